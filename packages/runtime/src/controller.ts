@@ -1,10 +1,9 @@
 import type { Kind, KubeObject } from "@slipway/resources";
 import type { Logger } from "pino";
-import type { PassResult, WakeOptions } from "./work-queue.ts";
+import type { Wake } from "./reconciler.ts";
+import type { PassResult } from "./work-queue.ts";
 
-export type Wake = (key: string, options?: WakeOptions) => void;
-
-export interface Pass {
+export interface ControllerPass {
   /** Aborts on shutdown, or when this replica stops owning the key. Hand it to every write. */
   readonly signal: AbortSignal;
   readonly log: Logger;
@@ -37,5 +36,5 @@ export interface Controller {
   /** Registers the other wake-up rules, once. */
   watch(wake: Wake): void;
   /** Gets a key, never an event: the object may be gone. Throwing runs the key again after a back-off. */
-  reconcile(key: string, pass: Pass): Promise<Reconciled>;
+  reconcile(key: string, pass: ControllerPass): Promise<Reconciled>;
 }

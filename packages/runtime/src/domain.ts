@@ -4,6 +4,7 @@ import { Gauge } from "prom-client";
 import type { scopeSettings, Settings } from "./config.ts";
 import type { Controller } from "./controller.ts";
 import type { Host } from "./host.ts";
+import type { Reconciler } from "./reconciler.ts";
 import { type ControllerHost, prepareControllers } from "./runner.ts";
 import { Scope } from "./scope.ts";
 
@@ -69,7 +70,10 @@ export function domainOf(
 }
 
 /** Every replica caches the whole domain and answers queries. It asks for keys once it can work on them. */
-export async function runDomain(domain: Domain, controllers: readonly Controller[]): Promise<void> {
+export async function runDomain(
+  domain: Domain,
+  controllers: readonly (Controller | Reconciler)[],
+): Promise<void> {
   const { cluster, scopes, signal } = domain;
   const runControllers = prepareControllers(controllers, domain);
 
@@ -83,7 +87,10 @@ export async function runDomain(domain: Domain, controllers: readonly Controller
 }
 
 /** For a service that writes nothing: it holds no Lease, and looks at every key. */
-export async function runAsOnlooker(domain: Domain, controllers: readonly Controller[]): Promise<void> {
+export async function runAsOnlooker(
+  domain: Domain,
+  controllers: readonly (Controller | Reconciler)[],
+): Promise<void> {
   const { cluster, signal } = domain;
   const ownership: ControllerHost["ownership"] = {
     owns: () => true,

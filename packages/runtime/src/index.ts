@@ -11,7 +11,19 @@ export {
   type Settings,
   switchedOn,
 } from "./config.ts";
-export type { Controller, Pass, Reconciled, Wake } from "./controller.ts";
+export type { Controller, ControllerPass, Reconciled } from "./controller.ts";
+export { drive } from "./driver.ts";
+export type {
+  Confirmation,
+  Effect,
+  ObservePass,
+  Outcome,
+  Pass,
+  PassReport,
+  Plan,
+  Reconciler,
+  Wake,
+} from "./reconciler.ts";
 export { type Domain, domainOf, runAsOnlooker, runDomain } from "./domain.ts";
 export { FORWARDED_USER, type Right } from "./grpc/authority.ts";
 export type { Call, GrpcServer, Handlers } from "./grpc/server.ts";

@@ -1,16 +1,17 @@
-import type { Change, ClusterView } from "@slipway/bus";
+import type { Change } from "@slipway/bus";
 import { abortable, aborted, isConflict, messageOf, pause } from "@slipway/kube";
 import { keyOf, type KubeObject, refOf } from "@slipway/resources";
 import { activeTrace, type Context, inSpan, NO_TRACE } from "@slipway/tracing";
 import type { Logger } from "pino";
 import { Counter, Gauge, Histogram, type Registry } from "prom-client";
-import type { Controller, Wake } from "./controller.ts";
+import type { Controller } from "./controller.ts";
+import { drive, type DriverPorts } from "./driver.ts";
+import type { Reconciler, Wake } from "./reconciler.ts";
 import type { Scope } from "./scope.ts";
 import type { Ownership } from "./sharing/ownership.ts";
 import { type PassResult, type WakeOptions, WorkQueue } from "./work-queue.ts";
 
-export interface ControllerHost {
-  readonly cluster: ClusterView;
+export interface ControllerHost extends DriverPorts {
   readonly scope: Scope;
   readonly ownership: Pick<Ownership, "owns" | "pass" | "onChange">;
   readonly log: Logger;
@@ -26,7 +27,7 @@ const RETRY = { firstMs: 10, maxMs: 5000 };
 
 /** Wires the controllers up. The function returned runs them, on this replica's keys, until its signal aborts. */
 export function prepareControllers(
-  controllers: readonly Controller[],
+  controllers: readonly (Controller | Reconciler)[],
   host: ControllerHost,
 ): (signal: AbortSignal) => Promise<void> {
   const common = { labelNames: ["kind"], registers: [host.metrics] };
@@ -42,7 +43,7 @@ export function prepareControllers(
       help: "Passes that failed, conflicts aside.",
     }),
   };
-  const runners = controllers.map((controller) => new Runner(controller, host, measures));
+  const runners = controllers.map((controller) => new Runner(adapted(controller, host), host, measures));
   new Gauge({
     ...common,
     name: "slipway_queue_depth",
@@ -54,6 +55,16 @@ export function prepareControllers(
   });
   return async (signal) => {
     await Promise.all(runners.map((runner) => runner.run(signal)));
+  };
+}
+
+function adapted(each: Controller | Reconciler, host: ControllerHost): Controller {
+  if ("reconcile" in each) return each;
+  return {
+    ...each,
+    worksWithoutBus: each.whileStale === "poll",
+    watch: (wake) => each.watch?.(wake),
+    reconcile: (key, pass) => drive(each, { ...pass, key }, host),
   };
 }
 

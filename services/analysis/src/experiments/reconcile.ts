@@ -1,6 +1,6 @@
 import type { ClusterView } from "@slipway/bus";
 import { Experiment, isDeleting, refOf } from "@slipway/resources";
-import type { Pass, Reconciled } from "@slipway/runtime";
+import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import type { AnalysisContext } from "../context.ts";
 import { write, type Write } from "@slipway/bus/writes";
 import type { Obstacle, Plan } from "./model.ts";
@@ -8,7 +8,11 @@ import { catchUp, observe } from "./observe.ts";
 import { plan } from "./plan.ts";
 
 /** Plans again after a live re-read, and after each creation that is refused. */
-export async function reconcile(key: string, pass: Pass, context: AnalysisContext): Promise<Reconciled> {
+export async function reconcile(
+  key: string,
+  pass: ControllerPass,
+  context: AnalysisContext,
+): Promise<Reconciled> {
   const { cluster, scope } = context;
   const obstacles: Obstacle[] = [];
   let caughtUp = false;
@@ -34,7 +38,7 @@ export async function reconcile(key: string, pass: Pass, context: AnalysisContex
 async function execute(
   { effects }: Plan,
   experiment: Experiment,
-  { signal, log }: Pass,
+  { signal, log }: ControllerPass,
   { cluster, events }: AnalysisContext,
 ): Promise<Obstacle | undefined> {
   for (const effect of effects) {

@@ -1,6 +1,6 @@
 import { ApiError, isNotFound, objectPath } from "@slipway/kube";
 import { Pod, type Rollout } from "@slipway/resources";
-import type { Pass } from "@slipway/runtime";
+import type { ControllerPass } from "@slipway/runtime";
 import type { AnalysisContext } from "../context.ts";
 import { type Refusal, write } from "@slipway/bus/writes";
 import type { Effect } from "./observed.ts";
@@ -10,7 +10,7 @@ export async function execute(
   effects: readonly Effect[],
   rollout: Rollout,
   context: AnalysisContext,
-  { signal, log }: Pass,
+  { signal, log }: ControllerPass,
 ): Promise<Refusal | undefined> {
   for (const { action, notices = [] } of effects) {
     const refusal =

@@ -11,7 +11,7 @@ import {
   ReplicaSet,
   Rollout,
 } from "@slipway/resources";
-import type { Pass, Reconciled } from "@slipway/runtime";
+import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import { ClientError, Status } from "nice-grpc";
 import type { AnalysisContext } from "../context.ts";
 import type { Refusal } from "@slipway/bus/writes";
@@ -48,7 +48,7 @@ export class RolloutReconciler {
     this.#setbacks = setbacks;
   }
 
-  async reconcile(key: string, pass: Pass): Promise<Reconciled> {
+  async reconcile(key: string, pass: ControllerPass): Promise<Reconciled> {
     const { cluster, scope } = this.#context;
     const refusals: Refusal[] = [];
     let confirmed = false;
@@ -119,7 +119,12 @@ export class RolloutReconciler {
   }
 
   /** The replica that answers may not have heard what another did for the last route, so a new one is checked live. */
-  async #route(key: string, rollout: Rollout, wanted: WantedRoute, { signal }: Pass): Promise<RouteReport> {
+  async #route(
+    key: string,
+    rollout: Rollout,
+    wanted: WantedRoute,
+    { signal }: ControllerPass,
+  ): Promise<RouteReport> {
     const [asked, last] = [JSON.stringify(wanted), this.#routed.get(key)];
     const isUpdating = rollout.status?.stableRS !== rollout.status?.currentPodHash;
     const checkLive = last === undefined ? isUpdating : last !== asked;

@@ -1,6 +1,6 @@
 import { mergePatch, messageOf } from "@slipway/kube";
 import { AnalysisRun, isCompleted, isDeleting, keyOf, type Metric, refOf } from "@slipway/resources";
-import type { Pass, Reconciled } from "@slipway/runtime";
+import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import type { AnalysisContext } from "../context.ts";
 import { ArgumentError, type SecretValues } from "../templates/args.ts";
 import { argumentProblem, resolveMetrics } from "../templates/resolve.ts";
@@ -22,7 +22,7 @@ interface Inputs {
   readonly problem?: string;
 }
 
-export async function reconcileRun(key: string, pass: Pass, ports: Ports): Promise<Reconciled> {
+export async function reconcileRun(key: string, pass: ControllerPass, ports: Ports): Promise<Reconciled> {
   const { cluster, scope, background } = ports;
   const isOurs = (run: AnalysisRun | undefined): run is AnalysisRun =>
     run !== undefined && !isDeleting(run) && scope.handles(run);
@@ -36,7 +36,7 @@ export async function reconcileRun(key: string, pass: Pass, ports: Ports): Promi
   return isOurs(run) ? expire(run, pass, ports) : {};
 }
 
-async function advance(run: AnalysisRun, { signal, log }: Pass, ports: Ports): Promise<Reconciled> {
+async function advance(run: AnalysisRun, { signal, log }: ControllerPass, ports: Ports): Promise<Reconciled> {
   const { cluster, events, background, env, secretNamespace } = ports;
   const { metrics, secrets, problem } = await inputsOf(run, ports);
   const instruments = new Instruments({
@@ -98,7 +98,11 @@ async function inputsOf(run: AnalysisRun, { cluster }: Ports): Promise<Inputs> {
   }
 }
 
-async function expire(run: AnalysisRun, { signal, log }: Pass, { cluster }: Ports): Promise<Reconciled> {
+async function expire(
+  run: AnalysisRun,
+  { signal, log }: ControllerPass,
+  { cluster }: Ports,
+): Promise<Reconciled> {
   const wakeAt = expiresAt(run);
   if (wakeAt === undefined || Date.now() < wakeAt) return { wakeAt };
   await cluster.delete(AnalysisRun, run, { signal });

@@ -10,7 +10,7 @@ import {
   refOf,
   Stage,
 } from "@slipway/resources";
-import type { Controller, Pass } from "@slipway/runtime";
+import type { Controller, ControllerPass } from "@slipway/runtime";
 import type { StagesContext } from "../context.ts";
 import { expired, HOUR_MS, type Retention } from "./clean-up-plan.ts";
 import { projectProblem } from "./membership.ts";
@@ -40,7 +40,7 @@ export async function cleanUp(
     retention,
     now,
   }: { readonly cluster: ClusterView; readonly retention: Retention; readonly now: number },
-  { signal, log }: Pick<Pass, "signal" | "log">,
+  { signal, log }: Pick<ControllerPass, "signal" | "log">,
 ): Promise<void> {
   async function plan(reader: Reader): Promise<(readonly [Kind, KubeObject])[]> {
     const [stages, promotions, freight] = await Promise.all([

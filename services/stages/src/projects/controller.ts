@@ -10,7 +10,7 @@ import {
   Stage,
   Warehouse,
 } from "@slipway/resources";
-import type { Controller, Pass, Reconciled } from "@slipway/runtime";
+import type { Controller, ControllerPass, Reconciled } from "@slipway/runtime";
 import type { StagesContext } from "../context.ts";
 import { isHealthy, nextWrite, type Obstacle, obstacleIn, statusOf } from "./plan.ts";
 import { ensureRoles } from "./roles.ts";
@@ -39,7 +39,11 @@ export function projectController(context: StagesContext): Controller {
   };
 }
 
-async function reconcile(name: string, { signal }: Pass, context: StagesContext): Promise<Reconciled> {
+async function reconcile(
+  name: string,
+  { signal }: ControllerPass,
+  context: StagesContext,
+): Promise<Reconciled> {
   const { client, cluster, scope } = context;
   const cached = await cluster.get(Project, { name });
   if (cached === undefined || !scope.handlesUnlabelled) return {};

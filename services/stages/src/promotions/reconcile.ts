@@ -11,7 +11,7 @@ import {
   Stage,
   timestamp,
 } from "@slipway/resources";
-import type { Pass, Reconciled } from "@slipway/runtime";
+import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import type { StagesContext } from "../context.ts";
 import { isInShard } from "../shard.ts";
 import { isControlFlow } from "../stages/observed.ts";
@@ -39,7 +39,7 @@ export class Reconciler {
     this.#workDirs = new WorkDirs(context.settings.workDir);
   }
 
-  async reconcile(key: string, pass: Pass): Promise<Reconciled> {
+  async reconcile(key: string, pass: ControllerPass): Promise<Reconciled> {
     const promotion = await this.#context.cluster.get(Promotion, refOf(key));
     const isLive = promotion !== undefined && !isFinished(promotion) && !isDeleting(promotion);
     const session = this.sessions.get(key);
@@ -84,7 +84,7 @@ export class Reconciler {
     }
   }
 
-  async #progress(promotion: Promotion, pass: Pass): Promise<Reconciled> {
+  async #progress(promotion: Promotion, pass: ControllerPass): Promise<Reconciled> {
     const context = this.#context;
     const stage = await context.cluster.get(Stage, {
       namespace: namespaceOf(promotion),
@@ -115,7 +115,7 @@ export class Reconciler {
   }
 
   /** Its write is guarded, so it succeeds only if the Promotion is live as it was read. That write wakes the first step. */
-  async #start(promotion: Promotion, { signal }: Pass): Promise<void> {
+  async #start(promotion: Promotion, { signal }: ControllerPass): Promise<void> {
     const { stage, freight } = await readTarget(promotion, this.#context);
     if (!isTurnOf(promotion, stage)) return;
     const status = {
@@ -130,7 +130,7 @@ export class Reconciler {
     this.sessions.set(keyOf(promotion.metadata), new Session(promotion, signal));
   }
 
-  async #resume(promotion: Promotion, stage: Stage | undefined, pass: Pass): Promise<Reconciled> {
+  async #resume(promotion: Promotion, stage: Stage | undefined, pass: ControllerPass): Promise<Reconciled> {
     const { metadata, spec, status } = promotion;
     const { cluster } = this.#context;
     const session = this.sessions.get(keyOf(metadata));

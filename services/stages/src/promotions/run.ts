@@ -1,6 +1,6 @@
 import { childSignal, messageOf, pause, sameJson } from "@slipway/kube";
 import { isDeleting, Promotion, type PromotionStatus, type Stage } from "@slipway/resources";
-import type { Logger, Pass, Reconciled } from "@slipway/runtime";
+import type { Logger, ControllerPass, Reconciled } from "@slipway/runtime";
 import type { StagesContext } from "../context.ts";
 import { STEPS } from "../steps/index.ts";
 import { TerminalError } from "../terminal-error.ts";
@@ -51,7 +51,7 @@ export class Run {
   /** Ahead of the stored one, and with nothing masked. */
   #status: PromotionStatus;
 
-  constructor(promotion: Promotion, options: RunOptions, { log, signal }: Pass) {
+  constructor(promotion: Promotion, options: RunOptions, { log, signal }: ControllerPass) {
     this.#options = options;
     this.#log = log;
     this.#term = signal;

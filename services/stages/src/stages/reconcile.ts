@@ -12,7 +12,7 @@ import {
   refOf,
   Stage,
 } from "@slipway/resources";
-import type { Pass, Reconciled, Scope } from "@slipway/runtime";
+import type { ControllerPass, Reconciled, Scope } from "@slipway/runtime";
 import { isInShard } from "../shard.ts";
 import { applyEffects, type Ports, storeStatus } from "./execute.ts";
 import { observe, withRollouts } from "./observe.ts";
@@ -32,7 +32,7 @@ export const STAGE_INPUTS: readonly Kind[] = [
 
 export async function reconcileStage(
   key: string,
-  { signal, justGained }: Pass,
+  { signal, justGained }: ControllerPass,
   ports: Ports & { readonly client: KubeClient; readonly scope: Scope },
 ): Promise<Reconciled> {
   const { cluster, client, scope } = ports;

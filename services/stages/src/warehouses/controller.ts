@@ -1,6 +1,6 @@
 import { ApiError, mergePatch } from "@slipway/kube";
 import { Freight, isDeleting, keyOf, Namespace, namespaceOf, refOf, Warehouse } from "@slipway/resources";
-import type { Controller, Pass, Reconciled, Wake } from "@slipway/runtime";
+import type { Controller, ControllerPass, Reconciled, Wake } from "@slipway/runtime";
 import type { StagesContext } from "../context.ts";
 import { credentialFinder } from "../credentials/find.ts";
 import { eventAnnotations } from "../event-annotations.ts";
@@ -36,7 +36,7 @@ export class WarehouseController implements Controller {
     });
   }
 
-  async reconcile(key: string, pass: Pass): Promise<Reconciled> {
+  async reconcile(key: string, pass: ControllerPass): Promise<Reconciled> {
     if (!this.#context.cluster.isFresh(this.dependsOn)) return {};
     const observed = await this.#observe(key);
     if (observed === undefined) {
@@ -71,7 +71,11 @@ export class WarehouseController implements Controller {
     };
   }
 
-  async #execute({ warehouse, discovery }: Observed, planned: Plan, pass: Pass): Promise<Reconciled> {
+  async #execute(
+    { warehouse, discovery }: Observed,
+    planned: Plan,
+    pass: ControllerPass,
+  ): Promise<Reconciled> {
     const { signal, log } = pass;
     if (planned.create) await this.#createFreight(planned.create, pass);
 
@@ -85,7 +89,7 @@ export class WarehouseController implements Controller {
     return { wakeAt: planned.wakeAt, wrote: status !== undefined };
   }
 
-  async #createFreight(draft: NonNullable<Plan["create"]>, { signal, log }: Pass): Promise<void> {
+  async #createFreight(draft: NonNullable<Plan["create"]>, { signal, log }: ControllerPass): Promise<void> {
     const { cluster, events } = this.#context;
     const freight = await cluster.create(Freight, draft, { signal }).catch((cause: unknown) => {
       throw isRefusal(cause) ? new RefusedFreight(cause.message, { cause }) : cause;

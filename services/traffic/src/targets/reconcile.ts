@@ -1,6 +1,6 @@
 import { mergePatch } from "@slipway/kube";
 import { TrafficTarget } from "@slipway/resources";
-import type { Pass, Reconciled } from "@slipway/runtime";
+import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import { type AppRef, clustersOf, targetsOf } from "./app.ts";
 import type { TargetsContext } from "./context.ts";
 import { foldWeights, releaseOf } from "./core/weights.ts";
@@ -23,7 +23,7 @@ export async function reconcileApp(
   app: AppRef,
   sinceUnchanged: (targets: readonly TrafficTarget[]) => number,
   context: TargetsContext,
-  pass: Pass,
+  pass: ControllerPass,
 ): Promise<Reconciled> {
   const { home, scope } = context;
   const targets = await targetsOf(app, home);
@@ -74,7 +74,7 @@ export async function report(
   targets: readonly TrafficTarget[],
   outcome: Outcome,
   { home, events }: TargetsContext,
-  { signal }: Pass,
+  { signal }: ControllerPass,
 ): Promise<void> {
   const writes = targets.map(async (target) => {
     const status = statusOf(target, outcome, Date.now());
@@ -92,7 +92,7 @@ async function steer(
   wanted: Wanted,
   isStillWanted: () => Promise<boolean>,
   { links }: TargetsContext,
-  { signal, justGained }: Pass,
+  { signal, justGained }: ControllerPass,
 ): Promise<Result> {
   async function attempt(live: boolean): Promise<Result> {
     const sighting = await observe(subject, links, { signal, live });

@@ -1,6 +1,6 @@
 import { backoff, messageOf, type Notice } from "@slipway/kube";
 import { Application, ApplicationHealth, ConfigMap, keyOf, type Ref, refOf } from "@slipway/resources";
-import type { Controller, Pass, Reconciled } from "@slipway/runtime";
+import type { Controller, ControllerPass, Reconciled } from "@slipway/runtime";
 import { HostUnavailable } from "../../hosting/errors.ts";
 import { persistently } from "../../persistently.ts";
 import { webUrl } from "./addresses.ts";
@@ -22,7 +22,7 @@ interface Wait {
   readonly failures: number;
 }
 
-interface Delivery extends Pass {
+interface Delivery extends ControllerPass {
   readonly ref: Ref;
   readonly report: Report;
   /** Undefined once it is gone. Its last reports still go out. */
@@ -37,7 +37,7 @@ export function courier({ cluster, events, scope, config, clock }: Reporting): C
   /** By key, then by report. A restart forgets them, which costs one early attempt. */
   const waits = new Map<string, Map<string, Wait>>();
 
-  async function reconcile(key: string, pass: Pass): Promise<Reconciled> {
+  async function reconcile(key: string, pass: ControllerPass): Promise<Reconciled> {
     const ref = refOf(key);
     const cached = await cluster.get(ApplicationHealth, ref);
     const ledger = ledgerOf(cached);

@@ -10,7 +10,7 @@ import {
   Project,
   Secret,
 } from "@slipway/resources";
-import type { Controller, Pass, Reconciled } from "@slipway/runtime";
+import type { Controller, ControllerPass, Reconciled } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
 import { isProjectNamespace } from "../membership.ts";
 import { asksForReplication, plan, type Replicable } from "./plan.ts";
@@ -40,7 +40,7 @@ export function replicationController({
   const sharedKey = keyOf({ name: sharedNamespace });
   const compared = new Map<Kind, Compared>();
 
-  async function reconcile(key: string, pass: Pass): Promise<Reconciled> {
+  async function reconcile(key: string, pass: ControllerPass): Promise<Reconciled> {
     if (key !== sharedKey || !scope.handlesUnlabelled) return {};
     const namespaces = await cluster.list(Namespace);
     const exists = namespaces.some(({ metadata }) => metadata.name === sharedNamespace);
@@ -56,7 +56,11 @@ export function replicationController({
     return exists ? { wakeAt: Date.now() + POLL_SOURCES_MS } : {};
   }
 
-  async function replicate(kind: Kind<Replicable>, projects: string[], { signal, log }: Pass): Promise<void> {
+  async function replicate(
+    kind: Kind<Replicable>,
+    projects: string[],
+    { signal, log }: ControllerPass,
+  ): Promise<void> {
     const shared = await client.list(kind, { namespace: sharedNamespace, signal });
     const relevant = shared.filter((each) => asksForReplication(each) || isDeleting(each));
     const versions = relevant.map(({ metadata }) => metadata.resourceVersion);
