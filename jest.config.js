@@ -11,14 +11,20 @@ const withSandbox = {
   globalTeardown: "<rootDir>/test/support/global-teardown.js",
 };
 
+const SUBJECTS = "analysis,cli,platform,rollouts,security,stages,traffic,upgrades";
+
 export default {
   testTimeout: 180_000,
   // Sandbox tests mostly wait, so two workers pay off even on two cores; more would starve the API server.
   maxWorkers: 2,
   maxConcurrency: 8,
   projects: [
-    { ...typescript, displayName: "unit", testMatch: ["<rootDir>/{packages,services}/*/src/**/*.test.ts"] },
-    { ...withSandbox, displayName: "sandbox", testMatch: ["<rootDir>/test/*.test.ts"] },
+    {
+      ...typescript,
+      displayName: "unit",
+      testMatch: ["<rootDir>/{packages,services}/*/src/**/*.test.ts", "<rootDir>/test/unit/*.test.ts"],
+    },
+    { ...withSandbox, displayName: "sandbox", testMatch: [`<rootDir>/test/{${SUBJECTS}}/*.test.ts`] },
     { ...withSandbox, displayName: "slow", testMatch: ["<rootDir>/test/slow/*.test.ts"] },
     { ...withSandbox, displayName: "browser", testMatch: ["<rootDir>/test/browser/*.test.ts"] },
     {

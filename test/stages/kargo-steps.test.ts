@@ -1,0 +1,73 @@
+// The steps in Kargo's documentation, read in place.
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "@jest/globals";
+import { parseAllDocuments } from "yaml";
+import { renderConfig } from "../../services/stages/src/expressions/config.ts";
+import { refusalOf } from "../../services/stages/src/promotions/preflight.ts";
+import { STEPS } from "../../services/stages/src/steps/index.ts";
+import { describeWithCorpus, inCorpus } from "../support/index.ts";
+
+const UNSUPPORTED = [
+  "github-push",
+  "http-download",
+  "oci-download",
+  "oci-push",
+  "set-freight-alias",
+  "toml-update",
+  "untar",
+];
+
+/** This one shows how to read an output, and leaves out fields that Kargo requires too. */
+const ABRIDGED = "steps/promotion-tasks-6.yaml";
+
+/** A number, so that each field has to take it as one, or ask for its text. */
+const STAND_IN = "${{ 7 }}";
+
+function stepsIn(data) {
+  if (typeof data !== "object" || data === null) return [];
+  return typeof data.uses === "string" ? [data] : Object.values(data).flatMap(stepsIn);
+}
+
+function corpusSteps() {
+  const files = ["steps", "manifests"].flatMap((dir) =>
+    readdirSync(inCorpus("kargo", dir)).map((file) => `${dir}/${file}`),
+  );
+  return files.flatMap((file) =>
+    parseAllDocuments(readFileSync(inCorpus("kargo", file), "utf8"))
+      .flatMap((document) => stepsIn(document.toJS()))
+      .map((step) => ({ file, step })),
+  );
+}
+
+function problemOf(step) {
+  const config = JSON.parse(JSON.stringify(step.config ?? {}), (_key, value) =>
+    typeof value === "string" ? value.replace(/\$\{\{.*?\}\}/gs, () => STAND_IN) : value,
+  );
+  try {
+    renderConfig(config, STEPS.get(step.uses)!.config, { now: 0 });
+    return undefined;
+  } catch (error) {
+    return error.message;
+  }
+}
+
+describeWithCorpus("Kargo's documented steps", () => {
+  test("have a valid config wherever Slipway has the step", () => {
+    const supported = corpusSteps().filter(
+      ({ file, step }) => file !== ABRIDGED && !UNSUPPORTED.includes(step.uses),
+    );
+    const problems = supported.flatMap(({ file, step }) => {
+      const problem = refusalOf(step) ?? problemOf(step);
+      return problem ? `${file} ${step.uses}: ${problem}` : [];
+    });
+    expect(supported.length).toBeGreaterThan(80);
+    expect(problems).toEqual([]);
+  });
+
+  test("are otherwise refused by name", () => {
+    const others = corpusSteps().filter(({ step }) => UNSUPPORTED.includes(step.uses));
+    expect(new Set(others.map(({ step }) => refusalOf(step)))).toEqual(
+      new Set(UNSUPPORTED.map((name) => `Slipway has no step named ${name}`)),
+    );
+  });
+});
