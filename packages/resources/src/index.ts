@@ -10,6 +10,7 @@ export type * from "./argo/traffic-routing.ts";
 export * from "./argo/verdict.ts";
 export * from "./argo-cd/application.ts";
 export * from "./commenter/kinds.ts";
+export * from "./conditions.ts";
 export * from "./core.ts";
 export * from "./explained.ts";
 export * from "./freeze.ts";
