@@ -11,7 +11,7 @@ import {
 import { create } from "@slipway/bus/writes";
 import { TemplateError } from "../templates/index.ts";
 import { type Assessment, type Observed, obstacleTo } from "./model.ts";
-import { runCreated } from "./notices.ts";
+import { runCreated } from "./events.ts";
 import { runDraft, runSpec } from "./run-draft.ts";
 
 type RunAssessment = Assessment<ExperimentRunStatus>;

@@ -15,9 +15,9 @@ import type { Controller, Wake } from "@slipway/runtime";
 import type { AnalysisContext } from "../context.ts";
 import { shareOf } from "../share.ts";
 import { dropSeries } from "../telemetry.ts";
-import { experimentMetrics } from "./metrics.ts";
+import { experimentMetrics } from "./telemetry.ts";
 import { OBSERVED_KINDS } from "./observe.ts";
-import { reconcile } from "./reconcile.ts";
+import { reconcile } from "./apply.ts";
 import { routingOf } from "./routing.ts";
 
 const CHILD_KINDS: readonly Kind[] = [ReplicaSet, Service, AnalysisRun];

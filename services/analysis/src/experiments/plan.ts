@@ -4,12 +4,12 @@ import { patch } from "@slipway/bus/writes";
 import { assessAnalysis, followRun } from "./analyses.ts";
 import { bestProgress, endedAsInvalid, invalidSpec, progressing } from "./conditions.ts";
 import { type Assessment, combine, type Observed, type Plan } from "./model.ts";
-import { transitions } from "./notices.ts";
+import { transitions } from "./events.ts";
 import { tearDown } from "./teardown.ts";
 import { assessTemplate, concludedTemplate } from "./templates.ts";
 import { endTime, evidenceDeadline } from "./timing.ts";
 import { invalidity } from "./validation.ts";
-import { verdictOn } from "./verdict.ts";
+import { verdictOn } from "./result.ts";
 
 /** While the bus is stale, no change to a ReplicaSet or a run wakes the Experiment. */
 const STALE_POLL_MS = 2000;

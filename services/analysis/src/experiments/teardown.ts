@@ -12,7 +12,7 @@ import { patch, remove } from "@slipway/bus/writes";
 import { isActive } from "./analyses.ts";
 import { childFor, hashOf, templateNameOf } from "./children.ts";
 import { combine, type Effect, type Observed, type Plan } from "./model.ts";
-import { normal, scaled } from "./notices.ts";
+import { normal, scaled } from "./events.ts";
 import { scaleDownDelaySeconds } from "./timing.ts";
 
 /** Winds down what `status` has no use for: after the end everything, and before it what left the spec. */

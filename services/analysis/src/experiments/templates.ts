@@ -7,7 +7,7 @@ import {
 import { bestIn, type Scores } from "../best-progress.ts";
 import { childFor, hashOf, sizeOf } from "./children.ts";
 import type { Assessment, Observed } from "./model.ts";
-import { supplyService, supplySet } from "./supply.ts";
+import { supplyService, supplySet } from "./ensure.ts";
 import { progressDeadlineSeconds } from "./timing.ts";
 
 type Counts = Record<"replicas" | "updatedReplicas" | "readyReplicas" | "availableReplicas", number>;

@@ -1,5 +1,5 @@
 import { ExprError, fieldsReadBy, type Result } from "@slipway/expr";
-import { type Conditions, outcomeFor } from "../runs/conditions.ts";
+import { type Conditions, outcomeFor } from "../runs/provider-kit/conditions.ts";
 
 const NO_SERIES: Result = { shape: "floats", value: [] };
 const NO_POINTS = { Id: "", Label: "", StatusCode: "Complete", Values: [] };

@@ -1,6 +1,6 @@
 import { childSignal, pause } from "@slipway/kube";
 import { type AnalysisRun, keyOf } from "@slipway/resources";
-import type { Report } from "./reading.ts";
+import type { Report } from "./report.ts";
 import type { Observed } from "./status.ts";
 
 export interface Task {

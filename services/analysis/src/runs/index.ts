@@ -4,8 +4,8 @@ import type { AnalysisContext } from "../context.ts";
 import { shareOf } from "../share.ts";
 import { dropSeries } from "../telemetry.ts";
 import { Background } from "./background.ts";
-import { runOf } from "./job-identity.ts";
-import { reconcileRun } from "./reconcile.ts";
+import { runOf } from "./providers/job/identity.ts";
+import { reconcileRun } from "./apply.ts";
 import { runTelemetry } from "./telemetry.ts";
 
 export function runController(context: AnalysisContext): Controller {

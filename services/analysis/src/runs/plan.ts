@@ -2,7 +2,7 @@ import type { Notice } from "@slipway/kube";
 import { type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
 import { isJudged } from "../templates/metric.ts";
 import { expiresAt } from "./expiry.ts";
-import { noticesOf } from "./notices.ts";
+import { noticesOf } from "./events.ts";
 import { inFlight, nextOrdinal } from "./results.ts";
 import { dueAt, followAt } from "./schedule.ts";
 import { isTerminating, nextStatus, type Observed, resultOf } from "./status.ts";

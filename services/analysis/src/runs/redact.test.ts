@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import type { Reading, Report } from "./reading.ts";
+import type { Reading, Report } from "./report.ts";
 import { redacted } from "./redact.ts";
 
 const report = (reading: Partial<Reading>): Report => ({

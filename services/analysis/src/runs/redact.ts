@@ -1,7 +1,7 @@
 import { spellingsOf } from "@slipway/http";
 import type { StringMap } from "@slipway/resources";
-import type { Report } from "./reading.ts";
-import { formatJson } from "./values.ts";
+import type { Report } from "./report.ts";
+import { formatJson } from "./provider-kit/format.ts";
 
 const MASK = "*****";
 const MAX_TEXT_LENGTH = 8192;

@@ -1,5 +1,5 @@
 import { isCompleted, type Measurement, type MetricResult, timestamp } from "@slipway/resources";
-import type { Reading, Report } from "./reading.ts";
+import type { Reading, Report } from "./report.ts";
 
 /** How much of a metric's history its status holds. */
 export interface Retention {

@@ -12,9 +12,9 @@ import {
   timestamp,
 } from "@slipway/resources";
 import { limitsOf, matcherOf } from "../templates/metric.ts";
-import type { Report } from "./reading.ts";
+import type { Report } from "./report.ts";
 import { inFlight, type Retention, withReport } from "./results.ts";
-import { assess, concluded, worstPhase } from "./verdict.ts";
+import { assess, concluded, worstPhase } from "./assess.ts";
 
 /** A run that has not completed, and what is known of it beyond its status. */
 export interface Observed {

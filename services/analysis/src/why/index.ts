@@ -15,7 +15,7 @@ import { familyOf } from "../rollouts/api/queries.ts";
 import type { Setbacks } from "../rollouts/setbacks.ts";
 import { shortageIn } from "./pods.ts";
 import { explainRollout } from "./rollout.ts";
-import { explainRun } from "./run.ts";
+import { explainRun } from "../runs/why.ts";
 
 export function whyService(
   context: AnalysisContext,

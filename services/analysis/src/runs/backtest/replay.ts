@@ -2,8 +2,8 @@ import type { BacktestResponse } from "@slipway/api/analysis-run-queries";
 import { tryParseDuration } from "@slipway/expr/duration";
 import { type AnalysisRun, type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
 import { planRun } from "../plan.ts";
-import type { Report } from "../reading.ts";
-import { worstPhase } from "../verdict.ts";
+import type { Report } from "../report.ts";
+import { worstPhase } from "../assess.ts";
 
 export interface Replay {
   readonly run: AnalysisRun;

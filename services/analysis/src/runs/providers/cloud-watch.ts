@@ -1,13 +1,13 @@
 import type { End } from "@slipway/expr";
 import { z } from "zod";
-import { type Candidate, outcomeForSeries } from "../several-series.ts";
-import { formatSpaced } from "../values.ts";
-import { regionOf, signed } from "./aws.ts";
-import { exchange, type HttpReply } from "./http.ts";
-import { parseJson } from "./json.ts";
-import type { Provider, Surroundings } from "./provider.ts";
-import { duration, replyOf, settingsOf } from "./shapes.ts";
-import { Throttled } from "./throttling.ts";
+import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
+import { formatSpaced } from "../provider-kit/format.ts";
+import { regionOf, signed } from "../provider-kit/aws.ts";
+import { exchange, type HttpReply } from "../provider-kit/http.ts";
+import { parseJson } from "../provider-kit/json.ts";
+import type { Provider, Surroundings } from "../provider-kit/provider.ts";
+import { duration, replyOf, settingsOf } from "../provider-kit/parse.ts";
+import { Throttled } from "../provider-kit/throttling.ts";
 
 const TIMEOUT_SECONDS = 30;
 const MAX_PAGES = 20;

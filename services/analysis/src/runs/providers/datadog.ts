@@ -2,12 +2,12 @@ import type { Result } from "@slipway/expr";
 import { messageOf } from "@slipway/kube";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { z } from "zod";
-import { outcomeForSeries, pointsOf } from "../several-series.ts";
-import { formatFloat, formatFloats } from "../values.ts";
-import { type AccountSurroundings, concealedAddress, readAccount } from "./accounts.ts";
-import { below, exchange, type HttpRequest, JSON_CONTENT } from "./http.ts";
-import type { Provider, Surroundings } from "./provider.ts";
-import { duration, replyOf, settingsOf, severalSeries } from "./shapes.ts";
+import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
+import { formatFloat, formatFloats } from "../provider-kit/format.ts";
+import { type AccountSurroundings, concealedAddress, readAccount } from "../provider-kit/accounts.ts";
+import { below, exchange, type HttpRequest, JSON_CONTENT } from "../provider-kit/http.ts";
+import type { Provider, Surroundings } from "../provider-kit/provider.ts";
+import { duration, replyOf, settingsOf, severalSeries } from "../provider-kit/parse.ts";
 
 type Context = AccountSurroundings & Pick<Surroundings, "run" | "env">;
 type Settings = z.infer<typeof fields>;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { outcomeFor } from "../conditions.ts";
-import { below, exchange } from "./http.ts";
-import type { Provider } from "./provider.ts";
-import { replyOf, settingsOf, severalSeries } from "./shapes.ts";
+import { outcomeFor } from "../provider-kit/conditions.ts";
+import { below, exchange } from "../provider-kit/http.ts";
+import type { Provider } from "../provider-kit/provider.ts";
+import { replyOf, settingsOf, severalSeries } from "../provider-kit/parse.ts";
 
 const TIMEOUT_SECONDS = 10;
 

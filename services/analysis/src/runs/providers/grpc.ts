@@ -4,13 +4,13 @@ import { childSignal, messageOf } from "@slipway/kube";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { ChannelCredentials, ClientError, createChannel, createClient, Metadata, Status } from "nice-grpc";
 import { z } from "zod";
-import { outcomeFor } from "../conditions.ts";
-import { formatJson } from "../values.ts";
-import { headersOf, MAX_REPLY_BYTES, MAX_TIMEOUT_SECONDS } from "./http.ts";
-import { parseJson } from "./json.ts";
-import type { Provider, Surroundings } from "./provider.ts";
-import { duration, settingsOf } from "./shapes.ts";
-import { patiently, Throttled } from "./throttling.ts";
+import { outcomeFor } from "../provider-kit/conditions.ts";
+import { formatJson } from "../provider-kit/format.ts";
+import { headersOf, MAX_REPLY_BYTES, MAX_TIMEOUT_SECONDS } from "../provider-kit/http.ts";
+import { parseJson } from "../provider-kit/json.ts";
+import type { Provider, Surroundings } from "../provider-kit/provider.ts";
+import { duration, settingsOf } from "../provider-kit/parse.ts";
+import { patiently, Throttled } from "../provider-kit/throttling.ts";
 
 /** The last measurement is always stored, and a run that is too large could not record its verdict. */
 const MAX_METADATA_BYTES = 4096;

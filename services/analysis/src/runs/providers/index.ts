@@ -1,6 +1,6 @@
 import type { Metric } from "@slipway/resources";
 import { JUDGE_PLUGIN, pluginConfig, providersOf } from "../../templates/metric.ts";
-import type { Provider, Surroundings } from "./provider.ts";
+import type { Provider, Surroundings } from "../provider-kit/provider.ts";
 
 const GRPC_PLUGIN = "slipway/grpc";
 const BUILT_IN = ["prometheus", "web", "job", "datadog", "newRelic", "cloudWatch", "influxdb", "graphite"];
@@ -19,7 +19,7 @@ export async function providerFor(metric: Metric, surroundings: Surroundings): P
   const [judge, grpc] = PLUGINS.map((name) => pluginConfig(metric.provider, name));
   if (prometheus) return (await import("./prometheus.ts")).prometheus(prometheus, surroundings);
   if (web) return (await import("./web.ts")).web(web);
-  if (job) return (await import("./job.ts")).job(job, surroundings);
+  if (job) return (await import("./job/index.ts")).job(job, surroundings);
   if (datadog) return (await import("./datadog.ts")).datadog(datadog, surroundings);
   if (newRelic) return (await import("./new-relic.ts")).newRelic(newRelic, surroundings);
   if (cloudWatch) return (await import("./cloud-watch.ts")).cloudWatch(cloudWatch, surroundings);

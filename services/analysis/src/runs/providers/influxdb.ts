@@ -1,12 +1,12 @@
 import type { InfluxValue } from "@slipway/expr";
 import { parse } from "csv-parse/sync";
 import { z } from "zod";
-import { outcomeForSeries, pointsOf } from "../several-series.ts";
-import { formatSpaced } from "../values.ts";
-import { type AccountSurroundings, readAccount } from "./accounts.ts";
-import { below, exchange, JSON_CONTENT } from "./http.ts";
-import type { Provider } from "./provider.ts";
-import { settingsOf } from "./shapes.ts";
+import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
+import { formatSpaced } from "../provider-kit/format.ts";
+import { type AccountSurroundings, readAccount } from "../provider-kit/accounts.ts";
+import { below, exchange, JSON_CONTENT } from "../provider-kit/http.ts";
+import type { Provider } from "../provider-kit/provider.ts";
+import { settingsOf } from "../provider-kit/parse.ts";
 
 const TIMEOUT_SECONDS = 30;
 

@@ -1,12 +1,12 @@
 import type { End, NewRelicRow } from "@slipway/expr";
 import { z } from "zod";
-import { type Candidate, outcomeForSeries } from "../several-series.ts";
-import { formatJson } from "../values.ts";
-import { type Account, type AccountSurroundings, readAccount } from "./accounts.ts";
-import { exchange, JSON_CONTENT } from "./http.ts";
-import type { Provider } from "./provider.ts";
-import { replyOf, settingsOf } from "./shapes.ts";
-import { Throttled } from "./throttling.ts";
+import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
+import { formatJson } from "../provider-kit/format.ts";
+import { type Account, type AccountSurroundings, readAccount } from "../provider-kit/accounts.ts";
+import { exchange, JSON_CONTENT } from "../provider-kit/http.ts";
+import type { Provider } from "../provider-kit/provider.ts";
+import { replyOf, settingsOf } from "../provider-kit/parse.ts";
+import { Throttled } from "../provider-kit/throttling.ts";
 
 /** Beyond the query's own timeout, so that it is New Relic's explanation that arrives. */
 const TRANSIT_SECONDS = 25;

@@ -4,7 +4,7 @@ import { firstMeasurement } from "../testing/request.ts";
 import { type Handler, inTurn, reply, vector } from "../testing/server.ts";
 import { useServers } from "@slipway/http/testing/servers";
 import { prometheus } from "./prometheus.ts";
-import type { MeasureRequest } from "./provider.ts";
+import type { MeasureRequest } from "../provider-kit/provider.ts";
 
 const serve = useServers();
 const answer = (resultType: string, result: unknown, rest = {}) =>

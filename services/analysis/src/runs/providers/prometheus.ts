@@ -2,11 +2,11 @@ import { evaluateTime } from "@slipway/expr";
 import { parseDuration } from "@slipway/expr/duration";
 import { messageOf } from "@slipway/kube";
 import type { PrometheusMetric } from "@slipway/resources";
-import { outcomeForSeries, pointsOf } from "../several-series.ts";
-import { formatFloat, formatFloats } from "../values.ts";
-import { parseAnswer } from "./prometheus-answer.ts";
-import { askPrometheus, type Query, type ServerSurroundings } from "./prometheus-server.ts";
-import type { Provider } from "./provider.ts";
+import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
+import { formatFloat, formatFloats } from "../provider-kit/format.ts";
+import { parseAnswer } from "../provider-kit/prometheus-reply.ts";
+import { askPrometheus, type Query, type ServerSurroundings } from "../provider-kit/prometheus-client.ts";
+import type { Provider } from "../provider-kit/provider.ts";
 
 export function prometheus(config: PrometheusMetric, surroundings: ServerSurroundings): Provider {
   return {

@@ -3,7 +3,7 @@ import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { T0 } from "../testing/builders.ts";
 import { inTurn, reply, vector } from "../testing/server.ts";
 import { inAws, measured, vendor } from "../testing/vendor.ts";
-import { isWorkspace } from "./aws.ts";
+import { isWorkspace } from "../provider-kit/aws.ts";
 
 afterEach(() => void jest.restoreAllMocks());
 

@@ -1,12 +1,12 @@
 import { compileJsonPath } from "@slipway/expr";
 import { messageOf } from "@slipway/kube";
 import type { WebMetric } from "@slipway/resources";
-import { outcomeFor } from "../conditions.ts";
-import { formatJson } from "../values.ts";
-import { exchange, headersOf, type HttpRequest } from "./http.ts";
-import { parseJson } from "./json.ts";
-import { oauth2Headers } from "./oauth2.ts";
-import type { Provider } from "./provider.ts";
+import { outcomeFor } from "../provider-kit/conditions.ts";
+import { formatJson } from "../provider-kit/format.ts";
+import { exchange, headersOf, type HttpRequest } from "../provider-kit/http.ts";
+import { parseJson } from "../provider-kit/json.ts";
+import { oauth2Headers } from "../provider-kit/oauth2.ts";
+import type { Provider } from "../provider-kit/provider.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 const WHOLE_DOCUMENT = "{$}";

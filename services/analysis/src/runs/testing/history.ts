@@ -1,6 +1,6 @@
 import type { AnalysisRun, AnalysisRunSpec } from "@slipway/resources";
 import { type Plan, planRun } from "../plan.ts";
-import type { Reading, Report } from "../reading.ts";
+import type { Reading, Report } from "../report.ts";
 import { nextOrdinal } from "../results.ts";
 import type { Observed } from "../status.ts";
 import { analysisRun, T0 } from "./builders.ts";

@@ -1,6 +1,6 @@
 import { afterEach } from "@jest/globals";
 import { type Metric, Secret } from "@slipway/resources";
-import { Bench } from "./bench.ts";
+import { Bench } from "./harness.ts";
 import { metric } from "./builders.ts";
 import { type Handler, startServer, type TestServer } from "./server.ts";
 

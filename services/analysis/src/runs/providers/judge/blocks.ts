@@ -1,8 +1,8 @@
-import { parseSeries } from "../prometheus-answer.ts";
-import { askPrometheus, type ServerSettings, type ServerSurroundings } from "../prometheus-server.ts";
+import { parseSeries } from "../../provider-kit/prometheus-reply.ts";
+import { askPrometheus, type ServerSettings, type ServerSurroundings } from "../../provider-kit/prometheus-client.ts";
 import { type Block, type Histogram, LEAD_BLOCKS, slowRequests } from "./evidence.ts";
 import type { JudgeSettings } from "./settings.ts";
-import type { Aspect } from "./verdict.ts";
+import type { Aspect } from "./result.ts";
 
 export interface Stretch {
   /** In whole seconds. */

@@ -1,10 +1,10 @@
 import { JUDGE_PLUGIN } from "../../../templates/metric.ts";
-import type { ServerSurroundings } from "../prometheus-server.ts";
-import type { Provider } from "../provider.ts";
-import { settingsOf } from "../shapes.ts";
+import type { ServerSurroundings } from "../../provider-kit/prometheus-client.ts";
+import type { Provider } from "../../provider-kit/provider.ts";
+import { settingsOf } from "../../provider-kit/parse.ts";
 import { readAspects } from "./blocks.ts";
 import { judgeSettings } from "./settings.ts";
-import { verdictOn } from "./verdict.ts";
+import { verdictOn } from "./result.ts";
 
 const BLOCKS_A_LOOK = 2;
 /** In a running measurement's metadata: its phase if it were ended now. */

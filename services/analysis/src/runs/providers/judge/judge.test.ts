@@ -1,11 +1,11 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { randomLcg, randomPoisson } from "d3-random";
-import { Bench } from "../../testing/bench.ts";
+import { Bench } from "../../testing/harness.ts";
 import { at, metric, T0 } from "../../testing/builders.ts";
 import { reply } from "../../testing/server.ts";
 import { measured, vendor } from "../../testing/vendor.ts";
 import { slowRequests } from "./evidence.ts";
-import { verdictOn } from "./verdict.ts";
+import { verdictOn } from "./result.ts";
 
 afterEach(() => void jest.restoreAllMocks());
 

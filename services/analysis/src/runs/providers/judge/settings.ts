@@ -1,6 +1,6 @@
 import { prometheusServer } from "@slipway/resources/analysis";
 import { z } from "zod";
-import { duration } from "../shapes.ts";
+import { duration } from "../../provider-kit/parse.ts";
 
 const MAX_BLOCKS = 2000;
 

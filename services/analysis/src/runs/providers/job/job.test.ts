@@ -1,8 +1,8 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { AnalysisRun, type AnalysisRunSpec, controllerReference, Job, Pod, Secret } from "@slipway/resources";
-import { Bench } from "../testing/bench.ts";
-import { analysisRun, jobMetric, metric } from "../testing/builders.ts";
-import { refusal } from "../testing/memory-api.ts";
+import { Bench } from "../../testing/harness.ts";
+import { analysisRun, jobMetric, metric } from "../../testing/builders.ts";
+import { refusal } from "../../testing/memory-api.ts";
 
 const { uid } = analysisRun().metadata;
 afterEach(() => void jest.restoreAllMocks());

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { formatFloat, formatFloats, formatJson } from "./values.ts";
+import { formatFloat, formatFloats, formatJson } from "./format.ts";
 
 test.each<[number, string]>([
   [1, "1"],

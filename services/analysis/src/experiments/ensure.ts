@@ -11,7 +11,7 @@ import {
 import { create, patch } from "@slipway/bus/writes";
 import { childFor, replicaSetDraft, serviceDraft, sizeOf } from "./children.ts";
 import { type Effect, type Observed, obstacleTo } from "./model.ts";
-import { normal, scaled } from "./notices.ts";
+import { normal, scaled } from "./events.ts";
 
 /** How a template comes by its ReplicaSet or its Service. */
 export interface Supply {

@@ -1,6 +1,6 @@
 // Whoever may view Jobs or pods can read their specs, so a Job gets a reference to each secret arg, and not its value.
 import type { Argument, JobMetric, Metric } from "@slipway/resources";
-import { ArgumentError, mapStrings, replacePlaceholders } from "../../templates/args.ts";
+import { ArgumentError, mapStrings, replacePlaceholders } from "../../../templates/args.ts";
 
 type JobSpec = JobMetric["spec"];
 type Container = NonNullable<JobSpec["template"]["spec"]>["containers"][number];

@@ -6,7 +6,7 @@ import { ArgumentError, type SecretValues } from "../templates/args.ts";
 import { argumentProblem, resolveMetrics } from "../templates/resolve.ts";
 import type { Background } from "./background.ts";
 import { expiresAt } from "./expiry.ts";
-import { Instruments } from "./instruments.ts";
+import { Instruments } from "./measurer.ts";
 import { planRun } from "./plan.ts";
 import { readSecrets } from "./secrets.ts";
 import { isTerminating } from "./status.ts";

@@ -13,9 +13,9 @@ import {
   Pod,
   type Ref,
 } from "@slipway/resources";
-import { belongsTo, jobAnnotations, jobLabels } from "../job-identity.ts";
-import type { Reading } from "../reading.ts";
-import type { Provider, Surroundings } from "./provider.ts";
+import { belongsTo, jobAnnotations, jobLabels } from "./identity.ts";
+import type { Reading } from "../../report.ts";
+import type { Provider, Surroundings } from "../../provider-kit/provider.ts";
 
 /** A Job's name goes into a label of its pods. */
 const MAX_NAME_LENGTH = 63;

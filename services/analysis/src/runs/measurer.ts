@@ -3,10 +3,10 @@ import { type AnalysisRunStatus, type Measurement, type Metric, namespaceOf } fr
 import { fillArgs, type SecretValues } from "../templates/args.ts";
 import { isJudged } from "../templates/metric.ts";
 import { providerFor } from "./providers/index.ts";
-import { withSecretReferences } from "./providers/job-secrets.ts";
-import { jobNamespace } from "./providers/job.ts";
-import type { Provider, Surroundings } from "./providers/provider.ts";
-import type { Reading, Report } from "./reading.ts";
+import { withSecretReferences } from "./providers/job/secrets.ts";
+import { jobNamespace } from "./providers/job/index.ts";
+import type { Provider, Surroundings } from "./provider-kit/provider.ts";
+import type { Reading, Report } from "./report.ts";
 import { redacted } from "./redact.ts";
 import { inFlight, nextOrdinal, unsettledSince } from "./results.ts";
 import { resultOf } from "./status.ts";

@@ -1,7 +1,7 @@
 import { type AnalysisRun, isCompleted, type Measurement, type Metric } from "@slipway/resources";
 import { because, beside, type Explanation } from "@slipway/runtime";
-import { isDryRun, resultOf } from "../runs/status.ts";
-import { metricsOf } from "../runs/telemetry.ts";
+import { isDryRun, resultOf } from "./status.ts";
+import { metricsOf } from "./telemetry.ts";
 import { limitsOf } from "../templates/metric.ts";
 
 const MAX_VALUE_LENGTH = 200;

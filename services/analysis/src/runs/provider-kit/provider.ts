@@ -1,6 +1,6 @@
 import type { ClusterView } from "@slipway/bus";
 import type { AnalysisRun, Measurement, Metric, StringMap } from "@slipway/resources";
-import type { Reading } from "../reading.ts";
+import type { Reading } from "../report.ts";
 
 /** What a provider is made from, besides its own part of the metric. */
 export interface Surroundings {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { AnalysisRun, type Metric, Secret } from "@slipway/resources";
-import { Bench } from "./testing/bench.ts";
+import { Bench } from "./testing/harness.ts";
 import { at, metric, T0 } from "./testing/builders.ts";
 import { refusal } from "./testing/memory-api.ts";
 import { closedAddress, type Handler, inTurn, reply, vector } from "./testing/server.ts";

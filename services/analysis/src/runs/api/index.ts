@@ -2,9 +2,9 @@ import type { RunServiceService } from "@slipway/api/analysis-runs";
 import { unlessNotFound } from "@slipway/kube";
 import { AnalysisRun } from "@slipway/resources";
 import { type Handlers, invalidArgument } from "@slipway/runtime";
-import type { AnalysisContext } from "../context.ts";
-import { checkedRef } from "../rollouts/api/requests.ts";
-import { runStarter } from "./api-start.ts";
+import type { AnalysisContext } from "../../context.ts";
+import { checkedRef } from "../../rollouts/api/requests.ts";
+import { runStarter } from "./start.ts";
 
 export function runApi(context: AnalysisContext, instanceId: string): Handlers<RunServiceService> {
   const { client } = context;
