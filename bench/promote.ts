@@ -1,7 +1,7 @@
 // From sending the patch that verifies Freight until the Promotion downstream exists, among 1,000 Stages.
 import type { KubeClient } from "@slipway/kube";
 import { Freight, keyOf, Project, ProjectConfig, Promotion, Stage, timestamp } from "@slipway/resources";
-import { freightId } from "../services/stages/src/freight/identity.ts";
+import { freightId } from "../services/stages/src/model/freight-identity.ts";
 import { Follower } from "./follower.ts";
 import { type Figures, inSandbox, type Options } from "./sandbox.ts";
 import { median, percentile, timed } from "./statistics.ts";

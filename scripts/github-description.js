@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "./install.js";
 
-const OUTPUT = join(root, "services/stages/src/testing/github/description.json");
+const OUTPUT = join(root, "services/stages/src/clients/github/testing/description.json");
 const PROSE = /^(description|summary|title|examples?|x-.*)$/;
 
 const [source = "", ...added] = process.argv.slice(2);

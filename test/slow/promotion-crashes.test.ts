@@ -17,7 +17,7 @@ import { ArgoCdStandIn } from "@slipway/sandbox/servers/argo-cd";
 import { historyOf } from "@slipway/sandbox/servers/argo-cd/status";
 import { stringify } from "yaml";
 import { layoutOf } from "../../packages/sandbox/src/cluster/layout.ts";
-import { startGitHubStandIn } from "../../services/stages/src/testing/github/stand-in.ts";
+import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
 import { holdingProxy } from "../support/holding-proxy.ts";
 import {
   createProject,

@@ -10,7 +10,7 @@ import {
   Secret,
   Service,
 } from "@slipway/resources";
-import { startGitHubStandIn } from "../../services/stages/src/testing/github/stand-in.ts";
+import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
 import {
   createProject,
   describeWithSandbox,

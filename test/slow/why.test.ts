@@ -12,7 +12,7 @@ import {
   TrafficTarget,
   Warehouse,
 } from "@slipway/resources";
-import { startGitHubStandIn } from "../../services/stages/src/testing/github/stand-in.ts";
+import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
 import { accountWith } from "../support/accounts.ts";
 import { backend, gatewayCanary } from "../support/gateway-api.ts";
 import { closeConnections } from "../support/grpc.ts";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { ensureTools } from "@slipway/sandbox";
 import { parse } from "yaml";
-import { parseConstraint } from "../../services/stages/src/warehouses/constraint.ts";
-import { parseVersion } from "../../services/stages/src/warehouses/version.ts";
+import { parseConstraint } from "../../services/stages/src/model/constraint.ts";
+import { parseVersion } from "../../services/stages/src/model/version.ts";
 import { describeWithSandbox, launch, succeeded } from "../support/index.ts";
 
 const OPERATORS = ["", "=", "!=", ">", "<", ">=", "=>", "<=", "=<", "~", "~>", "^", ">= "];

@@ -9,7 +9,7 @@ import {
   Role,
 } from "@slipway/resources";
 import { parseSlots, slotOf } from "../../packages/runtime/src/sharing/slots.ts";
-import { COURIER_KEY } from "../../services/stages/src/github/reporting/courier.ts";
+import { COURIER_KEY } from "../../services/stages/src/reconcilers/github-reporting/courier.ts";
 import { APPLICATION_CRD } from "@slipway/sandbox/servers/argo-cd/crd";
 import {
   bodiesOf,
@@ -18,8 +18,8 @@ import {
   operationState,
   REVISION,
   statesOf,
-} from "../../services/stages/src/github/reporting/testing/applications.ts";
-import { startGitHubStandIn } from "../../services/stages/src/testing/github/stand-in.ts";
+} from "../../services/stages/src/reconcilers/github-reporting/testing/applications.ts";
+import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
 import { createProject, describeWithSandbox, eventually, ownSandbox } from "../support/index.ts";
 import { createFreight, createStage, promote } from "../support/stages.ts";
 import { userWithRole } from "../support/user.ts";

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { parseAllDocuments } from "yaml";
 import { renderConfig } from "../../services/stages/src/expressions/config.ts";
-import { refusalOf } from "../../services/stages/src/promotions/preflight.ts";
+import { refusalOf } from "../../services/stages/src/reconcilers/promotions/preflight.ts";
 import { STEPS } from "../../services/stages/src/steps/index.ts";
 import { describeWithCorpus, inCorpus } from "../support/index.ts";
 

@@ -13,7 +13,7 @@ import {
   Stage,
 } from "@slipway/resources";
 import { pino } from "pino";
-import { cleanUp } from "../../services/stages/src/projects/clean-up.ts";
+import { cleanUp } from "../../services/stages/src/reconcilers/clean-up/index.ts";
 import {
   createProject,
   describeWithSandbox,

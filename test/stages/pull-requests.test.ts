@@ -5,7 +5,7 @@ import { Freight, KARGO, Promotion, Secret, Stage } from "@slipway/resources";
 import { parseAllDocuments } from "yaml";
 import { http } from "../../services/stages/src/steps/control/http.ts";
 import { PULL_REQUEST_STEPS } from "../../services/stages/src/steps/pull-requests/index.ts";
-import { startGitHubStandIn } from "../../services/stages/src/testing/github/stand-in.ts";
+import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
 import {
   createProject,
   describeWithCorpus,

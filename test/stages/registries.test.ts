@@ -1,8 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
-import { discoverCharts } from "../../services/stages/src/warehouses/charts.ts";
-import { discoverImages } from "../../services/stages/src/warehouses/images.ts";
-import { chartSubscription, imageSubscription } from "../../services/stages/src/warehouses/subscriptions.ts";
+import { discoverCharts } from "../../services/stages/src/reconcilers/warehouses/charts.ts";
+import { discoverImages } from "../../services/stages/src/reconcilers/warehouses/images.ts";
+import {
+  chartSubscription,
+  imageSubscription,
+} from "../../services/stages/src/reconcilers/warehouses/subscriptions.ts";
 import { describeWithSandbox, serveHttp } from "../support/index.ts";
 import { inPages, registryProxy } from "../support/registry.ts";
 

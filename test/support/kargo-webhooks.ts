@@ -7,7 +7,7 @@ import { json } from "node:stream/consumers";
 import { isDeepStrictEqual } from "node:util";
 import { Stage } from "@slipway/resources";
 import { layoutOf } from "../../packages/sandbox/src/cluster/layout.ts";
-import { ulid } from "../../services/stages/src/promotions/names.ts";
+import { ulid } from "../../services/stages/src/reconcilers/promotions/names.ts";
 import type { TestSandbox } from "./sandbox.ts";
 
 export async function standInForKargoWebhooks(sandbox: TestSandbox) {

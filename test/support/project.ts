@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type FreightContents, Project } from "@slipway/resources";
-import { freightId } from "../../services/stages/src/freight/identity.ts";
+import { freightId } from "../../services/stages/src/model/freight-identity.ts";
 import { Namespace } from "./namespace.ts";
 import type { TestSandbox } from "./sandbox.ts";
 import { eventually } from "./wait.ts";

@@ -4,9 +4,9 @@ import { MultiplexedTransport, PooledTransport } from "@slipway/kube";
 import { credentialsOf } from "../../packages/bus/src/cluster-credentials.ts";
 import { useForbiddenHosts } from "../../packages/http/src/testing/forbidden.ts";
 import { measured } from "../../services/analysis/src/runs/testing/vendor.ts";
-import { parseAddress } from "../../services/stages/src/git/address.ts";
-import { runGit } from "../../services/stages/src/git/run.ts";
-import { send } from "../../services/stages/src/registries/http.ts";
+import { parseAddress } from "../../services/stages/src/clients/git/address.ts";
+import { runGit } from "../../services/stages/src/clients/git/run.ts";
+import { send } from "../../services/stages/src/clients/registries/http.ts";
 import { serveHttp } from "../support/http.ts";
 
 const { signal } = new AbortController();

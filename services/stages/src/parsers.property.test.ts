@@ -2,10 +2,10 @@ import { expect, test } from "@jest/globals";
 import { ExprError } from "@slipway/expr";
 import fc from "fast-check";
 import { renderTemplate } from "./expressions/template.ts";
-import { parseAddress } from "./git/address.ts";
-import { TerminalError } from "./terminal-error.ts";
-import { parseConstraint } from "./warehouses/constraint.ts";
-import { compareVersions, parseVersion } from "./warehouses/version.ts";
+import { parseAddress } from "./clients/git/address.ts";
+import { TerminalError } from "./model/terminal-error.ts";
+import { parseConstraint } from "./model/constraint.ts";
+import { compareVersions, parseVersion } from "./model/version.ts";
 
 const RUNS = { seed: 1, numRuns: 3000 };
 const INHERITED = ["__proto__", "constructor", "toString"];

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { KARGO } from "@slipway/resources";
-import { ago, collection, freight, NOW, origin, promotion, stage } from "../stages/testing/builders.ts";
+import { ago, collection, freight, NOW, origin, promotion, stage } from "../model/testing/builders.ts";
 import { abortPromotion, abortVerification, approve, freightToPromote, reverify } from "./decisions.ts";
 import { pipelineView } from "./views.ts";
 

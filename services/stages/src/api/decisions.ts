@@ -10,10 +10,10 @@ import {
   timestamp,
 } from "@slipway/resources";
 import { failedPrecondition, invalidArgument } from "@slipway/runtime";
-import { isFinished } from "../promotions/phase.ts";
-import { availableFrom, candidateFor, entryFor, requestFor } from "../stages/availability.ts";
-import { isControlFlow, latestVerification } from "../stages/observed.ts";
-import { isUnfinished, requestAbout } from "../stages/verification.ts";
+import { isFinished } from "../reconcilers/promotions/phase.ts";
+import { availableFrom, candidateFor, entryFor, requestFor } from "../reconcilers/stages/availability.ts";
+import { isControlFlow, latestVerification } from "../reconcilers/stages/observed.ts";
+import { isUnfinished, requestAbout } from "../reconcilers/stages/verification.ts";
 import { freightCalled } from "./requests.ts";
 
 export interface Decision {

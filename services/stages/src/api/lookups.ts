@@ -3,13 +3,8 @@ import type { Index } from "@slipway/bus";
 import { Application, keyOf, namespaceOf, type Ref, Stage } from "@slipway/resources";
 import { required } from "@slipway/runtime";
 import type { StagesContext } from "../context.ts";
-import {
-  byAnalysisRun,
-  byApplication,
-  byUpstreamStage,
-  byWarehouse,
-  stagesAuthorizedBy,
-} from "../stages/indexes.ts";
+import { stagesAuthorizedBy } from "../clients/argo-cd/authorized-stages.ts";
+import { byAnalysisRun, byApplication, byUpstreamStage, byWarehouse } from "../reconcilers/stages/indexes.ts";
 import { surroundingsIn } from "./queries.ts";
 import type { Methods } from "./requests.ts";
 import { stageView } from "./views.ts";

@@ -9,7 +9,7 @@ import { invalidArgument } from "@slipway/runtime";
 import { ServerError, Status } from "nice-grpc";
 import { z } from "zod";
 import { retype } from "../expressions/retype.ts";
-import { persistently } from "../persistently.ts";
+import { persistently } from "../clients/kubernetes/retry.ts";
 import { latest } from "./requests.ts";
 
 /** On a Promotion: the digests of the request's id, as a label, and of what it asked for, as an annotation. */

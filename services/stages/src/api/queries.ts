@@ -4,10 +4,10 @@ import { Freight, type Kind, namespaceOf, Promotion, Stage, Warehouse } from "@s
 import { watchView } from "@slipway/runtime";
 import { ServerError, Status } from "nice-grpc";
 import type { StagesContext } from "../context.ts";
-import { projectProblem } from "../projects/membership.ts";
-import { isFinished } from "../promotions/phase.ts";
-import { isInShard } from "../shard.ts";
-import { STAGE_INPUTS } from "../stages/reconcile.ts";
+import { projectProblem } from "../reconcilers/projects/membership.ts";
+import { isFinished } from "../reconcilers/promotions/phase.ts";
+import { isInShard } from "../model/shard.ts";
+import { STAGE_INPUTS } from "../reconcilers/stages/reconcile.ts";
 import { latest, type Methods, refTo } from "./requests.ts";
 import { pipelineView, promotionView, type Surroundings } from "./views.ts";
 

@@ -13,9 +13,14 @@ import {
   type Verification,
   type Warehouse,
 } from "@slipway/resources";
-import { discoveredAt, isAvailable, newestFirst } from "../stages/availability.ts";
-import { currentCollection, currentFreight, isControlFlow, latestVerification } from "../stages/observed.ts";
-import { freightOf } from "../stages/turns.ts";
+import { discoveredAt, isAvailable, newestFirst } from "../reconcilers/stages/availability.ts";
+import {
+  currentCollection,
+  currentFreight,
+  isControlFlow,
+  latestVerification,
+} from "../reconcilers/stages/observed.ts";
+import { freightOf } from "../reconcilers/stages/turns.ts";
 
 /** What the view of a Stage draws on, besides the Stage. */
 export interface Surroundings {

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { TerminalError } from "../terminal-error.ts";
+import { TerminalError } from "../model/terminal-error.ts";
 import { losslessValue, render, type TemplateEnvironment } from "./template.ts";
 
 type Path = readonly PropertyKey[];

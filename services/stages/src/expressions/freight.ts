@@ -9,7 +9,7 @@ import {
   type Value,
 } from "@slipway/expr";
 import type { FreightReference } from "@slipway/resources";
-import { normalizeChartUrl, normalizeGitUrl } from "../freight/identity.ts";
+import { normalizeChartUrl, normalizeGitUrl } from "../model/freight-identity.ts";
 
 const { anything, optional, text } = parameters;
 

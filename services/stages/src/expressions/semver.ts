@@ -1,5 +1,5 @@
 import { define, ExprError, type FunctionTable, parameters, Struct, types } from "@slipway/expr";
-import { compareCores, parseVersion, type Version } from "../warehouses/version.ts";
+import { compareCores, parseVersion, type Version } from "../model/version.ts";
 
 const { text } = parameters;
 const PLACES = ["Major", "Minor", "Patch"] as const;

@@ -11,8 +11,8 @@ import {
   stringsIn,
   type Vault,
 } from "@slipway/resources";
-import { decoded } from "../credentials/find.ts";
-import { matchSecret } from "../credentials/match.ts";
+import { decoded } from "../clients/credentials/find.ts";
+import { matchSecret } from "../clients/credentials/match.ts";
 import { hasExpression } from "../expressions/template.ts";
 
 const TYPES = ["git", "helm", "image"] as const;

@@ -18,13 +18,13 @@ import {
   Stage,
   Warehouse,
 } from "@slipway/resources";
-import { clusterConfigProblems, projectConfigProblems } from "../projects/config-plan.ts";
-import { snapshotOf, taskKey, type TaskReference } from "../promotions/tasks.ts";
-import { byUpstreamStage } from "../stages/indexes.ts";
-import { stageProblems } from "../stages/validation.ts";
-import { WINDOWS_ANNOTATION } from "../stages/windows.ts";
-import { TerminalError } from "../terminal-error.ts";
-import { readSpec } from "../warehouses/spec.ts";
+import { clusterConfigProblems, projectConfigProblems } from "../reconcilers/project-configs/plan.ts";
+import { snapshotOf, taskKey, type TaskReference } from "../reconcilers/promotions/tasks.ts";
+import { byUpstreamStage } from "../reconcilers/stages/indexes.ts";
+import { stageProblems } from "../reconcilers/stages/validation.ts";
+import { WINDOWS_ANNOTATION } from "../reconcilers/stages/windows.ts";
+import { TerminalError } from "../model/terminal-error.ts";
+import { readSpec } from "../reconcilers/warehouses/spec.ts";
 import { expressionRemarks, stepRemarks } from "./steps.ts";
 
 const STEPS = ["spec", "promotionTemplate", "spec", "steps"];

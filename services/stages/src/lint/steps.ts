@@ -12,8 +12,8 @@ import {
 } from "@slipway/resources";
 import type { z } from "zod";
 import { hasExpression, partsOf } from "../expressions/template.ts";
-import { refusalOf } from "../promotions/preflight.ts";
-import { STEP_FUNCTIONS } from "../promotions/scope.ts";
+import { refusalOf } from "../reconcilers/promotions/preflight.ts";
+import { STEP_FUNCTIONS } from "../reconcilers/promotions/scope.ts";
 import { STEPS } from "../steps/index.ts";
 
 const EXPRESSION = /\$\{\{.*?\}\}|\$\{%.*?%\}/gs;

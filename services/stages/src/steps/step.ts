@@ -3,10 +3,10 @@ import type { Environment } from "@slipway/expr";
 import type { FreightCollection, HealthCheck, Promotion, Stage } from "@slipway/resources";
 import type { Host } from "@slipway/runtime";
 import type { z } from "zod";
-import type { FindCredential } from "../credentials/credential.ts";
+import type { FindCredential } from "../clients/credentials/credential.ts";
 import type { Secrets } from "../expressions/secrets.ts";
 import type { StagesSettings } from "../settings.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "./workspace/workspace.ts";
 import type { ApplicationTarget } from "./argocd/targets.ts";
 
 /** JSON, for later steps' expressions. It is stored in the Promotion's status, with any secret masked. */

@@ -3,7 +3,7 @@ import { selects } from "@slipway/resources";
 import { z } from "zod";
 import { evaluateBare } from "../expressions/index.ts";
 import { render } from "../expressions/template.ts";
-import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../repository-urls.ts";
+import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../model/repository-urls.ts";
 import type { Action, Target } from "./actions.ts";
 import { type Delivery, payloadOf, Rejection, type Selection } from "./delivery.ts";
 import { subscribedUrls } from "./subscribers.ts";

@@ -1,7 +1,7 @@
 import type { Warehouse } from "@slipway/resources";
-import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../repository-urls.ts";
-import { readSpec, type Sourcing } from "../warehouses/spec.ts";
-import { selectTags, selectVersions } from "../warehouses/tags.ts";
+import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../model/repository-urls.ts";
+import { readSpec, type Sourcing } from "../reconcilers/warehouses/spec.ts";
+import { selectTags, selectVersions } from "../reconcilers/warehouses/tags.ts";
 import type { Selection } from "./delivery.ts";
 
 /** Warehouses that a push of this ref can give something new. */

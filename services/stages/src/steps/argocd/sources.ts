@@ -1,6 +1,6 @@
 import { type Application, type ApplicationSource, keyOf, sourcesOf } from "@slipway/resources";
 import { z } from "zod";
-import { normalizeGitUrl } from "../../freight/identity.ts";
+import { normalizeGitUrl } from "../../model/freight-identity.ts";
 
 const text = z.string().min(1);
 

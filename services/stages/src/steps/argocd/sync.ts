@@ -1,8 +1,8 @@
 // Whether to ask Argo CD for a sync. The Application alone remembers that one was asked, so a crash cannot repeat it.
 import { type MergePatch, mergePatch, sameJson } from "@slipway/kube";
 import { type Application, revisionsIn, sourcesOf } from "@slipway/resources";
-import { ARGOCD_REFRESH } from "../../applications/refresh.ts";
-import { isSyncing } from "../../applications/report.ts";
+import { ARGOCD_REFRESH } from "../../clients/argo-cd/refresh.ts";
+import { isSyncing } from "../../clients/argo-cd/report.ts";
 import { infoFor, type Requester, requesterOf } from "./requester.ts";
 import type { Wanted } from "./sources.ts";
 

@@ -1,7 +1,7 @@
 import { Application, KARGO, keyOf, namespaceOf, type Promotion } from "@slipway/resources";
 import { z } from "zod";
-import { stagesAuthorizedBy } from "../../stages/indexes.ts";
-import { persistently } from "../../persistently.ts";
+import { stagesAuthorizedBy } from "../../clients/argo-cd/authorized-stages.ts";
+import { persistently } from "../../clients/kubernetes/retry.ts";
 import { defineStep, type Outcome, type StepContext } from "../step.ts";
 import { clusterIdOf, requesterFor } from "./requester.ts";
 import { type SourceUpdate, sourceUpdate, wantedOf } from "./sources.ts";

@@ -1,10 +1,10 @@
 import { isConflict, pause } from "@slipway/kube";
 import { type Application, keyOf } from "@slipway/resources";
 import { z } from "zod";
-import { refreshableAt, requestRefresh } from "../../applications/refresh.ts";
-import { isSyncing, mayPredateItsSync, outOfSync } from "../../applications/report.ts";
-import { rolloutIssues } from "../../applications/rollouts.ts";
-import { persistently } from "../../persistently.ts";
+import { refreshableAt, requestRefresh } from "../../clients/argo-cd/refresh.ts";
+import { isSyncing, mayPredateItsSync, outOfSync } from "../../clients/argo-cd/report.ts";
+import { rolloutIssues } from "../../clients/argo-cd/rollouts.ts";
+import { persistently } from "../../clients/kubernetes/retry.ts";
 import { defineStep, type StepContext } from "../step.ts";
 import { ARGOCD_TIMEOUT_MS, findApplications, isNamedOneWay, ONE_WAY, targetFields } from "./targets.ts";
 

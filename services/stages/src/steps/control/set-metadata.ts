@@ -1,7 +1,7 @@
 import { mergePatch } from "@slipway/kube";
 import { Freight, type Kind, namespaceOf, Stage } from "@slipway/resources";
 import { z } from "zod";
-import { persistently } from "../../persistently.ts";
+import { persistently } from "../../clients/kubernetes/retry.ts";
 import { defineStep } from "../step.ts";
 
 const KINDS: Readonly<Record<"Stage" | "Freight", Kind<Stage | Freight>>> = { Stage, Freight };

@@ -1,8 +1,8 @@
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { TerminalError } from "../../terminal-error.ts";
-import { makeDirectory, prepareFile, statOf, walk } from "../../workspace/files.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { makeDirectory, prepareFile, statOf, walk } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
 import { filled } from "./fields.ts";
 import { ignoreMatcher } from "./globs.ts";

@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
-import { TerminalError } from "../../terminal-error.ts";
-import { statOf, walk } from "../../workspace/files.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { statOf, walk } from "../workspace/files.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { defineStep } from "../step.ts";
 import { filled } from "./fields.ts";
 import { globMatcher } from "./globs.ts";

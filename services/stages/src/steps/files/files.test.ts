@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { filesIn, link, workspaceWith } from "../../workspace/testing/tree.ts";
+import { filesIn, link, workspaceWith } from "../workspace/testing/tree.ts";
 import { runStep } from "../testing/run-step.ts";
 import { ignoreMatcher } from "./globs.ts";
 import { FILE_STEPS } from "./index.ts";

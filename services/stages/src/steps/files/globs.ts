@@ -1,5 +1,5 @@
 import { RE2JS } from "re2js";
-import { TerminalError } from "../../terminal-error.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 
 const TOKEN = /\\.|(?<=^|\/)\*\*(?:\/|$)|\*+|\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]|[^]/gu;
 const WILDCARDS = new Map([

@@ -1,6 +1,6 @@
 import type { YAMLMap } from "yaml";
 import { z } from "zod";
-import { about, exists, readText, write } from "../../workspace/files.ts";
+import { about, exists, readText, write } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
 import { changed, filled } from "./fields.ts";
 import { mergeLayers, readLayer } from "./formats/yaml-merge.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { evaluateBare } from "../../expressions/index.ts";
-import { TerminalError } from "../../terminal-error.ts";
-import { about, readText } from "../../workspace/files.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { about, readText } from "../workspace/files.ts";
 import { defineStep, type Step } from "../step.ts";
 import { filled } from "./fields.ts";
 import { readJson } from "./formats/json.ts";

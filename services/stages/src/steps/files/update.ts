@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { editText } from "../../workspace/files.ts";
+import { editText } from "../workspace/files.ts";
 import { defineStep, type Step } from "../step.ts";
 import { changed, filled } from "./fields.ts";
 import { updateJson } from "./formats/json-update.ts";

@@ -1,7 +1,7 @@
 import { chmod, readFile, writeFile } from "node:fs/promises";
 import { z } from "zod";
-import { TerminalError } from "../../terminal-error.ts";
-import { prepareFile, statOf } from "../../workspace/files.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { prepareFile, statOf } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
 import { filled } from "./fields.ts";
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join, sep } from "node:path";
-import { connect, Repository, type Source } from "../../git/repository.ts";
-import type { Person } from "../../git/signing.ts";
-import { TerminalError } from "../../terminal-error.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { connect, Repository, type Source } from "../../clients/git/repository.ts";
+import type { Person } from "../../clients/git/signing.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { StepContext } from "../step.ts";
 
 /** What `git-clone` leaves for later steps. A work tree has no `.git`: it is found by its path alone. */

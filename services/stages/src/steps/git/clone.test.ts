@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
-import { gitServer, withSubmodule } from "../../git/testing/server.ts";
+import { gitServer, withSubmodule } from "../../clients/git/testing/server.ts";
 import { attempt, filesIn, subjects } from "./testing/promotion.ts";
 
 const server = await gitServer();

@@ -1,11 +1,11 @@
 import { rm } from "node:fs/promises";
 import { posix } from "node:path";
 import { z } from "zod";
-import { branchRef, tagRef, trackingRef } from "../../git/refs.ts";
-import { connect, EVERYTHING, Repository } from "../../git/repository.ts";
-import { asCommitter, type Person } from "../../git/signing.ts";
-import { TerminalError } from "../../terminal-error.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { branchRef, tagRef, trackingRef } from "../../clients/git/refs.ts";
+import { connect, EVERYTHING, Repository } from "../../clients/git/repository.ts";
+import { asCommitter, type Person } from "../../clients/git/signing.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { defineStep, type StepContext } from "../step.ts";
 import {
   addCheckout,

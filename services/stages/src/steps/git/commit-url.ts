@@ -1,4 +1,4 @@
-import { parseRepository } from "../../hosting/repository.ts";
+import { parseRepository } from "../../clients/hosting/repository.ts";
 
 export const PROVIDERS = ["github", "gitlab", "gitea", "azure", "bitbucket"] as const;
 type Provider = (typeof PROVIDERS)[number];

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Repository } from "../../git/repository.ts";
-import { asCommitter } from "../../git/signing.ts";
-import { stepTrailer, withTrailer } from "../../git/trailer.ts";
-import { TerminalError } from "../../terminal-error.ts";
+import type { Repository } from "../../clients/git/repository.ts";
+import { asCommitter } from "../../clients/git/signing.ts";
+import { stepTrailer, withTrailer } from "../../clients/git/trailer.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 import { defineStep, type StepContext } from "../step.ts";
 import { findCheckout, openCheckout } from "./checkout.ts";
 import { committerFor } from "./committer.ts";

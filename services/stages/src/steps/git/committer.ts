@@ -1,6 +1,6 @@
 import { ClusterConfig, Secret } from "@slipway/resources";
-import type { Person } from "../../git/signing.ts";
-import { TerminalError } from "../../terminal-error.ts";
+import type { Person } from "../../clients/git/signing.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 import type { StepContext } from "../step.ts";
 
 const SLIPWAY: Person = { name: "Slipway", email: "slipway@localhost" };

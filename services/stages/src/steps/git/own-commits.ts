@@ -1,6 +1,6 @@
 import type { Promotion } from "@slipway/resources";
-import type { Repository } from "../../git/repository.ts";
-import { promotionTrailer } from "../../git/trailer.ts";
+import type { Repository } from "../../clients/git/repository.ts";
+import { promotionTrailer } from "../../clients/git/trailer.ts";
 
 export interface OwnCommit {
   readonly id: string;

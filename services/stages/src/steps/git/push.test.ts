@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
-import { gitServer } from "../../git/testing/server.ts";
+import { gitServer } from "../../clients/git/testing/server.ts";
 import { attempt, subjects } from "./testing/promotion.ts";
 
 /** By repository: what happens as a push arrives. */

@@ -1,11 +1,11 @@
 import { pause } from "@slipway/kube";
 import { ProgramError } from "@slipway/programs";
 import { z } from "zod";
-import { branchRef, tagRef } from "../../git/refs.ts";
-import type { Repository } from "../../git/repository.ts";
-import { asCommitter } from "../../git/signing.ts";
-import { normalizeGitUrl } from "../../repository-urls.ts";
-import { TerminalError } from "../../terminal-error.ts";
+import { branchRef, tagRef } from "../../clients/git/refs.ts";
+import type { Repository } from "../../clients/git/repository.ts";
+import { asCommitter } from "../../clients/git/signing.ts";
+import { normalizeGitUrl } from "../../model/repository-urls.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 import { defineStep, type Outcome, type StepContext } from "../step.ts";
 import { type Checkout, findCheckout, openCheckout } from "./checkout.ts";
 import { commitUrl, PROVIDERS } from "./commit-url.ts";

@@ -1,8 +1,8 @@
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
-import { resolveAddress } from "../../git/address.ts";
-import { connect, EVERYTHING, Repository } from "../../git/repository.ts";
-import { TerminalError } from "../../terminal-error.ts";
+import { resolveAddress } from "../../clients/git/address.ts";
+import { connect, EVERYTHING, Repository } from "../../clients/git/repository.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 import type { StepContext } from "../step.ts";
 import { privatePath } from "./checkout.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { tagRef } from "../../git/refs.ts";
-import { asCommitter } from "../../git/signing.ts";
-import { stepTrailer, withTrailer } from "../../git/trailer.ts";
+import { tagRef } from "../../clients/git/refs.ts";
+import { asCommitter } from "../../clients/git/signing.ts";
+import { stepTrailer, withTrailer } from "../../clients/git/trailer.ts";
 import { defineStep } from "../step.ts";
 import { findCheckout, openCheckout } from "./checkout.ts";
 import { committerFor } from "./committer.ts";

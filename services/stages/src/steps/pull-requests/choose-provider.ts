@@ -1,8 +1,8 @@
 import { hasExpression } from "../../expressions/template.ts";
-import { parseRepository } from "../../hosting/repository.ts";
-import { connectToGitHub } from "./github.ts";
-import { connectToGitLab } from "./gitlab.ts";
-import type { Connect } from "./provider.ts";
+import { parseRepository } from "../../clients/hosting/repository.ts";
+import { connectToGitHub } from "../../clients/github/pull-requests.ts";
+import { connectToGitLab } from "../../clients/gitlab/merge-requests.ts";
+import type { Connect } from "../../clients/hosting/provider.ts";
 
 const PROVIDERS: ReadonlyMap<string, Connect> = new Map<string, Connect>([
   ["github", connectToGitHub],

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { isRefusal } from "../../hosting/errors.ts";
-import { TerminalError } from "../../terminal-error.ts";
+import { isRefusal } from "../../clients/hosting/errors.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 import { duration } from "../duration.ts";
 import { defineStep, type Outcome } from "../step.ts";
 import { unsupportedProvider } from "./choose-provider.ts";
 import { finalOutcome, outputOf } from "./outcome.ts";
-import { type InspectedPullRequest, MERGE_METHODS, type Provider } from "./provider.ts";
+import { type InspectedPullRequest, MERGE_METHODS, type Provider } from "../../clients/hosting/provider.ts";
 import { repositoryFields, withProvider } from "./with-provider.ts";
 
 const config = z.strictObject({

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { isRefusal } from "../../hosting/errors.ts";
+import { isRefusal } from "../../clients/hosting/errors.ts";
 import { defineStep, type Outcome } from "../step.ts";
 import { unsupportedProvider } from "./choose-provider.ts";
 import { adoptable, proposalFor } from "./plan-opening.ts";
-import type { Provider, PullRequest } from "./provider.ts";
+import type { Provider, PullRequest } from "../../clients/hosting/provider.ts";
 import { repositoryFields, withProvider } from "./with-provider.ts";
 
 const config = z.strictObject({

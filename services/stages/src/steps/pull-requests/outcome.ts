@@ -1,5 +1,5 @@
 import type { Outcome, Output } from "../step.ts";
-import type { PullRequest } from "./provider.ts";
+import type { PullRequest } from "../../clients/hosting/provider.ts";
 
 export function outputOf({ id, url, state, commit }: PullRequest): Output {
   const merged = state === "merged";

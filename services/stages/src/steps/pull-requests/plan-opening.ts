@@ -1,4 +1,4 @@
-import type { Proposal, PullRequest } from "./provider.ts";
+import type { Proposal, PullRequest } from "../../clients/hosting/provider.ts";
 
 export interface Observed {
   /** Those between the two branches, newest first. */

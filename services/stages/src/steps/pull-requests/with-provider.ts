@@ -1,11 +1,11 @@
 import { ApiError, UnreachableError } from "@slipway/kube";
 import { z } from "zod";
-import { HostUnavailable } from "../../hosting/errors.ts";
-import { repositoryAt } from "../../hosting/repository.ts";
-import { TerminalError } from "../../terminal-error.ts";
+import { HostUnavailable } from "../../clients/hosting/errors.ts";
+import { repositoryAt } from "../../clients/hosting/repository.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 import type { Outcome, StepContext } from "../step.ts";
 import { chooseProvider } from "./choose-provider.ts";
-import type { Provider } from "./provider.ts";
+import type { Provider } from "../../clients/hosting/provider.ts";
 
 export const repositoryFields = {
   repoURL: z.string().min(1),

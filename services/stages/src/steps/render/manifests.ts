@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { TerminalError } from "../../terminal-error.ts";
-import { about, makeDirectory, write } from "../../workspace/files.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { about, makeDirectory, write } from "../workspace/files.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { parseYaml } from "../files/formats/yaml.ts";
 import { stringAt } from "./references.ts";
 

@@ -1,8 +1,8 @@
 import { isAbsolute, join } from "node:path";
 import { isScalar, visit } from "yaml";
-import { TerminalError } from "../../terminal-error.ts";
-import { about, readText } from "../../workspace/files.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { about, readText } from "../workspace/files.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { canBePlain, isNullText } from "../files/formats/yaml-scalar.ts";
 import { parseYaml } from "../files/formats/yaml.ts";
 

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { run } from "@slipway/programs";
-import { withGuardedProxy } from "../../egress/proxy.ts";
+import { withGuardedProxy } from "../../clients/egress/proxy.ts";
 import type { StepContext } from "../step.ts";
 
 /** A private directory that lasts for one step, and is all the home that its programs have. */

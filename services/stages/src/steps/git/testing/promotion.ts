@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { scratchWorkspace } from "../../../workspace/testing/scratch.ts";
+import { scratchWorkspace } from "../../workspace/testing/scratch.ts";
 import { runStep } from "../../testing/run-step.ts";
 import { GIT_STEPS } from "../index.ts";
 

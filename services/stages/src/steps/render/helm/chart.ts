@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { TerminalError } from "../../../terminal-error.ts";
-import { statOf, walk } from "../../../workspace/files.ts";
-import type { Workspace } from "../../../workspace/workspace.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
+import { statOf, walk } from "../../workspace/files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { checkArchive, checkSchemasIn, mayHoldSchema } from "./schemas.ts";
 
 /** Helm loads every file of a chart, through any link, and a template can print them with `.Files`. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { exists } from "../../../workspace/files.ts";
-import type { Workspace } from "../../../workspace/workspace.ts";
+import { exists } from "../../workspace/files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import type { StepContext } from "../../step.ts";
 import { follow, readStrictly, stringAt, valuesAt } from "../references.ts";
 import type { Scratch } from "../scratch.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { run } from "@slipway/programs";
 import { parse } from "yaml";
-import { filesIn, link, workspaceWith } from "../../../workspace/testing/tree.ts";
+import { filesIn, link, workspaceWith } from "../../workspace/testing/tree.ts";
 import { archive, chart, configMap, serveCharts } from "../testing/charts.ts";
 import { describeWithPrograms, render } from "../testing/programs.ts";
 import { valueArguments } from "./values.ts";

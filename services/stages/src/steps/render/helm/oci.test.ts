@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
-import { filesIn, workspaceWith } from "../../../workspace/testing/tree.ts";
+import { filesIn, workspaceWith } from "../../workspace/testing/tree.ts";
 import { archive, chart } from "../testing/charts.ts";
 import { describeWithPrograms, render } from "../testing/programs.ts";
 

@@ -1,7 +1,7 @@
 import { mkdtemp, readdir, rename } from "node:fs/promises";
 import { join } from "node:path";
-import { TerminalError } from "../../../terminal-error.ts";
-import { prepareFile } from "../../../workspace/files.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
+import { prepareFile } from "../../workspace/files.ts";
 import type { StepContext } from "../../step.ts";
 import type { Scratch } from "../scratch.ts";
 import type { Dependency } from "./dependencies.ts";

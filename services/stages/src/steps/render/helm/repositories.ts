@@ -2,10 +2,10 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { checkHost, portOf } from "@slipway/http";
 import { messageOf, sameJson } from "@slipway/kube";
-import type { Credential } from "../../../credentials/credential.ts";
-import { ociChartVersions } from "../../../registries/charts.ts";
-import { isLoopback } from "../../../registries/repository.ts";
-import { TerminalError } from "../../../terminal-error.ts";
+import type { Credential } from "../../../clients/credentials/credential.ts";
+import { ociChartVersions } from "../../../clients/registries/charts.ts";
+import { isLoopback } from "../../../clients/registries/repository.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
 import type { StepContext } from "../../step.ts";
 import { REGISTRIES_FILE, REPOSITORIES_FILE, type Scratch } from "../scratch.ts";
 

@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { TerminalError } from "../../../terminal-error.ts";
-import { about } from "../../../workspace/files.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
+import { about } from "../../workspace/files.ts";
 
 /** Helm's own limit. */
 const MAX_UNPACKED_BYTES = 100 << 20;

@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { TerminalError } from "../../../terminal-error.ts";
-import { statOf, write } from "../../../workspace/files.ts";
-import type { Workspace } from "../../../workspace/workspace.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
+import { statOf, write } from "../../workspace/files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { filled } from "../../files/fields.ts";
 import { defineStep } from "../../step.ts";
 import { isOneFile, type Manifest, type OutputFile, splitManifests, writeFiles } from "../manifests.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { editText, exists } from "../../../workspace/files.ts";
+import { editText, exists } from "../../workspace/files.ts";
 import { changed, filled } from "../../files/fields.ts";
 import { updateYaml } from "../../files/formats/yaml-update.ts";
 import { defineStep } from "../../step.ts";

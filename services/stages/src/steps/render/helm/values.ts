@@ -1,4 +1,4 @@
-import { TerminalError } from "../../../terminal-error.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
 
 export interface SetValue {
   readonly key: string;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { TerminalError } from "../../../terminal-error.ts";
-import { about, exists, statOf } from "../../../workspace/files.ts";
-import type { Workspace } from "../../../workspace/workspace.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
+import { about, exists, statOf } from "../../workspace/files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { checkChart, checkChartName, checkValuesPath } from "../helm/chart.ts";
 import type { Pull } from "../helm/pull.ts";
 import {

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { parse } from "yaml";
-import { filesIn, link, workspaceWith } from "../../../workspace/testing/tree.ts";
+import { filesIn, link, workspaceWith } from "../../workspace/testing/tree.ts";
 import { chart, configMap, serveCharts } from "../testing/charts.ts";
 import { describeWithPrograms, render } from "../testing/programs.ts";
 

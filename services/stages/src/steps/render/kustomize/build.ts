@@ -1,8 +1,8 @@
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { TerminalError } from "../../../terminal-error.ts";
-import { write } from "../../../workspace/files.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
+import { write } from "../../workspace/files.ts";
 import { filled } from "../../files/fields.ts";
 import { defineStep, type StepContext } from "../../step.ts";
 import { pullChart } from "../helm/pull.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { TerminalError } from "../../../terminal-error.ts";
-import { exists } from "../../../workspace/files.ts";
-import type { Workspace } from "../../../workspace/workspace.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
+import { exists } from "../../workspace/files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 
 export async function kustomizationIn(workspace: Workspace, dir: string): Promise<string> {
   const found: string[] = [];

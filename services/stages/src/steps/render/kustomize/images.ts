@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isNode, isScalar, isSeq, type Pair, type YAMLMap, type YAMLSeq } from "yaml";
 import { z } from "zod";
-import { lineEndingOf } from "../../../workspace/encoding.ts";
+import { lineEndingOf } from "../../workspace/encoding.ts";
 import { isNullText, yamlText } from "../../files/formats/yaml-scalar.ts";
 import { updateYaml } from "../../files/formats/yaml-update.ts";
 import { parseYaml } from "../../files/formats/yaml.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { filesIn, link, workspaceWith } from "../../../workspace/testing/tree.ts";
+import { filesIn, link, workspaceWith } from "../../workspace/testing/tree.ts";
 import { runStep } from "../../testing/run-step.ts";
 import { setImages } from "./images.ts";
 import { kustomizeSetImage } from "./set-image.ts";

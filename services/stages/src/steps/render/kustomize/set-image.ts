@@ -1,7 +1,7 @@
 import type { FreightCollection } from "@slipway/resources";
 import { z } from "zod";
-import { TerminalError } from "../../../terminal-error.ts";
-import { editText } from "../../../workspace/files.ts";
+import { TerminalError } from "../../../model/terminal-error.ts";
+import { editText } from "../../workspace/files.ts";
 import { changed, filled } from "../../files/fields.ts";
 import { defineStep } from "../../step.ts";
 import { kustomizationIn } from "./file.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { create } from "tar";
-import { workspaceWith } from "../../../workspace/testing/tree.ts";
+import { workspaceWith } from "../../workspace/testing/tree.ts";
 
 export const configMap = (name, data = "{}") =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata: ${data}\n`;

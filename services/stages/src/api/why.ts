@@ -1,0 +1,92 @@
+import type { ExplainServiceService, Subject } from "@slipway/api/why";
+import {
+  Application,
+  keyOf,
+  type KubeObject,
+  namespaceOf,
+  Promotion,
+  Stage,
+  Warehouse,
+} from "@slipway/resources";
+import {
+  because,
+  explainer,
+  explainService,
+  type Explanation,
+  type Handlers,
+  heldByStaleBus,
+  leftToAnother,
+  remedy,
+} from "@slipway/runtime";
+import { z } from "zod";
+import type { StagesContext } from "../context.ts";
+import { isFinished } from "../reconcilers/promotions/phase.ts";
+import { isInShard } from "../model/shard.ts";
+import { stagesAuthorizedBy } from "../clients/argo-cd/authorized-stages.ts";
+import { observe } from "../reconcilers/stages/observe.ts";
+import { STAGE_INPUTS } from "../reconcilers/stages/reconcile.ts";
+import { explainApplication } from "../reconcilers/stages/why-application.ts";
+import { explainPromotion } from "../reconcilers/promotions/why.ts";
+import { explainStage } from "../reconcilers/stages/why.ts";
+
+const namingApplications = z.object({
+  apps: z.array(z.object({ name: z.string().optional(), namespace: z.string().optional() })),
+});
+
+export function whyService({ cluster, scope, settings }: StagesContext): Handlers<ExplainServiceService> {
+  /** What would move by itself does not, if it is not ours or the bus is stale. */
+  function unlessIdle(object: KubeObject, explanation: Explanation): Explanation {
+    if (!isInShard(object, scope)) return leftToAnother("it is not in Slipway's shard");
+    const isHeld = explanation.state === "Moving" && !cluster.isFresh(STAGE_INPUTS);
+    return isHeld ? heldByStaleBus(settings.namespace) : explanation;
+  }
+
+  /** Those that the steps name outright, and those that the Stage may update, which covers names in expressions. */
+  async function applicationsOf(promotion: Promotion): Promise<Subject[]> {
+    const { stage, steps = [] } = promotion.spec;
+    const argocdSteps = steps.filter(({ uses }) => uses?.startsWith("argocd-"));
+    if (argocdSteps.length === 0) return [];
+    const named = argocdSteps
+      .flatMap(({ config }) => namingApplications.safeParse(config).data?.apps ?? [])
+      .map(({ name = "", namespace }) => keyOf({ name, namespace: namespace || settings.argocdNamespace }));
+    const stageKey = keyOf({ namespace: namespaceOf(promotion), name: stage });
+    return (await cluster.list(Application))
+      .filter(
+        (each) =>
+          named.includes(keyOf(each.metadata)) || stagesAuthorizedBy(each).map(keyOf).includes(stageKey),
+      )
+      .map((each) => ({ kind: Application.kind, namespace: namespaceOf(each), name: each.metadata.name }));
+  }
+
+  return explainService(
+    (kind, ref) => cluster.refresh(kind, ref),
+    [
+      explainer(Stage, async (stage) =>
+        unlessIdle(stage, explainStage(await observe(stage, cluster, cluster), Date.now())),
+      ),
+      explainer(Promotion, async (promotion) => {
+        const explanation = explainPromotion(promotion, await applicationsOf(promotion));
+        const stage = await cluster.get(Stage, {
+          namespace: namespaceOf(promotion),
+          name: promotion.spec.stage,
+        });
+        return isFinished(promotion) ? explanation : unlessIdle(stage ?? promotion, explanation);
+      }),
+      explainer(Warehouse, (warehouse) => unlessIdle(warehouse, explainWarehouse(warehouse))),
+      explainer(Application, explainApplication),
+    ],
+  );
+}
+
+function explainWarehouse(warehouse: Warehouse): Explanation {
+  const ready = warehouse.status?.conditions?.find(({ type }) => type === "Ready");
+  if (ready?.status === "True") return { state: "Settled", message: `is ready${because(ready.message)}` };
+  if (ready === undefined || ready.reason === "DiscoveryInProgress")
+    return { state: "Moving", message: "is looking for artifacts" };
+  const again = remedy(
+    warehouse,
+    ["slipway", "warehouse", "refresh", warehouse.metadata.name],
+    "look again now",
+  );
+  return { state: "Stuck", message: `makes no Freight${because(ready.message)}`, remedies: [again] };
+}

@@ -1,0 +1,106 @@
+import { KARGO, Secret } from "@slipway/resources";
+import type { StagesContext } from "../../context.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import type { Credential, CredentialType, FindCredential } from "./credential.ts";
+import { ecrCredential } from "./ecr.ts";
+import { githubAppCredential } from "../github/app.ts";
+import { kindOf } from "./kind.ts";
+import { type CredentialSecret, matchSecret } from "./match.ts";
+import { isInScope } from "./scopes.ts";
+
+type Context = Pick<StagesContext, "cluster" | "settings">;
+
+/**
+ * A URL that matching and a client would read differently. In `https://a\@b/`, matching takes `b` for the host, and a
+ * request goes to `a`. In `/a/../b`, a pattern sees `/a/`, and a request goes to `/b`. Clients drop a tab or line break.
+ */
+const AMBIGUOUS = /[\\\p{Cc}]|(?:[/:]|%2f|%5c)(?:\.|%2e){2}(?:[/?#;]|%2f|%5c|$)/iu;
+
+/** Reads the Secrets on every call, so a changed password takes effect at once. */
+export function credentialFinder(context: Context, project: string): FindCredential {
+  return async (type, repoURL, signal) => {
+    const secret = await findSecret(context, project, type, repoURL);
+    if (secret === undefined) return undefined;
+    if (type === "git" && !isInScope(secret, project, repoURL)) return undefined;
+    const credential = await credentialIn(secret, type, repoURL, signal);
+    return secret.name.startsWith(`${project}/`) ? credential : { ...credential, isShared: true };
+  };
+}
+
+async function credentialIn(
+  secret: CredentialSecret,
+  type: CredentialType,
+  repoURL: string,
+  signal: AbortSignal,
+): Promise<Credential> {
+  const { data } = secret;
+  const verdict = kindOf(secret, type, repoURL);
+  if ("refusal" in verdict) throw new TerminalError(verdict.refusal);
+
+  switch (verdict.kind) {
+    case "password":
+      return passwordOf(secret);
+    case "ssh":
+      return { kind: "ssh", privateKey: data.sshPrivateKey ?? "", knownHosts: data.sshKnownHosts };
+    case "githubApp":
+      return githubAppCredential(data, repoURL, signal);
+    case "ecr":
+      return ecrCredential(data, repoURL, signal);
+  }
+}
+
+/** Says why the Secret for this repository cannot be used, if there is one and it cannot. */
+export async function unsupportedCredential(
+  context: Context,
+  project: string,
+  type: CredentialType,
+  repoURL: string,
+): Promise<string | undefined> {
+  const secret = await findSecret(context, project, type, repoURL);
+  const verdict = secret && kindOf(secret, type, repoURL);
+  return verdict && "refusal" in verdict ? verdict.refusal : undefined;
+}
+
+async function findSecret(
+  { cluster, settings }: Context,
+  project: string,
+  type: CredentialType,
+  repoURL: string,
+): Promise<CredentialSecret | undefined> {
+  if (/^\s*http:/i.test(repoURL) && !settings.allowCredentialsOverHttp) return undefined;
+  if (AMBIGUOUS.test(repoURL.trim())) return undefined;
+
+  const selector = { matchLabels: { [KARGO.credentialType]: type } };
+  // An empty name would list every namespace.
+  for (const namespace of [project, settings.sharedNamespace].filter(Boolean)) {
+    const secrets = await cluster.live.list(Secret, { namespace, selector });
+    const match = matchSecret(secrets.map(decoded), type, repoURL, { isShared: namespace !== project });
+    if (match) return match;
+  }
+  return undefined;
+}
+
+export function decoded({ metadata, data = {} }: Secret): CredentialSecret {
+  const text = new TextDecoder();
+  const values = Object.entries(data).map(
+    ([key, value]) => [key, text.decode(Buffer.from(value, "base64"))] as const,
+  );
+  return {
+    name: `${metadata.namespace}/${metadata.name}`,
+    data: Object.fromEntries(values),
+    scopes: metadata.annotations?.[KARGO.githubTokenScopes],
+  };
+}
+
+function passwordOf({ name, data }: CredentialSecret): Credential {
+  // A value that was made from a file ends in a line break.
+  const [username = "", password = ""] = [data.username, data.password].map((value) =>
+    value?.replace(/[\r\n]+$/, ""),
+  );
+  if (username === "") throw new TerminalError(`Secret ${name} has a password but no username`);
+  if (/\p{Cc}/u.test(username + password))
+    throw new TerminalError(
+      `Secret ${name} has a line break or control character in its username or password`,
+    );
+  return { kind: "password", username, password };
+}

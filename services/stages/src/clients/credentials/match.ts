@@ -1,0 +1,79 @@
+import { RE2JS } from "re2js";
+import { isLoopback } from "../registries/repository.ts";
+import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../../model/repository-urls.ts";
+import type { CredentialType } from "./credential.ts";
+
+/** A Secret's values, as text. */
+export type SecretData = Readonly<Record<string, string>>;
+
+export interface CredentialSecret {
+  /** `namespace/name`. */
+  readonly name: string;
+  readonly data: SecretData;
+  /** The annotation that says which Project may use it for which repositories. */
+  readonly scopes?: string | undefined;
+}
+
+const NORMALIZE: Readonly<Record<CredentialType, (url: string) => string>> = {
+  git: normalizeGitUrl,
+  helm: normalizeChartUrl,
+  image: normalizeImageUrl,
+};
+
+/** No tenant can see what is sent to these, so a wildcard may stand for them. */
+const PUBLIC_HOSTS = ["github.com", "gitlab.com", "bitbucket.org"];
+
+/** The first, by name, of one namespace's Secrets that is for this repository. */
+export function matchSecret(
+  secrets: readonly CredentialSecret[],
+  type: CredentialType,
+  repoURL: string,
+  { isShared = false } = {},
+): CredentialSecret | undefined {
+  const normalize = NORMALIZE[type];
+  const normalized = normalize(repoURL);
+  return secrets
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    .find(({ data }) => {
+      const wanted = data.repoURL?.trim();
+      if (!wanted) return false;
+      return data.repoURLIsRegex?.trim() === "true"
+        ? matchesAny(wanted, [repoURL, normalized], isShared)
+        : normalize(wanted) === normalized;
+    });
+}
+
+function matchesAny(pattern: string, urls: readonly string[], isShared: boolean): boolean {
+  try {
+    const regex = RE2JS.compile(pattern);
+    return urls.some((url) => (isShared ? matchesByHost(regex, url) : regex.matcher(url).find()));
+  } catch {
+    // One malformed Secret must not cut off every repository whose Secret sorts after it.
+    return false;
+  }
+}
+
+/**
+ * Whether the pattern matches, and names the URL's host or a domain that the host is in. A tenant chooses the URL, and
+ * could otherwise have `git\.example` or `git\.example.*` send a shared password to `https://git.example.mine.test`.
+ */
+function matchesByHost(regex: RE2JS, url: string): boolean {
+  const match = regex.matcher(url);
+  if (!match.find()) return false;
+  const [upToHostEnd = "", host = ""] = /^\s*(?:\w+:\/\/)?(?:[^/?#]*@)?(\[.*?\]|[^/:?#]*)/.exec(url) ?? [];
+  const [start, hostEnd] = [match.start(), upToHostEnd.length];
+  const startsAtLabel = start <= hostEnd - host.length || url[start] === "." || url[start - 1] === ".";
+  if (!(start < hostEnd && hostEnd <= match.end() && startsAtLabel)) return false;
+  if (PUBLIC_HOSTS.includes(host) || isLoopback({ hostname: host })) return true;
+
+  // If the pattern still matches with one character of the domain changed, a wildcard stands there.
+  const domain = host
+    .split(".")
+    .slice(host.endsWith(".") ? -3 : -2)
+    .join(".");
+  for (let at = hostEnd - domain.length; at < hostEnd; at++) {
+    const changed = url.slice(0, at) + (url[at]?.toLowerCase() === "q" ? "z" : "q") + url.slice(at + 1);
+    if (url[at] !== "." && regex.matcher(changed).find()) return false;
+  }
+  return true;
+}

@@ -1,0 +1,70 @@
+import { generateKeyPairSync } from "node:crypto";
+import { afterEach, beforeEach, expect, test } from "@jest/globals";
+import { GITHUB_LIMITS, startGitHubStandIn } from "./testing/stand-in.ts";
+import { githubAppCredential } from "./app.ts";
+
+const newKey = () =>
+  generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" });
+const privateKey = newKey();
+const secret = { githubAppID: "7\n", githubAppInstallationID: "42\n", githubAppPrivateKey: privateKey };
+
+let github;
+beforeEach(async () => {
+  github = Object.assign(await startGitHubStandIn(), { app: { id: "7", installation: "42", privateKey } });
+});
+afterEach(() => github.close());
+
+const credential = (changes = {}, name = "shop") =>
+  githubAppCredential(
+    { ...secret, ...changes },
+    `${github.url}/acme/${name}.git`,
+    new AbortController().signal,
+  );
+
+test("gets one token for each repository, and keeps it", async () => {
+  const [first, again, other] = [await credential(), await credential(), await credential({}, "blog")];
+  expect(first).toEqual({ kind: "password", username: "x-access-token", password: github.tokens[1] });
+  expect([again.password, other.password]).toEqual(github.tokens.slice(1));
+  expect(github.calls.map(({ body }) => body)).toEqual([
+    { repositories: ["shop"] },
+    { repositories: ["blog"] },
+  ]);
+});
+
+test("replaces a token that is about to expire", async () => {
+  github.app.tokenLifeMs = 9 * 60_000;
+  expect(await credential()).not.toEqual(await credential());
+});
+
+test("does not hand a kept token to a Secret with another key", async () => {
+  await credential();
+  await expect(credential({ githubAppPrivateKey: newKey() })).rejects.toThrow("answered 401");
+});
+
+test.each([
+  ["a client id before an App id", { githubAppClientID: "7", githubAppID: "8" }],
+  [
+    "a key saved with a BOM and CRLF",
+    { githubAppPrivateKey: `\uFEFF${privateKey.replaceAll("\n", "\r\n")}` },
+  ],
+  ["a key in base64", { githubAppPrivateKey: btoa(privateKey) }],
+])("takes %s", async (_name, changes) => {
+  expect((await credential(changes)).password).toBe(github.tokens[1]);
+});
+
+test.each([
+  [{ githubAppID: "" }, "githubAppClientID or githubAppID"],
+  [{ githubAppInstallationID: "x" }, "a number as its githubAppInstallationID"],
+  [{ githubAppInstallationID: "43" }, "answered 404"],
+  [{ githubAppPrivateKey: undefined }, "needs githubAppPrivateKey"],
+  [{ githubAppPrivateKey: "hunter2" }, "not a private key"],
+])("explains %j", async (changes, why) => {
+  await expect(credential(changes)).rejects.toThrow(why);
+});
+
+test("heeds a rate limit, whatever the next attempt would sign", async () => {
+  github.spoil(/access_tokens/, { reply: GITHUB_LIMITS.secondary() });
+  for (const githubAppID of ["7", "Iv1.seven"])
+    await expect(credential({ githubAppID })).rejects.toMatchObject({ name: "HostUnavailable" });
+  expect(github.calls).toHaveLength(1);
+});

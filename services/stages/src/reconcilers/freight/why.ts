@@ -1,0 +1,110 @@
+// Which Freight a Stage is to have next, and what keeps it.
+import { type Freight, type FreightRequest, isDeleting, type Stage, timestamp } from "@slipway/resources";
+import { beside, type Explanation, remedy } from "@slipway/runtime";
+import { originKey } from "../../model/freight-identity.ts";
+import { dueForPromotion } from "../stages/auto-promotion.ts";
+import { availableFrom, entryFor, newestFirst, requestFor } from "../stages/availability.ts";
+import { currentFreight, isControlFlow, type Observed } from "../stages/observed.ts";
+import { freightOf } from "../stages/turns.ts";
+
+export interface Awaited extends Explanation {
+  /** Names Freight that is available to the Stage now. */
+  readonly due?: string;
+  /** The Stage has had that Freight, or a Promotion of it. */
+  readonly wasTried?: boolean;
+}
+
+export function awaitedFreight(observed: Observed, now: number): Awaited {
+  const { stage, missingWarehouses } = observed;
+  const [missing] = missingWarehouses;
+  const [soonest] = stage.spec.requestedFreight
+    .flatMap((request) => newerFreight(request, observed).map((freight) => ({ freight, request })))
+    .map((each) => ({ ...each, at: availableFrom(each.freight, stage, now) }))
+    .toSorted((a, b) => (a.at === b.at ? 0 : a.at - b.at));
+
+  if (soonest === undefined && missing !== undefined)
+    return { state: "Stuck", message: `asks for Freight of the Warehouse ${missing}, which does not exist` };
+  if (soonest === undefined) {
+    const next = stage.spec.requestedFreight.map(({ origin }) => beside(stage, origin.kind, origin.name));
+    return observed.freight.some(({ origin }) => requestFor(stage, origin))
+      ? { state: "Settled", message: "has the newest Freight", next }
+      : { state: "Waiting", message: "has no Freight to take yet", next };
+  }
+
+  const { freight, request, at } = soonest;
+  const called = freight.alias || freight.metadata.name;
+  const { name } = freight.metadata;
+  const wasTried =
+    stage.status?.lastPromotion?.freight?.name === name ||
+    observed.promotions.some((promotion) => freightOf(promotion) === name);
+  if (at <= now && failedIn(stage, name))
+    return {
+      state: "Waiting",
+      message: `waits for newer Freight, since ${called} failed its verification here`,
+    };
+  if (at <= now) return { ...available(freight, called, observed, now), due: called, wasTried };
+  const upstream = request.sources.stages ?? [];
+  const approve = remedy(
+    stage,
+    ["slipway", "stage", "approve", stage.metadata.name, called],
+    "waive its verification and soak upstream",
+  );
+  if (Number.isFinite(at))
+    return {
+      state: "Waiting",
+      message: `waits for Freight ${called} to soak in ${upstream.join(", ")} until ${timestamp(at)}`,
+      remedies: [approve],
+    };
+
+  const unverified = upstream.filter((name) => !entryFor(freight.status?.verifiedIn, name));
+  if (unverified.length === 0)
+    return {
+      state: "Stuck",
+      message: `cannot have Freight ${called}, which left ${upstream.join(", ")} before it had soaked`,
+      remedies: [approve],
+    };
+  return {
+    state: "Waiting",
+    message: `waits for Freight ${called} to be verified in ${unverified.join(", ")}`,
+    remedies: [approve],
+    next: unverified.map((name) => beside(stage, stage.kind, name)),
+  };
+}
+
+function available(freight: Freight, called: string, observed: Observed, now: number): Explanation {
+  const { stage, autoPromotion } = observed;
+  const { status = {} } = stage;
+  if (isControlFlow(stage) || dueForPromotion(status, observed, now).length > 0)
+    return { state: "Moving", message: `is about to take Freight ${called}` };
+  const why = !autoPromotion
+    ? "auto-promotion is off"
+    : status.effectiveAutoPromotionHolds?.[originKey(freight.origin)]
+      ? "auto-promotion is held since older Freight was promoted"
+      : "auto-promotion passes it over";
+  return {
+    state: "Waiting",
+    message: `waits for somebody to promote Freight ${called}, because ${why}`,
+    remedies: [remedy(stage, ["slipway", "stage", "promote", stage.metadata.name, called], "promote it")],
+  };
+}
+
+function failedIn({ status }: Stage, freight: string): boolean {
+  const last = status?.freightHistory?.find(({ items = {} }) =>
+    Object.values(items).some(({ name }) => name === freight),
+  );
+  const phase = last?.verificationHistory?.[0]?.phase;
+  return phase === "Failed" || phase === "Error";
+}
+
+/** Newer than what the Stage has, or has passed on; newest first. */
+function newerFreight(request: FreightRequest, { stage, freight }: Observed): Freight[] {
+  const fromOrigin = freight
+    .filter((each) => requestFor(stage, each.origin) === request && !isDeleting(each))
+    .toSorted(newestFirst);
+  const had = fromOrigin.findIndex(({ metadata, status }) =>
+    isControlFlow(stage)
+      ? entryFor(status?.verifiedIn, stage.metadata.name)
+      : currentFreight(stage.status).includes(metadata.name),
+  );
+  return had < 0 ? fromOrigin : fromOrigin.slice(0, had);
+}

@@ -1,0 +1,152 @@
+import { afterEach, beforeEach, expect } from "@jest/globals";
+import {
+  Application,
+  ApplicationHealth,
+  ARGOCD_COMMENTER,
+  ConfigMap,
+  DEPLOYMENT_URL,
+  timestamp,
+} from "@slipway/resources";
+import { startGitHubStandIn } from "../../../clients/github/testing/stand-in.ts";
+import { readConfig } from "../config.ts";
+import { courier } from "../courier.ts";
+import { observer } from "../observer.ts";
+import { mergedPull, operationState } from "./applications.ts";
+import { ClusterStandIn } from "./cluster-stand-in.ts";
+
+export const LINK = "https://cd.example.com/applications/shop";
+
+/** Gives each test one Application, its deployment and its pull request, and the two controllers on a clock of its own. */
+export function worldForEachTest() {
+  const world = new World();
+  beforeEach(() => world.open());
+  afterEach(async () => {
+    await world.github.close();
+    expect(world.github.violations).toEqual([]);
+  });
+  return world;
+}
+
+class World {
+  async open() {
+    this.now = Math.floor(Date.now() / 1000) * 1000;
+    this.clock = { now: () => this.now, pause: async (ms) => void (this.now += ms) };
+    this.github = Object.assign(await startGitHubStandIn(), { now: this.clock.now });
+    this.repository = await this.github.createRepository("acme/config");
+    Object.assign(this, {
+      deployment: this.github.createDeployment(this.repository),
+      pull: mergedPull(this.repository, ["apps/shop/values.yaml"]),
+      cluster: new ClusterStandIn(this.clock),
+      firstStart: this.now,
+      rollouts: [],
+      events: [],
+      logs: [],
+      isHandled: true,
+    });
+    this.cluster.put(ConfigMap, { data: { url: "https://cd.example.com" } });
+    this.cluster.put(Application, {
+      metadata: { namespace: "argocd", name: "shop", annotations: { [DEPLOYMENT_URL]: this.deployment.url } },
+      spec: { source: { repoURL: this.repository.url, path: "apps/shop" } },
+      status: { health: { status: "Progressing" } },
+    });
+    this.restart();
+  }
+
+  /** A new process, which remembers nothing. */
+  restart(env = { GITHUB_TOKEN: this.github.password }) {
+    const client = { homeOf: () => client, list: async () => this.rollouts };
+    const reporting = {
+      cluster: this.cluster,
+      client,
+      events: { record: ({ kind }, notice) => this.events.push({ on: kind, ...notice }) },
+      scope: { replaces: ARGOCD_COMMENTER, handles: () => this.isHandled },
+      config: readConfig({ ...env, GITHUB_ENTERPRISE_URL: this.github.url }),
+      clock: this.clock,
+      firstStart: async () => this.firstStart,
+    };
+    Object.assign(this, { observer: observer(reporting), courier: courier(reporting), wakeAt: undefined });
+  }
+
+  get application() {
+    return this.cluster.objects.get(Application);
+  }
+
+  get record() {
+    return this.cluster.objects.get(ApplicationHealth);
+  }
+
+  get posts() {
+    return this.github.calls.filter(({ route }) => route.startsWith("POST"));
+  }
+
+  eventsOf(reason) {
+    return this.events.filter((event) => event.reason === reason);
+  }
+
+  /** Replaces fields of the Application's metadata, spec and status. No controller runs. */
+  change({ metadata, spec, status, ...rest }) {
+    const { application: old } = this;
+    this.cluster.put(Application, {
+      ...old,
+      ...rest,
+      metadata: { ...old.metadata, ...metadata },
+      spec: { ...old.spec, ...spec },
+      status: { ...old.status, ...status },
+    });
+    return this;
+  }
+
+  /** Starts a sync now, or moves the running one on. `agoMs` backdates its end. */
+  sync(phase, { agoMs = 0, ...more } = {}) {
+    const last = this.application.status.operationState;
+    const earliest = last
+      ? Date.parse(last.startedAt) + (last.phase === "Running" ? 0 : 1000)
+      : this.now - agoMs;
+    const state = operationState(phase, { startedAt: earliest, finishedAt: this.now - agoMs, ...more });
+    return this.change({ status: { operationState: state } });
+  }
+
+  health(status, resources) {
+    return this.change({ status: { health: { status }, resources } });
+  }
+
+  /** A sync that succeeded long enough ago for its health to count. */
+  settled(health, more) {
+    return this.sync("Succeeded", { agoMs: 60_000, ...more }).health(health);
+  }
+
+  annotate(value, key = DEPLOYMENT_URL) {
+    return this.change({
+      metadata: { annotations: { ...this.application.metadata.annotations, [key]: value } },
+    });
+  }
+
+  deleting() {
+    return this.change({ metadata: { deletionTimestamp: timestamp(this.now) } });
+  }
+
+  pass(controller) {
+    const keep = (...entry) => this.logs.push(entry);
+    const pass = { signal: new AbortController().signal, log: { info: keep, warn: keep }, justGained: false };
+    return controller.reconcile("argocd/shop", pass);
+  }
+
+  /** Runs both controllers until neither writes. */
+  async run() {
+    for (let writes = -1; writes < this.cluster.writes.length;) {
+      writes = this.cluster.writes.length;
+      const results = [await this.pass(this.observer), await this.pass(this.courier)];
+      this.wakeAt = Math.min(...results.map(({ wakeAt }) => wakeAt ?? Infinity));
+    }
+  }
+
+  /** Lets time pass. The controllers run only when they asked to. */
+  async wait(ms) {
+    const end = this.now + ms;
+    while (this.wakeAt <= end) {
+      this.now = Math.max(this.now, this.wakeAt);
+      await this.run();
+    }
+    this.now = Math.max(this.now, end);
+  }
+}

@@ -1,0 +1,76 @@
+import { expect, test } from "@jest/globals";
+import type { Project, ProjectConfig, PromotionPolicy, Stage } from "@slipway/resources";
+import { projectConfigProblems, readiness } from "../project-configs/plan.ts";
+import { policyFor, policyProblems } from "./policy.ts";
+
+const stage = { metadata: { name: "test-eu", labels: { tier: "test" } } } as unknown as Stage;
+const holding = (...promotionPolicies: PromotionPolicy[]) =>
+  ({
+    metadata: { name: "shop", namespace: "shop" },
+    spec: { promotionPolicies },
+  }) as unknown as ProjectConfig & Project;
+const on = (stageSelector): PromotionPolicy => ({ stageSelector, autoPromotionEnabled: true });
+const requiring = (operator: string, ...values: string[]) =>
+  on({ matchExpressions: [{ key: "tier", operator, values }] });
+
+test.each<[string, PromotionPolicy[], boolean]>([
+  ["no policy", [], false],
+  ["the older stage field", [{ stage: "test-eu", autoPromotionEnabled: true }], true],
+  ["a pattern in the older field", [{ stage: "glob:*", autoPromotionEnabled: true }], false],
+  ["a part of the name", [on({ name: "test" })], false],
+  ["a glob", [on({ name: "glob:test-*" })], true],
+  ["an unanchored regex", [on({ name: "regex:eu" })], true],
+  ["labels", [on({ matchLabels: { tier: "test" } })], true],
+  ["an expression", [requiring("NotIn", "prod")], true],
+  ["an empty selector", [on({})], true],
+  ["the name but not the labels", [on({ name: "test-eu", matchLabels: { tier: "prod" } })], false],
+  ["an earlier match that is off", [{ stage: "test-eu" }, on({})], false],
+  ["an earlier policy for another Stage", [{ stage: "prod" }, on({})], true],
+  ["an earlier broken pattern", [{ stageSelector: { name: "regex:(" } }, on({})], false],
+  ["an earlier misspelt operator", [requiring("in", "test"), on({})], false],
+  ["a later broken pattern", [on({}), on({ name: "regex:(" })], true],
+])("auto-promotion with %s", (_name, policies, enabled) => {
+  expect(policyFor(stage, holding(...policies), undefined)?.autoPromotionEnabled ?? false).toBe(enabled);
+});
+
+test("a Project's own policies count only while it has no ProjectConfig", () => {
+  expect(policyFor(stage, undefined, holding(on({})))?.autoPromotionEnabled ?? false).toBe(true);
+  expect(policyFor(stage, {} as ProjectConfig, holding(on({})))?.autoPromotionEnabled ?? false).toBe(false);
+});
+
+test.each<[PromotionPolicy[], string]>([
+  [[{}], "[0]: give exactly one of"],
+  [[{ stage: "a", stageSelector: {} }], "[0]: give exactly one of"],
+  [[on({}), on({ name: "glob:[" })], '[1]: "[" is not a valid glob'],
+  [[requiring("In")], "Exists or DoesNotExist without values"],
+  [[requiring("Exists", "a")], "In or NotIn with values"],
+  [[{ stage: "a" }, on({ name: "a" })], '[1]: an earlier policy names "a" too'],
+])("%j is a problem", (policies, problem) => {
+  expect(policyProblems(policies)).toEqual([expect.stringContaining(problem)]);
+});
+
+test("one pattern may be used twice with different labels", () => {
+  const policies = ["a", "b"].map((tier) => on({ name: "glob:*", matchLabels: { tier } }));
+  expect(policyProblems(policies)).toEqual([]);
+});
+
+test("a ProjectConfig must have its namespace's name", () => {
+  const config = holding();
+  expect(projectConfigProblems(config)).toEqual([]);
+  expect(projectConfigProblems({ ...config, metadata: { ...config.metadata, name: "other" } })).toEqual([
+    'it has no effect unless it is named "shop"',
+  ]);
+});
+
+test("a config names the fields that nothing acts on", () => {
+  expect(readiness({ spec: { stageLinks: [{ title: "a", url: "b" }] } }, [])).toMatchObject({
+    status: "True",
+    message: "In effect, except for stageLinks",
+  });
+});
+
+test("autoRollback takes only the phases that can trigger it", () => {
+  expect(policyProblems([{ stage: "a", autoRollback: { onVerification: ["Errored"] } }])).toEqual([
+    "spec.promotionPolicies[0]: autoRollback.onVerification takes only Failed and Error",
+  ]);
+});

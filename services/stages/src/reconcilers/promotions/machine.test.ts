@@ -1,0 +1,148 @@
+import { describe, expect, test } from "@jest/globals";
+import { renderTemplate } from "../../expressions/index.ts";
+import { begin, conclude, deadlineOf, finish, record, startOver } from "./machine.ts";
+import { holds, stepEnvironment } from "./scope.ts";
+
+const step = (as: string, more = {}) => ({ as, uses: "compose-output", ...more });
+const ok = (output?) => ({ status: "Succeeded", output }) as const;
+const failed = { status: "Failed", message: "no" } as const;
+const error = { status: "Errored", message: "boom", terminal: false } as const;
+const waiting = (pollMs?) => ({ status: "Running", message: "waiting", pollMs }) as const;
+const after = (...attempts) =>
+  attempts.reduce((status, [each, result]) => record(status, each, result, { now: 0 }).status, {});
+
+const patient = step("a", { retry: { errorThreshold: 3 } });
+
+test.each([
+  ["polls every five minutes by default", {}, step("a"), waiting(), Infinity, "Running", 300_000],
+  ["polls no faster than the floor", {}, step("a"), waiting(1), Infinity, "Running", 10_000],
+  ["wakes at the deadline", {}, step("a"), waiting(), 7, "Running", 7],
+  ["times out at the deadline", {}, step("a"), waiting(), 0, "Errored", undefined],
+  ["accepts a success that comes late", {}, step("a"), ok(), 0, "Succeeded", undefined],
+  ["does not retry by default", {}, step("a"), error, Infinity, "Errored", undefined],
+  ["retries an error", {}, patient, error, Infinity, "Running", 1000],
+  ["backs off", after([patient, error]), patient, error, Infinity, "Running", 2000],
+  [
+    "gives up at the threshold",
+    after([patient, error], [patient, error]),
+    patient,
+    error,
+    Infinity,
+    "Errored",
+    undefined,
+  ],
+  [
+    "counts only errors in a row",
+    after([patient, error], [patient, error], [patient, waiting()]),
+    patient,
+    error,
+    Infinity,
+    "Running",
+    1000,
+  ],
+  [
+    "never retries a terminal error",
+    {},
+    patient,
+    { ...error, terminal: true },
+    Infinity,
+    "Errored",
+    undefined,
+  ],
+  ["never retries a failure", {}, patient, failed, Infinity, "Failed", undefined],
+  [
+    "refuses an output that cannot be stored",
+    {},
+    step("a"),
+    ok({ a: "x".repeat(300_000) }),
+    Infinity,
+    "Errored",
+    undefined,
+  ],
+])("a step %s", (_name, before, each, result, deadline, status, wakeAt) => {
+  const moved = record(before, each, result, { now: 0, deadline });
+  expect([moved.status.stepExecutionMetadata?.map((one) => one.status), moved.wakeAt]).toEqual([
+    [status],
+    wakeAt,
+  ]);
+});
+
+test("a step gets its whole timeout, though its start is stored in seconds", () => {
+  expect(deadlineOf(begin({}, step("a"), 1999), 5000)).toBeGreaterThanOrEqual(6999);
+  expect(deadlineOf(begin({}, step("a"), 1999), 0)).toBe(Infinity);
+});
+
+test.each([
+  [
+    [
+      [step("a"), ok()],
+      [step("b"), { status: "Skipped" }],
+    ],
+    "Succeeded",
+    undefined,
+  ],
+  [
+    [
+      [step("a"), failed],
+      [step("b"), ok()],
+    ],
+    "Failed",
+    "step a: no",
+  ],
+  [
+    [
+      [step("a"), failed],
+      [step("b"), error],
+    ],
+    "Errored",
+    "step b: boom",
+  ],
+  [[[step("a", { continueOnError: true }), error]], "Succeeded", undefined],
+])("the worst step decides the phase (%#)", (attempts, phase, message) => {
+  expect(conclude(after(...attempts), 0)).toMatchObject({ phase, message });
+});
+
+test("an abort ends the running step and no other", () => {
+  const aborted = finish(after([step("a"), ok()], [step("b"), waiting()]), "Aborted", "stop", 0);
+  expect(aborted).toMatchObject({
+    phase: "Aborted",
+    currentStep: 1,
+    stepExecutionMetadata: [{ status: "Succeeded" }, { status: "Aborted", message: "stop" }],
+  });
+});
+
+describe("expressions", () => {
+  const status = after(
+    [step("first"), ok({ n: 1 })],
+    [step("t::one"), ok({ n: 2 })],
+    [step("t::two", { uses: "http", continueOnError: true }), { ...failed, output: { m: 3 } }],
+  );
+  const promotion = {
+    metadata: { namespace: "shop", name: "p" },
+    spec: { stage: "test", vars: [{ name: "where", value: "${{ ctx.project }}/${{ ctx.stage }}" }] },
+  };
+  const scope = (each, at = status) =>
+    stepEnvironment(each, { promotion, status: at, uiBaseUrl: "" }, { now: 0 });
+
+  test.each([
+    [step("last"), "[vars.where, ctx.meta.step.alias]", ["shop/test", "last"]],
+    [step("last"), "outputs.t", { n: 2 }],
+    [step("last"), "[status('first'), status('one'), success(), failure()]", ["Succeeded", "", true, false]],
+    [step("t::three"), "[task.outputs.one.n, task.outputs.first, outputs.first.n]", [2, null, 1]],
+    [step("t::three"), "[status('two'), status('first')]", ["Failed", ""]],
+    [step("last", { vars: [{ name: "where", value: "${{ outputs.first.n }}" }] }), "vars.where", 1],
+  ])("of %j see %s", (each, source, expected) => {
+    expect(renderTemplate(`\${{ ${source} }}`, scope(each))).toEqual(expected);
+  });
+
+  test("see no output from before a start over, which the step itself still has", () => {
+    const again = startOver(status);
+    expect(renderTemplate("${{ outputs }}", scope(step("first"), again))).toEqual({});
+    expect(again).toMatchObject({ currentStep: 0, state: { first: { n: 1 } } });
+  });
+
+  test("in a condition must give a boolean", () => {
+    expect(holds("false", scope(step("a")))).toBe(false);
+    expect(() => holds("${{ 1 }}", scope(step("a")))).toThrow("must give a boolean");
+  });
+});

@@ -1,0 +1,182 @@
+import { childSignal, messageOf, pause, sameJson } from "@slipway/kube";
+import { isDeleting, Promotion, type PromotionStatus, type Stage } from "@slipway/resources";
+import type { Logger, ControllerPass, Reconciled } from "@slipway/runtime";
+import type { StagesContext } from "../../context.ts";
+import { STEPS } from "../../steps/index.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import type { Workspace } from "../../steps/workspace/workspace.ts";
+import { abortRequestOf } from "./abort.ts";
+import { type Attempt, runOnce, withoutRunning } from "./attempt.ts";
+import {
+  begin,
+  conclude,
+  deadlineOf,
+  finishedSteps,
+  type Moved,
+  record,
+  startOver,
+  timeoutOf,
+  unfinishedStep,
+} from "./machine.ts";
+import { isFinished } from "./phase.ts";
+import type { Session } from "./session.ts";
+import { storeProgress, withRefreshHandled } from "./store.ts";
+import type { NamedStep } from "./tasks.ts";
+import type { WorkDirs } from "./work-dirs.ts";
+
+/** A step that takes longer is shown as Running. Quicker ones share a write. */
+const SHOW_AFTER_MS = 500;
+
+export interface RunOptions {
+  readonly stage: Stage;
+  readonly session: Session;
+  readonly workDirs: WorkDirs;
+  readonly context: StagesContext;
+  /** False while the caches are stale. */
+  readonly mayAdvance: () => boolean;
+}
+
+export function mustStop(promotion: Promotion | undefined): boolean {
+  return (
+    !promotion || isDeleting(promotion) || isFinished(promotion) || abortRequestOf(promotion) !== undefined
+  );
+}
+
+/** One pass over a Running Promotion: its steps in order, until one has to wait or none is left. */
+export class Run {
+  readonly #options: RunOptions;
+  readonly #log: Logger;
+  readonly #term: AbortSignal;
+  #promotion: Promotion;
+  /** Ahead of the stored one, and with nothing masked. */
+  #status: PromotionStatus;
+
+  constructor(promotion: Promotion, options: RunOptions, { log, signal }: ControllerPass) {
+    this.#options = options;
+    this.#log = log;
+    this.#term = signal;
+    this.#promotion = promotion;
+    this.#status = withRefreshHandled(promotion);
+  }
+
+  async advance(): Promise<Reconciled> {
+    const { session } = this.#options;
+    const interruption = childSignal(this.#term);
+    session.interrupt = interruption.abort;
+    session.nudged = false;
+    try {
+      return await this.#runSteps(await this.#openWorkspace(), interruption.signal);
+    } finally {
+      session.interrupt = undefined;
+      interruption.abort();
+    }
+  }
+
+  async #runSteps(workspace: Workspace, signal: AbortSignal): Promise<Reconciled> {
+    const { stage, session, context, mayAdvance } = this.#options;
+    const steps = (this.#promotion.spec.steps ?? []) as readonly NamedStep[];
+    const { secrets } = session;
+
+    for (const step of steps.slice(finishedSteps(this.#status).length)) {
+      if (mustStop(await context.cluster.get(Promotion, this.#promotion.metadata)) || !mayAdvance())
+        return this.#wait(workspace, undefined);
+      const attempt = {
+        step,
+        promotion: this.#promotion,
+        status: this.#status,
+        stage,
+        session,
+        secrets,
+        workspace,
+      };
+      const moved = await this.#attempt({ ...attempt, log: this.#log, signal });
+      if (moved === undefined) return this.#store().then(() => ({}));
+      this.#status = moved.status;
+      if (moved.wakeAt !== undefined) return this.#wait(workspace, moved.wakeAt);
+    }
+    this.#status = conclude(this.#status, Date.now());
+    await this.#store();
+    return {};
+  }
+
+  /** Undefined if it was interrupted. */
+  async #attempt(attempt: Attempt): Promise<Moved | undefined> {
+    const { step, signal } = attempt;
+    const { context, session } = this.#options;
+    const verdict = unfinishedStep(this.#status) ? undefined : await withoutRunning(attempt, context);
+    if (signal.aborted) return undefined;
+    if (verdict) return record(this.#status, step, verdict, { now: Date.now() });
+
+    this.#status = begin(this.#status, step, Date.now());
+    // An output is stored before anything is built on it, so that its step can adopt it after a crash.
+    if (!sameJson(this.#masked().state ?? {}, this.#promotion.status?.state ?? {})) await this.#store();
+    if (mustStop(this.#promotion)) return undefined;
+
+    session.applications = [];
+    const deadline = deadlineOf(this.#status, timeoutOf(step, STEPS.get(step.uses)?.timeoutMs));
+    const running = runOnce(attempt, deadline, context);
+    if (await isSlow(running)) await this.#store();
+    const result = await running;
+    return signal.aborted ? undefined : record(this.#status, step, result, { now: Date.now(), deadline });
+  }
+
+  async #openWorkspace(): Promise<Workspace> {
+    const { session, workDirs } = this.#options;
+    const { waiting } = session;
+    session.waiting = undefined;
+    const reopened = await workDirs.reopen(
+      session.uid,
+      finishedSteps(this.#status).length,
+      waiting?.workspace,
+    );
+    if (waiting) this.#status = { ...this.#status, state: waiting.state };
+    if (reopened) return reopened;
+
+    if (finishedSteps(this.#status).length > 0)
+      this.#log.info("the Promotion starts over from its first step");
+    this.#status = startOver(this.#status);
+    return workDirs.create(session.uid).catch((cause: unknown) => {
+      throw new TerminalError(`cannot create a working directory: ${messageOf(cause)}`, { cause });
+    });
+  }
+
+  async #wait(workspace: Workspace, wakeAt: number | undefined): Promise<Reconciled> {
+    const { session, workDirs } = this.#options;
+    this.#term.throwIfAborted();
+    const { state } = this.#status;
+    // Masked outputs cannot be used again, so a process that lacks the real ones has to start over.
+    if (sameJson(state, this.#masked().state))
+      await workDirs.seal(session.uid, workspace, finishedSteps(this.#status).length);
+    await this.#store();
+    session.waiting = { workspace, state };
+    session.dueAt = wakeAt ?? 0;
+    return { wakeAt };
+  }
+
+  async #store(): Promise<void> {
+    this.#promotion = await storeProgress(this.#promotion, this.#masked(), this.#options.context, this.#term);
+  }
+
+  #masked(): PromotionStatus {
+    const { secrets } = this.#options.session;
+    const { message, state, stepExecutionMetadata } = this.#status;
+    return {
+      ...this.#status,
+      message: secrets.maskData(message),
+      state:
+        state &&
+        Object.fromEntries(Object.entries(state).map(([alias, output]) => [alias, secrets.maskData(output)])),
+      stepExecutionMetadata: stepExecutionMetadata?.map((each) => ({
+        ...each,
+        message: secrets.maskData(each.message),
+      })),
+    };
+  }
+}
+
+async function isSlow(work: Promise<unknown>): Promise<boolean> {
+  const done = new AbortController();
+  void work.then(() => done.abort());
+  await pause(SHOW_AFTER_MS, done.signal);
+  return !done.signal.aborted;
+}

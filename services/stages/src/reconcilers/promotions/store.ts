@@ -1,0 +1,53 @@
+import { mergePatch } from "@slipway/kube";
+import { Freight, KARGO, namespaceOf, Promotion, type PromotionStatus } from "@slipway/resources";
+import type { StagesContext } from "../../context.ts";
+import { persistently } from "../../clients/kubernetes/retry.ts";
+import { shortened } from "./machine.ts";
+import { noticeOf } from "./notices.ts";
+import { isFinished } from "./phase.ts";
+
+/** Writes the status if it differs, and then the Event that goes with a new phase. */
+export async function storeStatus(
+  promotion: Promotion,
+  status: PromotionStatus,
+  { cluster, events }: StagesContext,
+  signal: AbortSignal,
+): Promise<Promotion> {
+  const change = mergePatch(promotion.status, shortened(status));
+  if (change === undefined) return promotion;
+  const stored = await cluster.patch(
+    Promotion,
+    promotion,
+    { status: change },
+    { subresource: "status", signal },
+  );
+  if (status.phase !== promotion.status?.phase && status.phase !== "Running") {
+    const freight = cluster.peekAt(Freight, {
+      namespace: namespaceOf(stored),
+      name: stored.spec.freight ?? "",
+    });
+    events.record(stored, noticeOf(stored, freight?.alias));
+  }
+  return stored;
+}
+
+/** For what steps have done, which a new annotation or a dropped connection must not undo. */
+export function storeProgress(
+  promotion: Promotion,
+  status: PromotionStatus,
+  context: StagesContext,
+  signal: AbortSignal,
+): Promise<Promotion> {
+  return persistently(async (isRetry) => {
+    const latest = isRetry ? await context.cluster.refresh(Promotion, promotion.metadata) : promotion;
+    if (latest?.metadata.uid !== promotion.metadata.uid) throw new Error("the Promotion was deleted");
+    return isFinished(latest) ? latest : storeStatus(latest, status, context, signal);
+  }, signal);
+}
+
+export function withRefreshHandled({ metadata, status }: Promotion): PromotionStatus {
+  return {
+    ...status,
+    lastHandledRefresh: metadata.annotations?.[KARGO.refresh] ?? status?.lastHandledRefresh,
+  };
+}

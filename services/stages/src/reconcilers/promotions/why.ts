@@ -1,0 +1,45 @@
+import type { Subject } from "@slipway/api/why";
+import type { Promotion } from "@slipway/resources";
+import { because, beside, type Explanation, remedy } from "@slipway/runtime";
+import { isFinished } from "./phase.ts";
+import { freightOf } from "../stages/turns.ts";
+
+/** These wait for people. */
+const PATIENT_STEPS = ["git-wait-for-pr", "git-merge-pr"];
+
+/** `applications` are those that its Argo CD steps may be about. */
+export function explainPromotion(promotion: Promotion, applications: readonly Subject[]): Explanation {
+  const { metadata, spec, status = {} } = promotion;
+  const { phase = "Pending", message, stepExecutionMetadata: runs = [] } = status;
+  const abort = remedy(promotion, ["slipway", "promotion", "abort", metadata.name], "give it up");
+  if (phase === "Succeeded") return { state: "Settled", message: "has succeeded" };
+  if (phase === "Pending")
+    return {
+      state: "Waiting",
+      message: "is waiting for its turn",
+      remedies: [abort],
+      next: [beside(promotion, "Stage", spec.stage)],
+    };
+
+  const index = runs.findIndex((run) =>
+    isFinished(promotion)
+      ? run.status === phase && !run.continueOnError
+      : run.status === "Running" || !run.finishedAt,
+  );
+  const uses = spec.steps?.[index]?.uses ?? "";
+  const at = index < 0 ? "" : ` at step ${index + 1} of ${spec.steps?.length} (${uses})`;
+  const cause = because(runs[index]?.message || message);
+  const next = uses.startsWith("argocd-") && phase !== "Aborted" ? applications : [];
+
+  if (isFinished(promotion)) {
+    const again = ["slipway", "stage", "promote", spec.stage, freightOf(promotion) ?? []].flat();
+    return {
+      state: "Stuck",
+      message: `ended ${phase}${at}${cause}`,
+      remedies: [remedy(promotion, again, "promote it again")],
+      next,
+    };
+  }
+  const state = runs[index]?.errorCount ? "Stuck" : PATIENT_STEPS.includes(uses) ? "Waiting" : "Moving";
+  return { state, message: `is ${at ? at.trim() : "running"}${cause}`, remedies: [abort], next };
+}

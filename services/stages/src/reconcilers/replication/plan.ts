@@ -1,0 +1,148 @@
+import { hash } from "node:crypto";
+import { create, patch, remove, type Write } from "@slipway/bus/writes";
+import { mergePatch, sameJson } from "@slipway/kube";
+import {
+  isDeleting,
+  KARGO,
+  type Kind,
+  type KubeObject,
+  namespaceOf,
+  Secret,
+  type StringMap,
+  timestamp,
+} from "@slipway/resources";
+import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
+
+/** A Secret or a ConfigMap. */
+export interface Replicable extends KubeObject {
+  readonly type?: string;
+  readonly data?: StringMap;
+  readonly binaryData?: StringMap;
+  readonly immutable?: boolean;
+}
+
+export interface Observed {
+  readonly kind: Kind<Replicable>;
+  /** All of that kind in the shared namespace. */
+  readonly shared: readonly Replicable[];
+  /** Those, in any namespace, that have the label of a copy. */
+  readonly labelled: readonly Replicable[];
+  /** The namespaces that are to have copies. */
+  readonly projects: readonly string[];
+}
+
+export interface Plan {
+  /** Each with the name of its source. They do not depend on one another. */
+  readonly writes: readonly { readonly source: string; readonly write: Write }[];
+  readonly refusals: readonly { readonly source: string; readonly message: string }[];
+}
+
+const MAX_LABEL_LENGTH = 63;
+const LEFT_BEHIND: readonly string[] = [
+  KARGO.replicateTo,
+  "kubectl.kubernetes.io/last-applied-configuration",
+];
+
+export function asksForReplication({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.[KARGO.replicateTo] !== undefined;
+}
+
+export function plan({ kind, shared, labelled, projects }: Observed, now: number): Plan {
+  const asking = shared.filter((each) => asksForReplication(each) && !isDeleting(each));
+  const refusals = asking.flatMap((source) => {
+    const message = refusalOf(kind, source);
+    return message ? [{ source: source.metadata.name, message }] : [];
+  });
+  const sources = asking.filter((each) => refusalOf(kind, each) === undefined);
+  const copies = labelled.filter((each) => isCopy(each) && !shared.some(isSameObjectAs(each)));
+  const about = ({ metadata }: KubeObject, write: Write | undefined): Plan["writes"] =>
+    write ? [{ source: metadata.name, write }] : [];
+
+  const updates = sources.flatMap((source) => {
+    const own = new Map(copies.filter(isNamedAs(source)).map((copy) => [namespaceOf(copy), copy]));
+    const wanted = copyOf(source, now);
+    return projects.flatMap((namespace) =>
+      about(source, nextWrite(kind, wanted, namespace, own.get(namespace))),
+    );
+  });
+  const removals = copies
+    .filter((copy) => !isDeleting(copy) && !sources.some(isNamedAs(copy)))
+    .flatMap((copy) => about(copy, remove(kind, copy)));
+  // Kargo's finalizer would hold a source for ever. Slipway needs none, since it finds copies by their label.
+  const releases = shared
+    .filter((each) => isDeleting(each) && hasFinalizer(each))
+    .flatMap((each) =>
+      about(each, patch(kind, each, { metadata: { finalizers: finalizersOf(each, false) } })),
+    );
+  return { writes: [...removals, ...updates, ...releases], refusals };
+}
+
+function refusalOf(kind: Kind, { metadata, type }: Replicable): string | undefined {
+  const { name, labels = {}, annotations = {} } = metadata;
+  if (annotations[KARGO.replicateTo] !== "*") return `${KARGO.replicateTo} can only be "*"`;
+  if (name.length > MAX_LABEL_LENGTH) return `its name is too long for the label ${KARGO.replicatedFrom}`;
+  if (kind !== Secret) return undefined;
+  if (labels[KARGO.credentialType] === undefined) return `it lacks the label ${KARGO.credentialType}`;
+  if (annotations[KARGO.githubTokenScopes] !== undefined)
+    return `a copy would give every Project the key that ${KARGO.githubTokenScopes} restricts`;
+  if (type === "kubernetes.io/service-account-token") return "it is a ServiceAccount's token";
+  return undefined;
+}
+
+/** An object that a tenant has made from a copy under another name keeps the label, and is the tenant's own. */
+function isCopy({ metadata: { name, labels } }: KubeObject): boolean {
+  return labels?.[KARGO.replicatedFrom] === name;
+}
+
+function isNamedAs({ metadata }: KubeObject): (other: KubeObject) => boolean {
+  return (other) => other.metadata.name === metadata.name;
+}
+
+function isSameObjectAs({ metadata }: KubeObject): (other: KubeObject) => boolean {
+  return (other) => other.metadata.uid === metadata.uid;
+}
+
+type Content = Pick<Replicable, "type" | "data" | "binaryData">;
+type Copy = Content & {
+  readonly metadata: { readonly name: string; readonly labels: StringMap; readonly annotations: StringMap };
+};
+
+function contentOf({ type, data, binaryData }: Content): Content {
+  return { ...(type && { type }), ...(data && { data }), ...(binaryData && { binaryData }) };
+}
+
+function copyOf(source: Replicable, now: number): Copy {
+  const { name, labels, annotations = {} } = source.metadata;
+  const kept = Object.fromEntries(Object.entries(annotations).filter(([key]) => !LEFT_BEHIND.includes(key)));
+  const content = contentOf(source);
+  const sha = hash("sha256", JSON.stringify([labels, kept, content])).slice(0, 16);
+  return {
+    metadata: {
+      name,
+      labels: { ...labels, [KARGO.replicatedFrom]: name, [KARGO.replicatedSha]: sha },
+      annotations: { ...kept, [KARGO.replicatedAt]: timestamp(now) },
+    },
+    ...content,
+  };
+}
+
+function nextWrite(
+  kind: Kind,
+  wanted: Copy,
+  namespace: string,
+  copy: Replicable | undefined,
+): Write | undefined {
+  // The API server refuses this if the Project has an object of its own by that name.
+  if (copy === undefined) return create(kind, { ...wanted, metadata: { ...wanted.metadata, namespace } });
+
+  const { name, labels, annotations } = copy.metadata;
+  // Labels and annotations that others add are no reason to write, or two controllers could fight over them.
+  const isCurrent =
+    labels?.[KARGO.replicatedSha] === wanted.metadata.labels[KARGO.replicatedSha] &&
+    sameJson(contentOf(copy), contentOf(wanted));
+  if (isCurrent || isDeleting(copy)) return undefined;
+  // These cannot be changed in place. The next pass makes the copy again.
+  if (copy.immutable || copy.type !== wanted.type) return remove(kind, copy);
+  const change = mergePatch({ metadata: { name, labels, annotations }, ...contentOf(copy) }, wanted);
+  return change && patch(kind, copy, change);
+}

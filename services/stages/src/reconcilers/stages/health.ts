@@ -1,0 +1,163 @@
+import {
+  type Application,
+  type HealthCheck,
+  keyOf,
+  type PromotionReference,
+  revisionsIn,
+  sourcesOf,
+  type StageHealth,
+} from "@slipway/resources";
+import { z } from "zod";
+import { isBehindItsSync, isSyncing, mayPredateItsSync, outOfSync } from "../../clients/argo-cd/report.ts";
+
+/** From best to worst. */
+const STATES = ["Healthy", "NotApplicable", "Progressing", "Unknown", "Unhealthy"] as const;
+
+interface Verdict {
+  readonly state: (typeof STATES)[number];
+  readonly issue?: string;
+}
+
+/** What keeps each Application's Rollouts from serving the release, by the Application's key. */
+export type RolloutIssues = Readonly<Record<string, readonly string[]>>;
+
+const NOT_ASSESSED: Verdict = { state: "Unknown", issue: "has not been assessed since its last sync" };
+
+const applicationCheck = z.object({
+  uses: z.string().startsWith("argocd-"),
+  config: z.object({
+    apps: z.array(
+      z.object({
+        name: z.string(),
+        namespace: z
+          .string()
+          .nullish()
+          .transform((namespace) => namespace || "argocd"),
+        desiredRevisions: z.array(z.string()).nullish(),
+      }),
+    ),
+  }),
+});
+
+type Expectation = z.infer<typeof applicationCheck>["config"]["apps"][number];
+
+export const HEALTH_WHILE_PROMOTING: StageHealth = {
+  status: "Unknown",
+  issues: ["a Promotion is under way"],
+};
+
+export function checkedApplications(last: PromotionReference | undefined): Expectation[] {
+  return (last?.status?.healthChecks ?? []).flatMap((check) => expectationsOf(check) ?? []);
+}
+
+/**
+ * The health of what the last Promotion left behind. `unproven` is given for a release that is about to be verified and
+ * has never passed. Its Applications must then also show that they run it.
+ */
+export function healthAfter(
+  last: PromotionReference | undefined,
+  applications: readonly Application[],
+  unproven?: RolloutIssues,
+): StageHealth | undefined {
+  if (last === undefined) return undefined;
+  const { phase, healthChecks = [] } = last.status ?? {};
+  if (phase !== "Succeeded") return { status: "Unknown", issues: [`the last Promotion ended ${phase}`] };
+
+  const verdicts = healthChecks.flatMap(
+    (check): Verdict[] =>
+      expectationsOf(check)?.map((expected) => verdictAmong(applications, expected, unproven)) ?? [
+        {
+          state: "Unknown",
+          issue: `the health check "${check.uses}" is not supported, or its config is invalid`,
+        },
+      ],
+  );
+  const issues = verdicts.flatMap(({ issue }) => issue ?? []);
+  const applicationStatuses = applications.map(({ metadata, status }) => ({
+    Namespace: metadata.namespace,
+    Name: metadata.name,
+    health: { status: status?.health?.status },
+    sync: status?.sync,
+  }));
+  return {
+    status: STATES.findLast((state) => verdicts.some((verdict) => verdict.state === state)) ?? "Healthy",
+    ...(issues.length > 0 && { issues }),
+    ...(applications.length > 0 && { output: [{ applicationStatuses }] }),
+  };
+}
+
+/** Whether Argo CD must look again before its report can be used. */
+export function needsRefresh({ status }: Application, isUnproven: boolean): boolean {
+  return (
+    isBehindItsSync(status) ||
+    (isUnproven && status?.health?.status === "Healthy" && mayPredateItsSync(status))
+  );
+}
+
+/** Why a Healthy Application may still be running the release before, as far as Argo CD's report tells. */
+function doubtAbout(application: Application): Verdict | undefined {
+  if (isSyncing(application)) return { state: "Unknown", issue: "has not finished syncing" };
+  if (mayPredateItsSync(application.status)) return NOT_ASSESSED;
+  const issue = outOfSync(application);
+  return issue ? { state: "Progressing", issue } : undefined;
+}
+
+function expectationsOf(check: HealthCheck): Expectation[] | undefined {
+  return applicationCheck.safeParse(check).data?.config.apps;
+}
+
+function verdictAmong(
+  applications: readonly Application[],
+  expected: Expectation,
+  unproven: RolloutIssues | undefined,
+): Verdict {
+  const application = applications.find(({ metadata }) => keyOf(metadata) === keyOf(expected));
+  const { state, issue }: Verdict = application
+    ? verdictOn(application, expected.desiredRevisions ?? [], unproven)
+    : { state: "Unknown", issue: "does not exist" };
+  return { state, ...(issue && { issue: `Application ${keyOf(expected)} ${issue}` }) };
+}
+
+function verdictOn(
+  application: Application,
+  desired: readonly string[],
+  unproven: RolloutIssues | undefined,
+): Verdict {
+  const { status } = application;
+  if (isBehindItsSync(status)) return NOT_ASSESSED;
+
+  const error = status?.conditions?.find(
+    ({ type }) => type === "ComparisonError" || type === "InvalidSpecError",
+  );
+  if (error) return { state: "Unhealthy", issue: `has the condition ${error.type}: ${error.message}` };
+
+  const offTarget = desired.some(Boolean) ? revisionProblem(application, desired) : undefined;
+  if (offTarget) return offTarget;
+
+  const health = status?.health?.status || "Progressing";
+  if (health === "Healthy") return (unproven && missingProof(application, unproven)) ?? { state: "Healthy" };
+  const state = health === "Progressing" || health === "Suspended" ? "Progressing" : "Unhealthy";
+  return { state, issue: `is ${health}` };
+}
+
+function missingProof(application: Application, rolloutIssues: RolloutIssues): Verdict | undefined {
+  const doubt = doubtAbout(application);
+  const issues = rolloutIssues[keyOf(application.metadata)] ?? [];
+  if (doubt || issues.length === 0) return doubt;
+  return { state: "Progressing", issue: `is Healthy, but ${issues.join(", and ")}` };
+}
+
+function revisionProblem(application: Application, desired: readonly string[]): Verdict | undefined {
+  const { operation, status } = application;
+  if (operation || !status?.operationState?.finishedAt)
+    return { state: "Unknown", issue: "has not finished syncing" };
+
+  const [synced, sources] = [revisionsIn(status.sync), sourcesOf(application).length];
+  if (synced.length !== sources || desired.length !== sources) {
+    const counts = `${sources} sources, ${synced.length} synced revisions and ${desired.length} desired`;
+    return { state: "Unknown", issue: `has ${counts}` };
+  }
+  const wrong = desired.findIndex((revision, index) => revision !== "" && revision !== synced[index]);
+  if (wrong < 0) return undefined;
+  return { state: "Unhealthy", issue: `is at revision ${synced[wrong]}, not ${desired[wrong]}` };
+}

@@ -1,0 +1,26 @@
+// The four ways to find Stages, and one to find their Promotions.
+import type { Index } from "@slipway/bus";
+import { keyOf, type Promotion, type Stage } from "@slipway/resources";
+import { checkedApplications } from "./health.ts";
+import { latestVerification } from "./observed.ts";
+
+/** By the name of a Stage that feeds it. */
+export const byUpstreamStage: Index<Stage> = ({ spec }) =>
+  spec.requestedFreight.flatMap(({ sources }) => sources.stages ?? []);
+
+/** By the name of a Warehouse that feeds it directly. */
+export const byWarehouse: Index<Stage> = ({ spec }) =>
+  spec.requestedFreight.filter(({ sources }) => sources.direct).map(({ origin }) => origin.name);
+
+/** By the key of an Application that its health depends on. */
+export const byApplication: Index<Stage> = ({ status }) =>
+  checkedApplications(status?.lastPromotion).map(keyOf);
+
+/** By the key of the run of its latest verification. */
+export const byAnalysisRun: Index<Stage> = ({ status }) => {
+  const run = latestVerification(status)?.analysisRun;
+  return run ? [keyOf(run)] : [];
+};
+
+/** A Promotion, by the key of its Stage. */
+export const byStage: Index<Promotion> = ({ metadata, spec }) => [keyOf({ ...metadata, name: spec.stage })];

@@ -1,0 +1,244 @@
+import { type MergePatch, mergePatch } from "@slipway/kube";
+import {
+  type AnalysisRun,
+  type Application,
+  type Freight,
+  isDeleting,
+  KARGO,
+  type StageStatus,
+} from "@slipway/resources";
+import { refreshableAt } from "../../clients/argo-cd/refresh.ts";
+import { mayPredateItsSync } from "../../clients/argo-cd/report.ts";
+import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
+import { dueForPromotion, withHolds } from "./auto-promotion.ts";
+import { availableFrom } from "./availability.ts";
+import { type Closure, closureOf } from "./closure.ts";
+import { controlFlowMarks, erasures, type Mark, marksFor } from "./freight-marks.ts";
+import { checkedApplications, HEALTH_WHILE_PROMOTING, healthAfter, needsRefresh } from "./health.ts";
+import { type FreightNotice, verificationNotices } from "./notices.ts";
+import { isControlFlow, latestVerification, type Observed } from "./observed.ts";
+import { dueForRollback, isRollback } from "./rollback.ts";
+import { obstacleTo, summarized } from "./summary.ts";
+import { nextInLine, withTurnEnded } from "./turns.ts";
+import {
+  abandonedRuns,
+  isAwaitingRun,
+  isUnfinished,
+  isUnproven,
+  withVerificationBegun,
+  withVerificationFollowed,
+} from "./verification.ts";
+
+export type Effect =
+  | { readonly kind: "patchMetadata"; readonly patch: MergePatch }
+  | ({ readonly kind: "markFreight" } & Mark)
+  | { readonly kind: "startRun" }
+  | { readonly kind: "terminateRun" | "deleteRun"; readonly run: AnalysisRun }
+  | { readonly kind: "promote"; readonly freight: Freight }
+  | { readonly kind: "rollBack"; readonly freight: Freight; readonly undone: string }
+  | { readonly kind: "refreshApplication"; readonly application: Application };
+
+export interface Plan {
+  /** In order, and before the status: once that admits a Promotion, Freight that has passed can no longer be marked. */
+  readonly effects: readonly Effect[];
+  readonly statusPatch?: MergePatch | undefined;
+  readonly notices?: readonly FreightNotice[];
+  /** It moves Freight or a Promotion along, so it must be made from live objects. */
+  readonly advances: boolean;
+  readonly wakeAt?: number | undefined;
+}
+
+/** Deleting a run or an Application wakes nobody. */
+const RESYNC_MS = { verifying: 15_000, otherwise: 300_000 };
+
+/** A Rollout's change wakes nobody either, and nor does a refresh that changes nothing. */
+const PROOF_POLL = { minMs: 1000, maxMs: 15_000, shareOfWait: 0.25 };
+
+/** How long after a Promotion the next one waits for Argo CD to confirm a Healthy that came too soon to be proof. */
+const CONFIRMATION_MS = 10_000;
+
+const NEEDING_STEPS: readonly (keyof StageStatus)[] = [
+  "currentPromotion",
+  "lastPromotion",
+  "freightHistory",
+  "health",
+  "autoPromotionEnabled",
+  "autoPromotionHolds",
+  "effectiveAutoPromotionHolds",
+];
+
+export function planStage(observed: Observed, now: number): Plan {
+  if (isDeleting(observed.stage)) return planDeletion(observed);
+  return isControlFlow(observed.stage) ? planControlFlow(observed, now) : planRegular(observed, now);
+}
+
+function planRegular(observed: Observed, now: number): Plan {
+  const { stage, runs, autoPromotion } = observed;
+  const isOpen = obstacleTo(observed) === undefined;
+  const assessed = assess(observed, isOpen, now);
+  const closure = closureOf(stage, now);
+  const status = summarized(
+    admitNext(assessed, observed, isOpen && !isAboutToVerify(assessed, observed, now), closure),
+    observed,
+    now,
+    closure,
+  );
+
+  const moves = [
+    ...marksFor(assessed, observed, now).map(markFreight),
+    ...(isOpen ? promotionsDue(status, observed, closure, now) : []),
+  ];
+  const startsRun = isAwaitingRun(status, observed);
+  const stale = toRefresh(status, observed);
+  const resyncAt = now + RESYNC_MS[isUnfinished(latestVerification(status)) ? "verifying" : "otherwise"];
+  return {
+    effects: [
+      ...metadataFor(status, observed),
+      ...moves,
+      ...(startsRun ? [{ kind: "startRun" } as const] : []),
+      ...abandonedRuns(status, runs).map((run): Effect => ({ kind: "terminateRun", run })),
+      ...stale
+        .filter((application) => refreshableAt(application, now) <= now)
+        .map((application): Effect => ({ kind: "refreshApplication", application })),
+    ],
+    statusPatch: mergePatch(stage.status, status),
+    notices: verificationNotices(status, observed),
+    advances: moves.length > 0 || milestones(stage.status) !== milestones(status),
+    // The next pass records the run, and only then can its changes find this Stage.
+    wakeAt: startsRun
+      ? now
+      : Math.min(
+          resyncAt,
+          nextLookForProof(status, observed, now),
+          ...stale.map((application) => refreshableAt(application, now)).filter((time) => time > now),
+          closure?.endsAt ?? Infinity,
+          autoPromotion ? nextSoakEnd(observed, now) : Infinity,
+        ),
+  };
+}
+
+/** Where the Stage stands, before another Promotion is let in. */
+function assess(observed: Observed, isOpen: boolean, now: number): StageStatus {
+  const { stage, promotions, applications, rolloutIssues = {} } = observed;
+  const followed = withVerificationFollowed(withTurnEnded(stage.status ?? {}, promotions), observed, now);
+  const status = withHolds(followed, observed);
+  if (status.currentPromotion || nextInLine(promotions)?.status?.phase === "Running")
+    return { ...status, health: HEALTH_WHILE_PROMOTING };
+  const unproven = isUnproven(status, stage) ? rolloutIssues : undefined;
+  const checked = { ...status, health: healthAfter(status.lastPromotion, applications, unproven) };
+  return isOpen ? withVerificationBegun(checked, observed, now) : checked;
+}
+
+/** The release looks healthy, and the next Promotion would replace it in the moment before its verification begins. */
+function isAboutToVerify(status: StageStatus, { stage, applications }: Observed, now: number): boolean {
+  return (
+    isUnproven(status, stage) &&
+    now - Date.parse(status.lastPromotion?.finishedAt ?? "") < CONFIRMATION_MS &&
+    applications.some((application) => mayPredateItsSync(application.status)) &&
+    healthAfter(status.lastPromotion, applications)?.status === "Healthy"
+  );
+}
+
+/** Only a verification holds up the line. Bad health does not, so that a fix can follow a broken release. */
+function admitNext(
+  status: StageStatus,
+  { promotions }: Observed,
+  isOpen: boolean,
+  closure: Closure | undefined,
+): StageStatus {
+  const eligible = promotions.filter(
+    (each) => !closure || each.status?.phase === "Running" || isRollback(each, status),
+  );
+  const next = status.currentPromotion ? undefined : nextInLine(eligible);
+  const mayStart = isOpen && !isUnfinished(latestVerification(status));
+  if (next === undefined || !(mayStart || next.status?.phase === "Running")) return status;
+  const currentPromotion = { name: next.metadata.name, freight: next.status?.freight };
+  return { ...status, currentPromotion, health: HEALTH_WHILE_PROMOTING };
+}
+
+/** While the Stage is closed none is queued, so that it is the newest Freight that goes when it opens. */
+function promotionsDue(
+  status: StageStatus,
+  observed: Observed,
+  closure: Closure | undefined,
+  now: number,
+): Effect[] {
+  const undone = status.lastPromotion?.name ?? "";
+  const rollbacks = dueForRollback(status, observed).map((freight): Effect => ({
+    kind: "rollBack",
+    freight,
+    undone,
+  }));
+  if (rollbacks.length > 0 || closure) return rollbacks;
+  return dueForPromotion(status, observed, now).map((freight) => ({ kind: "promote", freight }));
+}
+
+function planControlFlow(observed: Observed, now: number): Plan {
+  const { status: stored = {} } = observed.stage;
+  const cleared = Object.fromEntries(NEEDING_STEPS.map((field) => [field, undefined]));
+  const closure = closureOf(observed.stage, now);
+  const status = summarized({ ...stored, ...cleared }, observed, now, closure);
+  const marks = obstacleTo(observed) || closure ? [] : controlFlowMarks(observed, now);
+  const wakeAt = Math.min(
+    nextSoakEnd(observed, now),
+    closure ? (closure.endsAt ?? now + RESYNC_MS.otherwise) : Infinity,
+  );
+  return {
+    effects: [...metadataFor(status, observed), ...marks.map(markFreight)],
+    statusPatch: mergePatch(stored, status),
+    advances: marks.length > 0,
+    wakeAt: Number.isFinite(wakeAt) ? wakeAt : undefined,
+  };
+}
+
+function planDeletion(observed: Observed): Plan {
+  if (!hasFinalizer(observed.stage)) return { effects: [], advances: false };
+  return {
+    effects: [
+      ...erasures(observed).map(markFreight),
+      ...observed.runs.map((run): Effect => ({ kind: "deleteRun", run })),
+      { kind: "patchMetadata", patch: { finalizers: finalizersOf(observed.stage, false) } },
+    ],
+    advances: true,
+  };
+}
+
+function metadataFor({ lastPromotion }: StageStatus, { stage }: Observed): Effect[] {
+  const { annotations } = stage.metadata;
+  const applications = checkedApplications(lastPromotion).map(({ name, namespace }) => ({ name, namespace }));
+  const stored = annotations?.[KARGO.argocdContext];
+  const deployed = applications.length > 0 ? JSON.stringify(applications) : undefined;
+  const context = lastPromotion?.status?.phase === "Succeeded" ? deployed : stored;
+  const patch = {
+    ...(!hasFinalizer(stage) && { finalizers: finalizersOf(stage, true) }),
+    ...(context !== stored && { annotations: { [KARGO.argocdContext]: context ?? null } }),
+  };
+  return Object.keys(patch).length > 0 ? [{ kind: "patchMetadata", patch }] : [];
+}
+
+function toRefresh(status: StageStatus, { stage, applications }: Observed): Application[] {
+  if (status.currentPromotion) return [];
+  return applications.filter((application) => needsRefresh(application, isUnproven(status, stage)));
+}
+
+function nextLookForProof(status: StageStatus, { stage, applications }: Observed, now: number): number {
+  const isAwaited =
+    !status.currentPromotion && status.health?.status !== "Healthy" && isUnproven(status, stage);
+  if (!isAwaited || !applications.some((each) => each.status?.health?.status === "Healthy")) return Infinity;
+  const waited = now - Date.parse(status.lastPromotion?.finishedAt ?? "") || 0;
+  return now + Math.min(Math.max(waited * PROOF_POLL.shareOfWait, PROOF_POLL.minMs), PROOF_POLL.maxMs);
+}
+
+function nextSoakEnd({ stage, freight }: Observed, now: number): number {
+  const times = freight.map((each) => availableFrom(each, stage, now));
+  return times.reduce((soonest, time) => (time > now ? Math.min(soonest, time) : soonest), Infinity);
+}
+
+function milestones(status: StageStatus | undefined): string {
+  const verification = latestVerification(status);
+  return [status?.currentPromotion?.name, verification?.id, isUnfinished(verification)].join();
+}
+
+function markFreight(mark: Mark): Effect {
+  return { kind: "markFreight", ...mark };
+}

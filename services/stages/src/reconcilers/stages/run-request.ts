@@ -1,0 +1,91 @@
+import type { StartRunRequest } from "@slipway/api/analysis-runs";
+import { ExprError } from "@slipway/expr";
+import { KARGO, namespaceOf, Secret, type Stage, type Variable } from "@slipway/resources";
+import type { Surroundings } from "../../expressions/environment.ts";
+import { projectEnvironment, withReads, withVariables, withVars } from "../../expressions/index.ts";
+import { Secrets } from "../../expressions/secrets.ts";
+import { render } from "../../expressions/template.ts";
+import { labelValue, ulid } from "../promotions/names.ts";
+import { currentCollection, currentFreight, latestVerification, type Observed } from "./observed.ts";
+import { VERIFICATION_ANNOTATION } from "./verification.ts";
+
+export type ArgumentSources = Pick<Surroundings, "read" | "sharedNamespace">;
+
+const MAX_STAGE_IN_NAME = 218;
+const NO_SECRETS =
+  "a Secret's value would be stored in the AnalysisRun; use valueFrom.secretKeyRef in the template";
+
+/** What `analysis` is asked for, to run the Stage's latest verification. Throws `ExprError`. */
+export async function runRequest(
+  { stage, freight }: Pick<Observed, "stage" | "freight">,
+  sources: ArgumentSources,
+  now: number,
+): Promise<StartRunRequest> {
+  const { metadata, spec, status } = stage;
+  const { analysisTemplates = [], analysisRunMetadata } = spec.verification ?? {};
+  const collection = currentCollection(status)?.id ?? "";
+  const { id: key = "", startTime = "" } = latestVerification(status) ?? {};
+  const label = labelValue(metadata.name);
+  const stem = metadata.name.slice(0, MAX_STAGE_IN_NAME).replace(/[.-]+$/, "");
+
+  return {
+    namespace: namespaceOf(stage),
+    // Every try has the same name, so a creation that timed out and arrives late cannot make a second run.
+    name: `${stem}.${ulid(Date.parse(startTime) || 0, key)}.${collection.slice(0, 7)}`,
+    key,
+    templates: analysisTemplates.map(({ name, kind }) => ({
+      name,
+      clusterScope: kind === "ClusterAnalysisTemplate",
+    })),
+    args: await argsOf(stage, sources, now),
+    labels: { ...analysisRunMetadata?.labels, [KARGO.stage]: label, [KARGO.freightCollection]: collection },
+    annotations: {
+      ...analysisRunMetadata?.annotations,
+      ...(label !== metadata.name && { [KARGO.stage]: metadata.name }),
+      ...(status?.lastPromotion && { [KARGO.promotion]: status.lastPromotion.name }),
+      [VERIFICATION_ANNOTATION]: key,
+    },
+    owners: freight
+      .filter((each) => currentFreight(status).includes(each.metadata.name))
+      .map(({ apiVersion, kind, metadata: { name, uid } }) => ({ apiVersion, kind, name, uid })),
+  };
+}
+
+async function argsOf(stage: Stage, sources: ArgumentSources, now: number): Promise<Record<string, string>> {
+  const { metadata, spec, status } = stage;
+  const args = spec.verification?.args ?? [];
+  const ctx = { project: namespaceOf(stage), stage: metadata.name };
+  const base = projectEnvironment({
+    ...sources,
+    read: (kind, ref) =>
+      kind.kind === Secret.kind ? Promise.reject(new ExprError(NO_SECRETS)) : sources.read(kind, ref),
+    project: ctx.project,
+    freight: Object.values(currentCollection(status)?.items ?? {}),
+    secrets: new Secrets(),
+    now,
+  });
+  const environment = await withReads(() =>
+    withVars(withVariables(base, { ctx }), mentioned(spec.vars ?? [], args)),
+  );
+
+  return withReads(() =>
+    Object.fromEntries(
+      args.map(({ name, value: template }) => {
+        const { value, text } = render(template, environment);
+        if (text === undefined)
+          throw new ExprError(`the argument "${name}" is nil, where a string is needed`);
+        return [name, typeof value === "string" ? value : text];
+      }),
+    ),
+  );
+}
+
+/** The Stage's other variables are for its steps, and may need what only a Promotion has. */
+function mentioned(vars: readonly Variable[], args: readonly Variable[]): Variable[] {
+  return vars.reduceRight<Variable[]>((needed, variable) => {
+    const isNeeded = [...args, ...needed].some(
+      ({ value = "" }) => value.includes("vars") && value.includes(variable.name),
+    );
+    return isNeeded ? [variable, ...needed] : needed;
+  }, []);
+}

@@ -1,0 +1,169 @@
+// The conditions, and the other fields that only report.
+import { INSTANCE_ID_LABEL, KARGO, type StageStatus } from "@slipway/resources";
+import { conditionsOf, type Finding } from "../../model/conditions.ts";
+import { originKey } from "../../model/freight-identity.ts";
+import type { Closure } from "./closure.ts";
+import {
+  currentCollection,
+  type Failure,
+  isControlFlow,
+  latestVerification,
+  type Observed,
+} from "./observed.ts";
+import { stageProblems } from "./validation.ts";
+import { isUnfinished } from "./verification.ts";
+
+type Cause = Pick<Finding, "reason" | "message">;
+
+const EXECUTED_WITHIN_MS = 60_000;
+const FAILED_VERIFICATIONS = ["Failed", "Error", "Aborted"];
+
+/** Why nothing new may start in this Stage. */
+export function obstacleTo({ stage, projectProblem, failure }: Observed): Cause | undefined {
+  if (failure && !failure.isRunRefused)
+    return { reason: "ReconcileError", message: steadyMessage(failure, stage.status) };
+  if (projectProblem) return { reason: "NotInProject", message: projectProblem };
+  const problems = stageProblems(stage);
+  return problems.length > 0 ? { reason: "InvalidSpec", message: problems.join("; ") } : undefined;
+}
+
+export function summarized(
+  status: StageStatus,
+  observed: Observed,
+  now: number,
+  closure: Closure | undefined,
+): StageStatus {
+  const { stage } = observed;
+  const { generation, annotations } = stage.metadata;
+  const obstacle = obstacleTo(observed);
+  const [promoting, healthy, verified] = [
+    promotingOf(status),
+    healthyOf(status, observed),
+    unexecuted(status, observed, now) ?? verifiedOf(status),
+  ];
+
+  const aspects = isControlFlow(stage) ? [] : [healthy, verified];
+  const unready = obstacle ?? aspects.find((aspect) => aspect.status !== "True");
+  const ready = unready
+    ? finding("Ready", "False", unready.reason, unready.message)
+    : isControlFlow(stage)
+      ? finding(
+          "Ready",
+          "True",
+          "Reconciled",
+          "the Stage has no steps, and passes on whatever is available to it",
+        )
+      : { ...verified, type: "Ready" };
+  const retrying =
+    obstacle?.reason === "ReconcileError"
+      ? [finding("Reconciling", "True", "RetryAfterError", obstacle.message)]
+      : [];
+
+  const held = closure ? [finding("Held", "True", closure.reason, closure.message)] : [];
+
+  return {
+    ...status,
+    conditions: conditionsOf([ready, ...aspects, ...promoting, ...retrying, ...held], status.conditions, {
+      generation,
+      now,
+    }),
+    freightSummary: isControlFlow(stage) ? "N/A" : freightSummary(status, observed),
+    observedGeneration: unready ? status.observedGeneration : generation,
+    lastHandledRefresh: annotations?.[KARGO.refresh] ?? status.lastHandledRefresh,
+  };
+}
+
+/** A cause can differ at each try, and storing it would wake the Stage at once for the next. */
+function steadyMessage({ what, cause }: Failure, status: StageStatus | undefined): string {
+  const stored = status?.conditions?.find(({ type }) => type === "Reconciling")?.message;
+  return stored?.startsWith(`${what}:`) ? stored : `${what}: ${cause}`;
+}
+
+function promotingOf({ currentPromotion: current }: StageStatus): Finding[] {
+  return current
+    ? [finding("Promoting", "True", "ActivePromotion", `the Promotion "${current.name}" is under way`)]
+    : [];
+}
+
+function healthyOf(status: StageStatus, { missingWarehouses }: Observed): Finding {
+  const { lastPromotion: last, health } = status;
+  const unknown = (reason: string, message: string): Finding =>
+    finding("Healthy", "Unknown", reason, message);
+  const [promoting] = promotingOf(status);
+  if (promoting) return unknown(promoting.reason, promoting.message);
+  if (last === undefined) {
+    const missing = missingWarehouses.map((name) => `; the Warehouse "${name}" does not exist`);
+    return unknown("NoFreight", `nothing has been promoted yet${missing.join("")}`);
+  }
+  const { phase = "", message } = last.status ?? {};
+  if (phase !== "Succeeded")
+    return unknown(`LastPromotion${phase}`, `the Promotion "${last.name}" ended ${phase}${detail(message)}`);
+
+  const state = health?.status ?? "Unknown";
+  const truth = state === "Healthy" ? "True" : state === "Unhealthy" ? "False" : "Unknown";
+  return finding("Healthy", truth, state, health?.issues?.join("; ") ?? "every health check passes");
+}
+
+/** A controller gives a run a phase at once. Beside Argo Rollouts, a run can have an instance id that nobody has. */
+function unexecuted(status: StageStatus, { runs }: Observed, now: number): Finding | undefined {
+  const latest = latestVerification(status);
+  const run = isUnfinished(latest)
+    ? runs.find(({ metadata }) => metadata.name === latest?.analysisRun?.name)
+    : undefined;
+  if (
+    run === undefined ||
+    run.status?.phase ||
+    now - Date.parse(run.metadata.creationTimestamp) < EXECUTED_WITHIN_MS
+  )
+    return undefined;
+  const id = run.metadata.labels?.[INSTANCE_ID_LABEL];
+  const whose = id ? `its instance id is "${id}"` : "it has no instance id";
+  return finding(
+    "Verified",
+    "Unknown",
+    "RunNotExecuted",
+    `no controller executes the AnalysisRun "${run.metadata.name}"; ${whose}`,
+  );
+}
+
+function verifiedOf(status: StageStatus): Finding {
+  const collection = currentCollection(status);
+  if (collection === undefined)
+    return finding("Verified", "Unknown", "NoFreight", "there is no Freight to verify");
+  const history = collection.verificationHistory ?? [];
+  if (history.some(({ phase }) => phase === "Successful"))
+    return finding("Verified", "True", "Verified", "the Freight has been verified");
+  if (history[0] === undefined)
+    return finding(
+      "Verified",
+      "Unknown",
+      "WaitingForVerification",
+      "verification starts once the Stage is healthy",
+    );
+
+  const { phase = "Pending", message } = history[0];
+  const truth = FAILED_VERIFICATIONS.includes(phase) ? "False" : "Unknown";
+  return finding(
+    "Verified",
+    truth,
+    `Verification${phase}`,
+    `the verification's phase is ${phase}${detail(message)}`,
+  );
+}
+
+function freightSummary(status: StageStatus, { stage }: Observed): string {
+  const wanted = stage.spec.requestedFreight;
+  const held = wanted.flatMap(
+    ({ origin }) => currentCollection(status)?.items?.[originKey(origin)]?.name ?? [],
+  );
+  return (wanted.length === 1 ? held[0] : undefined) ?? `${held.length}/${wanted.length} Fulfilled`;
+}
+
+function detail(message: string | undefined): string {
+  return message ? `: ${message}` : "";
+}
+
+function finding(type: string, status: Finding["status"], reason: string, message: string): Finding {
+  // The CRD refuses a message of more than 32 KiB, and with it the whole status.
+  return { type, status, reason, message: message.slice(0, 4096) };
+}

@@ -1,0 +1,104 @@
+// What a Stage is waiting for: a pure function of what a pass would observe.
+import type { Stage } from "@slipway/resources";
+import { because, beside, type Explanation, remedy } from "@slipway/runtime";
+import { isFinished } from "../promotions/phase.ts";
+import { type Closure, closureOf } from "./closure.ts";
+import { checkedApplications } from "./health.ts";
+import { latestVerification, type Observed } from "./observed.ts";
+import { obstacleTo } from "./summary.ts";
+import { oldestFirst } from "./turns.ts";
+import { isUnfinished } from "./verification.ts";
+import { WINDOWS_ANNOTATION } from "./windows.ts";
+import { awaitedFreight } from "../freight/why.ts";
+
+export function explainStage(observed: Observed, now: number): Explanation {
+  const { stage, promotions } = observed;
+  const closure = closureOf(stage, now);
+  const busy = fault(observed) ?? activity(stage);
+  if (busy) return busy;
+
+  const [queued] = promotions.filter((promotion) => !isFinished(promotion)).toSorted(oldestFirst);
+  if (queued && closure) return held(stage, `the Promotion ${queued.metadata.name}`, closure);
+  if (queued) return { state: "Moving", message: `is about to start the Promotion ${queued.metadata.name}` };
+
+  const awaited = awaitedFreight(observed, now);
+  if (awaited.due && closure) return held(stage, `Freight ${awaited.due}`, closure);
+  const left = aftermath(stage);
+  if (left === undefined) return awaited;
+  // Newer Freight is the better way out of what went wrong with older.
+  const isNewer = awaited.due !== undefined && !awaited.wasTried;
+  return isNewer ? { ...awaited, message: `${awaited.message}; it ${left.message}` } : left;
+}
+
+function fault(observed: Observed): Explanation | undefined {
+  const { stage } = observed;
+  const retrying = stage.status?.conditions?.find(
+    ({ type, status }) => type === "Reconciling" && status === "True",
+  );
+  const obstacle = obstacleTo(observed) ?? retrying;
+  const mend = remedy(stage, ["kubectl", "edit", "stage", stage.metadata.name], "mend it");
+  return (
+    obstacle && {
+      state: "Stuck",
+      message: `cannot work: ${obstacle.message}`,
+      remedies: obstacle.reason === "InvalidSpec" ? [mend] : [],
+    }
+  );
+}
+
+function activity(stage: Stage): Explanation | undefined {
+  const current = stage.status?.currentPromotion?.name;
+  if (current)
+    return { state: "Moving", message: "is being promoted to", next: [beside(stage, "Promotion", current)] };
+  if (!isUnfinished(latestVerification(stage.status))) return undefined;
+  const stop = remedy(stage, ["slipway", "stage", "abort", stage.metadata.name], "stop the verification");
+  return { state: "Moving", message: "is verifying its Freight", remedies: [stop], next: runOf(stage) };
+}
+
+/** What the last Promotion has left wrong. */
+function aftermath(stage: Stage): Explanation | undefined {
+  const { name } = stage.metadata;
+  const { lastPromotion: last, health } = stage.status ?? {};
+  if (last === undefined) return undefined;
+  if (last.status?.phase !== "Succeeded")
+    return {
+      state: "Stuck",
+      message: `was not promoted to: its last Promotion ended ${last.status?.phase}${because(last.status?.message)}`,
+      next: [beside(stage, "Promotion", last.name)],
+    };
+
+  if (health !== undefined && health.status !== "Healthy")
+    return {
+      state: health.status === "Unhealthy" ? "Stuck" : "Moving",
+      message: `is not healthy${because(health.issues?.join("; "))}`,
+      next: checkedApplications(last).map(({ namespace, name }) => ({
+        kind: "Application",
+        namespace,
+        name,
+      })),
+    };
+
+  const verified = stage.status?.conditions?.find(({ type }) => type === "Verified");
+  const { phase, message } = latestVerification(stage.status) ?? {};
+  if (verified?.status === "True" || phase === undefined) return undefined;
+  return {
+    state: "Stuck",
+    message: `has Freight whose verification ended ${phase}${because(message)}`,
+    remedies: [remedy(stage, ["slipway", "stage", "reverify", name], "verify it again")],
+    next: runOf(stage),
+  };
+}
+
+function held(stage: Stage, what: string, { reason, message }: Closure): Explanation {
+  const open = ["kubectl", "annotate", "stage", stage.metadata.name, `${WINDOWS_ANNOTATION}-`];
+  const way =
+    reason === "Frozen"
+      ? remedy(stage, ["slipway", "thaw"], "thaw the Project")
+      : remedy(stage, open, "remove the Stage's windows");
+  return { state: "Waiting", message: `holds ${what}, because ${message}`, remedies: [way] };
+}
+
+function runOf(stage: Stage): NonNullable<Explanation["next"]> {
+  const run = latestVerification(stage.status)?.analysisRun;
+  return run ? [beside(stage, "AnalysisRun", run.name)] : [];
+}

@@ -1,0 +1,19 @@
+import type { DiscoveredCharts } from "@slipway/resources";
+import type { Access } from "../../clients/registries/access.ts";
+import { indexedChartVersions, ociChartVersions } from "../../clients/registries/charts.ts";
+import type { ChartSubscription } from "./subscriptions.ts";
+import { selectVersions } from "./tags.ts";
+
+export async function discoverCharts(
+  { repoURL, name, semverConstraint, discoveryLimit }: ChartSubscription,
+  access: Access,
+): Promise<DiscoveredCharts> {
+  const isOci = name === undefined;
+  const all = await (isOci ? ociChartVersions(repoURL, access) : indexedChartVersions(repoURL, name, access));
+  return {
+    repoURL,
+    ...(name !== undefined && { name }),
+    ...(semverConstraint !== undefined && { semverConstraint }),
+    versions: selectVersions(all, { constraint: semverConstraint, strict: isOci }).slice(0, discoveryLimit),
+  };
+}

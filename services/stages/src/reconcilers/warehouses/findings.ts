@@ -1,0 +1,90 @@
+// Every set of conditions that a Warehouse can show.
+import type { DiscoveredArtifacts } from "@slipway/resources";
+import type { Finding } from "../../model/conditions.ts";
+
+const MAX_MESSAGE_LENGTH = 4096;
+
+function verdict(status: Finding["status"], ready: string, healthy: string, text: string): Finding[] {
+  const message = text.slice(0, MAX_MESSAGE_LENGTH);
+  return [
+    { type: "Ready", status: status === "True" ? "True" : "False", reason: ready, message },
+    { type: "Healthy", status, reason: healthy, message },
+  ];
+}
+
+export const IN_PROGRESS = verdict("Unknown", "DiscoveryInProgress", "Pending", "Looking for artifacts");
+export const SUCCEEDED = verdict(
+  "True",
+  "ArtifactsDiscovered",
+  "ReconciliationSucceeded",
+  "Every subscription has artifacts",
+);
+
+export function refused(reason: "InvalidSpec" | "NotInProject", message: string): Finding[] {
+  return verdict("False", reason, reason, message);
+}
+
+export function discoveryFailed(message: string): Finding[] {
+  return verdict("False", "DiscoveryFailure", "DiscoveryFailed", message);
+}
+
+export function criteriaFailed(message: string): Finding[] {
+  return verdict("False", "CriteriaEvaluationFailed", "CriteriaEvaluationFailed", message);
+}
+
+export function creationFailed(message: string): Finding[] {
+  return verdict("False", "FreightCreationFailure", "FreightCreationFailed", message);
+}
+
+/** About the first subscription that found nothing, if there is one. */
+export function nothingFound({ git, images, charts }: DiscoveredArtifacts): Finding[] | undefined {
+  const [first] = [
+    ...(git ?? []).flatMap(({ repoURL, commits }) => (commits?.length ? [] : { what: "Commits", repoURL })),
+    ...(images ?? []).flatMap(({ repoURL, references }) =>
+      references?.length ? [] : { what: "ImageReferences", repoURL },
+    ),
+    ...(charts ?? []).flatMap(({ repoURL, name, versions }) =>
+      versions?.length ? [] : { what: "ChartVersions", repoURL: name ? `${name} at ${repoURL}` : repoURL },
+    ),
+  ];
+  return (
+    first &&
+    verdict(
+      "False",
+      `Missing${first.what}`,
+      `No${first.what}Discovered`,
+      `Nothing in ${first.repoURL} matches the subscription`,
+    )
+  );
+}
+
+export function criteria(hold: boolean): Finding {
+  const type = "FreightCreationCriteriaSatisfied";
+  return hold
+    ? { type, status: "True", reason: "CriteriaSatisfied", message: "The newest artifacts meet the criteria" }
+    : {
+        type,
+        status: "False",
+        reason: "CriteriaNotSatisfied",
+        message: "The newest artifacts do not meet the criteria",
+      };
+}
+
+export function freightCreated(name: string, isNew: boolean): Finding {
+  const type = "FreightCreated";
+  return isNew
+    ? { type, status: "True", reason: "NewFreight", message: `Created Freight ${name}` }
+    : {
+        type,
+        status: "False",
+        reason: "AlreadyExists",
+        message: `Freight ${name} already has the newest artifacts`,
+      };
+}
+
+/** Whether a Ready condition with this reason came from a discovery that ran to its end. */
+export function isConclusive(reason: string | undefined): boolean {
+  return /^(?:ArtifactsDiscovered|CriteriaEvaluationFailed|FreightCreationFailure|Missing\w+)$/.test(
+    reason ?? "",
+  );
+}

@@ -1,0 +1,75 @@
+import { tryParseDuration } from "@slipway/expr/duration";
+import type { WarehouseSpec } from "@slipway/resources";
+import { z } from "zod";
+import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../../model/repository-urls.ts";
+import {
+  type ChartSubscription,
+  type GitSubscription,
+  type ImageSubscription,
+  subscription,
+} from "./subscriptions.ts";
+
+/** A Warehouse's spec, checked and with its defaults. */
+export interface Sourcing {
+  readonly intervalMs: number;
+  readonly isAutomatic: boolean;
+  readonly criteria: string | undefined;
+  readonly git: readonly GitSubscription[];
+  readonly images: readonly ImageSubscription[];
+  readonly charts: readonly ChartSubscription[];
+}
+
+const DEFAULT_INTERVAL_MS = 300_000;
+/** The time of a discovery is stored in whole seconds. */
+const SHORTEST_INTERVAL_MS = 1000;
+
+const schema = z.object({
+  interval: z
+    .string()
+    .default("0")
+    .transform(tryParseDuration)
+    .pipe(z.number("must be a duration such as 5m").min(0, "must not be negative")),
+  subscriptions: z
+    .array(subscription)
+    .min(1, "must not be empty")
+    .superRefine(
+      (subscriptions, context) => {
+        const keys = subscriptions.map(repositoryKey);
+        for (const [index, key] of keys.entries()) {
+          const first = keys.indexOf(key);
+          if (first < index)
+            context.addIssue({
+              code: "custom",
+              path: [index],
+              message: `names the same repository as subscriptions[${first}]`,
+            });
+        }
+      },
+      { when: ({ issues }) => issues.length === 0 },
+    ),
+});
+
+export function readSpec(spec: WarehouseSpec): Sourcing | { readonly problem: string } {
+  const { data, error } = schema.safeParse(spec);
+  if (error) {
+    const faults = error.issues.map(({ path, message }) => `spec.${z.core.toDotPath(path)}: ${message}`);
+    return { problem: faults.join("; ") };
+  }
+  const { interval, subscriptions } = data;
+  return {
+    // Go clients write an interval that was never set as 0s.
+    intervalMs: Math.max(interval || DEFAULT_INTERVAL_MS, SHORTEST_INTERVAL_MS),
+    isAutomatic: spec.freightCreationPolicy !== "Manual",
+    criteria: spec.freightCreationCriteria?.expression?.trim() || undefined,
+    git: subscriptions.flatMap(({ git }) => git ?? []),
+    images: subscriptions.flatMap(({ image }) => image ?? []),
+    charts: subscriptions.flatMap(({ chart }) => chart ?? []),
+  };
+}
+
+function repositoryKey({ git, image, chart }: z.output<typeof subscription>): string {
+  if (git) return `git ${normalizeGitUrl(git.repoURL)}`;
+  if (image) return `image ${normalizeImageUrl(image.repoURL)}`;
+  // The normal form of an http(s) URL loses its port unless it has a path.
+  return `chart ${normalizeChartUrl(`${chart?.repoURL.replace(/\/$/, "")}/${chart?.name ?? ""}`)}`;
+}
