@@ -191,3 +191,22 @@ test.each([
   const { result } = pass({ plan: () => ({ effects: [effect], wakeAt: 9 }) });
   expect(await result).toEqual({ wakeAt: 9, wrote });
 });
+
+test.each([
+  ["trusts the cache", false, true, "old"],
+  ["confirms its first write for a newly gained key", true, true, "new"],
+  ["that writes nothing leaves the key newly gained", true, false, "old"],
+])("a subpass %s", async (_name, justGained, writes, saw) => {
+  const part = {
+    observe: async ({ reader }) => ({ saw: await reader.get(Rollout, ref) }),
+    plan: ({ done }) => ({ effects: done ? [] : [{ writes }] }),
+    apply: async () => ({ reply: { done: true } }),
+  };
+  const results = [];
+  const parts = {
+    plan: () => ({ effects: [{ writes: false }] }),
+    apply: async (_effect, _observed, { subpass }) => void results.push(await subpass(part)),
+  };
+  expect(await pass(parts, { justGained }).result).toEqual({ wrote: writes });
+  expect(results).toEqual([{ saw, done: true }]);
+});

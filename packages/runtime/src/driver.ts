@@ -1,7 +1,7 @@
 import type { ClusterView, Reader } from "@slipway/bus";
 import type { EventRecorder } from "@slipway/kube";
 import type { Kind } from "@slipway/resources";
-import type { Effect, Outcome, Pass, Plan, Reconciler } from "./reconciler.ts";
+import type { Effect, Outcome, Pass, Plan, Reconciler, Subreconciler } from "./reconciler.ts";
 import type { PassResult } from "./work-queue.ts";
 
 export interface DriverPorts {
@@ -50,13 +50,27 @@ export async function drive<Observed extends object, E extends Effect, Rejection
     current: Observed,
   ): Promise<Outcome<Observed, Rejection> | void> {
     for (const effect of effects) {
-      const outcome = await reconciler.apply(effect, current, pass);
+      const outcome = await reconciler.apply(effect, current, { ...pass, subpass });
       if (outcome !== undefined && "rejection" in outcome) return outcome;
       wrote ||= isWrite(effect);
       const subject = reconciler.subjectOf?.(current);
       if (subject) for (const event of effect.events ?? []) events.record(subject, event);
       if (outcome !== undefined) return outcome;
     }
+  }
+
+  async function subpass<Part extends object, F extends Effect>(
+    part: Subreconciler<Part, F>,
+  ): Promise<Part | undefined> {
+    const { kind, dependsOn, whileStale, concurrency } = reconciler;
+    let last: Part | undefined;
+    const result = await drive<Part, F, unknown>(
+      { kind, dependsOn, whileStale, concurrency, ...part, afterPass: (report) => (last = report.observed) },
+      { justGained, ...request },
+      { cluster, events },
+    );
+    wrote ||= result.wrote;
+    return last;
   }
 
   async function runRounds(): Promise<PassResult> {

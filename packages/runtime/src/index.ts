@@ -14,6 +14,7 @@ export {
 export type { Controller, ControllerPass, Reconciled } from "./controller.ts";
 export { drive } from "./driver.ts";
 export type {
+  ApplyPass,
   Confirmation,
   Effect,
   ObservePass,
@@ -22,6 +23,7 @@ export type {
   PassReport,
   Plan,
   Reconciler,
+  Subreconciler,
   Wake,
 } from "./reconciler.ts";
 export { type Domain, domainOf, runAsOnlooker, runDomain } from "./domain.ts";

@@ -25,6 +25,21 @@ export interface ObservePass<Rejection = never> extends Pass {
   readonly rejections: readonly Rejection[];
 }
 
+export interface ApplyPass extends Pass {
+  /**
+   * Drives one part of the key's work under the same rules, so that parts can run side by side and a slow read in
+   * one delays no other. Resolves to its last observation, or undefined if it had none.
+   */
+  readonly subpass: <Observed extends object, E extends Effect>(
+    part: Subreconciler<Observed, E>,
+  ) => Promise<Observed | undefined>;
+}
+
+export type Subreconciler<Observed extends object, E extends Effect> = Pick<
+  Reconciler<Observed, E>,
+  "observe" | "plan" | "apply"
+>;
+
 export interface Effect {
   /** False if it needs no confirmation on a newly gained key: it changes nothing, or checks for itself. */
   readonly writes?: boolean | undefined;
@@ -96,7 +111,7 @@ export interface Reconciler<
   /** No I/O, clock or mutation. */
   plan(observed: Observed, now: number): Plan<E>;
   /** Makes no decisions. Throwing runs the key again after a back-off. */
-  apply(effect: E, observed: Observed, pass: Pass): Promise<Outcome<Observed, Rejection> | void>;
+  apply(effect: E, observed: Observed, pass: ApplyPass): Promise<Outcome<Observed, Rejection> | void>;
 
   /** Without it, a plan is confirmed by observing everything live. */
   confirmationOf?(observed: Observed): Confirmation;
