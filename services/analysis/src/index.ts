@@ -30,7 +30,7 @@ import { runQueryService } from "./runs/api/queries.ts";
 import { runApi } from "./runs/api/index.ts";
 import { runController } from "./runs/index.ts";
 import { notInShadow, shadow } from "./shadow/index.ts";
-import { exportVersion } from "./telemetry.ts";
+import { exportVersion } from "./service/telemetry.ts";
 import { whyService } from "./why/index.ts";
 
 export { checkCredentials } from "./lint/credentials.ts";

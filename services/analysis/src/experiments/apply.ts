@@ -1,7 +1,7 @@
 import type { ClusterView } from "@slipway/bus";
 import { Experiment, isDeleting, refOf } from "@slipway/resources";
 import type { ControllerPass, Reconciled } from "@slipway/runtime";
-import type { AnalysisContext } from "../context.ts";
+import type { AnalysisContext } from "../service/context.ts";
 import { write, type Write } from "@slipway/bus/writes";
 import type { Obstacle, Plan } from "./model.ts";
 import { catchUp, observe } from "./observe.ts";

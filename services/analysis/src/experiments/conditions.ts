@@ -5,7 +5,7 @@ import {
   isCompleted,
   timestamp,
 } from "@slipway/resources";
-import { BEST_PROGRESS, bestStatement, type Scores } from "../best-progress.ts";
+import { BEST_PROGRESS, bestStatement, type Scores } from "../progress/best.ts";
 
 type Statement = Pick<Condition, "type" | "status" | "reason" | "message">;
 

@@ -12,13 +12,13 @@ import {
   Service,
 } from "@slipway/resources";
 import type { Controller, Wake } from "@slipway/runtime";
-import type { AnalysisContext } from "../context.ts";
-import { shareOf } from "../share.ts";
-import { dropSeries } from "../telemetry.ts";
-import { experimentMetrics } from "./telemetry.ts";
-import { OBSERVED_KINDS } from "./observe.ts";
+import type { AnalysisContext } from "../service/context.ts";
+import { shareOf } from "../service/shard.ts";
+import { dropSeries } from "../service/telemetry.ts";
 import { reconcile } from "./apply.ts";
+import { OBSERVED_KINDS } from "./observe.ts";
 import { routingOf } from "./routing.ts";
+import { experimentMetrics } from "./telemetry.ts";
 
 const CHILD_KINDS: readonly Kind[] = [ReplicaSet, Service, AnalysisRun];
 

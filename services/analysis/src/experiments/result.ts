@@ -6,7 +6,7 @@ import {
   isCompleted,
   RUN_TERMINATED,
 } from "@slipway/resources";
-import { unprovenMetrics } from "../run-evidence.ts";
+import { unprovenMetrics } from "../runs/evidence.ts";
 import type { Observed } from "./model.ts";
 import { endTime, evidenceDeadline } from "./timing.ts";
 

@@ -1,5 +1,5 @@
 import { Experiment, PHASES } from "@slipway/resources";
-import { byPhase, type MeasurePass, ObjectSeries, type TelemetryContext } from "../telemetry.ts";
+import { byPhase, type MeasurePass, ObjectSeries, type TelemetryContext } from "../service/telemetry.ts";
 
 export function experimentMetrics(context: TelemetryContext): MeasurePass {
   const series = new ObjectSeries(context, Experiment, "experiment");

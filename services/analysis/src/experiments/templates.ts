@@ -4,7 +4,7 @@ import {
   type ReplicaSet,
   timestamp,
 } from "@slipway/resources";
-import { bestIn, type Scores } from "../best-progress.ts";
+import { bestIn, type Scores } from "../progress/best.ts";
 import { childFor, hashOf, sizeOf } from "./children.ts";
 import type { Assessment, Observed } from "./model.ts";
 import { supplyService, supplySet } from "./ensure.ts";

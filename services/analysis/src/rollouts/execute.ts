@@ -1,7 +1,7 @@
 import { ApiError, isNotFound, objectPath } from "@slipway/kube";
 import { Pod, type Rollout } from "@slipway/resources";
 import type { ControllerPass } from "@slipway/runtime";
-import type { AnalysisContext } from "../context.ts";
+import type { AnalysisContext } from "../service/context.ts";
 import { type Refusal, write } from "@slipway/bus/writes";
 import type { Effect } from "./observed.ts";
 

@@ -1,7 +1,7 @@
 import { Rollout } from "@slipway/resources";
 import type { Controller } from "@slipway/runtime";
-import type { AnalysisContext } from "../context.ts";
-import { dropSeries } from "../telemetry.ts";
+import type { AnalysisContext } from "../service/context.ts";
+import { dropSeries } from "../service/telemetry.ts";
 import { ROLLOUT_INPUTS, RolloutReconciler } from "./reconcile.ts";
 import type { Router } from "./router.ts";
 import type { Setbacks } from "./setbacks.ts";

@@ -13,7 +13,7 @@ import {
 } from "@slipway/resources";
 import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import { ClientError, Status } from "nice-grpc";
-import type { AnalysisContext } from "../context.ts";
+import type { AnalysisContext } from "../service/context.ts";
 import type { Refusal } from "@slipway/bus/writes";
 import { execute } from "./execute.ts";
 import { observe } from "./observe.ts";

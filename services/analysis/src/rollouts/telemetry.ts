@@ -2,7 +2,13 @@ import type { Notice } from "@slipway/kube";
 import { keyOf, type KubeObject, refOf, Rollout, type UpdateDuration } from "@slipway/resources";
 import type { Host } from "@slipway/runtime";
 import { Counter, Histogram, type Registry } from "prom-client";
-import { byPhase, type Labels, type MeasurePass, ObjectSeries, type TelemetryContext } from "../telemetry.ts";
+import {
+  byPhase,
+  type Labels,
+  type MeasurePass,
+  ObjectSeries,
+  type TelemetryContext,
+} from "../service/telemetry.ts";
 import { blueGreenOf, canaryOf, replicasOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
 

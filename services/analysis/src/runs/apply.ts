@@ -1,7 +1,7 @@
 import { mergePatch, messageOf } from "@slipway/kube";
 import { AnalysisRun, isCompleted, isDeleting, keyOf, type Metric, refOf } from "@slipway/resources";
 import type { ControllerPass, Reconciled } from "@slipway/runtime";
-import type { AnalysisContext } from "../context.ts";
+import type { AnalysisContext } from "../service/context.ts";
 import { ArgumentError, type SecretValues } from "../templates/args.ts";
 import { argumentProblem, resolveMetrics } from "../templates/resolve.ts";
 import type { Background } from "./background.ts";

@@ -1,8 +1,8 @@
 import { AnalysisRun, controllerOf, Job, keyOf, Pod } from "@slipway/resources";
 import type { Controller } from "@slipway/runtime";
-import type { AnalysisContext } from "../context.ts";
-import { shareOf } from "../share.ts";
-import { dropSeries } from "../telemetry.ts";
+import type { AnalysisContext } from "../service/context.ts";
+import { shareOf } from "../service/shard.ts";
+import { dropSeries } from "../service/telemetry.ts";
 import { Background } from "./background.ts";
 import { runOf } from "./providers/job/identity.ts";
 import { reconcileRun } from "./apply.ts";

@@ -1,5 +1,11 @@
 import { AnalysisRun, type Metric, PHASES } from "@slipway/resources";
-import { byPhase, type Labels, type MeasurePass, ObjectSeries, type TelemetryContext } from "../telemetry.ts";
+import {
+  byPhase,
+  type Labels,
+  type MeasurePass,
+  ObjectSeries,
+  type TelemetryContext,
+} from "../service/telemetry.ts";
 import { providersOf } from "../templates/metric.ts";
 import { resolveMetrics } from "../templates/resolve.ts";
 import { isDryRun, resultOf } from "./status.ts";

@@ -10,12 +10,12 @@ import {
   type Handlers,
   leftToAnother,
 } from "@slipway/runtime";
-import type { AnalysisContext } from "../context.ts";
+import { shortageIn } from "../progress/why.ts";
 import { familyOf } from "../rollouts/api/queries.ts";
 import type { Setbacks } from "../rollouts/setbacks.ts";
-import { shortageIn } from "./pods.ts";
-import { explainRollout } from "./rollout.ts";
+import { explainRollout } from "../rollouts/why.ts";
 import { explainRun } from "../runs/why.ts";
+import type { AnalysisContext } from "../service/context.ts";
 
 export function whyService(
   context: AnalysisContext,

@@ -13,7 +13,7 @@ import {
   verdictOfRun,
 } from "@slipway/resources";
 import { create, patch, remove } from "@slipway/bus/writes";
-import { unprovenMetrics } from "../../run-evidence.ts";
+import { unprovenMetrics } from "../../runs/evidence.ts";
 import { inFlight } from "../../runs/results.ts";
 import type { Templates } from "../../templates/index.ts";
 import { isLatestActive, isPreviewReady, isSaturated } from "../blue-green/readiness.ts";

@@ -2,7 +2,7 @@ import type { Outcome, RolloutServiceService } from "@slipway/api/analysis";
 import { keyOf, Rollout } from "@slipway/resources";
 import { type Call, type Handlers, setFreeze, watchView } from "@slipway/runtime";
 import { ServerError, Status } from "nice-grpc";
-import type { AnalysisContext } from "../../context.ts";
+import type { AnalysisContext } from "../../service/context.ts";
 import { familyChanges } from "./changes.ts";
 import { describe, latestRollout, list } from "./queries.ts";
 import {

@@ -2,7 +2,7 @@ import { controlledBy } from "@slipway/bus";
 import type { Notice } from "@slipway/kube";
 import type { Audience, Notifier } from "@slipway/notify";
 import { AnalysisRun, Experiment, type Rollout } from "@slipway/resources";
-import type { AnalysisContext } from "../../context.ts";
+import type { AnalysisContext } from "../../service/context.ts";
 import { blamesAnalysis, messageFor } from "./message.ts";
 
 export const ROLLOUT_AUDIENCE: Audience = {

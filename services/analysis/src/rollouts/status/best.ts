@@ -1,6 +1,6 @@
 // Progress is a new best. A pod that goes unready and comes back only regains what was reached before.
 import { isPodReady, type RolloutStatus } from "@slipway/resources";
-import { bestIn } from "../../best-progress.ts";
+import { bestIn } from "../../progress/best.ts";
 import { isRestartDone } from "../restart.ts";
 import type { Resize } from "../sets/sizing.ts";
 import { revisionsOf, type Update } from "../update.ts";

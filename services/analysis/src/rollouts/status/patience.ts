@@ -1,7 +1,7 @@
 // While pods come and go, most changes to a status say only how many there are.
 import { sameJson } from "@slipway/kube";
 import type { RolloutStatus } from "@slipway/resources";
-import { BEST_PROGRESS } from "../../best-progress.ts";
+import { BEST_PROGRESS } from "../../progress/best.ts";
 import { conditionOf } from "./conditions.ts";
 
 /** Progress that is written late starts the progress deadline late, so the wait is a small part of that. */

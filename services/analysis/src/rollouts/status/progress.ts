@@ -1,6 +1,6 @@
 // The Progressing condition. Its last update is also the clock of the progress deadline.
 import { isCompleted, type RolloutStatus, type RunReference } from "@slipway/resources";
-import { bestStatement } from "../../best-progress.ts";
+import { bestStatement } from "../../progress/best.ts";
 import { isLatestActive } from "../blue-green/readiness.ts";
 import { hasPauseRunOut } from "../blue-green/strategy.ts";
 import type { Resize } from "../sets/sizing.ts";

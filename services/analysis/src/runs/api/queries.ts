@@ -3,11 +3,11 @@ import { StageServiceService } from "@slipway/api/stages";
 import { AnalysisRun } from "@slipway/resources";
 import type { Handlers, Peer } from "@slipway/runtime";
 import { ClientError, ServerError, Status } from "nice-grpc";
-import type { AnalysisContext } from "../../context.ts";
 import { checkedRef } from "../../rollouts/api/requests.ts";
 import { runViews } from "../../rollouts/api/view/runs.ts";
 import type { Admission } from "../backtest/admission.ts";
 import { backtest } from "../backtest/index.ts";
+import type { AnalysisContext } from "../../service/context.ts";
 
 type Decided = Omit<GetAnalysisRunResponse, "run">;
 

@@ -10,8 +10,8 @@ import {
   INSTANCE_ID_LABEL,
 } from "@slipway/resources";
 import { failedPrecondition } from "@slipway/runtime";
-import type { AnalysisContext } from "../../context.ts";
 import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/index.ts";
+import type { AnalysisContext } from "../../service/context.ts";
 
 /** Holds a digest of the caller and its key. */
 const KEY_LABEL = "slipway/run-key";

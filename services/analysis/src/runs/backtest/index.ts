@@ -9,7 +9,7 @@ import {
 } from "@slipway/resources";
 import { analysisTemplateSpec } from "@slipway/resources/analysis";
 import { type Call, failedPrecondition, invalidArgument } from "@slipway/runtime";
-import type { AnalysisContext } from "../../context.ts";
+import type { AnalysisContext } from "../../service/context.ts";
 import { checkedRef } from "../../rollouts/api/requests.ts";
 import { ArgumentError } from "../../templates/args.ts";
 import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/index.ts";

@@ -5,7 +5,7 @@ import type { Notice } from "@slipway/kube";
 import { AnalysisRun, type AnalysisRunSpec, CACHED_KINDS, isCompleted, Job, keyOf } from "@slipway/resources";
 import type { Logger, Reconciled } from "@slipway/runtime";
 import { Registry } from "prom-client";
-import type { AnalysisContext } from "../../context.ts";
+import type { AnalysisContext } from "../../service/context.ts";
 import { runController } from "../index.ts";
 import { analysisRun, T0 } from "./builders.ts";
 import { MemoryApi } from "./memory-api.ts";

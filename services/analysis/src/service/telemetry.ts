@@ -1,9 +1,10 @@
 // Series carry the names and labels that Argo Rollouts gives them, so that its dashboards keep working.
 import { isConflict } from "@slipway/kube";
 import { type Kind, type KubeObject, namespaceOf, refOf } from "@slipway/resources";
+import type { PassReport } from "@slipway/runtime";
 import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 import type { AnalysisContext } from "./context.ts";
-import { shareOf } from "./share.ts";
+import { shareOf } from "./shard.ts";
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -81,6 +82,20 @@ export class ObjectSeries<T extends KubeObject> {
 
   #isOurs(object: T): boolean {
     return this.#context.scope.handles(object) && this.#context.ownership.owns(shareOf(object));
+  }
+
+  /** For a reconciler's `afterPass`. */
+  recordPass({ key, seconds, error }: Omit<PassReport<unknown>, "observed">): void {
+    const labels = refOf(key);
+    this.#seconds.observe(labels, seconds);
+    if (error !== undefined && !isConflict(error)) this.#errors.inc(labels);
+    if (this.find(key) === undefined) this.forget(key);
+  }
+
+  /** Removes the series of an object that was deleted, or has gone to another replica. */
+  forget(key: string): void {
+    this.#seconds.remove(refOf(key));
+    this.#errors.remove(refOf(key));
   }
 
   readonly measure: MeasurePass = async (key, pass) => {

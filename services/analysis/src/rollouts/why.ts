@@ -9,15 +9,15 @@ import {
   timestamp,
 } from "@slipway/resources";
 import { because, beside, type Explanation, heldByStaleBus, leftToAnother, remedy } from "@slipway/runtime";
-import { runsNamedIn } from "../rollouts/analysis/lifecycle.ts";
-import { pauseEndingOf } from "../rollouts/api/pause-ending.ts";
-import { isFullyPromoted } from "../rollouts/api/subject.ts";
-import type { Family } from "../rollouts/api/view/index.ts";
-import { summaryOf } from "../rollouts/api/view/summary.ts";
-import { hashOf, revisionNumberOf } from "../rollouts/sets/revision.ts";
-import { isRouted, pauseMs, stepsOf } from "../rollouts/spec.ts";
-import { conditionOf } from "../rollouts/status/conditions.ts";
-import { shortageIn } from "./pods.ts";
+import { runsNamedIn } from "./analysis/lifecycle.ts";
+import { pauseEndingOf } from "./api/pause-ending.ts";
+import { isFullyPromoted } from "./api/subject.ts";
+import type { Family } from "./api/view/index.ts";
+import { summaryOf } from "./api/view/summary.ts";
+import { hashOf, revisionNumberOf } from "./sets/revision.ts";
+import { isRouted, pauseMs, stepsOf } from "./spec.ts";
+import { conditionOf } from "./status/conditions.ts";
+import { shortageIn } from "../progress/why.ts";
 
 export interface Circumstances {
   readonly slipwayNamespace: string;
