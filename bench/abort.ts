@@ -2,7 +2,8 @@
 import { EventEmitter, once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type KubeClient, pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
+import type { KubeClient } from "@slipway/kube";
 import { AnalysisTemplate, Ingress, keyOf, Rollout, Service } from "@slipway/resources";
 import { Follower } from "./follower.ts";
 import { type Figures, inSandbox, type Options } from "./sandbox.ts";
@@ -53,7 +54,7 @@ export function abort(options: Options): Promise<Figures> {
               client.patch(Rollout, { namespace, name: "app-0" }, { status }, { subresource: "status" }),
             ),
           );
-          await pause(50, undefined);
+          await sleep(50, undefined);
           const unrouted = ingresses.next(
             ({ metadata }) => metadata.name.startsWith(name) && metadata.annotations?.[WEIGHT] === "0",
           );

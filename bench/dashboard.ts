@@ -1,7 +1,8 @@
 // The list of 2,000 Rollouts in Chromium, scrolled by a row in each frame while ten of them change each second.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { type KubeClient, pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
+import type { KubeClient } from "@slipway/kube";
 import { Rollout } from "@slipway/resources";
 import type { Page } from "playwright-core";
 import { CLI, inSandbox, until } from "./sandbox.ts";
@@ -27,7 +28,7 @@ export function dashboard(): Promise<Record<string, number>> {
     const { client } = sandbox;
     await forEach(NAMES, (name) => client.create(Rollout, rolloutOf("default", name, 0)));
     await until("the Rollouts are healthy", async () => {
-      await pause(3000, undefined);
+      await sleep(3000, undefined);
       return (await client.list(Rollout)).every(({ status }) => status?.phase === "Healthy");
     });
 
@@ -58,7 +59,7 @@ async function measure(page: Page, url: string, client: KubeClient): Promise<Rec
     for (const name of NAMES) {
       if (scrolled.signal.aborted) return;
       const paused = client.patch(Rollout, { namespace: "default", name }, { spec: { paused: true } });
-      await Promise.all([paused, pause(100, scrolled.signal)]);
+      await Promise.all([paused, sleep(100, scrolled.signal)]);
     }
   })();
   const frames = await page.evaluate<number[]>(SCROLLING);

@@ -1,8 +1,9 @@
 // How long keys and kinds go without an owner. Each figure is the worst of three, in seconds from the signal.
 import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
+import { sleep } from "@slipway/async";
 import { Bus, readTopic } from "@slipway/bus";
-import { type KubeClient, pause } from "@slipway/kube";
+import type { KubeClient } from "@slipway/kube";
 import { type Kind, PUBLISHED_KINDS, Rollout } from "@slipway/resources";
 import { pino } from "pino";
 import { type BenchSandbox, inSandbox, until } from "./sandbox.ts";
@@ -52,7 +53,7 @@ export function failover(): Promise<Record<string, number>> {
 async function createRollouts(client: KubeClient): Promise<void> {
   await forEach(namesOf(ROLLOUTS), (name) => client.create(Rollout, rolloutOf("default", name, 1)));
   await until("the Rollouts are healthy", async () => {
-    await pause(1000, undefined);
+    await sleep(1000, undefined);
     return (await client.list(Rollout)).every(({ status }) => status?.phase === "Healthy");
   });
 }
@@ -114,7 +115,7 @@ class Heartbeats {
 
   async #follow(bus: Bus, kind: Kind): Promise<void> {
     const { signal } = this.#running;
-    for (; !signal.aborted; await pause(100, signal)) {
+    for (; !signal.aborted; await sleep(100, signal)) {
       try {
         for await (const item of readTopic(bus.connection, { kind }, signal)) {
           if (item.type !== "heartbeat") continue;

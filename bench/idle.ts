@@ -1,6 +1,6 @@
 // What the dearest service of an empty Slipway costs over a minute, and how soon the CLI answers.
 import { execFileSync } from "node:child_process";
-import { pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
 import { SERVICE_NAMES } from "@slipway/resources";
 import { CLI, CONTROLLER, type Figures, inSandbox } from "./sandbox.ts";
 import { inRounds, timed } from "./statistics.ts";
@@ -13,10 +13,10 @@ export function idle(): Promise<Figures> {
   return inSandbox([], async (sandbox) => {
     await sandbox.quiet();
     const count = sandbox.countWrites(CONTROLLER);
-    await pause(WARM_UP_SECONDS * 1000, undefined);
+    await sleep(WARM_UP_SECONDS * 1000, undefined);
     const figures = await inRounds(async () => {
       const before = SERVICE_NAMES.map((name) => sandbox.cpuSeconds(name));
-      await pause(ROUND_SECONDS * 1000, undefined);
+      await sleep(ROUND_SECONDS * 1000, undefined);
       return {
         cpuPercent: Math.max(
           ...SERVICE_NAMES.map(

@@ -1,5 +1,6 @@
 // 1,000 and then 10,000 settled Rollouts with 3 ReplicaSets and no pods each: memory, restarts, and what one update then takes.
-import { type KubeClient, pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
+import type { KubeClient } from "@slipway/kube";
 import { controllerReference, isControlledBy, ReplicaSet, Rollout } from "@slipway/resources";
 import { Follower } from "./follower.ts";
 import { type BenchSandbox, CONTROLLER, type Figures, inSandbox, type Options, until } from "./sandbox.ts";
@@ -115,7 +116,7 @@ async function copyDefaultTo(client: KubeClient, teams: readonly string[]): Prom
 /** By polling: a watch would have this process hold every Rollout. */
 async function updateProbe(client: KubeClient, version: number): Promise<void> {
   const { metadata } = await release(client, "default", "probe", version);
-  for (; ; await pause(20, undefined)) {
+  for (; ; await sleep(20, undefined)) {
     const { status = {} } = (await client.get(Rollout, metadata)) ?? {};
     if (
       status.observedGeneration === String(metadata.generation) &&

@@ -1,5 +1,5 @@
 // 20 minutes of steady updates: the last four minutes against four near the start.
-import { pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
 import { Rollout } from "@slipway/resources";
 import { Follower } from "./follower.ts";
 import { type Figures, inSandbox, type Options } from "./sandbox.ts";
@@ -31,7 +31,7 @@ export function soak(options: Options): Promise<Figures> {
       while (windows.length < WINDOWS) {
         // The least that a heap holds in minutes is what a collection has left.
         const floors = new Map<string, number>();
-        for (const end = Date.now() + WINDOW_SECONDS * 1000; Date.now() < end; await pause(2000, undefined))
+        for (const end = Date.now() + WINDOW_SECONDS * 1000; Date.now() < end; await sleep(2000, undefined))
           for (const service of SERVICES) {
             const [bytes = Infinity] = (await sandbox.metrics(service))("nodejs_heap_size_used_bytes");
             floors.set(service, Math.min(floors.get(service) ?? Infinity, bytes / 2 ** 20));

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { messageOf } from "@slipway/kube/errors";
+import { messageOf } from "@slipway/async";
 import { z } from "zod";
 import { checkCanaryReplicas } from "./conformance/canary-replicas.ts";
 import { checkCondition } from "./conformance/conditions.ts";

@@ -2,7 +2,7 @@
 import { beforeAll, expect, test } from "@jest/globals";
 import { accessManifests, admissionManifests } from "@slipway/resources/install";
 import { parseAllDocuments } from "yaml";
-import { Scrapers } from "../../packages/runtime/src/scrapers.ts";
+import { Scrapers } from "../../packages/service/src/scrapers.ts";
 import {
   App,
   describeWithSandbox,

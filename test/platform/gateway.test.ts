@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import { Connection } from "@slipway/api";
 import { Heartbeat, ResourceEvent, ResourceServiceService } from "@slipway/api/gateway";
-import { Bus, type Change, ClusterView, stateSubject, streamOf } from "@slipway/bus";
+import { Bus, stateSubject, streamOf } from "@slipway/bus";
+import { type Change, ClusterView } from "@slipway/cluster";
 import { KubeClient, listWatch, type WatchStep } from "@slipway/kube";
 import {
   ClusterAnalysisTemplate,

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { findTool } from "@slipway/kube";
+import { findTool } from "@slipway/cluster/find-tool";
 import {
   ARGO_ROLLOUTS,
   ARGOCD_COMMENTER,

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import { Bus, ClusterView } from "@slipway/bus";
+import { Bus } from "@slipway/bus";
+import { ClusterView } from "@slipway/cluster";
 import { PodTemplate, PUBLISHED_KINDS } from "@slipway/resources";
 import { pino } from "pino";
 import {

@@ -8,9 +8,10 @@ import {
   Lease,
   Role,
 } from "@slipway/resources";
-import { parseSlots, slotOf } from "../../packages/runtime/src/sharing/slots.ts";
-import { COURIER_KEY } from "../../services/stages/src/reconcilers/github-reporting/courier.ts";
 import { APPLICATION_CRD } from "@slipway/sandbox/servers/argo-cd/crd";
+import { parseSlots, slotOf } from "../../packages/runtime/src/sharding/slots.ts";
+import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
+import { COURIER_KEY } from "../../services/stages/src/reconcilers/github-reporting/courier.ts";
 import {
   bodiesOf,
   headlinesOf,
@@ -19,11 +20,10 @@ import {
   REVISION,
   statesOf,
 } from "../../services/stages/src/reconcilers/github-reporting/testing/applications.ts";
-import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
 import { createProject, describeWithSandbox, eventually, ownSandbox } from "../support/index.ts";
+import { createController, grantStatus } from "../support/replaced-tool.ts";
 import { createFreight, createStage, promote } from "../support/stages.ts";
 import { userWithRole } from "../support/user.ts";
-import { createController, grantStatus } from "../support/replaced-tool.ts";
 
 const REPLICAS = ["stages-1", "stages-2"];
 

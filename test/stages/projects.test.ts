@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "@jest/globals";
-import { type Bus, ClusterView } from "@slipway/bus";
+import type { Bus } from "@slipway/bus";
+import { ClusterView } from "@slipway/cluster";
 import {
   ClusterConfig,
   Freight,

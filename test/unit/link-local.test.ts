@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
 import { describe, test } from "@jest/globals";
 import { MultiplexedTransport, PooledTransport } from "@slipway/kube";
-import { credentialsOf } from "../../packages/bus/src/cluster-credentials.ts";
+import { credentialsOf } from "../../packages/cluster/src/cluster-credentials.ts";
 import { useForbiddenHosts } from "../../packages/http/src/testing/forbidden.ts";
 import { measured } from "../../services/analysis/src/runs/testing/vendor.ts";
 import { parseAddress } from "../../services/stages/src/clients/git/address.ts";

@@ -5,7 +5,7 @@ import { test } from "@jest/globals";
 
 import { isPodReady, POD_HASH_LABEL } from "@slipway/resources";
 import fc from "fast-check";
-import { satisfies } from "../../packages/bus/src/query.ts";
+import { satisfies } from "../../packages/cluster/src/query.ts";
 import { routerOver } from "../../services/analysis/src/rollouts/router.ts";
 import { histories, moves } from "../../services/analysis/src/rollouts/testing/histories.ts";
 import { analysis, canary } from "../../services/analysis/src/rollouts/testing/manifests.ts";

@@ -1,4 +1,4 @@
-import { messageOf, pause } from "@slipway/kube";
+import { messageOf, sleep } from "@slipway/async";
 import { connect, type ConnectionOptions, Events, type NatsConnection } from "nats";
 import type { Logger } from "pino";
 import { hintSubject, type HintTopic, inboxOf } from "./subjects.ts";
@@ -42,7 +42,7 @@ export class Bus {
         if (problem !== lastProblem) log.warn({ problem }, "cannot connect to NATS; retrying");
         lastProblem = problem;
       }
-      await pause(RECONNECT_MS, signal);
+      await sleep(RECONNECT_MS, signal);
     }
   }
 

@@ -1,4 +1,4 @@
-import { Allowance } from "@slipway/kube";
+import { TokenBucket } from "@slipway/async";
 
 /** Beyond this rate, waking NATS and every subscriber for each message costs more than the messages do. */
 const SENT_AT_ONCE = { perSecond: 10, burst: 100 };
@@ -8,7 +8,7 @@ const GATHER = { ms: 40, most: 128 };
 export class Outgoing<Message> {
   readonly #send: (subject: string, message: Message) => void;
   readonly #gathered = new Map<string, Message>();
-  readonly #allowance = new Allowance(SENT_AT_ONCE);
+  readonly #allowance = new TokenBucket(SENT_AT_ONCE);
   #timer: NodeJS.Timeout | undefined;
 
   constructor(send: (subject: string, message: Message) => void) {

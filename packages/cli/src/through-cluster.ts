@@ -1,14 +1,13 @@
 // Loaded only when the flags and the environment leave something to the kubeconfig.
 import type { Endpoint } from "@slipway/api";
+import { messageOf } from "@slipway/async";
+import { findInstallation, gatewayPod } from "@slipway/cluster/installation";
 import {
   type Credentials,
   credentialsIn,
-  findInstallation,
-  gatewayPod,
   KubeClient,
   loadCredentials,
   loadKubeconfig,
-  messageOf,
   openTunnel,
   PooledTransport,
 } from "@slipway/kube";

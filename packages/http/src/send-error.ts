@@ -1,4 +1,4 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 
 /** No usable reply came. It quotes no URL or header, and keeps no cause that might: either may hold a secret. */
 export class SendError extends Error {

@@ -1,4 +1,4 @@
-import { abortable, childSignal, messageOf } from "@slipway/kube";
+import { abortable, childSignal, messageOf } from "@slipway/async";
 import { type Dispatcher, request as dispatch } from "undici";
 import { defaultGuard } from "./address-guard.ts";
 import { credentialsIn } from "./authorization.ts";

@@ -1,14 +1,14 @@
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { abortable, backoff, childSignal, messageOf, sleep } from "@slipway/async";
 import { apiVersionOf, type Draft, type Kind, type KubeObject, type Ref } from "@slipway/resources";
 import { inChildSpan } from "@slipway/tracing";
 import { loadCredentials } from "./credentials.ts";
-import { ApiError, messageOf, unlessNotFound, UnreachableError } from "./errors.ts";
+import { ApiError, unlessNotFound, UnreachableError } from "./errors.ts";
 import { collectionPath, isPathSegment, objectPath, type Query, withQuery } from "./paths.ts";
 import { PooledTransport } from "./pooled-transport.ts";
 import { ServedGroups } from "./served-groups.ts";
 import { ServedVersions } from "./served-versions.ts";
-import { abortable, backoff, childSignal, pause } from "./timing.ts";
 import type { HttpResponse, Transport } from "./transport.ts";
 
 export interface CallOptions {
@@ -206,7 +206,7 @@ export class KubeClient {
         const retry =
           status === 429 && call.retryThrottled !== false && performance.now() + waitMs < giveUpAt;
         if (!retry) throw new ApiError(status, parseLeniently(reply));
-        await pause(waitMs, signal);
+        await sleep(waitMs, signal);
       }
     } finally {
       abort();

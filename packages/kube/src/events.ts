@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
+import { sleep } from "@slipway/async";
 import { KubeEvent, type KubeObject, type StringMap, timestamp } from "@slipway/resources";
 import type { KubeClient } from "./client.ts";
-import { pause } from "./timing.ts";
 
 /** What a Kubernetes Event says. */
-export interface Notice {
+export interface Event {
   readonly type: "Normal" | "Warning";
   readonly reason: string;
   readonly message: string;
@@ -15,13 +15,13 @@ export interface Notice {
 
 export interface RecorderOptions {
   readonly component: string;
-  readonly onDropped: (notice: Notice, error: unknown) => void;
+  readonly onDropped: (notice: Event, error: unknown) => void;
 }
 
 interface Waiting {
   readonly about: Pick<KubeObject, "apiVersion" | "kind"> &
     Pick<KubeObject["metadata"], "name" | "uid" | "resourceVersion"> & { readonly namespace: string };
-  readonly notice: Notice;
+  readonly notice: Event;
   readonly at: number;
 }
 
@@ -46,7 +46,7 @@ export class EventRecorder {
     this.#options = options;
   }
 
-  record({ apiVersion, kind, metadata }: KubeObject, notice: Notice): void {
+  record({ apiVersion, kind, metadata }: KubeObject, notice: Event): void {
     if (this.#waiting.length >= BACKLOG.most)
       return this.#options.onDropped(notice, new Error("too many Events are waiting"));
     const { name, namespace = "default", uid, resourceVersion } = metadata;
@@ -70,7 +70,7 @@ export class EventRecorder {
       await this.#writeNext();
       const restMs = Math.min((performance.now() - startedAt) * REST.factor, REST.maxMs);
       const { length } = this.#waiting;
-      if (length > BACKLOG.crowd && length < BACKLOG.hurry) await pause(restMs, this.#flushing.signal);
+      if (length > BACKLOG.crowd && length < BACKLOG.hurry) await sleep(restMs, this.#flushing.signal);
     }
     this.#writing = undefined;
   }

@@ -1,10 +1,7 @@
-export * from "./allowance.ts";
 export * from "./client.ts";
 export * from "./credentials.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
-export * from "./find-tool.ts";
-export * from "./installation.ts";
 export * from "./kubeconfig.ts";
 export * from "./list-watch.ts";
 export * from "./merge-patch.ts";
@@ -12,4 +9,3 @@ export * from "./multiplexed-transport.ts";
 export { collectionPath, isPathSegment, objectPath } from "./paths.ts";
 export * from "./port-forward.ts";
 export * from "./pooled-transport.ts";
-export * from "./timing.ts";

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig, type User } from "@kubernetes/client-node";
+import { messageOf } from "@slipway/async";
 import { parse } from "yaml";
-import { messageOf } from "./errors.ts";
 
 interface Named {
   readonly name: string;

@@ -1,9 +1,9 @@
 import type { Readable } from "node:stream";
+import { backoff, childSignal, sleep } from "@slipway/async";
 import type { Kind, KubeObject } from "@slipway/resources";
 import type { KubeClient } from "./client.ts";
 import { ApiError, unlessNotFound } from "./errors.ts";
 import { collectionPath } from "./paths.ts";
-import { backoff, childSignal, pause } from "./timing.ts";
 
 /**
  * A listing is `listing`, any number of `listed`, then `complete`. Whatever was known before and was
@@ -69,7 +69,7 @@ export async function* listWatch<T extends KubeObject>(
     } catch (error) {
       if (signal.aborted) return;
       yield { type: "interrupted", error };
-      await pause(backoff(RETRY, ++failures), signal);
+      await sleep(backoff(RETRY, ++failures), signal);
       if (!(await canResume(client, kind, version, error, signal))) version = undefined;
     }
   }
@@ -124,7 +124,7 @@ async function* listOnceInstalled<T extends KubeObject>(
     yield { type: "complete", installed: false };
     yield { type: "watching" };
     while (version === undefined) {
-      await pause(ABSENT_KIND_POLL_MS, signal);
+      await sleep(ABSENT_KIND_POLL_MS, signal);
       if (!(await client.lacksGroupOf(kind, signal))) version = await versionIfInstalled();
     }
   }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { Writable } from "node:stream";
 import { type KubeConfig, PortForward } from "@kubernetes/client-node";
-import { messageOf } from "./errors.ts";
+import { messageOf } from "@slipway/async";
 
 export interface Tunnel {
   /** On loopback. */

@@ -1,4 +1,4 @@
-import { abortable } from "./timing.ts";
+import { abortable } from "@slipway/async";
 
 type Discover = () => Promise<{ readonly groups?: readonly { readonly name: string }[] }>;
 

@@ -1,4 +1,5 @@
-import { ApiError, backoff, type KubeClient, pause } from "@slipway/kube";
+import { backoff, sleep } from "@slipway/async";
+import { ApiError, type KubeClient } from "@slipway/kube";
 import { ConfigMap, keyOf, NOTIFICATION_CONFIG_MAP, NOTIFICATION_SECRET, Secret } from "@slipway/resources";
 import type { Config } from "./config.ts";
 
@@ -28,7 +29,7 @@ export class ConfigSource {
         if (signal.aborted || (error instanceof ApiError && error.status === 403)) throw error;
         if (this.#last) return this.#keep(this.#last.config);
         if (attempt === MAX_ATTEMPTS) throw error;
-        await pause(backoff(RETRY, attempt), signal);
+        await sleep(backoff(RETRY, attempt), signal);
       }
     }
   }

@@ -1,9 +1,9 @@
 import type { HttpReply, HttpRequest } from "@slipway/http";
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import type { KubeObject } from "@slipway/resources";
 
 /** Something that happened to an object. The notice's message is the default one, in plain text. */
-export interface News extends Pick<Notice, "type" | "reason" | "message"> {
+export interface News extends Pick<Event, "type" | "reason" | "message"> {
   readonly id: string;
   readonly at: number;
   readonly object: KubeObject;

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { type KubeClient, messageOf, type Notice } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import type { Event, KubeClient } from "@slipway/kube";
 import { keyOf, type KubeObject } from "@slipway/resources";
-import type { Host, Settings } from "@slipway/runtime";
+import type { Host, Settings } from "@slipway/service";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { ConfigSource } from "./config-source.ts";
@@ -60,7 +61,7 @@ export class Notifier {
   }
 
   /** Returns at once. `compose` gives a fuller message than the notice's, and is called only if somebody may listen. */
-  announce(object: KubeObject, { type, reason, message }: Notice, compose?: () => Promise<string>): void {
+  announce(object: KubeObject, { type, reason, message }: Event, compose?: () => Promise<string>): void {
     const subscriptions = this.#subscriptionsTo(object, triggerOf(reason));
     if (subscriptions.length === 0) return;
     const news = {

@@ -1,4 +1,4 @@
-import { backoff, type BackoffPolicy, messageOf, pause } from "@slipway/kube";
+import { backoff, type BackoffPolicy, messageOf, sleep } from "@slipway/async";
 import type { Destination, Failure } from "./letter.ts";
 
 export interface Delivery {
@@ -76,7 +76,7 @@ export class Outbox {
       if (!failure?.passing) return failure?.cause;
       const waitMs = Math.max(failure.retryAfterMs ?? 0, backoff(this.#limits.retry, attempts));
       if (Date.now() + waitMs > deadline) return failure.cause;
-      await pause(waitMs, this.#signal);
+      await sleep(waitMs, this.#signal);
     }
     return "the service stopped";
   }

@@ -1,4 +1,4 @@
-import type { ClusterView, Reader } from "@slipway/bus";
+import type { ClusterView, Reader } from "@slipway/cluster";
 import type { EventRecorder } from "@slipway/kube";
 import type { Kind } from "@slipway/resources";
 import type { Effect, Outcome, Pass, Plan, Reconciler, Subreconciler } from "./reconciler.ts";

@@ -1,16 +1,3 @@
-export type { Logger } from "pino";
-export { authorizationOf, FORWARDED_TOKEN } from "./caller-token.ts";
-export {
-  addressOf,
-  argoCdSettings,
-  callerSettings,
-  clusterSettings,
-  hostSettings,
-  readSettings,
-  scopeSettings,
-  type Settings,
-  switchedOn,
-} from "./config.ts";
 export type { Controller, ControllerPass, Reconciled } from "./controller.ts";
 export { drive } from "./driver.ts";
 export type {
@@ -26,26 +13,8 @@ export type {
   Subreconciler,
   Wake,
 } from "./reconciler.ts";
-export { type Domain, domainOf, runAsOnlooker, runDomain } from "./domain.ts";
-export { FORWARDED_USER, type Right } from "./grpc/authority.ts";
-export type { Call, GrpcServer, Handlers } from "./grpc/server.ts";
-export { dial, type Peer } from "./grpc/dial.ts";
-export { type Host, runService } from "./host.ts";
-export type { Ownership } from "./sharing/ownership.ts";
-export type { Scope } from "./scope.ts";
 export { WorkQueue } from "./work-queue.ts";
-export { failedPrecondition, invalidArgument } from "./grpc/refusals.ts";
-export { explained, refreshable, required, timelineKinds, watchable } from "./grpc/requests.ts";
-export { watchView } from "./grpc/watch.ts";
-export { setFreeze } from "./grpc/freeze.ts";
-export {
-  because,
-  beside,
-  type Explainer,
-  explainer,
-  explainService,
-  type Explanation,
-  heldByStaleBus,
-  leftToAnother,
-  remedy,
-} from "./grpc/explain.ts";
+export { type ControllerHost, prepareControllers } from "./runner.ts";
+export { Scope } from "./scope.ts";
+export { Leases } from "./sharding/leases.ts";
+export { Ownership } from "./sharding/ownership.ts";

@@ -1,5 +1,5 @@
-import type { ClusterView, Reader } from "@slipway/bus";
-import type { Notice } from "@slipway/kube";
+import type { ClusterView, Reader } from "@slipway/cluster";
+import type { Event } from "@slipway/kube";
 import type { Kind, KubeObject, Ref } from "@slipway/resources";
 import type { Logger } from "pino";
 import type { WakeOptions } from "./work-queue.ts";
@@ -44,7 +44,7 @@ export interface Effect {
   /** False if it needs no confirmation on a newly gained key: it changes nothing, or checks for itself. */
   readonly writes?: boolean | undefined;
   /** Recorded about `subjectOf`, once the effect has succeeded. */
-  readonly events?: readonly Notice[] | undefined;
+  readonly events?: readonly Event[] | undefined;
 }
 
 export interface Plan<E extends Effect = Effect> {

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
-import { type Bus, ClusterView } from "@slipway/bus";
+import type { Bus } from "@slipway/bus";
+import { ClusterView } from "@slipway/cluster";
 import { ApiError, type KubeClient } from "@slipway/kube";
 import { Rollout } from "@slipway/resources";
 import { pino } from "pino";
@@ -7,7 +8,7 @@ import { Registry } from "prom-client";
 import type { Controller } from "./controller.ts";
 import { prepareControllers } from "./runner.ts";
 import { Scope } from "./scope.ts";
-import { elapse, replicas } from "./sharing/testing/replicas.ts";
+import { elapse, replicas } from "./sharding/testing/replicas.ts";
 
 beforeEach(() => void jest.useFakeTimers({ doNotFake: ["queueMicrotask"] }));
 afterEach(() => void jest.useRealTimers());

@@ -1,5 +1,6 @@
-import type { Change } from "@slipway/bus";
-import { abortable, aborted, isConflict, messageOf, pause } from "@slipway/kube";
+import { abortable, aborted, messageOf, sleep } from "@slipway/async";
+import type { Change } from "@slipway/cluster";
+import { isConflict } from "@slipway/kube";
 import { keyOf, type KubeObject, refOf } from "@slipway/resources";
 import { activeTrace, type Context, inSpan, NO_TRACE } from "@slipway/tracing";
 import type { Logger } from "pino";
@@ -8,7 +9,7 @@ import type { Controller } from "./controller.ts";
 import { drive, type DriverPorts } from "./driver.ts";
 import type { Reconciler, Wake } from "./reconciler.ts";
 import type { Scope } from "./scope.ts";
-import type { Ownership } from "./sharing/ownership.ts";
+import type { Ownership } from "./sharding/ownership.ts";
 import { type PassResult, type WakeOptions, WorkQueue } from "./work-queue.ts";
 
 export interface ControllerHost extends DriverPorts {
@@ -134,7 +135,7 @@ class Runner {
       } catch (error) {
         if (signal.aborted) return;
         log.warn({ kind: kind.kind, cause: messageOf(error) }, "cannot list the objects to reconcile");
-        await pause(1000, signal);
+        await sleep(1000, signal);
       }
     }
   }

@@ -1,4 +1,6 @@
-import { findTool, type KubeClient, messageOf, pause, sameJson } from "@slipway/kube";
+import { messageOf, sleep } from "@slipway/async";
+import { findTool } from "@slipway/cluster/find-tool";
+import { type KubeClient, sameJson } from "@slipway/kube";
 import { ARGO_ROLLOUTS, type KubeObject, namespaceOf, type ReplacedTool } from "@slipway/resources";
 import type { Logger } from "pino";
 
@@ -103,7 +105,7 @@ export class Scope {
   }
 
   async follow(signal: AbortSignal): Promise<void> {
-    for (await pause(RECHECK_MS, signal); !signal.aborted; await pause(RECHECK_MS, signal))
+    for (await sleep(RECHECK_MS, signal); !signal.aborted; await sleep(RECHECK_MS, signal))
       await this.check(signal);
   }
 

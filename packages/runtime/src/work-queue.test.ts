@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
-import { pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
 import { type PassResult, WorkQueue } from "./work-queue.ts";
 
 const PASS_MS = 100;
@@ -12,7 +12,7 @@ function queueOf(concurrency: number, outcome: (key: string, nth: number) => Pas
   const started: string[] = [];
   async function run(key: string) {
     const nth = started.push(key);
-    await pause(PASS_MS, undefined);
+    await sleep(PASS_MS, undefined);
     return outcome(key, nth);
   }
   return { started, queue: new WorkQueue({ concurrency, retry: { firstMs: 40, maxMs: 10_000 }, run }) };

@@ -1,4 +1,4 @@
-import { backoff, type BackoffPolicy } from "@slipway/kube";
+import { backoff, type BackoffPolicy } from "@slipway/async";
 
 /** Waiting is a result, not a failure. */
 export interface PassResult {

@@ -10,15 +10,15 @@ import { CACHED_KINDS } from "@slipway/resources";
 import {
   addressOf,
   callerSettings,
+  createManager,
   dial,
-  domainOf,
   hostSettings,
   readSettings,
-  runDomain,
+  runManager,
   runService,
   scopeSettings,
   switchedOn,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { z } from "zod";
 import { experimentController } from "./experiments/index.ts";
 import { rolloutService } from "./rollouts/api/index.ts";
@@ -65,7 +65,7 @@ export async function serve(args: readonly string[], version: string): Promise<v
   const settings = readSettings("slipway serve analysis", settingsShape, args, process.env);
   await runService("analysis", settings, (host) => {
     const context = {
-      ...domainOf(host, CACHED_KINDS.analysis, settings),
+      ...createManager(host, CACHED_KINDS.analysis, settings),
       secretNamespace: settings.providerSecretNamespace ?? settings.namespace,
     };
     if (settings.shadow) return shadow(context, settings.shadowGraceSeconds * 1000);
@@ -87,7 +87,7 @@ export async function serve(args: readonly string[], version: string): Promise<v
     host.grpc.add(ExplainServiceService, whyService(context, settings.namespace, setbacks));
     const notifier = new Notifier(host, settings, ROLLOUT_AUDIENCE);
     return () =>
-      runDomain(context, [
+      runManager(context, [
         rolloutController(announcingEvents(context, notifier), router, setbacks),
         experimentController(context),
         runController(context),

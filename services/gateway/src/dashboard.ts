@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { DashboardServiceService } from "@slipway/api/dashboard";
-import type { Handlers } from "@slipway/runtime";
+import type { Handlers } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 /** The build puts them beside the folder of chunks that this code ends up in. */

@@ -8,7 +8,7 @@ import {
   type GrpcServer,
   type Handlers,
   type Peer,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { type CallOptions, ClientError, Metadata, ServerError, Status } from "nice-grpc";
 
 type Method = MethodDefinition<Buffer, Buffer>;

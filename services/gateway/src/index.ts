@@ -9,7 +9,8 @@ import { StageServiceService } from "@slipway/api/stages";
 import { TimelineServiceService } from "@slipway/api/timeline";
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { WhyServiceService } from "@slipway/api/why";
-import { loadCredentials, pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
+import { loadCredentials } from "@slipway/kube";
 import { ARGO_CD_KINDS, CACHED_KINDS, type Kind } from "@slipway/resources";
 import {
   addressOf,
@@ -21,7 +22,7 @@ import {
   hostSettings,
   readSettings,
   runService,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { Gauge } from "prom-client";
 import { z } from "zod";
 import { dashboardApi } from "./dashboard.ts";
@@ -114,7 +115,7 @@ async function becomeReady({ ready, signal, ownership }: Host, { mirrors }: Watc
   const deadline = performance.now() + READY_ANYWAY_AFTER_MS;
   const isDone = (): boolean =>
     mirrors.every(({ isCurrent, key }) => isCurrent || ownership.isForAnother(key));
-  while (!isDone() && performance.now() < deadline && !signal.aborted) await pause(25, signal);
+  while (!isDone() && performance.now() < deadline && !signal.aborted) await sleep(25, signal);
   ready();
 }
 

@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { type Bus, Publisher } from "@slipway/bus";
 import type { KubeClient } from "@slipway/kube";
 import { Pod } from "@slipway/resources";
-import type { Logger } from "@slipway/runtime";
+import type { Logger } from "@slipway/service";
 import { Mirror } from "./mirror.ts";
 
 const elapse = (ms: number) => jest.advanceTimersByTimeAsync(ms);

@@ -1,15 +1,9 @@
-import { type Bus, Publisher, STALE_AFTER_MS, streamOf } from "@slipway/bus";
-import {
-  backoff,
-  type ChildSignal,
-  childSignal,
-  type KubeClient,
-  listWatch,
-  messageOf,
-  pause,
-} from "@slipway/kube";
+import { backoff, childSignal, type ChildSignal, messageOf, sleep } from "@slipway/async";
+import { type Bus, Publisher, streamOf } from "@slipway/bus";
+import { STALE_AFTER_MS } from "@slipway/cluster";
+import { type KubeClient, listWatch } from "@slipway/kube";
 import { keyOf, type Kind, type KubeObject } from "@slipway/resources";
-import type { Logger } from "@slipway/runtime";
+import type { Logger } from "@slipway/service";
 import { inSpan, NO_TRACE } from "@slipway/tracing";
 
 export interface MirrorOptions {
@@ -72,7 +66,7 @@ export class Mirror {
       [this.#watch, this.#vouchedAt] = [undefined, -Infinity];
       if (!signal.aborted)
         this.#options.log.warn({ cause: messageOf(attempt.signal.reason) }, "cannot publish; starting again");
-      await pause(backoff(RETRY_AFTER_LISTING, failures), signal);
+      await sleep(backoff(RETRY_AFTER_LISTING, failures), signal);
     }
   }
 
@@ -85,7 +79,7 @@ export class Mirror {
       } catch (error) {
         // The first try usually comes before the connection does.
         if (failures === 3) log.warn({ cause: messageOf(error) }, "cannot open the stream; retrying");
-        await pause(backoff(RETRY, failures), signal);
+        await sleep(backoff(RETRY, failures), signal);
       }
     }
     return undefined;

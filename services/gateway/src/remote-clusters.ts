@@ -1,7 +1,8 @@
-import { ClusterView, Fleet, purgeClusters } from "@slipway/bus";
-import { childSignal, messageOf, pause } from "@slipway/kube";
+import { childSignal, messageOf, sleep } from "@slipway/async";
+import { purgeClusters } from "@slipway/bus";
+import { ClusterView, Fleet } from "@slipway/cluster";
 import { Cluster, type Kind, REMOTE_KINDS, secretVersionsIn } from "@slipway/resources";
-import type { Host } from "@slipway/runtime";
+import type { Host } from "@slipway/service";
 import { type Publishing, Watcher } from "./watcher.ts";
 
 const LOOK_EVERY_MS = 250;
@@ -87,10 +88,10 @@ export class RemoteClusters {
     while (!signal.aborted) {
       try {
         await work();
-        await pause(LOOK_EVERY_MS, signal);
+        await sleep(LOOK_EVERY_MS, signal);
       } catch (error) {
         if (!signal.aborted) this.#host.log.warn({ cause: messageOf(error) }, failure);
-        await pause(RETRY_MS, signal);
+        await sleep(RETRY_MS, signal);
       }
     }
   }

@@ -1,8 +1,9 @@
 import type { ResourceServiceService } from "@slipway/api/gateway";
-import { type Bus, readTopic, STALE_AFTER_MS, type TopicItem } from "@slipway/bus";
-import { childSignal, messageOf } from "@slipway/kube";
+import { childSignal, messageOf } from "@slipway/async";
+import { type Bus, readTopic, type TopicItem } from "@slipway/bus";
+import { STALE_AFTER_MS } from "@slipway/cluster";
 import { keyOf, type Kind } from "@slipway/resources";
-import { type Handlers, watchable } from "@slipway/runtime";
+import { type Handlers, watchable } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 /** Each call reads the kind's stream at its caller's pace, so a slow caller is never buffered for. */

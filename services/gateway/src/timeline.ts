@@ -1,8 +1,8 @@
 import type { HistoryEntry, TimelineFilter, TimelineServiceService } from "@slipway/api/timeline";
+import { messageOf, sleep } from "@slipway/async";
 import { type Bus, ensureHistoryStream, readHistory } from "@slipway/bus";
-import { messageOf, pause } from "@slipway/kube";
 import type { Kind } from "@slipway/resources";
-import { type Call, type Handlers, type Host, invalidArgument, timelineKinds } from "@slipway/runtime";
+import { type Call, type Handlers, type Host, invalidArgument, timelineKinds } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 const LIMIT = { standard: 100, most: 1000 };
@@ -49,7 +49,7 @@ export function timelineApi(bus: Bus): Handlers<TimelineServiceService> {
 /** NATS can lose the stream at any time, with its disk. */
 export function keepHistoryStream({ bus, log, ownership, signal }: Host, copies: number): Promise<void> {
   return ownership.whileOwner("history", signal, async (term) => {
-    for (let lastProblem = ""; !term.aborted; await pause(ENSURE_EVERY_MS, term)) {
+    for (let lastProblem = ""; !term.aborted; await sleep(ENSURE_EVERY_MS, term)) {
       if (bus.downForMs > 0) continue;
       const problem = await ensureHistoryStream(bus.connection, copies).then(() => "", messageOf);
       if (problem && problem !== lastProblem)

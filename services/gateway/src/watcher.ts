@@ -1,14 +1,8 @@
-import {
-  ApiError,
-  collectionPath,
-  type Credentials,
-  KubeClient,
-  messageOf,
-  MultiplexedTransport,
-  pause,
-} from "@slipway/kube";
+import { messageOf, sleep } from "@slipway/async";
+import { ApiError, collectionPath, type Credentials, KubeClient, MultiplexedTransport } from "@slipway/kube";
 import { type Kind, type KubeObject, Service } from "@slipway/resources";
-import type { Logger, Ownership } from "@slipway/runtime";
+import type { Ownership } from "@slipway/runtime";
+import type { Logger } from "@slipway/service";
 import { Mirror, type MirrorOptions } from "./mirror.ts";
 
 /** What the watchers of all clusters have in common. */
@@ -93,7 +87,7 @@ export class Watcher {
         if (misses % MISSES_BEFORE_RECONNECTING === 0 && !(error instanceof ApiError))
           this.#client.disconnect();
       }
-      await pause(Math.max(startedAt + PROBE_EVERY_MS - performance.now(), 0), signal);
+      await sleep(Math.max(startedAt + PROBE_EVERY_MS - performance.now(), 0), signal);
     }
   }
 }

@@ -1,10 +1,10 @@
 import { RunServiceService } from "@slipway/api/analysis-runs";
 import { UpgradeServiceService } from "@slipway/api/ibu";
 import { ExplainServiceService } from "@slipway/api/why";
-import { aborted } from "@slipway/kube";
+import { aborted } from "@slipway/async";
 import { Notifier } from "@slipway/notify";
 import { CACHED_KINDS, LIFECYCLE_AGENT } from "@slipway/resources";
-import { dial, domainOf, readSettings, runService } from "@slipway/runtime";
+import { createManager, dial, readSettings, runService } from "@slipway/service";
 import { type ApiOptions, upgradeApi } from "./api/index.ts";
 import { whyService } from "./api/why.ts";
 import { openHost } from "./host/open.ts";
@@ -41,18 +41,18 @@ export async function serve(args: readonly string[]): Promise<void> {
 
     const host = openHost(hostConfig);
     const scoping = { instanceId: "slipway", unlabelled };
-    const domain = domainOf(service, CACHED_KINDS.ibu, scoping, [LIFECYCLE_AGENT]);
+    const manager = createManager(service, CACHED_KINDS.ibu, scoping, [LIFECYCLE_AGENT]);
     const whyInactive = (): string | undefined =>
-      domain.scope.handlesUnlabelled
+      manager.scope.handlesUnlabelled
         ? undefined
-        : `Slipway leaves it alone: ${domain.scope.unlabelledReason}`;
+        : `Slipway leaves it alone: ${manager.scope.unlabelledReason}`;
     serveApi({ host, whyInactive });
     const runs = dial("analysis", settings, ANALYSIS_TIMEOUT_MS).client(RunServiceService);
     const jobs = { hostConfig, image: jobImage, precacheBestEffort };
     const notifier = new Notifier(service, settings, UPGRADE_AUDIENCE);
     return () =>
       runReconciler(
-        domain,
+        manager,
         { client, host, runs, events, namespace, jobs, rebootsAsked: new Set() },
         notifier,
       ).finally(() => notifier.close());

@@ -1,25 +1,25 @@
 import {
-  fault,
+  errorAt,
+  type Finding,
   IBU_NAME,
   IBU_VERIFY_ANNOTATION,
   ImageBasedUpgrade,
   isOfKind,
   type KubeObject,
-  type Remark,
 } from "@slipway/resources";
 import { Refusal } from "./host/host.ts";
 import { templatesOf } from "./stages/verification.ts";
 
-export function* validate(object: KubeObject): Generator<Remark> {
+export function* validate(object: KubeObject): Generator<Finding> {
   if (!isOfKind<ImageBasedUpgrade>(object, ImageBasedUpgrade)) return;
   const { stage, seedImageRef: seed } = object.spec ?? {};
-  if (object.metadata.name !== IBU_NAME) yield fault("metadata.name", `must be "${IBU_NAME}"`);
+  if (object.metadata.name !== IBU_NAME) yield errorAt("metadata.name", `must be "${IBU_NAME}"`);
   if (stage === "Prep" && !(seed?.version && seed.image))
-    yield fault("spec.seedImageRef", "needs a version and an image");
+    yield errorAt("spec.seedImageRef", "needs a version and an image");
   try {
     templatesOf(object);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    yield fault(`metadata.annotations[${IBU_VERIFY_ANNOTATION}]`, error.message);
+    yield errorAt(`metadata.annotations[${IBU_VERIFY_ANNOTATION}]`, error.message);
   }
 }

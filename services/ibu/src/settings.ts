@@ -1,5 +1,5 @@
 import { notifySettings } from "@slipway/notify";
-import { addressOf, callerSettings, hostSettings, scopeSettings, switchedOn } from "@slipway/runtime";
+import { addressOf, callerSettings, hostSettings, scopeSettings, switchedOn } from "@slipway/service";
 import { z } from "zod";
 import { ostreeHostSettings } from "./host/settings.ts";
 

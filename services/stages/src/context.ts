@@ -1,8 +1,8 @@
-import type { Domain, Peer } from "@slipway/runtime";
+import type { Manager, Peer } from "@slipway/service";
 import type { StagesSettings } from "./settings.ts";
 
 /** What each of this service's controllers is built from. */
-export interface StagesContext extends Domain {
+export interface StagesContext extends Manager {
   readonly settings: StagesSettings;
   readonly analysis: Peer;
 }

@@ -1,6 +1,6 @@
 import { Notifier } from "@slipway/notify";
 import { ARGOCD_COMMENTER, CACHED_KINDS, KARGO_CONTROLLER } from "@slipway/resources";
-import { dial, domainOf, readSettings, runDomain, runService } from "@slipway/runtime";
+import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
 import { serveApi } from "./api/index.ts";
 import { freightControllers } from "./reconcilers/freight/index.ts";
 import { configureReporting, reportingControllers } from "./reconcilers/github-reporting/index.ts";
@@ -23,7 +23,7 @@ export async function serve(args: readonly string[]): Promise<void> {
   await runService("stages", settings, (host) => {
     const reporting = configureReporting(process.env, host.log);
     const context = {
-      ...domainOf(host, CACHED_KINDS.stages, settings, [
+      ...createManager(host, CACHED_KINDS.stages, settings, [
         KARGO_CONTROLLER,
         ...(reporting ? [ARGOCD_COMMENTER] : []),
       ]),
@@ -43,7 +43,7 @@ export async function serve(args: readonly string[]): Promise<void> {
     controllers.push(...abandonedSyncControllers(context), ...reportingControllers(context, reporting));
     serveApi(context);
     return () =>
-      Promise.all([runDomain(context, controllers), receiveWebhooks(context)]).finally(() =>
+      Promise.all([runManager(context, controllers), receiveWebhooks(context)]).finally(() =>
         notifier.close(),
       );
   });

@@ -9,7 +9,7 @@ import {
   scopeSettings,
   type Settings,
   switchedOn,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { z } from "zod";
 
 const text = z.string().min(1, "must not be empty");

@@ -3,13 +3,13 @@ import { ExplainServiceService } from "@slipway/api/why";
 import { ARGO_ROLLOUTS, CACHED_KINDS, secretVersionsIn, SHIPPER } from "@slipway/resources";
 import {
   clusterSettings,
-  domainOf,
+  createManager,
   hostSettings,
   readSettings,
-  runDomain,
+  runManager,
   runService,
   scopeSettings,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { routeApi } from "./route/api.ts";
 import { cleanupControllers } from "./route/cleanup.ts";
 import { publishHints } from "./route/hints.ts";
@@ -28,15 +28,18 @@ export async function serve(args: readonly string[]): Promise<void> {
   await runService("traffic", settings, (host) => {
     const secretNamespace = settings.clusterSecretNamespace;
     const secretVersions = secretVersionsIn(secretNamespace);
-    const domain = domainOf(host, [...CACHED_KINDS.traffic, secretVersions], settings, [
+    const manager = createManager(host, [...CACHED_KINDS.traffic, secretVersions], settings, [
       ARGO_ROLLOUTS,
       SHIPPER,
     ]);
-    host.grpc.add(RouteServiceService, routeApi(domain));
-    host.grpc.add(ExplainServiceService, whyService(domain, settings.namespace));
-    publishHints(domain);
-    const targets = serveTargets(domain, { secretNamespace, secretVersions });
+    host.grpc.add(RouteServiceService, routeApi(manager));
+    host.grpc.add(ExplainServiceService, whyService(manager, settings.namespace));
+    publishHints(manager);
+    const targets = serveTargets(manager, { secretNamespace, secretVersions });
     return () =>
-      Promise.all([runDomain(domain, [...cleanupControllers(domain), targets.controller]), targets.follow()]);
+      Promise.all([
+        runManager(manager, [...cleanupControllers(manager), targets.controller]),
+        targets.follow(),
+      ]);
   });
 }

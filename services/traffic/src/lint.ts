@@ -1,12 +1,12 @@
 import {
   APP_LABEL,
-  fault,
-  faultIn,
+  errorAt,
+  errorFromMessage,
+  type Finding,
   GATEWAY_API_PLUGIN,
   isOfKind,
   type KubeObject,
   RELEASE_LABEL,
-  type Remark,
   Rollout,
   routersIn,
   TrafficTarget,
@@ -14,11 +14,11 @@ import {
 import { Unroutable } from "./route/router.ts";
 import { settingsOf } from "./route/routers/gateway-api/settings.ts";
 
-export function* validate(object: KubeObject): Generator<Remark> {
+export function* validate(object: KubeObject): Generator<Finding> {
   if (isOfKind<TrafficTarget>(object, TrafficTarget))
     for (const label of [APP_LABEL, RELEASE_LABEL])
       if (object.metadata.labels?.[label] === undefined)
-        yield fault("metadata.labels", `needs the label ${label}`);
+        yield errorAt("metadata.labels", `needs the label ${label}`);
 
   // The CRD does not look into a plugin's settings.
   const routing = isOfKind<Rollout>(object, Rollout)
@@ -29,6 +29,6 @@ export function* validate(object: KubeObject): Generator<Remark> {
     settingsOf(routing, object.metadata.namespace ?? "default");
   } catch (error) {
     if (!(error instanceof Unroutable)) throw error;
-    yield faultIn(error.message, "spec.strategy.canary.trafficRouting");
+    yield errorFromMessage(error.message, "spec.strategy.canary.trafficRouting");
   }
 }

@@ -1,25 +1,25 @@
 import type { ExplainServiceService } from "@slipway/api/why";
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import { type Destination, namespaceOf, Rollout, ROUTE, Service, TrafficTarget } from "@slipway/resources";
 import {
   because,
   beside,
-  type Domain,
   explainer,
   explainService,
   type Explanation,
   type Handlers,
   heldByStaleBus,
   leftToAnother,
+  type Manager,
   remedy,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { verifyEndpoints } from "./route/endpoints.ts";
 import { splitOf } from "./route/request.ts";
 import { type Destination as Side, Unroutable } from "./route/router.ts";
 import { routersFor } from "./route/routers/index.ts";
 
 export function whyService(
-  { cluster, scopes: [, shipper] }: Domain,
+  { cluster, scopes: [, shipper] }: Manager,
   slipwayNamespace: string,
 ): Handlers<ExplainServiceService> {
   return explainService(

@@ -2,7 +2,7 @@
 import { cpSync, renameSync, rmSync } from "node:fs";
 import { setTimeout as lasting } from "node:timers/promises";
 import { expect } from "@jest/globals";
-import { STALE_AFTER_MS } from "@slipway/bus";
+import { STALE_AFTER_MS } from "@slipway/cluster";
 import { launchBeside } from "../../support/extra-service.ts";
 import { eventually } from "../../support/index.ts";
 import type { Lab } from "./lab.ts";

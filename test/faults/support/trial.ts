@@ -1,7 +1,7 @@
 // One release, with one fault at one of its writes.
 import { isDeepStrictEqual } from "node:util";
 import { expect } from "@jest/globals";
-import { pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
 import type { Kind } from "@slipway/resources";
 import type { Reply, Write } from "./api-proxy.ts";
 import type { Lab } from "./lab.ts";
@@ -106,7 +106,7 @@ export class Trial {
     for (
       const giveUpAt = Date.now() + PATIENCE_MS;
       !this.isHit && !this.#isAtRest();
-      await pause(POLL_MS, undefined)
+      await sleep(POLL_MS, undefined)
     ) {
       if (Date.now() > giveUpAt) throw new Error(`${this.title}: it got stuck before its fault`);
       await this.release.attend?.();
@@ -117,7 +117,7 @@ export class Trial {
   async finish(expected?: unknown, patienceMs = PATIENCE_MS) {
     const settle = async () => {
       const giveUpAt = Date.now() + patienceMs;
-      for (; Date.now() < giveUpAt; await pause(POLL_MS, undefined)) {
+      for (; Date.now() < giveUpAt; await sleep(POLL_MS, undefined)) {
         await this.release.attend?.();
         if (!this.#isAtRest()) continue;
         const outcome = await this.release.outcome(this.#state);

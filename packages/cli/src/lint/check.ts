@@ -1,14 +1,14 @@
 // Puts each object to its schema and to the services' own validation.
 import { dirname } from "node:path";
 import {
-  fault,
+  errorAt,
+  type Finding,
   isOfKind,
   type Kind,
   type KubeObject,
-  type Neighbours,
   type Path,
   pathOf,
-  type Remark,
+  type RelatedObjects,
   type Validate,
 } from "@slipway/resources";
 import { shaped } from "./shape.ts";
@@ -19,7 +19,7 @@ export interface Entry {
   readonly source?: { readonly file: string; readonly lineOf: (path: Path) => number };
 }
 
-export interface Finding extends Remark {
+export interface LocatedFinding extends Finding {
   readonly file?: string | undefined;
   readonly line?: number | undefined;
   readonly kind?: string;
@@ -38,7 +38,7 @@ export function check(
   entries: readonly Entry[],
   surroundings: Surroundings,
   validators: readonly Validate[],
-): Finding[][] {
+): LocatedFinding[][] {
   const all = entries.map((entry) => ({ ...entry, ...shaped(entry.object) }));
   const byKind = new Map<string, Entry[]>();
   for (const entry of [...all, ...surroundings.others]) {
@@ -52,12 +52,12 @@ export function check(
     .map((entry) => {
       const { object, source, remarks: ofShape } = entry;
       const { name, namespace } = object.metadata;
-      const neighbours: Neighbours = {
+      const related: RelatedObjects = {
         all: (kind) => neighboursOf(entry, kind, byKind.get(kind.kind) ?? []),
         isComplete: (kind) => surroundings.isComplete(kind, namespace),
       };
       const further = validators
-        .flatMap((validate) => collected(() => validate(object, neighbours), ofShape.length > 0))
+        .flatMap((validate) => collected(() => validate(object, related), ofShape.length > 0))
         .filter(({ field }) => !ofShape.some((each) => isAtOrAround(field, each.field)));
       return [...ofShape, ...further]
         .filter(
@@ -102,14 +102,14 @@ function neighboursOf<T extends KubeObject>(
 }
 
 /** The services trust the schema, so they can trip over an object that breaks it, or over such a neighbour. */
-function collected(validate: () => Iterable<Remark>, isMisshapen: boolean): Remark[] {
-  const remarks: Remark[] = [];
+function collected(validate: () => Iterable<Finding>, isMisshapen: boolean): Finding[] {
+  const remarks: Finding[] = [];
   try {
     for (const remark of validate()) remarks.push(remark);
   } catch (error) {
     if (!isMisshapen)
       remarks.push(
-        fault("", `cannot be checked, perhaps for a fault in what it names: ${(error as Error).message}`),
+        errorAt("", `cannot be checked, perhaps for a fault in what it names: ${(error as Error).message}`),
       );
   }
   return remarks;

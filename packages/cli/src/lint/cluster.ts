@@ -22,12 +22,12 @@ import {
 } from "@slipway/resources";
 import type { CommonOptions } from "../options.ts";
 import { clientOf } from "../through-cluster.ts";
-import type { Entry, Finding, Surroundings } from "./check.ts";
+import type { Entry, LocatedFinding, Surroundings } from "./check.ts";
 
 export interface Live extends Surroundings {
   /** What people have written. Runs, Freight and Promotions are only their history. */
   readonly entries: readonly Entry[];
-  readonly findings: readonly Finding[];
+  readonly findings: readonly LocatedFinding[];
 }
 
 export const WRITTEN: readonly Kind[] = [

@@ -2,15 +2,15 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { fault, type KubeObject } from "@slipway/resources";
+import { errorAt, type KubeObject } from "@slipway/resources";
 import { z } from "zod";
 import { readManifests } from "../manifests.ts";
-import type { Entry, Finding } from "./check.ts";
+import type { Entry, LocatedFinding } from "./check.ts";
 
 export interface Contents {
   readonly entries: readonly Entry[];
   /** About files and documents that could not be read as objects. */
-  readonly findings: readonly Finding[];
+  readonly findings: readonly LocatedFinding[];
 }
 
 interface Source {
@@ -50,7 +50,7 @@ export function contentsOf(bytes: Buffer, { file: path, isNamed }: Source, names
   const file = path === STDIN ? "<stdin>" : path;
   const { manifests, flaws } = readManifests(bytes);
   const entries: Entry[] = [];
-  const findings = flaws.map(({ line, message, isFatal }): Finding => ({
+  const findings = flaws.map(({ line, message, isFatal }): LocatedFinding => ({
     file,
     line,
     severity: isFatal ? "fault" : "warning",
@@ -68,7 +68,7 @@ export function contentsOf(bytes: Buffer, { file: path, isNamed }: Source, names
       findings.push({
         file,
         line: lineOf([]),
-        ...fault("", `this is no Kubernetes object: it has no ${missing.join(" or ")}`),
+        ...errorAt("", `this is no Kubernetes object: it has no ${missing.join(" or ")}`),
       });
     }
   }

@@ -3,7 +3,7 @@ import { contextNamespace } from "../kubeconfig.ts";
 import type { CommonOptions } from "../options.ts";
 import { exitWhenOutputFails, print, serialised } from "../terminal/output.ts";
 import { coloursFor } from "../terminal/text.ts";
-import { check, type Finding } from "./check.ts";
+import { check, type LocatedFinding } from "./check.ts";
 import { readPaths } from "./files.ts";
 import { linesOf } from "./report.ts";
 
@@ -31,7 +31,7 @@ export async function lint(
     { others, isComplete: live?.isComplete ?? (() => false) },
     validators,
   );
-  const isFault = ({ severity }: Finding): boolean => severity === "fault";
+  const isFault = ({ severity }: LocatedFinding): boolean => severity === "fault";
   const findings = [...(live?.findings ?? []), ...(files?.findings ?? []), ...checked.flat()].toSorted(
     (a, b) => (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0),
   );

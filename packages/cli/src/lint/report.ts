@@ -1,19 +1,19 @@
 import { type Colours, counted, printable } from "../terminal/text.ts";
-import type { Finding } from "./check.ts";
+import type { LocatedFinding } from "./check.ts";
 
 export interface Report {
   /** How many objects of Slipway's kinds were checked. */
   readonly objects: number;
   /** How many of them have no fault. */
   readonly sound: number;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly LocatedFinding[];
 }
 
 const TINTS = { fault: "red", warning: "yellow", note: "dim" } as const;
 
 export function linesOf({ objects, sound, findings }: Report, isLive: boolean, colours: Colours): string[] {
   const lines = findings.map((finding) => lineOf(finding, colours));
-  const count = (severity: Finding["severity"]): string =>
+  const count = (severity: LocatedFinding["severity"]): string =>
     counted(findings.filter((each) => each.severity === severity).length, severity);
   const summary = `${counted(objects, "object")} checked: ${count("fault")}, ${count("warning")}.`;
   return [
@@ -24,7 +24,7 @@ export function linesOf({ objects, sound, findings }: Report, isLive: boolean, c
 
 /** In the form `file:line: …`, which editors and CI systems link. */
 export function lineOf(
-  { file, line, kind, namespace, name, severity, field, message }: Finding,
+  { file, line, kind, namespace, name, severity, field, message }: LocatedFinding,
   colours?: Colours,
 ): string {
   const place = file === undefined ? namespace : `${file}:${line}`;

@@ -2,17 +2,17 @@
 import {
   apiVersionOf,
   dotted,
-  fault,
+  errorAt,
+  type Finding,
   intendedName,
   type KubeObject,
   type Path,
-  type Remark,
 } from "@slipway/resources";
 import { DEFINITIONS, structuralSchema } from "@slipway/resources/install";
 import { z } from "zod";
 
 export interface Shaped {
-  readonly remarks: readonly Remark[];
+  readonly remarks: readonly Finding[];
   /** With its misspelt fields put right, so that one slip is reported once. */
   readonly object: KubeObject;
   /** It is of a kind that Slipway defines. */
@@ -65,29 +65,29 @@ export function shaped(given: KubeObject): Shaped {
   if (found === undefined) return { object: given, isOurs: false, remarks: nearMisses(given, ofGroup) };
 
   const apiVersion = apiVersionOf(found.kind);
-  const remarks = given.apiVersion === apiVersion ? [] : [fault("apiVersion", `must be ${apiVersion}`)];
+  const remarks = given.apiVersion === apiVersion ? [] : [errorAt("apiVersion", `must be ${apiVersion}`)];
   const object = respelt({ ...given, apiVersion }, found.fields, [], remarks) as KubeObject;
   const { error } = found.schema.safeParse(object, {
     error: ({ input }) => (input === undefined ? "must be set" : undefined),
   });
   for (const { path, message } of error?.issues ?? [])
-    remarks.push(fault(dotted(path), message.replace(/^Invalid \w+: /, "")));
+    remarks.push(errorAt(dotted(path), message.replace(/^Invalid \w+: /, "")));
   return { object, isOurs: true, remarks };
 }
 
 /** Other tools have kinds in these groups too, so only a slip of the finger is reported. */
-function nearMisses({ apiVersion, kind }: KubeObject, ofGroup: typeof SCHEMAS): Remark[] {
+function nearMisses({ apiVersion, kind }: KubeObject, ofGroup: typeof SCHEMAS): Finding[] {
   const intended = intendedName(
     kind,
     ofGroup.map((each) => each.kind.kind),
   );
-  if (intended !== undefined) return [fault("kind", `unknown kind; did you mean "${intended}"?`)];
+  if (intended !== undefined) return [errorAt("kind", `unknown kind; did you mean "${intended}"?`)];
   const versions = SCHEMAS.filter((each) => each.kind.kind === kind).map((each) => apiVersionOf(each.kind));
   const version = intendedName(apiVersion, versions);
-  return version === undefined ? [] : [fault("apiVersion", `must be ${version}`)];
+  return version === undefined ? [] : [errorAt("apiVersion", `must be ${version}`)];
 }
 
-function respelt(value: unknown, node: SchemaNode | undefined, path: Path, remarks: Remark[]): unknown {
+function respelt(value: unknown, node: SchemaNode | undefined, path: Path, remarks: Finding[]): unknown {
   if (typeof value !== "object" || value === null || node === undefined) return value;
   if (Array.isArray(value))
     return value.map((item, index) => respelt(item, node.items, [...path, index], remarks));
@@ -103,7 +103,7 @@ function respelt(value: unknown, node: SchemaNode | undefined, path: Path, remar
       ];
     const intended = intendedName(key, Object.keys(properties));
     remarks.push(
-      fault(dotted([...path, key]), `unknown field${intended ? `; did you mean "${intended}"?` : ""}`),
+      errorAt(dotted([...path, key]), `unknown field${intended ? `; did you mean "${intended}"?` : ""}`),
     );
     return intended === undefined || Object.hasOwn(value, intended) ? [] : [[intended, child]];
   });

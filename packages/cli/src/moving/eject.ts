@@ -1,4 +1,5 @@
-import { findTool, isConflict, type KubeClient, unlessNotFound } from "@slipway/kube";
+import { findTool } from "@slipway/cluster/find-tool";
+import { isConflict, type KubeClient, unlessNotFound } from "@slipway/kube";
 import {
   ApplicationHealth,
   Freight,

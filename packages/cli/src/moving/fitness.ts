@@ -1,7 +1,7 @@
 // Whether Slipway could do all that an object asks for, with the templates and tasks that it uses.
 import { ApiError, type KubeClient } from "@slipway/kube";
-import { caution, type KubeObject, namespaceOf, stringsIn } from "@slipway/resources";
-import { check, type Entry, type Finding } from "../lint/check.ts";
+import { type KubeObject, namespaceOf, stringsIn, warningAt } from "@slipway/resources";
+import { check, type Entry, type LocatedFinding } from "../lint/check.ts";
 import { readCluster } from "../lint/cluster.ts";
 import type { Checks } from "./commands.ts";
 import type { MigrateOptions } from "./migrate.ts";
@@ -14,7 +14,7 @@ export async function findingsAbout(
   client: KubeClient,
   options: MigrateOptions,
   checks: Checks,
-): Promise<Finding[]> {
+): Promise<LocatedFinding[]> {
   const live = await readCluster(options, namespaceOf(object));
   const all = [...live.entries, ...live.others];
   const used = usedBy(object, all);
@@ -26,7 +26,12 @@ export async function findingsAbout(
       (error: unknown) => {
         if (!(error instanceof ApiError) || error.status !== 403) throw error;
         return [
-          [caution("", "its credentials are not checked, since you may not list Secrets in every namespace")],
+          [
+            warningAt(
+              "",
+              "its credentials are not checked, since you may not list Secrets in every namespace",
+            ),
+          ],
         ];
       },
     );

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { verdictOfRun } from "./verdict.ts";
+import { resultOfRun } from "./run-result.ts";
 
 const cutShort = { phase: "Inconclusive", message: expect.stringContaining("was terminated") };
 
@@ -13,5 +13,5 @@ test.each([
   [{}, { phase: "Successful", message: "Run Terminated" }, cutShort],
   [{ terminate: true }, { phase: "Failed", message: "too slow" }, { phase: "Failed", message: "too slow" }],
 ])("a run with the spec %j and the status %j", (spec, status, verdict) => {
-  expect(verdictOfRun({ spec, status })).toEqual(verdict);
+  expect(resultOfRun({ spec, status })).toEqual(verdict);
 });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { collectionPath, type KubeClient, messageOf, objectPath } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { collectionPath, type KubeClient, objectPath } from "@slipway/kube";
 import {
   accountOf,
   type Condition,

@@ -1,4 +1,5 @@
-import { isConflict, isNotFound, type KubeClient, messageOf, objectPath } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { isConflict, isNotFound, type KubeClient, objectPath } from "@slipway/kube";
 import { keyOf, Pod } from "@slipway/resources";
 import type { Logger } from "pino";
 import { behaviourOf } from "./behaviour.ts";

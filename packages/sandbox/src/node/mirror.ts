@@ -1,4 +1,5 @@
-import { type KubeClient, listWatch, messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { type KubeClient, listWatch } from "@slipway/kube";
 import type { Kind, KubeObject } from "@slipway/resources";
 import type { Logger } from "pino";
 

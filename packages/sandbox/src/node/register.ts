@@ -1,4 +1,5 @@
-import { isAlreadyExists, type KubeClient, messageOf, pause } from "@slipway/kube";
+import { messageOf, sleep } from "@slipway/async";
+import { isAlreadyExists, type KubeClient } from "@slipway/kube";
 import type { Logger } from "pino";
 import { NODE_NAME } from "./plan.ts";
 
@@ -27,7 +28,7 @@ export async function registerNode(client: KubeClient, log: Logger): Promise<voi
     } catch (error) {
       if (isAlreadyExists(error)) return;
       log.warn({ error: messageOf(error) }, "could not register; will retry");
-      await pause(RETRY_MS, undefined);
+      await sleep(RETRY_MS, undefined);
     }
   }
 }

@@ -1,6 +1,7 @@
 // A stand-in for Argo CD's application controller, which needs Redis and containers to run. It syncs when `operation`
 // asks, and reports in the same separate writes. It takes one source of plain YAML, and neither prunes nor heals.
-import { isConflict, type KubeClient, messageOf, pause } from "@slipway/kube";
+import { messageOf, sleep } from "@slipway/async";
+import { isConflict, type KubeClient } from "@slipway/kube";
 import { Application, Deployment, Rollout } from "@slipway/resources";
 import type { Manifest } from "@slipway/resources/install";
 import { applyManifest } from "../cluster/install.ts";
@@ -45,7 +46,7 @@ export class ArgoCdStandIn {
     while (!signal.aborted) {
       const applications = (await this.#client.list(Application).catch(complain)) ?? [];
       await Promise.all(applications.map((application) => this.#reconcile(application).catch(complain)));
-      await pause(LOOK_EVERY_MS, signal);
+      await sleep(LOOK_EVERY_MS, signal);
     }
   }
 

@@ -1,3 +1,4 @@
+import { create } from "@slipway/cluster/writes";
 import { sameJson } from "@slipway/kube";
 import {
   AnalysisRun,
@@ -6,9 +7,8 @@ import {
   type ExperimentRunStatus,
   isCompleted,
   isDeleting,
-  verdictOfRun,
+  resultOfRun,
 } from "@slipway/resources";
-import { create } from "@slipway/bus/writes";
 import { TemplateError } from "../templates/index.ts";
 import { type Assessment, type Observed, obstacleTo } from "./model.ts";
 import { runCreated } from "./events.ts";
@@ -60,7 +60,7 @@ function judged(
   { runs }: Observed,
 ): ExperimentRunStatus {
   if (isCompleted(previous?.phase)) return current;
-  return { ...current, ...verdictOfRun(runs.find(({ metadata }) => metadata.name === current.analysisRun)) };
+  return { ...current, ...resultOfRun(runs.find(({ metadata }) => metadata.name === current.analysisRun)) };
 }
 
 export function isActive(run: AnalysisRun): boolean {

@@ -1,8 +1,8 @@
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
+import { write, type Write } from "@slipway/cluster/writes";
 import { Experiment, isDeleting, refOf } from "@slipway/resources";
 import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
-import { write, type Write } from "@slipway/bus/writes";
 import type { Obstacle, Plan } from "./model.ts";
 import { catchUp, observe } from "./observe.ts";
 import { plan } from "./plan.ts";

@@ -1,3 +1,4 @@
+import { create, patch } from "@slipway/cluster/writes";
 import {
   controllerOf,
   type Draft,
@@ -8,7 +9,6 @@ import {
   SCALE_DOWN_DEADLINE_ANNOTATION,
   Service,
 } from "@slipway/resources";
-import { create, patch } from "@slipway/bus/writes";
 import { childFor, replicaSetDraft, serviceDraft, sizeOf } from "./children.ts";
 import { type Effect, type Observed, obstacleTo } from "./model.ts";
 import { normal, scaled } from "./events.ts";

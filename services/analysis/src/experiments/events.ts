@@ -1,13 +1,13 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import type { ExperimentStatus, ReplicaSet } from "@slipway/resources";
 
 const WORRYING = new Set(["Inconclusive", "Error", "Failed"]);
 
-export function normal(reason: string, message: string): Notice {
+export function normal(reason: string, message: string): Event {
   return { type: "Normal", reason, message };
 }
 
-export function scaled({ metadata, spec }: ReplicaSet, size: number): Notice {
+export function scaled({ metadata, spec }: ReplicaSet, size: number): Event {
   const direction = size > spec.replicas ? "up" : "down";
   return normal(
     "ScalingReplicaSet",
@@ -15,12 +15,12 @@ export function scaled({ metadata, spec }: ReplicaSet, size: number): Notice {
   );
 }
 
-export function runCreated(analysis: string): Notice {
+export function runCreated(analysis: string): Event {
   return normal("AnalysisRunPending", `AnalysisRun '${analysis}' transitioned from  -> Pending`);
 }
 
 /** One Event for each template, run and Experiment whose phase differs between the two. */
-export function transitions(before: ExperimentStatus, after: ExperimentStatus): Notice[] {
+export function transitions(before: ExperimentStatus, after: ExperimentStatus): Event[] {
   const templates = (after.templateStatuses ?? []).flatMap(({ name, status, message }) => {
     const from = before.templateStatuses?.find((other) => other.name === name)?.status;
     return transition({ kind: "Template", name, from, to: status, message });
@@ -41,7 +41,7 @@ interface Transition {
   readonly message?: string | undefined;
 }
 
-function transition({ kind, name, from = "", to, message }: Transition): Notice[] {
+function transition({ kind, name, from = "", to, message }: Transition): Event[] {
   if (!to || to === from) return [];
   const subject = name === undefined ? kind : `${kind} '${name}'`;
   const cause = message ? `: ${message}` : "";

@@ -1,4 +1,4 @@
-import { type ClusterView, controlledBy } from "@slipway/bus";
+import { type ClusterView, controlledBy } from "@slipway/cluster";
 import { sameJson } from "@slipway/kube";
 import {
   AnalysisRun,

@@ -1,6 +1,6 @@
-import type { Notice } from "@slipway/kube";
+import type { Write } from "@slipway/cluster/writes";
+import type { Event } from "@slipway/kube";
 import type { AnalysisRun, Experiment, Kind, KubeObject, ReplicaSet, Service } from "@slipway/resources";
-import type { Write } from "@slipway/bus/writes";
 import type { Templates } from "../templates/index.ts";
 
 /** A creation that failed earlier in this pass: the name is taken, or the API server objects to the object. */
@@ -25,7 +25,7 @@ export interface Observed {
 export interface Effect {
   readonly write: Write;
   /** The Events to record once the write is made. */
-  readonly notices?: readonly Notice[];
+  readonly notices?: readonly Event[];
   /** It cannot be taken back, so it must be planned from objects that were read live. */
   readonly irrevocable?: boolean;
 }

@@ -1,4 +1,4 @@
-import { type ClusterView, controlledBy, type Reader } from "@slipway/bus";
+import { type ClusterView, controlledBy, type Reader } from "@slipway/cluster";
 import {
   AnalysisRun,
   AnalysisTemplate,

@@ -1,6 +1,6 @@
+import { patch } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import { Experiment, type ExperimentStatus, isCompleted, timestamp } from "@slipway/resources";
-import { patch } from "@slipway/bus/writes";
 import { assessAnalysis, followRun } from "./analyses.ts";
 import { bestProgress, endedAsInvalid, invalidSpec, progressing } from "./conditions.ts";
 import { type Assessment, combine, type Observed, type Plan } from "./model.ts";

@@ -1,3 +1,4 @@
+import { patch, remove } from "@slipway/cluster/writes";
 import {
   AnalysisRun,
   type ExperimentStatus,
@@ -8,7 +9,6 @@ import {
   Service,
   timestamp,
 } from "@slipway/resources";
-import { patch, remove } from "@slipway/bus/writes";
 import { isActive } from "./analyses.ts";
 import { childFor, hashOf, templateNameOf } from "./children.ts";
 import { combine, type Effect, type Observed, type Plan } from "./model.ts";

@@ -1,14 +1,14 @@
 import {
   type AnalysisTemplate,
-  caution,
-  fault,
+  errorAt,
+  type Finding,
   isOfKind,
   type KubeObject,
   namespaceOf,
-  type Remark,
   Rollout,
   Secret,
-  type Vault,
+  type SecretSource,
+  warningAt,
 } from "@slipway/resources";
 import { z } from "zod";
 
@@ -27,38 +27,40 @@ interface Need {
   readonly namespace: string;
 }
 
-export async function checkCredentials(object: KubeObject, vault: Vault): Promise<Remark[]> {
-  if (isOfKind<Rollout>(object, Rollout)) return checkIstioCluster(object, vault);
+export async function checkCredentials(object: KubeObject, secretSource: SecretSource): Promise<Finding[]> {
+  if (isOfKind<Rollout>(object, Rollout)) return checkIstioCluster(object, secretSource);
   if (!object.kind.endsWith("AnalysisTemplate")) return [];
-  const remarks: Remark[] = [];
-  for (const { field, name, namespace } of needsOf(object as AnalysisTemplate, vault)) {
+  const remarks: Finding[] = [];
+  for (const { field, name, namespace } of needsOf(object as AnalysisTemplate, secretSource)) {
     if (namespace === "" || !/^[\w.-]+$/.test(name)) continue;
-    const places = (await vault.list(Secret, { fieldSelector: `metadata.name=${name}` })).map(namespaceOf);
+    const places = (await secretSource.list(Secret, { fieldSelector: `metadata.name=${name}` })).map(
+      namespaceOf,
+    );
     if (places.includes(namespace)) continue;
     const missing = `the Secret "${name}" is not in namespace "${namespace}"`;
     // One that is nowhere was of no use to Argo Rollouts either, which may have had the account in its environment.
     remarks.push(
       places.length > 0
-        ? fault(field, `${missing}; copy it from ${places.join(" or ")}`)
-        : caution(field, missing),
+        ? errorAt(field, `${missing}; copy it from ${places.join(" or ")}`)
+        : warningAt(field, missing),
     );
   }
   return remarks;
 }
 
 /** With such a Secret, Argo Rollouts has been changing Istio's objects in another cluster. */
-async function checkIstioCluster({ spec }: Rollout, vault: Vault): Promise<Remark[]> {
+async function checkIstioCluster({ spec }: Rollout, secretSource: SecretSource): Promise<Finding[]> {
   if (spec.strategy?.canary?.trafficRouting?.istio === undefined) return [];
-  const secrets = await vault.list(Secret, { labelSelector: `${PRIMARY_CLUSTER}=true` });
+  const secrets = await secretSource.list(Secret, { labelSelector: `${PRIMARY_CLUSTER}=true` });
   return secrets.map((secret) =>
-    fault(
+    errorAt(
       "spec.strategy.canary.trafficRouting.istio",
       `the Secret ${namespaceOf(secret)}/${secret.metadata.name} is labelled ${PRIMARY_CLUSTER}, which is not supported: Slipway changes Istio's objects only in the Rollout's own cluster`,
     ),
   );
 }
 
-function needsOf(template: AnalysisTemplate, { slipwayNamespace }: Vault): Need[] {
+function needsOf(template: AnalysisTemplate, { slipwayNamespace }: SecretSource): Need[] {
   const [{ args = [], metrics = [] }, namespace] = [template.spec, namespaceOf(template)];
   return [
     ...args.flatMap(({ valueFrom }, index) =>

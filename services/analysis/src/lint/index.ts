@@ -1,17 +1,17 @@
-// The checks that the reconcilers make, put to a manifest whose neighbours may not all be at hand.
+// The checks that the reconcilers make, put to a manifest whose related may not all be at hand.
 import {
   AnalysisRun,
   AnalysisTemplate,
   ClusterAnalysisTemplate,
+  errorAt,
   Experiment,
-  fault,
+  type Finding,
+  findRelated,
   isOfKind,
   type Kind,
   type KubeObject,
-  neighbour,
-  type Neighbours,
-  referenceRemarks,
-  type Remark,
+  referenceFindings,
+  type RelatedObjects,
   Rollout,
   Service,
   Stage,
@@ -31,23 +31,23 @@ import { withWorkload, workloadKindOf } from "../rollouts/workload.ts";
 import { type MergeRequest, mergeTemplates, TemplateError, type Templates } from "../templates/index.ts";
 import { metricRemarks } from "./metrics.ts";
 
-export function* validate(object: KubeObject, neighbours: Neighbours): Generator<Remark> {
-  if (isOfKind<Rollout>(object, Rollout)) yield* rolloutRemarks(object, neighbours);
-  if (isOfKind<Experiment>(object, Experiment)) yield* experimentRemarks(object, neighbours);
+export function* validate(object: KubeObject, related: RelatedObjects): Generator<Finding> {
+  if (isOfKind<Rollout>(object, Rollout)) yield* rolloutRemarks(object, related);
+  if (isOfKind<Experiment>(object, Experiment)) yield* experimentRemarks(object, related);
   if (isOfKind<AnalysisRun>(object, AnalysisRun)) yield* metricRemarks(object.spec, true);
-  if (isOfKind<Stage>(object, Stage)) yield* verificationRemarks(object, neighbours);
+  if (isOfKind<Stage>(object, Stage)) yield* verificationRemarks(object, related);
   for (const kind of [AnalysisTemplate, ClusterAnalysisTemplate])
-    if (isOfKind(object, kind)) yield* templateRemarks(object, neighbours);
+    if (isOfKind(object, kind)) yield* templateRemarks(object, related);
 }
 
-function* rolloutRemarks(given: Rollout, neighbours: Neighbours): Generator<Remark> {
+function* rolloutRemarks(given: Rollout, related: RelatedObjects): Generator<Finding> {
   const { workloadRef, template } = given.spec;
   const kind = workloadKindOf(workloadRef);
-  const workload = kind && neighbour(neighbours, kind, workloadRef?.name ?? "");
+  const workload = kind && findRelated(related, kind, workloadRef?.name ?? "");
   const rollout = withWorkload(given, workload);
 
   const NAME = "spec.workloadRef.name";
-  if (kind) yield* referenceRemarks(NAME, kind, workloadRef?.name ?? "", neighbours);
+  if (kind) yield* referenceFindings(NAME, kind, workloadRef?.name ?? "", related);
   yield* faults(workloadProblems({ rollout: given, workload }), (field) => field !== NAME);
   if (workloadRef === undefined) yield* faults(podShapeProblems(template, "spec.template"));
   const isTemplateUnknown = workloadRef !== undefined && workload === undefined;
@@ -58,10 +58,10 @@ function* rolloutRemarks(given: Rollout, neighbours: Neighbours): Generator<Rema
   yield* faults(strategyProblems(rollout));
 
   for (const { field, name } of serviceUsesOf(rollout)) {
-    yield* referenceRemarks(field, Service, name, neighbours);
-    const service = neighbour(neighbours, Service, name);
+    yield* referenceFindings(field, Service, name, related);
+    const service = findRelated(related, Service, name);
     const detail = service && serviceFault(name, rollout, [{ ...service, spec: { ...service.spec } }]);
-    if (detail) yield fault(field, detail);
+    if (detail) yield errorAt(field, detail);
   }
   for (const use of templateUsesOf(rollout)) {
     const refs = use.block.templates ?? [];
@@ -69,68 +69,67 @@ function* rolloutRemarks(given: Rollout, neighbours: Neighbours): Generator<Rema
       yield* templateReference(
         use.field.includes(".experiment.") ? use.field : `${use.field}.templates[${index}]`,
         ref,
-        neighbours,
+        related,
       );
-    if (areAllAtHand(refs, neighbours))
-      yield* faults(analysisProblems(use, rollout, templatesAmong(neighbours)));
+    if (areAllAtHand(refs, related)) yield* faults(analysisProblems(use, rollout, templatesAmong(related)));
   }
 }
 
-function* experimentRemarks({ spec }: Experiment, neighbours: Neighbours): Generator<Remark> {
+function* experimentRemarks({ spec }: Experiment, related: RelatedObjects): Generator<Finding> {
   yield* faults(experimentProblems(spec));
   for (const [index, analysis] of (spec.analyses ?? []).entries()) {
     const field = `spec.analyses[${index}]`;
-    yield* templateReference(field, analysis, neighbours);
-    yield* mergeRemarks(field, { templates: [analysis], args: analysis.args ?? [] }, neighbours);
+    yield* templateReference(field, analysis, related);
+    yield* mergeRemarks(field, { templates: [analysis], args: analysis.args ?? [] }, related);
   }
 }
 
-function verificationRemarks({ spec }: Stage, neighbours: Neighbours): Generator<Remark> {
+function verificationRemarks({ spec }: Stage, related: RelatedObjects): Generator<Finding> {
   const { analysisTemplates = [], args = [] } = spec.verification ?? {};
   const templates = analysisTemplates.map(({ kind, name }) => ({
     templateName: name,
     clusterScope: kind === ClusterAnalysisTemplate.kind,
   }));
-  return mergeRemarks("spec.verification", { templates, args }, neighbours);
+  return mergeRemarks("spec.verification", { templates, args }, related);
 }
 
-function* mergeRemarks(field: string, request: MergeRequest, neighbours: Neighbours): Generator<Remark> {
+function* mergeRemarks(field: string, request: MergeRequest, related: RelatedObjects): Generator<Finding> {
   try {
-    if (areAllAtHand(request.templates, neighbours)) mergeTemplates(request, templatesAmong(neighbours));
+    if (areAllAtHand(request.templates, related)) mergeTemplates(request, templatesAmong(related));
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
-    yield fault(field, error.message);
+    yield errorAt(field, error.message);
   }
 }
 
-function* templateRemarks({ spec }: AnalysisTemplate, neighbours: Neighbours): Generator<Remark> {
+function* templateRemarks({ spec }: AnalysisTemplate, related: RelatedObjects): Generator<Finding> {
   const { metrics = [], templates = [] } = spec;
-  if (metrics.length + templates.length === 0) yield fault("spec.metrics", "no metrics specified");
+  if (metrics.length + templates.length === 0) yield errorAt("spec.metrics", "no metrics specified");
   for (const [index, ref] of templates.entries())
-    yield* templateReference(`spec.templates[${index}]`, ref, neighbours);
+    yield* templateReference(`spec.templates[${index}]`, ref, related);
   yield* metricRemarks(spec, false);
 }
 
-function templateReference(field: string, ref: TemplateRef, neighbours: Neighbours): Generator<Remark> {
-  return referenceRemarks(`${field}.templateName`, kindOf(ref), ref.templateName ?? "", neighbours);
+function templateReference(field: string, ref: TemplateRef, related: RelatedObjects): Generator<Finding> {
+  return referenceFindings(`${field}.templateName`, kindOf(ref), ref.templateName ?? "", related);
 }
 
 function areAllAtHand(
   refs: readonly TemplateRef[],
-  neighbours: Neighbours,
+  related: RelatedObjects,
   seen = new Set<KubeObject>(),
 ): boolean {
   return refs.every((ref) => {
-    const template = neighbour(neighbours, kindOf(ref), ref.templateName ?? "");
+    const template = findRelated(related, kindOf(ref), ref.templateName ?? "");
     if (template === undefined || seen.has(template)) return template !== undefined;
-    return areAllAtHand(template.spec.templates ?? [], neighbours, seen.add(template));
+    return areAllAtHand(template.spec.templates ?? [], related, seen.add(template));
   });
 }
 
-function templatesAmong(neighbours: Neighbours): Templates {
+function templatesAmong(related: RelatedObjects): Templates {
   const byName = (kind: Kind<AnalysisTemplate>): Map<string, AnalysisTemplate> =>
     new Map(
-      neighbours
+      related
         .all(kind)
         .toReversed()
         .map((each) => [each.metadata.name, each]),
@@ -143,12 +142,12 @@ function kindOf({ clusterScope }: TemplateRef): Kind<AnalysisTemplate> {
 }
 
 /** A reconciler stops at the first problem, so a later check may trip over what an earlier one found. */
-function faults(problems: Iterable<Problem>, applies: (field: string) => boolean = () => true): Remark[] {
+function faults(problems: Iterable<Problem>, applies: (field: string) => boolean = () => true): Finding[] {
   const found: Problem[] = [];
   try {
     for (const problem of problems) found.push(problem);
   } catch (error) {
     if (found.length === 0) throw error;
   }
-  return found.filter(({ field }) => applies(field)).map(({ field, detail }) => fault(field, detail));
+  return found.filter(({ field }) => applies(field)).map(({ field, detail }) => errorAt(field, detail));
 }

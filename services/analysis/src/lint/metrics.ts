@@ -3,14 +3,14 @@ import { checkCondition, compileJsonPath, ExprError } from "@slipway/expr";
 import {
   type AnalysisTemplateSpec,
   type Argument,
-  caution,
   dotted,
-  fault,
+  errorAt,
+  type Finding,
   intendedName,
   type Metric,
   type Path,
-  type Remark,
   stringsIn,
+  warningAt,
 } from "@slipway/resources";
 import { podShapeProblems } from "../pod-template/index.ts";
 import { PROVIDERS, refusalOf } from "../runs/providers/index.ts";
@@ -51,13 +51,13 @@ const LIMITS = [
 ] as const;
 
 /** A template is not whole: a run pools its args and rules with those of the templates beside it. */
-export function* metricRemarks(spec: Measuring, isWhole: boolean): Generator<Remark> {
+export function* metricRemarks(spec: Measuring, isWhole: boolean): Generator<Finding> {
   const { metrics = [], args = [] } = spec;
-  const unless = isWhole ? fault : caution;
+  const unless = isWhole ? errorAt : warningAt;
   for (const [index, metric] of metrics.entries()) {
     const at = (...path: Path): string => dotted(["spec", "metrics", index, ...path]);
     if (metrics.findIndex(({ name }) => name === metric.name) < index)
-      yield fault(at("name"), "must be unique");
+      yield errorAt(at("name"), "must be unique");
     for (const [path, text] of stringsIn(metric))
       for (const problem of placeholderProblems(text, args)) yield unless(at(...path), problem);
     yield* settingRemarks(metric, at);
@@ -71,21 +71,21 @@ export function* metricRemarks(spec: Measuring, isWhole: boolean): Generator<Rem
         yield unless(`spec.${key}[${index}].metricName`, "matches none of the metrics here");
 }
 
-function* settingRemarks(metric: Metric, at: (...path: Path) => string): Generator<Remark> {
+function* settingRemarks(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
   for (const key of LIMITS) {
     const value = metric[key];
     if (typeof value === "string" && !isOpen(value) && !/^[-+]?\d+$/.test(value))
-      yield caution(at(key), "is not a whole number, and so counts as 0");
+      yield warningAt(at(key), "is not a whole number, and so counts as 0");
   }
   const open = Object.entries(NEUTRAL).filter(([key]) => isOpen(metric[key as keyof typeof NEUTRAL]));
   const problem = metricProblem({ ...metric, ...Object.fromEntries(open) });
-  if (problem !== undefined) yield fault(at(...settingBlamedBy(problem, metric)), problem);
+  if (problem !== undefined) yield errorAt(at(...settingBlamedBy(problem, metric)), problem);
   else if (!providersOf(metric).every((name) => PROVIDERS.includes(name)))
-    yield fault(at("provider"), refusalOf(metric));
+    yield errorAt(at("provider"), refusalOf(metric));
   else if (!LIMITS.some((key) => isOpen(metric[key]))) yield* gateRemarks(metric, at);
 }
 
-function* providerRemarks(metric: Metric, at: (...path: Path) => string): Generator<Remark> {
+function* providerRemarks(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
   const { web: { jsonPath } = {}, job } = metric.provider;
   if (jsonPath && !isOpen(jsonPath))
     yield* expressionRemarks(at("provider", "web", "jsonPath"), () => compileJsonPath(jsonPath));
@@ -94,30 +94,30 @@ function* providerRemarks(metric: Metric, at: (...path: Path) => string): Genera
       job.spec.template,
       at("provider", "job", "spec", "template"),
     ))
-      yield caution(field, detail);
+      yield warningAt(field, detail);
   if (isJudged(metric)) yield* judgeRemarks(metric, at);
 }
 
 /** An arg could hold any piece of an expression, so with one the verdict is only a warning. */
-function* conditionRemarks(field: string, condition: string, args: readonly Argument[]): Generator<Remark> {
+function* conditionRemarks(field: string, condition: string, args: readonly Argument[]): Generator<Finding> {
   if (condition === "" || /^\s*\{\{[^}]*\}\}\s*$/.test(condition)) return;
   const filled = withDefaults(condition, args);
   for (const remark of expressionRemarks(field, () => checkCondition(filled)))
-    yield isOpen(condition) ? caution(field, `as ${filled.trim()}: ${remark.message}`) : remark;
+    yield isOpen(condition) ? warningAt(field, `as ${filled.trim()}: ${remark.message}`) : remark;
 }
 
 function* noDataRemarks(
   metric: Metric,
   args: readonly Argument[],
   at: (...path: Path) => string,
-): Generator<Remark> {
+): Generator<Finding> {
   const key = CONDITIONS.find((each) => metric[each]);
   if (key === undefined) return;
   const conditions = Object.fromEntries(
     CONDITIONS.map((each) => [each, withDefaults(metric[each] ?? "", args)]),
   );
   const warning = noDataWarning(providersOf(metric)[0] ?? "", conditions);
-  if (warning) yield caution(at(key), warning);
+  if (warning) yield warningAt(at(key), warning);
 }
 
 /** An arg that has no default stands for a number. */
@@ -127,16 +127,16 @@ function withDefaults(condition: string, args: readonly Argument[]): string {
   return condition.replace(PLACEHOLDER, (_whole, inner: string) => valueOf(inner));
 }
 
-function* gateRemarks(metric: Metric, at: (...path: Path) => string): Generator<Remark> {
+function* gateRemarks(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
   const { count, failureLimit, consecutiveSuccessLimit } = limitsOf(metric);
   if (failureLimit !== NO_FAILURE_LIMIT && consecutiveSuccessLimit === 0 && count <= failureLimit)
-    yield caution(
+    yield warningAt(
       at("failureLimit"),
       `this gate can never fail: it takes ${count === 1 ? "1 measurement" : `${count} measurements`}, and fails only when more than ${failureLimit} do`,
     );
   const { job, plugin, web } = metric.provider;
   if (!job && !plugin && !web && CONDITIONS.every((key) => !metric[key]))
-    yield caution(
+    yield warningAt(
       at(),
       "this gate can never fail on a value: it has neither a successCondition nor a failureCondition",
     );
@@ -151,19 +151,19 @@ function* placeholderProblems(text: string, args: readonly Argument[]): Generato
   }
 }
 
-function* judgeRemarks({ provider }: Metric, at: (...path: Path) => string): Generator<Remark> {
+function* judgeRemarks({ provider }: Metric, at: (...path: Path) => string): Generator<Finding> {
   const config = pluginConfig(provider, JUDGE_PLUGIN);
   const open = [...stringsIn(config)].filter(([, text]) => isOpen(text)).map(([path]) => dotted(path));
   for (const { path, message } of judgeSettings.safeParse(config).error?.issues ?? [])
-    if (!open.includes(dotted(path))) yield fault(at("provider", "plugin", JUDGE_PLUGIN, ...path), message);
+    if (!open.includes(dotted(path))) yield errorAt(at("provider", "plugin", JUDGE_PLUGIN, ...path), message);
 }
 
-function* expressionRemarks(field: string, check: () => unknown): Generator<Remark> {
+function* expressionRemarks(field: string, check: () => unknown): Generator<Finding> {
   try {
     check();
   } catch (error) {
     if (!(error instanceof ExprError)) throw error;
-    yield fault(field, error.message);
+    yield errorAt(field, error.message);
   }
 }
 

@@ -6,7 +6,7 @@ import {
   type Pod,
   type ReplicaSet,
 } from "@slipway/resources";
-import { because, beside, type Explanation, remedy } from "@slipway/runtime";
+import { because, beside, type Explanation, remedy } from "@slipway/service";
 
 /** A container that waits for any other reason will not start by itself. */
 const STARTING = ["ContainerCreating", "PodInitializing"];

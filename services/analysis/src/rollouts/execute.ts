@@ -1,8 +1,8 @@
+import { type Rejection, write } from "@slipway/cluster/writes";
 import { ApiError, isNotFound, objectPath } from "@slipway/kube";
 import { Pod, type Rollout } from "@slipway/resources";
 import type { ControllerPass } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
-import { type Refusal, write } from "@slipway/bus/writes";
 import type { Effect } from "./observed.ts";
 
 /** Stops at the first refusal or failure: the next plan starts from what is then true. */
@@ -11,7 +11,7 @@ export async function execute(
   rollout: Rollout,
   context: AnalysisContext,
   { signal, log }: ControllerPass,
-): Promise<Refusal | undefined> {
+): Promise<Rejection | undefined> {
   for (const { action, notices = [] } of effects) {
     const refusal =
       action.verb === "evict"

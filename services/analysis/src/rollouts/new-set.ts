@@ -1,6 +1,6 @@
 // The plan for a template that has no ReplicaSet yet.
+import { create } from "@slipway/cluster/writes";
 import { ReplicaSet, REVISION_ANNOTATION } from "@slipway/resources";
-import { create } from "@slipway/bus/writes";
 import { invalid } from "./held/hindrance.ts";
 import { hold } from "./held/plan.ts";
 import { normal, type Observed, type Plan } from "./observed.ts";

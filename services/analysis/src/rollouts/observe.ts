@@ -1,4 +1,4 @@
-import { byController, controlledBy, orphansIn, type Reader } from "@slipway/bus";
+import { byController, controlledBy, orphansIn, type Reader } from "@slipway/cluster";
 import {
   AnalysisRun,
   AnalysisTemplate,

@@ -1,4 +1,5 @@
-import type { Notice } from "@slipway/kube";
+import type { Rejection, Write } from "@slipway/cluster/writes";
+import type { Event } from "@slipway/kube";
 import type {
   AnalysisRun,
   Deployment,
@@ -11,7 +12,6 @@ import type {
   Service,
   Weights,
 } from "@slipway/resources";
-import type { Refusal, Write } from "@slipway/bus/writes";
 import type { Templates } from "../templates/index.ts";
 
 export type Workload = Deployment | ReplicaSet | PodTemplate;
@@ -34,7 +34,7 @@ export interface Observed {
   /** False while the bus is down or behind. The observations are live then, but nothing may advance. */
   readonly fresh: boolean;
   /** Creations that the API server has refused in this pass. */
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly Rejection[];
   /** Why the traffic service has refused a route in this pass. Only Services are asked for after that. */
   readonly routerFault?: string | undefined;
   /** The answer to the plan's `route`, once it has been asked. */
@@ -78,7 +78,7 @@ export interface RouteReport {
 export interface Effect {
   readonly action: Write | { readonly verb: "evict"; readonly pod: Pod };
   /** Events to record on the Rollout once the action has succeeded. */
-  readonly notices?: readonly Notice[];
+  readonly notices?: readonly Event[];
   /** The action only reports, so a busy replica may put it off until then. */
   readonly mayWaitUntil?: number;
 }
@@ -100,11 +100,11 @@ export class PlanError extends Error {
   override readonly name = "PlanError";
 }
 
-export function normal(reason: string, message: string): Notice {
+export function normal(reason: string, message: string): Event {
   return { type: "Normal", reason, message };
 }
 
-export function warning(reason: string, message: string): Notice {
+export function warning(reason: string, message: string): Event {
   return { type: "Warning", reason, message };
 }
 

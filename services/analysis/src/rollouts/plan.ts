@@ -1,4 +1,5 @@
 // One pass over a Rollout, as a pure function. Each part may end the pass early; the next starts from what is then true.
+import { patch } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import {
   AnalysisRun,
@@ -10,7 +11,6 @@ import {
   Rollout,
   WORKLOAD_GENERATION_ANNOTATION,
 } from "@slipway/resources";
-import { patch } from "@slipway/bus/writes";
 import { type AnalysisOutcome, isAnalysisDeferred, reconcileAnalysis } from "./analysis/lifecycle.ts";
 import { begin, type Start } from "./begin.ts";
 import { reconcileExperiment } from "./canary/experiment.ts";

@@ -1,4 +1,5 @@
-import { Allowance, messageOf } from "@slipway/kube";
+import { messageOf, TokenBucket } from "@slipway/async";
+import type { Rejection } from "@slipway/cluster/writes";
 import {
   AnalysisRun,
   CACHED_KINDS,
@@ -14,7 +15,6 @@ import {
 import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import { ClientError, Status } from "nice-grpc";
 import type { AnalysisContext } from "../service/context.ts";
-import type { Refusal } from "@slipway/bus/writes";
 import { execute } from "./execute.ts";
 import { observe } from "./observe.ts";
 import {
@@ -37,7 +37,7 @@ export class RolloutReconciler {
   readonly #context: AnalysisContext;
   readonly #router: Router;
   readonly #setbacks: Setbacks;
-  readonly #progressReports = new Allowance(PROGRESS_REPORTS);
+  readonly #progressReports = new TokenBucket(PROGRESS_REPORTS);
 
   /** The route last carried out for each Rollout that is being updated, or "" while it is not known what was. */
   readonly #routed = new Map<string, string>();
@@ -50,7 +50,7 @@ export class RolloutReconciler {
 
   async reconcile(key: string, pass: ControllerPass): Promise<Reconciled> {
     const { cluster, scope } = this.#context;
-    const refusals: Refusal[] = [];
+    const refusals: Rejection[] = [];
     let confirmed = false;
     let liveTemplates = false;
     let routeFailure: unknown;
@@ -176,11 +176,11 @@ function startsRun({ effects }: Plan): boolean {
 }
 
 /** A refusal that comes again is one that the plan has no answer to. */
-function isNews(refusal: Refusal, earlier: readonly Refusal[]): boolean {
+function isNews(refusal: Rejection, earlier: readonly Rejection[]): boolean {
   return !earlier.some((each) => describe(each) === describe(refusal));
 }
 
-function describe(refusal: Refusal): string {
+function describe(refusal: Rejection): string {
   return refusal.reason === "taken"
     ? `${refusal.occupant.kind} "${refusal.occupant.metadata.name}" already exists`
     : refusal.message;

@@ -1,6 +1,6 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import { keyOf, type KubeObject, refOf, Rollout, type UpdateDuration } from "@slipway/resources";
-import type { Host } from "@slipway/runtime";
+import type { Host } from "@slipway/service";
 import { Counter, Histogram, type Registry } from "prom-client";
 import {
   byPhase,
@@ -56,7 +56,7 @@ export function rolloutTelemetry(context: TelemetryContext, recorder: Host["even
 
   return {
     events: {
-      record(object: KubeObject, notice: Notice): void {
+      record(object: KubeObject, notice: Event): void {
         counts.add(keyOf(object.metadata), notice);
         recorder.record(object, notice);
       },
@@ -183,7 +183,7 @@ class EventCounts {
     });
   }
 
-  add(key: string, { type, reason }: Notice): void {
+  add(key: string, { type, reason }: Event): void {
     const labels = { ...refOf(key), type, reason };
     const known = this.#series.get(key) ?? new Map<string, Labels>();
     this.#series.set(key, known.set(`${type}/${reason}`, labels));

@@ -1,4 +1,4 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import {
   freezeOf,
   type PauseCondition,
@@ -46,7 +46,7 @@ export interface Update {
   /** Set in the pass that aborts for a reason of its own. */
   readonly abortCause?: string;
   /** Events that the new status warrants. */
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Event[];
   readonly wakeAt?: number | undefined;
 }
 
@@ -62,7 +62,7 @@ export function withBlueGreenStatus(update: Update, change: RolloutStatus["blueG
   return withStatus(update, { blueGreen: { ...update.status.blueGreen, ...change } });
 }
 
-export function withNotices(update: Update, ...notices: readonly Notice[]): Update {
+export function withNotices(update: Update, ...notices: readonly Event[]): Update {
   return { ...update, notices: [...update.notices, ...notices] };
 }
 

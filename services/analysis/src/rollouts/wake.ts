@@ -1,5 +1,5 @@
 // Which Rollouts a change to another object concerns.
-import type { Change, ClusterView, Index } from "@slipway/bus";
+import type { Change, ClusterView, Index } from "@slipway/cluster";
 import { sameJson } from "@slipway/kube";
 import {
   AnalysisRun,

@@ -8,7 +8,8 @@ import {
   ROUTE,
   timestamp,
 } from "@slipway/resources";
-import { because, beside, type Explanation, heldByStaleBus, leftToAnother, remedy } from "@slipway/runtime";
+import { because, beside, type Explanation, heldByStaleBus, leftToAnother, remedy } from "@slipway/service";
+import { shortageIn } from "../progress/why.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
 import { pauseEndingOf } from "./api/pause-ending.ts";
 import { isFullyPromoted } from "./api/subject.ts";
@@ -17,7 +18,6 @@ import { summaryOf } from "./api/view/summary.ts";
 import { hashOf, revisionNumberOf } from "./sets/revision.ts";
 import { isRouted, pauseMs, stepsOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
-import { shortageIn } from "../progress/why.ts";
 
 export interface Circumstances {
   readonly slipwayNamespace: string;

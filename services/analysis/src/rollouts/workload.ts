@@ -1,4 +1,5 @@
 // `workloadRef`: a Rollout that takes its pod template from another object.
+import { patch } from "@slipway/cluster/writes";
 import {
   Deployment,
   type Kind,
@@ -9,7 +10,6 @@ import {
   type Rollout,
   type WorkloadRef,
 } from "@slipway/resources";
-import { patch } from "@slipway/bus/writes";
 import type { Effect, Workload } from "./observed.ts";
 import type { Update } from "./update.ts";
 

@@ -1,4 +1,5 @@
-import { mergePatch, messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { mergePatch } from "@slipway/kube";
 import { AnalysisRun, isCompleted, isDeleting, keyOf, type Metric, refOf } from "@slipway/resources";
 import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";

@@ -1,4 +1,4 @@
-import { childSignal, pause } from "@slipway/kube";
+import { childSignal, sleep } from "@slipway/async";
 import { type AnalysisRun, keyOf } from "@slipway/resources";
 import type { Report } from "./report.ts";
 import type { Observed } from "./status.ts";
@@ -63,7 +63,7 @@ export class Background {
 
     const allAnswered = Promise.all(started.map(({ answer }) => answer));
     for (const { attempt, signal, answer } of started) {
-      void Promise.all([answer, Promise.race([allAnswered, pause(GATHER_MS, signal)])]).then(() => {
+      void Promise.all([answer, Promise.race([allAnswered, sleep(GATHER_MS, signal)])]).then(() => {
         attempt.gathered = true;
         if (!signal.aborted) this.#wake(key);
       });

@@ -1,4 +1,4 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import {
   type AnalysisRunStatus,
   type CompletedPhase,
@@ -7,7 +7,7 @@ import {
 } from "@slipway/resources";
 
 /** The Events that tell of a change of status. */
-export function noticesOf(before: AnalysisRunStatus | undefined, after: AnalysisRunStatus): Notice[] {
+export function noticesOf(before: AnalysisRunStatus | undefined, after: AnalysisRunStatus): Event[] {
   const told = new Set(
     before?.metricResults?.filter(({ phase }) => isCompleted(phase)).map(({ name }) => name),
   );
@@ -17,11 +17,11 @@ export function noticesOf(before: AnalysisRunStatus | undefined, after: Analysis
     : notices;
 }
 
-function metricNotices({ name, phase }: MetricResult): Notice[] {
+function metricNotices({ name, phase }: MetricResult): Event[] {
   return isCompleted(phase) ? [completion("Metric", `Metric '${name}'`, phase)] : [];
 }
 
-function completion(reasonPrefix: string, subject: string, phase: CompletedPhase): Notice {
+function completion(reasonPrefix: string, subject: string, phase: CompletedPhase): Event {
   return {
     type: phase === "Failed" || phase === "Error" ? "Warning" : "Normal",
     reason: `${reasonPrefix}${phase}`,

@@ -1,4 +1,5 @@
-import { isConflict, messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { isConflict } from "@slipway/kube";
 import { type AnalysisRunStatus, type Measurement, type Metric, namespaceOf } from "@slipway/resources";
 import { fillArgs, type SecretValues } from "../templates/args.ts";
 import { isJudged } from "../templates/metric.ts";

@@ -1,4 +1,4 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import { type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
 import { isJudged } from "../templates/metric.ts";
 import { expiresAt } from "./expiry.ts";
@@ -10,7 +10,7 @@ import { isTerminating, nextStatus, type Observed, resultOf } from "./status.ts"
 /** To be carried out in this order. Nothing after the status may happen unless it is stored. */
 export interface Plan {
   readonly status: AnalysisRunStatus;
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Event[];
   /** Metrics whose providers may hold work that the status no longer mentions. */
   readonly prune: readonly Metric[];
   readonly measure: readonly Metric[];

@@ -1,4 +1,4 @@
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import { ApiError } from "@slipway/kube";
 import { type AnalysisRun, namespaceOf, Secret } from "@slipway/resources";
 import { ArgumentError, type SecretValues } from "../templates/args.ts";

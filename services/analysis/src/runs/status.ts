@@ -7,8 +7,8 @@ import {
   type Metric,
   type MetricResult,
   RUN_TERMINATED,
+  type RunResult,
   type RunSummary,
-  type RunVerdict,
   timestamp,
 } from "@slipway/resources";
 import { limitsOf, matcherOf } from "../templates/metric.ts";
@@ -75,7 +75,7 @@ export function nextStatus(observed: Observed, now: number): AnalysisRunStatus {
   return { ...status, ...endingOf(states, observed), completedAt: timestamp(now) };
 }
 
-function endingOf(states: readonly MetricState[], { run, problem }: Observed): RunVerdict {
+function endingOf(states: readonly MetricState[], { run, problem }: Observed): RunResult {
   if (problem !== undefined) return { phase: "Error", message: problem };
   const phase = worstPhase(resultsOf(states));
   const unmeasured = states.find(({ dryRun, result }) => !dryRun && result === undefined);

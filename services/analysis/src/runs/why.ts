@@ -1,8 +1,8 @@
 import { type AnalysisRun, isCompleted, type Measurement, type Metric } from "@slipway/resources";
-import { because, beside, type Explanation } from "@slipway/runtime";
+import { because, beside, type Explanation } from "@slipway/service";
+import { limitsOf } from "../templates/metric.ts";
 import { isDryRun, resultOf } from "./status.ts";
 import { metricsOf } from "./telemetry.ts";
-import { limitsOf } from "../templates/metric.ts";
 
 const MAX_VALUE_LENGTH = 200;
 const STATES = ["Settled", "Moving", "Waiting", "Stuck"];

@@ -1,7 +1,7 @@
-import type { Domain } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
 
 /** What each of this service's controllers is built from: `cluster`, `scope`, `events`, `metrics`, `log`, `client`. */
-export type AnalysisContext = Domain & {
+export type AnalysisContext = Manager & {
   /** Where the Secrets of metric providers are. */
   readonly secretNamespace: string;
 };

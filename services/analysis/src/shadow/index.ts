@@ -1,14 +1,9 @@
 // The second executor of a Rollout's plans: it writes them down, and carries none out.
 import { ShadowServiceService } from "@slipway/api/shadow";
-import { controlledBy } from "@slipway/bus";
+import { controlledBy } from "@slipway/cluster";
 import { AnalysisRun, keyOf, refOf, Rollout } from "@slipway/resources";
-import {
-  type Controller,
-  type Domain,
-  failedPrecondition,
-  type Handlers,
-  runAsOnlooker,
-} from "@slipway/runtime";
+import type { Controller } from "@slipway/runtime";
+import { failedPrecondition, type Handlers, type Manager, runReadOnly } from "@slipway/service";
 import { checkedNamespace } from "../rollouts/api/requests.ts";
 import { observe } from "../rollouts/observe.ts";
 import { PlanError } from "../rollouts/observed.ts";
@@ -26,21 +21,21 @@ export const notInShadow: Handlers<ShadowServiceService> = {
   },
 };
 
-export function shadow(domain: Domain, graceMs: number): () => Promise<void> {
+export function shadow(manager: Manager, graceMs: number): () => Promise<void> {
   const [ledger, since] = [new Ledger(graceMs), new Date()];
-  domain.grpc.add(ShadowServiceService, {
+  manager.grpc.add(ShadowServiceService, {
     async listDifferences(request) {
       const namespace = request.namespace && checkedNamespace(request.namespace);
-      if (!domain.cluster.isFresh(ROLLOUT_INPUTS))
+      if (!manager.cluster.isFresh(ROLLOUT_INPUTS))
         throw failedPrecondition("the bus is stale, so the shadow sees nothing now");
-      const rollouts = domain.cluster.peek(Rollout, { namespace }).length;
+      const rollouts = manager.cluster.peek(Rollout, { namespace }).length;
       return { rollouts, since, ...ledger.read(namespace, Date.now()) };
     },
   });
-  return () => runAsOnlooker(domain, [shadowController(domain, ledger)]);
+  return () => runReadOnly(manager, [shadowController(manager, ledger)]);
 }
 
-function shadowController({ cluster }: Domain, ledger: Ledger): Controller {
+function shadowController({ cluster }: Manager, ledger: Ledger): Controller {
   /** For each Rollout, the gates that it has gone past since its last pass. */
   const unjudged = new Map<string, readonly Gate[]>();
 

@@ -1,5 +1,5 @@
+import { messageOf } from "@slipway/async";
 import { parseDuration } from "@slipway/expr/duration";
-import { messageOf } from "@slipway/kube";
 import type { AnalysisRunSpec, Metric } from "@slipway/resources";
 import { integerOf, limitsOf, matcherOf, NO_FAILURE_LIMIT, providersOf } from "./metric.ts";
 

@@ -1,5 +1,5 @@
 import type { ExplainServiceService } from "@slipway/api/why";
-import { controlledBy } from "@slipway/bus";
+import { controlledBy } from "@slipway/cluster";
 import { AnalysisRun, Experiment, isCompleted, keyOf, Pod, ReplicaSet, Rollout } from "@slipway/resources";
 import {
   because,
@@ -9,7 +9,7 @@ import {
   type Explanation,
   type Handlers,
   leftToAnother,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { shortageIn } from "../progress/why.ts";
 import { familyOf } from "../rollouts/api/queries.ts";
 import type { Setbacks } from "../rollouts/setbacks.ts";

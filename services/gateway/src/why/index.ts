@@ -1,6 +1,6 @@
 import { ExplainServiceService, type WhyServiceService } from "@slipway/api/why";
 import { ROUTE, type ServiceName } from "@slipway/resources";
-import { explained, type Handlers, type Peer } from "@slipway/runtime";
+import { explained, type Handlers, type Peer } from "@slipway/service";
 import { ClientError, Status } from "nice-grpc";
 import { onBehalfOf } from "../front-door.ts";
 import { type Ask, trace } from "./trace.ts";

@@ -2,13 +2,13 @@ import type { Upgrade, UpgradeServiceService } from "@slipway/api/ibu";
 import { type KubeClient, mergePatch } from "@slipway/kube";
 import { IBU_NAME, IBU_STAGES, ImageBasedUpgrade } from "@slipway/resources";
 import {
-  type Domain,
   failedPrecondition,
   type Handlers,
   invalidArgument,
   type Logger,
+  type Manager,
   watchView,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { Host } from "../host/host.ts";
 import { conditionsOf, desiredStage, runningStage } from "../transitions/index.ts";
@@ -17,7 +17,7 @@ import { describe } from "./describe.ts";
 export interface ApiOptions {
   readonly client: KubeClient;
   readonly log: Logger;
-  readonly history: Domain["history"];
+  readonly history: Manager["history"];
   readonly host?: Host;
   readonly whyInactive: () => string | undefined;
 }

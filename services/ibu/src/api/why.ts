@@ -9,7 +9,7 @@ import {
   type Explanation,
   type Handlers,
   remedy,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { VERIFICATION_LABEL } from "../stages/verification.ts";
 import { describe } from "./describe.ts";
 

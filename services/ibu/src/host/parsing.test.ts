@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { readSettings } from "@slipway/runtime";
+import { readSettings } from "@slipway/service";
 import { goDuration } from "../boot/init-monitor.ts";
 import { withDigest } from "../seed/image.ts";
 import { findMount } from "./mounts.ts";

@@ -1,4 +1,4 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import type { ImageBasedUpgrade } from "@slipway/resources";
 import {
   cleaningOf,
@@ -17,7 +17,7 @@ export const REASONS = ["UpgradeStageCompleted", "UpgradeFailed", "UpgradeRolled
 const STAGES: readonly WorkStage[] = ["Prep", "Upgrade", "Rollback"];
 
 /** What subscribers hear of one write to the status. */
-export function newsBetween(before: Conditions, object: ImageBasedUpgrade): Notice[] {
+export function newsBetween(before: Conditions, object: ImageBasedUpgrade): Event[] {
   const after = conditionsOf(object);
   const news = STAGES.flatMap((stage) => {
     if (isCompleted(after, stage) && !isCompleted(before, stage))
@@ -38,7 +38,7 @@ export function newsBetween(before: Conditions, object: ImageBasedUpgrade): Noti
 }
 
 /** An object that is restored after a reboot brings only history, unless the node came back unasked. */
-export function newsAfterReboot(object: ImageBasedUpgrade): Notice[] {
+export function newsAfterReboot(object: ImageBasedUpgrade): Event[] {
   const conditions = conditionsOf(object);
   if (!isFailed(conditions, "Upgrade") || isInProgress(conditions, "Rollback")) return [];
   const cause = causeOf(conditions, progressType("Upgrade"));
@@ -52,7 +52,7 @@ function causeOf(conditions: Conditions, type: string): string {
   return conditionOf(conditions, type)?.message ?? "";
 }
 
-function notice({ spec }: ImageBasedUpgrade, reason: (typeof REASONS)[number], what: string): Notice {
+function notice({ spec }: ImageBasedUpgrade, reason: (typeof REASONS)[number], what: string): Event {
   const version = spec?.seedImageRef?.version;
   return {
     type: reason === "UpgradeStageCompleted" ? "Normal" : "Warning",

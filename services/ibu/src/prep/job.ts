@@ -1,4 +1,4 @@
-import { readSettings, switchedOn } from "@slipway/runtime";
+import { readSettings, switchedOn } from "@slipway/service";
 import { messageOf } from "../host/files.ts";
 import type { PrepJob } from "../host/host.ts";
 import { Machine } from "../host/machine.ts";

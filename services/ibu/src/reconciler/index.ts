@@ -1,7 +1,9 @@
-import { aborted, isConflict, messageOf } from "@slipway/kube";
+import { aborted, messageOf } from "@slipway/async";
+import { isConflict } from "@slipway/kube";
 import type { Notifier } from "@slipway/notify";
 import { AnalysisRun, CACHED_KINDS, IBU_NAME, ImageBasedUpgrade, Job, type Kind } from "@slipway/resources";
-import { type Domain, WorkQueue } from "@slipway/runtime";
+import { WorkQueue } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
 import { announcing } from "../notifications/index.ts";
 import type { Equipment } from "../stages/equipment.ts";
 import { stageHandlers } from "../stages/index.ts";
@@ -31,8 +33,12 @@ export function passQueue(ports: Ports, isActive: () => boolean): WorkQueue {
 }
 
 /** The bus only wakes the reconciler, which starts without it: after a reboot, NATS may be the last to come up. */
-export async function runReconciler(domain: Domain, equipment: Equipment, notifier: Notifier): Promise<void> {
-  const { cluster, scope, ownership, client, log, history } = domain;
+export async function runReconciler(
+  manager: Manager,
+  equipment: Equipment,
+  notifier: Notifier,
+): Promise<void> {
+  const { cluster, scope, ownership, client, log, history } = manager;
   const { host, namespace } = equipment;
   const kinds: readonly Kind[] = CACHED_KINDS.ibu;
 
@@ -74,12 +80,12 @@ export async function runReconciler(domain: Domain, equipment: Equipment, notifi
 
   // There is one node, and a second replica must wait for the first to end.
   ownership.keep(() => [IBU_NAME]);
-  await scope.check(domain.signal);
-  domain.ready();
+  await scope.check(manager.signal);
+  manager.ready();
   await Promise.all([
-    cluster.follow(domain.signal),
-    scope.follow(domain.signal),
-    ownership.run(domain.signal),
-    ownership.whileOwner(IBU_NAME, domain.signal, whileOwner),
+    cluster.follow(manager.signal),
+    scope.follow(manager.signal),
+    ownership.run(manager.signal),
+    ownership.whileOwner(IBU_NAME, manager.signal, whileOwner),
   ]);
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import { IBU_NAME, type ImageBasedUpgrade } from "@slipway/resources";
-import type { Logger } from "@slipway/runtime";
+import type { Logger } from "@slipway/service";
 import { z } from "zod";
 import { type Host, Refusal } from "../host/host.ts";
 import { conditionsOf, isCompleted, isFailed } from "../transitions/index.ts";

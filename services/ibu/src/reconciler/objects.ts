@@ -1,4 +1,5 @@
-import { ApiError, type KubeClient, mergePatch, pause, UnreachableError } from "@slipway/kube";
+import { sleep } from "@slipway/async";
+import { ApiError, type KubeClient, mergePatch, UnreachableError } from "@slipway/kube";
 import { IBU_NAME, ImageBasedUpgrade } from "@slipway/resources";
 
 /** The one object on the API server. Every read is live, and every write is guarded by the version given. */
@@ -58,7 +59,7 @@ export function objectsOn(client: KubeClient, signal: AbortSignal): Objects {
 }
 
 /** The API server of a single node is away for a while after every reboot. */
-export async function patiently<T>(call: () => Promise<T>, signal: AbortSignal, wait = pause): Promise<T> {
+export async function patiently<T>(call: () => Promise<T>, signal: AbortSignal, wait = sleep): Promise<T> {
   for (let retries = 0; ; retries++) {
     try {
       return await call();

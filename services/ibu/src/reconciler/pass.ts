@@ -1,6 +1,7 @@
-import { isConflict, messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { isConflict } from "@slipway/kube";
 import { IBU_NAME, type IbuStage, type ImageBasedUpgrade, timestamp } from "@slipway/resources";
-import type { Logger } from "@slipway/runtime";
+import type { Logger } from "@slipway/service";
 import { type Host, Refusal } from "../host/host.ts";
 import { cleaningOf, conditionsOf, desiredStage, runningStage } from "../transitions/index.ts";
 import type { Keeper } from "./keeper.ts";

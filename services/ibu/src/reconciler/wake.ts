@@ -1,4 +1,4 @@
-import type { Change } from "@slipway/bus";
+import type { Change } from "@slipway/cluster";
 import { IBU_NAME, type ImageBasedUpgrade, type KubeObject, LCA } from "@slipway/resources";
 import { JOBS } from "../stages/job-manifests.ts";
 import { VERIFICATION_LABEL } from "../stages/verification.ts";

@@ -1,4 +1,5 @@
-import { messageOf, unlessNotFound } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { unlessNotFound } from "@slipway/kube";
 import { ConfigMap, type ImageBasedUpgrade, isDeleting, Job, LCA, Pod } from "@slipway/resources";
 import { type PrepJob, Refusal } from "../host/host.ts";
 import type { Turn } from "../reconciler/pass.ts";

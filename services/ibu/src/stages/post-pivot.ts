@@ -1,4 +1,4 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import { LCA, timestamp } from "@slipway/resources";
 import { Refusal } from "../host/host.ts";
 import { applyManifests } from "../manifests/cluster.ts";

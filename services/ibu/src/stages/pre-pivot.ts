@@ -1,4 +1,4 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import type { ImageBasedUpgrade } from "@slipway/resources";
 import { Refusal, type UpgradeRecord } from "../host/host.ts";
 import { loadManifests } from "../manifests/cluster.ts";

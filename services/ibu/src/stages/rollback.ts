@@ -1,4 +1,4 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import type { Turn } from "../reconciler/pass.ts";
 import { type Report, REQUEUE } from "../reconciler/report.ts";
 import type { Equipment } from "./equipment.ts";

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import type { TemplateReference } from "@slipway/api/analysis-runs";
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import {
   AnalysisRun,
   AnalysisTemplate,
   ClusterAnalysisTemplate,
   IBU_VERIFY_ANNOTATION,
   type ImageBasedUpgrade,
-  verdictOfRun,
+  resultOfRun,
 } from "@slipway/resources";
 import { ClientError, Status } from "nice-grpc";
 import { readText } from "../host/files.ts";
@@ -41,7 +41,7 @@ export function templatesOf({ metadata }: ImageBasedUpgrade, pinned = ""): Templ
 
 /** Undefined once the run has passed. Refuses if it has ended in any other way. */
 export function verdictOn(name: string, run: AnalysisRun | undefined): Report | undefined {
-  const verdict = verdictOfRun(run);
+  const verdict = resultOfRun(run);
   if (verdict === undefined) return waiting(`Verifying with AnalysisRun ${name}`, REQUEUE.short);
   const { phase, message } = verdict;
   if (phase === "Successful") return undefined;

@@ -9,7 +9,7 @@ import {
   type Stage,
   timestamp,
 } from "@slipway/resources";
-import { failedPrecondition, invalidArgument } from "@slipway/runtime";
+import { failedPrecondition, invalidArgument } from "@slipway/service";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { availableFrom, candidateFor, entryFor, requestFor } from "../reconcilers/stages/availability.ts";
 import { isControlFlow, latestVerification } from "../reconcilers/stages/observed.ts";

@@ -2,10 +2,10 @@
 // therefore reserves its name on the Stage, with a guarded write, and the API server lets only one try create that name.
 import { hash } from "node:crypto";
 import type { PromoteRequest } from "@slipway/api/stages";
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import { isAlreadyExists } from "@slipway/kube";
 import { type Draft, Promotion, Stage } from "@slipway/resources";
-import { invalidArgument } from "@slipway/runtime";
+import { invalidArgument } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { z } from "zod";
 import { retype } from "../expressions/retype.ts";

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type * as api from "@slipway/api/stages";
 import { Freight, type Kind, namespaceOf, Promotion, Stage, Warehouse } from "@slipway/resources";
-import { watchView } from "@slipway/runtime";
+import { watchView } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { StagesContext } from "../context.ts";
 import { projectProblem } from "../reconcilers/projects/membership.ts";

@@ -1,8 +1,8 @@
 // What a request must say, and what it names.
 import type { StageServiceService } from "@slipway/api/stages";
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import { type Freight, type Kind, type KubeObject } from "@slipway/resources";
-import { type Handlers, invalidArgument, required } from "@slipway/runtime";
+import { type Handlers, invalidArgument, required } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 export type Methods<Name extends keyof StageServiceService> = Pick<Handlers<StageServiceService>, Name>;

@@ -1,7 +1,7 @@
 import type { Outcome } from "@slipway/api/stages";
 import { isConflict } from "@slipway/kube";
 import { type Draft, Freight, type Kind, type KubeObject, Promotion, Stage } from "@slipway/resources";
-import { type Call, failedPrecondition, refreshable, required } from "@slipway/runtime";
+import { type Call, failedPrecondition, refreshable, required } from "@slipway/service";
 import type { StagesContext } from "../context.ts";
 import { draftPromotion } from "../reconcilers/promotions/draft.ts";
 import { completed } from "../reconcilers/promotions/read-tasks.ts";

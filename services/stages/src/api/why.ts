@@ -17,7 +17,7 @@ import {
   heldByStaleBus,
   leftToAnother,
   remedy,
-} from "@slipway/runtime";
+} from "@slipway/service";
 import { z } from "zod";
 import type { StagesContext } from "../context.ts";
 import { isFinished } from "../reconcilers/promotions/phase.ts";

@@ -1,14 +1,14 @@
 // What can be told of promotion steps before their expressions have values.
 import { ExprError, foreignCalls } from "@slipway/expr";
 import {
-  caution,
   dotted,
-  fault,
+  errorAt,
+  type Finding,
   intendedName,
   type Path,
   type PromotionStep,
-  type Remark,
   stringsIn,
+  warningAt,
 } from "@slipway/resources";
 import type { z } from "zod";
 import { hasExpression, partsOf } from "../expressions/template.ts";
@@ -23,33 +23,33 @@ export function* stepRemarks(
   steps: readonly PromotionStep[],
   path: Path,
   isTask: boolean,
-): Generator<Remark> {
+): Generator<Finding> {
   const aliases = steps.map(({ as, task }, index) => as || `${task ? "task" : "step"}-${index + 1}`);
   for (const [index, step] of steps.entries()) {
     const at = [...path, index];
-    if (aliases.indexOf(aliases[index] ?? "") < index) yield fault(dotted([...at, "as"]), "must be unique");
+    if (aliases.indexOf(aliases[index] ?? "") < index) yield errorAt(dotted([...at, "as"]), "must be unique");
     yield* outputRemarks(step, at, aliases.slice(0, index), isTask);
     if (!step.uses) continue;
 
     const refusal = refusalOf({ ...step, uses: step.uses, as: "" });
     const intended = STEPS.has(step.uses) ? undefined : intendedName(step.uses, STEPS.keys());
     if (refusal)
-      yield fault(dotted([...at, "uses"]), refusal + (intended ? `; did you mean "${intended}"?` : ""));
+      yield errorAt(dotted([...at, "uses"]), refusal + (intended ? `; did you mean "${intended}"?` : ""));
     else yield* configRemarks(step.config ?? {}, STEPS.get(step.uses)?.config, [...at, "config"]);
   }
 }
 
-export function* expressionRemarks(value: unknown, path: Path): Generator<Remark> {
+export function* expressionRemarks(value: unknown, path: Path): Generator<Finding> {
   for (const [at, text] of stringsIn(value, path)) {
     try {
       for (const name of expressionsIn(text).flatMap(foreignCalls)) {
         if (STEP_FUNCTIONS.includes(name)) continue;
         const intended = intendedName(name, STEP_FUNCTIONS);
-        yield fault(dotted(at), `unknown function ${name}${intended ? `; did you mean ${intended}?` : ""}`);
+        yield errorAt(dotted(at), `unknown function ${name}${intended ? `; did you mean ${intended}?` : ""}`);
       }
     } catch (error) {
       if (!(error instanceof ExprError)) throw error;
-      yield fault(dotted(at), error.message);
+      yield errorAt(dotted(at), error.message);
     }
   }
 }
@@ -58,16 +58,16 @@ function expressionsIn(text: string): string[] {
   return [...partsOf(text)].flatMap(({ expression }) => expression ?? []);
 }
 
-function* configRemarks(config: object, schema: z.ZodType | undefined, path: Path): Generator<Remark> {
+function* configRemarks(config: object, schema: z.ZodType | undefined, path: Path): Generator<Finding> {
   const open = [...stringsIn(config)].filter(([, text]) => hasExpression(text)).map(([at]) => at);
   for (const issue of schema?.safeParse(config).error?.issues ?? []) {
     if (issue.code === "unrecognized_keys") {
-      for (const key of issue.keys) yield fault(dotted([...path, ...issue.path, key]), "unknown field");
+      for (const key of issue.keys) yield errorAt(dotted([...path, ...issue.path, key]), "unknown field");
       continue;
     }
     const isOpen = open.some((at) => issue.path.every((key, depth) => at[depth] === key));
     if (!isOpen)
-      yield fault(
+      yield errorAt(
         dotted([...path, ...issue.path]),
         issue.message.replace(/^Invalid input: (.*), received undefined$/, "must be set"),
       );
@@ -80,13 +80,13 @@ function* outputRemarks(
   path: Path,
   earlier: readonly string[],
   isTask: boolean,
-): Generator<Remark> {
+): Generator<Finding> {
   for (const [at, text] of stringsIn(step, path)) {
     for (const [whole, plain, quoted] of (text.match(EXPRESSION) ?? []).join().matchAll(OUTPUT_OF)) {
       const alias = plain ?? quoted ?? "";
       const isOwn = whole.startsWith("task.") === isTask;
       if (isOwn && !earlier.includes(alias.split("::")[0] ?? ""))
-        yield caution(dotted(at), `no earlier step has the alias "${alias}"`);
+        yield warningAt(dotted(at), `no earlier step has the alias "${alias}"`);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import { RE2JS } from "re2js";
 import { TerminalError } from "./terminal-error.ts";
 

@@ -1,7 +1,7 @@
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import type { Environment } from "@slipway/expr";
 import type { FreightCollection, HealthCheck, Promotion, Stage } from "@slipway/resources";
-import type { Host } from "@slipway/runtime";
+import type { Host } from "@slipway/service";
 import type { z } from "zod";
 import type { FindCredential } from "../clients/credentials/credential.ts";
 import type { Secrets } from "../expressions/secrets.ts";

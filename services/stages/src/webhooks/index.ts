@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
-import { messageOf } from "@slipway/kube";
-import { aborted } from "@slipway/kube";
+import { aborted, messageOf } from "@slipway/async";
 import type { StagesContext } from "../context.ts";
 import { Rejection } from "./delivery.ts";
 import { receive } from "./receive.ts";

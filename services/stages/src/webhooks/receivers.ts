@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import { type ClusterConfig, type ConfigStatus, type ProjectConfig, Secret } from "@slipway/resources";
 import { z } from "zod";
 import type { StagesSettings } from "../settings.ts";

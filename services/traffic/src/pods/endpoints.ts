@@ -1,4 +1,4 @@
-import type { Index, Reader } from "@slipway/bus";
+import type { Index, Reader } from "@slipway/cluster";
 import { EndpointSlice, keyOf, namespaceOf, type Pod, type Service } from "@slipway/resources";
 
 const SERVICE_NAME_LABEL = "kubernetes.io/service-name";

@@ -1,9 +1,9 @@
 import type { RouteServiceService } from "@slipway/api/traffic";
-import type { Reader } from "@slipway/bus";
-import { write } from "@slipway/bus/writes";
+import type { Reader } from "@slipway/cluster";
+import { write } from "@slipway/cluster/writes";
 import { ApiError, isNotFound } from "@slipway/kube";
 import { resourceName, Rollout, servicesNamedBy } from "@slipway/resources";
-import type { Domain, Handlers } from "@slipway/runtime";
+import type { Handlers, Manager } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { planRoute, type RoutePlan, type WantedRoute } from "./plan.ts";
 import { splitOf } from "./request.ts";
@@ -12,7 +12,7 @@ import { type Change, Unroutable } from "./router.ts";
 /** Some changes are safe only once others are made. What is left after so many rounds is reported as unverified. */
 const MAX_ROUNDS = 4;
 
-export function routeApi({ cluster, events }: Domain): Handlers<RouteServiceService> {
+export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceService> {
   async function confirm({ rollout: version, services }: WantedRoute): Promise<Rollout> {
     const rollout = await cluster.refresh(Rollout, version);
     if (

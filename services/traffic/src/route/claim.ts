@@ -1,4 +1,4 @@
-import type { Write } from "@slipway/bus/writes";
+import type { Write } from "@slipway/cluster/writes";
 import type { KubeObject, Rollout } from "@slipway/resources";
 
 /** A mark that Rollouts leave on objects of their namespace, and how to undo it. */

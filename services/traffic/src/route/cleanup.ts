@@ -1,4 +1,4 @@
-import { patch, write } from "@slipway/bus/writes";
+import { patch, write } from "@slipway/cluster/writes";
 import {
   DestinationRule,
   Ingress,
@@ -10,7 +10,8 @@ import {
   Service,
   servicesNamedBy,
 } from "@slipway/resources";
-import type { Controller, Domain } from "@slipway/runtime";
+import type { Controller } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
 import type { Claim } from "./claim.ts";
 import { albClaim } from "./routers/alb/ownership.ts";
 import { subsetClaim } from "./routers/istio/subsets.ts";
@@ -24,18 +25,18 @@ const selectorClaim: Claim<Service> = {
 };
 
 /** They give an object back to its author when its Rollout is deleted, or stops naming it. */
-export function cleanupControllers(domain: Domain): Controller[] {
+export function cleanupControllers(manager: Manager): Controller[] {
   return [
-    releasing(Service, [selectorClaim], domain),
-    releasing(DestinationRule, [subsetClaim], domain),
-    releasing(Ingress, [albClaim, canaryIngressClaim], domain),
+    releasing(Service, [selectorClaim], manager),
+    releasing(DestinationRule, [subsetClaim], manager),
+    releasing(Ingress, [albClaim, canaryIngressClaim], manager),
   ];
 }
 
 function releasing<T extends KubeObject>(
   kind: Kind<T>,
   claims: readonly Claim<T>[],
-  { cluster, scope }: Domain,
+  { cluster, scope }: Manager,
 ): Controller {
   async function hasLapsed(claim: Claim<T>, { metadata }: T, holder: string): Promise<boolean> {
     const ref = { namespace: metadata.namespace, name: holder };

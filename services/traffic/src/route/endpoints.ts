@@ -1,4 +1,4 @@
-import type { Index, Reader } from "@slipway/bus";
+import type { Index, Reader } from "@slipway/cluster";
 import { isPodActive, isPodReady, namespaceOf, Pod, POD_HASH_LABEL, type Service } from "@slipway/resources";
 import { Endpoints, slicesOf } from "../pods/endpoints.ts";
 import { selectedHash } from "./selectors.ts";

@@ -1,4 +1,4 @@
-import type { Index } from "@slipway/bus";
+import type { Index } from "@slipway/cluster";
 import {
   EndpointSlice,
   isPodReady,
@@ -14,7 +14,7 @@ import {
   servicesNamedBy,
   TRAFFIC_LABEL,
 } from "@slipway/resources";
-import type { Domain } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
 import { serviceKeyOf } from "../pods/endpoints.ts";
 import { routersFor } from "./routers/index.ts";
 
@@ -37,7 +37,7 @@ const byTarget: Index<Rollout> = (rollout) => {
 };
 
 /** Wakes a Rollout whose route drifted or whose endpoints changed, once this service's own cache shows it. */
-export function publishHints({ cluster, bus }: Domain): void {
+export function publishHints({ cluster, bus }: Manager): void {
   function hint({ kind }: Kind, ...keys: readonly string[]): void {
     const where = { index: byTarget, values: keys.map((key) => `${kind}/${key}`) };
     for (const { metadata } of cluster.peek(Rollout, { where })) bus.hint("route", keyOf(metadata));

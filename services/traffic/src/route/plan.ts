@@ -1,6 +1,6 @@
 import type { ObservedService, RolloutVersion, WantedService } from "@slipway/api/traffic";
-import type { Reader } from "@slipway/bus";
-import { patch } from "@slipway/bus/writes";
+import type { Reader } from "@slipway/cluster";
+import { patch } from "@slipway/cluster/writes";
 import { Service } from "@slipway/resources";
 import { ServerError, Status } from "nice-grpc";
 import { verifyEndpoints } from "./endpoints.ts";

@@ -1,6 +1,6 @@
-import type { Reader } from "@slipway/bus";
-import type { Write } from "@slipway/bus/writes";
-import type { Notice } from "@slipway/kube";
+import type { Reader } from "@slipway/cluster";
+import type { Write } from "@slipway/cluster/writes";
+import type { Event } from "@slipway/kube";
 import type { Kind, KubeObject, ManagedRoute, OwnerReference, TrafficRouting } from "@slipway/resources";
 
 export interface Destination {
@@ -28,7 +28,7 @@ export interface Split {
 export interface Change {
   readonly write: Write;
   /** An Event to record on the Rollout once the write has succeeded. */
-  readonly notice?: Notice;
+  readonly notice?: Event;
 }
 
 export interface RouterPlan {

@@ -1,4 +1,4 @@
-import type { Index, Query, Reader } from "@slipway/bus";
+import type { Index, Query, Reader } from "@slipway/cluster";
 import {
   APP_LABEL,
   byAge,

@@ -1,4 +1,4 @@
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import type { EventRecorder } from "@slipway/kube";
 import type { Scope } from "@slipway/runtime";
 import type { Links } from "./links.ts";

@@ -1,4 +1,4 @@
-import type { Change, ClusterView } from "@slipway/bus";
+import type { Change, ClusterView } from "@slipway/cluster";
 import {
   APP_LABEL,
   Cluster,

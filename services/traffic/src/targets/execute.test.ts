@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import { ApiError } from "@slipway/kube";
 import type { Pod } from "@slipway/resources";
 import { execute } from "./execute.ts";

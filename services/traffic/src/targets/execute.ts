@@ -1,5 +1,6 @@
-import type { ClusterView } from "@slipway/bus";
-import { isConflict, isNotFound, messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import type { ClusterView } from "@slipway/cluster";
+import { isConflict, isNotFound } from "@slipway/kube";
 import { keyOf, Pod, REMOTE_KINDS, TRAFFIC_LABEL } from "@slipway/resources";
 import { CLUSTER_DEADLINE_MS } from "./observe.ts";
 import type { ClusterPlan } from "./plan.ts";

@@ -1,6 +1,7 @@
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { SHIPPER } from "@slipway/resources";
-import type { Controller, Domain } from "@slipway/runtime";
+import type { Controller } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
 import { targetsApi } from "./api/index.ts";
 import { targetsController } from "./controller.ts";
 import { Links, type LinksOptions } from "./links.ts";
@@ -11,16 +12,16 @@ export interface Targets {
   readonly follow: () => Promise<void>;
 }
 
-export function serveTargets(domain: Domain, options: LinksOptions): Targets {
-  const { cluster: home, grpc, scopes, signal } = domain;
-  const links = new Links(domain, options);
-  const events: Domain["events"] = {
+export function serveTargets(manager: Manager, options: LinksOptions): Targets {
+  const { cluster: home, grpc, scopes, signal } = manager;
+  const links = new Links(manager, options);
+  const events: Manager["events"] = {
     // Shipper's name, so that whatever selects its Events finds ours.
-    record: (object, notice) => domain.events.record(object, { ...notice, source: "traffic-controller" }),
+    record: (object, notice) => manager.events.record(object, { ...notice, source: "traffic-controller" }),
   };
   const scope = scopes.find(({ replaces }) => replaces === SHIPPER);
-  if (scope === undefined) throw new Error("the domain must replace Shipper");
+  if (scope === undefined) throw new Error("the service must replace Shipper");
   const context = { home, links, events, scope };
-  grpc.add(TrafficTargetServiceService, targetsApi(context, domain));
+  grpc.add(TrafficTargetServiceService, targetsApi(context, manager));
   return { controller: targetsController(context), follow: () => links.run(signal) };
 }

@@ -1,8 +1,9 @@
 // The clusters that TrafficTargets name: a cache of each from the bus, and a client of our own to write with.
-import { ClusterView, Fleet } from "@slipway/bus";
-import { type Credentials, KubeClient, messageOf, pause, PooledTransport } from "@slipway/kube";
+import { messageOf, sleep } from "@slipway/async";
+import { ClusterView, Fleet } from "@slipway/cluster";
+import { type Credentials, KubeClient, PooledTransport } from "@slipway/kube";
 import { accountOf, Cluster, type Kind, REMOTE_KINDS } from "@slipway/resources";
-import type { Domain } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
 
 /** Why a cluster is not to be acted on. */
 export interface Obstacle {
@@ -27,11 +28,11 @@ export class Links {
   #onConnect: (view: ClusterView) => void = () => {};
   #onChange: (cluster: string) => void = () => {};
 
-  constructor(domain: Domain, options: LinksOptions) {
-    const { cluster: home, client, log } = domain;
+  constructor(manager: Manager, options: LinksOptions) {
+    const { cluster: home, client, log } = manager;
     const onChange = (cluster: string): void => this.#onChange(cluster);
     const connect = (name: string, credentials: Credentials): Link => {
-      const link = new Link(name, credentials, domain, () => onChange(name));
+      const link = new Link(name, credentials, manager, () => onChange(name));
       this.#onConnect(link.view);
       return link;
     };
@@ -79,7 +80,7 @@ class Link {
   constructor(
     name: string,
     credentials: Credentials,
-    { bus, log, cluster: home }: Domain,
+    { bus, log, cluster: home }: Manager,
     onChange: () => void,
   ) {
     this.#name = name;
@@ -108,9 +109,9 @@ class Link {
   async #explainStaleness(signal: AbortSignal): Promise<void> {
     // When the home cluster is stale too, the fault lies with the bus.
     const isStaleAlone = (): boolean => !this.view.isFresh(REMOTE_KINDS) && this.#home.isFresh([Cluster]);
-    for (; !signal.aborted; await pause(LOOK_EVERY_MS, signal)) {
+    for (; !signal.aborted; await sleep(LOOK_EVERY_MS, signal)) {
       const since = performance.now();
-      for (; isStaleAlone() && !signal.aborted; await pause(DIAGNOSE_EVERY_MS, signal)) {
+      for (; isStaleAlone() && !signal.aborted; await sleep(DIAGNOSE_EVERY_MS, signal)) {
         const failure = await this.#diagnose(signal);
         const problem =
           failure ?? (performance.now() - since > PATIENCE_MS ? filling(this.#name) : this.problem);

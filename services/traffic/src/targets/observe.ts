@@ -1,5 +1,5 @@
-import type { ClusterView, Reader } from "@slipway/bus";
-import { abortable, childSignal } from "@slipway/kube";
+import { abortable, childSignal } from "@slipway/async";
+import type { ClusterView, Reader } from "@slipway/cluster";
 import {
   APP_LABEL,
   isPodActive,

@@ -1,5 +1,5 @@
 // What a TrafficTarget says of a pass: its conditions, and the Events that tell how they changed.
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import {
   type ClusterTrafficStatus,
   type Service,
@@ -68,7 +68,7 @@ export function isMerelyGaining(
   );
 }
 
-export function noticesOf(before: TrafficTargetStatus | undefined, after: TrafficTargetStatus): Notice[] {
+export function noticesOf(before: TrafficTargetStatus | undefined, after: TrafficTargetStatus): Event[] {
   const inClusters = (after.clusters ?? []).map(({ name, conditions }) => ({
     reason: "ClusterTrafficConditionChanged",
     message: changes(before?.clusters?.find((each) => each.name === name)?.conditions, conditions),

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { constants } from "node:os";
-import { findInstallation, gatewayPod, KubeClient, loadCredentials, PooledTransport } from "@slipway/kube";
+import { findInstallation, gatewayPod } from "@slipway/cluster/installation";
+import { KubeClient, loadCredentials, PooledTransport } from "@slipway/kube";
 import { Namespace } from "@slipway/resources";
 import { shellWord } from "../../cluster/env.ts";
 import { shipGoodAndBad } from "../good-and-bad.ts";

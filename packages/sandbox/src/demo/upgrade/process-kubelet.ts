@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
-import { isConflict, isNotFound, type KubeClient, mergePatch, messageOf, pause } from "@slipway/kube";
+import { messageOf, sleep } from "@slipway/async";
+import { isConflict, isNotFound, type KubeClient, mergePatch } from "@slipway/kube";
 import { DEFAULT_NAMESPACE, isDeleting, Pod } from "@slipway/resources";
 import type { Slipway } from "../../cluster/processes.ts";
 import { type Stage, statusAt } from "../../node/status.ts";
@@ -36,7 +37,7 @@ export class ProcessKubelet {
 
   async run(signal: AbortSignal): Promise<void> {
     const release = onExit(() => this.#killAll());
-    for (; !signal.aborted; await pause(POLL_MS, signal)) {
+    for (; !signal.aborted; await sleep(POLL_MS, signal)) {
       try {
         for (const pod of await this.#client.list(Pod, { namespace: DEFAULT_NAMESPACE, signal }))
           if (pod.spec.containers[0]?.image === LOCAL_IMAGE) await this.#sync(pod);

@@ -1,4 +1,4 @@
-import { messageOf, pause } from "@slipway/kube";
+import { messageOf, sleep } from "@slipway/async";
 import { IBU_NAME, type IbuStage, ImageBasedUpgrade } from "@slipway/resources";
 import { toStderr } from "../../progress.ts";
 import type { Setting } from "../sandbox.ts";
@@ -38,7 +38,7 @@ export class Story {
     const [progress, completion] =
       stage === "Idle" ? [stage, stage] : [`${stage}InProgress`, `${stage}Completed`];
     const giveUpAt = performance.now() + STAGE_TIMEOUT_MS;
-    for (; performance.now() < giveUpAt; await pause(POLL_MS, undefined)) {
+    for (; performance.now() < giveUpAt; await sleep(POLL_MS, undefined)) {
       await this.#rebootIfAsked();
       const { metadata, status } = (await client.get(ImageBasedUpgrade, REF)) ?? {};
       const find = (type: string): { status: string; reason: string; message: string } | undefined =>
@@ -58,7 +58,7 @@ export class Story {
   }
 
   async rebootOnRequest(signal: AbortSignal): Promise<void> {
-    for (; !signal.aborted; await pause(POLL_MS, signal))
+    for (; !signal.aborted; await sleep(POLL_MS, signal))
       await this.#rebootIfAsked().catch((error: unknown) =>
         toStderr(`the reboot failed: ${messageOf(error)}`),
       );

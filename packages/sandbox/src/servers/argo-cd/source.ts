@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import type { Application } from "@slipway/resources";
 import type { Manifest } from "@slipway/resources/install";
 import { parseAllDocuments } from "yaml";

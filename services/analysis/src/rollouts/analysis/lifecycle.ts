@@ -1,5 +1,6 @@
 // The life of a Rollout's AnalysisRuns: when each starts, what its verdict does, and when it is cancelled or deleted.
-import type { Notice } from "@slipway/kube";
+import { create, patch, remove } from "@slipway/cluster/writes";
+import type { Event } from "@slipway/kube";
 import {
   type AnalysisBlock,
   AnalysisRun,
@@ -7,12 +8,11 @@ import {
   freezeOf,
   isCompleted,
   type MetricResult,
+  resultOfRun,
   type RolloutStatus,
   type RunReference,
   STEP_INDEX_LABEL,
-  verdictOfRun,
 } from "@slipway/resources";
-import { create, patch, remove } from "@slipway/bus/writes";
 import { unprovenMetrics } from "../../runs/evidence.ts";
 import { inFlight } from "../../runs/results.ts";
 import type { Templates } from "../../templates/index.ts";
@@ -183,7 +183,7 @@ function failureOf(type: RunType, run: Slot["run"]): string | undefined {
 
 /** Nothing waits for a background run, so the update has to stop as soon as somebody terminates it. */
 function isInconclusive(type: RunType, run: Slot["run"]): boolean {
-  const verdict = verdictOfRun(run);
+  const verdict = resultOfRun(run);
   return verdict ? verdict.phase === "Inconclusive" : type === "Background" && run?.spec.terminate === true;
 }
 
@@ -268,7 +268,7 @@ function cancellations(runs: readonly AnalysisRun[]): Effect[] {
 }
 
 function recording(update: Update, type: RunType, run: Slot["run"]): Update {
-  const { phase = "", message } = verdictOfRun(run) ?? run?.status ?? {};
+  const { phase = "", message } = resultOfRun(run) ?? run?.status ?? {};
   const reference = run && { name: run.metadata.name, status: phase, message };
   switch (type) {
     case "Step":
@@ -282,8 +282,8 @@ function recording(update: Update, type: RunType, run: Slot["run"]): Update {
   }
 }
 
-function phaseNotice({ type, run }: Slot, before: RunReference | undefined): Notice[] {
-  const phase = (verdictOfRun(run) ?? run?.status)?.phase;
+function phaseNotice({ type, run }: Slot, before: RunReference | undefined): Event[] {
+  const phase = (resultOfRun(run) ?? run?.status)?.phase;
   if (
     !run ||
     !phase ||

@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import {
   AnalysisRun,
   controllerOf,

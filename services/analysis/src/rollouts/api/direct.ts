@@ -1,8 +1,8 @@
 // The part of the API that the CLI runs by itself, with the user's own client, when it cannot reach this service.
 import type * as api from "@slipway/api/analysis";
-import { LiveReader } from "@slipway/bus";
+import { LiveReader } from "@slipway/cluster";
 import type { KubeClient } from "@slipway/kube";
-import { watchView } from "@slipway/runtime";
+import { watchView } from "@slipway/service";
 import { describe, latestRollout, list, type Sources } from "./queries.ts";
 import { checkedRef, checkedRevision, checkedTarget, type RolloutRef, type VerbRequest } from "./requests.ts";
 import { aborting, undoing } from "./verbs/index.ts";

@@ -1,6 +1,6 @@
 import type { Outcome, RolloutServiceService } from "@slipway/api/analysis";
 import { keyOf, Rollout } from "@slipway/resources";
-import { type Call, type Handlers, setFreeze, watchView } from "@slipway/runtime";
+import { type Call, type Handlers, setFreeze, watchView } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { AnalysisContext } from "../../service/context.ts";
 import { familyChanges } from "./changes.ts";

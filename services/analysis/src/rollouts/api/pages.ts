@@ -1,6 +1,6 @@
-import { invalidArgument } from "@slipway/runtime";
 import type { ListRolloutsRequest } from "@slipway/api/analysis";
 import { keyOf, type KubeObject, type Ref, refOf } from "@slipway/resources";
+import { invalidArgument } from "@slipway/service";
 
 const PAGE_SIZE = { standard: 500, most: 2000 };
 

@@ -1,5 +1,5 @@
 import type * as api from "@slipway/api/analysis";
-import { type ClusterView, controlledBy } from "@slipway/bus";
+import { type ClusterView, controlledBy } from "@slipway/cluster";
 import { AnalysisRun, Experiment, isControlledBy, Pod, ReplicaSet, Rollout } from "@slipway/resources";
 import type { Scope } from "@slipway/runtime";
 import { observeWorkloads } from "../observe.ts";

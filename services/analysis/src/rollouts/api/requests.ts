@@ -1,5 +1,5 @@
 // What a request must say.
-import { invalidArgument } from "@slipway/runtime";
+import { invalidArgument } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 export interface RolloutRef {

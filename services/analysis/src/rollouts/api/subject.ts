@@ -1,4 +1,4 @@
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import { namespaceOf, Rollout } from "@slipway/resources";
 import type { Workload } from "../observed.ts";
 import { stepsOf } from "../spec.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type * as api from "@slipway/api/analysis";
-import { pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
 import { keyOf, refOf, Rollout } from "@slipway/resources";
 import { ROLLOUT_INPUTS } from "../reconcile.ts";
 import type { FamilyChanges } from "./changes.ts";
@@ -58,7 +58,7 @@ export async function* watchList(
       const present = new Set(found.map(({ metadata }) => keyOf(metadata)));
       const deleted = keys.filter((key) => !present.has(key) && sent.delete(key));
       if (deleted.length > 0 || !synced) yield { rollouts: [], deleted, synced: true };
-      await pause(REST_MS, signal);
+      await sleep(REST_MS, signal);
     }
   } finally {
     unsubscribe();

@@ -1,4 +1,5 @@
 // The `experiment` step: the Rollout's side of it. Experiments have a controller of their own.
+import { create, patch, remove } from "@slipway/cluster/writes";
 import { sameJson } from "@slipway/kube";
 import {
   controllerReference,
@@ -13,12 +14,11 @@ import {
   isDeleting,
   namespaceOf,
   POD_HASH_LABEL,
+  resultOfRun,
   REVISION_ANNOTATION,
   RUN_TERMINATED,
-  type RunVerdict,
-  verdictOfRun,
+  type RunResult,
 } from "@slipway/resources";
-import { create, patch, remove } from "@slipway/bus/writes";
 import { resolveArgs } from "../analysis/args.ts";
 import { firstUsableName, isUnrecorded, plannedFrom, type NameChoice } from "../analysis/naming.ts";
 import { expiredHistory } from "../analysis/history.ts";
@@ -113,11 +113,11 @@ function chooseExperiment(
 }
 
 /** What an Experiment has proved to its step, or undefined until it ends. */
-export function verdictOfExperiment(experiment: Experiment | undefined): RunVerdict | undefined {
+export function verdictOfExperiment(experiment: Experiment | undefined): RunResult | undefined {
   const { spec, status } = experiment ?? {};
   // One with no duration can only be ended by terminating it. Its message says whether that cut anything short.
   const isWhole = !spec?.duration && status?.availableAt !== undefined && status.message !== RUN_TERMINATED;
-  return isWhole && status.phase === "Successful" ? { phase: "Successful" } : verdictOfRun(experiment);
+  return isWhole && status.phase === "Successful" ? { phase: "Successful" } : resultOfRun(experiment);
 }
 
 /** Why the current Experiment is about to abort the update, if it is. */

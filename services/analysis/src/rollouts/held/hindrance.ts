@@ -1,5 +1,5 @@
 // Why a Rollout cannot go on, and how its status says so.
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import type { RolloutStatus } from "@slipway/resources";
 import type { Problem } from "../../pod-template/index.ts";
 import { type Observed, type Plan, warning } from "../observed.ts";
@@ -34,7 +34,7 @@ export function reporting(
   observed: Observed,
   status: RolloutStatus,
   now: number,
-  notices: readonly Notice[] = [],
+  notices: readonly Event[] = [],
 ): Plan {
   const { rollout } = observed;
   const stored = rollout.status ?? {};

@@ -1,5 +1,5 @@
-import { controlledBy } from "@slipway/bus";
-import type { Notice } from "@slipway/kube";
+import { controlledBy } from "@slipway/cluster";
+import type { Event } from "@slipway/kube";
 import type { Audience, Notifier } from "@slipway/notify";
 import { AnalysisRun, Experiment, type Rollout } from "@slipway/resources";
 import type { AnalysisContext } from "../../service/context.ts";
@@ -45,7 +45,7 @@ export function announcingEvents(context: AnalysisContext, notifier: Notifier): 
     }
   }
 
-  function record(rollout: Rollout, notice: Notice): void {
+  function record(rollout: Rollout, notice: Event): void {
     events.record(rollout, notice);
     notifier.announce(rollout, notice, async () =>
       messageFor(rollout, notice, blamesAnalysis(notice) ? await runsOf(rollout) : []),

@@ -1,4 +1,4 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import {
   type AnalysisRun,
   byAge,
@@ -12,12 +12,12 @@ import { resolveMetrics } from "../../templates/resolve.ts";
 const BAD_PHASES: readonly (string | undefined)[] = ["Failed", "Error", "Inconclusive"];
 const MAX_VALUE_LENGTH = 200;
 
-export function blamesAnalysis({ reason }: Notice): boolean {
+export function blamesAnalysis({ reason }: Event): boolean {
   return reason === "RolloutAborted" || BAD_PHASES.some((phase) => reason === `AnalysisRun${phase}`);
 }
 
 /** What the Event says, with the measurements behind it and the images that it is about. */
-export function messageFor(rollout: Rollout, notice: Notice, runs: readonly AnalysisRun[]): string {
+export function messageFor(rollout: Rollout, notice: Event, runs: readonly AnalysisRun[]): string {
   const subject = `Rollout ${keyOf(rollout.metadata)}`;
   const { message } = notice;
   const run = runs.toSorted(byAge).findLast((each) => isCitedBy(notice, each));
@@ -30,7 +30,7 @@ export function messageFor(rollout: Rollout, notice: Notice, runs: readonly Anal
 }
 
 /** A run's own Event quotes its name, and an abort quotes its message. */
-function isCitedBy({ reason, message }: Notice, { metadata, status }: AnalysisRun): boolean {
+function isCitedBy({ reason, message }: Event, { metadata, status }: AnalysisRun): boolean {
   if (reason !== "RolloutAborted") return message.includes(`'${metadata.name}'`);
   return BAD_PHASES.includes(status?.phase) && !!status?.message && message.includes(status.message);
 }

@@ -1,3 +1,4 @@
+import { patch } from "@slipway/cluster/writes";
 import {
   controllerOf,
   controllerReference,
@@ -8,7 +9,6 @@ import {
   type Rollout,
   selects,
 } from "@slipway/resources";
-import { patch } from "@slipway/bus/writes";
 import type { Effect, Observed } from "../observed.ts";
 import { hashOf } from "./revision.ts";
 

@@ -1,4 +1,5 @@
 // Everything that a pass wants of a ReplicaSet goes into one patch.
+import { patch, remove } from "@slipway/cluster/writes";
 import { type MergePatch, mergePatch } from "@slipway/kube";
 import {
   byAge,
@@ -14,7 +15,6 @@ import {
   SCALE_DOWN_DEADLINE_ANNOTATION,
   timestamp,
 } from "@slipway/resources";
-import { patch, remove } from "@slipway/bus/writes";
 import { type Effect, normal } from "../observed.ts";
 import { revisionHistoryLimitOf, strategyOf } from "../spec.ts";
 import { isAborted, revisionsOf, type Update } from "../update.ts";

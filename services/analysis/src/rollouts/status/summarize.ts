@@ -1,5 +1,5 @@
 // Turns what a pass decided into the status that people and tools read.
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import { formatSelector, type RolloutStatus } from "@slipway/resources";
 import { isSaturated } from "../blue-green/readiness.ts";
 import { normal, type Observed, warning, type Workload } from "../observed.ts";
@@ -136,7 +136,7 @@ function replicaFailureOf(update: Update): Statement | undefined {
 }
 
 /** The Events for what differs between the stored status and the new one. */
-function transitionsOf({ rollout, latest, promotedBy }: Update, after: RolloutStatus): Notice[] {
+function transitionsOf({ rollout, latest, promotedBy }: Update, after: RolloutStatus): Event[] {
   const before = rollout.status ?? {};
   const progress = conditionOf(after, "Progressing");
   const turned = (reason: string): boolean =>

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { mergePatch, type Notice } from "@slipway/kube";
+import { type Event, mergePatch } from "@slipway/kube";
 import { Rollout, type RolloutStatus } from "@slipway/resources";
 import type { Effect } from "../observed.ts";
 import { progressDeadlineSecondsOf } from "../spec.ts";
@@ -12,7 +12,7 @@ const ALWAYS_STORED = new Set(["currentStepIndex", "weight", "verified", "status
 export function statusWrite(
   rollout: Rollout,
   status: RolloutStatus,
-  notices: readonly Notice[] = [],
+  notices: readonly Event[] = [],
 ): Effect[] {
   const stored = rollout.status ?? {};
   const [before, wanted] = [withoutEmpty(stored), withoutEmpty(status)];

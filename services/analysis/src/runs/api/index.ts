@@ -1,7 +1,7 @@
 import type { RunServiceService } from "@slipway/api/analysis-runs";
 import { unlessNotFound } from "@slipway/kube";
 import { AnalysisRun } from "@slipway/resources";
-import { type Handlers, invalidArgument } from "@slipway/runtime";
+import { type Handlers, invalidArgument } from "@slipway/service";
 import { checkedRef } from "../../rollouts/api/requests.ts";
 import type { AnalysisContext } from "../../service/context.ts";
 import { runStarter } from "./start.ts";

@@ -1,7 +1,7 @@
 import type { GetAnalysisRunResponse, RunQueryServiceService } from "@slipway/api/analysis-run-queries";
 import { StageServiceService } from "@slipway/api/stages";
 import { AnalysisRun } from "@slipway/resources";
-import type { Handlers, Peer } from "@slipway/runtime";
+import type { Handlers, Peer } from "@slipway/service";
 import { ClientError, ServerError, Status } from "nice-grpc";
 import { checkedRef } from "../../rollouts/api/requests.ts";
 import { runViews } from "../../rollouts/api/view/runs.ts";

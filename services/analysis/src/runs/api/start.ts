@@ -9,9 +9,9 @@ import {
   ClusterAnalysisTemplate,
   INSTANCE_ID_LABEL,
 } from "@slipway/resources";
-import { failedPrecondition } from "@slipway/runtime";
-import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/index.ts";
+import { failedPrecondition } from "@slipway/service";
 import type { AnalysisContext } from "../../service/context.ts";
+import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/index.ts";
 
 /** Holds a digest of the caller and its key. */
 const KEY_LABEL = "slipway/run-key";

@@ -2,7 +2,7 @@
 // log. It is sent with the caller's own token, so this service needs no right to impersonate anybody.
 import { ApiError, collectionPath, type Credentials, KubeClient, PooledTransport } from "@slipway/kube";
 import { accountOf, AnalysisRun, type AnalysisRunSpec, apiVersionOf, type Kind } from "@slipway/resources";
-import { authorizationOf, type Call, failedPrecondition } from "@slipway/runtime";
+import { authorizationOf, type Call, failedPrecondition } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 export interface Admission {

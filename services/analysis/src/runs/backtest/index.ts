@@ -8,9 +8,9 @@ import {
   type Metric,
 } from "@slipway/resources";
 import { analysisTemplateSpec } from "@slipway/resources/analysis";
-import { type Call, failedPrecondition, invalidArgument } from "@slipway/runtime";
-import type { AnalysisContext } from "../../service/context.ts";
+import { type Call, failedPrecondition, invalidArgument } from "@slipway/service";
 import { checkedRef } from "../../rollouts/api/requests.ts";
+import type { AnalysisContext } from "../../service/context.ts";
 import { ArgumentError } from "../../templates/args.ts";
 import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/index.ts";
 import { isJudged } from "../../templates/metric.ts";

@@ -1,5 +1,5 @@
 import { fromNodeProviderChain, fromTemporaryCredentials } from "@aws-sdk/credential-providers";
-import { abortable, messageOf } from "@slipway/kube";
+import { abortable, messageOf } from "@slipway/async";
 import { AwsV4Signer } from "aws4fetch";
 import { LRUCache } from "lru-cache";
 import type { HttpRequest, Send } from "./http.ts";

@@ -1,4 +1,5 @@
 // The one place where a provider's result becomes a phase, and so where a pass is held to its evidence.
+import { messageOf } from "@slipway/async";
 import {
   evaluateAsMeant,
   evaluateCondition,
@@ -8,7 +9,6 @@ import {
   type Missing,
   type Result,
 } from "@slipway/expr";
-import { messageOf } from "@slipway/kube";
 import type { CompletedPhase, Metric } from "@slipway/resources";
 
 export type Conditions = Pick<Metric, "successCondition" | "failureCondition">;

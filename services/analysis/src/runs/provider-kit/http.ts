@@ -1,5 +1,5 @@
+import { childSignal, messageOf } from "@slipway/async";
 import { type HttpRequest, send } from "@slipway/http";
-import { childSignal, messageOf } from "@slipway/kube";
 import type { StringMap } from "@slipway/resources";
 import { askedWaitMs, patiently, Throttled } from "./throttling.ts";
 

@@ -1,4 +1,4 @@
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import type { AnalysisRun, Measurement, Metric, StringMap } from "@slipway/resources";
 import type { Reading } from "../report.ts";
 

@@ -1,5 +1,5 @@
+import { sleep } from "@slipway/async";
 import { retryAfterMs } from "@slipway/http";
-import { pause } from "@slipway/kube";
 
 /** For one measurement, its attempts included. Beyond it, being throttled is an Error like any other. */
 const PATIENCE_MS = 5 * 60_000;
@@ -35,7 +35,7 @@ export async function patiently<T>(signal: AbortSignal, attempt: () => Promise<T
       const waitMs = Math.max(error.waitMs ?? spentMs, SHORTEST_WAIT_MS);
       if (spentMs + waitMs > PATIENCE_MS)
         throw new Error(`rate limited for more than ${PATIENCE_MS / 60_000} minutes`, { cause: error });
-      await pause(waitMs, signal);
+      await sleep(waitMs, signal);
       signal.throwIfAborted();
     }
   }

@@ -1,5 +1,5 @@
+import { messageOf } from "@slipway/async";
 import type { Result } from "@slipway/expr";
-import { messageOf } from "@slipway/kube";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { z } from "zod";
 import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";

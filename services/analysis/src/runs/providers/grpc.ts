@@ -1,6 +1,6 @@
 import { MetricProviderServiceService } from "@slipway/api/provider";
+import { childSignal, messageOf } from "@slipway/async";
 import { checkedAddresses, checkHost } from "@slipway/http";
-import { childSignal, messageOf } from "@slipway/kube";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { ChannelCredentials, ClientError, createChannel, createClient, Metadata, Status } from "nice-grpc";
 import { z } from "zod";

@@ -1,6 +1,6 @@
+import { messageOf } from "@slipway/async";
 import { evaluateTime } from "@slipway/expr";
 import { parseDuration } from "@slipway/expr/duration";
-import { messageOf } from "@slipway/kube";
 import type { PrometheusMetric } from "@slipway/resources";
 import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
 import { formatFloat, formatFloats } from "../provider-kit/format.ts";

@@ -1,5 +1,5 @@
+import { messageOf } from "@slipway/async";
 import { compileJsonPath } from "@slipway/expr";
-import { messageOf } from "@slipway/kube";
 import type { WebMetric } from "@slipway/resources";
 import { outcomeFor } from "../provider-kit/conditions.ts";
 import { formatJson } from "../provider-kit/format.ts";

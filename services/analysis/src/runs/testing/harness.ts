@@ -1,9 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { jest } from "@jest/globals";
-import { type Bus, ClusterView } from "@slipway/bus";
-import type { Notice } from "@slipway/kube";
+import type { Bus } from "@slipway/bus";
+import { ClusterView } from "@slipway/cluster";
+import type { Event } from "@slipway/kube";
 import { AnalysisRun, type AnalysisRunSpec, CACHED_KINDS, isCompleted, Job, keyOf } from "@slipway/resources";
-import type { Logger, Reconciled } from "@slipway/runtime";
+import type { Reconciled } from "@slipway/runtime";
+import type { Logger } from "@slipway/service";
 import { Registry } from "prom-client";
 import type { AnalysisContext } from "../../service/context.ts";
 import { runController } from "../index.ts";
@@ -17,7 +19,7 @@ import { MemoryApi } from "./memory-api.ts";
 export class Bench {
   readonly api = new MemoryApi();
   readonly metrics = new Registry();
-  readonly notices: Notice[] = [];
+  readonly notices: Event[] = [];
   readonly logged: unknown[] = [];
   readonly ref = { namespace: "shop", name: "check" };
   readonly cluster: ClusterView;
@@ -52,7 +54,7 @@ export class Bench {
       scope: { handles: () => this.handled },
       secretNamespace: "slipway-system",
       ownership: { owns: () => true },
-      events: { record: (_run: AnalysisRun, notice: Notice) => this.notices.push(notice) },
+      events: { record: (_run: AnalysisRun, notice: Event) => this.notices.push(notice) },
     } as unknown as AnalysisContext);
     controller.watch(() => this.#wakeUps.emit("wake"));
     this.#reconcile = (signal) =>

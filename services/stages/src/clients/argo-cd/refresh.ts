@@ -1,5 +1,5 @@
 // Asking Argo CD to assess an Application again. By itself it does so only every few minutes.
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import { Application } from "@slipway/resources";
 
 export const ARGOCD_REFRESH = "argocd.argoproj.io/refresh";

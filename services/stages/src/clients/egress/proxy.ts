@@ -9,6 +9,7 @@ import {
 import { type AddressInfo, connect, isIP, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { connect as connectTls } from "node:tls";
+import { messageOf } from "@slipway/async";
 import {
   checkHost,
   checkLiteralHost,
@@ -18,7 +19,6 @@ import {
   portOf,
   SendError,
 } from "@slipway/http";
-import { messageOf } from "@slipway/kube";
 import { ProgramError } from "@slipway/programs";
 import { bareHost, canChainToUpstream, upstreamFor } from "./upstream.ts";
 

@@ -1,4 +1,5 @@
-import { ApiError, backoff, isConflict, pause, UnreachableError } from "@slipway/kube";
+import { backoff, sleep } from "@slipway/async";
+import { ApiError, isConflict, UnreachableError } from "@slipway/kube";
 
 const RETRY = { firstMs: 20, maxMs: 5000 };
 
@@ -17,7 +18,7 @@ export async function persistently<T>(
           : error instanceof UnreachableError;
       if (!mayPass && !isConflict(error)) throw error;
     }
-    await pause(backoff(RETRY, ++failures), signal);
+    await sleep(backoff(RETRY, ++failures), signal);
     signal.throwIfAborted();
   }
 }

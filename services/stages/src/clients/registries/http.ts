@@ -1,5 +1,5 @@
+import { childSignal, messageOf, sleep } from "@slipway/async";
 import { defaultGuard, dispatcherFor, retryAfterMs } from "@slipway/http";
-import { childSignal, messageOf, pause } from "@slipway/kube";
 import { fetch } from "undici";
 import { isLoopback } from "./repository.ts";
 
@@ -46,7 +46,7 @@ export async function send(url: URL, request: Request): Promise<Reply> {
       retryAfterMs(reply.headers.get("retry-after") ?? "", Date.now()) ?? THROTTLED.defaultWaitMs;
     if (attempt === THROTTLED.attempts || waitMs > THROTTLED.maxWaitMs)
       throw new RateLimitedError(url, waitMs);
-    await pause(waitMs, request.signal);
+    await sleep(waitMs, request.signal);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Index, Reader } from "@slipway/bus";
+import type { Index, Reader } from "@slipway/cluster";
 import { Application, keyOf, Promotion, refOf, Stage } from "@slipway/resources";
 import type { Controller } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";

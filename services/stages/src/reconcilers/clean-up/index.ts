@@ -1,5 +1,5 @@
-import type { ClusterView, Reader } from "@slipway/bus";
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import type { ClusterView, Reader } from "@slipway/cluster";
 import {
   Freight,
   isDeleting,

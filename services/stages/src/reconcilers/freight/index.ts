@@ -1,4 +1,4 @@
-import type { ClusterView, Index } from "@slipway/bus";
+import type { ClusterView, Index } from "@slipway/cluster";
 import { Freight, isDeleting, keyOf, namespaceOf, refOf, Stage, Warehouse } from "@slipway/resources";
 import type { Controller } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";

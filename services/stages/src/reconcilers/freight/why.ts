@@ -1,6 +1,6 @@
 // Which Freight a Stage is to have next, and what keeps it.
 import { type Freight, type FreightRequest, isDeleting, type Stage, timestamp } from "@slipway/resources";
-import { beside, type Explanation, remedy } from "@slipway/runtime";
+import { beside, type Explanation, remedy } from "@slipway/service";
 import { originKey } from "../../model/freight-identity.ts";
 import { dueForPromotion } from "../stages/auto-promotion.ts";
 import { availableFrom, entryFor, newestFirst, requestFor } from "../stages/availability.ts";

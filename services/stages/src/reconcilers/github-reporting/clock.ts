@@ -1,8 +1,8 @@
-import { pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
 
 export interface Clock {
   now(): number;
-  pause(ms: number, signal: AbortSignal): Promise<void>;
+  sleep(ms: number, signal: AbortSignal): Promise<void>;
 }
 
-export const SYSTEM_CLOCK: Clock = { now: Date.now, pause };
+export const SYSTEM_CLOCK: Clock = { now: Date.now, sleep };

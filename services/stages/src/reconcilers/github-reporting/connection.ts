@@ -1,7 +1,7 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import { appJwt } from "../../clients/github/app.ts";
-import { HostRefusal, isRefusal } from "../../clients/hosting/errors.ts";
 import { type GitHub, githubClient } from "../../clients/github/client.ts";
+import { HostRefusal, isRefusal } from "../../clients/hosting/errors.ts";
 import type { Clock } from "./clock.ts";
 import type { Credentials, ReportingConfig } from "./config.ts";
 
@@ -33,7 +33,7 @@ export class Connection {
     github.hook.wrap("request", async (request, options) => {
       const isWrite = options.method !== "GET";
       const waitMs = Math.min(this.#lastWriteAt - this.#clock.now(), 0) + BETWEEN_WRITES_MS;
-      if (isWrite && waitMs > 0) await this.#clock.pause(waitMs, signal);
+      if (isWrite && waitMs > 0) await this.#clock.sleep(waitMs, signal);
       signal.throwIfAborted();
       try {
         return await request(options);

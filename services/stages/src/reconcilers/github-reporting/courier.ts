@@ -1,4 +1,5 @@
-import { backoff, messageOf, type Notice } from "@slipway/kube";
+import { backoff, messageOf } from "@slipway/async";
+import type { Event } from "@slipway/kube";
 import { Application, ApplicationHealth, ConfigMap, keyOf, type Ref, refOf } from "@slipway/resources";
 import type { Controller, ControllerPass, Reconciled } from "@slipway/runtime";
 import { HostUnavailable } from "../../clients/hosting/errors.ts";
@@ -28,7 +29,7 @@ interface Delivery extends ControllerPass {
   /** Undefined once it is gone. Its last reports still go out. */
   readonly application: Application | undefined;
   readonly failures: number;
-  readonly notify: (notice: Notice) => void;
+  readonly notify: (notice: Event) => void;
 }
 
 /** Carries the outboxes to GitHub, one request at a time. A report leaves its outbox only after it has arrived. */
@@ -55,7 +56,7 @@ export function courier({ cluster, events, scope, config, clock }: Reporting): C
 
     // No resourceVersion guards a post, and the last owner may have delivered what the cache still shows.
     const outbox = ledgerOf(await cluster.refresh(ApplicationHealth, ref))?.outbox ?? [];
-    const notify = (notice: Notice): void => application && events.record(application, notice);
+    const notify = (notice: Event): void => application && events.record(application, notice);
     const waiting = new Map<string, Wait>();
     for (const report of nextOfEachKind(outbox)) {
       let wait = waits.get(key)?.get(report.id);

@@ -1,4 +1,4 @@
-import type { ClusterView } from "@slipway/bus";
+import type { ClusterView } from "@slipway/cluster";
 import { isAlreadyExists } from "@slipway/kube";
 import { ConfigMap } from "@slipway/resources";
 

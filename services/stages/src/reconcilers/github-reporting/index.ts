@@ -1,6 +1,7 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import { ARGOCD_COMMENTER } from "@slipway/resources";
-import type { Controller, Logger } from "@slipway/runtime";
+import type { Controller } from "@slipway/runtime";
+import type { Logger } from "@slipway/service";
 import type { StagesContext } from "../../context.ts";
 import { SYSTEM_CLOCK } from "./clock.ts";
 import { readConfig, type ReportingConfig } from "./config.ts";

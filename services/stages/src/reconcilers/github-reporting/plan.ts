@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import type { Application, ApplicationHealth } from "@slipway/resources";
 import { deploymentAt } from "./addresses.ts";
 import { syncedCommits, syncedRevisions } from "./commits.ts";
@@ -27,7 +27,7 @@ export interface Plan {
   /** Its outbox is all that is still to be reported. */
   readonly ledger: Ledger;
   /** For once the ledger is stored. */
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Event[];
   readonly wakeAt: number | undefined;
 }
 

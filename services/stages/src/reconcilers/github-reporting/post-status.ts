@@ -1,6 +1,6 @@
-import type { Notice } from "@slipway/kube";
-import { HostUnavailable, isRefusal } from "../../clients/hosting/errors.ts";
+import type { Event } from "@slipway/kube";
 import type { GitHub } from "../../clients/github/client.ts";
+import { HostUnavailable, isRefusal } from "../../clients/hosting/errors.ts";
 import { webUrl } from "./addresses.ts";
 import type { StatusReport } from "./ledger.ts";
 import { alreadyHealthy, statusCreated } from "./notices.ts";
@@ -23,7 +23,7 @@ export interface Posting {
   readonly name: string;
   /** The Application's page in Argo CD. */
   readonly link: string | undefined;
-  readonly notify: (notice: Notice) => void;
+  readonly notify: (notice: Event) => void;
 }
 
 /** Safe to repeat: a status that is already the latest is not posted again. */

@@ -1,10 +1,10 @@
 import { type Application, type ApplicationHealth, controllerOf } from "@slipway/resources";
-import type { Domain } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
 import type { Clock } from "./clock.ts";
 import type { ReportingConfig } from "./config.ts";
 
 /** What the observer and the courier are built from. */
-export interface Reporting extends Pick<Domain, "cluster" | "client" | "events" | "scope"> {
+export interface Reporting extends Pick<Manager, "cluster" | "client" | "events" | "scope"> {
   readonly config: ReportingConfig;
   readonly clock: Clock;
   readonly firstStart: () => Promise<number>;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import type { Application } from "@slipway/resources";
 import { deploymentAt } from "./addresses.ts";
 import type { Host } from "./config.ts";
@@ -24,7 +24,7 @@ export interface Attempt {
 
 export interface Settlement {
   readonly ledger: Ledger;
-  readonly notice?: Notice;
+  readonly notice?: Event;
   /** Set if the report is still in the outbox. */
   readonly retryAt?: number;
 }

@@ -1,4 +1,4 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import { type Freight, KARGO, keyOf, type Promotion, type Stage, type StageStatus } from "@slipway/resources";
 import { isFinished } from "../promotions/phase.ts";
 import { currentFreight, latestVerification } from "../stages/observed.ts";
@@ -34,7 +34,7 @@ const GOOD_NEWS: readonly Happening["reason"][] = [
 ];
 
 /** What a Stage's subscribers hear of one change to its status, in the order in which it happened. */
-export function newsBetween(before: StageStatus, stage: Stage, find: Lookups): Notice[] {
+export function newsBetween(before: StageStatus, stage: Stage, find: Lookups): Event[] {
   const after = stage.status ?? {};
   const [ended, started] = [before.currentPromotion?.name, after.currentPromotion?.name];
   const happenings = [

@@ -1,4 +1,4 @@
-import { write } from "@slipway/bus/writes";
+import { write } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import {
   isDeleting,

@@ -1,4 +1,4 @@
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import { KARGO, type KubeObject, Namespace } from "@slipway/resources";
 
 export function isProjectNamespace({ metadata }: KubeObject): boolean {

@@ -1,4 +1,4 @@
-import { create, patch, remove, type Write } from "@slipway/bus/writes";
+import { create, patch, remove, type Write } from "@slipway/cluster/writes";
 import {
   isDeleting,
   KARGO,

@@ -1,3 +1,4 @@
+import { messageOf } from "@slipway/async";
 import {
   type Project,
   type ProjectConfig,
@@ -5,7 +6,6 @@ import {
   selects,
   type Stage,
 } from "@slipway/resources";
-import { messageOf } from "@slipway/kube";
 import { nameMatcher } from "../../model/patterns.ts";
 
 const OPERATORS_WITH_VALUES = ["In", "NotIn"];

@@ -1,15 +1,15 @@
+import { abortable, childSignal, messageOf, sleep } from "@slipway/async";
 import { ExprError } from "@slipway/expr";
-import { abortable, childSignal, messageOf, pause } from "@slipway/kube";
 import { namespaceOf } from "@slipway/resources";
-import type { Logger } from "@slipway/runtime";
-import type { StagesContext } from "../../context.ts";
+import type { Logger } from "@slipway/service";
 import { credentialFinder } from "../../clients/credentials/find.ts";
+import type { StagesContext } from "../../context.ts";
 import { renderConfig } from "../../expressions/config.ts";
 import { withReads } from "../../expressions/reads.ts";
 import type { Secrets } from "../../expressions/secrets.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 import { STEPS } from "../../steps/index.ts";
 import type { StepContext } from "../../steps/step.ts";
-import { TerminalError } from "../../model/terminal-error.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
 import { hasFailed, outputIn, type Result } from "./machine.ts";
 import { holds, outputsSoFar } from "./scope.ts";
@@ -56,7 +56,7 @@ export async function runOnce(attempt: Attempt, deadline: number, context: Stage
       const terminal = error instanceof TerminalError || error instanceof ExprError;
       return { status: "Errored", message: messageOf(error), terminal };
     }
-    await Promise.race([running.catch(() => {}), pause(WIND_DOWN_MS, undefined)]);
+    await Promise.race([running.catch(() => {}), sleep(WIND_DOWN_MS, undefined)]);
     return { status: "Errored", message: "timed out", terminal: true };
   } finally {
     limit.abort();

@@ -1,11 +1,11 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import { KARGO, namespaceOf, type Promotion } from "@slipway/resources";
 import { eventAnnotations } from "../../model/event-annotations.ts";
 import { abortRequestOf } from "./abort.ts";
 import { isFinished } from "./phase.ts";
 
 /** The Event for a Promotion that has just been admitted, or has just ended. */
-export function noticeOf(promotion: Promotion, freightAlias: string | undefined): Notice {
+export function noticeOf(promotion: Promotion, freightAlias: string | undefined): Event {
   const { metadata, spec, status } = promotion;
   const what = isFinished(promotion) ? (status?.phase ?? "") : "Created";
   const facts = {

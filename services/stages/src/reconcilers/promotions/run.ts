@@ -1,9 +1,11 @@
-import { childSignal, messageOf, pause, sameJson } from "@slipway/kube";
+import { childSignal, messageOf, sleep } from "@slipway/async";
+import { sameJson } from "@slipway/kube";
 import { isDeleting, Promotion, type PromotionStatus, type Stage } from "@slipway/resources";
-import type { Logger, ControllerPass, Reconciled } from "@slipway/runtime";
+import type { ControllerPass, Reconciled } from "@slipway/runtime";
+import type { Logger } from "@slipway/service";
 import type { StagesContext } from "../../context.ts";
-import { STEPS } from "../../steps/index.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
+import { STEPS } from "../../steps/index.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
 import { abortRequestOf } from "./abort.ts";
 import { type Attempt, runOnce, withoutRunning } from "./attempt.ts";
@@ -177,6 +179,6 @@ export class Run {
 async function isSlow(work: Promise<unknown>): Promise<boolean> {
   const done = new AbortController();
   void work.then(() => done.abort());
-  await pause(SHOW_AFTER_MS, done.signal);
+  await sleep(SHOW_AFTER_MS, done.signal);
   return !done.signal.aborted;
 }

@@ -1,8 +1,8 @@
 import type { Subject } from "@slipway/api/why";
 import type { Promotion } from "@slipway/resources";
-import { because, beside, type Explanation, remedy } from "@slipway/runtime";
-import { isFinished } from "./phase.ts";
+import { because, beside, type Explanation, remedy } from "@slipway/service";
 import { freightOf } from "../stages/turns.ts";
+import { isFinished } from "./phase.ts";
 
 /** These wait for people. */
 const PATIENT_STEPS = ["git-wait-for-pr", "git-merge-pr"];

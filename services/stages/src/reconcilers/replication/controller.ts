@@ -1,5 +1,6 @@
-import type { Write } from "@slipway/bus/writes";
-import { isAlreadyExists, type KubeClient, messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import type { Write } from "@slipway/cluster/writes";
+import { isAlreadyExists, type KubeClient } from "@slipway/kube";
 import {
   ConfigMap,
   isDeleting,

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { create, patch, remove, type Write } from "@slipway/bus/writes";
+import { create, patch, remove, type Write } from "@slipway/cluster/writes";
 import { mergePatch, sameJson } from "@slipway/kube";
 import {
   isDeleting,

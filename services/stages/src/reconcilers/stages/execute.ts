@@ -1,7 +1,8 @@
 import type { RunServiceService } from "@slipway/api/analysis-runs";
-import type { ClusterView } from "@slipway/bus";
+import { messageOf } from "@slipway/async";
+import type { ClusterView } from "@slipway/cluster";
 import { ExprError } from "@slipway/expr";
-import { type EventRecorder, isConflict, isNotFound, messageOf } from "@slipway/kube";
+import { type EventRecorder, isConflict, isNotFound } from "@slipway/kube";
 import { AnalysisRun, Freight, keyOf, namespaceOf, Promotion, Stage } from "@slipway/resources";
 import { type Client, ClientError, Status } from "nice-grpc";
 import { requestRefresh } from "../../clients/argo-cd/refresh.ts";

@@ -1,5 +1,5 @@
 // The four ways to find Stages, and one to find their Promotions.
-import type { Index } from "@slipway/bus";
+import type { Index } from "@slipway/cluster";
 import { keyOf, type Promotion, type Stage } from "@slipway/resources";
 import { checkedApplications } from "./health.ts";
 import { latestVerification } from "./observed.ts";

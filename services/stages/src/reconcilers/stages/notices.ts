@@ -1,4 +1,4 @@
-import type { Notice } from "@slipway/kube";
+import type { Event } from "@slipway/kube";
 import { type Freight, namespaceOf, type Stage, type StageStatus, type StringMap } from "@slipway/resources";
 import { eventAnnotations } from "../../model/event-annotations.ts";
 import { currentFreight, latestVerification, type Observed } from "./observed.ts";
@@ -6,7 +6,7 @@ import { isUnfinished } from "./verification.ts";
 
 export interface FreightNotice {
   readonly about: Freight;
-  readonly notice: Notice;
+  readonly notice: Event;
 }
 
 const OUTCOMES: Readonly<Record<string, string>> = { Successful: "Succeeded", Error: "Errored" };
@@ -36,12 +36,12 @@ export function verificationNotices(status: StageStatus, { stage, freight }: Obs
     }));
 }
 
-export function rollbackNotice({ alias, metadata }: Freight, undone: string): Notice {
+export function rollbackNotice({ alias, metadata }: Freight, undone: string): Event {
   const message = `Rolling back to Freight ${alias || metadata.name}, after the Promotion "${undone}"`;
   return { type: "Warning", reason: "RollingBack", message };
 }
 
-export function approvalNotice(freight: Freight, stage: Stage, actor: string): Notice {
+export function approvalNotice(freight: Freight, stage: Stage, actor: string): Event {
   return {
     type: "Normal",
     reason: "FreightApproved",

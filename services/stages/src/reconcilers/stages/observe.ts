@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import { isPathSegment, type KubeClient } from "@slipway/kube";
 import {
   AnalysisRun,

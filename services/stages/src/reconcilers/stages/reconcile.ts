@@ -1,4 +1,4 @@
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import type { KubeClient } from "@slipway/kube";
 import {
   AnalysisRun,

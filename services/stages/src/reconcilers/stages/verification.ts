@@ -5,10 +5,10 @@ import {
   isCompleted,
   KARGO,
   namespaceOf,
+  resultOfRun,
   type Stage,
   type StageStatus,
   timestamp,
-  verdictOfRun,
   type Verification,
 } from "@slipway/resources";
 import { z } from "zod";
@@ -98,7 +98,7 @@ function followed(verification: Verification, { stage, runs, failure }: Observed
   const known = { ...verification, analysisRun };
 
   if (requestAbout(verification, stage, KARGO.abort)) return ended(known, "Failed", now, ABORTED_BY_USER);
-  const verdict = verdictOfRun(run);
+  const verdict = resultOfRun(run);
   if (verdict) return ended(known, verdict.phase, now, verdict.message);
   if (run) return { ...known, phase };
   if (analysisRun) return ended(known, "Error", now, `the AnalysisRun "${analysisRun.name}" is gone`);

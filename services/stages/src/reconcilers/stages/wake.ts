@@ -1,5 +1,5 @@
 // What wakes a Stage, beyond a change to the Stage itself and its own timers.
-import type { Change, ClusterView, Index, Query } from "@slipway/bus";
+import type { Change, ClusterView, Index, Query } from "@slipway/cluster";
 import {
   AnalysisRun,
   Application,

@@ -1,5 +1,5 @@
 import { type Application, type ApplicationResource, keyOf, Rollout } from "@slipway/resources";
-import { because, type Explanation } from "@slipway/runtime";
+import { because, type Explanation } from "@slipway/service";
 import { isBehindItsSync, isSyncing, outOfSync } from "../../clients/argo-cd/report.ts";
 
 export function explainApplication(application: Application): Explanation {

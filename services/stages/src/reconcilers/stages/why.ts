@@ -1,6 +1,6 @@
 // What a Stage is waiting for: a pure function of what a pass would observe.
 import type { Stage } from "@slipway/resources";
-import { because, beside, type Explanation, remedy } from "@slipway/runtime";
+import { because, beside, type Explanation, remedy } from "@slipway/service";
 import { isFinished } from "../promotions/phase.ts";
 import { type Closure, closureOf } from "./closure.ts";
 import { checkedApplications } from "./health.ts";

@@ -1,5 +1,5 @@
+import { messageOf } from "@slipway/async";
 import { tryParseDuration } from "@slipway/expr/duration";
-import { messageOf } from "@slipway/kube";
 import type { Stage } from "@slipway/resources";
 import { Cron } from "croner";
 import { parse } from "yaml";

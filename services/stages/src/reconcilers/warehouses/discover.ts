@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import type { DiscoveredArtifacts } from "@slipway/resources";
 import type { CredentialType, FindCredential } from "../../clients/credentials/credential.ts";
 import type { Access } from "../../clients/registries/access.ts";

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { abortable, backoff, childSignal, messageOf, pause } from "@slipway/kube";
+import { abortable, backoff, childSignal, messageOf, sleep } from "@slipway/async";
 import type { DiscoveredArtifacts } from "@slipway/resources";
 import pLimit from "p-limit";
 import { RateLimitedError } from "../../clients/registries/http.ts";
@@ -104,7 +104,7 @@ export class Discoveries {
     await new Promise<void>((admit) => {
       void this.#slots(() => {
         admit();
-        return pause(SLOW_AFTER_MS, signal);
+        return sleep(SLOW_AFTER_MS, signal);
       });
     });
     signal.throwIfAborted();

@@ -1,4 +1,4 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import {
   type DiscoveredArtifacts,
   type Draft,

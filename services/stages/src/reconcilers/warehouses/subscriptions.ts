@@ -1,5 +1,5 @@
 // The CRD gives subscriptions no schema, so their checks and defaults are here.
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import { RE2JS } from "re2js";
 import { z } from "zod";
 import { regexMatcher } from "../../model/patterns.ts";

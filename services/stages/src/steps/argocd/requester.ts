@@ -1,5 +1,5 @@
 // The marks in an operation's `info` by which Slipway knows its own syncs, even after a restart.
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import {
   type Application,
   type ApplicationOperation,

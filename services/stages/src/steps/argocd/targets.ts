@@ -1,5 +1,5 @@
 // Which Applications a step means.
-import type { Change, Reader } from "@slipway/bus";
+import type { Change, Reader } from "@slipway/cluster";
 import { sameJson } from "@slipway/kube";
 import { Application, formatSelector, keyOf, type LabelSelector, selects } from "@slipway/resources";
 import { z } from "zod";

@@ -1,4 +1,5 @@
-import { isConflict, pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
+import { isConflict } from "@slipway/kube";
 import { type Application, keyOf } from "@slipway/resources";
 import { z } from "zod";
 import { refreshableAt, requestRefresh } from "../../clients/argo-cd/refresh.ts";
@@ -75,7 +76,7 @@ async function awaited(
 async function askToAssess(application: Application, { cluster, signal }: StepContext): Promise<void> {
   const delay = refreshableAt(application, Date.now()) - Date.now();
   if (delay === Infinity) return;
-  if (delay > 0) await pause(delay, signal);
+  if (delay > 0) await sleep(delay, signal);
   await persistently(
     () =>
       requestRefresh(application, cluster, signal).catch((error: unknown) => {

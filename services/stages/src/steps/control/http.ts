@@ -1,6 +1,6 @@
+import { messageOf } from "@slipway/async";
 import { type Environment, ExprError } from "@slipway/expr";
 import { type HttpReply, send } from "@slipway/http";
-import { messageOf } from "@slipway/kube";
 import { evaluateBare } from "../../expressions/index.ts";
 import { defineStep, type Outcome } from "../step.ts";
 import { type HttpConfig, httpConfig, requestOf } from "./http-config.ts";

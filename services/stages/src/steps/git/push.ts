@@ -1,4 +1,4 @@
-import { pause } from "@slipway/kube";
+import { sleep } from "@slipway/async";
 import { ProgramError } from "@slipway/programs";
 import { z } from "zod";
 import { branchRef, tagRef } from "../../clients/git/refs.ts";
@@ -99,7 +99,7 @@ async function pushBranch(push: Push, branch: string): Promise<Result> {
     if ((await repository.remoteHead(branch)) === theirs) throw refusal;
     if (attempt === maxAttempts)
       throw new Error(`${branch} moved during each of ${attempt} attempts to push`, { cause: refusal });
-    await pause(Math.min(1000 * 1.5 ** (attempt - 1), 30_000), context.signal);
+    await sleep(Math.min(1000 * 1.5 ** (attempt - 1), 30_000), context.signal);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import type { Kind, KubeObject, Ref } from "@slipway/resources";
 import { Unroutable } from "../router.ts";
 

@@ -1,5 +1,5 @@
 // ingress-nginx divides requests between an Ingress and a twin of it that is marked as the canary.
-import { create, patch, remove } from "@slipway/bus/writes";
+import { create, patch, remove } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import {
   controllerOf,

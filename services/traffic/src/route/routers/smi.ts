@@ -1,4 +1,4 @@
-import { create, patch } from "@slipway/bus/writes";
+import { create, patch } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import { controllerOf, type TrafficRouting, TrafficSplit } from "@slipway/resources";
 import { type Change, type Router, type Split, Unroutable } from "../router.ts";

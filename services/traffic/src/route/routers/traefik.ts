@@ -1,4 +1,4 @@
-import { patch } from "@slipway/bus/writes";
+import { patch } from "@slipway/cluster/writes";
 import { sameJson } from "@slipway/kube";
 import { TraefikService, type WeightedService } from "@slipway/resources";
 import { type Change, type Destination, type Router, type Split, Unroutable } from "../router.ts";

@@ -1,7 +1,7 @@
 import type { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { isConflict } from "@slipway/kube";
 import { byAge, TrafficTarget } from "@slipway/resources";
-import type { Handlers, Host } from "@slipway/runtime";
+import type { Handlers, Host } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { appAt, appKey, appOf, type AppRef, targetsOf } from "../app.ts";
 import type { TargetsContext } from "../context.ts";

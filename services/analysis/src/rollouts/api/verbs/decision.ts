@@ -1,6 +1,6 @@
+import type { Write } from "@slipway/cluster/writes";
 import type { MergePatch } from "@slipway/kube";
 import { Rollout } from "@slipway/resources";
-import type { Write } from "@slipway/bus/writes";
 
 export type Patch = Extract<Write, { verb: "patch" }> & {
   /** It only keeps a record, so the verb has not happened until a later patch is made. */

@@ -1,8 +1,9 @@
 import type { Outcome } from "@slipway/api/analysis";
-import type { ClusterView } from "@slipway/bus";
-import { backoff, isConflict, pause } from "@slipway/kube";
+import { backoff, sleep } from "@slipway/async";
+import type { ClusterView } from "@slipway/cluster";
+import { isConflict } from "@slipway/kube";
 import { keyOf, type KubeObject, type Rollout } from "@slipway/resources";
-import type { Call, Host, Logger, Right } from "@slipway/runtime";
+import type { Call, Host, Logger, Right } from "@slipway/service";
 import { readSubject, type Subject, unanswered } from "../subject.ts";
 import type { RolloutRef, Target } from "../requests.ts";
 import type { Decision } from "./decision.ts";
@@ -55,7 +56,7 @@ export async function perform(verb: Verb, target: Target, call: Requester, ports
       }
     } catch (error) {
       if (!isConflict(error) || attempt === MAX_ATTEMPTS) throw error;
-      await pause(backoff(CONFLICTS, attempt), signal);
+      await sleep(backoff(CONFLICTS, attempt), signal);
       subject = await readSubject(ref, cluster.live);
       continue;
     }
@@ -74,7 +75,7 @@ async function onceAnswered(ref: RolloutRef, { cluster }: Ports, signal: AbortSi
   for (;;) {
     const subject = await readSubject(ref, cluster.live);
     if (unanswered(subject) === undefined || performance.now() >= giveUpAt) return subject;
-    await pause(CATCH_UP.pollMs, signal);
+    await sleep(CATCH_UP.pollMs, signal);
     signal.throwIfAborted();
   }
 }

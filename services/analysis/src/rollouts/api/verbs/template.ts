@@ -10,7 +10,7 @@ import {
   type ReplicaSet,
   Rollout,
 } from "@slipway/resources";
-import { failedPrecondition, type Right } from "@slipway/runtime";
+import { failedPrecondition, type Right } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { findLatestSet, originalTemplateOf, revisionNumberOf } from "../../sets/revision.ts";
 import { templateOf, workloadKindOf } from "../../workload.ts";

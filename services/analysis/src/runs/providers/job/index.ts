@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { controlledBy } from "@slipway/bus";
+import { controlledBy } from "@slipway/cluster";
 import { isAlreadyExists } from "@slipway/kube";
 import {
   controllerReference,

@@ -30,7 +30,7 @@ export function worldForEachTest() {
 class World {
   async open() {
     this.now = Math.floor(Date.now() / 1000) * 1000;
-    this.clock = { now: () => this.now, pause: async (ms) => void (this.now += ms) };
+    this.clock = { now: () => this.now, sleep: async (ms) => void (this.now += ms) };
     this.github = Object.assign(await startGitHubStandIn(), { now: this.clock.now });
     this.repository = await this.github.createRepository("acme/config");
     Object.assign(this, {

@@ -1,4 +1,4 @@
-import { messageOf } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import { evaluateBare } from "../../../expressions/index.ts";
 import { TerminalError } from "../../../model/terminal-error.ts";
 import type { Candidate } from "./history.ts";

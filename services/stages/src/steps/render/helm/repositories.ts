@@ -1,7 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { messageOf } from "@slipway/async";
 import { checkHost, portOf } from "@slipway/http";
-import { messageOf, sameJson } from "@slipway/kube";
+import { sameJson } from "@slipway/kube";
 import type { Credential } from "../../../clients/credentials/credential.ts";
 import { ociChartVersions } from "../../../clients/registries/charts.ts";
 import { isLoopback } from "../../../clients/registries/repository.ts";

@@ -1,5 +1,5 @@
 // Several Rollouts can share one Ingress. An annotation lists the annotations that each has written.
-import { patch } from "@slipway/bus/writes";
+import { patch } from "@slipway/cluster/writes";
 import { type MergePatch, mergePatch } from "@slipway/kube";
 import { Ingress, type IngressPath, type IngressRule, type TrafficRouting } from "@slipway/resources";
 import type { Claim } from "../../claim.ts";

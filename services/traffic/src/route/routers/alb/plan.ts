@@ -1,4 +1,4 @@
-import { patch } from "@slipway/bus/writes";
+import { patch } from "@slipway/cluster/writes";
 import { sameJson } from "@slipway/kube";
 import { type AlbRouting, Ingress, type IngressPath, type IngressRule } from "@slipway/resources";
 import { type Change, type Split, Unroutable } from "../../router.ts";

@@ -1,4 +1,4 @@
-import { patch } from "@slipway/bus/writes";
+import { patch } from "@slipway/cluster/writes";
 import { mergePatch, sameJson } from "@slipway/kube";
 import {
   type GatewayRoute,

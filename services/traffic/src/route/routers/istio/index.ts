@@ -1,4 +1,4 @@
-import type { Reader } from "@slipway/bus";
+import type { Reader } from "@slipway/cluster";
 import {
   DestinationRule,
   isPodActive,

@@ -1,5 +1,5 @@
 // A DestinationRule's subsets select a revision by its hash, as a pinned Service does.
-import { patch } from "@slipway/bus/writes";
+import { patch } from "@slipway/cluster/writes";
 import { sameJson } from "@slipway/kube";
 import {
   DestinationRule,

@@ -1,4 +1,4 @@
-import { patch } from "@slipway/bus/writes";
+import { patch } from "@slipway/cluster/writes";
 import { type MergePatch, mergePatch, sameJson } from "@slipway/kube";
 import {
   type DestinationRule,

@@ -1,5 +1,5 @@
 // Weights on a plain Service: it selects a label, and that label is moved between warm pods.
-import type { Index, Reader } from "@slipway/bus";
+import type { Index, Reader } from "@slipway/cluster";
 import {
   isPodActive,
   keyOf,

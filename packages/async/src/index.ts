@@ -1,0 +1,3 @@
+export * from "./errors.ts";
+export * from "./timing.ts";
+export * from "./token-bucket.ts";

@@ -1,0 +1,216 @@
+import type { Heartbeat, ResourceEvent } from "@slipway/api/gateway";
+import { abortable, backoff, messageOf, sleep } from "@slipway/async";
+import { type Bus, readTopic } from "@slipway/bus";
+import { keyOf, type Kind, type KubeObject, type Ref, refOf } from "@slipway/resources";
+import { withinTrace } from "@slipway/tracing";
+import type { Logger } from "pino";
+import { Freshness } from "./freshness.ts";
+import type { Query, Reader } from "./query.ts";
+import { type Change, changesBetween, Store } from "./store.ts";
+
+export interface KindCacheOptions {
+  readonly cluster?: string | undefined;
+  readonly bus: Bus;
+  readonly live: Reader;
+  readonly log: Logger;
+  /** Called when the kind turns fresh. */
+  readonly onFresh: () => void;
+}
+
+interface Replayed<T> {
+  readonly objects: Map<string, T>;
+  readonly deletedUids: Set<string>;
+}
+
+const RETRY = { firstMs: 100, maxMs: 1000 };
+const POLL_MS = 1000;
+/** Polling takes at most a fifth of the time, however large the kind. */
+const POLL_REST_FACTOR = 4;
+/** The estimate of when a listing began is late by the bus's latency. */
+const LISTING_MARGIN_MS = 1000;
+/** How long a fresh bus is given to confirm what this process has learnt by itself. */
+const CONFIRM_WITHIN_MS = 30_000;
+
+/** One kind: answered from the bus while that is fresh, and from the API server while it is not. */
+export class InformerCache<T extends KubeObject> {
+  readonly #kind: Kind<T>;
+  readonly #options: KindCacheOptions;
+  readonly #store = new Store<T>((change) => {
+    this.#wholes.delete(keyOf(change.object.metadata));
+    this.#announce(change);
+  });
+  readonly #freshness = new Freshness();
+  readonly #listeners = new Set<(change: Change<T>) => void>();
+  /** Keys whose cached copy is known or feared to be behind, each with a token for its latest doubt. */
+  readonly #doubted = new Map<string, symbol>();
+  /** For a kind that is redacted on the bus: the whole of each cached version that has been fetched or written. */
+  readonly #wholes = new Map<string, T>();
+
+  constructor(kind: Kind<T>, options: KindCacheOptions) {
+    this.#kind = kind;
+    this.#options = { ...options, log: options.log.child({ kind: kind.kind }) };
+  }
+
+  get isFresh(): boolean {
+    return this.#freshness.isFresh(performance.now());
+  }
+
+  async get(ref: Ref): Promise<T | undefined> {
+    if (!this.isFresh) return this.#options.live.get(this.#kind, ref);
+    if (this.#doubted.has(keyOf(ref))) return this.refresh(ref);
+    const cached = this.#store.get(keyOf(ref));
+    const isWhole = cached === undefined || (this.#kind.redact?.(cached) ?? cached) === cached;
+    return isWhole ? cached : (this.#wholes.get(keyOf(ref)) ?? this.refresh(ref));
+  }
+
+  async list(query: Query<T> = {}): Promise<T[]> {
+    if (!this.isFresh) return this.#options.live.list(this.#kind, query);
+    const doubted = [...this.#doubted.keys()]
+      .map(refOf)
+      .filter(({ namespace }) => !query.namespace || namespace === query.namespace);
+    await Promise.all(doubted.map((ref) => this.refresh(ref)));
+    return this.#store.list(query);
+  }
+
+  /** What is held now, however old. */
+  peek(query?: Query<T>): T[] {
+    return this.#store.list(query);
+  }
+
+  peekAt(ref: Ref): T | undefined {
+    return this.#store.get(keyOf(ref));
+  }
+
+  async refresh(ref: Ref): Promise<T | undefined> {
+    const key = keyOf(ref);
+    const [doubt, cached] = [this.#doubted.get(key), this.#store.get(key)];
+    const object = await this.#options.live.get(this.#kind, ref);
+    if (object !== undefined) this.remember(object);
+    else if (cached !== undefined) this.rememberDeleted(cached);
+    if (this.#doubted.get(key) === doubt) this.#doubted.delete(key);
+    return object;
+  }
+
+  remember(object: T): void {
+    this.#store.remember(object, performance.now());
+    const key = keyOf(object.metadata);
+    const isCached = this.#store.get(key)?.metadata.resourceVersion === object.metadata.resourceVersion;
+    if (this.#kind.redact && isCached) this.#wholes.set(key, object);
+  }
+
+  rememberDeleted(object: T): void {
+    this.#store.rememberDeleted(object, performance.now());
+  }
+
+  /** Has the next read of this object go to the API server. */
+  doubt(ref: Ref): void {
+    this.#doubted.set(keyOf(ref), Symbol());
+  }
+
+  onChange(listener: (change: Change<T>) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  async follow(signal: AbortSignal): Promise<void> {
+    let failures = 0;
+    while (!signal.aborted) {
+      try {
+        await this.#read(signal, () => (failures = 0));
+      } catch (error) {
+        if (signal.aborted) return;
+        if (++failures === 1)
+          this.#options.log.info({ cause: messageOf(error) }, "reading the kind from the bus again");
+        await sleep(backoff(RETRY, failures), signal);
+      }
+    }
+  }
+
+  /** While the bus is stale, finds changes by listing. It only announces them: reads are live by then. */
+  async pollWhileStale(signal: AbortSignal): Promise<void> {
+    let polled: Map<string, T> | undefined;
+    while (!signal.aborted) {
+      const startedAt = performance.now();
+      try {
+        polled = this.isFresh ? undefined : await this.#poll(polled ?? byKey(this.#store.list()), signal);
+      } catch (error) {
+        if (signal.aborted) return;
+        this.#options.log.warn({ cause: messageOf(error) }, "cannot poll the API server");
+      }
+      await sleep(
+        Math.max(POLL_MS, Math.min(performance.now() - startedAt, 10_000) * POLL_REST_FACTOR),
+        signal,
+      );
+    }
+  }
+
+  async #poll(previous: ReadonlyMap<string, T>, signal: AbortSignal): Promise<Map<string, T>> {
+    const current = byKey(await abortable(this.#options.live.list(this.#kind), signal));
+    for (const key of new Set([...previous.keys(), ...current.keys()])) {
+      for (const change of changesBetween(previous.get(key), current.get(key))) this.#announce(change);
+    }
+    return current;
+  }
+
+  async #read(signal: AbortSignal, onSynced: () => void): Promise<void> {
+    // Readers keep the old objects until the new ones are all here.
+    let replayed: Replayed<T> | undefined = { objects: new Map(), deletedUids: new Set() };
+    const { bus, cluster } = this.#options;
+    for await (const item of readTopic(bus.connection, { cluster, kind: this.#kind }, signal)) {
+      switch (item.type) {
+        case "event": {
+          const [key, object] = [keyOf(item.event), await this.#objectOf(item.event)];
+          if (replayed === undefined) {
+            withinTrace(item.trace, () => this.#store.publish(key, object, item.event.uid));
+          } else if (object === undefined) {
+            replayed.objects.delete(key);
+            replayed.deletedUids.add(item.event.uid);
+          } else {
+            replayed.objects.set(key, object);
+          }
+          break;
+        }
+        case "synced":
+          if (replayed !== undefined) this.#store.replace(replayed.objects, replayed.deletedUids);
+          replayed = undefined;
+          this.#freshness.caughtUp();
+          onSynced();
+          break;
+        case "heartbeat":
+          this.#hear(item.heartbeat, performance.now());
+          break;
+      }
+    }
+  }
+
+  #hear(heartbeat: Heartbeat, now: number): void {
+    const wasFresh = this.isFresh;
+    this.#freshness.hear(heartbeat, now);
+    if (this.#freshness.isLeftBehind) throw new Error("every heartbeat comes too late");
+
+    // A later listing covers these, and after an etcd restore their versions would seem newer for ever.
+    this.#store.forgetBefore(this.#freshness.listedAt - LISTING_MARGIN_MS);
+    // The bus may never speak of an object that came and went unseen, so the API server is asked instead.
+    for (const key of this.#store.forgetBefore(now - CONFIRM_WITHIN_MS)) this.doubt(refOf(key));
+    if (!wasFresh && this.isFresh) this.#options.onFresh();
+  }
+
+  async #objectOf(event: ResourceEvent): Promise<T | undefined> {
+    if (event.deleted) return undefined;
+    return event.json === "" ? this.#options.live.get(this.#kind, event) : (JSON.parse(event.json) as T);
+  }
+
+  #announce(change: Change<T>): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(change);
+      } catch (error) {
+        this.#options.log.error({ err: error, key: keyOf(change.object.metadata) }, "a wake-up rule failed");
+      }
+    }
+  }
+}
+
+function byKey<T extends KubeObject>(objects: readonly T[]): Map<string, T> {
+  return new Map(objects.map((object) => [keyOf(object.metadata), object]));
+}

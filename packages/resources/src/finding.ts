@@ -1,0 +1,84 @@
+// What a service says of a manifest, for `slipway lint`.
+import { apiVersionOf, type Kind } from "./kind.ts";
+import { intendedName } from "./misspelling.ts";
+import type { KubeObject } from "./object.ts";
+
+export interface Finding {
+  /** A fault keeps the object from working. A note is about something that could not be checked. */
+  readonly severity: "fault" | "warning" | "note";
+  /** Such as `spec.metrics[0].count`. Empty for the object as a whole. */
+  readonly field: string;
+  readonly message: string;
+}
+
+/** The objects that one object can refer to. */
+export interface RelatedObjects {
+  /** Those of its namespace, or of the cluster, the nearest first. */
+  all<T extends KubeObject>(kind: Kind<T>): readonly T[];
+  /** Whether an object that is not among them does not exist. */
+  isComplete(kind: Kind): boolean;
+}
+
+/** It may be given any kind, and says nothing of those that are not its service's. */
+export type Validate = (object: KubeObject, related: RelatedObjects) => Iterable<Finding>;
+
+/** The cluster's Secrets, and where Slipway looks for them. */
+export interface SecretSource {
+  readonly slipwayNamespace: string;
+  readonly sharedNamespace: string;
+  list<T extends KubeObject>(
+    kind: Kind<T>,
+    selectors: { labelSelector?: string; fieldSelector?: string },
+  ): Promise<T[]>;
+}
+
+/** Whether Slipway would find the Secrets that the replaced tool has been using for an object. */
+export type CheckCredentials = (object: KubeObject, secretSource: SecretSource) => Promise<Finding[]>;
+
+export function errorAt(field: string, message: string): Finding {
+  return { severity: "fault", field, message };
+}
+
+export function warningAt(field: string, message: string): Finding {
+  return { severity: "warning", field, message };
+}
+
+/** For a message in the form of a status's, `spec.field: detail`. Any other is about `fallback`. */
+export function errorFromMessage(text: string, fallback: string): Finding {
+  const [, field = fallback, message = text] = /^(spec\b[^\s:]*): (.*)$/s.exec(text) ?? [];
+  return errorAt(field, message);
+}
+
+export function isOfKind<T extends KubeObject>(object: KubeObject, kind: Kind<T>): object is T {
+  return object.kind === kind.kind && object.apiVersion === apiVersionOf(kind);
+}
+
+export function findRelated<T extends KubeObject>(
+  related: RelatedObjects,
+  kind: Kind<T>,
+  name: string,
+): T | undefined {
+  return related.all(kind).find(({ metadata }) => metadata.name === name);
+}
+
+/** Nothing if the object is there. */
+export function* referenceFindings(
+  field: string,
+  kind: Kind,
+  name: string,
+  related: RelatedObjects,
+): Generator<Finding> {
+  if (findRelated(related, kind, name) !== undefined) return;
+  const intended = intendedName(
+    name,
+    related.all(kind).map(({ metadata }) => metadata.name),
+  );
+  const hint = intended === undefined ? "" : `; did you mean "${intended}"?`;
+  if (related.isComplete(kind)) yield errorAt(field, `${kind.kind} "${name}" does not exist${hint}`);
+  else
+    yield {
+      severity: hint ? "warning" : "note",
+      field,
+      message: `${kind.kind} "${name}" is not in these files${hint}`,
+    };
+}

@@ -1,0 +1,41 @@
+import { setMaxListeners } from "node:events";
+import { sleep } from "@slipway/async";
+
+/** Work that outlives its term by this much is left behind: its signal has aborted, so it can write nothing. */
+const WIND_DOWN_MS = 3000;
+
+/** One unbroken spell in which a slot is this replica's, and the work that runs under it. */
+export class Term {
+  readonly #ending = new AbortController();
+  readonly #work = new Set<Promise<unknown>>();
+  #passes = 0;
+
+  constructor() {
+    setMaxListeners(0, this.#ending.signal);
+  }
+
+  get isInPass(): boolean {
+    return this.#passes > 0;
+  }
+
+  /** For work that ends soon by itself. */
+  pass<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    this.#passes++;
+    return this.host(work).finally(() => this.#passes--);
+  }
+
+  /** For work that goes on until its signal aborts. */
+  host<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const running = work(this.#ending.signal).finally(() => this.#work.delete(running));
+    this.#work.add(running);
+    return running;
+  }
+
+  /** Resolves when its work has ended. */
+  async end(reason: Error): Promise<void> {
+    this.#ending.abort(reason);
+    const waiting = new AbortController();
+    await Promise.race([Promise.allSettled(this.#work), sleep(WIND_DOWN_MS, waiting.signal)]);
+    waiting.abort();
+  }
+}

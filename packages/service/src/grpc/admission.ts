@@ -1,0 +1,95 @@
+import { childSignal, sleep } from "@slipway/async";
+import { type CallContext, ServerError, type ServerMiddleware, Status } from "nice-grpc";
+import type { Authority, Caller, Right } from "./authority.ts";
+import { Allowances, exhausted, QUOTAS, Streams } from "./quotas.ts";
+import type { Rule } from "./rights.ts";
+
+export interface Authenticated {
+  readonly caller: Caller;
+  /** For a right beyond the method's entry in the table, which depends on what the handler reads. Throws without it. */
+  readonly authorize: (right: Right) => Promise<void>;
+}
+
+/** The rule for the method at each path. */
+export type Rules = (path: string) => Rule;
+
+/** Most of these checks are answered by the cache of reviews. */
+const RECHECK_MS = 1000;
+
+/** Finds out who is calling, and holds them to their rights and quotas. Slipway's own services have no quotas. */
+export function admitting(authority: Authority): (rules: Rules) => ServerMiddleware<Authenticated> {
+  const [refusedTokens, calls] = [new Allowances(QUOTAS.refusedTokens), new Allowances(QUOTAS.calls)];
+  const streams = new Streams();
+
+  async function callerOf({ metadata, peer }: CallContext): Promise<Caller> {
+    const address = peer.replace(/:\d+$/, "");
+    if (!refusedTokens.hasAny(address) && !authority.knows(metadata))
+      throw exhausted("too many tokens from this address have been refused; wait a moment");
+    return authority.authenticate(metadata).catch((error: unknown) => {
+      if (error instanceof ServerError && error.code === Status.UNAUTHENTICATED) refusedTokens.spend(address);
+      throw error;
+    });
+  }
+
+  function spendCall(username: string): void {
+    if (!calls.hasAny(username))
+      throw exhausted(`user "${username}" makes more than ${QUOTAS.calls.perSecond} calls a second`);
+    calls.spend(username);
+  }
+
+  return (rules) =>
+    async function* (call, context) {
+      const caller = await callerOf(context);
+      const hasQuotas = caller.service === undefined;
+      if (hasQuotas) spendCall(caller.user.username);
+      const requirement = rules(call.method.path)(call.request);
+      await authority.require(caller, requirement);
+
+      const admitted = {
+        ...context,
+        caller,
+        authorize: (right: Right) => authority.authorize(caller, right),
+      };
+      if (!call.responseStream) return yield* call.next(call.request, admitted);
+
+      // The gateway checks the token of a user whom it speaks for. Its own is replaced every hour, which must end no stream.
+      const recheck = async (): Promise<void> =>
+        authority.require(
+          caller.isForwarded ? caller : await authority.authenticate(context.metadata),
+          requirement,
+        );
+      const open = (parent: AbortSignal): ReturnType<typeof call.next> =>
+        whileAllowed(recheck, parent, (signal) => call.next(call.request, { ...admitted, signal }));
+      return yield* hasQuotas
+        ? streams.admit(caller.user.username, context.signal, open)
+        : open(context.signal);
+    };
+}
+
+/** Passes a stream on until `check` throws, and then ends it with that error, even if it has nothing to send. */
+async function* whileAllowed<T>(
+  check: () => Promise<void>,
+  parent: AbortSignal,
+  open: (signal: AbortSignal) => AsyncGenerator<T, unknown>,
+): AsyncGenerator<T, void> {
+  const { signal, abort } = childSignal(parent);
+  async function keepChecking(): Promise<void> {
+    for (await sleep(RECHECK_MS, signal); !signal.aborted; await sleep(RECHECK_MS, signal)) await check();
+  }
+  const refusal = new AbortController();
+  keepChecking().catch((error: unknown) => {
+    refusal.abort(error);
+    abort(error);
+  });
+  try {
+    for await (const message of open(signal)) {
+      if (refusal.signal.aborted) break;
+      yield message;
+    }
+  } catch (error) {
+    if (!refusal.signal.aborted) throw error;
+  } finally {
+    abort();
+  }
+  refusal.signal.throwIfAborted();
+}

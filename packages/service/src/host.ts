@@ -1,0 +1,185 @@
+import { setMaxListeners } from "node:events";
+import { setFlagsFromString } from "node:v8";
+import { aborted, messageOf, sleep } from "@slipway/async";
+import { appendHistory, Bus } from "@slipway/bus";
+import { type Call, type ClientOptions, EventRecorder, KubeClient } from "@slipway/kube";
+import { accountOf, ARGO_CD_KINDS, type ServiceName } from "@slipway/resources";
+import { Leases, Ownership } from "@slipway/runtime";
+import { type Logger, pino } from "pino";
+import { collectDefaultMetrics, Counter, Gauge, Registry } from "prom-client";
+import { type argoCdSettings, type HostSettings, type Settings, uniqueIdentity } from "./config.ts";
+import { Authority } from "./grpc/authority.ts";
+import { Readiness } from "./grpc/health.ts";
+import { GrpcServer } from "./grpc/server.ts";
+import { serverTls } from "./grpc/tls.ts";
+import { History } from "./history.ts";
+import { serveProbes } from "./probes.ts";
+import { Scrapers } from "./scrapers.ts";
+
+/** What every service is given. */
+export interface Host {
+  readonly log: Logger;
+  readonly metrics: Registry;
+  readonly client: KubeClient;
+  readonly bus: Bus;
+  /** Each Event goes to the history too. */
+  readonly events: Pick<EventRecorder, "record">;
+  readonly history: Pick<History, "record" | "request">;
+  readonly grpc: GrpcServer;
+  /** Aborts on shutdown. */
+  readonly signal: AbortSignal;
+  /** Declares the replica fit for calls. */
+  readonly ready: () => void;
+  /** No key is this replica's until the service runs it. */
+  readonly ownership: Ownership;
+}
+
+/** Without the bus a replica advances nothing, so its keys are better off with one that has it. */
+const IMPAIRED_AFTER_MS = 10_000;
+const FLUSH_MS = 2000;
+/** Work that is still waiting for a read by then is left behind. */
+const STOP_WORK_MS = 5000;
+/** Left to itself, V8 lets a heap grow to four times what is live before collecting, and ours is mostly cache. */
+const HEAP_GROWTH_PERCENT = 40;
+
+/**
+ * Hosts one service until SIGTERM or SIGINT. `build` adds its gRPC handlers, and returns its work, which begins
+ * once the ports are open and must end when the host's signal aborts.
+ */
+export async function runService(
+  name: ServiceName,
+  settings: HostSettings & Partial<Settings<typeof argoCdSettings>>,
+  build: (host: Host) => () => Promise<unknown>,
+): Promise<void> {
+  const { namespace, identity = uniqueIdentity() } = settings;
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
+  // The address guard reads the variable, so the flag is passed on through it.
+  process.env["SLIPWAY_ALLOW_LOOPBACK"] = settings.allowLoopback;
+  const tls = serverTls(settings);
+  const log = pino({
+    level: settings.logLevel,
+    base: { service: name, identity },
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+  });
+  // Node would print these as plain text among the JSON lines. DEP0123 is grpc-js naming a TLS server by its IP address.
+  process.removeAllListeners("warning").on("warning", ({ code, message }: NodeJS.ErrnoException) => {
+    if (code !== "DEP0123") log.warn({ code }, message);
+  });
+  const metrics = new Registry();
+  collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });
+
+  const shutdown = new AbortController();
+  const { signal } = shutdown;
+  setMaxListeners(0, signal);
+  for (const each of ["SIGTERM", "SIGINT"])
+    process.on(each, () => shutdown.abort(new Error(`received ${each}`)));
+
+  const client = clientFor(settings, { userAgent: accountOf(name), onResponse: requestCounter(metrics) });
+  const events = new EventRecorder(client, {
+    component: accountOf(name),
+    onDropped: ({ reason }, error) => log.warn({ reason, cause: messageOf(error) }, "dropped an Event"),
+  });
+  const bus = new Bus();
+  const history = new History({
+    service: name,
+    append: (entry) => appendHistory(bus.connection, entry),
+    onDropped: ({ reason }) => log.warn({ reason }, "dropped an entry of the timeline"),
+  });
+  const readiness = new Readiness();
+  const grpc = new GrpcServer({ authority: new Authority(client, namespace), readiness, log, metrics });
+  const ownership = new Ownership(
+    new Leases({ client, namespace, group: accountOf(name), identity }),
+    log,
+    () => bus.downForMs > IMPAIRED_AFTER_MS,
+  );
+  exposeShare(metrics, ownership);
+
+  const work = build({
+    log,
+    metrics,
+    client,
+    bus,
+    events: {
+      record(object, notice) {
+        events.record(object, notice);
+        history.record(object, notice);
+      },
+    },
+    history,
+    grpc,
+    signal,
+    ready: () => readiness.set(!signal.aborted),
+    ownership,
+  });
+
+  const flushTraces = await traceIfAsked(name, identity);
+  const isTlsLoaded = (await tls?.reload(client, log)) === true;
+  await grpc.listen(settings.listen, tls);
+  const scrapers = settings.anonymousMetrics ? undefined : new Scrapers(client);
+  const probes = await serveProbes(settings.metricsListen, metrics, readiness, scrapers);
+  log.info({ listen: settings.listen, metricsListen: settings.metricsListen }, "started");
+  signal.addEventListener("abort", () => readiness.set(false));
+
+  // The bus outlasts the work, to take the last of the history.
+  const finished = new AbortController();
+  const server = { urls: settings.natsUrl, caFile: settings.natsCaFile };
+  await Promise.race([
+    bus.run(server, name, log, finished.signal),
+    Promise.all([tls?.follow(client, log, signal, isTlsLoaded), work(), aborted(signal)]),
+    aborted(signal).then(() => sleep(STOP_WORK_MS, undefined)),
+  ]);
+  log.info({ cause: messageOf(signal.reason) }, "stopping");
+  const flushing = Promise.all([events.flush(), history.flush(), flushTraces?.()]);
+  await Promise.all([grpc.close(), Promise.race([flushing, sleep(FLUSH_MS, undefined)])]);
+  history.stop();
+  finished.abort();
+  probes.close();
+}
+
+function clientFor(
+  { kubeconfig, argocdKubeconfig }: Parameters<typeof runService>[1],
+  options: ClientOptions,
+): KubeClient {
+  const elsewhere =
+    argocdKubeconfig === undefined
+      ? undefined
+      : { kinds: ARGO_CD_KINDS, client: KubeClient.fromKubeconfig(argocdKubeconfig, options) };
+  return KubeClient.fromKubeconfig(kubeconfig, { ...options, elsewhere });
+}
+
+async function traceIfAsked(name: ServiceName, identity: string): Promise<(() => Promise<void>) | undefined> {
+  const { OTEL_EXPORTER_OTLP_ENDPOINT: forAll, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: forTraces } = process.env;
+  if (!forAll && !forTraces) return undefined;
+  const { exportTraces } = await import("@slipway/tracing/exporter");
+  return exportTraces(accountOf(name), identity);
+}
+
+function exposeShare(metrics: Registry, ownership: Ownership): void {
+  const gauge = (name: string, help: string, read: () => number): Gauge =>
+    new Gauge({
+      name,
+      help,
+      registers: [metrics],
+      collect() {
+        this.set(read());
+      },
+    });
+  gauge("slipway_share", "The part of the service's keys that this replica has.", () => ownership.share);
+  gauge("slipway_members", "Replicas of the service that hold a Lease.", () => ownership.memberCount);
+}
+
+function requestCounter(metrics: Registry): (call: Call, status: number) => void {
+  // The name is Argo Rollouts', so that its dashboards keep working.
+  const requests = new Counter({
+    name: "controller_clientset_k8s_request_total",
+    help: "Requests that the API server answered.",
+    labelNames: ["kind", "verb", "status_code"],
+    registers: [metrics],
+  });
+  const verbs = { GET: "Get", POST: "Create", PUT: "Update", PATCH: "Patch", DELETE: "Delete" };
+  return ({ kind, method, path, query }, status) => {
+    const verb = query?.["limit"] === undefined ? verbs[method] : "List";
+    requests.inc({ kind: kind?.plural ?? path.slice(path.lastIndexOf("/") + 1), verb, status_code: status });
+  };
+}

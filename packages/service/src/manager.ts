@@ -1,0 +1,109 @@
+import { ClusterView } from "@slipway/cluster";
+import { ARGO_ROLLOUTS, type Kind, type ReplacedTool } from "@slipway/resources";
+import {
+  type Controller,
+  type ControllerHost,
+  prepareControllers,
+  type Reconciler,
+  Scope,
+} from "@slipway/runtime";
+import { Gauge } from "prom-client";
+import type { scopeSettings, Settings } from "./config.ts";
+import type { Host } from "./host.ts";
+
+/** What a service that reconciles is given, beyond the host. */
+export interface Manager extends Host {
+  readonly cluster: ClusterView;
+  /** For the first tool that the service replaces. */
+  readonly scope: Scope;
+  /** One for each tool that it replaces. */
+  readonly scopes: readonly Scope[];
+}
+
+export function createManager(
+  host: Host,
+  kinds: readonly Kind[],
+  settings: Settings<typeof scopeSettings>,
+  [replaces, ...others]: readonly [ReplacedTool, ...ReplacedTool[]] = [ARGO_ROLLOUTS],
+): Manager {
+  const { client, bus, log, metrics } = host;
+  const cluster = new ClusterView({ client, bus, log, kinds });
+  const { instanceId, unlabelled } = settings;
+  const scopeFor = (tool: ReplacedTool): Scope =>
+    new Scope({
+      client: tool.runsBeside ? client.homeOf(tool.runsBeside) : client,
+      log,
+      replaces: tool,
+      instanceId,
+      unlabelled,
+    });
+  const scope = scopeFor(replaces);
+  const scopes = [scope, ...others.map(scopeFor)];
+  new Gauge({
+    name: "slipway_cache_fresh",
+    help: "1 while the bus's copy of a kind is fresh. At 0, nothing that depends on the kind advances.",
+    labelNames: ["kind"],
+    registers: [metrics],
+    collect() {
+      for (const kind of kinds) this.set({ kind: kind.kind }, Number(cluster.isFresh([kind])));
+    },
+  });
+  new Gauge({
+    name: "slipway_handles_unlabelled",
+    help: "1 while objects without an instance id are handled.",
+    registers: [metrics],
+    collect() {
+      this.set(Number(scope.handlesUnlabelled));
+    },
+  });
+  new Gauge({
+    name: "slipway_standing_back",
+    help: "1 while unlabelled objects are left to a tool that Slipway replaces, in one namespace or in all.",
+    labelNames: ["tool", "only_in"],
+    registers: [metrics],
+    collect() {
+      this.reset();
+      for (const { replaces, standsBackIn } of scopes) {
+        this.set({ tool: replaces.name, only_in: "" }, 0);
+        for (const namespace of standsBackIn) this.set({ tool: replaces.name, only_in: namespace }, 1);
+      }
+    },
+  });
+  return { ...host, cluster, scope, scopes };
+}
+
+/** Every replica caches the whole domain and answers queries. It asks for keys once it can work on them. */
+export async function runManager(
+  manager: Manager,
+  controllers: readonly (Controller | Reconciler)[],
+): Promise<void> {
+  const { cluster, scopes, signal } = manager;
+  const runControllers = prepareControllers(controllers, manager);
+
+  async function reconcile(): Promise<void> {
+    await Promise.all([cluster.warmUp(signal), ...scopes.map((scope) => scope.check(signal))]);
+    manager.ready();
+    await Promise.all([runControllers(signal), manager.ownership.run(signal)]);
+  }
+
+  await Promise.all([cluster.follow(signal), ...scopes.map((scope) => scope.follow(signal)), reconcile()]);
+}
+
+/** For a service that writes nothing: it holds no Lease, and looks at every key. */
+export async function runReadOnly(
+  manager: Manager,
+  controllers: readonly (Controller | Reconciler)[],
+): Promise<void> {
+  const { cluster, signal } = manager;
+  const ownership: ControllerHost["ownership"] = {
+    owns: () => true,
+    pass: (_key, work) => work(signal),
+    onChange() {},
+  };
+  const runControllers = prepareControllers(controllers, { ...manager, ownership });
+  await Promise.all([
+    cluster.follow(signal),
+    runControllers(signal),
+    cluster.warmUp(signal).then(manager.ready),
+  ]);
+}
