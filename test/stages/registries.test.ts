@@ -169,7 +169,7 @@ describeWithSandbox("discovery in a real registry", () => {
       "a redirect loop",
       "/tags/",
       (response) => response.writeHead(302, { location: "list" }).end(),
-      "redirected more than 5 times",
+      "stopped after 5 redirects",
     ],
     ["altered content", "/blobs/", (response) => response.end("{}"), "has another digest"],
     ["a failure halfway", "/manifests/1.9.0", (response) => response.writeHead(500).end(), "answered 500"],

@@ -6,7 +6,7 @@ import { useForbiddenHosts } from "../../packages/http/src/testing/forbidden.ts"
 import { measured } from "../../services/analysis/src/runs/testing/vendor.ts";
 import { parseAddress } from "../../services/stages/src/clients/git/address.ts";
 import { runGit } from "../../services/stages/src/clients/git/run.ts";
-import { send } from "../../services/stages/src/clients/registries/http.ts";
+import { callRegistry } from "../services/stages/src/registries/http.ts";
 import { serveHttp } from "../support/http.ts";
 
 const { signal } = new AbortController();
@@ -30,7 +30,7 @@ const attempts = [
   ["a gRPC provider", (address) => measuring({ plugin: { "slipway/grpc": { address, plaintext: true } } })],
   [
     "a registry's redirect",
-    async (host) => send(new URL(await redirectingTo(host)), { maxBytes: 1, signal }).catch(messageOf),
+    async (host) => callRegistry(new URL(await redirectingTo(host)), { maxBytes: 1, signal }).catch(messageOf),
   ],
   [
     "git",

@@ -23,7 +23,7 @@ test.each([
   ["fec0::1", false],
   ["fd00::1", false],
 ])("%s is link-local: %s", (address, expected) => {
-  expect(defaultGuard({}).refusal(address, 80) === "link-local").toBe(expected);
+  expect(defaultGuard({}).denialReason(address, 80) === "link-local").toBe(expected);
 });
 
 test.each([
@@ -53,8 +53,8 @@ test.each([
   ["::1", "::1", false],
   ["127.0.0.0/8", "127.1.2.3", false],
 ])("with the list '%s', port 9090 of %s is refused as loopback: %s", (list, address, expected) => {
-  const refusal = defaultGuard({ SLIPWAY_ALLOW_LOOPBACK: list }).refusal(address, 9090);
-  expect(refusal?.startsWith("loopback") ?? false).toBe(expected);
+  const denialReason = defaultGuard({ SLIPWAY_ALLOW_LOOPBACK: list }).denialReason(address, 9090);
+  expect(denialReason?.startsWith("loopback") ?? false).toBe(expected);
 });
 
 test.each([
@@ -72,9 +72,9 @@ test.each([
 });
 
 test("allowing link-local addresses does not allow loopback", () => {
-  const { refusal } = defaultGuard({ SLIPWAY_ALLOW_LINK_LOCAL: "true" });
-  expect(refusal("169.254.0.0", 80)).toBeUndefined();
-  expect(refusal("127.0.0.1", 80)).toContain("loopback");
+  const { denialReason } = defaultGuard({ SLIPWAY_ALLOW_LINK_LOCAL: "true" });
+  expect(denialReason("169.254.0.0", 80)).toBeUndefined();
+  expect(denialReason("127.0.0.1", 80)).toContain("loopback");
 });
 
 test.each(["localhost", "LOCALHOST.", "app.localhost"])(
@@ -95,7 +95,7 @@ describe("a guard", () => {
     "mixed.test": ["127.0.0.1", forbidden],
   };
   const guard = {
-    refusal: (address) => (address === forbidden ? "forbidden" : undefined),
+    denialReason: (address) => (address === forbidden ? "forbidden" : undefined),
     resolve: async (hostname) => names[hostname].map((address) => ({ address, family: 4 })),
   };
   const options = { guard, insecure: false, maxBytes: 100, signal: new AbortController().signal };
@@ -143,8 +143,8 @@ describe("a guard", () => {
 
   test.each(["127.0.0.1", "good.test"])("lets %s through at a listed port only", async (host) => {
     const [listed, other] = [await serve(reply("hello")), await serve(reply(""))];
-    const { refusal } = defaultGuard({ SLIPWAY_ALLOW_LOOPBACK: `127.0.0.1:${listed.port}` });
-    const more = { guard: { ...guard, refusal } };
+    const { denialReason } = defaultGuard({ SLIPWAY_ALLOW_LOOPBACK: `127.0.0.1:${listed.port}` });
+    const more = { guard: { ...guard, denialReason } };
     expect((await get(`http://${host}:${listed.port}`, more)).body).toBe("hello");
     await expect(get(`http://${host}:${other.port}`, more)).rejects.toThrow("the address is loopback");
     expect(other.requests).toEqual([]);

@@ -7,7 +7,7 @@ import { SendError } from "./send-error.ts";
 /** Addresses to which no connection is made. */
 export interface AddressGuard {
   /** Completes "the address is …", if it is refused. With no port, only an exception for every port counts. */
-  readonly refusal: (address: string, port: number | undefined) => string | undefined;
+  readonly denialReason: (address: string, port: number | undefined) => string | undefined;
   readonly resolve: (hostname: string, options: LookupOptions) => Promise<LookupAddress[]>;
 }
 
@@ -47,7 +47,7 @@ export function defaultGuard(env = process.env): AddressGuard {
 function guardWith(allowsLinkLocal: boolean, listed: string): AddressGuard {
   const isListed = parseLoopbackList(listed);
   return {
-    refusal(address, port) {
+    denialReason(address, port) {
       if (!allowsLinkLocal && network.isLinkLocal(address)) return "link-local";
       return isLoopback(address) && !isListed(address, port) ? UNLISTED : undefined;
     },
@@ -55,7 +55,7 @@ function guardWith(allowsLinkLocal: boolean, listed: string): AddressGuard {
   };
 }
 
-/** What a host stands for, if none of it is refused. For a client that cannot be given `guardedLookup`. */
+/** Resolves a host, and throws if any of its addresses is refused. For a client that cannot be given `guardedLookup`. */
 export async function checkedAddresses(
   host: string,
   port?: number,
@@ -83,7 +83,7 @@ export function checkLiteralHost(url: URL, guard: AddressGuard): void {
   if (isIP(address) !== 0) check(address, portOf(url), guard);
 }
 
-/** The socket connects to the very addresses that were checked, so a name cannot change its answer in between. */
+/** The socket connects to the same addresses that were checked, so a name cannot change its answer in between. */
 export function guardedLookup(guard: AddressGuard, port: number | undefined): LookupFunction {
   async function resolve(hostname: string, options: LookupOptions): Promise<LookupAddress[]> {
     const addresses = await guard.resolve(hostname, options);
@@ -105,6 +105,6 @@ export function portOf({ port, protocol }: URL): number | undefined {
 }
 
 function check(address: string, port: number | undefined, guard: AddressGuard): void {
-  const refusal = guard.refusal(address, port);
-  if (refusal !== undefined) throw new SendError(`refused to connect: the address is ${refusal}`);
+  const reason = guard.denialReason(address, port);
+  if (reason !== undefined) throw new SendError(`refused to connect: the address is ${reason}`);
 }

@@ -1,5 +1,6 @@
 import { Agent, type Dispatcher, EnvHttpProxyAgent, Pool, ProxyAgent } from "undici";
 import { type AddressGuard, checkHost, checkLiteralHost, guardedLookup, portOf } from "./address-guard.ts";
+import { isLoopbackUrl } from "./redirect.ts";
 
 export interface ConnectOptions {
   /** Accept any server certificate. */
@@ -15,15 +16,15 @@ const PROXY_VARIABLES = ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY
 const pools = new Map<AddressGuard, Map<string, Dispatcher>>();
 
 /**
- * What to send one request with, unless its address is refused. All but loopback goes through the environment's
- * proxy, or through `proxy` if there is one.
+ * The dispatcher for one request. Throws if the guard refuses the address. Without `proxy`, every request but one
+ * to loopback goes through the environment's proxy.
  */
 export async function dispatcherFor(
   url: URL,
   options: ConnectOptions,
   proxy?: Dispatcher,
 ): Promise<Dispatcher> {
-  const direct = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
+  const direct = isLoopbackUrl(url);
   checkLiteralHost(url, options.guard);
   // A proxy resolves the name by itself, and may be a sidecar that shares our loopback.
   if (proxy || (!direct && PROXY_VARIABLES.some((name) => process.env[name])))
@@ -37,7 +38,7 @@ function sharedDispatcher(direct: boolean, { insecure, guard }: ConnectOptions):
   const guarded = pools.get(guard) ?? new Map<string, Dispatcher>();
   const connect = { rejectUnauthorized: !insecure };
   function factory(origin: string | URL, given: Pool.Options): Dispatcher {
-    // A function is undici's way to the operator's own proxy, which may be at any address.
+    // undici passes a function when it connects to the operator's own proxy, which may be at any address.
     if (typeof given.connect === "function") return new Pool(origin, given);
     const lookup = guardedLookup(guard, portOf(new URL(origin)));
     return new Pool(origin, { ...given, connect: { ...connect, lookup } });
@@ -50,7 +51,7 @@ function sharedDispatcher(direct: boolean, { insecure, guard }: ConnectOptions):
   return dispatcher;
 }
 
-/** For a proxy that a manifest names. There is no end to those, so the caller destroys it after use. */
+/** For a proxy that a manifest names. These are not pooled, so the caller destroys it after use. */
 export function proxyDispatcher(proxy: string, { insecure, guard }: ConnectOptions): Dispatcher {
   const url = new URL(proxy);
   checkLiteralHost(url, guard);

@@ -7,8 +7,8 @@ export {
   portOf,
 } from "./address-guard.ts";
 export { basicAuthorization, credentialsIn } from "./authorization.ts";
-export { dispatcherFor } from "./dispatchers.ts";
-export { retryAfterMs } from "./retry-after.ts";
+export { MASK, SecretMasker } from "./masker.ts";
+export { isRetryableStatus, quotaHeader, RateLimitedError, retryAfterMs } from "./rate-limit.ts";
+export { isLoopbackUrl, resolveLocation } from "./redirect.ts";
 export { SendError } from "./send-error.ts";
 export { type HttpReply, type HttpRequest, send, type SendOptions } from "./send.ts";
-export { spellingsOf } from "./spellings.ts";

@@ -3,16 +3,18 @@ import { messageOf } from "@slipway/async";
 /** No usable reply came. It quotes no URL or header, and keeps no cause that might: either may hold a secret. */
 export class SendError extends Error {
   override readonly name = "SendError";
-  /** Whether the network is at fault, so that the same request may work later. */
-  readonly passing: boolean;
+  /** Whether the same request may work later, as after a network error or a timeout. */
+  readonly isRetryable: boolean;
+  readonly retryAfterMs: number | undefined;
 
-  constructor(message: string, { passing = false } = {}) {
+  constructor(message: string, options: { isRetryable?: boolean; retryAfterMs?: number | undefined } = {}) {
     super(message);
-    this.passing = passing;
+    this.isRetryable = options.isRetryable ?? false;
+    this.retryAfterMs = options.retryAfterMs;
   }
 }
 
-const NETWORK_FAULT =
+const NETWORK_ERROR =
   /^(E(CONN|HOST|NET|AI_|NOTFOUND|PIPE|TIMEDOUT)|UND_ERR_(SOCKET|CONNECT|PRX_CONN|ABORT))/;
 
 export function toSendError(error: unknown): SendError {
@@ -21,9 +23,9 @@ export function toSendError(error: unknown): SendError {
   const message = messageOf(error);
   if (typeof code !== "string") return new SendError(message);
 
-  const passing = NETWORK_FAULT.test(code);
-  // These go by their code alone, since their messages repeat the host.
-  if (typeof syscall === "string") return new SendError(`${syscall} ${code}`, { passing });
-  if (message === code || code === "ERR_TLS_CERT_ALTNAME_INVALID") return new SendError(code, { passing });
-  return new SendError(`${message} (${code})`, { passing });
+  const isRetryable = NETWORK_ERROR.test(code);
+  // The messages of these errors name the host, so only their code is used.
+  if (typeof syscall === "string") return new SendError(`${syscall} ${code}`, { isRetryable });
+  if (message === code || code === "ERR_TLS_CERT_ALTNAME_INVALID") return new SendError(code, { isRetryable });
+  return new SendError(`${message} (${code})`, { isRetryable });
 }

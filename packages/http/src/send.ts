@@ -1,8 +1,12 @@
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
 import { abortable, childSignal, messageOf } from "@slipway/async";
 import { type Dispatcher, request as dispatch } from "undici";
 import { defaultGuard } from "./address-guard.ts";
 import { credentialsIn } from "./authorization.ts";
 import { type ConnectOptions, dispatcherFor, proxyDispatcher } from "./dispatchers.ts";
+import type { ReplyHeaders } from "./rate-limit.ts";
+import { resolveLocation } from "./redirect.ts";
 import { SendError, toSendError } from "./send-error.ts";
 
 export interface HttpRequest {
@@ -18,9 +22,12 @@ export interface HttpRequest {
 export interface HttpReply {
   readonly status: number;
   readonly ok: boolean;
-  /** Names are in lower case. */
-  readonly headers: Readonly<Record<string, string | string[] | undefined>>;
+  readonly headers: ReplyHeaders;
+  readonly bytes: Buffer;
+  /** The bytes as UTF-8. */
   readonly body: string;
+  /** After any redirects. */
+  readonly url: URL;
   /** The method that was answered: most redirects turn a request into a GET. */
   readonly method: string;
 }
@@ -28,6 +35,8 @@ export interface HttpReply {
 export interface SendOptions
   extends Pick<ConnectOptions, "insecure">, Partial<Pick<ConnectOptions, "guard">> {
   readonly maxBytes: number;
+  /** 10 by default. */
+  readonly maxRedirects?: number;
   /** Covers every redirect and the reading of the reply. */
   readonly timeoutMs?: number;
   /** In place of the environment's. */
@@ -35,10 +44,9 @@ export interface SendOptions
   readonly signal: AbortSignal;
 }
 
-const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** Any other header may be a credential: API keys go by many names. */
-const HARMLESS_HEADERS = new Set(["accept", "content-type", "user-agent"]);
+const HARMLESS_HEADERS = new Set(["accept", "accept-encoding", "content-type", "user-agent"]);
 
 /** Follows redirects, and gives the reply whatever its status. Throws only `SendError`. */
 export async function send(request: HttpRequest, given: SendOptions): Promise<HttpReply> {
@@ -50,7 +58,7 @@ export async function send(request: HttpRequest, given: SendOptions): Promise<Ht
     // undici notices an abort only once it is connected.
     return await abortable(follow(request, { ...options, signal }, proxy), signal);
   } catch (error) {
-    throw signal.aborted ? new SendError(messageOf(signal.reason), { passing: true }) : toSendError(error);
+    throw signal.aborted ? new SendError(messageOf(signal.reason), { isRetryable: true }) : toSendError(error);
   } finally {
     abort();
     await proxy?.destroy();
@@ -62,46 +70,64 @@ async function follow(
   options: SendOptions & ConnectOptions,
   proxy?: Dispatcher,
 ): Promise<HttpReply> {
-  let request = first;
-  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+  const { maxRedirects = 10, maxBytes, signal } = options;
+  let url = new URL(first.url);
+  let request: Hop = { ...first, headers: { ...credentialsIn(url), ...first.headers } };
+  url.username = url.password = "";
+  for (let redirects = 0; redirects <= maxRedirects; redirects++) {
     const { method } = request;
-    const url = new URL(request.url);
-    const {
-      statusCode: status,
-      headers,
-      body,
-    } = await dispatch(url, {
+    const response = await dispatch(url, {
       method,
-      headers: { "user-agent": "slipway", ...credentialsIn(url), ...request.headers },
+      headers: { "user-agent": "slipway", ...request.headers },
       body: request.body ?? null,
       dispatcher: await dispatcherFor(url, options, proxy),
-      signal: options.signal,
+      signal,
     });
-    const { location } = headers;
-    if (!REDIRECTS.has(status) || typeof location !== "string" || request.refuseRedirects) {
+    const { statusCode: status, headers } = response;
+    if (!REDIRECTS.has(status) || typeof headers.location !== "string" || first.refuseRedirects) {
+      const bytes = await readBody(response, maxBytes);
       const ok = status >= 200 && status < 300;
-      return { status, ok, headers, method, body: await readBounded(body, options.maxBytes) };
+      return {
+        status,
+        ok,
+        headers,
+        method,
+        url,
+        bytes,
+        get body() {
+          return bytes.toString();
+        },
+      };
     }
-    await body.dump();
-    request = redirected(request, status, new URL(location, url));
+    await response.body.dump();
+    const target = resolveLocation(headers.location, url);
+    request = redirected(request, status, target.origin === url.origin);
+    url = target;
   }
-  throw new SendError(`stopped after ${MAX_REDIRECTS} redirects`);
+  throw new SendError(`stopped after ${maxRedirects} redirects`);
 }
 
-function redirected({ method, url, headers, body }: HttpRequest, status: number, target: URL): HttpRequest {
-  const sameOrigin = target.origin === new URL(url).origin;
-  const kept = Object.entries(headers).filter(([name]) => sameOrigin || HARMLESS_HEADERS.has(name));
-  const next = { url: target.href, headers: Object.fromEntries(kept) };
-  return status === 307 || status === 308 ? { ...next, method, body } : { ...next, method: "GET" };
+type Hop = Pick<HttpRequest, "method" | "headers" | "body">;
+
+function redirected({ method, headers: all, body }: Hop, status: number, isSameOrigin: boolean): Hop {
+  const kept = Object.entries(all).filter(([name]) => isSameOrigin || HARMLESS_HEADERS.has(name));
+  const headers = Object.fromEntries(kept);
+  if (status === 307 || status === 308) return { method, headers, body };
+  return { method: method === "HEAD" ? method : "GET", headers };
 }
 
-async function readBounded(body: AsyncIterable<Buffer>, maxBytes: number): Promise<string> {
+async function readBody({ headers, body }: Dispatcher.ResponseData, maxBytes: number): Promise<Buffer> {
+  const tooLarge = (): Error => new SendError(`the reply is larger than ${maxBytes / 2 ** 20} MiB`);
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of body) {
+  for await (const chunk of body as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > maxBytes) throw new SendError(`the reply is larger than ${maxBytes / 2 ** 20} MiB`);
+    if (size > maxBytes) throw tooLarge();
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  const bytes = Buffer.concat(chunks);
+  if (size === 0 || headers["content-encoding"] !== "gzip") return bytes;
+  return promisify(gunzip)(bytes, { maxOutputLength: maxBytes }).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
+  });
 }

@@ -1,7 +1,7 @@
 import { parseDocument } from "yaml";
 import type { z } from "zod";
 
-/** Something that a person wrote cannot be used. It goes into an Event, so it never quotes a service's settings. */
+/** The notification settings are invalid. It goes into an Event, so it never quotes a service's settings. */
 export class ConfigError extends Error {
   override readonly name = "ConfigError";
 }
@@ -17,18 +17,18 @@ export function parsedYaml(text: string): unknown {
   }
 }
 
-export function shaped<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const { success, data, error } = schema.safeParse(value, {
     error: ({ input }) => (input === undefined ? "is required" : undefined),
   });
   if (success) return data;
-  const faults = error.issues.map(({ path, message }) =>
+  const errors = error.issues.map(({ path, message }) =>
     [path.join("."), message].filter(Boolean).join(": "),
   );
-  throw new ConfigError(faults.join("; "));
+  throw new ConfigError(errors.join("; "));
 }
 
-/** Says where a fault is. */
+/** Prefixes a ConfigError with the place that it is about. */
 export function within<T>(place: string, read: () => T): T {
   try {
     return read();
@@ -37,13 +37,13 @@ export function within<T>(place: string, read: () => T): T {
   }
 }
 
-/** Notes a fault and goes on without the value, so that one bad entry does not stop the others. */
-export function noting<T>(problems: string[], read: () => T, consequence = ""): T | undefined {
+/** Adds a ConfigError to `errors` and returns undefined, so that one bad entry does not stop the others. */
+export function collectError<T>(errors: string[], read: () => T, consequence = ""): T | undefined {
   try {
     return read();
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
-    problems.push(error.message + consequence);
+    errors.push(error.message + consequence);
     return undefined;
   }
 }

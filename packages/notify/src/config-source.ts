@@ -1,12 +1,11 @@
-import { backoff, sleep } from "@slipway/async";
+import { retry } from "@slipway/async";
 import { ApiError, type KubeClient } from "@slipway/kube";
 import { ConfigMap, keyOf, NOTIFICATION_CONFIG_MAP, NOTIFICATION_SECRET, Secret } from "@slipway/resources";
 import type { Config } from "./config.ts";
 
 /** Long enough for the Events of one step to share a read. */
 const FRESH_MS = 2000;
-const RETRY = { firstMs: 500, maxMs: 5000 };
-const MAX_ATTEMPTS = 6;
+const RETRY = { backoff: { firstMs: 500, maxMs: 5000 }, maxAttempts: 6 };
 
 /** Reads the ConfigMap and the Secret from the API server. Either may be absent. */
 export class ConfigSource {
@@ -19,22 +18,17 @@ export class ConfigSource {
     this.#namespace = namespace;
   }
 
-  /** While the API server is in trouble, the last copy serves: that is when people most want to hear. */
+  /** Falls back to the last copy while the API server is failing, since notifications matter most then. */
   async read(signal: AbortSignal): Promise<Config> {
     if (this.#last && Date.now() - this.#last.at < FRESH_MS) return this.#last.config;
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return this.#keep(await this.#fetch(signal));
-      } catch (error) {
-        if (signal.aborted || (error instanceof ApiError && error.status === 403)) throw error;
-        if (this.#last) return this.#keep(this.#last.config);
-        if (attempt === MAX_ATTEMPTS) throw error;
-        await sleep(backoff(RETRY, attempt), signal);
-      }
-    }
-  }
-
-  #keep(config: Config): Config {
+    const isRetryable = (error: unknown): boolean =>
+      !signal.aborted && !(error instanceof ApiError && error.status === 403);
+    const attempt = (): Promise<Config> =>
+      this.#fetch(signal).catch((error: unknown) => {
+        if (this.#last && isRetryable(error)) return this.#last.config;
+        throw error;
+      });
+    const config = await retry(attempt, { ...RETRY, isRetryable }, signal);
     this.#last = { config, at: Date.now() };
     return config;
   }

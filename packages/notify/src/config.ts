@@ -1,7 +1,7 @@
 // Reads the entries of Argo Rollouts' notification ConfigMap, each only when a subscription needs it.
 import type { StringMap } from "@slipway/resources";
 import { z } from "zod";
-import { ConfigError, parsedYaml, shaped, within } from "./config-error.ts";
+import { ConfigError, parsedYaml, parseWith, within } from "./config-error.ts";
 
 export interface Config {
   /** The ConfigMap's `namespace/name`. */
@@ -82,8 +82,8 @@ export function serviceNamed(name: string, { source, entries, secrets }: Config)
       throw new ConfigError(`the service type "${type}" is not supported, only slack and webhook`);
     const settings = withSecrets(parsedYaml(entries[key] ?? "") ?? {}, secrets, []);
     return type === "slack"
-      ? { type, ...shaped(SERVICES.slack, settings) }
-      : { type, ...shaped(SERVICES.webhook, settings) };
+      ? { type, ...parseWith(SERVICES.slack, settings) }
+      : { type, ...parseWith(SERVICES.webhook, settings) };
   });
 }
 
@@ -126,7 +126,7 @@ function entry<Schema extends z.ZodType>(
   { entries }: Config,
 ): z.output<Schema> | undefined {
   const text = entries[key];
-  return text === undefined ? undefined : within(key, () => shaped(schema, parsedYaml(text)));
+  return text === undefined ? undefined : within(key, () => parseWith(schema, parsedYaml(text)));
 }
 
 /** Done after parsing, so that a secret's characters mean nothing to YAML. */

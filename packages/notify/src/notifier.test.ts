@@ -43,7 +43,7 @@ function setUp(url = "", faults = []) {
   return { notifier, announce, reads, warnings, lines, metrics };
 }
 
-test("a webhook gets a signed document, again after a failure, and both attempts are counted", async () => {
+test("a webhook gets a signed document, again after a error, and both attempts are counted", async () => {
   const { url, requests } = await serve(inTurn(reply("", 502), reply("")));
   const { announce, warnings, metrics, reads } = setUp(url);
   await announce(rollout("on-rollout-aborted"));
@@ -79,7 +79,7 @@ test("a webhook gets a signed document, again after a failure, and both attempts
   );
 });
 
-test("news that nobody subscribes to costs no read and no Event", async () => {
+test("notification that nobody subscribes to costs no read and no Event", async () => {
   const { announce, reads, warnings } = setUp();
   await announce(rollout(), rollout("on-rollout-paused"));
   expect([reads, warnings]).toEqual([[], []]);

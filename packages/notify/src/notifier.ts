@@ -7,12 +7,12 @@ import type { Host, Settings } from "@slipway/service";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { ConfigSource } from "./config-source.ts";
-import type { Destination, Letter, News } from "./letter.ts";
+import type { Destination, Notification, OutgoingMessage } from "./message.ts";
+import { NotifierMetrics } from "./metrics.ts";
 import { Outbox } from "./outbox.ts";
-import { planLetters } from "./plan.ts";
+import { planMessages } from "./plan.ts";
 import { post } from "./post.ts";
 import { type Subscription, subscriptionsIn, triggerOf } from "./subscriptions.ts";
-import { Telemetry } from "./telemetry.ts";
 
 export const notifySettings = {
   notificationNamespace: z
@@ -34,37 +34,37 @@ export type NotifierHost = Pick<Host, "events" | "log" | "metrics"> & {
   readonly client: Pick<KubeClient, "get">;
 };
 
-const MAX_UNREAD = 1000;
+const MAX_PENDING = 1000;
 const MAX_MESSAGE_LENGTH = 3000;
 const GRACE_MS = 2000;
 /** As long as the API server keeps an Event. */
 const WARN_AGAIN_MS = 3_600_000;
 
-/** Sends news to those who subscribe to it, in the background. It keeps nothing over a restart. */
+/** Sends Events to their subscribers, in the background. It keeps nothing over a restart. */
 export class Notifier {
   readonly #host: NotifierHost;
   readonly #audience: Audience;
   readonly #config: ConfigSource;
-  readonly #telemetry: Telemetry;
+  readonly #metrics: NotifierMetrics;
   readonly #stop = new AbortController();
   readonly #outbox = new Outbox(this.#stop.signal);
   readonly #warned = new LRUCache<string, true>({ max: 10_000, ttl: WARN_AGAIN_MS });
   #intake: Promise<void> = Promise.resolve();
-  #unread = 0;
+  #pending = 0;
 
   constructor(host: NotifierHost, settings: Settings<typeof notifySettings>, audience: Audience) {
     this.#host = host;
     this.#audience = audience;
     this.#config = new ConfigSource(host.client, settings.notificationNamespace);
-    this.#telemetry = new Telemetry(host.metrics);
+    this.#metrics = new NotifierMetrics(host.metrics);
     setMaxListeners(0, this.#stop.signal);
   }
 
-  /** Returns at once. `compose` gives a fuller message than the notice's, and is called only if somebody may listen. */
+  /** Returns at once. `compose` gives a fuller message than the Event's, and is called only if there is a subscription. */
   announce(object: KubeObject, { type, reason, message }: Event, compose?: () => Promise<string>): void {
     const subscriptions = this.#subscriptionsTo(object, triggerOf(reason));
     if (subscriptions.length === 0) return;
-    const news = {
+    const notification = {
       id: randomUUID(),
       at: Date.now(),
       noun: this.#audience.noun,
@@ -73,12 +73,12 @@ export class Notifier {
       reason,
       message,
     };
-    if (this.#unread >= MAX_UNREAD) return this.#lose(news, "too many messages are waiting");
-    this.#unread++;
+    if (this.#pending >= MAX_PENDING) return this.#drop(notification, "too many messages are waiting");
+    this.#pending++;
     this.#intake = this.#intake
-      .then(async () => this.#route(news, (await compose?.()) ?? message, subscriptions))
-      .catch((error: unknown) => this.#lose(news, messageOf(error)))
-      .finally(() => this.#unread--);
+      .then(async () => this.#route(notification, (await compose?.()) ?? message, subscriptions))
+      .catch((error: unknown) => this.#drop(notification, messageOf(error)))
+      .finally(() => this.#pending--);
   }
 
   /** Resolves once all that was announced so far has arrived or been given up. */
@@ -95,34 +95,34 @@ export class Notifier {
   }
 
   #subscriptionsTo(object: KubeObject, trigger: string): Subscription[] {
-    const { subscriptions, problems } = subscriptionsIn(object.metadata.annotations);
+    const { subscriptions, errors } = subscriptionsIn(object.metadata.annotations);
     const named = new Set(subscriptions.flatMap((each) => each.trigger ?? []));
     const unknown = [...named].filter(
       (each) => !this.#audience.reasons.some((reason) => triggerOf(reason) === each),
     );
     if (unknown.length > 0)
-      problems.push(`only built-in triggers are supported, so nothing is sent for ${unknown.join(", ")}`);
-    for (const problem of problems) this.#warn(object, "NotificationMisconfigured", problem);
+      errors.push(`only built-in triggers are supported, so nothing is sent for ${unknown.join(", ")}`);
+    for (const error of errors) this.#warn(object, "NotificationMisconfigured", error);
     return subscriptions.filter((each) => (each.trigger ?? trigger) === trigger);
   }
 
-  async #route(bare: News, text: string, subscriptions: readonly Subscription[]): Promise<void> {
+  async #route(bare: Notification, text: string, subscriptions: readonly Subscription[]): Promise<void> {
     const message = text.length > MAX_MESSAGE_LENGTH ? `${text.slice(0, MAX_MESSAGE_LENGTH)}…` : text;
-    const news = { ...bare, message };
-    const { letters, problems } = planLetters(
-      news,
+    const notification = { ...bare, message };
+    const { messages, errors } = planMessages(
+      notification,
       subscriptions,
       await this.#config.read(this.#stop.signal),
     );
-    for (const problem of problems) this.#warn(news.object, "NotificationMisconfigured", problem);
-    if (letters.length === 0 && problems.length > 0) this.#telemetry.count(news, false);
-    for (const { to, letter } of letters) this.#send(news, to, letter);
+    for (const error of errors) this.#warn(notification.object, "NotificationMisconfigured", error);
+    if (messages.length === 0 && errors.length > 0) this.#metrics.count(notification, false);
+    for (const { to, outgoing } of messages) this.#send(notification, to, outgoing);
   }
 
-  #send(news: News, to: Destination, letter: Letter): void {
-    const trigger = triggerOf(news.reason);
+  #send(notification: Notification, to: Destination, outgoing: OutgoingMessage): void {
+    const trigger = triggerOf(notification.reason);
     const log = this.#host.log.child({
-      key: keyOf(news.object.metadata),
+      key: keyOf(notification.object.metadata),
       trigger,
       via: to.service,
       recipient: to.recipient,
@@ -134,22 +134,26 @@ export class Notifier {
       attempt: async (signal) => {
         wasTried = true;
         const start = performance.now();
-        const failure = await post(letter, signal);
-        this.#telemetry.count(news, failure === undefined, (performance.now() - start) / 1000);
-        if (failure) log.warn({ cause: failure.cause }, "an attempt to send a notification failed");
-        return failure;
+        const count = (wasSent: boolean): void =>
+          this.#metrics.count(notification, wasSent, (performance.now() - start) / 1000);
+        await post(outgoing, signal).catch((error: unknown) => {
+          count(false);
+          log.warn({ cause: messageOf(error) }, "an attempt to send a notification failed");
+          throw error;
+        });
+        count(true);
       },
       settle: (cause) => {
         if (cause === undefined) return log.debug("sent a notification");
-        if (!wasTried) this.#telemetry.count(news, false);
-        this.#warn(news.object, "NotificationFailed", `gave up sending ${trigger} to ${receiver}: ${cause}`);
+        if (!wasTried) this.#metrics.count(notification, false);
+        this.#warn(notification.object, "NotificationFailed", `gave up sending ${trigger} to ${receiver}: ${cause}`);
       },
     });
   }
 
-  #lose(news: News, cause: string): void {
-    this.#telemetry.count(news, false);
-    this.#warn(news.object, "NotificationFailed", `cannot send ${triggerOf(news.reason)}: ${cause}`);
+  #drop(notification: Notification, cause: string): void {
+    this.#metrics.count(notification, false);
+    this.#warn(notification.object, "NotificationFailed", `cannot send ${triggerOf(notification.reason)}: ${cause}`);
   }
 
   #warn(object: KubeObject, reason: string, message: string): void {

@@ -1,7 +1,8 @@
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
+import { SendError } from "@slipway/http";
 import { Outbox } from "./outbox.ts";
 
-const down = { cause: "down", passing: true };
+const down = { cause: "down", isRetryable: true };
 
 beforeEach(() => void jest.useFakeTimers({ now: 0 }));
 afterEach(() => void jest.useRealTimers());
@@ -11,14 +12,15 @@ function setUp(limits = {}) {
   const outbox = new Outbox(stop.signal, limits);
   const [attempts, settled] = [[], []];
   /** The address is `service/recipient`. */
-  function add(name, address, failureAt = (_attempt) => undefined) {
+  function add(name, address, errorAt = (_attempt) => undefined) {
     const [service, recipient] = address.split("/");
     let count = 0;
     outbox.add({
       to: { service, recipient },
       async attempt() {
         attempts.push(Date.now());
-        return failureAt(count++);
+        const error = errorAt(count++);
+        if (error) throw new SendError(error.cause, error);
       },
       settle: (cause) => settled.push(cause ? `${name}: ${cause}` : name),
     });
@@ -37,23 +39,23 @@ test("a recipient's messages keep their order through retries, and hold up nobod
 
 test("waits grow to a minute, and end after an hour", async () => {
   const { add, attempts, settled } = setUp();
-  add("news", "s/a", () => down);
+  add("notification", "s/a", () => down);
   await jest.runAllTimersAsync();
   const waits = attempts.slice(1).map((at, index) => at - attempts[index]);
   expect(waits.slice(0, 6)).toEqual(waits.slice(0, 6).toSorted((a, b) => a - b));
   expect(waits[0]).toBeLessThanOrEqual(1000);
   expect(Math.ceil(Math.max(...waits) / 20_000)).toBe(3);
   expect(Math.ceil(attempts.at(-1) / 60_000)).toBe(60);
-  expect(settled).toEqual(["news: down"]);
+  expect(settled).toEqual(["notification: down"]);
 });
 
 test.each([
-  ["Retry-After is honoured", { ...down, retryAfterMs: 90_000 }, [0, 90_000], "news"],
-  ["one that is too long ends it", { ...down, retryAfterMs: 1e12 }, [0], "news: down"],
-  ["a refusal is not retried", { cause: "no", passing: false }, [0], "news: no"],
-])("%s", async (_name, failure, times, outcome) => {
+  ["Retry-After is honoured", { ...down, retryAfterMs: 90_000 }, [0, 90_000], "notification"],
+  ["one that is too long ends it", { ...down, retryAfterMs: 1e12 }, [0], "notification: down"],
+  ["a rejection is not retried", { cause: "no", isRetryable: false }, [0], "notification: no"],
+])("%s", async (_name, error, times, outcome) => {
   const { add, attempts, settled } = setUp();
-  add("news", "s/a", (attempt) => (attempt === 0 ? failure : undefined));
+  add("notification", "s/a", (attempt) => (attempt === 0 ? error : undefined));
   await jest.runAllTimersAsync();
   expect([attempts, settled]).toEqual([times, [outcome]]);
 });
@@ -79,8 +81,8 @@ test("a full queue drops its oldest waiting message, and leaves other services t
 
 test("stopping gives up on what waits", async () => {
   const { add, stop, outbox, settled } = setUp();
-  add("news", "s/a", () => down);
+  add("notification", "s/a", () => down);
   stop.abort();
   await outbox.flush();
-  expect(settled).toEqual(["news: the service stopped"]);
+  expect(settled).toEqual(["notification: the service stopped"]);
 });

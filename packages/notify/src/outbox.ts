@@ -1,16 +1,17 @@
-import { backoff, type BackoffPolicy, messageOf, sleep } from "@slipway/async";
-import type { Destination, Failure } from "./letter.ts";
+import { type BackoffPolicy, messageOf, retry } from "@slipway/async";
+import { SendError } from "@slipway/http";
+import type { Destination } from "./message.ts";
 
 export interface Delivery {
   readonly to: Destination;
-  attempt(signal: AbortSignal): Promise<Failure | undefined>;
+  attempt(signal: AbortSignal): Promise<void>;
   /** Called once: with nothing if it arrived, or with why it was given up. */
   settle(cause?: string): void;
 }
 
 export interface OutboxLimits {
   readonly retry: BackoffPolicy;
-  /** News older than this is not worth another attempt. */
+  /** A message older than this is not retried. */
   readonly maxAgeMs: number;
   readonly maxForRecipient: number;
   readonly maxForService: number;
@@ -28,7 +29,7 @@ const LIMITS: OutboxLimits = {
   maxForService: 2000,
 };
 
-/** A queue for each recipient: its messages arrive in order, and its troubles hold up nobody else. */
+/** A queue for each recipient: its messages arrive in order, and its retries delay no other recipient. */
 export class Outbox {
   readonly #signal: AbortSignal;
   readonly #limits: OutboxLimits;
@@ -51,7 +52,7 @@ export class Outbox {
     queue.push({ delivery, deadline: Date.now() + maxAgeMs });
     this.#sizes.set(service, size + 1);
 
-    // The latest news matters most, so the oldest that is not on its way makes room.
+    // The newest message matters most, so the oldest that is not being sent is dropped.
     if (queue.length > maxForRecipient || size >= maxForService)
       this.#settle(queue, Math.min(1, queue.length - 1), "too many messages are waiting");
     if (this.#queues.has(key) || queue.length === 0) return;
@@ -66,19 +67,25 @@ export class Outbox {
   }
 
   async #drain(key: string, queue: Waiting[]): Promise<void> {
-    while (queue[0]) this.#settle(queue, 0, await this.#deliver(queue[0]).catch(messageOf));
+    while (queue[0]) this.#settle(queue, 0, await this.#deliver(queue[0]));
     this.#queues.delete(key);
   }
 
+  /** Returns the cause, if the message was given up. */
   async #deliver({ delivery, deadline }: Waiting): Promise<string | undefined> {
-    for (let attempts = 1; !this.#signal.aborted; attempts++) {
-      const failure = await delivery.attempt(this.#signal);
-      if (!failure?.passing) return failure?.cause;
-      const waitMs = Math.max(failure.retryAfterMs ?? 0, backoff(this.#limits.retry, attempts));
-      if (Date.now() + waitMs > deadline) return failure.cause;
-      await sleep(waitMs, this.#signal);
+    const signal = this.#signal;
+    const policy = {
+      isRetryable: (error: unknown) => error instanceof SendError && error.isRetryable,
+      backoff: this.#limits.retry,
+      maxElapsedMs: deadline - Date.now(),
+    };
+    try {
+      signal.throwIfAborted();
+      await retry(() => delivery.attempt(signal), policy, signal);
+      return undefined;
+    } catch (error) {
+      return signal.aborted ? "the service stopped" : messageOf(error);
     }
-    return "the service stopped";
   }
 
   #settle(queue: Waiting[], index: number, cause: string | undefined): void {

@@ -1,11 +1,11 @@
 import { expect, test } from "@jest/globals";
-import { planLetters } from "./plan.ts";
+import { planMessages } from "./plan.ts";
 
 const object = {
   kind: "Rollout",
   metadata: { namespace: "shop", name: "web", annotations: { note: 'a "b" <!here> c/d' } },
 };
-const news = {
+const notification = {
   id: "1",
   at: 0,
   noun: "rollout",
@@ -31,12 +31,12 @@ function plan(entries, ...subscriptions) {
     entries: { ...services, ...entries },
     secrets: new Map([["token", "s3: #$&\n"]]),
   };
-  const { letters, problems } = planLetters(
-    news,
+  const { messages, errors } = planMessages(
+    notification,
     subscriptions.length > 0 ? subscriptions : [to("slack")],
     config,
   );
-  return { problems, requests: letters.map(({ letter }) => letter.request(0)) };
+  return { errors, requests: messages.map(({ outgoing }) => outgoing.request(0)) };
 }
 
 test("a secret's characters mean nothing to YAML, and its last newline is dropped", () => {
@@ -46,7 +46,7 @@ test("a secret's characters mean nothing to YAML, and its last newline is droppe
 });
 
 test.each([
-  ["one letter for a recipient named twice", {}, [to("slack"), to("slack")], 1],
+  ["one outgoing for a recipient named twice", {}, [to("slack"), to("slack")], 1],
   ["a service's own name", { "service.slack.eu": services["service.slack"] }, [to("eu")], 1],
   ["default triggers", { defaultTriggers: "[on-rollout-aborted]" }, [{ service: "hook", recipient: "" }], 1],
   [
@@ -56,7 +56,7 @@ test.each([
     0,
   ],
 ])("%s", (_name, entries, subscriptions, count) => {
-  expect(plan(entries, ...subscriptions)).toMatchObject({ problems: [], requests: { length: count } });
+  expect(plan(entries, ...subscriptions)).toMatchObject({ errors: [], requests: { length: count } });
 });
 
 test.each([
@@ -84,9 +84,9 @@ test.each([
     { service: "slack", recipient: "a" },
     'the subscription to "slack" names no trigger, and there are no defaultTriggers',
   ],
-])("a fault is named without its value, and stops nobody else (%#)", (entries, subscription, problem) => {
+])("a fault is named without its value, and stops nobody else (%#)", (entries, subscription, error) => {
   expect(plan(entries, subscription, to("hook"))).toMatchObject({
-    problems: [problem],
+    errors: [error],
     requests: [{ url: "http://127.0.0.1/base/" }],
   });
 });
@@ -99,7 +99,7 @@ test("a recipient that looks like a URL is only a name", () => {
 
 test("one object reaches only so many recipients", () => {
   expect(plan({}, ...Array.from({ length: 21 }, (_, index) => to("slack", `c${index}`)))).toMatchObject({
-    problems: ["only the first 20 recipients of on-rollout-aborted are told"],
+    errors: ["only the first 20 recipients of on-rollout-aborted are told"],
     requests: { length: 20 },
   });
 });
@@ -121,8 +121,8 @@ test.each([
     { text: "default", attachments: [{ title: 'a "b" &lt;!here&gt; c/d' }], icon_emoji: ":x:" },
   ],
 ])("Slack's message with %s", (_name, entries, expected) => {
-  const { problems, requests } = plan(entries);
-  expect(problems).toEqual([]);
+  const { errors, requests } = plan(entries);
+  expect(errors).toEqual([]);
   expect(JSON.parse(requests[0].body)).toMatchObject(expected);
 });
 
@@ -141,9 +141,9 @@ test.each([
     { "trigger.on-rollout-aborted": "- when: a == 1" },
     "trigger.on-rollout-aborted: when and oncePer are not supported",
   ],
-])("what cannot be rendered gets the default message (%#)", (entries, problem) => {
-  const { problems, requests } = plan(entries);
-  expect(problems).toEqual([`${problem}; the default message is sent`]);
+])("what cannot be rendered gets the default message (%#)", (entries, error) => {
+  const { errors, requests } = plan(entries);
+  expect(errors).toEqual([`${error}; the default message is sent`]);
   expect(JSON.parse(requests[0].body).text).toBe("default");
 });
 
@@ -176,7 +176,7 @@ test.each([
   ["nothing", {}, {}, { method: "GET", body: undefined }],
 ])("a webhook's template escapes values for %s", (_name, entries, hook, expected) => {
   expect(plan({ ...entries, ...sending({ webhook: { hook } }) }, to("hook"))).toMatchObject({
-    problems: [],
+    errors: [],
     requests: [expected],
   });
 });

@@ -2,11 +2,11 @@ import type { HttpReply } from "@slipway/http";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import type { SlackService, Template } from "./config.ts";
-import { type Destination, type Failure, joinedUrl, type Letter, type News, templateRoot } from "./letter.ts";
+import { type Destination, type ReplyError, joinedUrl, type OutgoingMessage, type Notification, templateRoot } from "./message.ts";
 import { inJson, inSlackLayout, inSlackText, verbatim } from "./templates/escapes.ts";
 import { render } from "./templates/render.ts";
 
-const PASSING_ERRORS = new Set([
+const RETRYABLE_ERRORS = new Set([
   "fatal_error",
   "internal_error",
   "rate_limited",
@@ -24,20 +24,20 @@ const answer = z.object({
 });
 
 /** A call of `chat.postMessage`. */
-export function slackLetter(
+export function slackMessage(
   service: SlackService,
   to: Destination,
-  news: News,
+  notification: Notification,
   { message, slack = {} }: Template,
-): Letter {
+): OutgoingMessage {
   if (slack.groupingKey) throw new ConfigError("groupingKey is not supported");
-  const root = templateRoot(news, to);
+  const root = templateRoot(notification, to);
   const setting = (name: "username" | "icon"): string | undefined =>
     slack[name] ? render(slack[name], root, verbatim) : service[name];
   const icon = setting("icon");
   const body = JSON.stringify({
     channel: to.recipient,
-    text: message ? render(message, root, inSlackText) : inSlackText(news.message),
+    text: message ? render(message, root, inSlackText) : inSlackText(notification.message),
     mrkdwn: Boolean(message),
     parse: "none",
     link_names: false,
@@ -59,7 +59,7 @@ export function slackLetter(
       },
       body,
     }),
-    failureIn,
+    errorIn,
   };
 }
 
@@ -70,12 +70,12 @@ function layout(field: string, template: string | undefined, root: object): unkn
   return list;
 }
 
-function failureIn({ body }: HttpReply): Failure | undefined {
+function errorIn({ body }: HttpReply): ReplyError | undefined {
   const { data } = answer.safeParse(jsonIn(body));
-  if (data === undefined) return { cause: "the reply is not Slack's; check apiURL", passing: false };
+  if (data === undefined) return { cause: "the reply is not Slack's; check apiURL", isRetryable: false };
   return data.ok
     ? undefined
-    : { cause: `Slack answered ${data.error}`, passing: PASSING_ERRORS.has(data.error) };
+    : { cause: `Slack answered ${data.error}`, isRetryable: RETRYABLE_ERRORS.has(data.error) };
 }
 
 function jsonIn(text: string): unknown {

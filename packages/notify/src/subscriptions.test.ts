@@ -16,18 +16,18 @@ test.each([
   ["subscriptions", "", []],
   ["other", "one", []],
 ])("%s: %j", (key, value, expected) => {
-  const { subscriptions, problems } = read(key, value);
+  const { subscriptions, errors } = read(key, value);
   expect(
     subscriptions.map(({ trigger, service, recipient }) => `${trigger} ${service} ${recipient}`),
   ).toEqual(expected);
-  expect(problems).toEqual([]);
+  expect(errors).toEqual([]);
 });
 
 test.each([
   ["- trigger: [on-a", "line 1 is not valid YAML"],
   ["- trigger: [on-a]", "0.destinations: is required"],
 ])("a list that is %j is named as the fault", (value, fault) => {
-  expect(read("subscriptions", value).problems).toEqual([
+  expect(read("subscriptions", value).errors).toEqual([
     `the annotation notifications.argoproj.io/subscriptions: ${fault}`,
   ]);
 });

@@ -1,6 +1,6 @@
 import type { StringMap } from "@slipway/resources";
 import { z } from "zod";
-import { noting, parsedYaml, shaped, within } from "./config-error.ts";
+import { collectError, parsedYaml, parseWith, within } from "./config-error.ts";
 
 export interface Subscription {
   /** Without one, the ConfigMap's default triggers apply. */
@@ -22,15 +22,15 @@ const listed = z
 
 export function subscriptionsIn(annotations: StringMap = {}): {
   subscriptions: Subscription[];
-  problems: string[];
+  errors: string[];
 } {
-  const problems: string[] = [];
+  const errors: string[] = [];
   const subscriptions = Object.entries(annotations).flatMap(([key, value]) => {
     if (key.startsWith(SINGLE)) return fromKey(key.slice(SINGLE.length), value);
     if (key !== LISTED) return [];
-    return noting(problems, () => within(`the annotation ${LISTED}`, () => fromList(value))) ?? [];
+    return collectError(errors, () => within(`the annotation ${LISTED}`, () => fromList(value))) ?? [];
   });
-  return { subscriptions, problems };
+  return { subscriptions, errors };
 }
 
 /** `RolloutAborted` sets off `on-rollout-aborted`. */
@@ -45,7 +45,7 @@ function fromKey(key: string, value: string): Subscription[] {
 }
 
 function fromList(text: string): Subscription[] {
-  return (shaped(listed, parsedYaml(text)) ?? []).flatMap(({ trigger: triggers, destinations }) =>
+  return (parseWith(listed, parsedYaml(text)) ?? []).flatMap(({ trigger: triggers, destinations }) =>
     (triggers?.length ? triggers : [undefined]).flatMap((trigger) =>
       destinations.flatMap(({ service, recipients }) =>
         recipientsAmong(recipients ?? []).map((recipient) => ({ trigger, service, recipient })),

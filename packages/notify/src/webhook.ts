@@ -2,33 +2,33 @@ import { createHmac } from "node:crypto";
 import { basicAuthorization } from "@slipway/http";
 import { timestamp } from "@slipway/resources";
 import type { Template, WebhookService } from "./config.ts";
-import { type Destination, joinedUrl, type Letter, type News, templateRoot } from "./letter.ts";
+import { type Destination, joinedUrl, type OutgoingMessage, type Notification, templateRoot } from "./message.ts";
 import { triggerOf } from "./subscriptions.ts";
 import { inJson, inSlackLayout, inUrl, verbatim } from "./templates/escapes.ts";
 import { type Escape, render } from "./templates/render.ts";
 
 /** Slipway's JSON document, or else the request that the template describes for this service. */
-export function webhookLetter(
+export function webhookMessage(
   service: WebhookService,
   to: Destination,
-  news: News,
+  notification: Notification,
   template: Template,
-): Letter {
+): OutgoingMessage {
   const { basicAuth, signingSecret } = service;
   const headers: Record<string, string> = {
     "content-type": "application/json",
     ...Object.fromEntries(service.headers.map(({ name, value }) => [name.toLowerCase(), value])),
     ...(basicAuth && { authorization: basicAuthorization(basicAuth.username, basicAuth.password) }),
-    "slipway-id": news.id,
+    "slipway-id": notification.id,
   };
-  const root = templateRoot(news, to);
+  const root = templateRoot(notification, to);
   const isSlack = new URL(service.url).hostname === "hooks.slack.com";
   const inText = isSlack ? inSlackLayout : verbatim;
   const inBody: Escape = headers["content-type"]?.includes("x-www-form-urlencoded") ? inUrl : inJson(inText);
 
   function defaultBody(): string {
     const text = render(template.message || "{{.message}}", root, inText);
-    return JSON.stringify(isSlack ? { text } : documentOf(news, to, text));
+    return JSON.stringify(isSlack ? { text } : documentOf(notification, to, text));
   }
 
   const custom = new Map(Object.entries(template.webhook ?? {})).get(to.service);
@@ -47,7 +47,7 @@ export function webhookLetter(
 }
 
 function documentOf(
-  { id, at, type, reason, object }: News,
+  { id, at, type, reason, object }: Notification,
   { recipient }: Destination,
   message: string,
 ): object {

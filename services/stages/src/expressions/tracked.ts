@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Environment, evaluate, ExprError, toData, type Value } from "@slipway/expr";
 import { retype } from "./retype.ts";
-import { MASK, type Secrets } from "./secrets.ts";
+import { MASK } from "@slipway/http";
+import type { Secrets } from "./secrets.ts";
 import { spliced } from "./text.ts";
 import { withVariables } from "./variables.ts";
 

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { AwsV4Signer } from "aws4fetch";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { jsonOf, MIB, send } from "../registries/http.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
+import { callRegistry, jsonOf, MIB } from "../registries/http.ts";
 import type { Credential } from "./credential.ts";
 
 const ECR_REPOSITORY = /^(?:oci:\/\/)?\d{12}\.dkr\.ecr(?:-fips)?\.[a-z\d-]+\.amazonaws\.com(?:\.cn)?(?:\/|$)/;
@@ -15,7 +15,7 @@ const grant = z.object({
     z.unknown(),
   ),
 });
-const refusal = z.object({ __type: z.string().regex(/^[\w.#]{1,200}$/) });
+const errorReply = z.object({ __type: z.string().regex(/^[\w.#]{1,200}$/) });
 
 const passwords = new LRUCache<string, Credential>({ max: 1000 });
 
@@ -52,7 +52,7 @@ export async function ecrCredential(
     accessKeyId,
     secretAccessKey,
   }).sign();
-  const reply = await send(url, {
+  const reply = await callRegistry(url, {
     method: "POST",
     headers: Object.fromEntries(headers),
     body,
@@ -63,7 +63,7 @@ export async function ecrCredential(
   const [granted] = grant.safeParse(jsonOf(reply)).data?.authorizationData ?? [];
   if (reply.status !== 200 || granted === undefined) {
     // AWS's own message can quote the request.
-    const type = refusal.safeParse(jsonOf(reply)).data?.["__type"] ?? "no token";
+    const type = errorReply.safeParse(jsonOf(reply)).data?.["__type"] ?? "no token";
     throw new Error(`ECR in ${region} did not accept the AWS keys: ${reply.status}, ${type}`);
   }
   const [username = "", ...rest] = Buffer.from(granted.authorizationToken, "base64").toString().split(":");

@@ -1,5 +1,5 @@
+import { isLoopbackUrl } from "@slipway/http";
 import { RE2JS } from "re2js";
-import { isLoopback } from "../registries/repository.ts";
 import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../../model/repository-urls.ts";
 import type { CredentialType } from "./credential.ts";
 
@@ -64,7 +64,7 @@ function matchesByHost(regex: RE2JS, url: string): boolean {
   const [start, hostEnd] = [match.start(), upToHostEnd.length];
   const startsAtLabel = start <= hostEnd - host.length || url[start] === "." || url[start - 1] === ".";
   if (!(start < hostEnd && hostEnd <= match.end() && startsAtLabel)) return false;
-  if (PUBLIC_HOSTS.includes(host) || isLoopback({ hostname: host })) return true;
+  if (PUBLIC_HOSTS.includes(host) || isLoopbackUrl({ hostname: host })) return true;
 
   // If the pattern still matches with one character of the domain changed, a wildcard stands there.
   const domain = host

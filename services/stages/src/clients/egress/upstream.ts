@@ -1,14 +1,13 @@
 // The operator's own proxy, read from the environment as git and helm would read it.
 import { BlockList, isIP } from "node:net";
-import { portOf } from "@slipway/http";
-import { isLoopback } from "../registries/repository.ts";
+import { isLoopbackUrl, portOf } from "@slipway/http";
 
 /** The proxy that a request to `target` must go through, if any. */
 export function upstreamFor(target: URL, env = process.env): URL | undefined {
   const exceptions = variable("no_proxy", env)
     .toLowerCase()
     .split(/[\s,]+/);
-  if (isLoopback(target) || exceptions.some((entry) => covers(entry, target))) return undefined;
+  if (isLoopbackUrl(target) || exceptions.some((entry) => covers(entry, target))) return undefined;
   return proxyFor(target.protocol, env);
 }
 

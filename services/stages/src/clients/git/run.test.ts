@@ -56,7 +56,7 @@ test("a password that the server repeats is taken out of the error", async () =>
         response.writeHead(403, { "content-type": "text/plain" }).end(`No hunter2, ${authorization}`);
     },
   });
-  await expect(fetchMain({ repoURL }, credential)).rejects.toThrow("No [redacted], Basic [redacted]");
+  await expect(fetchMain({ repoURL }, credential)).rejects.toThrow("No *****, Basic *****");
 });
 
 describe("a redirect", () => {

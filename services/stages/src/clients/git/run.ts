@@ -1,5 +1,5 @@
 import { devNull } from "node:os";
-import { checkHost, portOf } from "@slipway/http";
+import { checkHost, portOf, SecretMasker } from "@slipway/http";
 import { ProgramError, run } from "@slipway/programs";
 import type { Credential } from "../credentials/credential.ts";
 import { withGuardedProxy } from "../egress/proxy.ts";
@@ -113,19 +113,16 @@ async function withConnection<T>(
   return withGuardedProxy("git", (env) => use({ ...env, ...login, GIT_ALLOW_PROTOCOL: "http:https" }));
 }
 
-/** A server's words are quoted in a status, and a server can repeat what it was sent. */
+/** Masks the password, because git's output goes into a status and a server may echo what it was sent. */
 function explained(error: ProgramError, command: string, { credential }: Remote): ProgramError {
-  const secrets =
-    credential?.kind === "password"
-      ? [Buffer.from(`${credential.username}:${credential.password}`).toString("base64"), credential.password]
-      : [];
-  const redact = (text: string): string =>
-    secrets.filter(Boolean).reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+  const masker = new SecretMasker(
+    credential?.kind === "password" && [`${credential.username}:${credential.password}`, credential.password],
+  );
   const stderr = error.stderr
     .replace(/^hint:.*\n/gm, "")
     .replace(
       /could not read Username for ('.*'): terminal prompts disabled/,
       "authentication is required by $1, and there is no credential that may be sent to it",
     );
-  return new ProgramError(command, error.exitCode, redact(error.stdout), redact(stderr));
+  return new ProgramError(command, error.exitCode, masker.mask(error.stdout), masker.mask(stderr));
 }

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { type HttpReply, type HttpRequest, send, SendError } from "@slipway/http";
+import { type HttpReply, type HttpRequest, isRetryableStatus, SecretMasker, send, SendError } from "@slipway/http";
 import { HostRefusal, HostUnavailable } from "./errors.ts";
 import { RateLimits } from "./rate-limit.ts";
 
@@ -38,7 +38,7 @@ export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpR
       signal.throwIfAborted();
       if (!(error instanceof SendError)) throw error;
       const message = `no answer from ${name} at ${origin}: ${error.message}`;
-      throw error.passing ? new HostUnavailable(message) : new Error(message);
+      throw error.isRetryable ? new HostUnavailable(message) : new Error(message);
     },
   );
   rateLimits.record(caller, reply, Date.now());
@@ -48,10 +48,10 @@ export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpR
     throw new Error(`${name} redirected ${call}: has the repository moved?`);
   if (reply.status < 400) return reply;
   throwIfLimited(name, caller);
-  if (reply.status >= 500 || reply.status === 408)
+  if (isRetryableStatus(reply.status))
     throw new HostUnavailable(`${name} answered ${reply.status} to ${call}`);
 
-  const detail = token ? detailOf(reply.body).replaceAll(token, "***") : detailOf(reply.body);
+  const detail = new SecretMasker(token).mask(detailOf(reply.body));
   const hint = !token && [401, 403, 404].includes(reply.status) ? " (no git Secret gave a token)" : "";
   const message = `${name} answered ${reply.status} to ${call}: ${detail.slice(0, MAX_DETAIL)}${hint}`;
   throw new HostRefusal(message, reply.status);

@@ -1,15 +1,15 @@
 import { expect, test } from "@jest/globals";
 import { RateLimits, rateLimitWait } from "./rate-limit.ts";
 
-const NOW = 1_000_000;
+const NOW = 2_000_000_000_000;
 const at = (ms) => new Date(ms).toUTCString();
-const spent = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1090" };
+const spent = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "2000000090" };
 
 test.each([
   ["retry-after comes first", 403, { ...spent, "retry-after": "7" }, 7000],
   ["retry-after may be a date", 429, { "retry-after": at(NOW + 5000) }, 5000],
   ["GitHub's reset", 403, spent, 90_000],
-  ["GitLab's reset", 429, { "ratelimit-remaining": "0", "ratelimit-reset": "1020" }, 20_000],
+  ["GitLab's reset", 429, { "ratelimit-remaining": "0", "ratelimit-reset": "2000000020" }, 20_000],
   ["a reset is read by the host's clock", 403, { ...spent, date: at(NOW + 60_000) }, 30_000],
   ["a reset in the past is a second", 403, { ...spent, "x-ratelimit-reset": "1" }, 1000],
   ["no wait is over an hour", 429, { "retry-after": "999999" }, 3_600_000],

@@ -1,7 +1,8 @@
 import { STATUS_CODES } from "node:http";
+import { basicAuthorization, type HttpReply } from "@slipway/http";
 import { z } from "zod";
 import type { Credential } from "../credentials/credential.ts";
-import { jsonOf, type Reply } from "./http.ts";
+import { jsonOf } from "./http.ts";
 
 /** How one repository is read, for one discovery. */
 export interface Access {
@@ -10,17 +11,16 @@ export interface Access {
   readonly signal: AbortSignal;
 }
 
-export function basicAuthorization(credential: Credential | undefined): { authorization?: string } {
+export function loginHeaders(credential: Credential | undefined): { authorization?: string } {
   if (credential === undefined) return {};
   if (credential.kind !== "password") throw new Error("its Secret needs a username and a password");
-  const pair = Buffer.from(`${credential.username}:${credential.password}`);
-  return { authorization: `Basic ${pair.toString("base64")}` };
+  return { authorization: basicAuthorization(credential.username, credential.password) };
 }
 
 const registryErrors = z.object({ errors: z.array(z.object({ code: z.string().regex(/^[A-Z_]{1,40}$/) })) });
 
-/** Names the cause of an unwanted reply. The server's own words are left out, since they can quote the request. */
-export function refusal(reply: Reply, { credential }: Access): Error {
+/** The error for an unexpected status. The server's message is left out, since it can quote the request. */
+export function replyError(reply: HttpReply, { credential }: Access): Error {
   const { url, status } = reply;
   const code = registryErrors.safeParse(jsonOf(reply)).data?.errors[0]?.code;
   const answer = `${status} ${STATUS_CODES[status] ?? "Unknown"}${code && status !== 401 ? `, ${code}` : ""}`;

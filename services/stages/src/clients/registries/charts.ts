@@ -1,8 +1,8 @@
 import { parseDocument } from "yaml";
 import { z } from "zod";
-import { type Access, basicAuthorization, refusal } from "./access.ts";
+import { type Access, loginHeaders, replyError } from "./access.ts";
 import { RegistryClient } from "./client.ts";
-import { jsonOf, MIB, send } from "./http.ts";
+import { callRegistry, jsonOf, MIB } from "./http.ts";
 
 const MAX_INDEX_BYTES = 128 * MIB;
 /** Parsing YAML takes about a second a megabyte, in which the process does nothing else. */
@@ -20,12 +20,12 @@ export async function ociChartVersions(repoURL: string, access: Access): Promise
 export async function indexedChartVersions(repoURL: string, name: string, access: Access): Promise<string[]> {
   const { credential, insecureSkipTLSVerify, signal } = access;
   const url = new URL(repoURL);
-  url.username = "";
+  url.username = url.password = "";
   url.pathname = `${url.pathname.replace(/\/$/, "")}/index.yaml`;
-  const headers = basicAuthorization(credential);
-  const reply = await send(url, { headers, maxBytes: MAX_INDEX_BYTES, insecureSkipTLSVerify, signal });
-  if (reply.status !== 200) throw refusal(reply, access);
-  const versions = versionsInIndex(reply.body, name);
+  const headers = loginHeaders(credential);
+  const reply = await callRegistry(url, { headers, maxBytes: MAX_INDEX_BYTES, insecureSkipTLSVerify, signal });
+  if (reply.status !== 200) throw replyError(reply, access);
+  const versions = versionsInIndex(reply.bytes, name);
   if (versions === undefined)
     throw new Error(`the index.yaml of ${url.host} is not a chart repository's index`);
   return [...new Set(versions)];
@@ -39,7 +39,7 @@ export function versionsInIndex(body: Buffer, name: string): string[] | undefine
     const document = parseDocument(source, { schema: "failsafe", uniqueKeys: false });
     return document.errors.length > 0 ? undefined : document.toJS();
   };
-  const json = jsonOf({ body });
+  const json = jsonOf({ bytes: body });
   if (json === undefined && body.length > MAX_PARSED_BYTES) return scanIndex(text, name);
 
   const entries = index.safeParse(json ?? parseYaml(text)).data?.entries;

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
+import type { HttpReply } from "@slipway/http";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { type Access, basicAuthorization, refusal } from "./access.ts";
+import { type Access, loginHeaders, replyError } from "./access.ts";
 import { type Challenge, parseChallenge } from "./challenge.ts";
-import { jsonOf, MIB, referredTo, type Reply, type Request, send } from "./http.ts";
+import { callRegistry, jsonOf, MIB, referredTo, type RegistryRequest } from "./http.ts";
 import { parseRepository, type Repository } from "./repository.ts";
 
 const MANIFEST_TYPES = [
@@ -50,7 +51,7 @@ export class RegistryClient {
       count += tags.length;
       if (pages.push(tags) > MAX_PAGES || count > MAX_TAGS)
         throw new Error(`${url.host} lists more than ${MAX_TAGS} tags or ${MAX_PAGES} pages`);
-      const [, next] = /<([^<>]*)>[^,<]*\brel="?next\b/i.exec(reply.headers.get("link") ?? "") ?? [];
+      const [, next] = /<([^<>]*)>[^,<]*\brel="?next\b/i.exec(headerOf(reply, "link")) ?? [];
       url = next === undefined ? undefined : referredTo(next, reply.url);
     }
     return pages.flat();
@@ -61,11 +62,11 @@ export class RegistryClient {
     const url = this.#url(`manifests/${tag}`);
     const head = await this.#request(url, { method: "HEAD", headers: { accept: MANIFEST_TYPES } });
     if (head.status === 404) return undefined;
-    const named = digest.safeParse(head.headers.get("docker-content-digest")).data;
+    const named = digest.safeParse(head.headers["docker-content-digest"]).data;
     if (head.status === 200 && named !== undefined) return named;
 
     const reply = await this.#request(url, { headers: { accept: MANIFEST_TYPES } });
-    return reply.status === 404 ? undefined : digestOf(this.#accepted(reply).body, "sha256");
+    return reply.status === 404 ? undefined : digestOf(this.#accepted(reply).bytes, "sha256");
   }
 
   /** A manifest or a config, as JSON that has been checked against its digest. Undefined if it is gone. */
@@ -76,7 +77,7 @@ export class RegistryClient {
     const json = jsonOf(this.#accepted(reply));
     // The digest of Docker's first format leaves its signatures out. Nothing in it is used.
     if (z.object({ schemaVersion: z.literal(1) }).safeParse(json).success) return {};
-    if (digestOf(reply.body, wanted.slice(0, wanted.indexOf(":"))) !== wanted)
+    if (digestOf(reply.bytes, wanted.slice(0, wanted.indexOf(":"))) !== wanted)
       throw new Error(`what ${reply.url.host} sent for ${wanted} has another digest`);
     return json ?? {};
   }
@@ -85,21 +86,21 @@ export class RegistryClient {
     return new URL(`/v2/${this.repository.path}/${rest}`, this.repository.origin);
   }
 
-  #accepted(reply: Reply): Reply {
-    if (reply.status !== 200) throw refusal(reply, this.#access);
+  #accepted(reply: HttpReply): HttpReply {
+    if (reply.status !== 200) throw replyError(reply, this.#access);
     return reply;
   }
 
-  #request(url: URL, request: Pick<Request, "method" | "headers"> = {}): Promise<Reply> {
+  #request(url: URL, request: Pick<RegistryRequest, "method" | "headers"> = {}): Promise<HttpReply> {
     const { origin } = this.repository;
-    const attempt = async (): Promise<Reply> => {
+    const attempt = async (): Promise<HttpReply> => {
       const login = url.origin === origin && (await this.#login);
       return this.#send(url, { ...request, headers: { ...request.headers, ...login } });
     };
     return this.#limit(async () => {
       const used = this.#login;
       const reply = await attempt();
-      const challenge = parseChallenge(reply.headers.get("www-authenticate") ?? "");
+      const challenge = parseChallenge(headerOf(reply, "www-authenticate"));
       // Only the registry itself may say where its password goes.
       if (reply.status !== 401 || reply.url.origin !== origin || challenge === undefined) return reply;
       if (this.#login === used) this.#login = this.#answer(challenge, reply.url);
@@ -108,7 +109,7 @@ export class RegistryClient {
   }
 
   async #answer(challenge: Challenge, from: URL): Promise<{ authorization?: string }> {
-    const headers = basicAuthorization(this.#access.credential);
+    const headers = loginHeaders(this.#access.credential);
     if (challenge.scheme === "basic") return headers;
 
     const url = referredTo(challenge.realm, from);
@@ -120,10 +121,15 @@ export class RegistryClient {
     return { authorization: `Bearer ${token}` };
   }
 
-  #send(url: URL, request: Pick<Request, "method" | "headers">): Promise<Reply> {
+  #send(url: URL, request: Pick<RegistryRequest, "method" | "headers">): Promise<HttpReply> {
     const { insecureSkipTLSVerify, signal } = this.#access;
-    return send(url, { ...request, maxBytes: MAX_BYTES, insecureSkipTLSVerify, signal });
+    return callRegistry(url, { ...request, maxBytes: MAX_BYTES, insecureSkipTLSVerify, signal });
   }
+}
+
+/** Joins the values of a header that was sent more than once. */
+function headerOf({ headers }: HttpReply, name: string): string {
+  return [headers[name] ?? []].flat().join(", ");
 }
 
 function digestOf(bytes: Buffer, algorithm: string): string {

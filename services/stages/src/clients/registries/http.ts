@@ -1,11 +1,8 @@
-import { childSignal, messageOf, sleep } from "@slipway/async";
-import { defaultGuard, dispatcherFor, retryAfterMs } from "@slipway/http";
-import { fetch } from "undici";
-import { isLoopback } from "./repository.ts";
+import { messageOf, retry, type RetryPolicy } from "@slipway/async";
+import { type HttpReply, RateLimitedError, resolveLocation, retryAfterMs, send } from "@slipway/http";
 
-export interface Request {
+export interface RegistryRequest {
   readonly method?: "GET" | "HEAD" | "POST";
-  /** `authorization` is sent to the URL's own origin, and to no other that it redirects to. */
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: string;
   readonly maxBytes: number;
@@ -13,103 +10,52 @@ export interface Request {
   readonly signal: AbortSignal;
 }
 
-export interface Reply {
-  /** After any redirects. */
-  readonly url: URL;
-  readonly status: number;
-  readonly headers: Pick<Headers, "get">;
-  readonly body: Buffer;
-}
-
-/** The server asked for a longer wait than is worth spending inside one discovery. */
-export class RateLimitedError extends Error {
-  override readonly name = "RateLimitedError";
-  readonly retryAfterMs: number;
-
-  constructor(url: URL, retryAfterMs: number) {
-    super(`${url.host} is rate-limiting requests (429 Too Many Requests)`);
-    this.retryAfterMs = retryAfterMs;
-  }
-}
-
 export const MIB = 2 ** 20;
-const TIMEOUT_MS = 60_000;
-const MAX_REDIRECTS = 5;
-const THROTTLED = { attempts: 3, defaultWaitMs: 1000, maxWaitMs: 5000 };
 
-/** One bounded exchange: follows redirects, and waits out a short rate limit. Any other status is a reply. */
-export async function send(url: URL, request: Request): Promise<Reply> {
-  for (let attempt = 1; ; attempt++) {
-    const reply = await follow(url, request);
-    if (reply.status !== 429) return reply;
-    const waitMs =
-      retryAfterMs(reply.headers.get("retry-after") ?? "", Date.now()) ?? THROTTLED.defaultWaitMs;
-    if (attempt === THROTTLED.attempts || waitMs > THROTTLED.maxWaitMs)
-      throw new RateLimitedError(url, waitMs);
-    await sleep(waitMs, request.signal);
-  }
-}
+const LIMITS = { timeoutMs: 60_000, maxRedirects: 5 };
+const DEFAULT_HEADERS = { accept: "*/*", "accept-encoding": "gzip" };
+const DEFAULT_WAIT_MS = 1000;
 
-async function follow(first: URL, request: Request): Promise<Reply> {
-  const { authorization: _, ...anonymous } = request.headers ?? {};
-  let url = first;
-  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-    const reply = await exchange(
-      url,
-      url.origin === first.origin ? request : { ...request, headers: anonymous },
-    );
-    const location = reply.headers.get("location");
-    if (![301, 302, 303, 307, 308].includes(reply.status) || location === null) return reply;
-    url = referredTo(location, url);
-  }
-  throw new Error(`${first.host} redirected more than ${MAX_REDIRECTS} times`);
-}
+/** A longer wait is left to the Warehouse's next discovery. */
+const WHILE_RATE_LIMITED: RetryPolicy = {
+  isRetryable: (error) => error instanceof RateLimitedError,
+  backoff: () => 0,
+  maxAttempts: 3,
+  maxWaitMs: 5000,
+};
 
-/** An address that a server gave. It may not leave TLS, or lead from outside to this machine or its cloud's metadata. */
-export function referredTo(reference: string, from: URL): URL {
-  const url = URL.parse(reference, from.href);
-  if (url === null || !["https:", from.protocol].includes(url.protocol) || url.username || url.password)
-    throw new Error(`${from.host} referred to an address that is not a plain https:// URL`);
-  const isInward = isLoopback(url)
-    ? !isLoopback(from)
-    : /^(?:169\.254\.[\d.]+$|\[fe[89ab].:)/.test(url.hostname);
-  if (isInward) throw new Error(`${from.host} referred to the local address ${url.host}`);
-  return url;
-}
-
-async function exchange(url: URL, request: Request): Promise<Reply> {
-  const { method = "GET", headers, body = null, maxBytes, insecureSkipTLSVerify = false } = request;
-  const { signal, abort } = childSignal(request.signal, TIMEOUT_MS);
-  try {
-    const response = await fetch(url, {
-      method,
-      headers: { "user-agent": "slipway", ...headers },
-      body,
-      redirect: "manual",
-      dispatcher: await dispatcherFor(url, { insecure: insecureSkipTLSVerify, guard: defaultGuard() }),
-      signal,
+/** Sends a request with the limits for registries. Waits out a short rate limit, and returns any other status. */
+export function callRegistry(url: URL, request: RegistryRequest): Promise<HttpReply> {
+  const { method = "GET", headers, body, maxBytes, insecureSkipTLSVerify = false, signal } = request;
+  async function attempt(): Promise<HttpReply> {
+    const reply = await send(
+      { method, url: url.href, headers: { ...DEFAULT_HEADERS, ...headers }, body },
+      { ...LIMITS, maxBytes, insecure: insecureSkipTLSVerify, signal },
+    ).catch((cause: unknown) => {
+      throw new Error(`cannot read from ${url.host}: ${messageOf(cause)}`, { cause });
     });
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > maxBytes) throw new Error(`its answer is larger than ${maxBytes / MIB} MiB`);
-      chunks.push(chunk);
-    }
-    return { url, status: response.status, headers: response.headers, body: Buffer.concat(chunks) };
-  } catch (error) {
-    // fetch says only "fetch failed", and keeps the reason in its cause.
-    const { cause = error } = Object(error) as { cause?: unknown };
-    throw new Error(`cannot read from ${url.host}: ${messageOf(cause)}`, { cause: error });
-  } finally {
-    abort();
+    if (reply.status !== 429) return reply;
+    throw new RateLimitedError(
+      `${url.host} is rate-limiting requests (429 Too Many Requests)`,
+      retryAfterMs(reply.headers, Date.now()) ?? DEFAULT_WAIT_MS,
+    );
+  }
+  return retry(attempt, WHILE_RATE_LIMITED, signal);
+}
+
+/** The URL of a next page or a token server, under the same rules as a redirect. */
+export function referredTo(reference: string, from: URL): URL {
+  try {
+    return resolveLocation(reference, from);
+  } catch (cause) {
+    throw new Error(`${from.host} ${messageOf(cause)}`, { cause });
   }
 }
 
 /** Undefined if the body is not JSON. */
-export function jsonOf({ body }: Pick<Reply, "body">): unknown {
+export function jsonOf({ bytes }: Pick<HttpReply, "bytes">): unknown {
   try {
-    return JSON.parse(new TextDecoder().decode(body));
+    return JSON.parse(new TextDecoder().decode(bytes));
   } catch {
     return undefined;
   }

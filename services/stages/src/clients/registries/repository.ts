@@ -1,3 +1,4 @@
+import { isLoopbackUrl } from "@slipway/http";
 import { splitImageName } from "../../model/repository-urls.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 
@@ -16,9 +17,5 @@ export function parseRepository(name: string): Repository {
   if (url === null || !PATH.test(path))
     throw new TerminalError("must be [HOST/]PATH in lower case, with no scheme, tag or digest");
   if (host === undefined) return { origin: url.origin, path: path.includes("/") ? path : `library/${path}` };
-  return { origin: isLoopback(url) ? new URL(`http://${host}`).origin : url.origin, path };
-}
-
-export function isLoopback({ hostname }: Pick<URL, "hostname">): boolean {
-  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
+  return { origin: isLoopbackUrl(url) ? new URL(`http://${host}`).origin : url.origin, path };
 }

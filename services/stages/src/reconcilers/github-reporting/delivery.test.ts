@@ -311,7 +311,7 @@ describe("the token", () => {
     await release();
     await world.wait(60_000);
     const told = JSON.stringify([world.logs, world.events, world.record]);
-    expect(told).toContain("Not ***");
+    expect(told).toContain("Not *****");
     expect(told).not.toContain(password);
   });
 });

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
-import { RateLimitedError } from "../../clients/registries/http.ts";
+import { RateLimitedError } from "@slipway/http";
 import { Discoveries } from "./discoveries.ts";
 
 beforeEach(() => void jest.useFakeTimers({ now: 0 }));
@@ -49,7 +49,7 @@ test("retries slow down as far as the interval, and further if the server asks",
   expect(await waitAfter()).toBeLessThanOrEqual(1000);
   for (let failures = 0; failures < 3; failures++) await waitAfter();
   expect(await waitAfter()).toBe(10_000);
-  expect(await waitAfter(new RateLimitedError(new URL("https://example.com"), 90_000))).toBe(90_000);
+  expect(await waitAfter(new RateLimitedError("rate limited", 90_000))).toBe(90_000);
 });
 
 test("a new revision cancels a discovery", async () => {

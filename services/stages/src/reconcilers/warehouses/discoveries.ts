@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { abortable, backoff, childSignal, messageOf, sleep } from "@slipway/async";
+import { RateLimitedError } from "@slipway/http";
 import type { DiscoveredArtifacts } from "@slipway/resources";
 import pLimit from "p-limit";
-import { RateLimitedError } from "../../clients/registries/http.ts";
 
 /** What a discovery was started for. */
 export interface Occasion {
@@ -113,6 +113,6 @@ export class Discoveries {
 }
 
 function askedWait(error: unknown): number {
-  if (error instanceof RateLimitedError) return Math.min(error.retryAfterMs, LONGEST_RETRY_AFTER_MS);
+  if (error instanceof RateLimitedError) return Math.min(error.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS);
   return error instanceof Error ? askedWait(error.cause) : 0;
 }

@@ -1,11 +1,10 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "@slipway/async";
-import { checkHost, portOf } from "@slipway/http";
+import { checkHost, isLoopbackUrl, portOf } from "@slipway/http";
 import { sameJson } from "@slipway/kube";
 import type { Credential } from "../../../clients/credentials/credential.ts";
 import { ociChartVersions } from "../../../clients/registries/charts.ts";
-import { isLoopback } from "../../../clients/registries/repository.ts";
 import { TerminalError } from "../../../model/terminal-error.ts";
 import type { StepContext } from "../../step.ts";
 import { REGISTRIES_FILE, REPOSITORIES_FILE, type Scratch } from "../scratch.ts";
@@ -44,7 +43,7 @@ export async function transportFlags(
   scratch: Scratch,
 ): Promise<string[]> {
   const registries = charts.map(({ repository }) => repository).filter(isOci);
-  if (registries.length === 0 || !registries.every((url) => isLoopback(new URL(url)))) return [];
+  if (registries.length === 0 || !registries.every((url) => isLoopbackUrl(new URL(url)))) return [];
   return (await scratch.run("helm", [...command, "--help"])).includes("--plain-http") ? ["--plain-http"] : [];
 }
 

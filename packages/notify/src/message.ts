@@ -2,8 +2,8 @@ import type { HttpReply, HttpRequest } from "@slipway/http";
 import type { Event } from "@slipway/kube";
 import type { KubeObject } from "@slipway/resources";
 
-/** Something that happened to an object. The notice's message is the default one, in plain text. */
-export interface News extends Pick<Event, "type" | "reason" | "message"> {
+/** An Event and the object that it is about. Its message is the default one, in plain text. */
+export interface Notification extends Pick<Event, "type" | "reason" | "message"> {
   readonly id: string;
   readonly at: number;
   readonly object: KubeObject;
@@ -16,24 +16,23 @@ export interface Destination {
   readonly recipient: string;
 }
 
-export interface Failure {
+export interface ReplyError {
   /** Quotes no URL, header or body, so it is fit for a log or an Event. */
   readonly cause: string;
   /** Whether the same request may work later. */
-  readonly passing: boolean;
-  readonly retryAfterMs?: number | undefined;
+  readonly isRetryable: boolean;
 }
 
 /** One message in the form that its service takes. */
-export interface Letter {
+export interface OutgoingMessage {
   readonly insecure: boolean;
   /** Made anew for each attempt, because a signature covers the time. */
   request(now: number): HttpRequest;
-  /** Judges a 2xx reply, for a service that reports failures in one. */
-  failureIn?(reply: HttpReply): Failure | undefined;
+  /** For a service that reports errors in a 2xx reply. */
+  errorIn?(reply: HttpReply): ReplyError | undefined;
 }
 
-export function templateRoot({ noun, object, message }: News, { recipient }: Destination): object {
+export function templateRoot({ noun, object, message }: Notification, { recipient }: Destination): object {
   return { [noun]: object, message, recipient };
 }
 

@@ -1,13 +1,13 @@
 // Series carry the names and labels that Argo Rollouts gives them.
 import { LRUCache } from "lru-cache";
 import { Counter, Histogram, type Registry } from "prom-client";
-import type { News } from "./letter.ts";
+import type { Notification } from "./message.ts";
 
 type Labels = Readonly<Record<"namespace" | "name" | "type" | "reason", string>>;
 
 const MAX_SERIES = 5000;
 
-export class Telemetry {
+export class NotifierMetrics {
   readonly #successes: Counter;
   readonly #errors: Counter;
   readonly #seconds: Histogram;
@@ -44,7 +44,7 @@ export class Telemetry {
   }
 
   count(
-    { object, type, reason }: Pick<News, "object" | "type" | "reason">,
+    { object, type, reason }: Pick<Notification, "object" | "type" | "reason">,
     arrived: boolean,
     seconds?: number,
   ): void {
