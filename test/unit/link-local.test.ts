@@ -30,7 +30,8 @@ const attempts = [
   ["a gRPC provider", (address) => measuring({ plugin: { "slipway/grpc": { address, plaintext: true } } })],
   [
     "a registry's redirect",
-    async (host) => callRegistry(new URL(await redirectingTo(host)), { maxBytes: 1, signal }).catch(messageOf),
+    async (host) =>
+      callRegistry(new URL(await redirectingTo(host)), { maxBytes: 1, signal }).catch(messageOf),
   ],
   [
     "git",

@@ -1,3 +1,4 @@
 export * from "./errors.ts";
+export * from "./retry.ts";
 export * from "./timing.ts";
 export * from "./token-bucket.ts";

@@ -26,6 +26,7 @@ export function toSendError(error: unknown): SendError {
   const isRetryable = NETWORK_ERROR.test(code);
   // The messages of these errors name the host, so only their code is used.
   if (typeof syscall === "string") return new SendError(`${syscall} ${code}`, { isRetryable });
-  if (message === code || code === "ERR_TLS_CERT_ALTNAME_INVALID") return new SendError(code, { isRetryable });
+  if (message === code || code === "ERR_TLS_CERT_ALTNAME_INVALID")
+    return new SendError(code, { isRetryable });
   return new SendError(`${message} (${code})`, { isRetryable });
 }

@@ -7,7 +7,10 @@ import { useServers } from "./testing/servers.ts";
 
 const serve = useServers();
 const call = (url, method = "GET") =>
-  send({ method, url, headers: {} }, { insecure: false, maxBytes: 2 ** 20, signal: new AbortController().signal });
+  send(
+    { method, url, headers: {} },
+    { insecure: false, maxBytes: 2 ** 20, signal: new AbortController().signal },
+  );
 
 test("a HEAD stays a HEAD after a redirect, and the reply names the last URL", async () => {
   const storage = await serve(reply(""));

@@ -58,7 +58,9 @@ export async function send(request: HttpRequest, given: SendOptions): Promise<Ht
     // undici notices an abort only once it is connected.
     return await abortable(follow(request, { ...options, signal }, proxy), signal);
   } catch (error) {
-    throw signal.aborted ? new SendError(messageOf(signal.reason), { isRetryable: true }) : toSendError(error);
+    throw signal.aborted
+      ? new SendError(messageOf(signal.reason), { isRetryable: true })
+      : toSendError(error);
   } finally {
     abort();
     await proxy?.destroy();

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { abortable, backoff, childSignal, messageOf, sleep } from "@slipway/async";
+import { abortable, childSignal, messageOf, retry } from "@slipway/async";
+import { retryAfterMs } from "@slipway/http/rate-limit";
 import { apiVersionOf, type Draft, type Kind, type KubeObject, type Ref } from "@slipway/resources";
 import { inChildSpan } from "@slipway/tracing";
 import { loadCredentials } from "./credentials.ts";
@@ -194,20 +195,20 @@ export class KubeClient {
 
   async #exchange<Reply>(call: Call): Promise<Reply> {
     const timeoutMs = call.timeoutMs ?? 10_000;
-    const giveUpAt = performance.now() + timeoutMs;
     const { signal, abort } = childSignal(call.signal, timeoutMs);
+    const attempt = async (): Promise<Reply> => {
+      const { status, retryAfter, body } = await this.#send(call, signal);
+      const reply = await this.#read(call, body, signal);
+      if (status < 300) return JSON.parse(reply) as Reply;
+      const waitMs = status === 429 ? retryAfterMs({ "retry-after": retryAfter }, Date.now()) : undefined;
+      throw new ApiError(status, parseLeniently(reply), waitMs);
+    };
+    const isRetryable = (error: unknown): boolean =>
+      error instanceof ApiError && error.status === 429 && call.retryThrottled !== false;
     try {
-      for (let attempt = 1; ; attempt++) {
-        const { status, retryAfter, body } = await this.#send(call, signal);
-        const reply = await this.#read(call, body, signal);
-        if (status < 300) return JSON.parse(reply) as Reply;
-
-        const waitMs = Math.max(Number(retryAfter) * 1000 || 0, backoff(THROTTLED, attempt));
-        const retry =
-          status === 429 && call.retryThrottled !== false && performance.now() + waitMs < giveUpAt;
-        if (!retry) throw new ApiError(status, parseLeniently(reply));
-        await sleep(waitMs, signal);
-      }
+      return await retry(attempt, { isRetryable, backoff: THROTTLED, maxElapsedMs: timeoutMs }, signal);
+    } catch (error) {
+      throw signal.aborted && error === signal.reason ? unreachable(call, signal, error) : error;
     } finally {
       abort();
     }

@@ -10,8 +10,10 @@ export class ApiError extends Error {
   /** The machine-readable reason, such as `AlreadyExists`. Empty when the reply was not a Status. */
   readonly reason: string;
   readonly causes: readonly StatusCause[];
+  /** How long a 429 asked to wait. */
+  readonly retryAfterMs: number | undefined;
 
-  constructor(status: number, body: unknown) {
+  constructor(status: number, body: unknown, retryAfterMs?: number) {
     const { message, reason, details } = (typeof body === "object" && body !== null ? body : {}) as {
       message?: string;
       reason?: string;
@@ -21,6 +23,7 @@ export class ApiError extends Error {
     this.status = status;
     this.reason = reason ?? "";
     this.causes = details?.causes ?? [];
+    this.retryAfterMs = retryAfterMs;
   }
 }
 

@@ -146,14 +146,22 @@ export class Notifier {
       settle: (cause) => {
         if (cause === undefined) return log.debug("sent a notification");
         if (!wasTried) this.#metrics.count(notification, false);
-        this.#warn(notification.object, "NotificationFailed", `gave up sending ${trigger} to ${receiver}: ${cause}`);
+        this.#warn(
+          notification.object,
+          "NotificationFailed",
+          `gave up sending ${trigger} to ${receiver}: ${cause}`,
+        );
       },
     });
   }
 
   #drop(notification: Notification, cause: string): void {
     this.#metrics.count(notification, false);
-    this.#warn(notification.object, "NotificationFailed", `cannot send ${triggerOf(notification.reason)}: ${cause}`);
+    this.#warn(
+      notification.object,
+      "NotificationFailed",
+      `cannot send ${triggerOf(notification.reason)}: ${cause}`,
+    );
   }
 
   #warn(object: KubeObject, reason: string, message: string): void {

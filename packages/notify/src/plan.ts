@@ -24,7 +24,11 @@ const MAX_RECIPIENTS = 20;
 const FALLING_BACK = "; the default message is sent";
 
 /** The message for each recipient of a notification. */
-export function planMessages(notification: Notification, subscriptions: readonly Subscription[], config: Config): Plan {
+export function planMessages(
+  notification: Notification,
+  subscriptions: readonly Subscription[],
+  config: Config,
+): Plan {
   const errors: string[] = [];
   const trigger = triggerOf(notification.reason);
   const destinations = new Map<string, Destination>();
@@ -49,12 +53,23 @@ export function planMessages(notification: Notification, subscriptions: readonly
       const template = withoutStockMessage(templateFor(trigger, config));
       return within(`the template of ${trigger}`, () => messageFor(service, to, notification, template));
     };
-    return [{ to, outgoing: collectError(errors, fromTemplate, FALLING_BACK) ?? messageFor(service, to, notification, {}) }];
+    return [
+      {
+        to,
+        outgoing:
+          collectError(errors, fromTemplate, FALLING_BACK) ?? messageFor(service, to, notification, {}),
+      },
+    ];
   });
   return { messages, errors: [...new Set(errors)] };
 }
 
-function messageFor(service: Service, to: Destination, notification: Notification, template: Template): OutgoingMessage {
+function messageFor(
+  service: Service,
+  to: Destination,
+  notification: Notification,
+  template: Template,
+): OutgoingMessage {
   return service.type === "slack"
     ? slackMessage(service, to, notification, template)
     : webhookMessage(service, to, notification, template);

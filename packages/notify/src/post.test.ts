@@ -45,7 +45,11 @@ test.each([
     reply({ ok: false, error: SLACK_TOKEN }),
     { cause: "Slack answered an unknown error" },
   ],
-  ["some other page", reply("<html>"), { cause: "the reply is not Slack's; check apiURL", isRetryable: false }],
+  [
+    "some other page",
+    reply("<html>"),
+    { cause: "the reply is not Slack's; check apiURL", isRetryable: false },
+  ],
 ])("%s", async (_name, handler, error) => {
   expect(await tell((await serve(handler)).url)).toMatchObject(error);
 });

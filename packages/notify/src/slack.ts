@@ -2,7 +2,14 @@ import type { HttpReply } from "@slipway/http";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import type { SlackService, Template } from "./config.ts";
-import { type Destination, type ReplyError, joinedUrl, type OutgoingMessage, type Notification, templateRoot } from "./message.ts";
+import {
+  type Destination,
+  type ReplyError,
+  joinedUrl,
+  type OutgoingMessage,
+  type Notification,
+  templateRoot,
+} from "./message.ts";
 import { inJson, inSlackLayout, inSlackText, verbatim } from "./templates/escapes.ts";
 import { render } from "./templates/render.ts";
 

@@ -2,7 +2,13 @@ import { createHmac } from "node:crypto";
 import { basicAuthorization } from "@slipway/http";
 import { timestamp } from "@slipway/resources";
 import type { Template, WebhookService } from "./config.ts";
-import { type Destination, joinedUrl, type OutgoingMessage, type Notification, templateRoot } from "./message.ts";
+import {
+  type Destination,
+  joinedUrl,
+  type OutgoingMessage,
+  type Notification,
+  templateRoot,
+} from "./message.ts";
 import { triggerOf } from "./subscriptions.ts";
 import { inJson, inSlackLayout, inUrl, verbatim } from "./templates/escapes.ts";
 import { type Escape, render } from "./templates/render.ts";

@@ -1,20 +1,15 @@
-import { spellingsOf } from "@slipway/http";
+import { SecretMasker } from "@slipway/http";
 import type { StringMap } from "@slipway/resources";
 import type { Report } from "./report.ts";
-import { formatJson } from "./provider-kit/format.ts";
 
-const MASK = "*****";
 const MAX_TEXT_LENGTH = 8192;
 
 /** A report that is fit to store: no secret shows in it, and none of its texts is too long. */
 export function redacted(report: Report, secrets: Iterable<string>): Report {
-  const spellings = [...new Set([...secrets].flatMap(spellingsInResults))]
-    .filter((spelling) => spelling !== "")
-    .sort((a, b) => b.length - a.length);
+  const masker = new SecretMasker([...secrets]);
 
   // Shortening comes second, since half a secret would no longer be recognised.
-  const clean = (text: string): string =>
-    shortened(spellings.reduce((masked, spelling) => masked.replaceAll(spelling, MASK), text));
+  const clean = (text: string): string => shortened(masker.mask(text));
   const cleanMap = (map: StringMap, cleanKey = (key: string): string => key): StringMap =>
     Object.fromEntries(Object.entries(map).map(([key, text]) => [cleanKey(key), clean(text)]));
 
@@ -30,10 +25,6 @@ export function redacted(report: Report, secrets: Iterable<string>): Report {
       ...(metadata !== undefined && { metadata: cleanMap(metadata, clean) }),
     },
   };
-}
-
-function spellingsInResults(secret: string): string[] {
-  return [...spellingsOf(secret), ...[secret, secret.trim()].map((text) => formatJson(text).slice(1, -1))];
 }
 
 function shortened(text: string): string {

@@ -9,7 +9,7 @@ import { invalidArgument } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { z } from "zod";
 import { retype } from "../expressions/retype.ts";
-import { persistently } from "../clients/kubernetes/retry.ts";
+import { retryApiCall } from "../clients/kubernetes/retry.ts";
 import { latest } from "./requests.ts";
 
 /** On a Promotion: the digests of the request's id, as a label, and of what it asked for, as an annotation. */
@@ -50,7 +50,7 @@ export async function promoteOnce(
     return { promotion, isNew: false };
   }
 
-  return persistently(async () => {
+  return retryApiCall(async () => {
     // The Stage is read first, because a reservation is dropped once its Promotion exists.
     const stage = await latest(cluster, Stage, { namespace, name: stageName });
     const [made] = await cluster.live.list(Promotion, {

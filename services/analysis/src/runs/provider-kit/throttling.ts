@@ -19,7 +19,7 @@ export class Throttled extends Error {
 /** Datadog gives the seconds until its reset. Where that header holds a time, it is far larger. */
 export function askedWaitMs(headers: Readonly<Record<string, unknown>>, now: number): number | undefined {
   const { "retry-after": retryAfter, "x-ratelimit-reset": reset } = headers;
-  if (typeof retryAfter === "string") return retryAfterMs(retryAfter, now);
+  if (typeof retryAfter === "string") return retryAfterMs({ "retry-after": retryAfter }, now);
   if (typeof reset !== "string" || !/^\d+$/.test(reset)) return undefined;
   return Number(reset) > 1e9 ? Number(reset) * 1000 - now : Number(reset) * 1000;
 }

@@ -1,5 +1,12 @@
 import { hash } from "node:crypto";
-import { type HttpReply, type HttpRequest, isRetryableStatus, SecretMasker, send, SendError } from "@slipway/http";
+import {
+  type HttpReply,
+  type HttpRequest,
+  isRetryableStatus,
+  SecretMasker,
+  send,
+  SendError,
+} from "@slipway/http";
 import { HostRefusal, HostUnavailable } from "./errors.ts";
 import { RateLimits } from "./rate-limit.ts";
 

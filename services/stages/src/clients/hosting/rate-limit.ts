@@ -18,7 +18,8 @@ export function rateLimitWait(
   if (status !== 429 && !isLimited) return undefined;
 
   // A reset time is compared with the host's clock, in case ours is wrong.
-  const wait = retryAfterMs(headers, Date.parse(String(headers.date)) || now) ?? MINUTE_MS * 2 ** limitedInARow;
+  const wait =
+    retryAfterMs(headers, Date.parse(String(headers.date)) || now) ?? MINUTE_MS * 2 ** limitedInARow;
   return Math.min(Math.max(wait, SECOND_MS), HOUR_MS);
 }
 
@@ -34,7 +35,8 @@ export class RateLimits {
   record(caller: string, reply: HttpReply, now: number): void {
     const limitedInARow = this.#limited.get(caller)?.limitedInARow ?? 0;
     const wait = rateLimitWait(reply, limitedInARow, now);
-    if (wait !== undefined) this.#limited.set(caller, { until: now + wait, limitedInARow: limitedInARow + 1 });
+    if (wait !== undefined)
+      this.#limited.set(caller, { until: now + wait, limitedInARow: limitedInARow + 1 });
     else if (this.waitOf(caller, now) === 0) this.#limited.delete(caller);
     for (const [other, { until }] of this.#limited) if (until + HOUR_MS < now) this.#limited.delete(other);
   }

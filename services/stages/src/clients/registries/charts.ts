@@ -23,7 +23,12 @@ export async function indexedChartVersions(repoURL: string, name: string, access
   url.username = url.password = "";
   url.pathname = `${url.pathname.replace(/\/$/, "")}/index.yaml`;
   const headers = loginHeaders(credential);
-  const reply = await callRegistry(url, { headers, maxBytes: MAX_INDEX_BYTES, insecureSkipTLSVerify, signal });
+  const reply = await callRegistry(url, {
+    headers,
+    maxBytes: MAX_INDEX_BYTES,
+    insecureSkipTLSVerify,
+    signal,
+  });
   if (reply.status !== 200) throw replyError(reply, access);
   const versions = versionsInIndex(reply.bytes, name);
   if (versions === undefined)

@@ -3,7 +3,7 @@ import type { Event } from "@slipway/kube";
 import { Application, ApplicationHealth, ConfigMap, keyOf, type Ref, refOf } from "@slipway/resources";
 import type { Controller, ControllerPass, Reconciled } from "@slipway/runtime";
 import { HostUnavailable } from "../../clients/hosting/errors.ts";
-import { persistently } from "../../clients/kubernetes/retry.ts";
+import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { webUrl } from "./addresses.ts";
 import { Connection, isFinal } from "./connection.ts";
 import { ledgerOf, metadataFor, type Report } from "./ledger.ts";
@@ -79,7 +79,7 @@ export function courier({ cluster, events, scope, config, clock }: Reporting): C
     const revision = report.kind === "comment" && outcome.kind === "done" && report.healthyRevision;
 
     // The observer may have added to the ledger meanwhile.
-    return persistently(async () => {
+    return retryApiCall(async () => {
       let record = await cluster.get(ApplicationHealth, ref);
       const before = ledgerOf(record);
       if (record === undefined || before === undefined) return undefined;

@@ -1,7 +1,7 @@
 import { mergePatch } from "@slipway/kube";
 import { Freight, KARGO, namespaceOf, Promotion, type PromotionStatus } from "@slipway/resources";
 import type { StagesContext } from "../../context.ts";
-import { persistently } from "../../clients/kubernetes/retry.ts";
+import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { shortened } from "./machine.ts";
 import { noticeOf } from "./notices.ts";
 import { isFinished } from "./phase.ts";
@@ -38,7 +38,7 @@ export function storeProgress(
   context: StagesContext,
   signal: AbortSignal,
 ): Promise<Promotion> {
-  return persistently(async (isRetry) => {
+  return retryApiCall(async (isRetry) => {
     const latest = isRetry ? await context.cluster.refresh(Promotion, promotion.metadata) : promotion;
     if (latest?.metadata.uid !== promotion.metadata.uid) throw new Error("the Promotion was deleted");
     return isFinished(latest) ? latest : storeStatus(latest, status, context, signal);

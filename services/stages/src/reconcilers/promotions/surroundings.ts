@@ -11,7 +11,7 @@ import type { StagesContext } from "../../context.ts";
 import { projectEnvironment } from "../../expressions/environment.ts";
 import type { Secrets } from "../../expressions/secrets.ts";
 import type { TemplateEnvironment } from "../../expressions/template.ts";
-import { persistently } from "../../clients/kubernetes/retry.ts";
+import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { subscription } from "../warehouses/subscriptions.ts";
 import { membersOf, stepEnvironment } from "./scope.ts";
 import type { NamedStep } from "./tasks.ts";
@@ -38,7 +38,7 @@ export function environmentOf(
     offers: stage.spec.requestedFreight.flatMap(({ origin }) =>
       offersOf(cluster.peekAt(Warehouse, { namespace: project, name: origin.name })),
     ),
-    read: (kind, ref) => persistently(() => cluster.get(kind, ref), signal),
+    read: (kind, ref) => retryApiCall(() => cluster.get(kind, ref), signal),
     secrets,
     now: Date.now(),
   });

@@ -1,7 +1,7 @@
 import { Application, KARGO, keyOf, namespaceOf, type Promotion } from "@slipway/resources";
 import { z } from "zod";
 import { stagesAuthorizedBy } from "../../clients/argo-cd/authorized-stages.ts";
-import { persistently } from "../../clients/kubernetes/retry.ts";
+import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { defineStep, type Outcome, type StepContext } from "../step.ts";
 import { clusterIdOf, requesterFor } from "./requester.ts";
 import { type SourceUpdate, sourceUpdate, wantedOf } from "./sources.ts";
@@ -30,7 +30,7 @@ export const argocdUpdate = defineStep({
       namespace: app.namespace || context.settings.argocdNamespace,
     }));
     context.wakeOn(entries);
-    return persistently(() => update(entries, context), context.signal);
+    return retryApiCall(() => update(entries, context), context.signal);
   },
 });
 

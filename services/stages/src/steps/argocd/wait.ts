@@ -5,7 +5,7 @@ import { z } from "zod";
 import { refreshableAt, requestRefresh } from "../../clients/argo-cd/refresh.ts";
 import { isSyncing, mayPredateItsSync, outOfSync } from "../../clients/argo-cd/report.ts";
 import { rolloutIssues } from "../../clients/argo-cd/rollouts.ts";
-import { persistently } from "../../clients/kubernetes/retry.ts";
+import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { defineStep, type StepContext } from "../step.ts";
 import { ARGOCD_TIMEOUT_MS, findApplications, isNamedOneWay, ONE_WAY, targetFields } from "./targets.ts";
 
@@ -45,7 +45,7 @@ export const argocdWait = defineStep({
 
     for (const target of entries) {
       // Live, since the cache may not yet show the sync that the last step waited for.
-      for (const application of await persistently(() => findApplications(target, cluster.live), signal)) {
+      for (const application of await retryApiCall(() => findApplications(target, cluster.live), signal)) {
         const key = keyOf(application.metadata);
         healthStatus[key] = healthOf(application);
         if (hasRegressed(before[key], healthStatus[key], target.waitFor))
@@ -77,7 +77,7 @@ async function askToAssess(application: Application, { cluster, signal }: StepCo
   const delay = refreshableAt(application, Date.now()) - Date.now();
   if (delay === Infinity) return;
   if (delay > 0) await sleep(delay, signal);
-  await persistently(
+  await retryApiCall(
     () =>
       requestRefresh(application, cluster, signal).catch((error: unknown) => {
         // The Application has changed, and the step will look at it again.

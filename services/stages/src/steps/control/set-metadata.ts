@@ -1,7 +1,7 @@
 import { mergePatch } from "@slipway/kube";
 import { Freight, type Kind, namespaceOf, Stage } from "@slipway/resources";
 import { z } from "zod";
-import { persistently } from "../../clients/kubernetes/retry.ts";
+import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { defineStep } from "../step.ts";
 
 const KINDS: Readonly<Record<"Stage" | "Freight", Kind<Stage | Freight>>> = { Stage, Freight };
@@ -19,7 +19,7 @@ export const setMetadata = defineStep({
   config: z.strictObject({ updates: z.array(update).min(1) }),
   async run({ updates }, { promotion, cluster, secrets, signal }) {
     for (const { kind, name, values } of updates) {
-      await persistently(async () => {
+      await retryApiCall(async () => {
         const object = await cluster.refresh(KINDS[kind], { namespace: namespaceOf(promotion), name });
         if (object === undefined) throw new Error(`${kind} ${name} does not exist`);
         const before = object.status?.metadata;
