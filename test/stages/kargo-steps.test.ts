@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { parseAllDocuments } from "yaml";
 import { renderConfig } from "../../services/stages/src/expressions/config.ts";
-import { refusalOf } from "../../services/stages/src/reconcilers/promotions/preflight.ts";
+import { validateStep } from "../../services/stages/src/reconcilers/promotions/validation.ts";
 import { STEPS } from "../../services/stages/src/steps/index.ts";
 import { describeWithCorpus, inCorpus } from "../support/index.ts";
 
@@ -57,7 +57,7 @@ describeWithCorpus("Kargo's documented steps", () => {
       ({ file, step }) => file !== ABRIDGED && !UNSUPPORTED.includes(step.uses),
     );
     const problems = supported.flatMap(({ file, step }) => {
-      const problem = refusalOf(step) ?? problemOf(step);
+      const problem = validateStep(step) ?? problemOf(step);
       return problem ? `${file} ${step.uses}: ${problem}` : [];
     });
     expect(supported.length).toBeGreaterThan(80);
@@ -66,7 +66,7 @@ describeWithCorpus("Kargo's documented steps", () => {
 
   test("are otherwise refused by name", () => {
     const others = corpusSteps().filter(({ step }) => UNSUPPORTED.includes(step.uses));
-    expect(new Set(others.map(({ step }) => refusalOf(step)))).toEqual(
+    expect(new Set(others.map(({ step }) => validateStep(step)))).toEqual(
       new Set(UNSUPPORTED.map((name) => `Slipway has no step named ${name}`)),
     );
   });

@@ -5,7 +5,7 @@ import { required } from "@slipway/service";
 import type { StagesContext } from "../context.ts";
 import { stagesAuthorizedBy } from "../clients/argo-cd/authorized-stages.ts";
 import { byAnalysisRun, byApplication, byUpstreamStage, byWarehouse } from "../reconcilers/stages/indexes.ts";
-import { surroundingsIn } from "./queries.ts";
+import { viewContextIn } from "./queries.ts";
 import type { Methods } from "./requests.ts";
 import { stageView } from "./views.ts";
 
@@ -36,7 +36,7 @@ export function lookups(
     );
     const views = [...byKey]
       .sort(([a], [b]) => a.localeCompare(b))
-      .map(async ([, stage]) => stageView(stage, await surroundingsIn(namespaceOf(stage), context)));
+      .map(async ([, stage]) => stageView(stage, await viewContextIn(namespaceOf(stage), context)));
     return { stages: await Promise.all(views) };
   }
 

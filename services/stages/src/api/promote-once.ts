@@ -31,12 +31,12 @@ export interface Promoted {
 }
 
 /** Drafts the Promotion, of the Freight given or else of what the request asks for. A refusal is thrown. */
-type Drafter = (stage: Stage, freight?: string) => Promise<Draft<Promotion>>;
+type DraftPromotion = (stage: Stage, freight?: string) => Promise<Draft<Promotion>>;
 
 /** Creates a Promotion for a request that has an id, or finds the one that an earlier try created. */
 export async function promoteOnce(
   { project: namespace, stage: stageName, freight, warehouse, requestId = "" }: PromoteRequest,
-  drafter: Drafter,
+  drafter: DraftPromotion,
   cluster: ClusterView,
   signal: AbortSignal,
 ): Promise<Promoted> {

@@ -4,19 +4,19 @@ import { Freight, type Kind, namespaceOf, Promotion, Stage, Warehouse } from "@s
 import { watchView } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { StagesContext } from "../context.ts";
-import { projectProblem } from "../reconcilers/projects/membership.ts";
+import { membershipError } from "../reconcilers/projects/membership.ts";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { isInShard } from "../model/shard.ts";
 import { STAGE_INPUTS } from "../reconcilers/stages/reconcile.ts";
 import { latest, type Methods, refTo } from "./requests.ts";
-import { pipelineView, promotionView, type Surroundings } from "./views.ts";
+import { pipelineView, promotionView, type ViewContext } from "./views.ts";
 
 const SHOWN_KINDS: readonly Kind[] = [Warehouse, Freight, Stage, Promotion];
 
-export async function surroundingsIn(
+export async function viewContextIn(
   namespace: string,
   { cluster, scope }: StagesContext,
-): Promise<Surroundings> {
+): Promise<ViewContext> {
   const [freight, promotions] = await Promise.all([
     cluster.list(Freight, { namespace }),
     cluster.list(Promotion, { namespace }),
@@ -45,20 +45,20 @@ export function queries(
   }
 
   async function pipelineOf(namespace: string): Promise<api.Pipeline> {
-    const [warehouses, stages, surroundings] = await Promise.all([
+    const [warehouses, stages, viewContext] = await Promise.all([
       cluster.list(Warehouse, { namespace }),
       cluster.list(Stage, { namespace }),
-      surroundingsIn(namespace, context),
+      viewContextIn(namespace, context),
     ]);
     const isEmpty = warehouses.length + stages.length === 0;
     if (
       isEmpty &&
-      (await projectProblem(namespace, cluster)) &&
-      (await projectProblem(namespace, cluster.live))
+      (await membershipError(namespace, cluster)) &&
+      (await membershipError(namespace, cluster.live))
     )
       throw new ServerError(Status.NOT_FOUND, `there is no Project "${namespace}"`);
     const stale = !cluster.isFresh(STAGE_INPUTS);
-    return pipelineView({ project: namespace, warehouses, stages, stale, ...surroundings }, Date.now());
+    return pipelineView({ project: namespace, warehouses, stages, stale, ...viewContext }, Date.now());
   }
 
   async function described(promotion: Promotion): Promise<api.Promotion> {

@@ -6,7 +6,7 @@ import type { StagesContext } from "../context.ts";
 import { draftPromotion } from "../reconcilers/promotions/draft.ts";
 import { completed } from "../reconcilers/promotions/read-tasks.ts";
 import { isInShard } from "../model/shard.ts";
-import { approvalNotice } from "../reconcilers/stages/notices.ts";
+import { approvalEvent } from "../reconcilers/stages/events.ts";
 import * as decide from "./decisions.ts";
 import { promoteOnce } from "./promote-once.ts";
 import { freightCalled, latest, type Methods, type ProjectRef, refTo } from "./requests.ts";
@@ -87,7 +87,7 @@ export function verbs({
       const ref = { namespace, name: freight.metadata.name };
       await call.authorize({ verb: "patch", kind: Freight, subresource: "status", ...ref });
       const reply = await change(Freight, ref, call, (live) => decide.approve(live, stage, Date.now()));
-      if (reply.outcome.changed) events.record(freight, approvalNotice(freight, stage, actorOf(call)));
+      if (reply.outcome.changed) events.record(freight, approvalEvent(freight, stage, actorOf(call)));
       return reply;
     },
 

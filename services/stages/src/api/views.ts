@@ -20,16 +20,16 @@ import {
   isControlFlow,
   latestVerification,
 } from "../reconcilers/stages/observed.ts";
-import { freightOf } from "../reconcilers/stages/turns.ts";
+import { freightOf } from "../reconcilers/stages/queue.ts";
 
 /** What the view of a Stage draws on, besides the Stage. */
-export interface Surroundings {
+export interface ViewContext {
   readonly freight: readonly Freight[];
   readonly promotions: readonly Promotion[];
   readonly isHandled: (stage: Stage) => boolean;
 }
 
-export interface ProjectContents extends Surroundings {
+export interface ProjectContents extends ViewContext {
   readonly project: string;
   readonly warehouses: readonly Warehouse[];
   readonly stages: readonly Stage[];
@@ -54,7 +54,7 @@ export function pipelineView(contents: ProjectContents, now: number): api.Pipeli
   };
 }
 
-export function stageView(stage: Stage, { freight, promotions, isHandled }: Surroundings): api.Stage {
+export function stageView(stage: Stage, { freight, promotions, isHandled }: ViewContext): api.Stage {
   const { metadata, spec, status } = stage;
   const heading = (reference: PromotionReference | undefined): api.Promotion | undefined => {
     if (reference === undefined) return undefined;

@@ -18,13 +18,13 @@ import {
   Stage,
   Warehouse,
 } from "@slipway/resources";
-import { clusterConfigProblems, projectConfigProblems } from "../reconcilers/project-configs/plan.ts";
+import { validateClusterConfig, validateProjectConfig } from "../reconcilers/project-configs/plan.ts";
 import { snapshotOf, taskKey, type TaskReference } from "../reconcilers/promotions/tasks.ts";
 import { byUpstreamStage } from "../reconcilers/stages/indexes.ts";
-import { stageProblems } from "../reconcilers/stages/validation.ts";
+import { validateStage } from "../reconcilers/stages/validation.ts";
 import { WINDOWS_ANNOTATION } from "../reconcilers/stages/windows.ts";
 import { TerminalError } from "../model/terminal-error.ts";
-import { readSpec } from "../reconcilers/warehouses/spec.ts";
+import { parseSpec } from "../reconcilers/warehouses/spec.ts";
 import { expressionRemarks, stepRemarks } from "./steps.ts";
 
 const STEPS = ["spec", "promotionTemplate", "spec", "steps"];
@@ -32,19 +32,19 @@ const STEPS = ["spec", "promotionTemplate", "spec", "steps"];
 export function* validate(object: KubeObject, related: RelatedObjects): Generator<Finding> {
   if (isOfKind<Stage>(object, Stage)) yield* stageRemarks(object, related);
   if (isOfKind<Warehouse>(object, Warehouse)) {
-    const sourcing = readSpec(object.spec);
-    if ("problem" in sourcing)
-      yield* sourcing.problem.split(/; (?=spec\.)/).map((each) => errorFromMessage(each, "spec"));
+    const sourcing = parseSpec(object.spec);
+    if ("error" in sourcing)
+      yield* sourcing.error.split(/; (?=spec\.)/).map((each) => errorFromMessage(each, "spec"));
   }
   if (isOfKind<ProjectConfig>(object, ProjectConfig)) {
     // Without a namespace, it is not known what the name must be.
     const metadata = { namespace: object.metadata.name, ...object.metadata };
-    yield* projectConfigProblems({ ...object, metadata }).map((each) =>
+    yield* validateProjectConfig({ ...object, metadata }).map((each) =>
       errorFromMessage(each, "metadata.name"),
     );
   }
   if (isOfKind<ClusterConfig>(object, ClusterConfig))
-    yield* clusterConfigProblems(object).map((each) => errorFromMessage(each, "metadata.name"));
+    yield* validateClusterConfig(object).map((each) => errorFromMessage(each, "metadata.name"));
   for (const kind of [PromotionTask, ClusterPromotionTask]) {
     if (!isOfKind(object, kind)) continue;
     yield* expressionRemarks(object.spec, ["spec"]);
@@ -54,7 +54,7 @@ export function* validate(object: KubeObject, related: RelatedObjects): Generato
 
 function* stageRemarks(stage: Stage, related: RelatedObjects): Generator<Finding> {
   const { requestedFreight, verification, promotionTemplate } = stage.spec;
-  yield* stageProblems(stage).map((each) =>
+  yield* validateStage(stage).map((each) =>
     errorFromMessage(each, `metadata.annotations[${WINDOWS_ANNOTATION}]`),
   );
   yield* expressionRemarks(stage.spec, ["spec"]);

@@ -12,7 +12,7 @@ import {
 } from "@slipway/resources";
 import type { z } from "zod";
 import { hasExpression, partsOf } from "../expressions/template.ts";
-import { refusalOf } from "../reconcilers/promotions/preflight.ts";
+import { validateStep } from "../reconcilers/promotions/validation.ts";
 import { STEP_FUNCTIONS } from "../reconcilers/promotions/scope.ts";
 import { STEPS } from "../steps/index.ts";
 
@@ -31,7 +31,7 @@ export function* stepRemarks(
     yield* outputRemarks(step, at, aliases.slice(0, index), isTask);
     if (!step.uses) continue;
 
-    const refusal = refusalOf({ ...step, uses: step.uses, as: "" });
+    const refusal = validateStep({ ...step, uses: step.uses, as: "" });
     const intended = STEPS.has(step.uses) ? undefined : intendedName(step.uses, STEPS.keys());
     if (refusal)
       yield errorAt(dotted([...at, "uses"]), refusal + (intended ? `; did you mean "${intended}"?` : ""));

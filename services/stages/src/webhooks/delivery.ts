@@ -16,8 +16,8 @@ export type Selection = (warehouse: Warehouse) => boolean;
 export const NOTHING: Selection = () => false;
 
 /** An answer for the sender, who may read the message. */
-export class Rejection extends Error {
-  override readonly name = "Rejection";
+export class RequestError extends Error {
+  override readonly name = "RequestError";
   readonly status: number;
 
   constructor(status: number, message: string) {
@@ -31,10 +31,10 @@ export function payloadOf<T>(json: Buffer | string, schema: z.ZodType<T>): T {
   try {
     payload = JSON.parse(json.toString().replace(/^\uFEFF/, ""));
   } catch {
-    throw new Rejection(400, "the body is not JSON");
+    throw new RequestError(400, "the body is not JSON");
   }
   const { data, error } = schema.safeParse(payload);
-  if (error) throw new Rejection(400, `the body is not as expected: ${z.prettifyError(error)}`);
+  if (error) throw new RequestError(400, `the body is not as expected: ${z.prettifyError(error)}`);
   return data;
 }
 

@@ -4,8 +4,8 @@ import { z } from "zod";
 import { evaluateBare } from "../expressions/index.ts";
 import { render } from "../expressions/template.ts";
 import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../model/repository-urls.ts";
-import type { Action, Target } from "./actions.ts";
-import { type Delivery, payloadOf, Rejection, type Selection } from "./delivery.ts";
+import type { Action, Target } from "../reconcilers/project-configs/actions.ts";
+import { type Delivery, payloadOf, RequestError, type Selection } from "./delivery.ts";
 import { subscribedUrls } from "./subscribers.ts";
 
 const functions = {
@@ -28,7 +28,7 @@ export function fromAnySender(delivery: Delivery, actions: readonly Action[], no
       .map((criteria) => selectionOf(criteria, environment));
     return (warehouse) => selections.some((selected) => selected(warehouse));
   } catch (error) {
-    throw error instanceof ExprError ? new Rejection(422, error.message) : error;
+    throw error instanceof ExprError ? new RequestError(422, error.message) : error;
   }
 }
 
@@ -44,9 +44,9 @@ function requestOf({ headers, query, body }: Delivery): Struct {
 }
 
 function holds(expression: string | undefined, environment: Environment): boolean {
-  const verdict = expression?.trim() ? evaluateBare(expression, {}, environment) : true;
-  if (typeof verdict !== "boolean") throw new ExprError("whenExpression must give true or false");
-  return verdict;
+  const outcome = expression?.trim() ? evaluateBare(expression, {}, environment) : true;
+  if (typeof outcome !== "boolean") throw new ExprError("whenExpression must give true or false");
+  return outcome;
 }
 
 function selectionOf(criteria: Target, environment: Environment): Selection {

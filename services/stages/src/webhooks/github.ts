@@ -5,7 +5,7 @@ import {
   equalInConstantTime,
   NOTHING,
   payloadOf,
-  Rejection,
+  RequestError,
   type Selection,
 } from "./delivery.ts";
 import { gitSubscribers, registrySubscribers } from "./subscribers.ts";
@@ -31,7 +31,7 @@ const packageEvent = z.object({ package: published.optional(), registry_package:
 export function fromGitHub({ headers, body }: Delivery, secret: Buffer): Selection {
   const signature = `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
   if (!equalInConstantTime(headers["x-hub-signature-256"]?.[0] ?? "", signature))
-    throw new Rejection(401, "X-Hub-Signature-256 is missing or wrong");
+    throw new RequestError(401, "X-Hub-Signature-256 is missing or wrong");
 
   const isForm = headers["content-type"]?.[0]?.startsWith("application/x-www-form-urlencoded");
   const json = (isForm && new URLSearchParams(body.toString()).get("payload")) || body;
@@ -51,6 +51,6 @@ export function fromGitHub({ headers, body }: Delivery, secret: Buffer): Selecti
       return registrySubscribers(version.package_url, version.container_metadata?.tag?.name ?? undefined);
     }
     default:
-      throw new Rejection(400, "the supported events are ping, push, package and registry_package");
+      throw new RequestError(400, "the supported events are ping, push, package and registry_package");
   }
 }

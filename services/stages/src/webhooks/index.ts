@@ -2,10 +2,8 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { aborted, messageOf } from "@slipway/async";
 import type { StagesContext } from "../context.ts";
-import { Rejection } from "./delivery.ts";
+import { RequestError } from "./delivery.ts";
 import { receive } from "./receive.ts";
-
-export { receiverStatuses } from "./receivers.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 
@@ -33,7 +31,7 @@ async function answer(request: IncomingMessage, context: StagesContext): Promise
   try {
     return [200, { refreshed: await receive(request, context) }];
   } catch (error) {
-    if (error instanceof Rejection) return [error.status, { error: error.message }];
+    if (error instanceof RequestError) return [error.status, { error: error.message }];
     // The path is a secret, so it is not logged.
     context.log.warn({ cause: messageOf(error) }, "cannot handle a webhook");
     return [503, { error: "the Warehouses cannot be refreshed now" }];

@@ -4,22 +4,22 @@ import { unlessNotFound } from "@slipway/kube";
 import { ClusterConfig, KARGO, ProjectConfig, Warehouse } from "@slipway/resources";
 import pLimit from "p-limit";
 import type { StagesContext } from "../context.ts";
-import { type Delivery, equalInConstantTime, Rejection, type Selection } from "./delivery.ts";
+import { type Delivery, equalInConstantTime, RequestError, type Selection } from "./delivery.ts";
 import { fromDockerHub } from "./docker-hub.ts";
 import { fromAnySender } from "./generic.ts";
 import { fromGitHub } from "./github.ts";
-import { readReceivers, type Receiver } from "./receivers.ts";
+import { readReceivers, type Receiver } from "../reconcilers/project-configs/receivers.ts";
 
 const MAX_BODY_BYTES = 2 * 2 ** 20;
 const PATCHES_AT_ONCE = 4;
 
-/** Returns how many Warehouses it refreshed. Throws a Rejection for what is the sender's fault. */
+/** Returns how many Warehouses it refreshed. Throws a RequestError for what is the sender's fault. */
 export async function receive(request: IncomingMessage, context: StagesContext): Promise<number> {
   const { cluster, client, log, signal } = context;
   const url = URL.parse(request.url ?? "", "http://receiver");
   const receiver = url && (await receiverAt(url.pathname, context));
-  if (!receiver) throw new Rejection(404, "there is no receiver at this address");
-  if (request.method !== "POST") throw new Rejection(405, "a receiver takes only POST");
+  if (!receiver) throw new RequestError(404, "there is no receiver at this address");
+  if (request.method !== "POST") throw new RequestError(405, "a receiver takes only POST");
 
   const delivery = { headers: request.headersDistinct, query: url.searchParams, body: await bodyOf(request) };
   const isSelected = selectionOf(receiver, delivery);
@@ -67,7 +67,7 @@ async function bodyOf(request: IncomingMessage): Promise<Buffer> {
   let size = 0;
   for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw new Rejection(413, "the body is larger than 2 MiB");
+    if (size > MAX_BODY_BYTES) throw new RequestError(413, "the body is larger than 2 MiB");
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -1,6 +1,6 @@
 import type { Warehouse } from "@slipway/resources";
 import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../model/repository-urls.ts";
-import { readSpec, type Sourcing } from "../reconcilers/warehouses/spec.ts";
+import { parseSpec, type ParsedSpec } from "../reconcilers/warehouses/spec.ts";
 import { selectTags, selectVersions } from "../reconcilers/warehouses/tags.ts";
 import type { Selection } from "./delivery.ts";
 
@@ -51,7 +51,7 @@ export function subscribedUrls(warehouse: Warehouse): string[] {
   ];
 }
 
-function subscriptionsOf({ spec }: Warehouse): Pick<Sourcing, "git" | "images" | "charts"> {
-  const sourcing = readSpec(spec);
-  return "problem" in sourcing ? { git: [], images: [], charts: [] } : sourcing;
+function subscriptionsOf({ spec }: Warehouse): Pick<ParsedSpec, "git" | "images" | "charts"> {
+  const parsed = parseSpec(spec);
+  return "error" in parsed ? { git: [], images: [], charts: [] } : parsed;
 }

@@ -1,10 +1,10 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, test } from "@jest/globals";
-import { action } from "./actions.ts";
+import { action } from "../reconcilers/project-configs/actions.ts";
 import { fromDockerHub } from "./docker-hub.ts";
 import { fromAnySender } from "./generic.ts";
 import { fromGitHub } from "./github.ts";
-import { receiverStatuses } from "./receivers.ts";
+import { receiverStatuses } from "../reconcilers/project-configs/receivers.ts";
 
 const warehouses = Object.entries({
   main: { git: { repoURL: "https://example.com/acme/web", branch: "main" } },
@@ -149,9 +149,9 @@ describe("statuses", () => {
   test("the ClusterConfig's Secrets are in the system namespace, and addresses keep the base path", async () => {
     const {
       statuses: [{ path, url }],
-      problem,
+      error,
     } = await statuses([good], {});
-    expect([path, url, problem]).toEqual([
+    expect([path, url, error]).toEqual([
       expect.stringMatching(/^\/hooks\/dockerhub\/[\da-f]{64}$/),
       `https://example.com${path}`,
       undefined,
@@ -164,15 +164,15 @@ describe("statuses", () => {
     [{ github: { secretRef: { name: "absent" } } }, "shop/absent does not exist"],
     [{ github: { secretRef: { name: "empty" } } }, 'has no key "secret"'],
     [{ generic: { secretRef, actions: [{ action: "Promote" }] } }, "generic.actions[0].action"],
-  ])("%j is named, and stops no other", async (bad, problem) => {
+  ])("%j is named, and stops no other", async (bad, error) => {
     expect(await statuses([{ name: "bad", ...bad }, good])).toMatchObject({
       statuses: [{ name: "hub" }],
-      problem: expect.stringContaining(problem),
+      error: expect.stringContaining(error),
     });
   });
 
   test("a service that does not listen says so", async () => {
-    expect((await statuses([good], undefined, { webhookListen: undefined })).problem).toContain(
+    expect((await statuses([good], undefined, { webhookListen: undefined })).error).toContain(
       "--webhook-listen",
     );
   });

@@ -25,9 +25,9 @@ export function abandonedSyncControllers({ cluster, events, scope }: StagesConte
       ? [identity.project]
       : stagesAuthorizedBy(application).map(({ namespace }) => namespace);
     const found = await Promise.all(projects.map((namespace) => reader.get(Promotion, { namespace, name })));
-    const namesakes = found.filter((each) => each !== undefined);
-    if (!isAbandoned(request, namesakes, await clusterIdOf(cluster))) return undefined;
-    for (const promotion of namesakes) {
+    const duplicates = found.filter((each) => each !== undefined);
+    if (!isAbandoned(request, duplicates, await clusterIdOf(cluster))) return undefined;
+    for (const promotion of duplicates) {
       const stage = await reader.get(Stage, {
         namespace: promotion.metadata.namespace,
         name: promotion.spec.stage,

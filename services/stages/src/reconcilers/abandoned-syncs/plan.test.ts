@@ -22,9 +22,9 @@ const kargos = { info: [{ name: KARGO.promotion, value: "p" }] };
 const app = (operation?: object, phase?: string, picked = operation) =>
   trimmed(Application, application({ operationState: phase && { phase, operation: picked } }, { operation }));
 
-function patchFor(subject, namesakes, cluster = "here") {
+function patchFor(subject, duplicates, cluster = "here") {
   const request = openRequestOf(subject);
-  return request && isAbandoned(request, namesakes, cluster) ? endingPatch(subject) : undefined;
+  return request && isAbandoned(request, duplicates, cluster) ? endingPatch(subject) : undefined;
 }
 
 const TERMINATED = { status: { operationState: { phase: "Terminating" } } };
@@ -39,8 +39,8 @@ test.each([
   ["is being deleted", [promotion("Running", { deletionTimestamp: ago(0) })], TERMINATED],
   ["is gone", [], TERMINATED],
   ["has been replaced by a namesake", [promotion("Running", { uid: "another" })], TERMINATED],
-])("the sync of a Promotion that %s", (_name, namesakes, patch) => {
-  expect(patchFor(app(ours, "Running"), namesakes)).toEqual(patch);
+])("the sync of a Promotion that %s", (_name, duplicates, patch) => {
+  expect(patchFor(app(ours, "Running"), duplicates)).toEqual(patch);
 });
 
 test.each([

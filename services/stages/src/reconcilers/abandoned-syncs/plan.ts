@@ -2,7 +2,7 @@
 import type { MergePatch } from "@slipway/kube";
 import type { Application, Promotion } from "@slipway/resources";
 import { isSyncing } from "../../clients/argo-cd/report.ts";
-import { finishedSteps } from "../promotions/machine.ts";
+import { finishedSteps } from "../promotions/status.ts";
 import { mustStop } from "../promotions/run.ts";
 import {
   isRequestedBySlipway,
@@ -20,10 +20,10 @@ export function openRequestOf(application: Application): Requester | undefined {
     : undefined;
 }
 
-/** `namesakes` are the Promotions that have the requester's name, in the Projects that it can be from. */
+/** `duplicates` are the Promotions that have the requester's name, in the Projects that it can be from. */
 export function isAbandoned(
   { identity, rank }: Requester,
-  namesakes: readonly Promotion[],
+  duplicates: readonly Promotion[],
   cluster: string,
 ): boolean {
   const isOver = (promotion: Promotion): boolean =>
@@ -33,10 +33,10 @@ export function isAbandoned(
       ({ alias, status }) => alias === updateStepsOf(promotion)[rank]?.as && status !== "Succeeded",
     );
   // Without an identity, a Promotion that is missing here may be running in another cluster.
-  if (identity === undefined) return namesakes.length > 0 && namesakes.every(isOver);
+  if (identity === undefined) return duplicates.length > 0 && duplicates.every(isOver);
   return (
     identity.cluster === cluster &&
-    namesakes.filter(({ metadata }) => metadata.uid === identity.uid).every(isOver)
+    duplicates.filter(({ metadata }) => metadata.uid === identity.uid).every(isOver)
   );
 }
 

@@ -13,7 +13,7 @@ import {
 import type { Controller, ControllerPass } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
 import { expired, HOUR_MS, type Retention } from "./plan.ts";
-import { projectProblem } from "../projects/membership.ts";
+import { membershipError } from "../projects/membership.ts";
 
 export function cleanUpController({ cluster, scope, settings }: StagesContext): Controller {
   return {
@@ -24,7 +24,7 @@ export function cleanUpController({ cluster, scope, settings }: StagesContext): 
     watch() {},
     async reconcile(key, pass) {
       const { name } = refOf(key);
-      if (!scope.handlesUnlabelledIn(name) || (await projectProblem(name, cluster))) return {};
+      if (!scope.handlesUnlabelledIn(name) || (await membershipError(name, cluster))) return {};
       const now = Date.now();
       await cleanUp(name, { cluster, retention: settings, now }, pass);
       return { wakeAt: now + HOUR_MS };

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { type Freight, type Promotion, type Stage, timestamp } from "@slipway/resources";
-import { expired, type Holdings, HOUR_MS } from "./plan.ts";
+import { expired, type ProjectObjects, HOUR_MS } from "./plan.ts";
 
 const NOW = 100 * HOUR_MS;
 
@@ -14,7 +14,7 @@ const stage = (status: object) => ({ status }) as Stage;
 const finished = (...hours: number[]) => hours.map((hour) => promotion(hour));
 const unused = (...hours: number[]) => hours.map((hour) => freight(hour));
 
-test.each<[string, Partial<Holdings>, string[]]>([
+test.each<[string, Partial<ProjectObjects>, string[]]>([
   ["keeps the newest, whatever the order given", { promotions: finished(4, 1, 3, 2) }, ["1", "2"]],
   ["keeps all of too few", { promotions: finished(1), freight: unused(1) }, []],
   ["deletes at the age given, and not before", { promotions: finished(90, 91, 92, 93) }, ["90"]],

@@ -3,7 +3,7 @@ import { originKey } from "../../model/freight-identity.ts";
 import { isFinished } from "../promotions/phase.ts";
 
 /** All of one Project's. */
-export interface Holdings {
+export interface ProjectObjects {
   readonly stages: readonly Stage[];
   readonly promotions: readonly Promotion[];
   readonly freight: readonly Freight[];
@@ -16,12 +16,12 @@ export interface Retention {
   readonly keepHours: number;
 }
 
-export type Expired = Omit<Holdings, "stages">;
+export type Expired = Omit<ProjectObjects, "stages">;
 
 export const HOUR_MS = 3_600_000;
 
 export function expired(
-  { stages, promotions, freight }: Holdings,
+  { stages, promotions, freight }: ProjectObjects,
   retention: Retention,
   now: number,
 ): Expired {

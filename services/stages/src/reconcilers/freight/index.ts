@@ -3,7 +3,7 @@ import { Freight, isDeleting, keyOf, namespaceOf, refOf, Stage, Warehouse } from
 import type { Controller } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
 import { hasFinalizer } from "../../model/finalizer.ts";
-import { projectProblem } from "../projects/membership.ts";
+import { membershipError } from "../projects/membership.ts";
 import { isInShard } from "../../model/shard.ts";
 import { freeAlias } from "./alias.ts";
 import { contentWarnings } from "./contents.ts";
@@ -82,16 +82,16 @@ async function warningsAbout(
   cluster: ClusterView,
 ): Promise<Warning[]> {
   const namespace = namespaceOf(freight);
-  const namesakes = await cluster.list(Freight, {
+  const duplicates = await cluster.list(Freight, {
     namespace,
     where: { index: byAlias, values: byAlias(freight) },
   });
-  const warnings = aliasWarnings(freight, alias, namesakes);
+  const warnings = aliasWarnings(freight, alias, duplicates);
   if (Date.now() - Date.parse(freight.metadata.creationTimestamp) > NEW_FOR_MS) return warnings;
 
   // What was applied together with the Freight may not have reached the cache.
   const homeless =
-    (await projectProblem(namespace, cluster)) && (await projectProblem(namespace, cluster.live));
+    (await membershipError(namespace, cluster)) && (await membershipError(namespace, cluster.live));
   const warehouse = cached ?? (await cluster.live.get(Warehouse, { namespace, name: freight.origin.name }));
   return [
     ...warnings,

@@ -42,11 +42,11 @@ export interface Warning {
   readonly message: string;
 }
 
-/** `namesakes` are the Project's Freight with this alias. */
-export function aliasWarnings(freight: Freight, alias: string, namesakes: readonly Freight[]): Warning[] {
+/** `duplicates` are the Project's Freight with this alias. */
+export function aliasWarnings(freight: Freight, alias: string, duplicates: readonly Freight[]): Warning[] {
   if (!LABEL_VALUE.test(alias))
     return [{ reason: "InvalidAlias", message: `The alias "${alias}" cannot be a label's value` }];
-  const [other] = namesakes.filter(({ metadata }) => metadata.uid !== freight.metadata.uid).sort(byAge);
+  const [other] = duplicates.filter(({ metadata }) => metadata.uid !== freight.metadata.uid).sort(byAge);
   if (other === undefined) return [];
   return [
     { reason: "DuplicateAlias", message: `The Freight ${other.metadata.name} has the alias "${alias}" too` },

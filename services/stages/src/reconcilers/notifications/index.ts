@@ -2,7 +2,7 @@ import type { Audience, Notifier } from "@slipway/notify";
 import { Freight, Promotion, refOf, Stage } from "@slipway/resources";
 import type { Controller } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
-import { newsBetween, REASONS } from "./news.ts";
+import { notificationsBetween, REASONS } from "../stages/notifications.ts";
 
 export const STAGE_AUDIENCE: Audience = { noun: "stage", reasons: REASONS };
 
@@ -24,7 +24,7 @@ export function announcing(
       function announce(): void {
         const after = cluster.peekAt(Stage, ref);
         if (after === undefined || before?.metadata.uid !== after.metadata.uid) return;
-        const news = newsBetween(before.status ?? {}, after, {
+        const news = notificationsBetween(before.status ?? {}, after, {
           promotion: (name) => cluster.peekAt(Promotion, { ...ref, name }),
           freight: (name) => cluster.peekAt(Freight, { ...ref, name }),
         });

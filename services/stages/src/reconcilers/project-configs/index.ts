@@ -3,9 +3,9 @@ import { ClusterConfig, KARGO, keyOf, type Kind, Namespace, ProjectConfig, refOf
 import type { Controller } from "@slipway/runtime";
 import { conditionsOf } from "../../model/conditions.ts";
 import type { StagesContext } from "../../context.ts";
-import { receiverStatuses } from "../../webhooks/index.ts";
-import { clusterConfigProblems, type Config, projectConfigProblems, readiness } from "./plan.ts";
-import { projectProblem } from "../projects/membership.ts";
+import { receiverStatuses } from "./receivers.ts";
+import { validateClusterConfig, type Config, validateProjectConfig, readiness } from "./plan.ts";
+import { membershipError } from "../projects/membership.ts";
 
 /** The receivers' Secrets are not watched. */
 const RECHECK_RECEIVERS_MS = 300_000;
@@ -14,7 +14,7 @@ const RETRY_RECEIVERS_MS = 10_000;
 export function projectConfigController(context: StagesContext): Controller {
   const { cluster } = context;
   return {
-    ...configController(ProjectConfig, projectConfigProblems, context),
+    ...configController(ProjectConfig, validateProjectConfig, context),
     watch(wake) {
       cluster.onChange(Namespace, ({ object }) => {
         for (const { metadata } of cluster.peek(ProjectConfig, { namespace: object.metadata.name }))
@@ -25,12 +25,12 @@ export function projectConfigController(context: StagesContext): Controller {
 }
 
 export function clusterConfigController(context: StagesContext): Controller {
-  return configController(ClusterConfig, clusterConfigProblems, context);
+  return configController(ClusterConfig, validateClusterConfig, context);
 }
 
 function configController<T extends Config>(
   kind: Kind<T>,
-  problemsOf: (config: T) => string[],
+  validate: (config: T) => string[],
   context: StagesContext,
 ): Controller {
   const { cluster, scope } = context;
@@ -45,13 +45,13 @@ function configController<T extends Config>(
       if (config === undefined || !scope.handlesUnlabelledIn(config.metadata.namespace)) return {};
 
       const { namespace, generation, annotations } = config.metadata;
-      const homeless = namespace && (await projectProblem(namespace, cluster));
+      const homeless = namespace && (await membershipError(namespace, cluster));
       const receivers = homeless ? undefined : await receiverStatuses(config, context);
-      const problems = [homeless, ...problemsOf(config), receivers?.problem].flatMap((each) => each || []);
+      const errors = [homeless, ...validate(config), receivers?.error].flatMap((each) => each || []);
       const now = Date.now();
       const status = mergePatch(config.status, {
         ...config.status,
-        conditions: conditionsOf([readiness(config, problems)], config.status?.conditions, {
+        conditions: conditionsOf([readiness(config, errors)], config.status?.conditions, {
           generation,
           now,
         }),
@@ -61,7 +61,7 @@ function configController<T extends Config>(
       });
       if (status) await cluster.patch(kind, config, { status }, { signal, subresource: "status" });
       if (!config.spec?.webhookReceivers?.length) return {};
-      return { wakeAt: now + (receivers?.problem ? RETRY_RECEIVERS_MS : RECHECK_RECEIVERS_MS) };
+      return { wakeAt: now + (receivers?.error ? RETRY_RECEIVERS_MS : RECHECK_RECEIVERS_MS) };
     },
   };
 }

@@ -6,7 +6,7 @@ export function isProjectNamespace({ metadata }: KubeObject): boolean {
 }
 
 /** Why objects in this namespace belong to no Project, if they do not. It changes only when the Namespace does. */
-export async function projectProblem(namespace: string, reader: Reader): Promise<string | undefined> {
+export async function membershipError(namespace: string, reader: Reader): Promise<string | undefined> {
   const found = await reader.get(Namespace, { name: namespace });
   if (found && isProjectNamespace(found)) return undefined;
   return `the namespace "${namespace}" is not a Project's: it lacks the label ${KARGO.project}=true`;

@@ -12,7 +12,7 @@ import {
 import { conditionsOf, type Finding } from "../../model/conditions.ts";
 import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
 import { isProjectNamespace } from "./membership.ts";
-import { policyProblems } from "./policy.ts";
+import { validatePolicies } from "./policy.ts";
 
 export interface Obstacle {
   readonly reason: string;
@@ -76,7 +76,7 @@ export interface Observed {
 }
 
 export function statusOf({ project, obstacle, warehouses, stages }: Observed, now: number): ProjectStatus {
-  const problems = policyProblems(project.spec?.promotionPolicies);
+  const problems = validatePolicies(project.spec?.promotionPolicies);
   const fault = obstacle ?? (problems.length > 0 && { reason: "InvalidSpec", message: problems.join("; ") });
   const ready: Finding = fault
     ? { type: "Ready", status: "False", ...fault }

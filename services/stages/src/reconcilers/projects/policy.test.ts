@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import type { Project, ProjectConfig, PromotionPolicy, Stage } from "@slipway/resources";
-import { projectConfigProblems, readiness } from "../project-configs/plan.ts";
-import { policyFor, policyProblems } from "./policy.ts";
+import { validateProjectConfig, readiness } from "../project-configs/plan.ts";
+import { policyFor, validatePolicies } from "./policy.ts";
 
 const stage = { metadata: { name: "test-eu", labels: { tier: "test" } } } as unknown as Stage;
 const holding = (...promotionPolicies: PromotionPolicy[]) =>
@@ -45,19 +45,19 @@ test.each<[PromotionPolicy[], string]>([
   [[requiring("In")], "Exists or DoesNotExist without values"],
   [[requiring("Exists", "a")], "In or NotIn with values"],
   [[{ stage: "a" }, on({ name: "a" })], '[1]: an earlier policy names "a" too'],
-])("%j is a problem", (policies, problem) => {
-  expect(policyProblems(policies)).toEqual([expect.stringContaining(problem)]);
+])("%j is an error", (policies, error) => {
+  expect(validatePolicies(policies)).toEqual([expect.stringContaining(error)]);
 });
 
 test("one pattern may be used twice with different labels", () => {
   const policies = ["a", "b"].map((tier) => on({ name: "glob:*", matchLabels: { tier } }));
-  expect(policyProblems(policies)).toEqual([]);
+  expect(validatePolicies(policies)).toEqual([]);
 });
 
 test("a ProjectConfig must have its namespace's name", () => {
   const config = holding();
-  expect(projectConfigProblems(config)).toEqual([]);
-  expect(projectConfigProblems({ ...config, metadata: { ...config.metadata, name: "other" } })).toEqual([
+  expect(validateProjectConfig(config)).toEqual([]);
+  expect(validateProjectConfig({ ...config, metadata: { ...config.metadata, name: "other" } })).toEqual([
     'it has no effect unless it is named "shop"',
   ]);
 });
@@ -70,7 +70,7 @@ test("a config names the fields that nothing acts on", () => {
 });
 
 test("autoRollback takes only the phases that can trigger it", () => {
-  expect(policyProblems([{ stage: "a", autoRollback: { onVerification: ["Errored"] } }])).toEqual([
+  expect(validatePolicies([{ stage: "a", autoRollback: { onVerification: ["Errored"] } }])).toEqual([
     "spec.promotionPolicies[0]: autoRollback.onVerification takes only Failed and Error",
   ]);
 });

@@ -19,19 +19,19 @@ export function policyFor(
   project: Project | undefined,
 ): PromotionPolicy | undefined {
   for (const policy of (projectConfig ?? project)?.spec?.promotionPolicies ?? []) {
-    if (problemWith(policy) !== undefined) return undefined;
+    if (validatePolicy(policy) !== undefined) return undefined;
     if (matches(policy, stage)) return policy;
   }
   return undefined;
 }
 
-export function policyProblems(policies: readonly PromotionPolicy[] = []): string[] {
+export function validatePolicies(policies: readonly PromotionPolicy[] = []): string[] {
   const names = policies.map(soleStageOf);
   return policies.flatMap((policy, index) => {
     const name = names[index];
     const isRepeat = name !== undefined && names.indexOf(name) < index;
-    const problem = problemWith(policy) ?? (isRepeat ? `an earlier policy names "${name}" too` : undefined);
-    return problem === undefined ? [] : [`spec.promotionPolicies[${index}]: ${problem}`];
+    const error = validatePolicy(policy) ?? (isRepeat ? `an earlier policy names "${name}" too` : undefined);
+    return error === undefined ? [] : [`spec.promotionPolicies[${index}]: ${error}`];
   });
 }
 
@@ -47,7 +47,7 @@ function soleStageOf({ stage, stageSelector }: PromotionPolicy): string | undefi
   return stage || stageSelector?.name || undefined;
 }
 
-function problemWith({ stage, stageSelector, autoRollback = {} }: PromotionPolicy): string | undefined {
+function validatePolicy({ stage, stageSelector, autoRollback = {} }: PromotionPolicy): string | undefined {
   for (const field of ["onPromotion", "onVerification"] as const) {
     const phases = ROLLBACK_PHASES[field];
     if (autoRollback[field]?.some((phase) => !phases.includes(phase)))

@@ -9,11 +9,11 @@ import { candidateFor } from "../stages/availability.ts";
 import { observe } from "../stages/observe.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { admissionPatch, collectionFor, referenceTo, targetOf } from "./admission.ts";
-import { isOvertaken, isSlipwaysOwn } from "./overtaken.ts";
-import { refusalOf } from "./preflight.ts";
+import { isOvertaken, isAutomatic } from "./overtaken.ts";
+import { validateStep } from "./validation.ts";
 import { readTasks } from "./read-tasks.ts";
 import { storeStatus, withRefreshHandled } from "./store.ts";
-import { environmentOf, type Subject } from "./surroundings.ts";
+import { environmentOf, type Subject } from "./environment.ts";
 import { type NamedStep, snapshotIn, snapshotOf } from "./tasks.ts";
 
 /** Takes a new Promotion to Pending, or deletes one that is no longer wanted. Throws a `TerminalError` for one that cannot run. */
@@ -24,10 +24,7 @@ export async function admit(
 ): Promise<void> {
   const { cluster } = context;
   const { stage, freight, allFreight } = await readTarget(promotion, context);
-  if (
-    isSlipwaysOwn(promotion) &&
-    isOvertaken(promotion, await observe(stage, cluster, cluster), Date.now())
-  ) {
+  if (isAutomatic(promotion) && isOvertaken(promotion, await observe(stage, cluster, cluster), Date.now())) {
     await cluster.delete(Promotion, promotion, { signal });
     const message = `Deleted Promotion ${promotion.metadata.name}, which is marked as automatic and is no longer due`;
     return context.events.record(stage, { type: "Normal", reason: "PromotionOvertaken", message });
@@ -43,7 +40,7 @@ export async function admit(
     secrets: new Secrets(),
   };
   for (const step of snapshot.steps) {
-    const refusal = refusalOf(step) ?? (await credentialRefusalOf(step, subject, context, signal));
+    const refusal = validateStep(step) ?? (await validateCredential(step, subject, context, signal));
     if (refusal) throw new TerminalError(subject.secrets.mask(`step ${step.as}: ${refusal}`));
   }
 
@@ -80,7 +77,7 @@ async function isAdmittedByKargo({ client }: StagesContext, signal: AbortSignal)
   return (await client.list(kind, { ...selectors, signal })).length > 0;
 }
 
-async function credentialRefusalOf(
+async function validateCredential(
   step: NamedStep,
   subject: Subject,
   context: StagesContext,

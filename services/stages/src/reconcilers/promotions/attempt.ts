@@ -11,10 +11,10 @@ import { TerminalError } from "../../model/terminal-error.ts";
 import { STEPS } from "../../steps/index.ts";
 import type { StepContext } from "../../steps/step.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
-import { hasFailed, outputIn, type Result } from "./machine.ts";
+import { hasFailed, outputIn, type Result } from "./status.ts";
 import { holds, outputsSoFar } from "./scope.ts";
 import type { Session } from "./session.ts";
-import { environmentOf, type Subject } from "./surroundings.ts";
+import { environmentOf, type Subject } from "./environment.ts";
 import { aliasIn, type NamedStep, taskOf } from "./tasks.ts";
 
 export interface Attempt extends Subject {
@@ -26,13 +26,13 @@ export interface Attempt extends Subject {
 }
 
 /** A step whose time ran out while it waited still gets one look: what it waited for may have happened. */
-const LAST_LOOK_MS = 10_000;
+const FINAL_ATTEMPT_MS = 10_000;
 /** How long an interrupted step has to stop its programs before its files are removed. */
-const WIND_DOWN_MS = 2000;
+const GRACE_PERIOD_MS = 2000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** The result of a step that is not to run. Undefined for one that is. */
-export async function withoutRunning(attempt: Attempt, context: StagesContext): Promise<Result | undefined> {
+export async function resultIfSkipped(attempt: Attempt, context: StagesContext): Promise<Result | undefined> {
   const { step, status, signal } = attempt;
   const { if: condition } = step;
   if (!condition) return hasFailed(status) ? { status: "Skipped" } : undefined;
@@ -47,7 +47,10 @@ export async function withoutRunning(attempt: Attempt, context: StagesContext): 
 /** Runs a step once, for as long as the signal and the deadline allow. It never throws. */
 export async function runOnce(attempt: Attempt, deadline: number, context: StagesContext): Promise<Result> {
   const left = deadline - Date.now();
-  const limit = childSignal(attempt.signal, left > MAX_TIMER_MS ? undefined : left > 0 ? left : LAST_LOOK_MS);
+  const limit = childSignal(
+    attempt.signal,
+    left > MAX_TIMER_MS ? undefined : left > 0 ? left : FINAL_ATTEMPT_MS,
+  );
   const running = run({ ...attempt, signal: limit.signal }, context);
   try {
     return await abortable(running, limit.signal);
@@ -56,7 +59,7 @@ export async function runOnce(attempt: Attempt, deadline: number, context: Stage
       const terminal = error instanceof TerminalError || error instanceof ExprError;
       return { status: "Errored", message: messageOf(error), terminal };
     }
-    await Promise.race([running.catch(() => {}), sleep(WIND_DOWN_MS, undefined)]);
+    await Promise.race([running.catch(() => {}), sleep(GRACE_PERIOD_MS, undefined)]);
     return { status: "Errored", message: "timed out", terminal: true };
   } finally {
     limit.abort();

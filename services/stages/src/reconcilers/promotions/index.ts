@@ -52,7 +52,7 @@ function watch({ cluster }: StagesContext, sessions: ReadonlyMap<string, Session
   cluster.onChange(Application, (change) => {
     for (const [key, session] of sessions) {
       if (!concernsStep(change, session.applications)) continue;
-      session.nudged = true;
+      session.applicationChanged = true;
       wake(key);
     }
   });

@@ -3,11 +3,11 @@
 import type { Promotion } from "@slipway/resources";
 import { dueForPromotion, withHolds } from "../stages/auto-promotion.ts";
 import type { Observed } from "../stages/observed.ts";
-import { freightOf, oldestFirst, withTurnEnded } from "../stages/turns.ts";
+import { freightOf, oldestFirst, withPromotionRecorded } from "../stages/queue.ts";
 import { AUTOMATIC, ROLLBACK_OF } from "./draft.ts";
 import { isFinished } from "./phase.ts";
 
-export function isSlipwaysOwn({ metadata: { annotations = {} } }: Promotion): boolean {
+export function isAutomatic({ metadata: { annotations = {} } }: Promotion): boolean {
   return annotations[AUTOMATIC] === "true" || annotations[ROLLBACK_OF] !== undefined;
 }
 
@@ -16,16 +16,16 @@ export function isOvertaken(promotion: Promotion, observed: Observed, now: numbe
   const others = observed.promotions.filter(({ metadata }) => metadata.uid !== promotion.metadata.uid);
   const admitted = others.filter(({ status }) => status?.phase);
   const isAhead = (other: Promotion): boolean => !other.status?.phase && oldestFirst(other, promotion) < 0;
-  const isTwin = (other: Promotion): boolean => freightOf(other) === freightOf(promotion);
-  if (others.filter(isAhead).some(isTwin)) return true;
+  const hasSameFreight = (other: Promotion): boolean => freightOf(other) === freightOf(promotion);
+  if (others.filter(isAhead).some(hasSameFreight)) return true;
 
-  const status = withTurnEnded(observed.stage.status ?? {}, admitted);
+  const status = withPromotionRecorded(observed.stage.status ?? {}, admitted);
   const undone = promotion.metadata.annotations?.[ROLLBACK_OF];
   if (undone !== undefined) {
     // Its siblings take back the Stage's other origins. Any other Promotion that is on its way may be the fix.
-    const isInTheWay = (other: Promotion): boolean =>
-      other.metadata.annotations?.[ROLLBACK_OF] === undone ? isTwin(other) : !isFinished(other);
-    return status.lastPromotion?.name !== undone || admitted.some(isInTheWay);
+    const isConflicting = (other: Promotion): boolean =>
+      other.metadata.annotations?.[ROLLBACK_OF] === undone ? hasSameFreight(other) : !isFinished(other);
+    return status.lastPromotion?.name !== undone || admitted.some(isConflicting);
   }
   const without = { ...observed, promotions: admitted };
   const due = dueForPromotion(withHolds(status, without), without, now);

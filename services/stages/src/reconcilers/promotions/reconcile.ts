@@ -19,7 +19,7 @@ import { TerminalError } from "../../model/terminal-error.ts";
 import { abortRequestOf } from "./abort.ts";
 import { collectionFor, referenceTo } from "./admission.ts";
 import { admit, readTarget } from "./admit.ts";
-import { finish } from "./machine.ts";
+import { finish } from "./status.ts";
 import { isFinished } from "./phase.ts";
 import { Run } from "./run.ts";
 import { Session } from "./session.ts";
@@ -146,7 +146,8 @@ export class Reconciler {
     }
 
     const isRefreshed = withRefreshHandled(promotion).lastHandledRefresh !== status?.lastHandledRefresh;
-    if (Date.now() < session.dueAt && !session.nudged && !isRefreshed) return { wakeAt: session.dueAt };
+    if (Date.now() < session.dueAt && !session.applicationChanged && !isRefreshed)
+      return { wakeAt: session.dueAt };
     const mayAdvance = (): boolean => this.#mayAdvance();
     return new Run(
       promotion,

@@ -8,18 +8,18 @@ import { TerminalError } from "../../model/terminal-error.ts";
 import { STEPS } from "../../steps/index.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
 import { abortRequestOf } from "./abort.ts";
-import { type Attempt, runOnce, withoutRunning } from "./attempt.ts";
+import { type Attempt, runOnce, resultIfSkipped } from "./attempt.ts";
 import {
   begin,
   conclude,
   deadlineOf,
   finishedSteps,
-  type Moved,
+  type StepProgress,
   record,
   startOver,
   timeoutOf,
   unfinishedStep,
-} from "./machine.ts";
+} from "./status.ts";
 import { isFinished } from "./phase.ts";
 import type { Session } from "./session.ts";
 import { storeProgress, withRefreshHandled } from "./store.ts";
@@ -65,7 +65,7 @@ export class Run {
     const { session } = this.#options;
     const interruption = childSignal(this.#term);
     session.interrupt = interruption.abort;
-    session.nudged = false;
+    session.applicationChanged = false;
     try {
       return await this.#runSteps(await this.#openWorkspace(), interruption.signal);
     } finally {
@@ -102,12 +102,12 @@ export class Run {
   }
 
   /** Undefined if it was interrupted. */
-  async #attempt(attempt: Attempt): Promise<Moved | undefined> {
+  async #attempt(attempt: Attempt): Promise<StepProgress | undefined> {
     const { step, signal } = attempt;
     const { context, session } = this.#options;
-    const verdict = unfinishedStep(this.#status) ? undefined : await withoutRunning(attempt, context);
+    const outcome = unfinishedStep(this.#status) ? undefined : await resultIfSkipped(attempt, context);
     if (signal.aborted) return undefined;
-    if (verdict) return record(this.#status, step, verdict, { now: Date.now() });
+    if (outcome) return record(this.#status, step, outcome, { now: Date.now() });
 
     this.#status = begin(this.#status, step, Date.now());
     // An output is stored before anything is built on it, so that its step can adopt it after a crash.

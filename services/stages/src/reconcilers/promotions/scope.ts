@@ -13,12 +13,12 @@ import { hasExpression, render, type TemplateEnvironment, withVars } from "../..
 import { withVariables } from "../../expressions/variables.ts";
 import type { Output } from "../../steps/step.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
-import { finishedSteps, hasFailed, outputIn } from "./machine.ts";
+import { finishedSteps, hasFailed, outputIn } from "./status.ts";
 import { aliasIn, type NamedStep, taskOf } from "./tasks.ts";
 
 export const STEP_FUNCTIONS = [...PROJECT_FUNCTIONS, "always", "success", "failure", "status"];
 
-export interface Situation {
+export interface StepScope {
   readonly promotion: Promotion;
   readonly status: PromotionStatus;
   readonly freightAlias: string | undefined;
@@ -28,10 +28,10 @@ export interface Situation {
 /** Call it inside `withReads`. */
 export function stepEnvironment(
   step: NamedStep,
-  situation: Situation,
+  scope: StepScope,
   base: TemplateEnvironment,
 ): TemplateEnvironment {
-  const { promotion, status } = situation;
+  const { promotion, status } = scope;
   const task = taskOf(step.as);
   const outputs = outputsSoFar(status);
   const prefix = aliasIn(task, "");
@@ -39,7 +39,7 @@ export function stepEnvironment(
     alias.startsWith(prefix) ? [[alias.slice(prefix.length), output] as const] : [],
   );
 
-  const outer = withVars(withVariables(base, { ctx: contextOf(step, situation) }), promotion.spec.vars);
+  const outer = withVars(withVariables(base, { ctx: contextOf(step, scope) }), promotion.spec.vars);
   const inner = withVariables(outer, {
     outputs: Object.fromEntries(outputs),
     task: task === undefined ? null : { outputs: Object.fromEntries(siblings) },
@@ -79,7 +79,7 @@ export function membersOf({ freightCollection }: PromotionStatus): FreightRefere
   return Object.values(freightCollection?.items ?? {});
 }
 
-function contextOf(step: NamedStep, { promotion, status, freightAlias, uiBaseUrl }: Situation): object {
+function contextOf(step: NamedStep, { promotion, status, freightAlias, uiBaseUrl }: StepScope): object {
   const { name, annotations } = promotion.metadata;
   return {
     project: namespaceOf(promotion),

@@ -15,7 +15,7 @@ export class Session {
   /** Every write wakes the Promotion, and must not cut a poll interval or a back-off short. */
   dueAt = 0;
   /** Something that the step waits for has changed since it last began. */
-  nudged = false;
+  applicationChanged = false;
   applications: readonly ApplicationTarget[] = [];
   interrupt: ((reason: Error) => void) | undefined;
 

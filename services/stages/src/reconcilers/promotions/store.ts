@@ -2,8 +2,8 @@ import { mergePatch } from "@slipway/kube";
 import { Freight, KARGO, namespaceOf, Promotion, type PromotionStatus } from "@slipway/resources";
 import type { StagesContext } from "../../context.ts";
 import { retryApiCall } from "../../clients/kubernetes/retry.ts";
-import { shortened } from "./machine.ts";
-import { noticeOf } from "./notices.ts";
+import { shortened } from "./status.ts";
+import { eventOf } from "./events.ts";
 import { isFinished } from "./phase.ts";
 
 /** Writes the status if it differs, and then the Event that goes with a new phase. */
@@ -26,7 +26,7 @@ export async function storeStatus(
       namespace: namespaceOf(stored),
       name: stored.spec.freight ?? "",
     });
-    events.record(stored, noticeOf(stored, freight?.alias));
+    events.record(stored, eventOf(stored, freight?.alias));
   }
   return stored;
 }

@@ -1,11 +1,11 @@
 import type { Subject } from "@slipway/api/why";
 import type { Promotion } from "@slipway/resources";
 import { because, beside, type Explanation, remedy } from "@slipway/service";
-import { freightOf } from "../stages/turns.ts";
+import { freightOf } from "../stages/queue.ts";
 import { isFinished } from "./phase.ts";
 
 /** These wait for people. */
-const PATIENT_STEPS = ["git-wait-for-pr", "git-merge-pr"];
+const APPROVAL_STEPS = ["git-wait-for-pr", "git-merge-pr"];
 
 /** `applications` are those that its Argo CD steps may be about. */
 export function explainPromotion(promotion: Promotion, applications: readonly Subject[]): Explanation {
@@ -40,6 +40,6 @@ export function explainPromotion(promotion: Promotion, applications: readonly Su
       next,
     };
   }
-  const state = runs[index]?.errorCount ? "Stuck" : PATIENT_STEPS.includes(uses) ? "Waiting" : "Moving";
+  const state = runs[index]?.errorCount ? "Stuck" : APPROVAL_STEPS.includes(uses) ? "Waiting" : "Moving";
   return { state, message: `is ${at ? at.trim() : "running"}${cause}`, remedies: [abort], next };
 }

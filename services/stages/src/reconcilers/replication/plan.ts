@@ -38,7 +38,7 @@ export interface Plan {
 }
 
 const MAX_LABEL_LENGTH = 63;
-const LEFT_BEHIND: readonly string[] = [
+const UNCOPIED_ANNOTATIONS: readonly string[] = [
   KARGO.replicateTo,
   "kubectl.kubernetes.io/last-applied-configuration",
 ];
@@ -113,7 +113,9 @@ function contentOf({ type, data, binaryData }: Content): Content {
 
 function copyOf(source: Replicable, now: number): Copy {
   const { name, labels, annotations = {} } = source.metadata;
-  const kept = Object.fromEntries(Object.entries(annotations).filter(([key]) => !LEFT_BEHIND.includes(key)));
+  const kept = Object.fromEntries(
+    Object.entries(annotations).filter(([key]) => !UNCOPIED_ANNOTATIONS.includes(key)),
+  );
   const content = contentOf(source);
   const sha = hash("sha256", JSON.stringify([labels, kept, content])).slice(0, 16);
   return {

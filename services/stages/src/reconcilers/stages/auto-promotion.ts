@@ -4,7 +4,7 @@ import { isFinished } from "../promotions/phase.ts";
 import { candidateFor } from "./availability.ts";
 import { holdsAfter, holdsStillRequested } from "./holds.ts";
 import { currentFreight, type Observed } from "./observed.ts";
-import { freightOf, oldestFirst } from "./turns.ts";
+import { freightOf, oldestFirst } from "./queue.ts";
 
 /** Mirrors the policy. A queued Promotion's hold acts before it is stored. */
 export function withHolds(status: StageStatus, { stage, promotions, autoPromotion }: Observed): StageStatus {
@@ -30,12 +30,12 @@ export function dueForPromotion(status: StageStatus, observed: Observed, now: nu
     .flatMap(({ origin }) => candidateFor(stage, origin, freight, now) ?? [])
     .filter(({ metadata: { name } }) => {
       const attempts = promotions.filter((promotion) => freightOf(promotion) === name);
-      return !currentFreight(status).includes(name) && mayFollow(attempts);
+      return !currentFreight(status).includes(name) && mayPromoteAgain(attempts);
     });
 }
 
 /** A Promotion that did not succeed is never repeated without being asked for. */
-function mayFollow(attempts: readonly Promotion[]): boolean {
+function mayPromoteAgain(attempts: readonly Promotion[]): boolean {
   const latest = attempts.toSorted(oldestFirst).at(-1);
   return latest === undefined || (attempts.every(isFinished) && latest.status?.phase === "Succeeded");
 }

@@ -44,7 +44,7 @@ export function controlFlowMarks({ stage, freight }: Observed, now: number): Mar
 }
 
 /** Removes every trace of a Stage that is being deleted. */
-export function erasures({ stage, freight }: Observed): Mark[] {
+export function deletionMarks({ stage, freight }: Observed): Mark[] {
   const { name } = stage.metadata;
   return marked(freight, ({ status }) =>
     Object.fromEntries(

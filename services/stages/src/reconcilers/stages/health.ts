@@ -13,7 +13,7 @@ import { isBehindItsSync, isSyncing, mayPredateItsSync, outOfSync } from "../../
 /** From best to worst. */
 const STATES = ["Healthy", "NotApplicable", "Progressing", "Unknown", "Unhealthy"] as const;
 
-interface Verdict {
+interface HealthStatus {
   readonly state: (typeof STATES)[number];
   readonly issue?: string;
 }
@@ -21,7 +21,7 @@ interface Verdict {
 /** What keeps each Application's Rollouts from serving the release, by the Application's key. */
 export type RolloutIssues = Readonly<Record<string, readonly string[]>>;
 
-const NOT_ASSESSED: Verdict = { state: "Unknown", issue: "has not been assessed since its last sync" };
+const NOT_ASSESSED: HealthStatus = { state: "Unknown", issue: "has not been assessed since its last sync" };
 
 const applicationCheck = z.object({
   uses: z.string().startsWith("argocd-"),
@@ -63,16 +63,16 @@ export function healthAfter(
   const { phase, healthChecks = [] } = last.status ?? {};
   if (phase !== "Succeeded") return { status: "Unknown", issues: [`the last Promotion ended ${phase}`] };
 
-  const verdicts = healthChecks.flatMap(
-    (check): Verdict[] =>
-      expectationsOf(check)?.map((expected) => verdictAmong(applications, expected, unproven)) ?? [
+  const statuses = healthChecks.flatMap(
+    (check): HealthStatus[] =>
+      expectationsOf(check)?.map((expected) => healthAmong(applications, expected, unproven)) ?? [
         {
           state: "Unknown",
           issue: `the health check "${check.uses}" is not supported, or its config is invalid`,
         },
       ],
   );
-  const issues = verdicts.flatMap(({ issue }) => issue ?? []);
+  const issues = statuses.flatMap(({ issue }) => issue ?? []);
   const applicationStatuses = applications.map(({ metadata, status }) => ({
     Namespace: metadata.namespace,
     Name: metadata.name,
@@ -80,7 +80,7 @@ export function healthAfter(
     sync: status?.sync,
   }));
   return {
-    status: STATES.findLast((state) => verdicts.some((verdict) => verdict.state === state)) ?? "Healthy",
+    status: STATES.findLast((state) => statuses.some((each) => each.state === state)) ?? "Healthy",
     ...(issues.length > 0 && { issues }),
     ...(applications.length > 0 && { output: [{ applicationStatuses }] }),
   };
@@ -95,7 +95,7 @@ export function needsRefresh({ status }: Application, isUnproven: boolean): bool
 }
 
 /** Why a Healthy Application may still be running the release before, as far as Argo CD's report tells. */
-function doubtAbout(application: Application): Verdict | undefined {
+function unconfirmedHealth(application: Application): HealthStatus | undefined {
   if (isSyncing(application)) return { state: "Unknown", issue: "has not finished syncing" };
   if (mayPredateItsSync(application.status)) return NOT_ASSESSED;
   const issue = outOfSync(application);
@@ -106,23 +106,23 @@ function expectationsOf(check: HealthCheck): Expectation[] | undefined {
   return applicationCheck.safeParse(check).data?.config.apps;
 }
 
-function verdictAmong(
+function healthAmong(
   applications: readonly Application[],
   expected: Expectation,
   unproven: RolloutIssues | undefined,
-): Verdict {
+): HealthStatus {
   const application = applications.find(({ metadata }) => keyOf(metadata) === keyOf(expected));
-  const { state, issue }: Verdict = application
-    ? verdictOn(application, expected.desiredRevisions ?? [], unproven)
+  const { state, issue }: HealthStatus = application
+    ? healthOf(application, expected.desiredRevisions ?? [], unproven)
     : { state: "Unknown", issue: "does not exist" };
   return { state, ...(issue && { issue: `Application ${keyOf(expected)} ${issue}` }) };
 }
 
-function verdictOn(
+function healthOf(
   application: Application,
   desired: readonly string[],
   unproven: RolloutIssues | undefined,
-): Verdict {
+): HealthStatus {
   const { status } = application;
   if (isBehindItsSync(status)) return NOT_ASSESSED;
 
@@ -131,7 +131,7 @@ function verdictOn(
   );
   if (error) return { state: "Unhealthy", issue: `has the condition ${error.type}: ${error.message}` };
 
-  const offTarget = desired.some(Boolean) ? revisionProblem(application, desired) : undefined;
+  const offTarget = desired.some(Boolean) ? revisionMismatch(application, desired) : undefined;
   if (offTarget) return offTarget;
 
   const health = status?.health?.status || "Progressing";
@@ -140,14 +140,14 @@ function verdictOn(
   return { state, issue: `is ${health}` };
 }
 
-function missingProof(application: Application, rolloutIssues: RolloutIssues): Verdict | undefined {
-  const doubt = doubtAbout(application);
+function missingProof(application: Application, rolloutIssues: RolloutIssues): HealthStatus | undefined {
+  const unconfirmed = unconfirmedHealth(application);
   const issues = rolloutIssues[keyOf(application.metadata)] ?? [];
-  if (doubt || issues.length === 0) return doubt;
+  if (unconfirmed || issues.length === 0) return unconfirmed;
   return { state: "Progressing", issue: `is Healthy, but ${issues.join(", and ")}` };
 }
 
-function revisionProblem(application: Application, desired: readonly string[]): Verdict | undefined {
+function revisionMismatch(application: Application, desired: readonly string[]): HealthStatus | undefined {
   const { operation, status } = application;
   if (operation || !status?.operationState?.finishedAt)
     return { state: "Unknown", issue: "has not finished syncing" };

@@ -15,13 +15,13 @@ import {
   Warehouse,
 } from "@slipway/resources";
 import { rolloutIssues } from "../../clients/argo-cd/rollouts.ts";
-import { projectProblem } from "../projects/membership.ts";
+import { membershipError } from "../projects/membership.ts";
 import { policyFor } from "../projects/policy.ts";
 import { labelValue } from "../promotions/names.ts";
 import { checkedApplications, healthAfter } from "./health.ts";
 import { byStage } from "./indexes.ts";
 import type { Observed } from "./observed.ts";
-import { withTurnEnded } from "./turns.ts";
+import { withPromotionRecorded } from "./queue.ts";
 import { isUnproven } from "./verification.ts";
 
 /** `cache` is for what only words a message. */
@@ -36,12 +36,12 @@ export async function observe(stage: Stage, reader: Reader, cache: Reader): Prom
     }),
     reader.get(ProjectConfig, { namespace, name: namespace }),
     reader.get(Project, { name: namespace }),
-    projectProblem(namespace, reader),
+    membershipError(namespace, reader),
     cache.list(Warehouse, { namespace }),
   ]);
 
   // Read after the Promotions, so that an Application is never from before the sync that one of them reports.
-  const { lastPromotion } = withTurnEnded(stage.status ?? {}, promotions);
+  const { lastPromotion } = withPromotionRecorded(stage.status ?? {}, promotions);
   const checked = checkedApplications(lastPromotion).filter((ref) =>
     [ref.namespace, ref.name].every(isPathSegment),
   );
@@ -59,7 +59,7 @@ export async function observe(stage: Stage, reader: Reader, cache: Reader): Prom
       .filter((name) => !warehouses.some(({ metadata }) => metadata.name === name)),
     autoPromotion: policy?.autoPromotionEnabled ?? false,
     autoRollback: policy?.autoRollback,
-    projectProblem: problem,
+    membershipError: problem,
     unusedId: randomUUID(),
   };
 }
@@ -67,7 +67,7 @@ export async function observe(stage: Stage, reader: Reader, cache: Reader): Prom
 /** Rollouts are not cached here, so they are read only when they alone can hold up a verification. */
 export async function withRollouts(observed: Observed, client: KubeClient): Promise<Observed> {
   const { stage, promotions, applications } = observed;
-  const status = withTurnEnded(stage.status ?? {}, promotions);
+  const status = withPromotionRecorded(stage.status ?? {}, promotions);
   if (status.currentPromotion || !isUnproven(status, stage)) return observed;
   if (healthAfter(status.lastPromotion, applications, {})?.status !== "Healthy") return observed;
   const issues = applications.map(

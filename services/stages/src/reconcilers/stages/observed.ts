@@ -28,7 +28,7 @@ export interface Observed {
   readonly autoPromotion: boolean;
   readonly autoRollback?: PromotionPolicy["autoRollback"];
   /** Why its namespace is no Project's. */
-  readonly projectProblem?: string | undefined;
+  readonly membershipError?: string | undefined;
   /** The id of a verification, should one begin. */
   readonly unusedId: string;
   /** What went wrong earlier in this pass. */
@@ -40,7 +40,7 @@ export interface Failure {
   readonly what: string;
   readonly cause: string;
   /** The verification's run can never be made. */
-  readonly isRunRefused?: boolean;
+  readonly isRunRejected?: boolean;
 }
 
 export function isControlFlow({ spec }: Stage): boolean {

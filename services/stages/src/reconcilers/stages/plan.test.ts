@@ -179,7 +179,7 @@ describe("Promotions", () => {
       { promotions: waiting, applications: [application({ health: { status: "Degraded" } })] },
       "p",
     ],
-    ["none outside a Project", {}, { promotions: waiting, projectProblem: "no label" }, undefined],
+    ["none outside a Project", {}, { promotions: waiting, membershipError: "no label" }, undefined],
     [
       "none while passed Freight could not be marked",
       holding("a", passed),
@@ -248,7 +248,7 @@ describe("verification", () => {
     [
       "so is one that is refused",
       verifying([pending]),
-      { failure: { ...failure, isRunRefused: true } },
+      { failure: { ...failure, isRunRejected: true } },
       { verifications: [{ phase: "Error", message: "cannot start: why" }] },
     ],
     [
@@ -530,10 +530,10 @@ test.each<[Record<string, object>, string]>([
   ],
   [steps({ as: "nothing" }), "exactly one of uses and task"],
   [{ spec: { verification: {} } }, "at least one of analysisTemplates"],
-])("an invalid Stage promotes nothing: %j", (fields, problem) => {
+])("an invalid Stage promotes nothing: %j", (fields, error) => {
   expect(pass(stage(fields), { autoPromotion: true, freight: [freight("a")] })).toMatchObject({
     reason: "InvalidSpec",
-    message: expect.stringContaining(problem),
+    message: expect.stringContaining(error),
     promoted: [],
   });
 });

@@ -12,14 +12,14 @@ import { mayPredateItsSync } from "../../clients/argo-cd/report.ts";
 import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
 import { dueForPromotion, withHolds } from "./auto-promotion.ts";
 import { availableFrom } from "./availability.ts";
-import { type Closure, closureOf } from "./closure.ts";
-import { controlFlowMarks, erasures, type Mark, marksFor } from "./freight-marks.ts";
+import { type Blackout, blackoutOf } from "./blackout.ts";
+import { controlFlowMarks, deletionMarks, type Mark, marksFor } from "./freight-marks.ts";
 import { checkedApplications, HEALTH_WHILE_PROMOTING, healthAfter, needsRefresh } from "./health.ts";
-import { type FreightNotice, verificationNotices } from "./notices.ts";
+import { type FreightNotice, verificationEvents } from "./events.ts";
 import { isControlFlow, latestVerification, type Observed } from "./observed.ts";
 import { dueForRollback, isRollback } from "./rollback.ts";
-import { obstacleTo, summarized } from "./summary.ts";
-import { nextInLine, withTurnEnded } from "./turns.ts";
+import { blockingErrorOf, summarized } from "./summary.ts";
+import { nextInQueue, withPromotionRecorded } from "./queue.ts";
 import {
   abandonedRuns,
   isAwaitingRun,
@@ -52,12 +52,12 @@ export interface Plan {
 const RESYNC_MS = { verifying: 15_000, otherwise: 300_000 };
 
 /** A Rollout's change wakes nobody either, and nor does a refresh that changes nothing. */
-const PROOF_POLL = { minMs: 1000, maxMs: 15_000, shareOfWait: 0.25 };
+const HEALTH_POLL = { minMs: 1000, maxMs: 15_000, shareOfWait: 0.25 };
 
 /** How long after a Promotion the next one waits for Argo CD to confirm a Healthy that came too soon to be proof. */
 const CONFIRMATION_MS = 10_000;
 
-const NEEDING_STEPS: readonly (keyof StageStatus)[] = [
+const PROMOTION_FIELDS: readonly (keyof StageStatus)[] = [
   "currentPromotion",
   "lastPromotion",
   "freightHistory",
@@ -74,19 +74,19 @@ export function planStage(observed: Observed, now: number): Plan {
 
 function planRegular(observed: Observed, now: number): Plan {
   const { stage, runs, autoPromotion } = observed;
-  const isOpen = obstacleTo(observed) === undefined;
+  const isOpen = blockingErrorOf(observed) === undefined;
   const assessed = assess(observed, isOpen, now);
-  const closure = closureOf(stage, now);
+  const blackout = blackoutOf(stage, now);
   const status = summarized(
-    admitNext(assessed, observed, isOpen && !isAboutToVerify(assessed, observed, now), closure),
+    admitNext(assessed, observed, isOpen && !isAboutToVerify(assessed, observed, now), blackout),
     observed,
     now,
-    closure,
+    blackout,
   );
 
   const moves = [
     ...marksFor(assessed, observed, now).map(markFreight),
-    ...(isOpen ? promotionsDue(status, observed, closure, now) : []),
+    ...(isOpen ? promotionsDue(status, observed, blackout, now) : []),
   ];
   const startsRun = isAwaitingRun(status, observed);
   const stale = toRefresh(status, observed);
@@ -102,16 +102,16 @@ function planRegular(observed: Observed, now: number): Plan {
         .map((application): Effect => ({ kind: "refreshApplication", application })),
     ],
     statusPatch: mergePatch(stage.status, status),
-    notices: verificationNotices(status, observed),
+    notices: verificationEvents(status, observed),
     advances: moves.length > 0 || milestones(stage.status) !== milestones(status),
     // The next pass records the run, and only then can its changes find this Stage.
     wakeAt: startsRun
       ? now
       : Math.min(
           resyncAt,
-          nextLookForProof(status, observed, now),
+          nextHealthPoll(status, observed, now),
           ...stale.map((application) => refreshableAt(application, now)).filter((time) => time > now),
-          closure?.endsAt ?? Infinity,
+          blackout?.endsAt ?? Infinity,
           autoPromotion ? nextSoakEnd(observed, now) : Infinity,
         ),
   };
@@ -120,9 +120,13 @@ function planRegular(observed: Observed, now: number): Plan {
 /** Where the Stage stands, before another Promotion is let in. */
 function assess(observed: Observed, isOpen: boolean, now: number): StageStatus {
   const { stage, promotions, applications, rolloutIssues = {} } = observed;
-  const followed = withVerificationFollowed(withTurnEnded(stage.status ?? {}, promotions), observed, now);
+  const followed = withVerificationFollowed(
+    withPromotionRecorded(stage.status ?? {}, promotions),
+    observed,
+    now,
+  );
   const status = withHolds(followed, observed);
-  if (status.currentPromotion || nextInLine(promotions)?.status?.phase === "Running")
+  if (status.currentPromotion || nextInQueue(promotions)?.status?.phase === "Running")
     return { ...status, health: HEALTH_WHILE_PROMOTING };
   const unproven = isUnproven(status, stage) ? rolloutIssues : undefined;
   const checked = { ...status, health: healthAfter(status.lastPromotion, applications, unproven) };
@@ -144,12 +148,12 @@ function admitNext(
   status: StageStatus,
   { promotions }: Observed,
   isOpen: boolean,
-  closure: Closure | undefined,
+  blackout: Blackout | undefined,
 ): StageStatus {
   const eligible = promotions.filter(
-    (each) => !closure || each.status?.phase === "Running" || isRollback(each, status),
+    (each) => !blackout || each.status?.phase === "Running" || isRollback(each, status),
   );
-  const next = status.currentPromotion ? undefined : nextInLine(eligible);
+  const next = status.currentPromotion ? undefined : nextInQueue(eligible);
   const mayStart = isOpen && !isUnfinished(latestVerification(status));
   if (next === undefined || !(mayStart || next.status?.phase === "Running")) return status;
   const currentPromotion = { name: next.metadata.name, freight: next.status?.freight };
@@ -160,7 +164,7 @@ function admitNext(
 function promotionsDue(
   status: StageStatus,
   observed: Observed,
-  closure: Closure | undefined,
+  blackout: Blackout | undefined,
   now: number,
 ): Effect[] {
   const undone = status.lastPromotion?.name ?? "";
@@ -169,19 +173,19 @@ function promotionsDue(
     freight,
     undone,
   }));
-  if (rollbacks.length > 0 || closure) return rollbacks;
+  if (rollbacks.length > 0 || blackout) return rollbacks;
   return dueForPromotion(status, observed, now).map((freight) => ({ kind: "promote", freight }));
 }
 
 function planControlFlow(observed: Observed, now: number): Plan {
   const { status: stored = {} } = observed.stage;
-  const cleared = Object.fromEntries(NEEDING_STEPS.map((field) => [field, undefined]));
-  const closure = closureOf(observed.stage, now);
-  const status = summarized({ ...stored, ...cleared }, observed, now, closure);
-  const marks = obstacleTo(observed) || closure ? [] : controlFlowMarks(observed, now);
+  const cleared = Object.fromEntries(PROMOTION_FIELDS.map((field) => [field, undefined]));
+  const blackout = blackoutOf(observed.stage, now);
+  const status = summarized({ ...stored, ...cleared }, observed, now, blackout);
+  const marks = blockingErrorOf(observed) || blackout ? [] : controlFlowMarks(observed, now);
   const wakeAt = Math.min(
     nextSoakEnd(observed, now),
-    closure ? (closure.endsAt ?? now + RESYNC_MS.otherwise) : Infinity,
+    blackout ? (blackout.endsAt ?? now + RESYNC_MS.otherwise) : Infinity,
   );
   return {
     effects: [...metadataFor(status, observed), ...marks.map(markFreight)],
@@ -195,7 +199,7 @@ function planDeletion(observed: Observed): Plan {
   if (!hasFinalizer(observed.stage)) return { effects: [], advances: false };
   return {
     effects: [
-      ...erasures(observed).map(markFreight),
+      ...deletionMarks(observed).map(markFreight),
       ...observed.runs.map((run): Effect => ({ kind: "deleteRun", run })),
       { kind: "patchMetadata", patch: { finalizers: finalizersOf(observed.stage, false) } },
     ],
@@ -221,12 +225,12 @@ function toRefresh(status: StageStatus, { stage, applications }: Observed): Appl
   return applications.filter((application) => needsRefresh(application, isUnproven(status, stage)));
 }
 
-function nextLookForProof(status: StageStatus, { stage, applications }: Observed, now: number): number {
+function nextHealthPoll(status: StageStatus, { stage, applications }: Observed, now: number): number {
   const isAwaited =
     !status.currentPromotion && status.health?.status !== "Healthy" && isUnproven(status, stage);
   if (!isAwaited || !applications.some((each) => each.status?.health?.status === "Healthy")) return Infinity;
   const waited = now - Date.parse(status.lastPromotion?.finishedAt ?? "") || 0;
-  return now + Math.min(Math.max(waited * PROOF_POLL.shareOfWait, PROOF_POLL.minMs), PROOF_POLL.maxMs);
+  return now + Math.min(Math.max(waited * HEALTH_POLL.shareOfWait, HEALTH_POLL.minMs), HEALTH_POLL.maxMs);
 }
 
 function nextSoakEnd({ stage, freight }: Observed, now: number): number {

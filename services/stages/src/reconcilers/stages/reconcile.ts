@@ -14,7 +14,7 @@ import {
 } from "@slipway/resources";
 import type { ControllerPass, Reconciled, Scope } from "@slipway/runtime";
 import { isInShard } from "../../model/shard.ts";
-import { applyEffects, type Ports, storeStatus } from "./execute.ts";
+import { applyEffects, type Ports, storeStatus } from "./apply.ts";
 import { observe, withRollouts } from "./observe.ts";
 import type { Observed } from "./observed.ts";
 import { type Plan, planStage } from "./plan.ts";
@@ -57,7 +57,7 @@ export async function reconcileStage(
   const { observed, plan } = decided;
   const { stage, failure } = await applyEffects(plan, observed, ports, signal);
   await storeStatus(failure ? planStage({ ...observed, failure }, Date.now()) : plan, stage, ports, signal);
-  if (failure && !failure.isRunRefused) throw new Error(`${failure.what}: ${failure.cause}`);
+  if (failure && !failure.isRunRejected) throw new Error(`${failure.what}: ${failure.cause}`);
   return { wakeAt: plan.wakeAt, wrote: writes(plan) };
 }
 

@@ -10,7 +10,7 @@ import {
 import { ROLLBACK_OF } from "../promotions/draft.ts";
 import { isFinished } from "../promotions/phase.ts";
 import { currentCollection, latestVerification, type Observed } from "./observed.ts";
-import { freightOf } from "./turns.ts";
+import { freightOf } from "./queue.ts";
 import { ABORTED_BY_USER } from "./verification.ts";
 
 /** The Freight to go back to now: of each origin, what last passed, if something else has been tried since. */
@@ -65,10 +65,10 @@ function hasPassed({ verificationHistory = [] }: FreightCollection): boolean {
 }
 
 function hasFailedSince({ id }: FreightCollection, history: readonly FreightCollection[]): boolean {
-  const latestVerdict = history
+  const latestResult = history
     .flatMap((each) => (each.id === id ? (each.verificationHistory ?? []) : []))
     .find(
       ({ phase, message }) => phase === "Successful" || (phase === "Failed" && message !== ABORTED_BY_USER),
     );
-  return latestVerdict?.phase === "Failed";
+  return latestResult?.phase === "Failed";
 }

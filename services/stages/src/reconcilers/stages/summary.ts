@@ -2,7 +2,7 @@
 import { INSTANCE_ID_LABEL, KARGO, type StageStatus } from "@slipway/resources";
 import { conditionsOf, type Finding } from "../../model/conditions.ts";
 import { originKey } from "../../model/freight-identity.ts";
-import type { Closure } from "./closure.ts";
+import type { Blackout } from "./blackout.ts";
 import {
   currentCollection,
   type Failure,
@@ -10,7 +10,7 @@ import {
   latestVerification,
   type Observed,
 } from "./observed.ts";
-import { stageProblems } from "./validation.ts";
+import { validateStage } from "./validation.ts";
 import { isUnfinished } from "./verification.ts";
 
 type Cause = Pick<Finding, "reason" | "message">;
@@ -19,23 +19,23 @@ const EXECUTED_WITHIN_MS = 60_000;
 const FAILED_VERIFICATIONS = ["Failed", "Error", "Aborted"];
 
 /** Why nothing new may start in this Stage. */
-export function obstacleTo({ stage, projectProblem, failure }: Observed): Cause | undefined {
-  if (failure && !failure.isRunRefused)
-    return { reason: "ReconcileError", message: steadyMessage(failure, stage.status) };
-  if (projectProblem) return { reason: "NotInProject", message: projectProblem };
-  const problems = stageProblems(stage);
-  return problems.length > 0 ? { reason: "InvalidSpec", message: problems.join("; ") } : undefined;
+export function blockingErrorOf({ stage, membershipError, failure }: Observed): Cause | undefined {
+  if (failure && !failure.isRunRejected)
+    return { reason: "ReconcileError", message: stableMessage(failure, stage.status) };
+  if (membershipError) return { reason: "NotInProject", message: membershipError };
+  const errors = validateStage(stage);
+  return errors.length > 0 ? { reason: "InvalidSpec", message: errors.join("; ") } : undefined;
 }
 
 export function summarized(
   status: StageStatus,
   observed: Observed,
   now: number,
-  closure: Closure | undefined,
+  blackout: Blackout | undefined,
 ): StageStatus {
   const { stage } = observed;
   const { generation, annotations } = stage.metadata;
-  const obstacle = obstacleTo(observed);
+  const error = blockingErrorOf(observed);
   const [promoting, healthy, verified] = [
     promotingOf(status),
     healthyOf(status, observed),
@@ -43,11 +43,11 @@ export function summarized(
   ];
 
   const aspects = isControlFlow(stage) ? [] : [healthy, verified];
-  const unready = obstacle ?? aspects.find((aspect) => aspect.status !== "True");
+  const unready = error ?? aspects.find((aspect) => aspect.status !== "True");
   const ready = unready
-    ? finding("Ready", "False", unready.reason, unready.message)
+    ? condition("Ready", "False", unready.reason, unready.message)
     : isControlFlow(stage)
-      ? finding(
+      ? condition(
           "Ready",
           "True",
           "Reconciled",
@@ -55,11 +55,11 @@ export function summarized(
         )
       : { ...verified, type: "Ready" };
   const retrying =
-    obstacle?.reason === "ReconcileError"
-      ? [finding("Reconciling", "True", "RetryAfterError", obstacle.message)]
+    error?.reason === "ReconcileError"
+      ? [condition("Reconciling", "True", "RetryAfterError", error.message)]
       : [];
 
-  const held = closure ? [finding("Held", "True", closure.reason, closure.message)] : [];
+  const held = blackout ? [condition("Held", "True", blackout.reason, blackout.message)] : [];
 
   return {
     ...status,
@@ -74,21 +74,21 @@ export function summarized(
 }
 
 /** A cause can differ at each try, and storing it would wake the Stage at once for the next. */
-function steadyMessage({ what, cause }: Failure, status: StageStatus | undefined): string {
+function stableMessage({ what, cause }: Failure, status: StageStatus | undefined): string {
   const stored = status?.conditions?.find(({ type }) => type === "Reconciling")?.message;
   return stored?.startsWith(`${what}:`) ? stored : `${what}: ${cause}`;
 }
 
 function promotingOf({ currentPromotion: current }: StageStatus): Finding[] {
   return current
-    ? [finding("Promoting", "True", "ActivePromotion", `the Promotion "${current.name}" is under way`)]
+    ? [condition("Promoting", "True", "ActivePromotion", `the Promotion "${current.name}" is under way`)]
     : [];
 }
 
 function healthyOf(status: StageStatus, { missingWarehouses }: Observed): Finding {
   const { lastPromotion: last, health } = status;
   const unknown = (reason: string, message: string): Finding =>
-    finding("Healthy", "Unknown", reason, message);
+    condition("Healthy", "Unknown", reason, message);
   const [promoting] = promotingOf(status);
   if (promoting) return unknown(promoting.reason, promoting.message);
   if (last === undefined) {
@@ -101,7 +101,7 @@ function healthyOf(status: StageStatus, { missingWarehouses }: Observed): Findin
 
   const state = health?.status ?? "Unknown";
   const truth = state === "Healthy" ? "True" : state === "Unhealthy" ? "False" : "Unknown";
-  return finding("Healthy", truth, state, health?.issues?.join("; ") ?? "every health check passes");
+  return condition("Healthy", truth, state, health?.issues?.join("; ") ?? "every health check passes");
 }
 
 /** A controller gives a run a phase at once. Beside Argo Rollouts, a run can have an instance id that nobody has. */
@@ -118,7 +118,7 @@ function unexecuted(status: StageStatus, { runs }: Observed, now: number): Findi
     return undefined;
   const id = run.metadata.labels?.[INSTANCE_ID_LABEL];
   const whose = id ? `its instance id is "${id}"` : "it has no instance id";
-  return finding(
+  return condition(
     "Verified",
     "Unknown",
     "RunNotExecuted",
@@ -129,12 +129,12 @@ function unexecuted(status: StageStatus, { runs }: Observed, now: number): Findi
 function verifiedOf(status: StageStatus): Finding {
   const collection = currentCollection(status);
   if (collection === undefined)
-    return finding("Verified", "Unknown", "NoFreight", "there is no Freight to verify");
+    return condition("Verified", "Unknown", "NoFreight", "there is no Freight to verify");
   const history = collection.verificationHistory ?? [];
   if (history.some(({ phase }) => phase === "Successful"))
-    return finding("Verified", "True", "Verified", "the Freight has been verified");
+    return condition("Verified", "True", "Verified", "the Freight has been verified");
   if (history[0] === undefined)
-    return finding(
+    return condition(
       "Verified",
       "Unknown",
       "WaitingForVerification",
@@ -143,7 +143,7 @@ function verifiedOf(status: StageStatus): Finding {
 
   const { phase = "Pending", message } = history[0];
   const truth = FAILED_VERIFICATIONS.includes(phase) ? "False" : "Unknown";
-  return finding(
+  return condition(
     "Verified",
     truth,
     `Verification${phase}`,
@@ -163,7 +163,7 @@ function detail(message: string | undefined): string {
   return message ? `: ${message}` : "";
 }
 
-function finding(type: string, status: Finding["status"], reason: string, message: string): Finding {
+function condition(type: string, status: Finding["status"], reason: string, message: string): Finding {
   // The CRD refuses a message of more than 32 KiB, and with it the whole status.
   return { type, status, reason, message: message.slice(0, 4096) };
 }

@@ -3,7 +3,7 @@ import { tryParseDuration } from "@slipway/expr/duration";
 import type { FreightRequest, PromotionStep, Stage } from "@slipway/resources";
 import { windowsOf } from "./windows.ts";
 
-export function stageProblems(stage: Stage): string[] {
+export function validateStage(stage: Stage): string[] {
   const { metadata, spec } = stage;
   const windows = windowsOf(stage);
   const { requestedFreight: requests, promotionTemplate, verification } = spec;
@@ -11,9 +11,9 @@ export function stageProblems(stage: Stage): string[] {
     ...each("spec.requestedFreight", requests, (request, index) =>
       requests.findIndex(({ origin }) => origin.name === request.origin.name) < index
         ? `the Warehouse "${request.origin.name}" is requested twice`
-        : requestProblem(request, metadata.name),
+        : validateRequest(request, metadata.name),
     ),
-    ...each("spec.promotionTemplate.spec.steps", promotionTemplate?.spec.steps ?? [], stepProblem),
+    ...each("spec.promotionTemplate.spec.steps", promotionTemplate?.spec.steps ?? [], validateStep),
     ...(verification && !verification.analysisTemplates?.length
       ? ["spec.verification: name at least one of analysisTemplates"]
       : []),
@@ -21,7 +21,7 @@ export function stageProblems(stage: Stage): string[] {
   ];
 }
 
-function requestProblem({ sources }: FreightRequest, stage: string): string | undefined {
+function validateRequest({ sources }: FreightRequest, stage: string): string | undefined {
   const { direct, stages = [], requiredSoakTime: soak, autoPromotionOptions } = sources;
   if (stages.includes(stage)) return "a Stage cannot be upstream of itself";
   if (soak && (tryParseDuration(soak) ?? -1) < 0)
@@ -31,7 +31,7 @@ function requestProblem({ sources }: FreightRequest, stage: string): string | un
   return undefined;
 }
 
-function stepProblem(step: PromotionStep): string | undefined {
+function validateStep(step: PromotionStep): string | undefined {
   if (Boolean(step.uses) === Boolean(step.task)) return "give exactly one of uses and task";
   const forbidden = step.task && (["config", "if"] as const).find((field) => step[field] !== undefined);
   return forbidden && `a step that names a task cannot have ${forbidden}`;
@@ -40,10 +40,10 @@ function stepProblem(step: PromotionStep): string | undefined {
 function each<T>(
   path: string,
   items: readonly T[],
-  problemWith: (item: T, index: number) => string | undefined,
+  validate: (item: T, index: number) => string | undefined,
 ): string[] {
   return items.flatMap((item, index) => {
-    const problem = problemWith(item, index);
-    return problem === undefined ? [] : [`${path}[${index}]: ${problem}`];
+    const error = validate(item, index);
+    return error === undefined ? [] : [`${path}[${index}]: ${error}`];
   });
 }

@@ -1,5 +1,5 @@
 // A verification is stored before its run is asked for, and its id is the run's key. So a crash makes no second run,
-// and no Promotion inherits the verdict on an earlier one.
+// and no Promotion inherits the outcome on an earlier one.
 import {
   type AnalysisRun,
   isCompleted,
@@ -98,11 +98,11 @@ function followed(verification: Verification, { stage, runs, failure }: Observed
   const known = { ...verification, analysisRun };
 
   if (requestAbout(verification, stage, KARGO.abort)) return ended(known, "Failed", now, ABORTED_BY_USER);
-  const verdict = resultOfRun(run);
-  if (verdict) return ended(known, verdict.phase, now, verdict.message);
+  const outcome = resultOfRun(run);
+  if (outcome) return ended(known, outcome.phase, now, outcome.message);
   if (run) return { ...known, phase };
   if (analysisRun) return ended(known, "Error", now, `the AnalysisRun "${analysisRun.name}" is gone`);
-  if (failure?.isRunRefused) return ended(known, "Error", now, `${failure.what}: ${failure.cause}`);
+  if (failure?.isRunRejected) return ended(known, "Error", now, `${failure.what}: ${failure.cause}`);
   return stage.spec.verification ? known : ended(known, "Successful", now);
 }
 

@@ -78,10 +78,10 @@ export const WAKE_RULES: readonly Rule[] = [
   ),
 
   rule(ProjectConfig, "the ProjectConfig changed", (change) =>
-    isRespecified(change) ? allIn(namespaceOf(change.object)) : [],
+    hasSpecChanged(change) ? allIn(namespaceOf(change.object)) : [],
   ),
   rule(Project, "the Project changed", (change) =>
-    isRespecified(change) ? allIn(change.object.metadata.name) : [],
+    hasSpecChanged(change) ? allIn(change.object.metadata.name) : [],
   ),
   onField(
     Namespace,
@@ -139,7 +139,7 @@ function wasBehind(before: Application, { status }: Application): boolean {
   );
 }
 
-function isRespecified({ before, after }: Change<KubeObject>): boolean {
+function hasSpecChanged({ before, after }: Change<KubeObject>): boolean {
   return before?.metadata.generation !== after?.metadata.generation;
 }
 

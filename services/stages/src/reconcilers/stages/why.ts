@@ -2,51 +2,51 @@
 import type { Stage } from "@slipway/resources";
 import { because, beside, type Explanation, remedy } from "@slipway/service";
 import { isFinished } from "../promotions/phase.ts";
-import { type Closure, closureOf } from "./closure.ts";
+import { type Blackout, blackoutOf } from "./blackout.ts";
 import { checkedApplications } from "./health.ts";
 import { latestVerification, type Observed } from "./observed.ts";
-import { obstacleTo } from "./summary.ts";
-import { oldestFirst } from "./turns.ts";
+import { blockingErrorOf } from "./summary.ts";
+import { oldestFirst } from "./queue.ts";
 import { isUnfinished } from "./verification.ts";
 import { WINDOWS_ANNOTATION } from "./windows.ts";
-import { awaitedFreight } from "../freight/why.ts";
+import { awaitedFreight } from "./why-freight.ts";
 
 export function explainStage(observed: Observed, now: number): Explanation {
   const { stage, promotions } = observed;
-  const closure = closureOf(stage, now);
-  const busy = fault(observed) ?? activity(stage);
+  const blackout = blackoutOf(stage, now);
+  const busy = explainError(observed) ?? explainProgress(stage);
   if (busy) return busy;
 
   const [queued] = promotions.filter((promotion) => !isFinished(promotion)).toSorted(oldestFirst);
-  if (queued && closure) return held(stage, `the Promotion ${queued.metadata.name}`, closure);
+  if (queued && blackout) return held(stage, `the Promotion ${queued.metadata.name}`, blackout);
   if (queued) return { state: "Moving", message: `is about to start the Promotion ${queued.metadata.name}` };
 
   const awaited = awaitedFreight(observed, now);
-  if (awaited.due && closure) return held(stage, `Freight ${awaited.due}`, closure);
-  const left = aftermath(stage);
+  if (awaited.due && blackout) return held(stage, `Freight ${awaited.due}`, blackout);
+  const left = lastPromotionError(stage);
   if (left === undefined) return awaited;
   // Newer Freight is the better way out of what went wrong with older.
   const isNewer = awaited.due !== undefined && !awaited.wasTried;
   return isNewer ? { ...awaited, message: `${awaited.message}; it ${left.message}` } : left;
 }
 
-function fault(observed: Observed): Explanation | undefined {
+function explainError(observed: Observed): Explanation | undefined {
   const { stage } = observed;
   const retrying = stage.status?.conditions?.find(
     ({ type, status }) => type === "Reconciling" && status === "True",
   );
-  const obstacle = obstacleTo(observed) ?? retrying;
+  const error = blockingErrorOf(observed) ?? retrying;
   const mend = remedy(stage, ["kubectl", "edit", "stage", stage.metadata.name], "mend it");
   return (
-    obstacle && {
+    error && {
       state: "Stuck",
-      message: `cannot work: ${obstacle.message}`,
-      remedies: obstacle.reason === "InvalidSpec" ? [mend] : [],
+      message: `cannot work: ${error.message}`,
+      remedies: error.reason === "InvalidSpec" ? [mend] : [],
     }
   );
 }
 
-function activity(stage: Stage): Explanation | undefined {
+function explainProgress(stage: Stage): Explanation | undefined {
   const current = stage.status?.currentPromotion?.name;
   if (current)
     return { state: "Moving", message: "is being promoted to", next: [beside(stage, "Promotion", current)] };
@@ -56,7 +56,7 @@ function activity(stage: Stage): Explanation | undefined {
 }
 
 /** What the last Promotion has left wrong. */
-function aftermath(stage: Stage): Explanation | undefined {
+function lastPromotionError(stage: Stage): Explanation | undefined {
   const { name } = stage.metadata;
   const { lastPromotion: last, health } = stage.status ?? {};
   if (last === undefined) return undefined;
@@ -89,7 +89,7 @@ function aftermath(stage: Stage): Explanation | undefined {
   };
 }
 
-function held(stage: Stage, what: string, { reason, message }: Closure): Explanation {
+function held(stage: Stage, what: string, { reason, message }: Blackout): Explanation {
   const open = ["kubectl", "annotate", "stage", stage.metadata.name, `${WINDOWS_ANNOTATION}-`];
   const way =
     reason === "Frozen"

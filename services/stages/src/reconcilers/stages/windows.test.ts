@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { closureOf } from "./closure.ts";
+import { blackoutOf } from "./blackout.ts";
 import { stage } from "../../model/testing/builders.ts";
 import { WINDOWS_ANNOTATION, windowsOf } from "./windows.ts";
 
@@ -40,10 +40,10 @@ test.each([
     "never",
   ],
 ])("%s", (_name, text, now, expected) => {
-  const closure = closureOf(having(text), Date.parse(now));
+  const blackout = blackoutOf(having(text), Date.parse(now));
   const until =
-    closure?.endsAt === undefined ? "never" : new Date(closure.endsAt).toISOString().replace(".000", "");
-  expect(closure ? until : "open").toBe(expected);
+    blackout?.endsAt === undefined ? "never" : new Date(blackout.endsAt).toISOString().replace(".000", "");
+  expect(blackout ? until : "open").toBe(expected);
 });
 
 test.each([

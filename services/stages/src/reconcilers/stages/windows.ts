@@ -53,10 +53,10 @@ export function windowsOf({ metadata }: Stage): readonly Window[] | string {
 }
 
 /** Undefined while promotions may start. `opensAt` is undefined if no opening is in sight. */
-export function closureAt(all: readonly Window[], now: number): { opensAt: number | undefined } | undefined {
+export function blackoutAt(all: readonly Window[], now: number): { opensAt: number | undefined } | undefined {
   let time = now;
   for (let step = 0; step < MAX_LOOKAHEAD && Number.isFinite(time); step++) {
-    const earliest = noSoonerThan(all, time);
+    const earliest = earliestOpening(all, time);
     if (earliest === time) return time === now ? undefined : { opensAt: time };
     time = earliest;
   }
@@ -64,7 +64,7 @@ export function closureAt(all: readonly Window[], now: number): { opensAt: numbe
 }
 
 /** `time` itself if that is open. A deny wins, and with any allow, one of them must be under way. */
-function noSoonerThan(all: readonly Window[], time: number): number {
+function earliestOpening(all: readonly Window[], time: number): number {
   const spans = all.map(({ kind, cron, durationMs }) => {
     // The first that has not ended by then.
     const start = cron.nextRun(new Date(time - durationMs))?.getTime() ?? Infinity;

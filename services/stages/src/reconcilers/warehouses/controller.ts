@@ -4,7 +4,7 @@ import type { Controller, ControllerPass, Reconciled, Wake } from "@slipway/runt
 import type { StagesContext } from "../../context.ts";
 import { credentialFinder } from "../../clients/credentials/find.ts";
 import { eventAnnotations } from "../../model/event-annotations.ts";
-import { projectProblem } from "../projects/membership.ts";
+import { membershipError } from "../projects/membership.ts";
 import { isInShard } from "../../model/shard.ts";
 import { discover } from "./discover.ts";
 import { Discoveries } from "./discoveries.ts";
@@ -66,7 +66,7 @@ export class WarehouseController implements Controller {
     return {
       warehouse,
       discovery: discovery?.revision === revisionOf(warehouse) ? discovery : undefined,
-      projectProblem: await projectProblem(ref.namespace, cluster),
+      membershipError: await membershipError(ref.namespace, cluster),
       freight: hasFound ? await cluster.list(Freight, { namespace: ref.namespace }) : [],
     };
   }
@@ -109,7 +109,7 @@ export class WarehouseController implements Controller {
   }
 
   #startDiscovery(warehouse: Warehouse, wanted: NonNullable<Plan["discover"]>, owned: AbortSignal): void {
-    const { sourcing, refresh, before } = wanted;
+    const { parsed, refresh, before } = wanted;
     const project = namespaceOf(warehouse);
     const { workDir } = this.#context.settings;
     const findCredential = credentialFinder(this.#context, project);
@@ -118,8 +118,8 @@ export class WarehouseController implements Controller {
       {
         revision: revisionOf(warehouse),
         refresh,
-        intervalMs: sourcing.intervalMs,
-        run: (signal) => discover(sourcing, { project, findCredential, before, workDir, signal }),
+        intervalMs: parsed.intervalMs,
+        run: (signal) => discover(parsed, { project, findCredential, before, workDir, signal }),
       },
       owned,
     );

@@ -31,10 +31,10 @@ export function meetsCriteria(expression: string, artifacts: DiscoveredArtifacts
     CreatedAt: dateOf(artifacts.images?.find(({ repoURL }) => repoURL === url)?.references?.[0]?.createdAt),
   }));
 
-  const verdict = evaluateBare(expression, {}, { functions, now });
-  if (typeof verdict !== "boolean")
-    throw new ExprError(`expected true or false, not ${JSON.stringify(verdict)}`);
-  return verdict;
+  const outcome = evaluateBare(expression, {}, { functions, now });
+  if (typeof outcome !== "boolean")
+    throw new ExprError(`expected true or false, not ${JSON.stringify(outcome)}`);
+  return outcome;
 }
 
 function dateOf(time: string | undefined): Date | undefined {

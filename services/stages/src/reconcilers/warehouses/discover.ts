@@ -6,9 +6,9 @@ import type { Access } from "../../clients/registries/access.ts";
 import { discoverCharts } from "./charts.ts";
 import { discoverCommits } from "./git/index.ts";
 import { discoverImages } from "./images.ts";
-import type { Sourcing } from "./spec.ts";
+import type { ParsedSpec } from "./spec.ts";
 
-export interface Search {
+export interface DiscoveryContext {
   readonly project: string;
   readonly findCredential: FindCredential;
   /** What this same spec found last time. */
@@ -23,15 +23,15 @@ interface Source {
 }
 
 /** Asks every repository at once. The first that fails is named in the error. */
-export async function discover(sourcing: Sourcing, search: Search): Promise<DiscoveredArtifacts> {
-  const { project, findCredential, before, workDir, signal } = search;
+export async function discover(parsed: ParsedSpec, context: DiscoveryContext): Promise<DiscoveredArtifacts> {
+  const { project, findCredential, before, workDir, signal } = context;
 
   async function accessTo(type: CredentialType, { repoURL, insecureSkipTLSVerify }: Source): Promise<Access> {
     return { credential: await findCredential(type, repoURL, signal), insecureSkipTLSVerify, signal };
   }
 
   const [git, images, charts] = await Promise.all([
-    fromEach(sourcing.git, (source) =>
+    fromEach(parsed.git, (source) =>
       discoverCommits(source, {
         findCredential,
         before: before?.git?.find(({ repoURL }) => repoURL === source.repoURL),
@@ -39,10 +39,10 @@ export async function discover(sourcing: Sourcing, search: Search): Promise<Disc
         signal,
       }),
     ),
-    fromEach(sourcing.images, async (source) =>
+    fromEach(parsed.images, async (source) =>
       discoverImages(source, project, await accessTo("image", source)),
     ),
-    fromEach(sourcing.charts, async (source) => discoverCharts(source, await accessTo("helm", source))),
+    fromEach(parsed.charts, async (source) => discoverCharts(source, await accessTo("helm", source))),
   ]);
   return {
     ...(git.length > 0 && { git }),

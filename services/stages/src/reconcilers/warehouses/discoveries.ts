@@ -5,20 +5,20 @@ import type { DiscoveredArtifacts } from "@slipway/resources";
 import pLimit from "p-limit";
 
 /** What a discovery was started for. */
-export interface Occasion {
+export interface DiscoveryRequest {
   /** Differs for each generation of each Warehouse. */
   readonly revision: string;
   readonly refresh: string | undefined;
 }
 
-export type Discovery = Occasion &
+export type Discovery = DiscoveryRequest &
   (
     | { readonly state: "running" }
     | { readonly state: "found"; readonly artifacts: DiscoveredArtifacts }
     | { readonly state: "failed"; readonly message: string; readonly retryAt: number }
   );
 
-export interface Task extends Occasion {
+export interface Task extends DiscoveryRequest {
   readonly intervalMs: number;
   readonly run: (signal: AbortSignal) => Promise<DiscoveredArtifacts>;
 }
@@ -92,7 +92,7 @@ export class Discoveries {
       (error: unknown) => {
         const waitMs = Math.max(
           Math.min(backoff(RETRY, entry.failures + 1), task.intervalMs),
-          askedWait(error),
+          retryAfterOf(error),
         );
         end({ revision, refresh, state: "failed", message: messageOf(error), retryAt: Date.now() + waitMs });
       },
@@ -112,7 +112,7 @@ export class Discoveries {
   }
 }
 
-function askedWait(error: unknown): number {
+function retryAfterOf(error: unknown): number {
   if (error instanceof RateLimitedError) return Math.min(error.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS);
-  return error instanceof Error ? askedWait(error.cause) : 0;
+  return error instanceof Error ? retryAfterOf(error.cause) : 0;
 }

@@ -81,7 +81,7 @@ describe("when to discover", () => {
 
   test.each([
     ["InvalidSpec", { spec: { interval: "soon" } }],
-    ["NotInProject", { projectProblem: "no label" }],
+    ["NotInProject", { membershipError: "no label" }],
   ])("%s stops it, and settles", (reason, change) => {
     const { status } = planned(change);
     expect(reasons({ status })).toBe(`False ${reason}, False ${reason}`);

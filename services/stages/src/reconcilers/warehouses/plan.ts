@@ -11,19 +11,19 @@ import {
 import { conditionsOf, type Finding } from "../../model/conditions.ts";
 import { meetsCriteria } from "./criteria.ts";
 import type { Discovery } from "./discoveries.ts";
-import * as findings from "./findings.ts";
+import * as conditions from "./conditions.ts";
 import { freightFor, newestOf } from "./newest.ts";
-import { readSpec, type Sourcing } from "./spec.ts";
+import { parseSpec, type ParsedSpec } from "./spec.ts";
 
 export interface Observed {
   readonly warehouse: Warehouse;
   /** Why its namespace is not a Project's. */
-  readonly projectProblem: string | undefined;
+  readonly membershipError: string | undefined;
   /** Of this generation: under way, failed, or found and not yet stored. */
   readonly discovery: Discovery | undefined;
   /** The Project's. Needed only once something is found. */
   readonly freight: readonly Freight[];
-  /** Why the API server has just refused the Freight of this discovery. */
+  /** Why the API server has just invalid the Freight of this discovery. */
   readonly refusal?: string;
 }
 
@@ -32,7 +32,7 @@ export interface Plan {
   readonly create?: Draft<Freight> | undefined;
   readonly status: WarehouseStatus;
   readonly discover?: {
-    readonly sourcing: Sourcing;
+    readonly parsed: ParsedSpec;
     readonly refresh: string | undefined;
     readonly before: DiscoveredArtifacts | undefined;
   };
@@ -40,60 +40,62 @@ export interface Plan {
 }
 
 export function plan(observed: Observed, now: number): Plan {
-  const { warehouse, projectProblem, discovery } = observed;
+  const { warehouse, membershipError, discovery } = observed;
   const { metadata, status = {} } = warehouse;
   const refresh = metadata.annotations?.[KARGO.refresh] || undefined;
 
-  if (projectProblem !== undefined)
-    return { status: concluded(warehouse, findings.refused("NotInProject", projectProblem), refresh, now) };
-  const sourcing = readSpec(warehouse.spec);
-  if ("problem" in sourcing)
-    return { status: concluded(warehouse, findings.refused("InvalidSpec", sourcing.problem), refresh, now) };
+  if (membershipError !== undefined)
+    return {
+      status: concluded(warehouse, conditions.invalid("NotInProject", membershipError), refresh, now),
+    };
+  const parsed = parseSpec(warehouse.spec);
+  if ("error" in parsed)
+    return { status: concluded(warehouse, conditions.invalid("InvalidSpec", parsed.error), refresh, now) };
 
   switch (discovery?.state) {
     case "running":
       return { status };
     case "found":
-      return { ...harvest(observed, sourcing, discovery, now), wakeAt: now };
+      return { ...planFound(observed, parsed, discovery, now), wakeAt: now };
     case "failed": {
       const failed = concluded(
         warehouse,
-        findings.discoveryFailed(discovery.message),
+        conditions.discoveryFailed(discovery.message),
         discovery.refresh,
         now,
       );
       return now < discovery.retryAt && (refresh === undefined || refresh === discovery.refresh)
         ? { status: failed, wakeAt: discovery.retryAt }
-        : { status: failed, discover: { sourcing, refresh, before: undefined } };
+        : { status: failed, discover: { parsed, refresh, before: undefined } };
     }
     case undefined:
-      return schedule(warehouse, sourcing, refresh, now);
+      return schedule(warehouse, parsed, refresh, now);
   }
 }
 
-function schedule(warehouse: Warehouse, sourcing: Sourcing, refresh: string | undefined, now: number): Plan {
+function schedule(warehouse: Warehouse, parsed: ParsedSpec, refresh: string | undefined, now: number): Plan {
   const { metadata, status = {} } = warehouse;
   const reason = status.conditions?.find(({ type }) => type === "Ready")?.reason;
   if (status.observedGeneration !== metadata.generation || reason === "NotInProject") {
-    const conditions = conditionsOf(findings.IN_PROGRESS, status.conditions, {
+    const wanted = conditionsOf(conditions.IN_PROGRESS, status.conditions, {
       generation: metadata.generation,
       now,
     });
-    return { status: { ...status, conditions }, discover: { sourcing, refresh, before: undefined } };
+    return { status: { ...status, conditions: wanted }, discover: { parsed, refresh, before: undefined } };
   }
 
   // After a failure, the stored artifacts may be those of an older spec.
-  const before = findings.isConclusive(reason) ? status.discoveredArtifacts : undefined;
-  const dueAt = Date.parse(before?.discoveredAt ?? "") + sourcing.intervalMs;
+  const before = conditions.isConclusive(reason) ? status.discoveredArtifacts : undefined;
+  const dueAt = Date.parse(before?.discoveredAt ?? "") + parsed.intervalMs;
   const isRefreshed = refresh === undefined || refresh === status.lastHandledRefresh;
   return isRefreshed && now < dueAt
     ? { status, wakeAt: dueAt }
-    : { status, discover: { sourcing, refresh, before } };
+    : { status, discover: { parsed, refresh, before } };
 }
 
-function harvest(
+function planFound(
   { warehouse, freight, refusal }: Observed,
-  { isAutomatic, criteria }: Sourcing,
+  { isAutomatic, criteria }: ParsedSpec,
   { artifacts, refresh }: Discovery & { readonly state: "found" },
   now: number,
 ): Plan {
@@ -102,26 +104,26 @@ function harvest(
     discoveredArtifacts: { ...artifacts, discoveredAt: timestamp(now) },
   });
 
-  const missing = findings.nothingFound(artifacts);
+  const missing = conditions.nothingFound(artifacts);
   if (missing) return { status: showing(...missing) };
-  if (!isAutomatic) return { status: showing(...findings.SUCCEEDED) };
+  if (!isAutomatic) return { status: showing(...conditions.SUCCEEDED) };
 
   try {
     if (criteria !== undefined && !meetsCriteria(criteria, artifacts, now))
-      return { status: showing(...findings.SUCCEEDED, findings.criteria(false)) };
+      return { status: showing(...conditions.SUCCEEDED, conditions.criteria(false)) };
   } catch (error) {
     return {
-      status: showing(...findings.criteriaFailed(`spec.freightCreationCriteria: ${messageOf(error)}`)),
+      status: showing(...conditions.criteriaFailed(`spec.freightCreationCriteria: ${messageOf(error)}`)),
     };
   }
 
   const { name, draft } = freightFor(warehouse, newestOf(artifacts), freight, now);
   if (refusal !== undefined)
-    return { status: showing(...findings.creationFailed(`Cannot create Freight ${name}: ${refusal}`)) };
-  const created = findings.freightCreated(name, draft !== undefined);
+    return { status: showing(...conditions.creationFailed(`Cannot create Freight ${name}: ${refusal}`)) };
+  const created = conditions.freightCreated(name, draft !== undefined);
   return {
     create: draft,
-    status: { ...showing(...findings.SUCCEEDED, findings.criteria(true), created), lastFreightID: name },
+    status: { ...showing(...conditions.SUCCEEDED, conditions.criteria(true), created), lastFreightID: name },
   };
 }
 

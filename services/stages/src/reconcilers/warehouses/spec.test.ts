@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { readSpec } from "./spec.ts";
+import { parseSpec } from "./spec.ts";
 import { selectTags } from "./tags.ts";
 
 const image = (fields = {}) => ({ image: { repoURL: "example.com/web", ...fields } });
@@ -9,7 +9,7 @@ const chart = (fields = {}) => ({ chart: { repoURL: "http://localhost:1", name: 
 test("blanks take the defaults, and one address can serve several kinds and charts", () => {
   const charts = [chart(), chart({ name: "db" }), chart({ repoURL: "http://localhost:2" })];
   expect(
-    readSpec({ subscriptions: [image({ constraint: "" }), git({ branch: null }), ...charts] }),
+    parseSpec({ subscriptions: [image({ constraint: "" }), git({ branch: null }), ...charts] }),
   ).toMatchObject({
     intervalMs: 300_000,
     isAutomatic: true,
@@ -23,10 +23,10 @@ test.each([
   ["1h30m", { intervalMs: 5_400_000 }],
   ["0s", { intervalMs: 300_000 }],
   ["1ms", { intervalMs: 1000 }],
-  ["5", { problem: "spec.interval: must be a duration such as 5m" }],
-  ["-5m", { problem: "spec.interval: must not be negative" }],
+  ["5", { error: "spec.interval: must be a duration such as 5m" }],
+  ["-5m", { error: "spec.interval: must not be negative" }],
 ])("the interval %s", (interval, expected) => {
-  expect(readSpec({ interval, subscriptions: [image()] })).toMatchObject(expected);
+  expect(parseSpec({ interval, subscriptions: [image()] })).toMatchObject(expected);
 });
 
 test.each([
@@ -56,8 +56,8 @@ test.each([
     "[1]: names the same repository as subscriptions[0]",
   ],
   [[image({ repoURL: "nginx" }), image({ repoURL: "docker.io/library/nginx" })], "same repository"],
-])("%j is refused", (subscriptions, problem) => {
-  expect(readSpec({ subscriptions })).toEqual({ problem: expect.stringContaining(problem) });
+])("%j is refused", (subscriptions, error) => {
+  expect(parseSpec({ subscriptions })).toEqual({ error: expect.stringContaining(error) });
 });
 
 test.each([
@@ -69,5 +69,5 @@ test.each([
   [{ imageSelectionStrategy: "Lexical", ignoreTagsRegexes: ["^1"] }, "v1.9.0 latest 2"],
 ])("%j selects %s", (fields, expected) => {
   const tags = "1.9.0 latest 1.10.0-rc.2 2 1.10.0 v1.9.0 1.011.0 1.10.0-rc.10".split(" ");
-  expect(selectTags(tags, readSpec({ subscriptions: [image(fields)] }).images[0]).join(" ")).toBe(expected);
+  expect(selectTags(tags, parseSpec({ subscriptions: [image(fields)] }).images[0]).join(" ")).toBe(expected);
 });

@@ -10,7 +10,7 @@ import {
 } from "./subscriptions.ts";
 
 /** A Warehouse's spec, checked and with its defaults. */
-export interface Sourcing {
+export interface ParsedSpec {
   readonly intervalMs: number;
   readonly isAutomatic: boolean;
   readonly criteria: string | undefined;
@@ -49,11 +49,11 @@ const schema = z.object({
     ),
 });
 
-export function readSpec(spec: WarehouseSpec): Sourcing | { readonly problem: string } {
+export function parseSpec(spec: WarehouseSpec): ParsedSpec | { readonly error: string } {
   const { data, error } = schema.safeParse(spec);
   if (error) {
-    const faults = error.issues.map(({ path, message }) => `spec.${z.core.toDotPath(path)}: ${message}`);
-    return { problem: faults.join("; ") };
+    const errors = error.issues.map(({ path, message }) => `spec.${z.core.toDotPath(path)}: ${message}`);
+    return { error: errors.join("; ") };
   }
   const { interval, subscriptions } = data;
   return {

@@ -16,7 +16,7 @@ export interface DiscoveryOptions extends Access {
 }
 
 /** What the server says without a fetch, and how to go on from there. */
-interface Survey {
+interface RefListing {
   readonly observedRefs: NonNullable<DiscoveredCommits["observedRefs"]>;
   /** Fetches, then yields the candidates a page at a time, newest first. */
   readonly pages: () => AsyncIterable<readonly Candidate[]>;
@@ -38,10 +38,7 @@ export function discoverCommits(
   const readsClock = /\bnow\s*\(/.test(subscription.expressionFilter ?? "");
 
   return withScratchRepository(subscription, options, async (repository) => {
-    const { observedRefs, pages } = await (followsBranch ? surveyBranch : surveyTags)(
-      repository,
-      subscription,
-    );
+    const { observedRefs, pages } = await (followsBranch ? listBranch : listTags)(repository, subscription);
     if (!readsClock && before?.repoURL === repoURL && isDeepStrictEqual(before.observedRefs, observedRefs))
       return before;
 
@@ -61,7 +58,7 @@ export function discoverCommits(
   });
 }
 
-async function surveyBranch(repository: Repository, { branch, since }: GitSubscription): Promise<Survey> {
+async function listBranch(repository: Repository, { branch, since }: GitSubscription): Promise<RefListing> {
   const branchHead =
     branch === undefined ? (await repository.remoteDefault())?.head : await repository.remoteHead(branch);
   if (branchHead === undefined && branch !== undefined)
@@ -87,7 +84,7 @@ async function surveyBranch(repository: Repository, { branch, since }: GitSubscr
   return { observedRefs: branchHead === undefined ? {} : { branchHead }, pages };
 }
 
-async function surveyTags(repository: Repository, subscription: GitSubscription): Promise<Survey> {
+async function listTags(repository: Repository, subscription: GitSubscription): Promise<RefListing> {
   const ids = await repository.remoteTags();
   const names = selectTags([...ids.keys()], subscription);
 

@@ -8,7 +8,7 @@ import { type NamedStep, taskOf } from "./tasks.ts";
 export type Result =
   Outcome | { readonly status: "Errored"; readonly message: string; readonly terminal: boolean };
 
-export interface Moved {
+export interface StepProgress {
   readonly status: PromotionStatus;
   /** Set while the step is unfinished: when to run it again. */
   readonly wakeAt?: number;
@@ -55,7 +55,7 @@ export function record(
   step: NamedStep,
   result: Result,
   { now, deadline = Infinity }: { readonly now: number; readonly deadline?: number },
-): Moved {
+): StepProgress {
   const execution = executionOf(before, step, now);
   const state = stateAfter(before.state, step, result);
   if (Buffer.byteLength(JSON.stringify(state ?? {})) > MAX_STATE_BYTES) {
@@ -72,7 +72,7 @@ export function record(
   const errorCount = result.status === "Errored" ? (execution.errorCount ?? 0) + 1 : undefined;
   const end = (outcome: string, message: string | undefined): PromotionStatus =>
     withStep(status, { ...execution, status: outcome, message, errorCount, finishedAt: timestamp(now) });
-  const waitFor = (delayMs: number, message: string): Moved =>
+  const waitFor = (delayMs: number, message: string): StepProgress =>
     now >= deadline
       ? { status: end("Errored", `timed out: ${message}`) }
       : {

@@ -8,7 +8,7 @@ import { type Client, ClientError, Status } from "nice-grpc";
 import { requestRefresh } from "../../clients/argo-cd/refresh.ts";
 import { draftPromotion, draftRollback } from "../promotions/draft.ts";
 import { completed } from "../promotions/read-tasks.ts";
-import { rollbackNotice } from "./notices.ts";
+import { rollbackEvent } from "./events.ts";
 import type { Failure, Observed } from "./observed.ts";
 import type { Effect, Plan } from "./plan.ts";
 import { runRequest } from "./run-request.ts";
@@ -43,8 +43,8 @@ export async function applyEffects(
     } catch (error) {
       if (signal.aborted || isConflict(error) || isNotFound(error)) throw error;
       const cause = error instanceof ClientError ? error.details : messageOf(error);
-      const isRunRefused = effect.kind === "startRun" && isRefusal(error);
-      return { stage, failure: { what: `cannot ${describe(effect)}`, cause, isRunRefused } };
+      const isRunRejected = effect.kind === "startRun" && isRefusal(error);
+      return { stage, failure: { what: `cannot ${describe(effect)}`, cause, isRunRejected } };
     }
   }
   return { stage };
@@ -84,7 +84,7 @@ async function apply(
       const { freight, undone } = effect;
       const draft = draftRollback(observed.stage, freight.metadata.name, undone, Date.now());
       await cluster.create(Promotion, await completed(draft, observed.stage, cluster), { signal });
-      return events.record(observed.stage, rollbackNotice(freight, undone));
+      return events.record(observed.stage, rollbackEvent(freight, undone));
     }
     case "startRun": {
       const request = await runRequest(

@@ -7,7 +7,7 @@ import { holdsAfter } from "./holds.ts";
 const HISTORY_LENGTH = 10;
 
 /** Ends the current Promotion's turn, if it has finished or gone. */
-export function withTurnEnded(status: StageStatus, promotions: readonly Promotion[]): StageStatus {
+export function withPromotionRecorded(status: StageStatus, promotions: readonly Promotion[]): StageStatus {
   const current = promotions.find(({ metadata }) => metadata.name === status.currentPromotion?.name);
   if (current !== undefined && !isFinished(current)) return status;
   const idle = { ...status, currentPromotion: undefined };
@@ -15,7 +15,7 @@ export function withTurnEnded(status: StageStatus, promotions: readonly Promotio
 }
 
 /** Whose turn is next: one that is running already, else the oldest, as soon as it has been admitted. */
-export function nextInLine(promotions: readonly Promotion[]): Promotion | undefined {
+export function nextInQueue(promotions: readonly Promotion[]): Promotion | undefined {
   const line = promotions.toSorted(oldestFirst);
   const next =
     line.find(({ status }) => status?.phase === "Running") ??

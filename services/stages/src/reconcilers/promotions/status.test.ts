@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { renderTemplate } from "../../expressions/index.ts";
-import { begin, conclude, deadlineOf, finish, record, startOver } from "./machine.ts";
+import { begin, conclude, deadlineOf, finish, record, startOver } from "./status.ts";
 import { holds, stepEnvironment } from "./scope.ts";
 
 const step = (as: string, more = {}) => ({ as, uses: "compose-output", ...more });

@@ -12,7 +12,7 @@ export interface FreightNotice {
 const OUTCOMES: Readonly<Record<string, string>> = { Successful: "Succeeded", Error: "Errored" };
 
 /** An Event for each piece of Freight whose verification ends with this status. */
-export function verificationNotices(status: StageStatus, { stage, freight }: Observed): FreightNotice[] {
+export function verificationEvents(status: StageStatus, { stage, freight }: Observed): FreightNotice[] {
   const [before, latest] = [latestVerification(stage.status), latestVerification(status)];
   if (latest === undefined || isUnfinished(latest) || (before?.id === latest.id && !isUnfinished(before)))
     return [];
@@ -36,12 +36,12 @@ export function verificationNotices(status: StageStatus, { stage, freight }: Obs
     }));
 }
 
-export function rollbackNotice({ alias, metadata }: Freight, undone: string): Event {
+export function rollbackEvent({ alias, metadata }: Freight, undone: string): Event {
   const message = `Rolling back to Freight ${alias || metadata.name}, after the Promotion "${undone}"`;
   return { type: "Warning", reason: "RollingBack", message };
 }
 
-export function approvalNotice(freight: Freight, stage: Stage, actor: string): Event {
+export function approvalEvent(freight: Freight, stage: Stage, actor: string): Event {
   return {
     type: "Normal",
     reason: "FreightApproved",

@@ -4,7 +4,7 @@ import type { Finding } from "../../model/conditions.ts";
 
 const MAX_MESSAGE_LENGTH = 4096;
 
-function verdict(status: Finding["status"], ready: string, healthy: string, text: string): Finding[] {
+function readyAndHealthy(status: Finding["status"], ready: string, healthy: string, text: string): Finding[] {
   const message = text.slice(0, MAX_MESSAGE_LENGTH);
   return [
     { type: "Ready", status: status === "True" ? "True" : "False", reason: ready, message },
@@ -12,28 +12,33 @@ function verdict(status: Finding["status"], ready: string, healthy: string, text
   ];
 }
 
-export const IN_PROGRESS = verdict("Unknown", "DiscoveryInProgress", "Pending", "Looking for artifacts");
-export const SUCCEEDED = verdict(
+export const IN_PROGRESS = readyAndHealthy(
+  "Unknown",
+  "DiscoveryInProgress",
+  "Pending",
+  "Looking for artifacts",
+);
+export const SUCCEEDED = readyAndHealthy(
   "True",
   "ArtifactsDiscovered",
   "ReconciliationSucceeded",
   "Every subscription has artifacts",
 );
 
-export function refused(reason: "InvalidSpec" | "NotInProject", message: string): Finding[] {
-  return verdict("False", reason, reason, message);
+export function invalid(reason: "InvalidSpec" | "NotInProject", message: string): Finding[] {
+  return readyAndHealthy("False", reason, reason, message);
 }
 
 export function discoveryFailed(message: string): Finding[] {
-  return verdict("False", "DiscoveryFailure", "DiscoveryFailed", message);
+  return readyAndHealthy("False", "DiscoveryFailure", "DiscoveryFailed", message);
 }
 
 export function criteriaFailed(message: string): Finding[] {
-  return verdict("False", "CriteriaEvaluationFailed", "CriteriaEvaluationFailed", message);
+  return readyAndHealthy("False", "CriteriaEvaluationFailed", "CriteriaEvaluationFailed", message);
 }
 
 export function creationFailed(message: string): Finding[] {
-  return verdict("False", "FreightCreationFailure", "FreightCreationFailed", message);
+  return readyAndHealthy("False", "FreightCreationFailure", "FreightCreationFailed", message);
 }
 
 /** About the first subscription that found nothing, if there is one. */
@@ -49,7 +54,7 @@ export function nothingFound({ git, images, charts }: DiscoveredArtifacts): Find
   ];
   return (
     first &&
-    verdict(
+    readyAndHealthy(
       "False",
       `Missing${first.what}`,
       `No${first.what}Discovered`,

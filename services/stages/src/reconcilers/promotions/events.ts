@@ -5,7 +5,7 @@ import { abortRequestOf } from "./abort.ts";
 import { isFinished } from "./phase.ts";
 
 /** The Event for a Promotion that has just been admitted, or has just ended. */
-export function noticeOf(promotion: Promotion, freightAlias: string | undefined): Event {
+export function eventOf(promotion: Promotion, freightAlias: string | undefined): Event {
   const { metadata, spec, status } = promotion;
   const what = isFinished(promotion) ? (status?.phase ?? "") : "Created";
   const facts = {

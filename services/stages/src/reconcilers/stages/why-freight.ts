@@ -2,10 +2,10 @@
 import { type Freight, type FreightRequest, isDeleting, type Stage, timestamp } from "@slipway/resources";
 import { beside, type Explanation, remedy } from "@slipway/service";
 import { originKey } from "../../model/freight-identity.ts";
-import { dueForPromotion } from "../stages/auto-promotion.ts";
-import { availableFrom, entryFor, newestFirst, requestFor } from "../stages/availability.ts";
-import { currentFreight, isControlFlow, type Observed } from "../stages/observed.ts";
-import { freightOf } from "../stages/turns.ts";
+import { dueForPromotion } from "./auto-promotion.ts";
+import { availableFrom, entryFor, newestFirst, requestFor } from "./availability.ts";
+import { currentFreight, isControlFlow, type Observed } from "./observed.ts";
+import { freightOf } from "./queue.ts";
 
 export interface Awaited extends Explanation {
   /** Names Freight that is available to the Stage now. */

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { newsBetween } from "./news.ts";
+import { notificationsBetween } from "./notifications.ts";
 
 const promotion = (name, status, annotations = {}) => ({
   metadata: { name, annotations },
@@ -29,7 +29,7 @@ const verified = (id, phase, message?) => ({
 });
 const sick = { health: { status: "Unhealthy", issues: ["Application argocd/shop is Degraded"] } };
 const news = (before, status) =>
-  newsBetween(before, { metadata: { namespace: "shop", name: "qa" }, status }, find);
+  notificationsBetween(before, { metadata: { namespace: "shop", name: "qa" }, status }, find);
 
 test.each([
   ["a turn that begins", {}, promoting("next"), ["PromotionStarted"]],

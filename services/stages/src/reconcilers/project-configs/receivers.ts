@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Reader } from "@slipway/cluster";
 import { type ClusterConfig, type ConfigStatus, type ProjectConfig, Secret } from "@slipway/resources";
 import { z } from "zod";
-import type { StagesSettings } from "../settings.ts";
+import type { StagesSettings } from "../../settings.ts";
 import { type Action, action } from "./actions.ts";
 
 export type Config = ProjectConfig | ClusterConfig;
@@ -33,26 +33,26 @@ const options = z.object({
 export async function receiverStatuses(
   config: Config,
   context: ReceiverContext,
-): Promise<{ statuses: NonNullable<ConfigStatus["webhookReceivers"]>; problem: string | undefined }> {
+): Promise<{ statuses: NonNullable<ConfigStatus["webhookReceivers"]>; error: string | undefined }> {
   const { webhookListen, webhookBaseUrl } = context.settings;
   if (webhookListen === undefined && config.spec?.webhookReceivers?.length)
     return {
       statuses: [],
-      problem: "webhook receivers are off: start the stages service with --webhook-listen",
+      error: "webhook receivers are off: start the stages service with --webhook-listen",
     };
 
-  const { receivers, problems } = await readReceivers(config, context);
+  const { receivers, errors } = await readReceivers(config, context);
   const base = webhookBaseUrl ?? `http://${webhookListen}`;
   return {
     statuses: receivers.map(({ name, path }) => ({ name, path, url: new URL(path, base).href })),
-    problem: problems.join("; ") || undefined,
+    error: errors.join("; ") || undefined,
   };
 }
 
 export async function readReceivers(
   { metadata, spec }: Config,
   { cluster, settings }: ReceiverContext,
-): Promise<{ receivers: Receiver[]; problems: string[] }> {
+): Promise<{ receivers: Receiver[]; errors: string[] }> {
   const project = metadata.namespace || undefined;
   const namespace = project ?? settings.systemNamespace;
   const basePath = URL.parse(settings.webhookBaseUrl ?? "")?.pathname.replace(/\/$/, "") ?? "";
@@ -82,11 +82,11 @@ export async function readReceivers(
     return { name, kind, project, secret, path: `${basePath}/${kind}/${hash}`, actions: data.actions };
   }
 
-  const [receivers, problems]: [Receiver[], string[]] = [[], []];
+  const [receivers, errors]: [Receiver[], string[]] = [[], []];
   for (const each of declared) {
     const outcome = await read(each);
-    if (typeof outcome === "string") problems.push(`webhook receiver "${each.name}": ${outcome}`);
+    if (typeof outcome === "string") errors.push(`webhook receiver "${each.name}": ${outcome}`);
     else receivers.push(outcome);
   }
-  return { receivers, problems: [...new Set(problems)] };
+  return { receivers, errors: [...new Set(errors)] };
 }

@@ -3,7 +3,7 @@ import { STEPS } from "../../steps/index.ts";
 import type { NamedStep } from "./tasks.ts";
 
 /** Why a step could never run, as far as its manifest shows. */
-export function refusalOf({ uses, config = {}, retry }: NamedStep): string | undefined {
+export function validateStep({ uses, config = {}, retry }: NamedStep): string | undefined {
   const step = STEPS.get(uses);
   if (step === undefined) return `Slipway has no step named ${uses}`;
   if (retry?.timeout && (tryParseDuration(retry.timeout) ?? -1) < 0)

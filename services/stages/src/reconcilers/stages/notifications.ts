@@ -1,9 +1,9 @@
 import type { Event } from "@slipway/kube";
 import { type Freight, KARGO, keyOf, type Promotion, type Stage, type StageStatus } from "@slipway/resources";
 import { isFinished } from "../promotions/phase.ts";
-import { currentFreight, latestVerification } from "../stages/observed.ts";
-import { freightOf } from "../stages/turns.ts";
-import { isUnfinished } from "../stages/verification.ts";
+import { currentFreight, latestVerification } from "./observed.ts";
+import { freightOf } from "./queue.ts";
+import { isUnfinished } from "./verification.ts";
 
 export const REASONS = [
   "PromotionStarted",
@@ -20,33 +20,33 @@ export interface Lookups {
   freight(name: string): Freight | undefined;
 }
 
-interface Happening {
+interface Notification {
   readonly reason: (typeof REASONS)[number];
   readonly summary: string;
   readonly cause?: string | undefined;
   readonly freight: readonly (string | undefined)[];
 }
 
-const GOOD_NEWS: readonly Happening["reason"][] = [
+const NORMAL_REASONS: readonly Notification["reason"][] = [
   "PromotionStarted",
   "PromotionSucceeded",
   "VerificationPassed",
 ];
 
 /** What a Stage's subscribers hear of one change to its status, in the order in which it happened. */
-export function newsBetween(before: StageStatus, stage: Stage, find: Lookups): Event[] {
+export function notificationsBetween(before: StageStatus, stage: Stage, find: Lookups): Event[] {
   const after = stage.status ?? {};
   const [ended, started] = [before.currentPromotion?.name, after.currentPromotion?.name];
-  const happenings = [
-    ended !== undefined && ended !== started && ending(find.promotion(ended)),
-    verdict(before, after),
-    sickening(before, after),
-    started !== undefined && started !== ended && start(started, find.promotion(started)),
+  const notifications = [
+    ended !== undefined && ended !== started && promotionEnded(find.promotion(ended)),
+    verificationEnded(before, after),
+    becameUnhealthy(before, after),
+    started !== undefined && started !== ended && promotionStarted(started, find.promotion(started)),
   ];
-  return happenings
-    .filter((happening) => happening !== false)
+  return notifications
+    .filter((notification) => notification !== false)
     .map(({ reason, summary, cause, freight }) => ({
-      type: GOOD_NEWS.includes(reason) ? "Normal" : "Warning",
+      type: NORMAL_REASONS.includes(reason) ? "Normal" : "Warning",
       reason,
       message: [
         `Stage ${keyOf(stage.metadata)}: ${summary}${cause ? `: ${cause}` : ""}`,
@@ -55,7 +55,7 @@ export function newsBetween(before: StageStatus, stage: Stage, find: Lookups): E
     }));
 }
 
-function start(name: string, promotion: Promotion | undefined): Happening {
+function promotionStarted(name: string, promotion: Promotion | undefined): Notification {
   const actor = promotion?.metadata.annotations?.[KARGO.createActor];
   return {
     reason: "PromotionStarted",
@@ -64,7 +64,7 @@ function start(name: string, promotion: Promotion | undefined): Happening {
   };
 }
 
-function ending(promotion: Promotion | undefined): Happening | false {
+function promotionEnded(promotion: Promotion | undefined): Notification | false {
   if (promotion === undefined || !isFinished(promotion)) return false;
   const { phase = "", message } = promotion.status ?? {};
   return {
@@ -75,7 +75,7 @@ function ending(promotion: Promotion | undefined): Happening | false {
   };
 }
 
-function verdict(before: StageStatus, after: StageStatus): Happening | false {
+function verificationEnded(before: StageStatus, after: StageStatus): Notification | false {
   const [earlier, latest] = [latestVerification(before), latestVerification(after)];
   if (latest === undefined || isUnfinished(latest)) return false;
   if (earlier !== undefined && earlier.id === latest.id && !isUnfinished(earlier)) return false;
@@ -88,7 +88,7 @@ function verdict(before: StageStatus, after: StageStatus): Happening | false {
   };
 }
 
-function sickening({ health: earlier }: StageStatus, after: StageStatus): Happening | false {
+function becameUnhealthy({ health: earlier }: StageStatus, after: StageStatus): Notification | false {
   if (after.health?.status !== "Unhealthy" || earlier?.status === "Unhealthy") return false;
   return {
     reason: "StageUnhealthy",
