@@ -14,7 +14,7 @@ import { routeApi } from "./route/api.ts";
 import { cleanupControllers } from "./route/cleanup.ts";
 import { publishHints } from "./route/hints.ts";
 import { serveTargets } from "./targets/index.ts";
-import { whyService } from "./why.ts";
+import { whyService } from "./route/why.ts";
 
 export { validate } from "./lint.ts";
 

@@ -3,8 +3,8 @@ import { SHIPPER } from "@slipway/resources";
 import type { Controller } from "@slipway/runtime";
 import type { Manager } from "@slipway/service";
 import { targetsApi } from "./api/index.ts";
-import { targetsController } from "./controller.ts";
-import { Links, type LinksOptions } from "./links.ts";
+import { targetsController } from "./wake.ts";
+import { Links, type LinksOptions } from "./remote-clusters.ts";
 
 export interface Targets {
   readonly controller: Controller;

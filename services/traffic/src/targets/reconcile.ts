@@ -2,11 +2,11 @@ import { mergePatch } from "@slipway/kube";
 import { TrafficTarget } from "@slipway/resources";
 import type { ControllerPass, Reconciled } from "@slipway/runtime";
 import { type AppRef, clustersOf, targetsOf } from "./app.ts";
-import type { TargetsContext } from "./context.ts";
+import type { TargetsContext } from "./ports.ts";
 import { foldWeights, releaseOf } from "./core/weights.ts";
-import { execute, type Executed } from "./execute.ts";
-import { observe, type Subject, type Unread } from "./observe.ts";
-import { type Observed, planCluster } from "./plan.ts";
+import { execute, type Executed } from "./cluster/apply.ts";
+import { observe, type Subject, type Unread } from "./cluster/observe.ts";
+import { type Observed, planCluster } from "./cluster/plan.ts";
 import { isMerelyGaining, noticesOf, type Outcome, statusOf, type Steered } from "./status.ts";
 
 type Wanted = Pick<Observed, "weights" | "handled" | "unchangedSince">;

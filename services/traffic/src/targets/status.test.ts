@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { type Service, TRAFFIC_LABEL } from "@slipway/resources";
-import type { Obstacle } from "./links.ts";
-import { planCluster } from "./plan.ts";
+import type { Obstacle } from "./remote-clusters.ts";
+import { planCluster } from "./cluster/plan.ts";
 import { isMerelyGaining, noticesOf, statusOf, type Steered } from "./status.ts";
 import { observed, target } from "./testing/objects.ts";
 

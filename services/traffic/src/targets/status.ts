@@ -11,8 +11,8 @@ import {
 } from "@slipway/resources";
 import { clustersOf } from "./app.ts";
 import { releaseOf } from "./core/weights.ts";
-import type { Obstacle } from "./links.ts";
-import type { ClusterPlan } from "./plan.ts";
+import type { Obstacle } from "./remote-clusters.ts";
+import type { ClusterPlan } from "./cluster/plan.ts";
 
 export interface Steered {
   readonly service: Service;

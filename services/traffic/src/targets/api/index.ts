@@ -4,7 +4,7 @@ import { byAge, TrafficTarget } from "@slipway/resources";
 import type { Handlers, Host } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { appAt, appKey, appOf, type AppRef, targetsOf } from "../app.ts";
-import type { TargetsContext } from "../context.ts";
+import type { TargetsContext } from "../ports.ts";
 import { nextEdit, targetFor } from "./set-weights.ts";
 import { describeApp } from "./shares.ts";
 

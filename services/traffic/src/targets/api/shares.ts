@@ -1,12 +1,12 @@
 import type { App, ClusterShares, ReleaseShare } from "@slipway/api/traffic-targets";
 import { isPodActive, type TrafficTarget } from "@slipway/resources";
 import { type AppRef, clustersOf } from "../app.ts";
-import type { TargetsContext } from "../context.ts";
+import type { TargetsContext } from "../ports.ts";
 import { shift } from "../core/shift.ts";
 import { foldWeights, releaseOf, totalOf, type Weights } from "../core/weights.ts";
-import type { Obstacle } from "../links.ts";
-import { observe, type Sighting } from "../observe.ts";
-import { deployedOf } from "../plan.ts";
+import type { Obstacle } from "../remote-clusters.ts";
+import { observe, type Sighting } from "../cluster/observe.ts";
+import { deployedOf } from "../cluster/plan.ts";
 
 export async function describeApp(
   app: AppRef,

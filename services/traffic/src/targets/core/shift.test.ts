@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { deployedOf } from "../plan.ts";
+import { deployedOf } from "../cluster/plan.ts";
 import { many, namesOf, observed, weightsOf } from "../testing/objects.ts";
 import { type Address, shift } from "./shift.ts";
 

@@ -7,7 +7,7 @@ import {
 } from "@slipway/resources";
 import { Endpoints } from "../../pods/endpoints.ts";
 import type { Weights } from "../core/weights.ts";
-import type { Observed } from "../plan.ts";
+import type { Observed } from "../cluster/plan.ts";
 
 const LABELS: Readonly<Record<string, string>> = { on: "enabled", off: "disabled", odd: "other" };
 

@@ -1,7 +1,7 @@
 import type { ClusterView } from "@slipway/cluster";
 import type { EventRecorder } from "@slipway/kube";
 import type { Scope } from "@slipway/runtime";
-import type { Links } from "./links.ts";
+import type { Links } from "./remote-clusters.ts";
 
 export interface TargetsContext {
   /** The cluster that holds the TrafficTargets. */

@@ -10,11 +10,11 @@ import {
   Rollout,
   Service,
 } from "@slipway/resources";
-import { Endpoints, slicesOf } from "../pods/endpoints.ts";
-import { rolloutNameOf } from "../pods/rollout-name.ts";
-import { type AppRef, inApp } from "./app.ts";
-import { releaseOf } from "./core/weights.ts";
-import { cannotRead, type Links, type Obstacle } from "./links.ts";
+import { Endpoints, slicesOf } from "../../pods/endpoints.ts";
+import { rolloutNameOf } from "../../pods/rollout-name.ts";
+import { type AppRef, inApp } from "../app.ts";
+import { releaseOf } from "../core/weights.ts";
+import { cannotRead, type Links, type Obstacle } from "../remote-clusters.ts";
 
 /** An app in one cluster. */
 export interface Sighting {

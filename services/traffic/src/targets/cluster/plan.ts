@@ -1,7 +1,7 @@
 // Plans all the releases of an app in one cluster together, so that one gives up its requests only as another takes them.
 import { isPodActive, isPodWarm, type Pod } from "@slipway/resources";
-import type { Endpoints } from "../pods/endpoints.ts";
-import { byName, isEnabled, isIdle } from "../pods/relabel.ts";
+import type { Endpoints } from "../../pods/endpoints.ts";
+import { byName, isEnabled, isIdle } from "../../pods/relabel.ts";
 import {
   type Deployed,
   type Listing,
@@ -10,8 +10,8 @@ import {
   movesTowards,
   type Shift,
   shift,
-} from "./core/shift.ts";
-import { releaseOf, totalOf, type Weights } from "./core/weights.ts";
+} from "../core/shift.ts";
+import { releaseOf, totalOf, type Weights } from "../core/weights.ts";
 
 export interface Observed {
   readonly cluster: string;

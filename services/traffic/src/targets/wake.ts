@@ -14,7 +14,7 @@ import {
 import type { Controller, Wake } from "@slipway/runtime";
 import { serviceKeyOf } from "../pods/endpoints.ts";
 import { appAt, appKey, appOf, clustersOf, inApp } from "./app.ts";
-import type { TargetsContext } from "./context.ts";
+import type { TargetsContext } from "./ports.ts";
 import { lacksLabel } from "./core/weights.ts";
 import { reconcileApp, report, specsOf } from "./reconcile.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { DRAIN_DELAY_MS, type Observed, planCluster } from "./plan.ts";
-import { many, namesOf, observed } from "./testing/objects.ts";
+import { many, namesOf, observed } from "../testing/objects.ts";
 
 function movesOf(given: Observed, now = DRAIN_DELAY_MS) {
   const plans = [...planCluster(given, now).releases.values()];

@@ -13,10 +13,10 @@ import {
   type Manager,
   remedy,
 } from "@slipway/service";
-import { verifyEndpoints } from "./route/endpoints.ts";
-import { splitOf } from "./route/request.ts";
-import { type Destination as Side, Unroutable } from "./route/router.ts";
-import { routersFor } from "./route/routers/index.ts";
+import { verifyEndpoints } from "./endpoints.ts";
+import { splitOf } from "./request.ts";
+import { type Destination as Side, Unroutable } from "./router.ts";
+import { routersFor } from "./routers/index.ts";
 
 export function whyService(
   { cluster, scopes: [, shipper] }: Manager,
