@@ -47,7 +47,7 @@ function folded({ targets }: z.infer<typeof weightsLine>): object {
       spec: { clusters: clusters.map(([cluster, weight]) => ({ name: cluster, weight })) },
     })),
   );
-  if ("fault" in fold) return { error: fold.fault };
+  if ("error" in fold) return { error: fold.error };
   return {
     weights: Object.fromEntries(
       [...fold.weights].map(([cluster, releases]) => [cluster, Object.fromEntries(releases)]),

@@ -1,20 +1,34 @@
 import { RouteServiceService } from "@slipway/api/traffic";
+import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { ExplainServiceService } from "@slipway/api/why";
-import { ARGO_ROLLOUTS, CACHED_KINDS, secretVersionsIn, SHIPPER } from "@slipway/resources";
+import {
+  ARGO_ROLLOUTS,
+  CACHED_KINDS,
+  Rollout,
+  ROUTE,
+  secretVersionsIn,
+  SHIPPER,
+  TrafficTarget,
+} from "@slipway/resources";
 import {
   clusterSettings,
   createManager,
+  explainer,
+  explainService,
   hostSettings,
   readSettings,
   runManager,
   runService,
   scopeSettings,
 } from "@slipway/service";
+import { cleanupReconcilers } from "./cleanup/index.ts";
 import { routeApi } from "./route/api.ts";
-import { cleanupControllers } from "./route/cleanup.ts";
 import { publishHints } from "./route/hints.ts";
-import { serveTargets } from "./targets/index.ts";
-import { whyService } from "./route/why.ts";
+import { explainRoute } from "./route/why.ts";
+import { targetsApi } from "./targets/api/index.ts";
+import { trafficTargetReconciler } from "./targets/index.ts";
+import { RemoteClusters } from "./targets/remote-clusters.ts";
+import { explainTarget } from "./targets/why.ts";
 
 export { validate } from "./lint.ts";
 
@@ -28,18 +42,29 @@ export async function serve(args: readonly string[]): Promise<void> {
   await runService("traffic", settings, (host) => {
     const secretNamespace = settings.clusterSecretNamespace;
     const secretVersions = secretVersionsIn(secretNamespace);
-    const manager = createManager(host, [...CACHED_KINDS.traffic, secretVersions], settings, [
-      ARGO_ROLLOUTS,
-      SHIPPER,
-    ]);
+    const kinds = [...CACHED_KINDS.traffic, secretVersions];
+    const manager = createManager(host, kinds, settings, [ARGO_ROLLOUTS, SHIPPER]);
+    const { cluster, events, scopes, signal } = manager;
+    const scope = scopes.find(({ replaces }) => replaces === SHIPPER);
+    if (scope === undefined) throw new Error("the service must replace Shipper");
+    // Every replica caches every remote cluster, so that any replica can answer a query.
+    const remotes = new RemoteClusters(manager, { secretNamespace, secretVersions });
+    const ports = { home: cluster, remotes, events, scope };
+
     host.grpc.add(RouteServiceService, routeApi(manager));
-    host.grpc.add(ExplainServiceService, whyService(manager, settings.namespace));
+    host.grpc.add(TrafficTargetServiceService, targetsApi(ports, manager));
+    host.grpc.add(
+      ExplainServiceService,
+      explainService(
+        (kind, ref) => cluster.refresh(kind, ref),
+        [
+          { ...explainer(Rollout, (rollout) => explainRoute(rollout, cluster)), as: ROUTE },
+          explainer(TrafficTarget, (target) => explainTarget(target, ports, settings.namespace)),
+        ],
+      ),
+    );
     publishHints(manager);
-    const targets = serveTargets(manager, { secretNamespace, secretVersions });
-    return () =>
-      Promise.all([
-        runManager(manager, [...cleanupControllers(manager), targets.controller]),
-        targets.follow(),
-      ]);
+    const reconcilers = [...cleanupReconcilers(manager), trafficTargetReconciler(ports)];
+    return () => Promise.all([runManager(manager, reconcilers), remotes.run(signal)]);
   });
 }

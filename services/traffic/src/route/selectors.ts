@@ -1,5 +1,13 @@
+import { patch } from "@slipway/cluster/writes";
 import type { MergePatch } from "@slipway/kube";
-import { type KubeObject, MANAGED_BY_ANNOTATION, POD_HASH_LABEL, type Service } from "@slipway/resources";
+import {
+  type KubeObject,
+  MANAGED_BY_ANNOTATION,
+  POD_HASH_LABEL,
+  Service,
+  servicesNamedBy,
+} from "@slipway/resources";
+import type { CleanupRule } from "./cleanup-rule.ts";
 
 export function selectedHash({ spec }: Service): string {
   return spec.selector?.[POD_HASH_LABEL] ?? "";
@@ -19,7 +27,13 @@ export function pin(service: Service, rollout: string, hash: string): MergePatch
   };
 }
 
-export const UNPIN: MergePatch = {
-  metadata: { annotations: { [MANAGED_BY_ANNOTATION]: null } },
-  spec: { selector: { [POD_HASH_LABEL]: null } },
+export const selectorCleanup: CleanupRule<Service> = {
+  kind: Service,
+  namedBy: servicesNamedBy,
+  managersOf: (service) => [managerOf(service) ?? []].flat(),
+  release: (service) =>
+    patch(Service, service, {
+      metadata: { annotations: { [MANAGED_BY_ANNOTATION]: null } },
+      spec: { selector: { [POD_HASH_LABEL]: null } },
+    }),
 };

@@ -1,45 +1,13 @@
-import type { ExplainServiceService } from "@slipway/api/why";
 import type { Reader } from "@slipway/cluster";
-import { type Destination, namespaceOf, Rollout, ROUTE, Service, TrafficTarget } from "@slipway/resources";
-import {
-  because,
-  beside,
-  explainer,
-  explainService,
-  type Explanation,
-  type Handlers,
-  heldByStaleBus,
-  leftToAnother,
-  type Manager,
-  remedy,
-} from "@slipway/service";
+import { type Destination, namespaceOf, Rollout, Service } from "@slipway/resources";
+import { beside, type Explanation, remedy } from "@slipway/service";
 import { verifyEndpoints } from "./endpoints.ts";
 import { splitOf } from "./request.ts";
 import { type Destination as Side, Unroutable } from "./router.ts";
 import { routersFor } from "./routers/index.ts";
 
-export function whyService(
-  { cluster, scopes: [, shipper] }: Manager,
-  slipwayNamespace: string,
-): Handlers<ExplainServiceService> {
-  return explainService(
-    (kind, ref) => cluster.refresh(kind, ref),
-    [
-      { ...explainer(Rollout, (rollout) => explainRoute(rollout, cluster)), as: ROUTE },
-      explainer(TrafficTarget, (target) => {
-        const scope = shipper?.verdictOn(target);
-        if (scope?.handled === false) return leftToAnother(scope.reason);
-        const explanation = explainTarget(target);
-        return explanation.state === "Settled" || cluster.isFresh([TrafficTarget])
-          ? explanation
-          : heldByStaleBus(slipwayNamespace);
-      }),
-    ],
-  );
-}
-
-/** Has the routers plan the recorded split again, and carries nothing out. */
-async function explainRoute(rollout: Rollout, reader: Reader): Promise<Explanation> {
+/** Plans the split in the Rollout's status again, without writing anything. */
+export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Explanation> {
   const { replicas = 1, strategy } = rollout.spec;
   if (strategy?.blueGreen) return explainSwitch(rollout, strategy.blueGreen.activeService, reader);
   const [routing, weights] = [strategy?.canary?.trafficRouting, rollout.status?.canary?.weights];
@@ -103,29 +71,5 @@ async function explainSwitch(rollout: Rollout, name: string, reader: Reader): Pr
       message: "does not yet have the pods that it selects as its endpoints",
       remedies: [remedy(service, look, "see its endpoints")],
     },
-  };
-}
-
-function explainTarget(target: TrafficTarget): Explanation {
-  const { metadata, status } = target;
-  if (status?.observedGeneration !== metadata.generation)
-    return { state: "Moving", message: "has just changed" };
-  const remedies = [remedy(target, ["slipway", "traffic", "list"], "see the wanted and the real shares")];
-  const unmet = [
-    ...(status?.clusters ?? []).flatMap(({ name, conditions = [] }) =>
-      conditions.map((each) => ({ ...each, where: ` in cluster ${name}` })),
-    ),
-    ...(status?.conditions ?? []).map((each) => ({ ...each, where: "" })),
-  ].filter((condition) => condition.status === "False");
-
-  const fault = unmet.find(({ type }) => type === "Operational");
-  if (fault)
-    return { state: "Stuck", message: `cannot be steered${fault.where}${because(fault.message)}`, remedies };
-  const [short] = unmet;
-  if (short === undefined) return { state: "Settled", message: "has its share in every cluster" };
-  return {
-    state: "Moving",
-    message: `does not have its share${short.where}${because(short.message || short.reason)}`,
-    remedies,
   };
 }

@@ -32,7 +32,7 @@ export function appKey({ namespace, name }: AppRef): string {
   return keyOf({ namespace, name: KEY_PREFIX + name });
 }
 
-/** Undefined for the key of an object. */
+/** The app that a key stands for. Undefined for a TrafficTarget's own key. */
 export function appAt(key: string): AppRef | undefined {
   const { namespace, name } = refOf(key);
   return name.startsWith(KEY_PREFIX) ? { namespace, name: name.slice(KEY_PREFIX.length) } : undefined;
@@ -46,11 +46,18 @@ export function inApp(app: AppRef, labels: Readonly<Record<string, string>> = {}
   };
 }
 
-/** Oldest first, so that every pass reports the same fault. */
+/** Oldest first, so that every pass reports the same error. */
 export async function targetsOf(app: AppRef, reader: Reader): Promise<TrafficTarget[]> {
   return (await reader.list<TrafficTarget>(TrafficTarget, inApp(app))).toSorted(byAge);
 }
 
 export function clustersOf(...targets: readonly TrafficTarget[]): string[] {
   return [...new Set(targets.flatMap(({ spec }) => spec.clusters.map(({ name }) => name)))].toSorted();
+}
+
+/** A fingerprint that changes with any edit that affects the weights, but not with a status write. */
+export function specsOf(targets: readonly TrafficTarget[]): string {
+  return JSON.stringify(
+    targets.map(({ metadata: { uid, generation, labels } }) => [uid, generation, labels]),
+  );
 }

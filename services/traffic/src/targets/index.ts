@@ -1,27 +1,31 @@
-import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
-import { SHIPPER } from "@slipway/resources";
-import type { Controller } from "@slipway/runtime";
-import type { Manager } from "@slipway/service";
-import { targetsApi } from "./api/index.ts";
-import { targetsController } from "./wake.ts";
-import { Links, type LinksOptions } from "./remote-clusters.ts";
+import { Cluster, keyOf, TrafficTarget } from "@slipway/resources";
+import type { Reconciler, Wake } from "@slipway/runtime";
+import { appKey, appOf } from "./app.ts";
+import { apply } from "./apply.ts";
+import { type LastEdits, observe, type Observed } from "./observe.ts";
+import { plan, type TargetEffect } from "./plan.ts";
+import type { TargetsPorts } from "./ports.ts";
+import { watch } from "./wake.ts";
 
-export interface Targets {
-  readonly controller: Controller;
-  /** Keeps the clusters' caches filled. Every replica does, so that any can answer a query. */
-  readonly follow: () => Promise<void>;
-}
-
-export function serveTargets(manager: Manager, options: LinksOptions): Targets {
-  const { cluster: home, grpc, scopes, signal } = manager;
-  const links = new Links(manager, options);
-  const events: Manager["events"] = {
-    // Shipper's name, so that whatever selects its Events finds ours.
-    record: (object, notice) => manager.events.record(object, { ...notice, source: "traffic-controller" }),
+/** The unit of work is the app. A pass over a TrafficTarget's own key only wakes its app's key. */
+export function trafficTargetReconciler(ports: TargetsPorts): Reconciler<Observed, TargetEffect> {
+  const lastEdits: LastEdits = new WeakMap();
+  let wake: Wake = () => {};
+  return {
+    kind: TrafficTarget,
+    dependsOn: [TrafficTarget, Cluster],
+    whileStale: "hold",
+    concurrency: 32,
+    shareOf(target) {
+      const app = appOf(target);
+      return app === undefined ? keyOf(target.metadata) : appKey(app);
+    },
+    watch(wakeKey) {
+      wake = wakeKey;
+      watch(ports, wake);
+    },
+    observe: (pass) => observe(pass, ports.scope, lastEdits),
+    plan,
+    apply: (effect, _observed, pass) => apply(effect, { ...ports, wake }, pass),
   };
-  const scope = scopes.find(({ replaces }) => replaces === SHIPPER);
-  if (scope === undefined) throw new Error("the service must replace Shipper");
-  const context = { home, links, events, scope };
-  grpc.add(TrafficTargetServiceService, targetsApi(context, manager));
-  return { controller: targetsController(context), follow: () => links.run(signal) };
 }

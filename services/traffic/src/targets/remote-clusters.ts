@@ -1,64 +1,66 @@
-// The clusters that TrafficTargets name: a cache of each from the bus, and a client of our own to write with.
+// The clusters that TrafficTargets name: each has a cache fed by the bus, and a client for writes.
 import { messageOf, sleep } from "@slipway/async";
 import { ClusterView, Fleet } from "@slipway/cluster";
 import { type Credentials, KubeClient, PooledTransport } from "@slipway/kube";
 import { accountOf, Cluster, type Kind, REMOTE_KINDS } from "@slipway/resources";
 import type { Manager } from "@slipway/service";
 
-/** Why a cluster is not to be acted on. */
-export interface Obstacle {
-  readonly problem: string;
-  /** Caches are filling, as after any restart. What was last reported of the cluster may well still hold. */
-  readonly isPassing?: boolean;
+/** Why a cluster cannot be read or written. */
+export interface ClusterError {
+  readonly error: string;
+  /** Its caches are still filling, as after any restart. The last reported status is probably still true. */
+  readonly isTransient?: boolean;
+  /** A read failed. No event on the bus will say when to try again. */
+  readonly shouldRetry?: boolean;
 }
 
-export interface LinksOptions {
+export interface RemoteClustersOptions {
   readonly secretNamespace: string;
   readonly secretVersions: Kind;
 }
 
-const LOOK_EVERY_MS = 250;
+const CHECK_EVERY_MS = 250;
 const DIAGNOSE_EVERY_MS = 2000;
 const DIAGNOSIS_DEADLINE_MS = 3000;
-/** How long the caches of a cluster that answers are given to fill, before its TrafficTargets say that they have not. */
-const PATIENCE_MS = 10_000;
+/** How long a reachable cluster's caches may take to fill before its TrafficTargets report an error. */
+const CACHE_FILL_GRACE_MS = 10_000;
 
-export class Links {
-  readonly #fleet: Fleet<Link>;
+export class RemoteClusters {
+  readonly #fleet: Fleet<Connection>;
   #onConnect: (view: ClusterView) => void = () => {};
   #onChange: (cluster: string) => void = () => {};
 
-  constructor(manager: Manager, options: LinksOptions) {
+  constructor(manager: Manager, options: RemoteClustersOptions) {
     const { cluster: home, client, log } = manager;
     const onChange = (cluster: string): void => this.#onChange(cluster);
-    const connect = (name: string, credentials: Credentials): Link => {
-      const link = new Link(name, credentials, manager, () => onChange(name));
-      this.#onConnect(link.view);
-      return link;
+    const connect = (name: string, credentials: Credentials): Connection => {
+      const connection = new Connection(name, credentials, manager, () => onChange(name));
+      this.#onConnect(connection.view);
+      return connection;
     };
     this.#fleet = new Fleet({ ...options, home, client, log, connect, onChange });
   }
 
-  /** `onChange` is called when `reach` has a new answer for a cluster. */
+  /** `onChange` is called when the result of `viewOf` changes for a cluster. */
   listen(onConnect: (view: ClusterView) => void, onChange: (cluster: string) => void): void {
     this.#onConnect = onConnect;
     this.#onChange = onChange;
   }
 
-  /** The cluster's view while it is fresh. Never waits. */
-  reach(name: string): { readonly view: ClusterView } | Obstacle {
+  /** The cluster's view, if the cluster is reachable. Never waits. */
+  viewOf(name: string): { readonly view: ClusterView } | ClusterError {
     const membership = this.#fleet.membershipOf(name);
     switch (membership.state) {
       case "unknown":
-        return { problem: `cluster "${name}" unknown; please check if cluster exists in management cluster` };
+        return { error: `cluster "${name}" unknown; please check if cluster exists in management cluster` };
       case "unusable":
-        return { problem: `cluster "${name}" cannot be used: ${membership.cause}` };
+        return { error: `cluster "${name}" cannot be used: ${membership.cause}` };
       case "pending":
-        return { problem: filling(name), isPassing: true };
+        return { error: notReadyYet(name), isTransient: true };
       case "connected": {
-        const { view, problem } = membership.connection;
-        if (view.isFresh(REMOTE_KINDS)) return { view };
-        return problem === undefined ? { problem: filling(name), isPassing: true } : { problem };
+        const { view, error } = membership.connection;
+        if (isReachable(view)) return { view };
+        return error === undefined ? { error: notReadyYet(name), isTransient: true } : { error };
       }
     }
   }
@@ -68,10 +70,10 @@ export class Links {
   }
 }
 
-class Link {
+class Connection {
   readonly view: ClusterView;
   /** Why the view is stale, once that is known. */
-  problem: string | undefined;
+  error: string | undefined;
   readonly #name: string;
   readonly #client: KubeClient;
   readonly #home: ClusterView;
@@ -95,7 +97,7 @@ class Link {
       kinds: REMOTE_KINDS,
     });
     this.view.onRecovery(REMOTE_KINDS, () => {
-      this.problem = undefined;
+      this.error = undefined;
       onChange();
     });
   }
@@ -105,18 +107,18 @@ class Link {
     this.#client.disconnect();
   }
 
-  /** The bus only falls silent. Asking the cluster ourselves finds the cause. */
+  /** The bus does not say why a cache is stale, so this calls the cluster directly to find the cause. */
   async #explainStaleness(signal: AbortSignal): Promise<void> {
-    // When the home cluster is stale too, the fault lies with the bus.
-    const isStaleAlone = (): boolean => !this.view.isFresh(REMOTE_KINDS) && this.#home.isFresh([Cluster]);
-    for (; !signal.aborted; await sleep(LOOK_EVERY_MS, signal)) {
+    // If the home cluster's cache is stale too, the bus is down and the cluster is not to blame.
+    const isStaleAlone = (): boolean => !isReachable(this.view) && this.#home.isFresh([Cluster]);
+    for (; !signal.aborted; await sleep(CHECK_EVERY_MS, signal)) {
       const since = performance.now();
       for (; isStaleAlone() && !signal.aborted; await sleep(DIAGNOSE_EVERY_MS, signal)) {
-        const failure = await this.#diagnose(signal);
-        const problem =
-          failure ?? (performance.now() - since > PATIENCE_MS ? filling(this.#name) : this.problem);
-        if (problem === this.problem || !isStaleAlone() || signal.aborted) continue;
-        this.problem = problem;
+        const error =
+          (await this.#diagnose(signal)) ??
+          (performance.now() - since > CACHE_FILL_GRACE_MS ? notReadyYet(this.#name) : this.error);
+        if (error === this.error || !isStaleAlone() || signal.aborted) continue;
+        this.error = error;
         this.#onChange();
       }
     }
@@ -133,10 +135,15 @@ class Link {
   }
 }
 
+/** A remote cluster counts as reachable while the gateway's watches of it are current. */
+export function isReachable(view: ClusterView): boolean {
+  return view.isFresh(REMOTE_KINDS);
+}
+
 export function cannotRead(cluster: string, error: unknown): string {
   return `cluster "${cluster}" cannot be read: ${messageOf(error)}`;
 }
 
-function filling(cluster: string): string {
+function notReadyYet(cluster: string): string {
   return `cluster "${cluster}" not ready for use yet; cluster client is being initialized`;
 }

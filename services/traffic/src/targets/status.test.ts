@@ -1,51 +1,55 @@
 import { expect, test } from "@jest/globals";
 import { type Service, TRAFFIC_LABEL } from "@slipway/resources";
-import type { Obstacle } from "./remote-clusters.ts";
-import { planCluster } from "./cluster/plan.ts";
-import { isMerelyGaining, noticesOf, statusOf, type Steered } from "./status.ts";
+import type { ClusterError } from "./remote-clusters.ts";
+import { type ClusterResult, planCluster } from "./cluster/plan.ts";
+import { canDeferStatus, eventsOf, statusOf } from "./status.ts";
 import { observed, target } from "./testing/objects.ts";
 
 const serviceSelecting = (selector: object) => ({ metadata: { name: "web" }, spec: { selector } }) as Service;
 
-function steered(weights: Record<string, number>, pods: string[], rest: Partial<Steered> = {}): Steered {
+function resultOf(
+  weights: Record<string, number>,
+  pods: string[],
+  rest: Partial<ClusterResult> = {},
+): ClusterResult {
   const service = serviceSelecting({ [TRAFFIC_LABEL]: "enabled" });
-  return { service, plan: planCluster(observed(weights, pods), 0), failures: new Map(), ...rest };
+  return { service, plan: planCluster(observed(weights, pods), 0), patchErrors: new Map(), ...rest };
 }
 
-const inC1 = (found: Steered | Obstacle) => ({ clusters: new Map([["c1", found]]) });
+const inC1 = (found: ClusterResult | ClusterError) => ({ clusters: new Map([["c1", found]]) });
 const fresh = target("a", "a", ["c1", 1]);
-const healthy = inC1(steered({ a: 1 }, ["a-0 on ready"]));
+const healthy = inC1(resultOf({ a: 1 }, ["a-0 on ready"]));
 const settled = { ...fresh, status: statusOf(fresh, healthy, 0) };
 
-test.each<[string, Steered, string]>([
-  ["the target is met", steered({ a: 1 }, ["a-0 on ready"]), "True"],
-  ["only an unready surplus is being disabled", steered({ a: 0, b: 1 }, ["a-0 on cold unready"]), "True"],
+test.each<[string, ClusterResult, string]>([
+  ["the target is met", resultOf({ a: 1 }, ["a-0 on ready"]), "True"],
+  ["only an unready surplus is being disabled", resultOf({ a: 0, b: 1 }, ["a-0 on cold unready"]), "True"],
   [
     "a patch failed",
-    steered({ a: 1 }, ["a-0"], { failures: new Map([["a", "failed to PATCH"]]) }),
+    resultOf({ a: 1 }, ["a-0"], { patchErrors: new Map([["a", "failed to PATCH"]]) }),
     "False InternalError failed to PATCH",
   ],
-  ["pods were relabelled", steered({ a: 1 }, ["a-0"]), "False InProgress"],
-  ["it waits for its replacement", steered({ a: 0, b: 1 }, ["a-0 on ready", "b-0 on"]), "False InProgress"],
+  ["pods were relabelled", resultOf({ a: 1 }, ["a-0"]), "False InProgress"],
+  ["it waits for its replacement", resultOf({ a: 0, b: 1 }, ["a-0 on ready", "b-0 on"]), "False InProgress"],
   [
     "it has no replacement",
-    steered({ a: 0, b: 1 }, ["a-0 on ready"]),
+    resultOf({ a: 0, b: 1 }, ["a-0 on ready"]),
     "False InProgress no release with a weight has a ready pod to take over",
   ],
-  ["it is draining", steered({ a: 0, b: 1 }, ["a-0 off ready"]), "False InProgress"],
+  ["it is draining", resultOf({ a: 0, b: 1 }, ["a-0 off ready"]), "False InProgress"],
   [
     "the Service ignores the label",
-    steered({ a: 0 }, ["a-0 off ready"], { service: serviceSelecting({}) }),
+    resultOf({ a: 0 }, ["a-0 off ready"], { service: serviceSelecting({}) }),
     'False InProgress Service "web" does not select shipper-traffic-status=enabled',
   ],
   [
     "a pod is not ready",
-    steered({ a: 1 }, ["a-0 on cold unready", "a-1 on"]),
+    resultOf({ a: 1 }, ["a-0 on cold unready", "a-1 on"]),
     "False PodsNotReady 1/2 pods designated to receive traffic are not ready",
   ],
   [
     "a pod is not listed",
-    steered({ a: 1 }, ["a-0 on ready", "a-1 on"]),
+    resultOf({ a: 1 }, ["a-0 on ready", "a-1 on"]),
     "False PodsNotInEndpoints 1/2 pods designated to receive traffic are not yet in endpoints",
   ],
 ])("a cluster's Ready when %s", (_name, found, expected) => {
@@ -54,9 +58,9 @@ test.each<[string, Steered, string]>([
 });
 
 test("clusters are sorted, and those that are not ready are named with their causes", () => {
-  const clusters = new Map<string, Steered | Obstacle>([
-    ["c3", { problem: "gone" }],
-    ["c2", steered({ a: 1 }, ["a-0"])],
+  const clusters = new Map<string, ClusterResult | ClusterError>([
+    ["c3", { error: "gone" }],
+    ["c2", resultOf({ a: 1 }, ["a-0"])],
     ...healthy.clusters,
   ]);
   expect(
@@ -70,8 +74,8 @@ test("clusters are sorted, and those that are not ready are named with their cau
   });
 });
 
-test("a fault leaves no old Ready standing", () => {
-  expect(statusOf(settled, { fault: "twins" }, 0)).toMatchObject({
+test("an error in the specs leaves no old Ready standing", () => {
+  expect(statusOf(settled, { error: "twins" }, 0)).toMatchObject({
     conditions: [{ status: "False", message: "twins" }, { status: "Unknown" }],
     clusters: [{ conditions: [{ status: "Unknown" }, { status: "Unknown" }] }],
   });
@@ -79,23 +83,23 @@ test("a fault leaves no old Ready standing", () => {
 
 test("a condition's time moves only with its status", () => {
   expect(statusOf(settled, healthy, 9000)).toEqual(settled.status);
-  const { conditions } = statusOf(settled, inC1({ problem: "gone" }), 9000);
+  const { conditions } = statusOf(settled, inC1({ error: "gone" }), 9000);
   expect(conditions?.map(({ lastTransitionTime }) => Date.parse(lastTransitionTime!))).toEqual([0, 9000]);
 });
 
 test("while caches refill, the status stands unless the spec has changed", () => {
-  const refilling = inC1({ problem: "filling", isPassing: true });
+  const refilling = inC1({ error: "filling", isTransient: true });
   expect(statusOf(settled, refilling, 9000)).toEqual(settled.status);
   const edited = { ...settled, metadata: { ...settled.metadata, generation: 2 } };
   expect(statusOf(edited, refilling, 9000).conditions?.[1]?.message).toBe("c1: InternalError filling");
 });
 
-test("Events tell each change, and nothing else", () => {
-  expect(noticesOf(settled.status, settled.status)).toEqual([]);
-  expect(noticesOf(undefined, settled.status)[1]?.message).toBe(
+test("Events report each change, and nothing else", () => {
+  expect(eventsOf(settled.status, settled.status)).toEqual([]);
+  expect(eventsOf(undefined, settled.status)[1]?.message).toBe(
     "[] -> [Operational True], [] -> [Ready True]",
   );
-  expect(noticesOf(settled.status, statusOf(settled, inC1({ problem: "gone" }), 0))).toEqual([
+  expect(eventsOf(settled.status, statusOf(settled, inC1({ error: "gone" }), 0))).toEqual([
     {
       type: "Normal",
       reason: "ClusterTrafficConditionChanged",
@@ -110,17 +114,17 @@ test("Events tell each change, and nothing else", () => {
   ]);
 });
 
-test.each<[string, Steered, boolean]>([
-  ["pods are being enabled", steered({ a: 1 }, ["a-0"]), true],
-  ["enabled pods are not yet endpoints", steered({ a: 1 }, ["a-0 on"]), true],
-  ["the target is met", steered({ a: 1 }, ["a-0 on ready"]), false],
-  ["an enabled pod is not ready", steered({ a: 1 }, ["a-0 on cold unready"]), false],
-  ["a patch failed", steered({ a: 1 }, ["a-0"], { failures: new Map([["a", "failed"]]) }), false],
-  ["it is losing pods", steered({ a: 0, b: 1 }, ["a-0 on ready", "b-0 on"]), false],
+test.each<[string, ClusterResult, boolean]>([
+  ["pods are being enabled", resultOf({ a: 1 }, ["a-0"]), true],
+  ["enabled pods are not yet endpoints", resultOf({ a: 1 }, ["a-0 on"]), true],
+  ["the target is met", resultOf({ a: 1 }, ["a-0 on ready"]), false],
+  ["an enabled pod is not ready", resultOf({ a: 1 }, ["a-0 on cold unready"]), false],
+  ["a patch failed", resultOf({ a: 1 }, ["a-0"], { patchErrors: new Map([["a", "failed"]]) }), false],
+  ["it is losing pods", resultOf({ a: 0, b: 1 }, ["a-0 on ready", "b-0 on"]), false],
 ])("after an edit, whether the status can wait when %s", (_name, found, canWait) => {
   const edited = { ...settled, metadata: { ...settled.metadata, generation: 99 } };
   const { clusters } = inC1(found);
-  expect([edited, settled, fresh].map((each) => isMerelyGaining(each, clusters))).toEqual([
+  expect([edited, settled, fresh].map((each) => canDeferStatus(each, clusters))).toEqual([
     canWait,
     false,
     false,

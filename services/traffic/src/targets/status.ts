@@ -1,42 +1,37 @@
-// What a TrafficTarget says of a pass: its conditions, and the Events that tell how they changed.
+// A TrafficTarget's status after a pass, and the Events that report how its conditions changed.
 import type { Event } from "@slipway/kube";
 import {
   type ClusterTrafficStatus,
-  type Service,
-  timestamp,
   TRAFFIC_LABEL,
   type TrafficCondition,
   type TrafficTarget,
   type TrafficTargetStatus,
 } from "@slipway/resources";
+import { replaceConditions } from "@slipway/resources/conditions";
 import { clustersOf } from "./app.ts";
+import type { ClusterResult } from "./cluster/plan.ts";
 import { releaseOf } from "./core/weights.ts";
-import type { Obstacle } from "./remote-clusters.ts";
-import type { ClusterPlan } from "./cluster/plan.ts";
+import type { ClusterError } from "./remote-clusters.ts";
 
-export interface Steered {
-  readonly service: Service;
-  readonly plan: ClusterPlan;
-  readonly failures: ReadonlyMap<string, string>;
-}
+export type ClusterResults = ReadonlyMap<string, ClusterResult | ClusterError>;
 
-export type Outcome =
-  { readonly fault: string } | { readonly clusters: ReadonlyMap<string, Steered | Obstacle> };
+/** An error means that the app's TrafficTargets are invalid, so no cluster was looked at. */
+export type AppResult = { readonly error: string } | { readonly clusters: ClusterResults };
 
-type Verdict = Pick<TrafficCondition, "status" | "reason" | "message">;
+type ConditionState = Pick<TrafficCondition, "status" | "reason" | "message">;
 type Conditions = readonly TrafficCondition[] | undefined;
 
-const TRUE: Verdict = { status: "True" };
-const UNKNOWN: Verdict = { status: "Unknown" };
+const TRUE: ConditionState = { status: "True" };
+const UNKNOWN: ConditionState = { status: "Unknown" };
 
-export function statusOf(target: TrafficTarget, outcome: Outcome, now: number): TrafficTargetStatus {
+export function statusOf(target: TrafficTarget, result: AppResult, now: number): TrafficTargetStatus {
   const { generation = 0 } = target.metadata;
   const clusters = clustersOf(target).map((name) => {
-    const found = "fault" in outcome ? undefined : outcome.clusters.get(name);
+    const found = "error" in result ? undefined : result.clusters.get(name);
     return clusterStatusOf(target, name, found, now);
   });
   const [operational, ready] =
-    "fault" in outcome ? [no("InternalError", outcome.fault), UNKNOWN] : [TRUE, overall(clusters)];
+    "error" in result ? [falseBecause("InternalError", result.error), UNKNOWN] : [TRUE, overall(clusters)];
   return {
     observedGeneration: generation,
     conditions: conditionsOf(operational, ready, target.status?.conditions, now),
@@ -44,21 +39,18 @@ export function statusOf(target: TrafficTarget, outcome: Outcome, now: number): 
   };
 }
 
-/** Whether all that its status could say is that pods are on their way in, which its unobserved generation says too. */
-export function isMerelyGaining(
-  target: TrafficTarget,
-  clusters: ReadonlyMap<string, Steered | Obstacle>,
-): boolean {
+/** True if the status would only say that pods are being added. An old `observedGeneration` already shows that. */
+export function canDeferStatus(target: TrafficTarget, clusters: ClusterResults): boolean {
   const { observedGeneration = target.metadata.generation } = target.status ?? {};
   const release = releaseOf(target) ?? "";
   const unready = clustersOf(target)
     .map((name) => clusters.get(name))
-    .filter((found) => !found || "problem" in found || !found.plan.releases.get(release)?.shift.ready);
+    .filter((found) => !found || "error" in found || !found.plan.releases.get(release)?.shift.ready);
   return (
     observedGeneration !== target.metadata.generation &&
     unready.length > 0 &&
     unready.every((found) => {
-      if (!found || "problem" in found || found.failures.has(release)) return false;
+      if (!found || "error" in found || found.patchErrors.has(release)) return false;
       const planned = found.plan.releases.get(release);
       return (
         planned !== undefined &&
@@ -68,7 +60,7 @@ export function isMerelyGaining(
   );
 }
 
-export function noticesOf(before: TrafficTargetStatus | undefined, after: TrafficTargetStatus): Event[] {
+export function eventsOf(before: TrafficTargetStatus | undefined, after: TrafficTargetStatus): Event[] {
   const inClusters = (after.clusters ?? []).map(({ name, conditions }) => ({
     reason: "ClusterTrafficConditionChanged",
     message: changes(before?.clusters?.find((each) => each.name === name)?.conditions, conditions),
@@ -78,49 +70,54 @@ export function noticesOf(before: TrafficTargetStatus | undefined, after: Traffi
     { reason: "TrafficTargetConditionChanged", message: changes(before?.conditions, after.conditions) },
   ]
     .filter(({ message }) => message !== "")
-    .map((notice) => ({ type: "Normal", ...notice }));
+    .map((event) => ({ type: "Normal", ...event }));
 }
 
 function clusterStatusOf(
   target: TrafficTarget,
   name: string,
-  found: Steered | Obstacle | undefined,
+  found: ClusterResult | ClusterError | undefined,
   now: number,
 ): ClusterTrafficStatus {
   const before = target.status?.clusters?.find((each) => each.name === name);
-  const entry = (achievedTraffic: number, operational: Verdict, ready: Verdict): ClusterTrafficStatus => ({
+  const entry = (
+    achievedTraffic: number,
+    operational: ConditionState,
+    ready: ConditionState,
+  ): ClusterTrafficStatus => ({
     name,
     achievedTraffic,
     conditions: conditionsOf(operational, ready, before?.conditions, now),
   });
 
   if (found === undefined) return entry(before?.achievedTraffic ?? 0, UNKNOWN, UNKNOWN);
-  if ("problem" in found) {
-    const mayStand = found.isPassing && target.status?.observedGeneration === target.metadata.generation;
-    return mayStand && before ? before : entry(0, no("InternalError", found.problem), UNKNOWN);
+  if ("error" in found) {
+    const isStillValid =
+      found.isTransient && target.status?.observedGeneration === target.metadata.generation;
+    return isStillValid && before ? before : entry(0, falseBecause("InternalError", found.error), UNKNOWN);
   }
   const release = releaseOf(target) ?? "";
   return entry(found.plan.releases.get(release)?.shift.achieved ?? 0, TRUE, readinessOf(release, found));
 }
 
-function readinessOf(release: string, { service, plan, failures }: Steered): Verdict {
+function readinessOf(release: string, { service, plan, patchErrors }: ClusterResult): ConditionState {
   const planned = plan.releases.get(release);
   if (planned === undefined) return UNKNOWN;
   const { shift, enable, disable, held } = planned;
   const { podsReady, podsNotReady, podsLabeled } = shift;
-  const failure = failures.get(release);
+  const error = patchErrors.get(release);
 
   if (shift.ready) return TRUE;
-  if (failure !== undefined) return no("InternalError", failure);
-  if (enable.length + disable.length > 0) return no("InProgress");
+  if (error !== undefined) return falseBecause("InternalError", error);
+  if (enable.length + disable.length > 0) return falseBecause("InProgress");
   if (held.length > 0)
-    return no(
+    return falseBecause(
       "InProgress",
       plan.lacksReplacement ? "no release with a weight has a ready pod to take over" : undefined,
     );
   if (podsReady > podsLabeled) {
     const selectsLabel = service.spec.selector?.[TRAFFIC_LABEL] === "enabled";
-    return no(
+    return falseBecause(
       "InProgress",
       selectsLabel
         ? undefined
@@ -129,33 +126,37 @@ function readinessOf(release: string, { service, plan, failures }: Steered): Ver
   }
   const designated = `/${podsLabeled} pods designated to receive traffic are`;
   return podsNotReady > 0
-    ? no("PodsNotReady", `${podsNotReady}${designated} not ready`)
-    : no("PodsNotInEndpoints", `${podsLabeled - podsReady}${designated} not yet in endpoints`);
+    ? falseBecause("PodsNotReady", `${podsNotReady}${designated} not ready`)
+    : falseBecause("PodsNotInEndpoints", `${podsLabeled - podsReady}${designated} not yet in endpoints`);
 }
 
-function overall(clusters: readonly ClusterTrafficStatus[]): Verdict {
+function overall(clusters: readonly ClusterTrafficStatus[]): ConditionState {
   const causes = clusters.flatMap(({ name, conditions = [] }) => {
     // Operational comes first, and explains a Ready that is unknown.
     const cause = conditions.find(({ status }) => status !== "True");
     return cause ? [`${name}: ${joined(cause.reason ?? cause.status, cause.message)}`] : [];
   });
-  return causes.length === 0 ? TRUE : no("ClustersNotReady", causes.join("; "));
+  return causes.length === 0 ? TRUE : falseBecause("ClustersNotReady", causes.join("; "));
 }
 
-function no(reason: string, message?: string): Verdict {
+function falseBecause(reason: string, message?: string): ConditionState {
   return { status: "False", reason, ...(message !== undefined && { message }) };
 }
 
 function conditionsOf(
-  Operational: Verdict,
-  Ready: Verdict,
+  operational: ConditionState,
+  ready: ConditionState,
   before: Conditions,
   now: number,
 ): TrafficCondition[] {
-  return Object.entries({ Operational, Ready }).map(([type, verdict]) => {
-    const unmoved = before?.find((each) => each.type === type && each.status === verdict.status);
-    return { type, ...verdict, lastTransitionTime: unmoved?.lastTransitionTime ?? timestamp(now) };
-  });
+  return replaceConditions(
+    before,
+    [
+      { type: "Operational", ...operational },
+      { type: "Ready", ...ready },
+    ],
+    now,
+  );
 }
 
 function changes(before: Conditions, after: Conditions = []): string {

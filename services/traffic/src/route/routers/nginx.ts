@@ -9,7 +9,7 @@ import {
   type StringMap,
   type TrafficRouting,
 } from "@slipway/resources";
-import type { Claim } from "../claim.ts";
+import type { CleanupRule } from "../cleanup-rule.ts";
 import { type Change, type Router, type Split, Unroutable } from "../router.ts";
 import { entriesOf, type OneOrMany, requireEntries, requireObject } from "./named.ts";
 
@@ -42,12 +42,13 @@ export const nginx: Router = {
 };
 
 /** A twin that its Rollout no longer asks for would keep its last weight for ever. */
-export const canaryIngressClaim: Claim<Ingress> = {
+export const canaryIngressCleanup: CleanupRule<Ingress> = {
+  kind: Ingress,
   namedBy: ({ metadata, spec }) =>
     entriesOf(stableIngresses(spec.strategy?.canary?.trafficRouting)).map(({ value }) =>
       canaryName(metadata.name, value),
     ),
-  holders(ingress) {
+  managersOf(ingress) {
     const owner = controllerOf(ingress);
     const isRollout = owner?.kind === Rollout.kind && owner.apiVersion.startsWith(`${Rollout.group}/`);
     return isRollout && ingress.metadata.name.endsWith(SUFFIX) ? [owner.name] : [];

@@ -4,7 +4,7 @@ import { byAge, TrafficTarget } from "@slipway/resources";
 import type { Handlers, Host } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { appAt, appKey, appOf, type AppRef, targetsOf } from "../app.ts";
-import type { TargetsContext } from "../ports.ts";
+import type { TargetsPorts } from "../ports.ts";
 import { nextEdit, targetFor } from "./set-weights.ts";
 import { describeApp } from "./shares.ts";
 
@@ -15,10 +15,10 @@ const PAGE_SIZE = { standard: 100, most: 500 };
 const MAX_CONFLICTS = 20;
 
 export function targetsApi(
-  context: TargetsContext,
+  ports: TargetsPorts,
   { log, history }: Pick<Host, "log" | "history">,
 ): Handlers<TrafficTargetServiceService> {
-  const { home } = context;
+  const { home } = ports;
 
   /** Read live, so that a caller who has just changed a weight never sees it as it was. */
   async function latestTargets(app: AppRef): Promise<TrafficTarget[]> {
@@ -33,7 +33,7 @@ export function targetsApi(
   return {
     async getApp(request, { signal }) {
       const app = checkedApp(request);
-      return { app: await describeApp(app, await latestTargets(app), context, signal) };
+      return { app: await describeApp(app, await latestTargets(app), ports, signal) };
     },
 
     async listApps({ namespace, pageSize, pageToken }, { signal }) {
@@ -53,9 +53,7 @@ export function targetsApi(
         .slice(0, Math.min(pageSize || PAGE_SIZE.standard, PAGE_SIZE.most));
       const [last = ""] = page.length < apps.size ? (page.at(-1) ?? []) : [];
       return {
-        apps: await Promise.all(
-          page.map(([, { app, targets }]) => describeApp(app, targets, context, signal)),
-        ),
+        apps: await Promise.all(page.map(([, { app, targets }]) => describeApp(app, targets, ports, signal))),
         nextPageToken: Buffer.from(last).toString("base64url"),
       };
     },

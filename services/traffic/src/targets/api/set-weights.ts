@@ -19,7 +19,7 @@ export interface Edit {
  */
 export function nextEdit(targets: readonly TrafficTarget[], request: Request): Edit | undefined {
   const fold = foldWeights(targets);
-  if ("fault" in fold) throw new ServerError(Status.FAILED_PRECONDITION, fold.fault);
+  if ("error" in fold) throw new ServerError(Status.FAILED_PRECONDITION, fold.error);
   const known = clustersOf(...targets);
   const stray = request.clusters.find((name) => !known.includes(name));
   if (stray !== undefined)

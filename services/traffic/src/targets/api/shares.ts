@@ -1,17 +1,17 @@
 import type { App, ClusterShares, ReleaseShare } from "@slipway/api/traffic-targets";
 import { isPodActive, type TrafficTarget } from "@slipway/resources";
 import { type AppRef, clustersOf } from "../app.ts";
-import type { TargetsContext } from "../ports.ts";
+import type { TargetsPorts } from "../ports.ts";
 import { shift } from "../core/shift.ts";
 import { foldWeights, releaseOf, totalOf, type Weights } from "../core/weights.ts";
-import type { Obstacle } from "../remote-clusters.ts";
-import { observe, type Sighting } from "../cluster/observe.ts";
+import type { ClusterError } from "../remote-clusters.ts";
+import { observeCluster, type AppState } from "../cluster/observe.ts";
 import { deployedOf } from "../cluster/plan.ts";
 
 export async function describeApp(
   app: AppRef,
   targets: readonly TrafficTarget[],
-  { links, scope }: TargetsContext,
+  { remotes, scope }: TargetsPorts,
   signal: AbortSignal,
 ): Promise<App> {
   const unhandled = targets.flatMap((target) => {
@@ -19,7 +19,7 @@ export async function describeApp(
     return handled ? [] : [`${target.metadata.name}: ${reason}`];
   });
   const fold = foldWeights(targets);
-  if ("fault" in fold) return { ...app, unhandled, problem: fold.fault, clusters: [] };
+  if ("error" in fold) return { ...app, unhandled, problem: fold.error, clusters: [] };
 
   const clusters = clustersOf(...targets).map(async (cluster) => {
     const releases = fold.weights.get(cluster) ?? new Map<string, number>();
@@ -27,7 +27,7 @@ export async function describeApp(
       cluster,
       targets,
       fold.weights,
-      await observe({ app, cluster, releases }, links, { signal }),
+      await observeCluster({ app, cluster, releases }, remotes, { signal, readerOf: (view) => view }),
     );
   });
   return { ...app, unhandled, problem: "", clusters: await Promise.all(clusters) };
@@ -37,7 +37,7 @@ export function sharesIn(
   cluster: string,
   targets: readonly TrafficTarget[],
   weights: Weights,
-  found: Pick<Sighting, "pods" | "endpoints"> | Obstacle,
+  found: Pick<AppState, "pods" | "endpoints"> | ClusterError,
 ): ClusterShares {
   const weighted = weights.get(cluster) ?? new Map<string, number>();
   const wanted = (release: string): Omit<ReleaseShare, "observed"> => {
@@ -50,11 +50,11 @@ export function sharesIn(
       wantedPercent: percent(weight ?? 0, totalOf(weighted)),
     };
   };
-  if ("problem" in found) {
+  if ("error" in found) {
     const releases = [...weighted.keys()]
       .toSorted()
       .map((release) => ({ ...wanted(release), observed: undefined }));
-    return { name: cluster, problem: found.problem, releases };
+    return { name: cluster, problem: found.error, releases };
   }
 
   const { pods, endpoints } = found;

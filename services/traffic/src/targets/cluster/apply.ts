@@ -1,29 +1,23 @@
 import { messageOf } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
 import { isConflict, isNotFound } from "@slipway/kube";
-import { keyOf, Pod, REMOTE_KINDS, TRAFFIC_LABEL } from "@slipway/resources";
+import { keyOf, Pod, TRAFFIC_LABEL } from "@slipway/resources";
+import { isReachable } from "../remote-clusters.ts";
 import { CLUSTER_DEADLINE_MS } from "./observe.ts";
-import type { ClusterPlan } from "./plan.ts";
-
-export interface Executed {
-  /** By release: the first of its patches that failed. */
-  readonly failures: ReadonlyMap<string, string>;
-  /** Some moves were left for the next pass. */
-  readonly isUnfinished: boolean;
-}
+import type { ClusterPlan, ClusterResult } from "./plan.ts";
 
 const PATCHES_AT_ONCE = 16;
 /** No patch begins later than this. A large app takes several passes, each planned from the latest weights. */
 const BUDGET_MS = 2000;
 
-/** Enables, then disables. A patch that fails stops no other: the plan is safe whichever of them are made. */
-export async function execute(
+/** Enables, then disables. A failed patch does not stop the others, because any subset of the plan is safe. */
+export async function relabelPods(
   { releases }: ClusterPlan,
   view: ClusterView,
   signal: AbortSignal,
-): Promise<Executed> {
+): Promise<Pick<ClusterResult, "patchErrors" | "isUnfinished">> {
   const stopAt = performance.now() + BUDGET_MS;
-  const failures = new Map<string, string>();
+  const patchErrors = new Map<string, string>();
   let isUnfinished = false;
 
   async function label(release: string, pod: Pod, value: string): Promise<void> {
@@ -39,10 +33,10 @@ export async function execute(
         isUnfinished = true;
         return;
       }
-      // The least, not the earliest, so that the status does not change with the order of the answers.
-      const failure = `failed to PATCH Pod "${keyOf(pod.metadata)}": ${messageOf(error)}`;
-      const known = failures.get(release);
-      if (known === undefined || failure < known) failures.set(release, failure);
+      // The message that sorts first is kept, so that the status does not depend on the order of the responses.
+      const message = `failed to PATCH Pod "${keyOf(pod.metadata)}": ${messageOf(error)}`;
+      const known = patchErrors.get(release);
+      if (known === undefined || message < known) patchErrors.set(release, message);
     }
   }
 
@@ -55,12 +49,12 @@ export async function execute(
       .values();
     const work = async (): Promise<void> => {
       for (const { release, pod } of moves) {
-        if (performance.now() < stopAt && view.isFresh(REMOTE_KINDS) && !signal.aborted)
+        if (performance.now() < stopAt && isReachable(view) && !signal.aborted)
           await label(release, pod, value);
         else isUnfinished = true;
       }
     };
     await Promise.all(Array.from({ length: PATCHES_AT_ONCE }, work));
   }
-  return { failures, isUnfinished };
+  return { patchErrors, isUnfinished };
 }

@@ -1,9 +1,9 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { DRAIN_DELAY_MS, type Observed, planCluster } from "./plan.ts";
+import { DRAIN_DELAY_MS, type ClusterInputs, planCluster } from "./plan.ts";
 import { many, namesOf, observed } from "../testing/objects.ts";
 
-function movesOf(given: Observed, now = DRAIN_DELAY_MS) {
+function movesOf(given: ClusterInputs, now = DRAIN_DELAY_MS) {
   const plans = [...planCluster(given, now).releases.values()];
   const all = (what: "enable" | "disable" | "held") => namesOf(plans.flatMap((plan) => plan[what]));
   return { enable: all("enable"), disable: all("disable"), held: all("held") };

@@ -1,5 +1,5 @@
 // Plans all the releases of an app in one cluster together, so that one gives up its requests only as another takes them.
-import { isPodActive, isPodWarm, type Pod } from "@slipway/resources";
+import { isPodActive, isPodWarm, type Pod, type Service } from "@slipway/resources";
 import type { Endpoints } from "../../pods/endpoints.ts";
 import { byName, isEnabled, isIdle } from "../../pods/relabel.ts";
 import {
@@ -13,34 +13,44 @@ import {
 } from "../core/shift.ts";
 import { releaseOf, totalOf, type Weights } from "../core/weights.ts";
 
-export interface Observed {
+export interface ClusterInputs {
   readonly cluster: string;
   readonly weights: Weights;
   /** The releases whose pods Slipway may move. */
   readonly handled: ReadonlySet<string>;
   readonly pods: readonly Pod[];
   readonly endpoints: Endpoints;
-  /** Since when the app's TrafficTargets have been as they are. */
+  /** When the app's TrafficTargets were last edited, in epoch milliseconds. */
   readonly unchangedSince: number;
 }
 
 export interface ReleasePlan extends Moves {
   readonly shift: Shift;
-  /** To be disabled, but not yet. */
+  /** Pods to disable once their replacements serve. */
   readonly held: readonly Pod[];
 }
 
 export interface ClusterPlan {
   readonly releases: ReadonlyMap<string, ReleasePlan>;
-  /** Some release has a weight, and none that has one has a pod that could serve. */
+  /** The total weight is above 0, but no release with a weight has a pod that could serve. */
   readonly lacksReplacement: boolean;
   readonly wakeAt?: number;
+}
+
+/** What a pass planned and did in one cluster. */
+export interface ClusterResult {
+  readonly service: Service;
+  readonly plan: ClusterPlan;
+  /** By release: the error of one of its patches that failed. */
+  readonly patchErrors: ReadonlyMap<string, string>;
+  /** Some moves were left for the next pass. */
+  readonly isUnfinished: boolean;
 }
 
 /** Weights are changed one TrafficTarget at a time, so a total of 0 may be only half of a change. */
 export const DRAIN_DELAY_MS = 5000;
 
-export function planCluster(observed: Observed, now: number): ClusterPlan {
+export function planCluster(observed: ClusterInputs, now: number): ClusterPlan {
   const { weights, cluster, handled, unchangedSince } = observed;
   const deployed = deployedOf(observed);
   const listing = listingOf(deployed.addresses);
@@ -51,14 +61,14 @@ export function planCluster(observed: Observed, now: number): ClusterPlan {
   const weighted = weights.get(cluster) ?? new Map<string, number>();
   const releases = [...weighted.keys()].map((release) => {
     const pods = deployed.pods.filter((pod) => releaseOf(pod) === release);
-    const standing = shift(release, weights, deployed);
-    const moves = handled.has(release) ? improved(standing, pods, listing) : { enable: [], disable: [] };
-    return { release, pods, standing, moves };
+    const current = shift(release, weights, deployed);
+    const moves = handled.has(release) ? withExtraMoves(current, pods, listing) : { enable: [], disable: [] };
+    return { release, pods, current, moves };
   });
 
-  // The Service is to end with this many ready endpoints, and never has fewer on our account.
+  // The Service will end with this many ready endpoints. No move may take it below that.
   const floor = releases.reduce(
-    (sum, { pods, standing }) => sum + Math.min(standing.target, pods.filter(canServe).length),
+    (sum, { pods, current }) => sum + Math.min(current.target, pods.filter(canServe).length),
     0,
   );
   const isDrain = totalOf(weighted) === 0;
@@ -66,15 +76,15 @@ export function planCluster(observed: Observed, now: number): ClusterPlan {
   const spare = releases.flatMap(({ pods }) => pods).filter(isServing).length - floor;
   const mayRemove = isDrain ? now >= drainAt : floor > 0 && spare >= 0;
 
-  // A warm pod that is not listed may be in endpoints that we have yet to see.
+  // A warm pod that is not listed may already be in an EndpointSlice that the cache lacks.
   const leaving = releases.flatMap(({ moves }) => moves.disable);
   const held = new Set(mayRemove ? leaving.filter(isServing).slice(spare) : leaving.filter(canServe));
   return {
     releases: new Map(
-      releases.map(({ release, standing, moves: { enable, disable } }) => [
+      releases.map(({ release, current, moves: { enable, disable } }) => [
         release,
         {
-          shift: standing,
+          shift: current,
           enable,
           disable: disable.filter((pod) => !held.has(pod)),
           held: disable.filter((pod) => held.has(pod)),
@@ -86,12 +96,12 @@ export function planCluster(observed: Observed, now: number): ClusterPlan {
   };
 }
 
-/** Terminating and finished pods will never serve again, so they hold no place. */
+/** Terminating and finished pods will never serve again, so they are not counted. */
 export function deployedOf({
   cluster,
   pods,
   endpoints,
-}: Pick<Observed, "cluster" | "pods" | "endpoints">): Deployed {
+}: Pick<ClusterInputs, "cluster" | "pods" | "endpoints">): Deployed {
   const live = pods.filter(isPodActive);
   const addresses = live.flatMap((pod) => {
     const ready = endpoints.isReady(pod);
@@ -100,8 +110,11 @@ export function deployedOf({
   return { cluster, pods: live, addresses };
 }
 
-/** Adds two kinds of move: a surplus that would take requests on recovering goes, and a cold pod gives way to a warm one. */
-function improved(
+/**
+ * Adds two kinds of move. Surplus unready pods are disabled, because they would take requests once they recover.
+ * An enabled pod that is not warm is swapped for an idle one that is.
+ */
+function withExtraMoves(
   { ready, target, podsLabeled, moves }: Shift,
   pods: readonly Pod[],
   listing: Listing,

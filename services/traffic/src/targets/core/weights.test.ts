@@ -29,7 +29,7 @@ test.each<[string, TrafficTarget[], object | string]>([
     DUPLICATE,
   ],
   [
-    "the first fault is the one reported",
+    "the first error is the one reported",
     [target("x", "a"), target("y", "a"), target("bare", undefined)],
     DUPLICATE,
   ],
@@ -43,8 +43,8 @@ test.each<[string, TrafficTarget[], object | string]>([
 ])("%s", (_name, targets, expected) => {
   const fold = foldWeights(targets);
   expect(
-    "fault" in fold
-      ? fold.fault
+    "error" in fold
+      ? fold.error
       : Object.fromEntries(
           [...fold.weights].map(([cluster, releases]) => [cluster, Object.fromEntries(releases)]),
         ),

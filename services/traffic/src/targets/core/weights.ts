@@ -3,21 +3,21 @@ import { keyOf, namespaceOf, RELEASE_LABEL, type TrafficTarget } from "@slipway/
 /** By cluster, then by release. Sums of 32-bit weights are exact in a double. */
 export type Weights = ReadonlyMap<string, ReadonlyMap<string, number>>;
 
-export type Fold = { readonly weights: Weights } | { readonly fault: string };
+export type Fold = { readonly weights: Weights } | { readonly error: string };
 
-/** Folds the TrafficTargets of one app into one table. The first fault, in the order given, fails it whole. */
+/** Folds the TrafficTargets of one app into one table. The first error, in the order given, fails it whole. */
 export function foldWeights(targets: readonly TrafficTarget[]): Fold {
   const weights = new Map<string, Map<string, number>>();
   const targetNames = new Map<string, string>();
 
   for (const target of targets) {
     const [{ name }, release] = [target.metadata, releaseOf(target)];
-    if (release === undefined) return { fault: lacksLabel(target, RELEASE_LABEL) };
+    if (release === undefined) return { error: missingLabelError(target, RELEASE_LABEL) };
 
     const earlier = targetNames.get(release);
     if (earlier !== undefined) {
       const key = keyOf({ namespace: namespaceOf(target), name: release });
-      return { fault: `multiple TrafficTargets for the same release "${key}": [${name} ${earlier}]` };
+      return { error: `multiple TrafficTargets for the same release "${key}": [${name} ${earlier}]` };
     }
     targetNames.set(release, name);
 
@@ -38,6 +38,6 @@ export function releaseOf({ metadata }: Pick<TrafficTarget, "metadata">): string
   return metadata.labels?.[RELEASE_LABEL];
 }
 
-export function lacksLabel({ metadata }: TrafficTarget, label: string): string {
+export function missingLabelError({ metadata }: TrafficTarget, label: string): string {
   return `TrafficTarget "${keyOf(metadata)}" needs a "${label}" label in order to select resources in the target clusters`;
 }

@@ -7,7 +7,7 @@ import {
 } from "@slipway/resources";
 import { Endpoints } from "../../pods/endpoints.ts";
 import type { Weights } from "../core/weights.ts";
-import type { Observed } from "../cluster/plan.ts";
+import type { ClusterInputs } from "../cluster/plan.ts";
 
 const LABELS: Readonly<Record<string, string>> = { on: "enabled", off: "disabled", odd: "other" };
 
@@ -75,7 +75,7 @@ export function weightsOf(releases: Record<string, number>): Weights {
 }
 
 /** The cluster `c1`, whose weights were set at time 0. */
-export function observed(releases: Record<string, number>, descriptions: readonly string[]): Observed {
+export function observed(releases: Record<string, number>, descriptions: readonly string[]): ClusterInputs {
   const endpoints = descriptions.flatMap((description) => {
     const [name = "", ...words] = description.split(" ");
     const ready = words.includes("ready");

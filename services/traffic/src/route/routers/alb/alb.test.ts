@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { settle, splitAt, stored, written } from "../testing/stored.ts";
 import { alb } from "./index.ts";
-import { albClaim, LEDGER } from "./ownership.ts";
+import { albCleanup, LEDGER } from "./ownership.ts";
 
 const [ROOT, QA, QA_IF] = ["actions.stable", "actions.qa", "conditions.qa"].map(
   (key) => `alb.ingress.kubernetes.io/${key}`,
@@ -129,7 +129,7 @@ test.each([
 test("a release sends everything to stable, and leaves other Rollouts' annotations", () => {
   const ledger = JSON.stringify({ api: ["k"], web: [ROOT, QA, QA_IF] });
   const held = site({ ...routed, k: "theirs", [LEDGER]: ledger }, ["qa", "stable"]);
-  expect(written(albClaim.release(held, "web"))).toEqual(
+  expect(written(albCleanup.release(held, "web"))).toEqual(
     site({ [ROOT]: action({ stable: 100 }), k: "theirs", [LEDGER]: '{"api":["k"]}' }),
   );
 });

@@ -2,7 +2,7 @@
 import { patch } from "@slipway/cluster/writes";
 import { type MergePatch, mergePatch } from "@slipway/kube";
 import { Ingress, type IngressPath, type IngressRule, type TrafficRouting } from "@slipway/resources";
-import type { Claim } from "../../claim.ts";
+import type { CleanupRule } from "../../cleanup-rule.ts";
 import { ledgerOf, recording } from "../ledger.ts";
 import { entriesOf, type OneOrMany } from "../named.ts";
 import { actionOf, toStableOnly } from "./actions.ts";
@@ -15,10 +15,11 @@ export function albIngresses({ alb }: TrafficRouting = {}): OneOrMany<string> {
   return { fields: ["alb.ingress", "alb.ingresses"], one: alb?.ingress, many: alb?.ingresses };
 }
 
-export const albClaim: Claim<Ingress> = {
+export const albCleanup: CleanupRule<Ingress> = {
+  kind: Ingress,
   namedBy: ({ spec }) =>
     entriesOf(albIngresses(spec.strategy?.canary?.trafficRouting)).map(({ value }) => value),
-  holders: (ingress) => [...(ledgerOf(ingress, LEDGER)?.keys() ?? [])],
+  managersOf: (ingress) => [...(ledgerOf(ingress, LEDGER)?.keys() ?? [])],
 
   release(ingress, holder) {
     const ledger = ledgerOf(ingress, LEDGER) ?? new Map<string, string[]>();

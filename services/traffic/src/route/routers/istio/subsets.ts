@@ -7,7 +7,7 @@ import {
   MANAGED_BY_ANNOTATION,
   POD_HASH_LABEL,
 } from "@slipway/resources";
-import type { Claim } from "../../claim.ts";
+import type { CleanupRule } from "../../cleanup-rule.ts";
 import { type Change, type Split, Unroutable } from "../../router.ts";
 import { managerOf } from "../../selectors.ts";
 
@@ -19,9 +19,10 @@ export interface Subsets {
   readonly readyStablePods: number;
 }
 
-export const subsetClaim: Claim<DestinationRule> = {
+export const subsetCleanup: CleanupRule<DestinationRule> = {
+  kind: DestinationRule,
   namedBy: ({ spec }) => [spec.strategy?.canary?.trafficRouting?.istio?.destinationRule?.name ?? []].flat(),
-  holders: (rule) => [managerOf(rule) ?? []].flat(),
+  managersOf: (rule) => [managerOf(rule) ?? []].flat(),
 
   release(rule) {
     const subsets = rule.spec?.subsets?.map((subset) => {
