@@ -1,6 +1,6 @@
 import type { Kind, KubeObject } from "@slipway/resources";
 import type { Logger } from "pino";
-import type { Wake } from "./reconciler.ts";
+import type { Reconciler, Wake } from "./reconciler.ts";
 import type { PassResult } from "./work-queue.ts";
 
 export interface ControllerPass {
@@ -19,7 +19,7 @@ export interface Reconciled extends PassResult {
   readonly wrote?: boolean;
 }
 
-export interface Controller {
+export interface Controller extends Partial<Pick<Reconciler, "singleton" | "wakesOn" | "whileStale">> {
   /** The kind whose objects are the keys. Any change to one wakes its key. */
   readonly kind: Kind;
   /** Every key is woken when these have all become fresh again. */

@@ -71,6 +71,14 @@ describe("live confirmation", () => {
       ["Rollout"],
     ],
     ["so is the first write for a newly gained key", {}, true, ["new"], ["Rollout"]],
+    [
+      "a reconciler that always reads live does so from the start",
+      { whileStale: "live" },
+      false,
+      ["new"],
+      ["Rollout"],
+    ],
+    ["and needs no second read", { whileStale: "live", plan: irreversible }, true, ["new"], ["Rollout"]],
     ["a newly gained key that needs nothing costs no read", { plan: () => ({ effects: [] }) }, true, [], []],
     [
       "nor does one whose effect writes nothing",

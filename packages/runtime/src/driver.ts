@@ -31,7 +31,7 @@ export async function drive<Observed extends object, E extends Effect, Rejection
   if (reconciler.whileStale === "hold" && !pass.isFresh()) return { wrote: false };
 
   const rejections: Rejection[] = [];
-  let readerOf: (view: ClusterView) => Reader = cached;
+  let readerOf: (view: ClusterView) => Reader = reconciler.whileStale === "live" ? live : cached;
   let observed: Observed | undefined;
   let wrote = false;
 
@@ -126,7 +126,7 @@ function cached(view: ClusterView): Reader {
 }
 
 /** Reads these kinds, or all, from the API server. A single object also updates the cache. */
-function live(view: ClusterView, kinds: readonly Kind[] | undefined): Reader {
+function live(view: ClusterView, kinds?: readonly Kind[]): Reader {
   const isLive = (kind: Kind): boolean => kinds?.includes(kind) ?? true;
   return {
     get: (kind, ref) => (isLive(kind) ? view.refresh(kind, ref) : view.get(kind, ref)),

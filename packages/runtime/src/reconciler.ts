@@ -1,4 +1,4 @@
-import type { ClusterView, Reader } from "@slipway/cluster";
+import type { Change, ClusterView, Reader } from "@slipway/cluster";
 import type { Event } from "@slipway/kube";
 import type { Kind, KubeObject, Ref } from "@slipway/resources";
 import type { Logger } from "pino";
@@ -89,20 +89,25 @@ export interface Reconciler<
   E extends Effect = Effect,
   Rejection = unknown,
 > {
-  /** The kind whose objects are the keys. Any change to one wakes its key. */
+  /** The kind whose objects are the keys. A change to one wakes its key. */
   readonly kind: Kind;
+  /** The name of the kind's only object. Its key runs even if it does not exist, and one replica has all the keys. */
+  readonly singleton?: string;
   /** Every key is woken when these have all become fresh again. */
   readonly dependsOn: readonly Kind[];
   /**
    * What happens while one of `dependsOn` is stale. With "hold", no pass runs. With "poll", the kind's changes are
    * found by polling and passes read the API server. The plan must then hold back whatever would advance.
+   * With "live", all of `dependsOn` are polled, and no pass ever reads the cache or waits for it.
    */
-  readonly whileStale: "hold" | "poll";
+  readonly whileStale: "hold" | "poll" | "live";
   readonly concurrency: number;
   /** The key by which the replicas share an object out, where that is not its own. */
   shareOf?(object: KubeObject): string;
   /** Whether the object says that it needs nothing. When every key is woken, those that do not go first. */
   isSettled?(object: KubeObject): boolean;
+  /** Whether this change to one of the kind's objects wakes its key. By default, every change does. */
+  wakesOn?(change: Change<KubeObject>): boolean;
   /** Registers the other wake-up rules, once. */
   watch?(wake: Wake): void;
 

@@ -94,13 +94,14 @@ class Runner {
 
   async run(signal: AbortSignal): Promise<void> {
     const { cluster, scope, ownership } = this.#host;
-    const { kind, dependsOn, worksWithoutBus } = this.controller;
+    const { kind, dependsOn, worksWithoutBus, whileStale } = this.controller;
+    const polled = whileStale === "live" ? dependsOn : worksWithoutBus ? [kind] : [];
     const wakeAll = (): void => void this.#wakeAll(signal);
     cluster.onRecovery(dependsOn, wakeAll);
     scope.onChange(wakeAll);
     ownership.onChange((change) => (change === "gained" ? wakeAll() : this.#forgetLost()));
     await Promise.all([
-      worksWithoutBus && cluster.pollWhileStale(kind, signal),
+      ...polled.map((each) => cluster.pollWhileStale(each, signal)),
       aborted(signal).then(() => this.queue.stop()),
     ]);
   }
@@ -111,11 +112,12 @@ class Runner {
     this.queue.wake(key, options);
   };
 
-  #hear({ object, after }: Change<KubeObject>): void {
+  #hear(change: Change<KubeObject>): void {
+    const { object, after } = change;
     const key = keyOf(object.metadata);
-    if (after === undefined) this.#deleted.add(key);
+    if (after === undefined && !this.#isSingleton(key)) this.#deleted.add(key);
     else this.#deleted.delete(key);
-    this.#wakeObject(object);
+    if (this.controller.wakesOn?.(change) ?? true) this.#wakeObject(object);
   }
 
   #wakeObject(object: KubeObject, options?: WakeOptions): void {
@@ -126,7 +128,8 @@ class Runner {
 
   async #wakeAll(signal: AbortSignal): Promise<void> {
     const { cluster, log } = this.#host;
-    const { kind } = this.controller;
+    const { kind, singleton } = this.controller;
+    if (singleton !== undefined) return this.#wake(keyOf({ name: singleton }));
     while (!signal.aborted) {
       try {
         for (const object of await abortable(cluster.list(kind), signal))
@@ -178,13 +181,21 @@ class Runner {
     } finally {
       stopTimer();
       // Other objects' changes go on waking a key for a while after its own is gone.
-      if (!visit.wrote && !this.#host.cluster.peekAt(this.controller.kind, refOf(key)))
+      if (
+        !visit.wrote &&
+        !this.#isSingleton(key) &&
+        !this.#host.cluster.peekAt(this.controller.kind, refOf(key))
+      )
         this.#visits.delete(key);
     }
   }
 
   #shareOf(key: string): string {
-    return this.#shares.get(key) ?? key;
+    return this.controller.singleton ?? this.#shares.get(key) ?? key;
+  }
+
+  #isSingleton(key: string): boolean {
+    return refOf(key).name === this.controller.singleton;
   }
 
   #forgetLost(): void {

@@ -81,7 +81,8 @@ export async function runManager(
   const runControllers = prepareControllers(controllers, manager);
 
   async function reconcile(): Promise<void> {
-    await Promise.all([cluster.warmUp(signal), ...scopes.map((scope) => scope.check(signal))]);
+    const readsCache = controllers.some(({ whileStale }) => whileStale !== "live");
+    await Promise.all([readsCache && cluster.warmUp(signal), ...scopes.map((scope) => scope.check(signal))]);
     manager.ready();
     await Promise.all([runControllers(signal), manager.ownership.run(signal)]);
   }
