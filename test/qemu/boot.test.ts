@@ -3,7 +3,11 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { ensureTools } from "@slipway/sandbox";
 import { guestParts, writeFiles } from "@slipway/sandbox/host";
-import { describeWithOstree, newBench, newFolder } from "../../services/ibu/src/host/testing/bench.ts";
+import {
+  describeWithOstree,
+  newHostFixture,
+  newFolder,
+} from "../../services/ibu/src/host/testing/fixture.ts";
 import { boot, bootableOs, makeDisk } from "./guest.ts";
 
 const TARGET = "rhcos_2.0.0";
@@ -29,11 +33,11 @@ describeWithOstree(
         "no_timer_check",
         "mitigations=off",
       ];
-      const { host, scratch, ...bench } = await newBench({}, { files, kernelArguments });
+      const { host, scratch, ...fixture } = await newHostFixture({}, { files, kernelArguments });
       await writeFiles(host.varPath("demo", "/var"), { "lib/etcd/db": "the cluster" });
 
       const autoRollback = { initMonitor: true, initMonitorTimeoutSeconds: 1, postRebootConfig: true };
-      await bench.prep("2.0.0", await bench.seed({ version: "2.0.0", files }), { autoRollback });
+      await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0", files }), { autoRollback });
       await host.save("demo", { metadata: { name: "upgrade" }, spec: { stage: "Upgrade" } });
       await host.makeDefault(TARGET);
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { defaultBootEntry, writeFiles } from "@slipway/sandbox/host";
 import { jobEnvironment } from "../../services/ibu/src/host/settings.ts";
-import { describeWithOstree, newBench } from "../../services/ibu/src/host/testing/bench.ts";
+import { describeWithOstree, newHostFixture } from "../../services/ibu/src/host/testing/fixture.ts";
 
 const TARGET = "rhcos_2.0.0";
 
@@ -17,16 +17,16 @@ exit $status
 
 describeWithOstree("killed after each host command", () => {
   test("an upgrade and its rollback always leave a bootable default, and still finish", async () => {
-    const { host, scratch, ...bench } = await newBench();
-    const killer = join(await bench.folder({ "bin/killer": KILLER }), "bin/killer");
-    const doomed = jobEnvironment({ ...bench.config, exec: [killer, ...bench.config.exec] });
-    const image = await bench.seed({ version: "2.0.0" });
+    const { host, scratch, ...fixture } = await newHostFixture();
+    const killer = join(await fixture.folder({ "bin/killer": KILLER }), "bin/killer");
+    const doomed = jobEnvironment({ ...fixture.config, exec: [killer, ...fixture.config.exec] });
+    const image = await fixture.seed({ version: "2.0.0" });
     await writeFiles(host.varPath("demo", "/var"), { "lib/etcd/db": "the cluster" });
 
     const kills = { setup: 0, pivot: 0, rollback: 0, cleanup: 0 };
     const interrupt = async (name, commands, args) => {
       writeFileSync(`${killer}.left`, String(commands));
-      const error = await bench.slipway(["ibu", ...args], doomed).then(
+      const error = await fixture.slipway(["ibu", ...args], doomed).then(
         () => undefined,
         (thrown) => thrown,
       );
@@ -47,12 +47,12 @@ describeWithOstree("killed after each host command", () => {
       expect(
         existsSync(join(scratch.sysroot, deployment, "etc/systemd/system/lca-init-monitor.service")),
       ).toBe(deployment.includes(TARGET));
-      await bench.slipway(["ibu", ...args]);
+      await fixture.slipway(["ibu", ...args]);
       return true;
     };
 
     for (let commands = 1, killedInSetup = true; killedInSetup; commands++) {
-      await bench.begin("2.0.0", image);
+      await fixture.begin("2.0.0", image);
       killedInSetup = await interrupt("setup", commands, ["setup-stateroot"]);
       await interrupt("pivot", commands, ["call", "makeDefault", TARGET]);
       const booted = await scratch.standInForReboot();
@@ -62,7 +62,7 @@ describeWithOstree("killed after each host command", () => {
       await interrupt("rollback", commands, ["call", "rollBackAutomatically", "a test"]);
       expect((await scratch.standInForReboot()).stateroot).toBe("demo");
       await interrupt("cleanup", commands, ["call", "cleanUp"]);
-      expect(bench.stateroots()).toEqual(["demo"]);
+      expect(fixture.stateroots()).toEqual(["demo"]);
       expect(await host.upgrade()).toBeUndefined();
     }
     await scratch.ostree("fsck", `--repo=${scratch.repo}`);

@@ -4,13 +4,16 @@ import { ExplainServiceService } from "@slipway/api/why";
 import { aborted } from "@slipway/async";
 import { Notifier } from "@slipway/notify";
 import { CACHED_KINDS, LIFECYCLE_AGENT } from "@slipway/resources";
-import { createManager, dial, readSettings, runService } from "@slipway/service";
+import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
 import { type ApiOptions, upgradeApi } from "./api/index.ts";
-import { whyService } from "./api/why.ts";
 import { openHost } from "./host/open.ts";
-import { UPGRADE_AUDIENCE } from "./notifications/index.ts";
-import { runReconciler } from "./reconciler/index.ts";
+import { UPGRADE_AUDIENCE, withNotifications } from "./notifications/index.ts";
 import { ibuSettings } from "./settings.ts";
+import { stageHandlers } from "./stages/index.ts";
+import { upgradeClient } from "./upgrades/client.ts";
+import { upgradeReconciler } from "./upgrades/index.ts";
+import { UpgradeStore } from "./upgrades/store.ts";
+import { whyService } from "./upgrades/why.ts";
 
 export { validate } from "./lint.ts";
 
@@ -50,11 +53,23 @@ export async function serve(args: readonly string[]): Promise<void> {
     const runs = dial("analysis", settings, ANALYSIS_TIMEOUT_MS).client(RunServiceService);
     const jobs = { hostConfig, image: jobImage, precacheBestEffort };
     const notifier = new Notifier(service, settings, UPGRADE_AUDIENCE);
-    return () =>
-      runReconciler(
-        manager,
-        { client, host, runs, events, namespace, jobs, rebootsAsked: new Set() },
-        notifier,
-      ).finally(() => notifier.close());
+    const upgrades = withNotifications(upgradeClient(client), host, {
+      announce(object, event) {
+        history.record(object, event);
+        notifier.announce(object, event);
+      },
+    });
+    const handlers = stageHandlers({
+      client,
+      host,
+      runs,
+      events,
+      namespace,
+      jobs,
+      requestedReboots: new Set(),
+    });
+    const store = new UpgradeStore(host, log);
+    const reconciler = upgradeReconciler(manager, { upgrades, store, host, handlers }, namespace);
+    return () => runManager(manager, [reconciler]).finally(() => notifier.close());
   });
 }

@@ -7,7 +7,7 @@ import {
   isOfKind,
   type KubeObject,
 } from "@slipway/resources";
-import { Refusal } from "./host/host.ts";
+import { TerminalError } from "./host/host.ts";
 import { templatesOf } from "./stages/verification.ts";
 
 export function* validate(object: KubeObject): Generator<Finding> {
@@ -19,7 +19,7 @@ export function* validate(object: KubeObject): Generator<Finding> {
   try {
     templatesOf(object);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof TerminalError)) throw error;
     yield errorAt(`metadata.annotations[${IBU_VERIFY_ANNOTATION}]`, error.message);
   }
 }

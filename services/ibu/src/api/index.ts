@@ -12,7 +12,7 @@ import {
 import { ServerError, Status } from "nice-grpc";
 import type { Host } from "../host/host.ts";
 import { conditionsOf, desiredStage, runningStage } from "../transitions/index.ts";
-import { describe } from "./describe.ts";
+import { describe } from "../upgrades/describe.ts";
 
 export interface ApiOptions {
   readonly client: KubeClient;

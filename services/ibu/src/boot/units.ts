@@ -36,9 +36,9 @@ export async function installUnits(deployment: string, slipwayIbu: Command): Pro
   for (const { name, verb, unit, service, linkedFrom } of UNITS) {
     const start = `ExecStart=${[...slipwayIbu, verb, BOOT_HOST_CONFIG].join(" ")}`;
     const lines = ["[Unit]", ...unit, "RequiresMountsFor=/var/lib", "", "[Service]", ...service, start, ""];
-    await writeDurably(await placeOf(deployment, ".", name), lines.join("\n"), 0o644);
+    await writeDurably(await unitPath(deployment, ".", name), lines.join("\n"), 0o644);
     for (const folder of linkedFrom) {
-      const link = await placeOf(deployment, folder, name);
+      const link = await unitPath(deployment, folder, name);
       await mkdir(dirname(link), { recursive: true });
       await rm(link, { force: true });
       await symlink(join(UNIT_DIR, name), link);
@@ -48,9 +48,9 @@ export async function installUnits(deployment: string, slipwayIbu: Command): Pro
 
 export async function removeUnits(deployment: string): Promise<void> {
   for (const { name, linkedFrom } of UNITS)
-    for (const folder of [...linkedFrom, "."]) await removeDurably(await placeOf(deployment, folder, name));
+    for (const folder of [...linkedFrom, "."]) await removeDurably(await unitPath(deployment, folder, name));
 }
 
-async function placeOf(deployment: string, folder: string, name: string): Promise<string> {
+async function unitPath(deployment: string, folder: string, name: string): Promise<string> {
   return join(await resolveInside(deployment, join(UNIT_DIR, folder)), name);
 }

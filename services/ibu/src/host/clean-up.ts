@@ -27,9 +27,9 @@ export async function cleanUp(machine: Machine): Promise<void> {
   const upgrade = await readUpgrade(machine);
   await machine.makeWritable();
 
-  const failures: string[] = [];
+  const errors: string[] = [];
   const attempt = (what: string, work: () => Promise<void>): Promise<unknown> =>
-    work().catch((error: unknown) => failures.push(`failed to remove ${what}: ${messageOf(error)}`));
+    work().catch((error: unknown) => errors.push(`failed to remove ${what}: ${messageOf(error)}`));
 
   // First, since on a full disk ostree needs the room.
   await attempt("the workspace", async () => removeDurably(await bootedVar(machine, WORKSPACE)));
@@ -40,7 +40,7 @@ export async function cleanUp(machine: Machine): Promise<void> {
   for (const stateroot of upgrade ? [upgrade.from, upgrade.to] : [])
     if (stateroot !== booted)
       await attempt(`stateroot ${stateroot}`, () => removeStateroot(machine, stateroot));
-  if (failures.length > 0) throw new Error(failures.join("; "));
+  if (errors.length > 0) throw new Error(errors.join("; "));
 
   // Last, so that a repeat still knows which stateroots are this upgrade's.
   for (const file of [FIRST_BOOT_DONE, UPGRADE_RECORD]) await removeDurably(await bootedVar(machine, file));

@@ -1,7 +1,7 @@
 import { readdir, readFile, readlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { linkTarget, unlessAbsent } from "./files.ts";
-import { type Boot, type Deployment, Refusal } from "./host.ts";
+import { type Boot, type Deployment, TerminalError } from "./host.ts";
 import type { Machine } from "./machine.ts";
 
 /** `ostree=/ostree/boot.<n>/<stateroot>/<kernel checksum>/<i>` */
@@ -30,7 +30,9 @@ export async function bootedArguments({ config }: Machine): Promise<string[]> {
 async function bootedLink(machine: Machine): Promise<BootLink> {
   const link = bootLinkIn(await bootedArguments(machine));
   if (link) return link;
-  throw new Refusal(`the host was not booted by ostree: ${machine.config.cmdlineFile} names no deployment`);
+  throw new TerminalError(
+    `the host was not booted by ostree: ${machine.config.cmdlineFile} names no deployment`,
+  );
 }
 
 /** Goes by the link's name, because the link itself dangles after any change of default. */
@@ -65,7 +67,7 @@ export async function listDeployments(machine: Machine): Promise<Deployment[]> {
 export async function firstDeployment(machine: Machine, stateroot: string): Promise<Deployment> {
   const found = (await listDeployments(machine)).find((each) => each.stateroot === stateroot);
   if (found) return found;
-  throw new Refusal(`stateroot ${stateroot} has no deployment`);
+  throw new TerminalError(`stateroot ${stateroot} has no deployment`);
 }
 
 export async function bootedDeployment(machine: Machine): Promise<Deployment> {
@@ -76,5 +78,7 @@ export async function bootedDeployment(machine: Machine): Promise<Deployment> {
   );
   const found = candidates.find((each) => basename(each.path) === linked) ?? candidates[0];
   if (found) return found;
-  throw new Refusal(`the booted deployment of stateroot ${stateroot} is not in ${machine.config.sysroot}`);
+  throw new TerminalError(
+    `the booted deployment of stateroot ${stateroot} is not in ${machine.config.sysroot}`,
+  );
 }

@@ -1,6 +1,6 @@
 /**
  * All that the stages ask of a host; `openHost` in open.ts gives the real one. Every operation may be killed at
- * any point and repeated, and leaves a bootable default. A {@link Refusal} fails the stage with its message; any
+ * any point and repeated, and leaves a bootable default. A {@link TerminalError} fails the stage with its message; any
  * other error is worth another try.
  */
 export interface Host {
@@ -22,9 +22,9 @@ export interface Host {
   removeSaved(): Promise<void>;
 
   /** The host's share of the health check: the configured commands and the hook. Empty when healthy. */
-  healthProblems(): Promise<string[]>;
+  healthErrors(): Promise<string[]>;
   /** An absent hook answers `ok`. `input` is added to what the hook reads. */
-  runHook(name: "export" | "backup" | "restore" | "cleanup", input: object): Promise<HookAnswer>;
+  runHook(name: "export" | "backup" | "restore" | "cleanup", input: object): Promise<HookResult>;
 
   /**
    * All of Prep that comes before its first Job: the refusals, the checks of storage, version and seed image, disk
@@ -62,8 +62,8 @@ export interface Host {
 }
 
 /** Trying again cannot help. */
-export class Refusal extends Error {
-  override readonly name = "Refusal";
+export class TerminalError extends Error {
+  override readonly name = "TerminalError";
 }
 
 export interface Boot {
@@ -112,7 +112,7 @@ export interface PrecacheProgress {
   readonly failed: number;
 }
 
-export interface HookAnswer {
+export interface HookResult {
   readonly result: "ok" | "wait" | "fail";
   readonly message: string;
 }

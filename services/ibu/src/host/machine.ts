@@ -52,8 +52,8 @@ export class Machine {
 
   /** Many hosts mount their sysroot read-only. */
   async makeWritable(): Promise<void> {
-    const refusal: unknown = await access(this.repo, constants.W_OK).catch((error: unknown) => error);
-    if (codeOf(refusal) !== "EROFS") return;
+    const denied: unknown = await access(this.repo, constants.W_OK).catch((error: unknown) => error);
+    if (codeOf(denied) !== "EROFS") return;
     // A pod has mounts of its own, so both its view and the host's need it.
     if (this.config.exec.length > 0)
       await this.run(["mount", "-o", "remount,rw", join(this.config.sysroot, "sysroot")]);

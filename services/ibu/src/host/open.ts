@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { healthProblems } from "../platform/generic.ts";
+import { healthErrors } from "../platform/generic.ts";
 import { callHook } from "../platform/hooks.ts";
 import { beginPrep } from "../prep/begin.ts";
 import { openWorkspace } from "../prep/workspace.ts";
 import { cleanUp, stopInitMonitor } from "./clean-up.ts";
 import { listDeployments, readBoot } from "./deployments.ts";
 import { readJson, removeDurably } from "./files.ts";
-import { type Host, Refusal } from "./host.ts";
+import { type Host, TerminalError } from "./host.ts";
 import { Machine } from "./machine.ts";
 import { bootedVar, readUpgrade, SAVED_OBJECT, writeUpgrade, writeVarFile } from "./records.ts";
 import { reboot, rollBackAutomatically, rollbackExpiry, rollbackStateroot } from "./rollback.ts";
@@ -30,7 +30,7 @@ export function openHost(config: HostConfig): Host {
       await removeDurably(await bootedVar(machine, SAVED_OBJECT));
     },
 
-    healthProblems: () => healthProblems(machine),
+    healthErrors: () => healthErrors(machine),
     runHook: async (name, input) => (await callHook(machine, name, input)) ?? { result: "ok", message: "" },
 
     beginPrep: (request) => beginPrep(machine, request),
@@ -40,7 +40,7 @@ export function openHost(config: HostConfig): Host {
 
     async recordPivot() {
       const [boot, upgrade] = [await readBoot(machine), await readUpgrade(machine)];
-      if (upgrade === undefined) throw new Refusal("no upgrade has been prepared on this host");
+      if (upgrade === undefined) throw new TerminalError("no upgrade has been prepared on this host");
       await writeUpgrade(machine, boot.stateroot, { ...upgrade, pivotBootId: boot.id });
     },
     makeDefault: (stateroot) => makeDefault(machine, stateroot),

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { markUpgradeFailed } from "../transitions/status.ts";
 import { listDeployments, readBoot } from "./deployments.ts";
 import { messageOf, readJson } from "./files.ts";
-import { Refusal } from "./host.ts";
+import { TerminalError } from "./host.ts";
 import type { Machine } from "./machine.ts";
 import { readUpgrade, resolveVar, SAVED_OBJECT, writeVarFile } from "./records.ts";
 import { makeDefault } from "./stateroots.ts";
@@ -19,7 +19,7 @@ export async function rollbackStateroot(machine: Machine): Promise<string> {
     ({ stateroot }) => stateroot !== boot.stateroot && (upgrade === undefined || stateroot === upgrade.from),
   );
   if (found) return found.stateroot;
-  throw new Refusal("there is no deployment of an earlier stateroot to roll back to");
+  throw new TerminalError("there is no deployment of an earlier stateroot to roll back to");
 }
 
 export async function rollbackExpiry(machine: Machine): Promise<Date | undefined> {
@@ -65,6 +65,6 @@ async function markFailed(machine: Machine, stateroot: string, message: string):
     machine,
     stateroot,
     SAVED_OBJECT,
-    JSON.stringify(markUpgradeFailed(saved, message, new Date())),
+    JSON.stringify(markUpgradeFailed(saved, message, Date.now())),
   );
 }

@@ -9,7 +9,7 @@ export async function makeDefault(machine: Machine, stateroot: string): Promise<
   await machine.makeWritable();
 
   if (/^\s*set-default\b/m.test(await machine.run(["ostree", "admin", "--help"]))) {
-    const index = (await numbered(machine)).findIndex(
+    const index = (await ostreeStatus(machine)).findIndex(
       (each) => each.stateroot === stateroot && each.id === basename(path),
     );
     await machine.admin("set-default", String(index));
@@ -31,7 +31,7 @@ export async function removeStateroot(machine: Machine, stateroot: string): Prom
   if (order[0] === stateroot && order.find((each) => each !== stateroot) !== booted)
     await makeDefault(machine, booted);
 
-  const indexes = (await numbered(machine)).flatMap((each, index) =>
+  const indexes = (await ostreeStatus(machine)).flatMap((each, index) =>
     each.stateroot === stateroot ? index : [],
   );
   for (const index of indexes.reverse()) await machine.admin("undeploy", String(index));
@@ -51,7 +51,7 @@ async function removeKernels(machine: Machine, stateroot: string): Promise<void>
 }
 
 /** Deployments as ostree numbers them, which unlike the boot entries counts a staged one. */
-async function numbered(machine: Machine): Promise<{ stateroot: string; id: string }[]> {
+async function ostreeStatus(machine: Machine): Promise<{ stateroot: string; id: string }[]> {
   const lines = (await machine.admin("status")).matchAll(/^[* ] (\S+) ([0-9a-f]{64}\.\d+)/gm);
   return [...lines].map(([, stateroot = "", id = ""]) => ({ stateroot, id }));
 }

@@ -6,7 +6,7 @@ import { writeFiles } from "@slipway/sandbox/host";
 import { generate } from "selfsigned";
 import { staterootFor } from "./host.ts";
 import { openHost } from "./open.ts";
-import { describeWithOstree, newBench } from "./testing/bench.ts";
+import { describeWithOstree, newHostFixture } from "./testing/fixture.ts";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
 const TARGET = "rhcos_2.0.0";
@@ -36,12 +36,12 @@ describeWithOstree("an ostree host", () => {
       const version = "2.0.0-0.nightly-2025-03-09-101500";
       const target = "rhcos_2.0.0_0.nightly_2025_03_09_101500";
       const kernelArguments = ["console=tty0", "console=ttyS0", "ibu=1.0.0"];
-      const { host, scratch, ...bench } = await newBench({}, { kernelArguments });
+      const { host, scratch, ...fixture } = await newHostFixture({}, { kernelArguments });
       const [old] = await host.deployments();
       await scratch.ostree("admin", "os-init", `--sysroot=${scratch.sysroot}`, "bystander");
       await writeFiles(old.path, { "etc/machine-id": "this node", "etc/ssh/host_key": "key" });
 
-      const image = await bench.alteredSeed(
+      const image = await fixture.alteredSeed(
         { version, files: { "usr/etc/old.conf": "", "usr/etc/ssh/new": "new" } },
         async (files) => {
           const { id } = JSON.parse(read(files, "rpm-ostree.json")).deployments[0];
@@ -60,7 +60,7 @@ describeWithOstree("an ostree host", () => {
           });
         },
       );
-      await bench.prep(version, image);
+      await fixture.prep(version, image);
       expect((await host.deployments()).map(({ stateroot }) => stateroot)).toEqual(["demo", target]);
 
       // Written after Prep, as a running cluster would.
@@ -70,7 +70,7 @@ describeWithOstree("an ostree host", () => {
       expect(await host.upgrade()).toEqual({ from: "demo", to: target, pivotBootId: before.id });
       await host.makeDefault(target);
       expect(await host.boot()).toEqual(before);
-      const booted = await bench.rebootInto(target);
+      const booted = await fixture.rebootInto(target);
 
       expect(booted).toMatchObject({ stateroot: staterootFor(version), failedUnits: [] });
       expect(await host.boot()).toEqual({ stateroot: target, id: expect.not.stringContaining(before.id) });
@@ -95,7 +95,7 @@ describeWithOstree("an ostree host", () => {
       expect(scratch.rebootRequested()).toBe(false);
 
       await host.cleanUp();
-      expect(bench.stateroots()).toEqual(["bystander", target]);
+      expect(fixture.stateroots()).toEqual(["bystander", target]);
       expect(await host.upgrade()).toBeUndefined();
       expect(await scratch.standInForReboot()).toMatchObject({ stateroot: target, failedUnits: [] });
       expect(scratch.runningUnits).toBe(0);
@@ -109,17 +109,17 @@ describeWithOstree("an ostree host", () => {
     ],
     ["another commit of the same tree", () => ({ version: "1.0.0", subject: "again" })],
   ])("keeps what it runs on when the seed holds %s", async (_name, os) => {
-    const bench = await newBench();
-    const { host, scratch } = bench;
-    const before = await bench.state();
+    const fixture = await newHostFixture();
+    const { host, scratch } = fixture;
+    const before = await fixture.state();
     const [{ commit }] = await host.deployments();
     const flags = [
       "--var",
-      await bench.folder({ "lib/app/data": "v" }),
+      await fixture.folder({ "lib/app/data": "v" }),
       "--etc",
-      await bench.folder({ "app.conf": "e" }),
+      await fixture.folder({ "app.conf": "e" }),
     ];
-    const image = await bench.seed(await os(bench), "--seed-version", "1.0.1", ...flags);
+    const image = await fixture.seed(await os(fixture), "--seed-version", "1.0.1", ...flags);
     const expectSound = async () => {
       await scratch.ostree("fsck", `--repo=${scratch.repo}`);
       expect(await scratch.ostree("cat", `--repo=${scratch.repo}`, commit, "/usr/lib/os-release")).toContain(
@@ -127,32 +127,32 @@ describeWithOstree("an ostree host", () => {
       );
     };
 
-    await bench.prep("1.0.1", image);
+    await fixture.prep("1.0.1", image);
     expect((await host.deployments()).map(({ stateroot }) => stateroot)).toEqual(["demo", "rhcos_1.0.1"]);
     await expectSound();
     await host.cleanUp();
     await expectSound();
-    expect(await bench.state()).toEqual(before);
+    expect(await fixture.state()).toEqual(before);
 
-    await bench.prep("1.0.1", image);
-    const booted = await bench.rebootInto("rhcos_1.0.1");
+    await fixture.prep("1.0.1", image);
+    const booted = await fixture.rebootInto("rhcos_1.0.1");
     expect([read(booted.var, "lib/app/data"), read(booted.etc, "app.conf")]).toEqual(["v", "e"]);
     expect(statSync(booted.etc).mode & 0o777).toBe(0o755);
     await expectSound();
-    expect((await bench.rebootInto(await host.rollbackStateroot())).stateroot).toBe("demo");
+    expect((await fixture.rebootInto(await host.rollbackStateroot())).stateroot).toBe("demo");
     await expectSound();
     await host.cleanUp();
     await expectSound();
-    expect(bench.stateroots()).toEqual(["demo"]);
+    expect(fixture.stateroots()).toEqual(["demo"]);
     expect((await scratch.standInForReboot()).stateroot).toBe("demo");
   });
 
   test.concurrent("rolls back by itself when the init monitor is not stopped", async () => {
-    const { host, scratch, ...bench } = await newBench();
+    const { host, scratch, ...fixture } = await newHostFixture();
     const autoRollback = { initMonitor: true, initMonitorTimeoutSeconds: 1, postRebootConfig: true };
-    await bench.prep("2.0.0", await bench.seed({ version: "2.0.0" }), { autoRollback });
+    await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0" }), { autoRollback });
     await host.save("demo", SAVED);
-    expect((await bench.rebootInto(TARGET)).stateroot).toBe(TARGET);
+    expect((await fixture.rebootInto(TARGET)).stateroot).toBe(TARGET);
 
     await until(() => scratch.rebootRequested());
     expect((await scratch.standInForReboot()).stateroot).toBe("demo");
@@ -164,10 +164,10 @@ describeWithOstree("an ostree host", () => {
   const brokenFirstBoot = { hooks: { firstBoot: ["echo", '{"result":"fail","message":"no network"}'] } };
 
   test.concurrent("rolls back by itself when the first boot fails", async () => {
-    const { host, scratch, ...bench } = await newBench(brokenFirstBoot);
-    await bench.prep("2.0.0", await bench.seed({ version: "2.0.0" }));
+    const { host, scratch, ...fixture } = await newHostFixture(brokenFirstBoot);
+    await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0" }));
     await host.save("demo", SAVED);
-    expect((await bench.rebootInto(TARGET)).failedUnits).toEqual(["lca-first-boot.service"]);
+    expect((await fixture.rebootInto(TARGET)).failedUnits).toEqual(["lca-first-boot.service"]);
 
     expect(scratch.rebootRequested()).toBe(true);
     expect((await scratch.standInForReboot()).stateroot).toBe("demo");
@@ -175,10 +175,10 @@ describeWithOstree("an ostree host", () => {
   });
 
   test.concurrent("stays when both triggers are off, and says until when it can go back", async () => {
-    const { host, scratch, ...bench } = await newBench(brokenFirstBoot);
+    const { host, scratch, ...fixture } = await newHostFixture(brokenFirstBoot);
     const autoRollback = { initMonitor: false, initMonitorTimeoutSeconds: 1, postRebootConfig: false };
-    await bench.prep("2.0.0", await bench.seed({ version: "2.0.0" }), { autoRollback });
-    expect((await bench.rebootInto(TARGET)).failedUnits).toEqual(["lca-first-boot.service"]);
+    await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0" }), { autoRollback });
+    expect((await fixture.rebootInto(TARGET)).failedUnits).toEqual(["lca-first-boot.service"]);
     await until(() => scratch.runningUnits === 0);
     expect(scratch.rebootRequested()).toBe(false);
     expect(await host.rollbackExpiry()).toBeUndefined();
@@ -201,9 +201,9 @@ describeWithOstree("an ostree host", () => {
   test.concurrent(
     "gives the default back to the booted stateroot when it aborts just before the reboot",
     async () => {
-      const { host, scratch, ...bench } = await newBench();
+      const { host, scratch, ...fixture } = await newHostFixture();
       const sysroot = `--sysroot=${scratch.sysroot}`;
-      await bench.prep("2.0.0", await bench.seed({ version: "2.0.0" }));
+      await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0" }));
       await scratch.ostree("admin", "os-init", sysroot, "bystander");
       await scratch.ostree(
         "admin",
@@ -216,13 +216,13 @@ describeWithOstree("an ostree host", () => {
       await host.makeDefault(TARGET);
 
       await host.cleanUp();
-      expect(bench.stateroots()).toEqual(["bystander", "demo"]);
+      expect(fixture.stateroots()).toEqual(["bystander", "demo"]);
       expect((await scratch.standInForReboot()).stateroot).toBe("demo");
     },
   );
 
   test.concurrent("reorders, and deploys nothing, where ostree has set-default", async () => {
-    const { host, scratch, config, folder } = await newBench();
+    const { host, scratch, config, folder } = await newHostFixture();
     const sysroot = `--sysroot=${scratch.sysroot}`;
     await scratch.ostree("admin", "os-init", sysroot, TARGET);
     await scratch.ostree(

@@ -1,6 +1,6 @@
 import { ApiError, collectionPath, type KubeClient, objectPath, unlessNotFound } from "@slipway/kube";
 import { ConfigMap, type ImageBasedUpgrade, type Kind, LCA } from "@slipway/resources";
-import { Refusal } from "../host/host.ts";
+import { TerminalError } from "../host/host.ts";
 import { inWaves, type Manifest, parseManifests, titleOf } from "./parse.ts";
 
 const INVALID = [400, 422];
@@ -11,7 +11,7 @@ export async function loadManifests(client: KubeClient, { spec }: ImageBasedUpgr
   for (const ref of spec?.extraManifests ?? []) {
     const source = `ConfigMap ${ref.namespace}/${ref.name}`;
     const found = ref.namespace === "" ? undefined : await client.get(ConfigMap, ref);
-    if (found === undefined) throw new Refusal(`the ${source} does not exist`);
+    if (found === undefined) throw new TerminalError(`the ${source} does not exist`);
     for (const [key, text] of Object.entries(found.data ?? {}))
       manifests.push(...parseManifests(text, `${source}, key ${key}`));
   }
@@ -33,7 +33,8 @@ export async function dryRun(client: KubeClient, manifests: readonly Manifest[])
         .slice(0, index)
         .some((each) => each.kind === "Namespace" && each.metadata.name === manifest.metadata.namespace);
       // No reboot will bring the right that is missing.
-      if (error.status === 403) throw new Refusal(`${titleOf(manifest)}: ${error.message}`, { cause: error });
+      if (error.status === 403)
+        throw new TerminalError(`${titleOf(manifest)}: ${error.message}`, { cause: error });
       if (error.status !== 404 && !INVALID.includes(error.status)) throw error;
       if (error.status !== 404 || !hasNamespace) warn(error.message);
     }
@@ -46,12 +47,14 @@ export async function applyManifests(client: KubeClient, manifests: readonly Man
     const kind = await discover(client, manifest.apiVersion, manifest.kind);
     if (kind === undefined) {
       // The API server takes a moment to serve a kind that it has just been given.
-      const isComing = manifests.slice(0, index).some((each) => defines(each, manifest));
-      throw new (isComing ? Error : Refusal)(`${titleOf(manifest)}: ${unknownKind(manifest)}`);
+      const isJustDefined = manifests.slice(0, index).some((each) => defines(each, manifest));
+      throw new (isJustDefined ? Error : TerminalError)(`${titleOf(manifest)}: ${unknownKind(manifest)}`);
     }
     await apply(client, kind, manifest).catch((error: unknown) => {
-      const isFinal = error instanceof ApiError && INVALID.includes(error.status);
-      throw isFinal ? new Refusal(`${titleOf(manifest)}: ${error.message}`, { cause: error }) : error;
+      const isTerminal = error instanceof ApiError && INVALID.includes(error.status);
+      throw isTerminal
+        ? new TerminalError(`${titleOf(manifest)}: ${error.message}`, { cause: error })
+        : error;
     });
   }
 }

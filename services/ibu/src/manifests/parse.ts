@@ -1,7 +1,7 @@
 import { LCA } from "@slipway/resources";
 import { parseAllDocuments } from "yaml";
 import { z } from "zod";
-import { Refusal } from "../host/host.ts";
+import { TerminalError } from "../host/host.ts";
 
 const LAST_WAVE = 2 ** 31 - 1;
 /** Each would start a second upgrade, or a reboot, in the middle of this one. */
@@ -43,26 +43,27 @@ export function parseManifests(text: string, source: string): Manifest[] {
     customTags: (tags) => tags.filter((tag) => typeof tag === "string" || !tag.tag.endsWith(":timestamp")),
   });
   return [...documents].flatMap((document, index) => {
-    const refuse = (why: string): Refusal => new Refusal(`${source}, document ${index + 1}: ${why}`);
+    const invalid = (why: string): TerminalError =>
+      new TerminalError(`${source}, document ${index + 1}: ${why}`);
     const [error] = document.errors;
-    if (error) throw refuse(`it is not YAML or JSON (${error.code} on line ${error.linePos?.[0].line})`);
+    if (error) throw invalid(`it is not YAML or JSON (${error.code} on line ${error.linePos?.[0].line})`);
     let value: unknown;
     try {
       value = document.toJS();
     } catch {
-      throw refuse("its aliases cannot be resolved");
+      throw invalid("its aliases cannot be resolved");
     }
     if (value === null) return [];
 
-    const { data, error: invalid } = manifest.safeParse(value, {
+    const { data, error: schemaError } = manifest.safeParse(value, {
       error: ({ input }) => (input === undefined ? "is missing" : undefined),
     });
-    if (invalid)
-      throw refuse(
-        invalid.issues.map(({ path, message }) => `${path.join(".")} ${message}`.trim()).join(", "),
+    if (schemaError)
+      throw invalid(
+        schemaError.issues.map(({ path, message }) => `${path.join(".")} ${message}`.trim()).join(", "),
       );
     if (FORBIDDEN.includes(data.kind) && OF_OPENSHIFT.test(data.apiVersion))
-      throw refuse(`a ${data.kind} cannot be an extra manifest`);
+      throw invalid(`a ${data.kind} cannot be an extra manifest`);
     return [data];
   });
 }

@@ -1,32 +1,32 @@
 import type { Audience, Notifier } from "@slipway/notify";
 import type { Host } from "../host/host.ts";
-import type { Objects } from "../reconciler/objects.ts";
+import type { UpgradeClient } from "../upgrades/client.ts";
 import { conditionsOf } from "../transitions/status.ts";
-import { newsAfterReboot, newsBetween, REASONS } from "./news.ts";
+import { eventsAfterReboot, eventsBetween, REASONS } from "./events.ts";
 
 export const UPGRADE_AUDIENCE: Audience = { noun: "upgrade", reasons: REASONS };
 
 /** Announces what each write changed, once it is stored. */
-export function announcing(
-  objects: Objects,
+export function withNotifications(
+  upgrades: UpgradeClient,
   host: Pick<Host, "readSaved">,
   notifier: Pick<Notifier, "announce">,
-): Objects {
-  // The saved copy is there only until the object has been restored from it. The keeper reports one that is unreadable.
+): UpgradeClient {
+  // The saved copy exists only until the object is restored from it. `UpgradeStore` reports an unreadable one.
   const isAfterReboot = (): Promise<boolean> => host.readSaved().then(Boolean, () => false);
 
   return {
-    ...objects,
-    async write(stored, wanted) {
-      const written = await objects.write(stored, wanted);
+    ...upgrades,
+    async write(stored, wanted, signal) {
+      const written = await upgrades.write(stored, wanted, signal);
       const before = conditionsOf(stored);
-      const news =
+      const events =
         before.length > 0
-          ? newsBetween(before, written)
+          ? eventsBetween(before, written)
           : (await isAfterReboot())
-            ? newsAfterReboot(written)
+            ? eventsAfterReboot(written)
             : [];
-      for (const notice of news) notifier.announce(written, notice);
+      for (const event of events) notifier.announce(written, event);
       return written;
     },
   };

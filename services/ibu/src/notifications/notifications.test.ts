@@ -1,18 +1,18 @@
 import { expect, test } from "@jest/globals";
-import { busy, completed, failed, RESET, running } from "../transitions/conditions.ts";
-import { announcing } from "./index.ts";
+import { notIdle, completed, failed, RESET, running } from "../transitions/conditions.ts";
+import { withNotifications } from "./index.ts";
 
-const preparing = running(busy(RESET, "InProgress", "In progress"), "Prep");
+const preparing = running(notIdle(RESET, "InProgress", "In progress"), "Prep");
 const upgrading = running(completed(preparing, "Prep"), "Upgrade");
 const broken = failed(upgrading, "Upgrade", "not healthy");
 const leaving = running(failed(upgrading, "Upgrade", "Rollback requested"), "Rollback");
-const stuck = busy(broken, "AbortFailed", "disk busy");
+const stuck = notIdle(broken, "AbortFailed", "disk busy");
 
 const object = (conditions) => ({ spec: { seedImageRef: { version: "2.0" } }, status: { conditions } });
 
 async function heard(before, after, saved) {
   const said = [];
-  const objects = announcing(
+  const objects = withNotifications(
     { write: async (_stored, wanted) => wanted },
     { readSaved: async () => saved },
     {

@@ -12,13 +12,13 @@ const OPENSHIFT_HOOKS: readonly HookName[] = [
   "firstBoot",
 ];
 
-export function openShiftProblem(subject: string, hooks: HostConfig["hooks"]): string | undefined {
+export function openShiftError(subject: string, hooks: HostConfig["hooks"]): string | undefined {
   const missing = OPENSHIFT_HOOKS.filter((name) => hooks[name] === undefined);
   if (missing.length === 0) return undefined;
   return `${subject}, which needs hooks that are not configured: ${missing.join(", ")}`;
 }
 
-export function versionProblem(wanted: string, current: string): string | undefined {
+export function versionError(wanted: string, current: string): string | undefined {
   if (!/^\d\S*$/.test(wanted) || semver.valid(wanted) === null)
     return `seed version (${wanted}) is not a semantic version`;
   if (wanted.includes("+"))
@@ -30,12 +30,12 @@ export function versionProblem(wanted: string, current: string): string | undefi
   return `seed OCP version (${wanted}) must be higher than current OCP version (${current})`;
 }
 
-export function formatProblem(format: string | undefined): string | undefined {
+export function formatError(format: string | undefined): string | undefined {
   if (format === FORMAT_VERSION) return undefined;
   return `seed image format version is ${format ?? "missing"}, and must be ${FORMAT_VERSION}`;
 }
 
-export function seedProblem(
+export function seedError(
   seed: SeedInfo,
   config: HostConfig,
   bootedArguments: readonly string[],
@@ -56,6 +56,6 @@ export function seedProblem(
   if (storage && storage !== config.containerStorage.path)
     return `the seed image has container storage at ${storage}, but the node at ${config.containerStorage.path}`;
   return seed.recert_image_pull_spec
-    ? openShiftProblem("the seed image is OpenShift's", config.hooks)
+    ? openShiftError("the seed image is OpenShift's", config.hooks)
     : undefined;
 }

@@ -3,16 +3,16 @@ import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { bootedDeployment } from "../host/deployments.ts";
 import { messageOf, readText, resolveInside, unlessAbsent } from "../host/files.ts";
-import { type Deployment, Refusal } from "../host/host.ts";
+import { type Deployment, TerminalError } from "../host/host.ts";
 import type { Machine } from "../host/machine.ts";
-import { askHook, callHook } from "./hooks.ts";
+import { hookValue, callHook } from "./hooks.ts";
 
 export function versionIn(osRelease: string): string | undefined {
   return /^VERSION_ID=(["']?)(.+?)\1\s*$/m.exec(osRelease)?.[2];
 }
 
 export async function currentVersion(machine: Machine): Promise<string> {
-  const fromHook = await askHook(machine, "currentVersion", {}, z.string());
+  const fromHook = await hookValue(machine, "currentVersion", {}, z.string());
   if (fromHook !== undefined) return fromHook;
 
   const { path } = await bootedDeployment(machine);
@@ -20,7 +20,7 @@ export async function currentVersion(machine: Machine): Promise<string> {
     const version = versionIn((await readText(await resolveInside(path, file))) ?? "");
     if (version !== undefined) return version;
   }
-  throw new Refusal("the booted deployment's os-release has no VERSION_ID");
+  throw new TerminalError("the booted deployment's os-release has no VERSION_ID");
 }
 
 export function mergeKernelArguments(booted: readonly string[], image: readonly string[]): string[] {
@@ -32,24 +32,23 @@ export async function kernelArguments(machine: Machine, image: readonly string[]
   const { kernelArguments: booted } = await bootedDeployment(machine);
   const input = { bootedArguments: booted, imageArguments: image };
   return (
-    (await askHook(machine, "kernelArgs", input, z.array(z.string()))) ?? mergeKernelArguments(booted, image)
+    (await hookValue(machine, "kernelArgs", input, z.array(z.string()))) ??
+    mergeKernelArguments(booted, image)
   );
 }
 
-export async function healthProblems(machine: Machine): Promise<string[]> {
+export async function healthErrors(machine: Machine): Promise<string[]> {
   const { healthCommands, hookTimeoutSeconds } = machine.config;
-  const problems: string[] = [];
+  const errors: string[] = [];
   for (const command of healthCommands) {
     const signal = AbortSignal.timeout(hookTimeoutSeconds * 1000);
     await machine.run(command, { signal }).catch((error: unknown) => {
-      problems.push(
-        signal.aborted ? `${command[0]} did not end in ${hookTimeoutSeconds}s` : messageOf(error),
-      );
+      errors.push(signal.aborted ? `${command[0]} did not end in ${hookTimeoutSeconds}s` : messageOf(error));
     });
   }
   const answer = await callHook(machine, "health");
-  if (answer && answer.result !== "ok") problems.push(answer.message || "the health hook is not satisfied");
-  return problems;
+  if (answer && answer.result !== "ok") errors.push(answer.message || "the health hook is not satisfied");
+  return errors;
 }
 
 /**

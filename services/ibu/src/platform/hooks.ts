@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { readBoot } from "../host/deployments.ts";
 import { messageOf, parseJson } from "../host/files.ts";
-import { type HookAnswer, Refusal } from "../host/host.ts";
+import { type HookResult, TerminalError } from "../host/host.ts";
 import type { Machine } from "../host/machine.ts";
 import { readUpgrade } from "../host/records.ts";
 import type { HookName } from "../host/settings.ts";
 
-const answer = z.object({
+const hookOutput = z.object({
   result: z.enum(["ok", "wait", "fail"]),
   message: z.string().default(""),
   value: z.unknown().optional(),
 });
 
-export interface Answer extends HookAnswer {
+export interface HookOutput extends HookResult {
   readonly value?: unknown;
 }
 
@@ -21,7 +21,7 @@ export async function callHook(
   machine: Machine,
   hook: HookName,
   input: object = {},
-): Promise<Answer | undefined> {
+): Promise<HookOutput | undefined> {
   const { hooks, hookTimeoutSeconds, sysroot } = machine.config;
   const command = hooks[hook];
   if (command === undefined) return undefined;
@@ -31,7 +31,7 @@ export async function callHook(
   const signal = AbortSignal.timeout(hookTimeoutSeconds * 1000);
   try {
     const output = await machine.run(command, { input: JSON.stringify({ ...context, ...input }), signal });
-    return parseJson(output, answer, "its answer");
+    return parseJson(output, hookOutput, "its answer");
   } catch (error) {
     const why = signal.aborted ? `no answer after ${hookTimeoutSeconds}s` : messageOf(error);
     return { result: "fail", message: `the ${hook} hook: ${why}` };
@@ -39,7 +39,7 @@ export async function callHook(
 }
 
 /** The answer's value, which a failure turns into a refusal and a wait into an error that is retried. */
-export async function askHook<T>(
+export async function hookValue<T>(
   machine: Machine,
   hook: HookName,
   input: object,
@@ -48,8 +48,8 @@ export async function askHook<T>(
   const given = await callHook(machine, hook, input);
   if (given === undefined) return undefined;
   if (given.result === "wait") throw new Error(`waiting for the ${hook} hook: ${given.message}`);
-  if (given.result === "fail") throw new Refusal(given.message || `the ${hook} hook failed`);
+  if (given.result === "fail") throw new TerminalError(given.message || `the ${hook} hook failed`);
   const parsed = value.safeParse(given.value);
   if (parsed.success) return parsed.data;
-  throw new Refusal(`the ${hook} hook gave a wrong value: ${parsed.error.issues[0]?.message}`);
+  throw new TerminalError(`the ${hook} hook gave a wrong value: ${parsed.error.issues[0]?.message}`);
 }

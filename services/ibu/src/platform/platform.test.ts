@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { openHost } from "../host/open.ts";
-import { describeWithOstree, newBench } from "../host/testing/bench.ts";
-import { seedProblem, versionProblem } from "./checks.ts";
+import { describeWithOstree, newHostFixture } from "../host/testing/fixture.ts";
+import { seedError, versionError } from "./checks.ts";
 import { mergeKernelArguments, versionIn } from "./generic.ts";
 
 const containing = (text) => text && expect.stringContaining(text);
@@ -19,8 +19,8 @@ test.each([
   ["2.0.0/../x", "1.0.0", "not a semantic version"],
   ["2.0.0+7", "1.0.0", "build metadata"],
   ["2.0.0", "rolling", "not a version number"],
-])("judges version %s on a node at %s", (wanted, current, problem) => {
-  expect(versionProblem(wanted, current)).toEqual(containing(problem));
+])("judges version %s on a node at %s", (wanted, current, error) => {
+  expect(versionError(wanted, current)).toEqual(containing(error));
 });
 
 const node = {
@@ -47,8 +47,8 @@ test.each([
     [],
     "container storage at /srv",
   ],
-])("judges a seed %s", (_name, seed, cmdline, problem) => {
-  expect(seedProblem(seed, node, cmdline)).toEqual(containing(problem));
+])("judges a seed %s", (_name, seed, cmdline, error) => {
+  expect(seedError(seed, node, cmdline)).toEqual(containing(error));
 });
 
 test.each(['VERSION_ID="9.4"\r\n', "ID=a\nVERSION_ID=9.4", "# VERSION_ID=1\nVERSION_ID='9.4'\n"])(
@@ -64,7 +64,7 @@ test("kernel arguments do not pile up over upgrades", () => {
 
 describeWithOstree("hooks", () => {
   test("are told about the host, and fail when they crash, hang or talk nonsense", async () => {
-    const { config } = await newBench();
+    const { config } = await newHostFixture();
     const backup = (command, hookTimeoutSeconds = 600) =>
       openHost({ ...config, hooks: { backup: command }, hookTimeoutSeconds }).runHook("backup", { wave: 1 });
 
@@ -92,7 +92,7 @@ describeWithOstree("hooks", () => {
       healthCommands: [["true"], ["false"]],
       hooks: { health: ["echo", '{"result":"wait","message":"syncing"}'] },
     };
-    expect(await openHost({ ...config, ...health }).healthProblems()).toEqual([
+    expect(await openHost({ ...config, ...health }).healthErrors()).toEqual([
       "false failed: exit code 1",
       "syncing",
     ]);

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { z } from "zod";
 import { bootedArguments, listDeployments, readBoot } from "../host/deployments.ts";
 import { linesOf, messageOf, readText, unlessAbsent } from "../host/files.ts";
-import { type PrepRequest, Refusal, staterootFor, type UpgradeRecord } from "../host/host.ts";
+import { type PrepRequest, TerminalError, staterootFor, type UpgradeRecord } from "../host/host.ts";
 import type { Machine } from "../host/machine.ts";
 import { mountOf } from "../host/mounts.ts";
 import { readUpgrade, writeUpgrade } from "../host/records.ts";
-import { formatProblem, openShiftProblem, seedProblem, versionProblem } from "../platform/checks.ts";
+import { formatError, openShiftError, seedError, versionError } from "../platform/checks.ts";
 import { currentVersion } from "../platform/generic.ts";
-import { askHook } from "../platform/hooks.ts";
+import { hookValue } from "../platform/hooks.ts";
 import { inspectSeed } from "../seed/image.ts";
 import { cleanDisk } from "./disk-cleanup.ts";
 import { openWorkspace } from "./workspace.ts";
@@ -28,43 +28,43 @@ export async function beginPrep(machine: Machine, request: PrepRequest): Promise
     const image = await checkSeed(machine, request, workspace.seedAuthFile());
     if (request.diskThresholdPercent !== undefined) await cleanDisk(machine, request.diskThresholdPercent);
     await writeUpgrade(machine, upgrade.from, upgrade);
-    await workspace.writeOrder({ version: request.version, image, autoRollback: request.autoRollback });
+    await workspace.writeSpec({ version: request.version, image, autoRollback: request.autoRollback });
   } catch (error) {
     await workspace.remove();
     throw error;
   }
 }
 
-function refuse(problem: string | undefined, prefix = ""): void {
-  if (problem !== undefined) throw new Refusal(prefix + problem);
+function failIf(error: string | undefined, prefix = ""): void {
+  if (error !== undefined) throw new TerminalError(prefix + error);
 }
 
 async function checkHost(machine: Machine, request: PrepRequest): Promise<UpgradeRecord> {
   const { hooks, containerStorage } = machine.config;
   const from = (await readBoot(machine)).stateroot;
-  if (request.isOpenShift) refuse(openShiftProblem("this is an OpenShift cluster", hooks));
+  if (request.isOpenShift) failIf(openShiftError("this is an OpenShift cluster", hooks));
 
   const storage = await unlessAbsent(mountOf(containerStorage.path));
   if (storage === undefined || /\/ostree\/deploy\/[^/]+\//.test(storage.source))
-    refuse("container storage mountpoint target not found");
+    failIf("container storage mountpoint target not found");
 
-  refuse(await separateVarProblem(machine, from));
+  failIf(await separateVarError(machine, from));
 
-  refuse(versionProblem(request.version, await currentVersion(machine)), BAD_SPEC);
+  failIf(versionError(request.version, await currentVersion(machine)), BAD_SPEC);
   if (request.hasBackups && hooks.backup === undefined)
-    refuse("oadpContent needs a backup hook, and none is configured", BAD_SPEC);
+    failIf("oadpContent needs a backup hook, and none is configured", BAD_SPEC);
 
   // Cleanup removes the stateroots on record, so only one that this upgrade will make may get there.
   const [to, earlier] = [staterootFor(request.version), await readUpgrade(machine)];
-  if (to === from) refuse(`stateroot ${to} is already booted`, BAD_SPEC);
-  if (earlier && earlier.to !== to) refuse(`the upgrade to stateroot ${earlier.to} has not been cleaned up`);
+  if (to === from) failIf(`stateroot ${to} is already booted`, BAD_SPEC);
+  if (earlier && earlier.to !== to) failIf(`the upgrade to stateroot ${earlier.to} has not been cleaned up`);
   if (!earlier && existsSync(machine.staterootPath(to)))
-    refuse(`stateroot ${to} already exists; remove it first`);
+    failIf(`stateroot ${to} already exists; remove it first`);
   return { from, to };
 }
 
 /** The new stateroot inherits these mounts. One over its /var would hide the first-boot step and the init monitor. */
-async function separateVarProblem(machine: Machine, stateroot: string): Promise<string | undefined> {
+async function separateVarError(machine: Machine, stateroot: string): Promise<string | undefined> {
   for (const { path } of (await listDeployments(machine)).filter((each) => each.stateroot === stateroot)) {
     const isInFstab = linesOf(await readText(join(path, "etc/fstab"))).some((line) =>
       /^\s*[^#\s]\S*\s+\/var(\/lib)?\/?\s/.test(line),
@@ -86,13 +86,10 @@ async function checkSeed(
 ): Promise<string> {
   const { pinned, format, info } = await inspectSeed(machine, request.image, authFile).catch(
     (cause: unknown) => {
-      throw new Refusal(BAD_SEED + messageOf(cause), { cause });
+      throw new TerminalError(BAD_SEED + messageOf(cause), { cause });
     },
   );
-  refuse(
-    formatProblem(format) ?? seedProblem(info, machine.config, await bootedArguments(machine)),
-    BAD_SEED,
-  );
-  await askHook(machine, "validate", { version: request.version, image: pinned, seed: info }, z.unknown());
+  failIf(formatError(format) ?? seedError(info, machine.config, await bootedArguments(machine)), BAD_SEED);
+  await hookValue(machine, "validate", { version: request.version, image: pinned, seed: info }, z.unknown());
   return pinned;
 }

@@ -3,7 +3,7 @@ import type { Machine } from "../host/machine.ts";
 import { usedPercent } from "../host/mounts.ts";
 import { ImageStore, type StoredImage } from "./image-store.ts";
 
-const BETWEEN_CHECKS = 5;
+const BATCH_SIZE = 5;
 
 /** Dangling images first, then the oldest. */
 export function removalOrder(
@@ -29,7 +29,7 @@ export async function cleanDisk(machine: Machine, thresholdPercent: number): Pro
   const ids = removalOrder(await store.images(), await store.inUse(), pinned);
   while (ids.length > 0 && (await usedPercent(path)) > thresholdPercent) {
     const inUse = await store.inUse();
-    for (const id of ids.splice(0, BETWEEN_CHECKS).filter((each) => !inUse.has(each)))
+    for (const id of ids.splice(0, BATCH_SIZE).filter((each) => !inUse.has(each)))
       await store
         .remove(id)
         .catch((error: unknown) => console.error(`image ${id} stays: ${messageOf(error)}`));

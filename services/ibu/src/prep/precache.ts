@@ -5,9 +5,9 @@ import type { Machine } from "../host/machine.ts";
 import { ImageStore } from "./image-store.ts";
 import type { Workspace } from "./workspace.ts";
 
-const AT_ONCE = 10;
-const TRIES = 5;
-const FIRST_PAUSE_MS = 250;
+const CONCURRENCY = 10;
+const MAX_ATTEMPTS = 5;
+const FIRST_RETRY_MS = 250;
 
 export async function precache(machine: Machine, workspace: Workspace, bestEffort: boolean): Promise<void> {
   if (!workspace.hasStateroot()) throw new Error("the stateroot has not been set up");
@@ -15,9 +15,9 @@ export async function precache(machine: Machine, workspace: Workspace, bestEffor
   const causes = new Map<string, string>();
   let pulled = 0;
 
-  const inTurn = pLimit(1);
+  const serially = pLimit(1);
   const report = (): Promise<void> =>
-    inTurn(() =>
+    serially(() =>
       workspace.writeProgress({
         total: images.length,
         pulled,
@@ -27,7 +27,7 @@ export async function precache(machine: Machine, workspace: Workspace, bestEffor
     );
   await report();
 
-  const limit = pLimit(AT_ONCE);
+  const limit = pLimit(CONCURRENCY);
   await Promise.all(
     images.map((image) =>
       limit(async () => {
@@ -60,8 +60,9 @@ async function pull(
     } catch (error) {
       const cause = messageOf(error);
       // skopeo has one exit code for every failure, so only the registry's words tell a missing image.
-      if (attempt === TRIES || cause.includes("manifest unknown") || machine.stopping?.aborted) return cause;
-      await sleep(FIRST_PAUSE_MS * 2 ** (attempt - 1));
+      if (attempt === MAX_ATTEMPTS || cause.includes("manifest unknown") || machine.stopping?.aborted)
+        return cause;
+      await sleep(FIRST_RETRY_MS * 2 ** (attempt - 1));
     }
   }
 }

@@ -16,7 +16,7 @@ import { writeFiles } from "@slipway/sandbox/host";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
 import { Machine } from "../host/machine.ts";
 import { openHost } from "../host/open.ts";
-import { describeWithOstree, newBench, registry } from "../host/testing/bench.ts";
+import { describeWithOstree, newHostFixture, registry } from "../host/testing/fixture.ts";
 import { FORMAT_LABEL, INFO_LABEL } from "../seed/format.ts";
 import { ImageStore } from "./image-store.ts";
 
@@ -25,23 +25,23 @@ const canMount = spawnSync("unshare", ["--map-root-user", "--mount", "true"]).st
 const testWithMounts = canMount || process.env.CI ? test.concurrent : test.skip;
 
 /** The Job fails with the cause, and cleanup leaves no trace. */
-async function expectSetupFailure(bench, image, cause, launcher = []) {
-  const before = await bench.state();
-  await bench.begin("2.0.0", image);
-  await expect(bench.job("stateroot", {}, launcher)).rejects.toThrow(cause);
-  expect(await bench.host.jobFailure("stateroot")).toMatch(cause);
-  expect((await bench.host.deployments())[0].stateroot).toBe("demo");
-  await bench.host.cleanUp();
-  expect(await bench.state()).toEqual(before);
+async function expectSetupFailure(fixture, image, cause, launcher = []) {
+  const before = await fixture.state();
+  await fixture.begin("2.0.0", image);
+  await expect(fixture.job("stateroot", {}, launcher)).rejects.toThrow(cause);
+  expect(await fixture.host.jobFailure("stateroot")).toMatch(cause);
+  expect((await fixture.host.deployments())[0].stateroot).toBe("demo");
+  await fixture.host.cleanUp();
+  expect(await fixture.state()).toEqual(before);
 }
 
 describeWithOstree("Prep", () => {
   test.concurrent("refuses a host whose /var would be mounted over in the new stateroot", async () => {
-    const bench = await newBench();
-    const [{ path }] = await bench.host.deployments();
+    const fixture = await newHostFixture();
+    const [{ path }] = await fixture.host.deployments();
     const begin = async (fstab) => {
       await writeFiles(path, { "etc/fstab": fstab });
-      return bench.begin("1.0.0", "127.0.0.1:1/unused");
+      return fixture.begin("1.0.0", "127.0.0.1:1/unused");
     };
     await expect(begin("LABEL=data\t/var xfs defaults 0 0\n")).rejects.toThrow("is a mount of its own");
     const harmless = "# LABEL=old /var xfs\nLABEL=images /var/lib/containers xfs defaults 0 0\n";
@@ -49,16 +49,16 @@ describeWithOstree("Prep", () => {
   });
 
   test.concurrent("refuses before it changes anything", async () => {
-    const { scratch, config, ...bench } = await newBench();
-    const before = await bench.state();
+    const { scratch, config, ...fixture } = await newHostFixture();
+    const before = await fixture.state();
     const seeds = registry.repository("refused");
     await seeds.pushImage("good", { labels: { [FORMAT_LABEL]: "4" } });
     await seeds.pushImage("old", { labels: { [FORMAT_LABEL]: "3" } });
     await seeds.pushImage("openshift", {
       labels: { [FORMAT_LABEL]: "4", [INFO_LABEL]: '{"recert_image_pull_spec":"r"}' },
     });
-    const plain = join(await bench.folder({ cmdline: "root=/dev/sda1 rw\n" }), "cmdline");
-    const inStateroot = { ...config.containerStorage, path: bench.host.varPath("demo", "/var/lib") };
+    const plain = join(await fixture.folder({ cmdline: "root=/dev/sda1 rw\n" }), "cmdline");
+    const inStateroot = { ...config.containerStorage, path: fixture.host.varPath("demo", "/var/lib") };
 
     const refusals: [settings: object, request: object, message: string | RegExp][] = [
       [{ cmdlineFile: plain }, {}, "the host was not booted by ostree"],
@@ -96,48 +96,48 @@ describeWithOstree("Prep", () => {
         ...request,
       });
       await expect(refused).rejects.toThrow(message);
-      await expect(refused).rejects.toHaveProperty("name", "Refusal");
-      expect(await bench.state()).toEqual(before);
+      await expect(refused).rejects.toHaveProperty("name", "TerminalError");
+      expect(await fixture.state()).toEqual(before);
     }
 
     await scratch.ostree("admin", "os-init", `--sysroot=${scratch.sysroot}`, "rhcos_2.0.0");
-    await expect(bench.begin("2.0.0", `${seeds.name}:good`)).rejects.toThrow(
+    await expect(fixture.begin("2.0.0", `${seeds.name}:good`)).rejects.toThrow(
       "stateroot rhcos_2.0.0 already exists",
     );
-    await bench.host.cleanUp();
-    expect(bench.stateroots()).toEqual(["demo", "rhcos_2.0.0"]);
+    await fixture.host.cleanUp();
+    expect(fixture.stateroots()).toEqual(["demo", "rhcos_2.0.0"]);
   });
 
   test.concurrent("uses a pull secret, removes it, and names a registry that has gone", async () => {
-    const bench = await newBench();
+    const fixture = await newHostFixture();
     const own = await startRegistry({ login: { username: "node", password: "s3cret" } });
     const image = `${own.host}/seed:2`;
     const pullSecret = JSON.stringify({ auths: { [own.host]: { auth: btoa("node:s3cret") } } });
-    const secretFile = bench.host.varPath("demo", "/var/lib/lca/workspace/pull-secret.json");
+    const secretFile = fixture.host.varPath("demo", "/var/lib/lca/workspace/pull-secret.json");
     try {
       await own.repository("seed").pushImage("2", { labels: { [FORMAT_LABEL]: "4" } });
-      await expect(bench.begin("2.0.0", image)).rejects.toThrow(/unauthorized/);
-      await bench.begin("2.0.0", image, { pullSecret });
+      await expect(fixture.begin("2.0.0", image)).rejects.toThrow(/unauthorized/);
+      await fixture.begin("2.0.0", image, { pullSecret });
       expect(statSync(secretFile).mode & 0o777).toBe(0o600);
     } finally {
       await own.close();
     }
-    await expect(bench.job("stateroot")).rejects.toThrow("connection refused");
-    expect(await bench.host.jobFailure("stateroot")).toContain("connection refused");
+    await expect(fixture.job("stateroot")).rejects.toThrow("connection refused");
+    expect(await fixture.host.jobFailure("stateroot")).toContain("connection refused");
     expect(existsSync(secretFile)).toBe(false);
   });
 
   test.concurrent(
     "pulls the image that it checked, though the tag has moved, and fails on its version",
     async () => {
-      const bench = await newBench();
-      const image = await bench.seed({ version: "2.0.1" });
-      await bench.begin("2.0.0", image);
+      const fixture = await newHostFixture();
+      const image = await fixture.seed({ version: "2.0.1" });
+      await fixture.begin("2.0.0", image);
       await registry.repository(/\/(.*):/.exec(image)[1]).pushImage("latest");
-      await expect(bench.job("stateroot")).rejects.toThrow(
+      await expect(fixture.job("stateroot")).rejects.toThrow(
         "version specified in seed image (2.0.1) differs from version in spec (2.0.0)",
       );
-      expect(bench.stateroots()).toEqual(["demo"]);
+      expect(fixture.stateroots()).toEqual(["demo"]);
     },
   );
 
@@ -182,27 +182,27 @@ describeWithOstree("Prep", () => {
       'etc.deletions is refused: "/etc/way-out/lib" goes through the link "etc/way-out"',
     ],
   ])("fails on %s", async (_name, change, cause) => {
-    const bench = await newBench();
-    const work = await bench.folder();
-    await expectSetupFailure(bench, await bench.alteredSeed(OS, (files) => change(files, work)), cause);
+    const fixture = await newHostFixture();
+    const work = await fixture.folder();
+    await expectSetupFailure(fixture, await fixture.alteredSeed(OS, (files) => change(files, work)), cause);
   });
 
   test.concurrent("writes its own files inside the stateroot, wherever the seed's links point", async () => {
-    const bench = await newBench();
-    const [outside, seedVar] = [await bench.folder(), await bench.folder()];
+    const fixture = await newHostFixture();
+    const [outside, seedVar] = [await fixture.folder(), await fixture.folder()];
     symlinkSync(outside, join(seedVar, "lib"));
-    await bench.prep("2.0.0", await bench.seed(OS, "--var", seedVar));
+    await fixture.prep("2.0.0", await fixture.seed(OS, "--var", seedVar));
     expect(readdirSync(outside)).toEqual([]);
   });
 
   testWithMounts("fails on a full disk (needs user namespaces)", async () => {
-    const bench = await newBench();
-    const image = await bench.seed({ ...OS, files: { "usr/share/noise": randomBytes(1 << 20) } });
+    const fixture = await newHostFixture();
+    const image = await fixture.seed({ ...OS, files: { "usr/share/noise": randomBytes(1 << 20) } });
     const onSmallDisk =
       'cp "$0/order.json" "$0.json" && mount -t tmpfs -o size=2m small "$0" && mv "$0.json" "$0/order.json"';
     const thenKeepCause =
       '"$@"; status=$?; cp "$0/stateroot.failure" "$0.txt"; umount "$0"; mv "$0.txt" "$0/stateroot.failure"; exit $status';
-    const workspace = bench.host.varPath("demo", "/var/lib/lca/workspace");
+    const workspace = fixture.host.varPath("demo", "/var/lib/lca/workspace");
     const launcher = [
       "unshare",
       "--map-root-user",
@@ -213,7 +213,7 @@ describeWithOstree("Prep", () => {
       workspace,
     ];
     await expectSetupFailure(
-      bench,
+      fixture,
       image,
       /not enough disk space to pull the seed image: 5 MiB needed, 1 MiB free/,
       launcher,
@@ -223,18 +223,18 @@ describeWithOstree("Prep", () => {
   testWithMounts(
     "precaches with progress, and cleans a disk that is above the threshold (needs user namespaces)",
     async () => {
-      const { host, scratch, ...bench } = await newBench();
-      const store = new ImageStore(new Machine(bench.config));
-      const work = await bench.folder({ "app/file": "content" });
+      const { host, scratch, ...fixture } = await newHostFixture();
+      const store = new ImageStore(new Machine(fixture.config));
+      const work = await fixture.folder({ "app/file": "content" });
       await run("tar", ["-cf", "app.tar", "--owner=0", "--group=0", "app"], { cwd: work });
       const [app, missing] = [`${registry.host}/app:2`, `${registry.host}/app:absent`];
       await run(join(scratch.dir, "bin/skopeo"), ["copy", `tarball:${work}/app.tar`, `docker://${app}`]);
       writeFileSync(join(work, "images"), `# images\r\n${app}\r\n${missing}\r\n${app}\r\n`);
-      const image = await bench.seed(OS, "--precache", join(work, "images"));
+      const image = await fixture.seed(OS, "--precache", join(work, "images"));
 
-      await bench.prep("2.0.0", image);
+      await fixture.prep("2.0.0", image);
       expect(await host.imagesToPrecache()).toEqual([app, missing]);
-      await expect(bench.job("precache")).rejects.toThrow(`failed to precache ${missing}`);
+      await expect(fixture.job("precache")).rejects.toThrow(`failed to precache ${missing}`);
       expect(await host.jobFailure("precache")).toContain("manifest unknown");
       expect(await host.precacheProgress()).toEqual({
         total: 2,
@@ -242,12 +242,12 @@ describeWithOstree("Prep", () => {
         failed: 1,
         failed_pulls: [missing],
       });
-      await bench.job("precache", { PRECACHE_BEST_EFFORT: "true" });
+      await fixture.job("precache", { PRECACHE_BEST_EFFORT: "true" });
       expect(await host.jobFailure("precache")).toBeUndefined();
 
-      await bench.begin("2.0.0", image, { diskThresholdPercent: 100 });
+      await fixture.begin("2.0.0", image, { diskThresholdPercent: 100 });
       expect(await store.has(app)).toBe(true);
-      await bench.begin("2.0.0", image, { diskThresholdPercent: 0 });
+      await fixture.begin("2.0.0", image, { diskThresholdPercent: 0 });
       expect(await store.images()).toEqual([]);
     },
   );

@@ -19,30 +19,30 @@ import {
   writeVarFile,
 } from "../host/records.ts";
 import { removeStateroot } from "../host/stateroots.ts";
-import { seedProblem } from "../platform/checks.ts";
+import { seedError } from "../platform/checks.ts";
 import { carryOver, kernelArguments } from "../platform/generic.ts";
 import { deleteFromEtc, unpack } from "../seed/archive.ts";
 import { bootedCommit, machineConfig, rpmOstreeStatus, seedInfo } from "../seed/format.ts";
 import { downloadSize, pullLayers } from "../seed/image.ts";
-import type { Order, Workspace } from "./workspace.ts";
+import type { StaterootSpec, Workspace } from "./workspace.ts";
 
 /** The image is on disk as pulled, unpacked, and imported with its objects uncompressed. */
-const ROOM_PER_PULLED_BYTE = 4;
+const DISK_BYTES_PER_PULLED_BYTE = 4;
 
 /** A run that finds half a stateroot starts again, which is what makes it safe to kill. */
 export async function setUpStateroot(machine: Machine, workspace: Workspace): Promise<void> {
   try {
     if (workspace.hasStateroot()) return;
-    const [order, upgrade] = [await workspace.order(), await readUpgrade(machine)];
+    const [spec, upgrade] = [await workspace.spec(), await readUpgrade(machine)];
     if (upgrade === undefined) throw new Error("Prep has not begun on this host");
     await machine.makeWritable();
     if (existsSync(machine.staterootPath(upgrade.to))) await removeStateroot(machine, upgrade.to);
 
-    const seed = await fetchSeed(machine, workspace, order.image);
-    await checkContent(machine, seed, order.version);
-    const deployment = await deploy(machine, seed, upgrade.to, order.version);
-    await fill(machine, seed, deployment);
-    await arm(machine, deployment, upgrade, order);
+    const seed = await fetchSeed(machine, workspace, spec.image);
+    await checkContent(machine, seed, spec.version);
+    const deployment = await deploy(machine, seed, upgrade.to, spec.version);
+    await populate(machine, seed, deployment);
+    await installBootSteps(machine, deployment, upgrade, spec);
     // The stateroot must have reached the disk before anything says that it is whole.
     await machine.run(["sync", "--file-system", deployment.path]);
     await workspace.writeImages((await readText(join(seed, "containers.list"))) ?? "");
@@ -63,7 +63,7 @@ async function fetchSeed(machine: Machine, workspace: Workspace, image: string):
   await mkdir(scratch, { recursive: true });
 
   const bytes = await downloadSize(machine, image, authFile);
-  await requireSpace(scratch, bytes * ROOM_PER_PULLED_BYTE, "pull the seed image");
+  await requireSpace(scratch, bytes * DISK_BYTES_PER_PULLED_BYTE, "pull the seed image");
   for (const layer of await pullLayers(machine, image, authFile, pulled))
     await unpack(machine, layer, "the seed image", seed, { symlinks: false });
   await rm(pulled, { recursive: true });
@@ -85,8 +85,8 @@ async function checkContent(machine: Machine, seed: string, version: string): Pr
   const found = info.seed_cluster_ocp_version ?? "";
   if (found !== version)
     throw new Error(`version specified in seed image (${found}) differs from version in spec (${version})`);
-  const problem = seedProblem(info, machine.config, await bootedArguments(machine));
-  if (problem !== undefined) throw new Error(problem);
+  const error = seedError(info, machine.config, await bootedArguments(machine));
+  if (error !== undefined) throw new Error(error);
 }
 
 async function deploy(
@@ -128,7 +128,7 @@ async function deploy(
   return firstDeployment(machine, stateroot);
 }
 
-async function fill(machine: Machine, seed: string, deployment: Deployment): Promise<void> {
+async function populate(machine: Machine, seed: string, deployment: Deployment): Promise<void> {
   const stateroot = machine.staterootPath(deployment.stateroot);
   await unpack(machine, fileOf(seed, "var.tgz"), "var.tgz", stateroot, { within: "var", symlinks: true });
   await unpack(machine, fileOf(seed, "etc.tgz"), "etc.tgz", deployment.path, {
@@ -143,11 +143,11 @@ async function fill(machine: Machine, seed: string, deployment: Deployment): Pro
 }
 
 /** Gives the stateroot what it needs to finish the upgrade, or undo it, on its own. */
-async function arm(
+async function installBootSteps(
   machine: Machine,
   deployment: Deployment,
   upgrade: UpgradeRecord,
-  { autoRollback }: Order,
+  { autoRollback }: StaterootSpec,
 ): Promise<void> {
   const { stateroot } = deployment;
   await rm(await resolveVar(machine, stateroot, STATE_DIR), { recursive: true, force: true });

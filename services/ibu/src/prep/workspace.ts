@@ -7,9 +7,9 @@ import type { PrepJob } from "../host/host.ts";
 import type { Machine } from "../host/machine.ts";
 import { bootedVar, WORKSPACE } from "../host/records.ts";
 
-const KUBELET_LOGINS = "/var/lib/kubelet/config.json";
+const KUBELET_AUTH_FILE = "/var/lib/kubelet/config.json";
 
-const order = z.object({
+const staterootSpec = z.object({
   version: z.string(),
   image: z.string(),
   autoRollback: z.object({
@@ -19,7 +19,7 @@ const order = z.object({
   }),
 });
 /** What the stateroot Job is to build. */
-export type Order = z.infer<typeof order>;
+export type StaterootSpec = z.infer<typeof staterootSpec>;
 
 const progress = z.object({
   total: z.number(),
@@ -30,17 +30,17 @@ const progress = z.object({
 export type Progress = z.infer<typeof progress>;
 
 export async function openWorkspace(machine: Machine): Promise<Workspace> {
-  return new Workspace(await bootedVar(machine, WORKSPACE), await bootedVar(machine, KUBELET_LOGINS));
+  return new Workspace(await bootedVar(machine, WORKSPACE), await bootedVar(machine, KUBELET_AUTH_FILE));
 }
 
 /** The files by which the service and Prep's Jobs talk. */
 export class Workspace {
   readonly #dir: string;
-  readonly #kubeletLogins: string;
+  readonly #kubeletAuthFile: string;
 
-  constructor(dir: string, kubeletLogins: string) {
+  constructor(dir: string, kubeletAuthFile: string) {
     this.#dir = dir;
-    this.#kubeletLogins = kubeletLogins;
+    this.#kubeletAuthFile = kubeletAuthFile;
   }
 
   /** For the pulled image. */
@@ -58,18 +58,18 @@ export class Workspace {
     return rm(this.#dir, { recursive: true, force: true });
   }
 
-  async order(): Promise<Order> {
-    const found = await readJson(join(this.#dir, "order.json"), order);
+  async spec(): Promise<StaterootSpec> {
+    const found = await readJson(join(this.#dir, "order.json"), staterootSpec);
     if (found) return found;
     throw new Error("Prep has not begun on this host");
   }
 
-  writeOrder(value: Order): Promise<void> {
+  writeSpec(value: StaterootSpec): Promise<void> {
     return this.#write("order.json", JSON.stringify(value));
   }
 
   nodeAuthFile(): string | undefined {
-    return existsSync(this.#kubeletLogins) ? this.#kubeletLogins : undefined;
+    return existsSync(this.#kubeletAuthFile) ? this.#kubeletAuthFile : undefined;
   }
 
   seedAuthFile(): string | undefined {

@@ -26,8 +26,8 @@ test.each([
   ["a hard link to the outside", ["h etc/a ../../secret"], "which leaves its directory"],
   ["a hard link through a link", ["l etc/a /", "h etc/b etc/a/secret"], "which goes through the link"],
   ["a device", ["b etc/sda"], "is not a plain file or folder"],
-])("judges %s", async (_name, specs, problem) => {
-  expect(await escapeIn(entries(...specs), IN_ETC, onDisk)).toEqual(containing(problem));
+])("judges %s", async (_name, specs, error) => {
+  expect(await escapeIn(entries(...specs), IN_ETC, onDisk)).toEqual(containing(error));
 });
 
 test("refuses any link among the image's own files", async () => {

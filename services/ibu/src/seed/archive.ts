@@ -52,8 +52,8 @@ export async function unpack(
   );
   const entries = listing.split("\n").filter(Boolean).map(parseEntry);
   await mkdir(dir, { recursive: true });
-  const problem = await escapeIn(entries, rules, linksIn(dir));
-  if (problem !== undefined) throw new Error(`${label} is refused: ${problem}`);
+  const error = await escapeIn(entries, rules, linksIn(dir));
+  if (error !== undefined) throw new Error(`${label} is refused: ${error}`);
 
   const bytes = entries.reduce((sum, { size }) => sum + Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES, 0);
   await requireSpace(dir, bytes, `unpack ${label}`);
@@ -72,10 +72,9 @@ export async function deleteFromEtc(deployment: string, paths: readonly string[]
   const isLink = linksIn(deployment);
   for (const path of paths) {
     const relative = path.replace(/^\//, "");
-    const problem =
+    const error =
       namesOf(relative).length < 2 ? "leaves its directory" : await escapeOf(relative, "etc", isLink);
-    if (problem !== undefined)
-      throw new Error(`etc.deletions is refused: ${JSON.stringify(path)} ${problem}`);
+    if (error !== undefined) throw new Error(`etc.deletions is refused: ${JSON.stringify(path)} ${error}`);
     await rm(join(deployment, ...namesOf(relative)), { recursive: true, force: true });
   }
 }
@@ -96,12 +95,12 @@ export async function escapeIn(
     if (!(rules.symlinks ? "-dhlp" : "-dh").includes(type)) return `${named} is not a plain file or folder`;
     if (name === (rules.within ?? "") && type !== "d") return `${named} replaces its directory`;
 
-    const problem = await escapeOf(path, rules.within, isLink);
-    if (problem !== undefined) return `${named} ${problem}`;
+    const error = await escapeOf(path, rules.within, isLink);
+    if (error !== undefined) return `${named} ${error}`;
     if (type === "h") {
-      const targetProblem = await escapeOf(target, rules.within, isLink);
-      if (targetProblem !== undefined)
-        return `${named} links to ${JSON.stringify(target)}, which ${targetProblem}`;
+      const targetError = await escapeOf(target, rules.within, isLink);
+      if (targetError !== undefined)
+        return `${named} links to ${JSON.stringify(target)}, which ${targetError}`;
     }
     if (type === "l" || (type === "h" && (await isLink(namesOf(target).join("/"))))) links.add(name);
   }

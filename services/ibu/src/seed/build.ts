@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { run } from "@slipway/programs";
 import { linesOf } from "../host/files.ts";
-import { versionProblem } from "../platform/checks.ts";
+import { versionError } from "../platform/checks.ts";
 import { versionIn } from "../platform/generic.ts";
 import { KEEP_ATTRIBUTES } from "./archive.ts";
 import { FORMAT_LABEL, FORMAT_VERSION, INFO_LABEL, type SeedInfo } from "./format.ts";
@@ -83,8 +83,8 @@ async function writeSeedFiles(options: SeedOptions, files: string, work: string)
     versionIn(await run("ostree", ["cat", `--repo=${source}`, commit, "/usr/lib/os-release"]));
   if (version === undefined)
     throw new Error("the commit's os-release has no VERSION_ID; give --seed-version");
-  const problem = versionProblem(version, "0.0.0-0");
-  if (problem !== undefined) throw new Error(`${problem}; give another with --seed-version`);
+  const error = versionError(version, "0.0.0-0");
+  if (error !== undefined) throw new Error(`${error}; give another with --seed-version`);
 
   const info = {
     seed_cluster_ocp_version: version,

@@ -1,8 +1,8 @@
 import { CertificateSigningRequest, ClusterNode } from "@slipway/resources";
-import { type Report, REQUEUE, waiting } from "../reconciler/report.ts";
-import type { Equipment } from "./equipment.ts";
+import { type Report, REQUEUE, waiting } from "../upgrades/report.ts";
+import type { StagePorts } from "./handler.ts";
 
-export function clusterProblems(
+export function clusterErrors(
   nodes: readonly ClusterNode[],
   requests: readonly CertificateSigningRequest[],
 ): string[] {
@@ -28,20 +28,20 @@ export function clusterProblems(
 }
 
 /** Undefined when all is well, and otherwise the report that says what is awaited. */
-export async function unlessHealthy(
-  { client, host }: Equipment,
+export async function waitForHealth(
+  { client, host }: StagePorts,
   awaited: string,
   parts: { readonly cluster: boolean } = { cluster: true },
 ): Promise<Report | undefined> {
-  const problems = [
+  const errors = [
     ...(parts.cluster
-      ? clusterProblems(await client.list(ClusterNode), await client.list(CertificateSigningRequest))
+      ? clusterErrors(await client.list(ClusterNode), await client.list(CertificateSigningRequest))
       : []),
-    ...(await host.healthProblems()),
+    ...(await host.healthErrors()),
   ];
-  if (problems.length === 0) return undefined;
+  if (errors.length === 0) return undefined;
   return waiting(
-    `Waiting for system to ${awaited}: one or more health checks failed: ${problems.join("; ")}`,
+    `Waiting for system to ${awaited}: one or more health checks failed: ${errors.join("; ")}`,
     REQUEUE.health,
   );
 }

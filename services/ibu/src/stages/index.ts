@@ -1,16 +1,16 @@
-import type { Ports } from "../reconciler/pass.ts";
-import type { Equipment } from "./equipment.ts";
+import type { IbuStage } from "@slipway/resources";
+import type { StageHandler, StagePorts } from "./handler.ts";
 import { idle } from "./idle.ts";
 import { afterPivot } from "./post-pivot.ts";
 import { beforePivot } from "./pre-pivot.ts";
 import { prep } from "./prep.ts";
 import { rollback } from "./rollback.ts";
 
-export function stageHandlers(equipment: Equipment): Ports["handlers"] {
+export function stageHandlers(ports: StagePorts): Record<IbuStage, StageHandler> {
   return {
-    Idle: (turn) => idle(turn, equipment),
-    Prep: (turn) => prep(turn, equipment),
-    Upgrade: (turn) => (turn.afterPivot ? afterPivot : beforePivot)(turn, equipment),
-    Rollback: (turn) => rollback(turn, equipment),
+    Idle: (context) => idle(context, ports),
+    Prep: (context) => prep(context, ports),
+    Upgrade: (context) => (context.afterPivot ? afterPivot : beforePivot)(context, ports),
+    Rollback: (context) => rollback(context, ports),
   };
 }

@@ -1,41 +1,40 @@
 import { messageOf } from "@slipway/async";
 import { LCA, timestamp } from "@slipway/resources";
-import { Refusal } from "../host/host.ts";
+import { TerminalError } from "../host/host.ts";
 import { applyManifests } from "../manifests/cluster.ts";
 import { readExported, removeExported } from "../manifests/files.ts";
-import type { Turn } from "../reconciler/pass.ts";
-import { type Report, REQUEUE, waiting } from "../reconciler/report.ts";
-import type { Equipment } from "./equipment.ts";
-import { unlessHealthy } from "./health.ts";
-import { untilHookEnds } from "./hooks.ts";
+import { type Report, REQUEUE, waiting } from "../upgrades/report.ts";
+import type { StageContext, StagePorts } from "./handler.ts";
+import { waitForHealth } from "./health.ts";
+import { waitForHook } from "./hooks.ts";
 import { isEnabled } from "./prep-plan.ts";
 import { verify } from "./verification.ts";
 
 /** Gives undefined once it is done. */
-type Step = (turn: Turn, equipment: Equipment) => Promise<Report | undefined>;
+type Step = (context: StageContext, ports: StagePorts) => Promise<Report | undefined>;
 
 /** In order, each with what to call its failure. */
 const STEPS: readonly (readonly [failure: string, step: Step])[] = [
-  ["health check failure", (_turn, equipment) => unlessHealthy(equipment, "stabilize", { cluster: false })],
+  ["health check failure", (_turn, ports) => waitForHealth(ports, "stabilize", { cluster: false })],
   ["failure applying config manifests", applyExported],
   ["restore failure", restore],
-  ["health check failure", (_turn, equipment) => unlessHealthy(equipment, "fully stabilize")],
+  ["health check failure", (_turn, ports) => waitForHealth(ports, "fully stabilize")],
   ["verification failure", verify],
 ];
 
-export async function afterPivot(turn: Turn, equipment: Equipment): Promise<Report> {
-  const { object, report, log } = turn;
-  const { host } = equipment;
+export async function afterPivot(context: StageContext, ports: StagePorts): Promise<Report> {
+  const { object, report, log } = context;
+  const { host } = ports;
   await report({ kind: "phase", phase: "PostPivot" });
   const expiry = object.status?.rollbackAvailabilityExpiration ? undefined : await host.rollbackExpiry();
   if (expiry) await report({ kind: "expiry", at: timestamp(expiry.getTime()) });
 
   for (const [failure, step] of STEPS) {
     try {
-      const unfinished = await step(turn, equipment);
+      const unfinished = await step(context, ports);
       if (unfinished) return unfinished;
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof TerminalError)) throw error;
       const cause = `${failure}: ${error.message}`;
       if (!isEnabled(object, LCA.rollbackOnUpgradeCompletion)) return { kind: "failed", cause };
       // Before the status says so, because a failed stage is never run again.
@@ -55,7 +54,7 @@ export async function afterPivot(turn: Turn, equipment: Equipment): Promise<Repo
   return { kind: "done" };
 }
 
-async function applyExported({ report }: Turn, { client, host }: Equipment): Promise<undefined> {
+async function applyExported({ report }: StageContext, { client, host }: StagePorts): Promise<undefined> {
   const { stateroot } = await host.boot();
   const manifests = await readExported(host, stateroot);
   if (manifests.length === 0) return;
@@ -64,8 +63,8 @@ async function applyExported({ report }: Turn, { client, host }: Equipment): Pro
   await removeExported(host, stateroot);
 }
 
-async function restore({ object }: Turn, equipment: Equipment): Promise<Report | undefined> {
+async function restore({ object }: StageContext, ports: StagePorts): Promise<Report | undefined> {
   const { oadpContent = [] } = object.spec ?? {};
   if (oadpContent.length === 0) return undefined;
-  return untilHookEnds(equipment, "restore", { oadpContent }, "Restoring Application Data");
+  return waitForHook(ports, "restore", { oadpContent }, "Restoring Application Data");
 }

@@ -6,20 +6,20 @@ const DEFAULT_DISK_THRESHOLD_PERCENT = 50;
 
 export type PrepStep =
   | { readonly kind: "start" | "await" | "failed"; readonly job: PrepJob }
-  | { readonly kind: "refuse"; readonly cause: string }
+  | { readonly kind: "invalid"; readonly cause: string }
   | { readonly kind: "done" };
 
 export function nextPrepStep(jobs: Readonly<Record<PrepJob, Job | undefined>>, startedAt: string): PrepStep {
   for (const job of ["stateroot", "precache"] as const) {
     const found = jobs[job];
     if (found === undefined) return { kind: "start", job };
-    const refuse = (why: string): PrepStep => ({ kind: "refuse", cause: `${JOBS[job].title} job ${why}` });
+    const invalid = (why: string): PrepStep => ({ kind: "invalid", cause: `${JOBS[job].title} job ${why}` });
     const has = (type: string): boolean =>
       found.status?.conditions?.some((each) => each.type === type && each.status === "True") ?? false;
 
-    if (isDeleting(found)) return refuse("is being deleted");
+    if (isDeleting(found)) return invalid("is being deleted");
     if (found.metadata.annotations?.[PREP_STARTED_ANNOTATION] !== startedAt)
-      return refuse("is left from an earlier Prep; go to Idle to remove it");
+      return invalid("is left from an earlier Prep; go to Idle to remove it");
     if (has("Failed")) return { kind: "failed", job };
     if (!has("Complete")) return { kind: "await", job };
   }

@@ -1,12 +1,11 @@
 import { isAlreadyExists } from "@slipway/kube";
 import { ClusterNode, ConfigMap, Job, LCA, Secret } from "@slipway/resources";
-import { type PrepJob, Refusal } from "../host/host.ts";
+import { type PrepJob, TerminalError } from "../host/host.ts";
 import { discover, dryRun, loadManifests } from "../manifests/cluster.ts";
-import { entryOf } from "../reconciler/history.ts";
-import type { Turn } from "../reconciler/pass.ts";
-import { type Report, REQUEUE, waiting } from "../reconciler/report.ts";
-import type { Equipment } from "./equipment.ts";
-import { unlessHealthy } from "./health.ts";
+import { entryOf } from "../upgrades/history.ts";
+import { type Report, REQUEUE, waiting } from "../upgrades/report.ts";
+import type { StageContext, StagePorts } from "./handler.ts";
+import { waitForHealth } from "./health.ts";
 import { backupContent } from "./hooks.ts";
 import { jobManifest, JOBS } from "./job-manifests.ts";
 import { completionText, jobProgress, nextPrepStep, prepOptions } from "./prep-plan.ts";
@@ -14,29 +13,29 @@ import { checkTemplates } from "./verification.ts";
 
 const BAD_SPEC = "failed to validate IBU spec: ";
 
-export async function prep(turn: Turn, equipment: Equipment): Promise<Report> {
-  const { client, host, namespace } = equipment;
-  if (turn.boot instanceof Refusal) throw turn.boot;
+export async function prep(context: StageContext, ports: StagePorts): Promise<Report> {
+  const { client, host, namespace } = ports;
+  if (context.boot instanceof TerminalError) throw context.boot;
   const nodes = await client.list(ClusterNode);
   if (nodes.length > 1)
-    throw new Refusal(`only a cluster of one node can be upgraded, and this one has ${nodes.length}`);
-  const unhealthy = await unlessHealthy(equipment, "stabilize before Prep stage can continue");
+    throw new TerminalError(`only a cluster of one node can be upgraded, and this one has ${nodes.length}`);
+  const unhealthy = await waitForHealth(ports, "stabilize before Prep stage can continue");
   if (unhealthy) return unhealthy;
 
   const read = (job: PrepJob): Promise<Job | undefined> =>
     client.get(Job, { namespace, name: JOBS[job].name });
-  const prepStartedAt = entryOf(turn.object.status?.history, "Prep")?.startTime ?? "";
+  const prepStartedAt = entryOf(context.object.status?.history, "Prep")?.startTime ?? "";
   const step = nextPrepStep(
     { stateroot: await read("stateroot"), precache: await read("precache") },
     prepStartedAt,
   );
   switch (step.kind) {
     case "start": {
-      await (step.job === "stateroot" ? beginOnHost : listImages)(turn, equipment);
+      await (step.job === "stateroot" ? beginOnHost : listImages)(context, ports);
       // Being a guarded write, this also keeps a Job from starting after a request to abort.
-      await turn.report({ kind: "phase", phase: step.job === "stateroot" ? "Stateroot" : "Precache" });
+      await context.report({ kind: "phase", phase: step.job === "stateroot" ? "Stateroot" : "Precache" });
       const placement = { namespace, nodeName: nodes[0]?.metadata.name ?? "", prepStartedAt };
-      await client.create(Job, jobManifest(step.job, equipment.jobs, placement), { signal: turn.signal });
+      await client.create(Job, jobManifest(step.job, ports.jobs, placement), { signal: context.signal });
       return waiting(jobProgress(step.job, namespace), REQUEUE.short);
     }
     case "await": {
@@ -47,21 +46,23 @@ export async function prep(turn: Turn, equipment: Equipment): Promise<Report> {
       const cause = (await host.jobFailure(step.job)) ?? "it ended without giving a cause; see its pod";
       return { kind: "failed", cause: `${JOBS[step.job].title} job failed: ${cause}` };
     }
-    case "refuse":
+    case "invalid":
       return { kind: "failed", cause: step.cause };
     case "done":
-      return { kind: "done", text: completionText(turn.object) };
+      return { kind: "done", text: completionText(context.object) };
   }
 }
 
-async function beginOnHost(turn: Turn, equipment: Equipment): Promise<void> {
-  const { client, host } = equipment;
-  const { seed, warnings } = await checkSpec(turn, equipment).catch((error: unknown) => {
-    throw error instanceof Refusal ? new Refusal(BAD_SPEC + error.message, { cause: error }) : error;
+async function beginOnHost(context: StageContext, ports: StagePorts): Promise<void> {
+  const { client, host } = ports;
+  const { seed, warnings } = await checkSpec(context, ports).catch((error: unknown) => {
+    throw error instanceof TerminalError
+      ? new TerminalError(BAD_SPEC + error.message, { cause: error })
+      : error;
   });
   const isOpenShift = (await discover(client, "config.openshift.io/v1", "ClusterVersion")) !== undefined;
-  await turn.annotate({ [LCA.manifestWarning]: warnings.join("; ") || undefined });
-  await host.beginPrep({ ...seed, isOpenShift, ...prepOptions(turn.object) });
+  await context.annotate({ [LCA.manifestWarning]: warnings.join("; ") || undefined });
+  await host.beginPrep({ ...seed, isOpenShift, ...prepOptions(context.object) });
 }
 
 interface Checked {
@@ -73,25 +74,25 @@ interface Checked {
   readonly warnings: readonly string[];
 }
 
-async function checkSpec({ object }: Turn, equipment: Equipment): Promise<Checked> {
+async function checkSpec({ object }: StageContext, ports: StagePorts): Promise<Checked> {
   const { version, image, pullSecretRef } = object.spec?.seedImageRef ?? {};
-  if (!version || !image) throw new Refusal("spec.seedImageRef needs a version and an image");
-  const pullSecret = pullSecretRef && (await readPullSecret(pullSecretRef.name, equipment));
-  await backupContent(object, equipment);
-  await checkTemplates(object, equipment);
-  const warnings = await dryRun(equipment.client, await loadManifests(equipment.client, object));
+  if (!version || !image) throw new TerminalError("spec.seedImageRef needs a version and an image");
+  const pullSecret = pullSecretRef && (await readPullSecret(pullSecretRef.name, ports));
+  await backupContent(object, ports);
+  await checkTemplates(object, ports);
+  const warnings = await dryRun(ports.client, await loadManifests(ports.client, object));
   return { seed: { version, image, pullSecret }, warnings };
 }
 
-async function readPullSecret(name: string, { client, namespace }: Equipment): Promise<string> {
+async function readPullSecret(name: string, { client, namespace }: StagePorts): Promise<string> {
   const encoded = (await client.get(Secret, { namespace, name }))?.data?.[".dockerconfigjson"];
   if (encoded === undefined)
-    throw new Refusal(`there is no Secret ${namespace}/${name} with a .dockerconfigjson`);
+    throw new TerminalError(`there is no Secret ${namespace}/${name} with a .dockerconfigjson`);
   return Buffer.from(encoded, "base64").toString();
 }
 
 /** For people to read. The Job takes its list from the workspace. */
-async function listImages({ signal }: Turn, { client, host, namespace }: Equipment): Promise<void> {
+async function listImages({ signal }: StageContext, { client, host, namespace }: StagePorts): Promise<void> {
   const data = { "images.txt": (await host.imagesToPrecache()).join("\n") };
   await client
     .create(ConfigMap, { metadata: { namespace, name: JOBS.precache.name }, data }, { signal })

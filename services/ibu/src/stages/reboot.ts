@@ -1,13 +1,13 @@
 import type { ImageBasedUpgrade } from "@slipway/resources";
-import type { Equipment } from "./equipment.ts";
+import type { StagePorts } from "./handler.ts";
 
 export async function rebootFor(
   purpose: "upgrade" | "rollback",
   object: ImageBasedUpgrade,
-  { host, events, rebootsAsked }: Pick<Equipment, "host" | "events" | "rebootsAsked">,
+  { host, events, requestedReboots }: Pick<StagePorts, "host" | "events" | "requestedReboots">,
 ): Promise<void> {
   const message = `System will now reboot for ${purpose}`;
   events.record(object, { type: "Normal", reason: "Reboot", message, source: "ImageBasedUpgrade" });
   await host.reboot();
-  rebootsAsked.add(purpose);
+  requestedReboots.add(purpose);
 }

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "@jest/globals";
 import { ClusterNode, LCA } from "@slipway/resources";
-import { standIns, STATES, TARGET, upgradeAt } from "../reconciler/testing/stand-ins.ts";
-import { clusterProblems } from "./health.ts";
+import { standIns, STATES, TARGET, upgradeAt } from "../upgrades/testing/stand-ins.ts";
+import { clusterErrors } from "./health.ts";
 import { stageHandlers } from "./index.ts";
 import { PREP_STARTED_ANNOTATION } from "./job-manifests.ts";
 import { jobProgress, nextPrepStep, prepOptions } from "./prep-plan.ts";
-import { templatesOf, verdictOn } from "./verification.ts";
+import { templatesOf, checkRun } from "./verification.ts";
 
 const having = (name, ...types) => ({
   metadata: { name, annotations: { [PREP_STARTED_ANNOTATION]: "now" } },
@@ -15,19 +15,19 @@ const annotated = (annotations) => upgradeAt("Prep", [], { annotations });
 
 function staged(object, booted = "demo") {
   const recorded = [];
-  const equipment = {
+  const stagePorts = {
     client: {
       get: async () => undefined,
       delete: async () => {},
       list: async (kind) => (kind === ClusterNode ? [having("node", "Ready")] : []),
     },
-    events: { record: (_object, notice) => recorded.push(notice) },
-    rebootsAsked: new Set(),
+    events: { record: (_object, event) => recorded.push(event) },
+    requestedReboots: new Set(),
   };
-  const handlers = (host) => stageHandlers({ ...equipment, host });
+  const handlers = (host) => stageHandlers({ ...stagePorts, host });
   return {
     ...standIns(object, { booted, record: { from: "demo", to: TARGET }, handlers }),
-    equipment,
+    stagePorts,
     recorded,
   };
 }
@@ -67,7 +67,7 @@ describe("Prep", () => {
 
   test("waits for a healthy node, and approved CSRs", () => {
     const nodes = [having("a"), having("b", "Ready", "NetworkUnavailable"), having("c", "Ready")];
-    expect(clusterProblems(nodes, [having("x"), having("y", "Approved")])).toEqual([
+    expect(clusterErrors(nodes, [having("x"), having("y", "Approved")])).toEqual([
       "node a is not ready",
       "node b has no network",
       "CSR x is not approved",
@@ -146,7 +146,7 @@ describe("Upgrade", () => {
 
   test("does not complete while the host is unhealthy, and says until when a rollback is safe", async () => {
     const { pass, ports, world, condition } = staged(upgradeAt("Upgrade", STATES.upgrading), TARGET);
-    ports.host.healthProblems = async () => ["no GPU"];
+    ports.host.healthErrors = async () => ["no GPU"];
     ports.host.rollbackExpiry = async () => new Date("2030-01-01T00:00:00Z");
     expect(await pass()).toBe(20_000);
     expect(condition("UpgradeInProgress").message).toBe(
@@ -208,11 +208,11 @@ describe("verification", () => {
     [{}, "Inconclusive", "ended Inconclusive"],
     [{ terminate: true }, "Successful", "was terminated"],
   ])("with %j that is %s does not pass", (spec, phase, cause) => {
-    expect(() => verdictOn("run", { spec, status: { phase } })).toThrow(cause);
+    expect(() => checkRun("run", { spec, status: { phase } })).toThrow(cause);
   });
 
   test("waits for its run, and passes only with it", () => {
     const runs = [undefined, ...["Running", "Successful"].map((phase) => ({ spec: {}, status: { phase } }))];
-    expect(runs.map((run) => verdictOn("run", run)?.kind)).toEqual(["progress", "progress", undefined]);
+    expect(runs.map((run) => checkRun("run", run)?.kind)).toEqual(["progress", "progress", undefined]);
   });
 });

@@ -11,11 +11,10 @@ import {
 } from "@slipway/resources";
 import { ClientError, Status } from "nice-grpc";
 import { readText } from "../host/files.ts";
-import { type Host, Refusal } from "../host/host.ts";
-import { entryOf } from "../reconciler/history.ts";
-import type { Turn } from "../reconciler/pass.ts";
-import { type Report, REQUEUE, waiting } from "../reconciler/report.ts";
-import type { Equipment } from "./equipment.ts";
+import { type Host, TerminalError } from "../host/host.ts";
+import { entryOf } from "../upgrades/history.ts";
+import { type Report, REQUEUE, waiting } from "../upgrades/report.ts";
+import type { StageContext, StagePorts } from "./handler.ts";
 
 export const VERIFICATION_LABEL = "slipway/verifies-upgrade";
 
@@ -35,36 +34,38 @@ export function templatesOf({ metadata }: ImageBasedUpgrade, pinned = ""): Templ
   return [...new Set(words)].map((word) => {
     const [, cluster, name] = REFERENCE.exec(word) ?? [];
     if (name !== undefined) return { name, clusterScope: cluster !== undefined };
-    throw new Refusal(`${IBU_VERIFY_ANNOTATION}: "${word}" is neither NAME nor ClusterAnalysisTemplate/NAME`);
+    throw new TerminalError(
+      `${IBU_VERIFY_ANNOTATION}: "${word}" is neither NAME nor ClusterAnalysisTemplate/NAME`,
+    );
   });
 }
 
 /** Undefined once the run has passed. Refuses if it has ended in any other way. */
-export function verdictOn(name: string, run: AnalysisRun | undefined): Report | undefined {
-  const verdict = resultOfRun(run);
-  if (verdict === undefined) return waiting(`Verifying with AnalysisRun ${name}`, REQUEUE.short);
-  const { phase, message } = verdict;
+export function checkRun(name: string, run: AnalysisRun | undefined): Report | undefined {
+  const result = resultOfRun(run);
+  if (result === undefined) return waiting(`Verifying with AnalysisRun ${name}`, REQUEUE.short);
+  const { phase, message } = result;
   if (phase === "Successful") return undefined;
-  throw new Refusal(`AnalysisRun ${name} ended ${phase}${message ? `: ${message}` : ""}`);
+  throw new TerminalError(`AnalysisRun ${name} ended ${phase}${message ? `: ${message}` : ""}`);
 }
 
 /** A misspelt name should cost no reboot. */
 export async function checkTemplates(
   object: ImageBasedUpgrade,
-  { client, namespace }: Equipment,
+  { client, namespace }: StagePorts,
 ): Promise<void> {
   for (const { name, clusterScope } of templatesOf(object)) {
     const found = clusterScope
       ? await client.get(ClusterAnalysisTemplate, { name })
       : await client.get(AnalysisTemplate, { namespace, name });
     const what = clusterScope ? `ClusterAnalysisTemplate ${name}` : `AnalysisTemplate ${namespace}/${name}`;
-    if (found === undefined) throw new Refusal(`${IBU_VERIFY_ANNOTATION}: there is no ${what}`);
+    if (found === undefined) throw new TerminalError(`${IBU_VERIFY_ANNOTATION}: there is no ${what}`);
   }
 }
 
 export async function verify(
-  { object, signal }: Turn,
-  { client, runs, namespace, host }: Equipment,
+  { object, signal }: StageContext,
+  { client, runs, namespace, host }: StagePorts,
 ): Promise<Report | undefined> {
   const templates = templatesOf(object, await readText(host.varPath((await host.boot()).stateroot, PINNED)));
   if (templates.length === 0) return undefined;
@@ -85,16 +86,16 @@ export async function verify(
   const { name } = await runs
     .startRun({ ...request, args: {}, annotations: {}, owners: [] }, { signal })
     .catch((error: unknown) => {
-      const isFinal = error instanceof ClientError && error.code === Status.FAILED_PRECONDITION;
-      throw isFinal ? new Refusal(error.details, { cause: error }) : error;
+      const isTerminal = error instanceof ClientError && error.code === Status.FAILED_PRECONDITION;
+      throw isTerminal ? new TerminalError(error.details, { cause: error }) : error;
     });
-  return verdictOn(name, await client.get(AnalysisRun, { namespace, name }));
+  return checkRun(name, await client.get(AnalysisRun, { namespace, name }));
 }
 
 /** A run left behind harms nothing, so an `analysis` service that is down holds up no abort. */
 export async function deleteVerifications(
-  { log }: Turn,
-  { client, runs, namespace }: Equipment,
+  { log }: StageContext,
+  { client, runs, namespace }: StagePorts,
 ): Promise<void> {
   try {
     for (const { metadata } of await client.list(AnalysisRun, {

@@ -1,31 +1,27 @@
 // The conditions of an ImageBasedUpgrade. Their order matters: `kubectl get` shows the last one.
-// The host's init monitor loads this file with nothing else running, so it imports only types.
+// The init monitor loads this folder on the host, so it must not import the rest of `@slipway/resources`.
 import type { IbuStage } from "@slipway/resources";
+import { findCondition } from "@slipway/resources/conditions";
 
-export interface Condition {
+/** `withConditions` adds the transition time. */
+interface Condition {
   readonly type: string;
   readonly status: "True" | "False" | "Unknown";
   readonly reason: string;
   readonly message: string;
-  /** Absent from a condition whose status has just changed, until it is stored. */
-  readonly lastTransitionTime?: string | undefined;
   readonly observedGeneration?: number | undefined;
 }
 
 export type Conditions = readonly Condition[];
 export type WorkStage = Exclude<IbuStage, "Idle">;
 
-const CLEANING = ["Aborting", "AbortFailed", "Finalizing", "FinalizeFailed"] as const;
-export type Cleaning = (typeof CLEANING)[number];
+const CLEANUP_STATES = ["Aborting", "AbortFailed", "Finalizing", "FinalizeFailed"] as const;
+export type CleanupState = (typeof CLEANUP_STATES)[number];
 
 export const IN_PROGRESS = "In progress";
-export const REFUSED = "InvalidTransition";
+export const INVALID_TRANSITION = "InvalidTransition";
 
 export const RESET: Conditions = [{ type: "Idle", status: "True", reason: "Idle", message: "Idle" }];
-
-export function conditionOf(conditions: Conditions, type: string): Condition | undefined {
-  return conditions.find((each) => each.type === type);
-}
 
 export function progressType(stage: IbuStage): string {
   return stage === "Idle" ? "Idle" : `${stage}InProgress`;
@@ -36,22 +32,22 @@ export function completionType(stage: IbuStage): string {
 }
 
 export function isCompleted(conditions: Conditions, stage: IbuStage): boolean {
-  return conditionOf(conditions, completionType(stage))?.status === "True";
+  return findCondition(conditions, completionType(stage))?.status === "True";
 }
 
 export function isFailed(conditions: Conditions, stage: WorkStage): boolean {
-  return conditionOf(conditions, completionType(stage))?.status === "False";
+  return findCondition(conditions, completionType(stage))?.status === "False";
 }
 
 export function isInProgress(conditions: Conditions, stage: IbuStage): boolean {
-  if (stage === "Idle") return cleaningOf(conditions) !== undefined;
-  return conditionOf(conditions, progressType(stage))?.status === "True";
+  if (stage === "Idle") return cleanupStateOf(conditions) !== undefined;
+  return findCondition(conditions, progressType(stage))?.status === "True";
 }
 
 /** How far an abort or a finalize has come, if one is under way. */
-export function cleaningOf(conditions: Conditions): Cleaning | undefined {
-  const idle = conditionOf(conditions, "Idle");
-  return idle?.status === "False" ? CLEANING.find((reason) => reason === idle.reason) : undefined;
+export function cleanupStateOf(conditions: Conditions): CleanupState | undefined {
+  const idle = findCondition(conditions, "Idle");
+  return idle?.status === "False" ? CLEANUP_STATES.find((reason) => reason === idle.reason) : undefined;
 }
 
 export function running(conditions: Conditions, stage: WorkStage, message = IN_PROGRESS): Conditions {
@@ -69,14 +65,19 @@ export function failed(conditions: Conditions, stage: WorkStage, cause: string, 
   return set(marked, progressType(stage), "False", "Failed", cause);
 }
 
-export function busy(conditions: Conditions, reason: Cleaning | "InProgress", message: string): Conditions {
+export function notIdle(
+  conditions: Conditions,
+  reason: CleanupState | "InProgress",
+  message: string,
+): Conditions {
   return set(conditions, "Idle", "False", reason, message);
 }
 
-export function refused(conditions: Conditions, stage: IbuStage, message: string): Conditions {
-  return set(conditions, progressType(stage), "False", REFUSED, message);
+export function rejected(conditions: Conditions, stage: IbuStage, message: string): Conditions {
+  return set(conditions, progressType(stage), "False", INVALID_TRANSITION, message);
 }
 
+/** A condition goes last when its status changes, and Idle goes last on any change. */
 function set(
   conditions: Conditions,
   type: string,
@@ -84,7 +85,7 @@ function set(
   reason: string,
   message: string,
 ): Conditions {
-  const old = conditionOf(conditions, type);
+  const old = findCondition(conditions, type);
   const others = conditions.filter((each) => each !== old);
   if (old?.status !== status) return [...others, { type, status, reason, message }];
   const updated = { ...old, reason, message };

@@ -1,10 +1,8 @@
 import { describe, expect, test } from "@jest/globals";
 import { ApiError, UnreachableError } from "@slipway/kube";
 import { LCA } from "@slipway/resources";
-import { Refusal } from "../host/host.ts";
-import { passQueue } from "./index.ts";
-import { patiently } from "./objects.ts";
-import { reconcile } from "./pass.ts";
+import { TerminalError } from "../host/host.ts";
+import { retryWhileUnavailable } from "./client.ts";
 import { requeueOf, waiting } from "./report.ts";
 import { standIns, STATES, TARGET, upgradeAt } from "./testing/stand-ins.ts";
 import { isOwn, wakesOnUpgrade } from "./wake.ts";
@@ -12,37 +10,19 @@ import { isOwn, wakesOnUpgrade } from "./wake.ts";
 const fails = (message) => () => Promise.reject(new Error(message));
 
 describe("a pass", () => {
-  test("never overlaps another", async () => {
-    const { ports } = standIns(upgradeAt("Prep", STATES.preparing));
-    const steps = [];
-    const queue = passQueue(ports, () => true);
-    await new Promise((resolve) => {
-      ports.handlers.Prep = async () => {
-        steps.push("in");
-        if (steps.length === 1) queue.wake("upgrade");
-        for (let tick = 0; tick < 5; tick++) await new Promise(setImmediate);
-        if (steps.push("out") === 4) resolve();
-        return waiting("", 60_000);
-      };
-      queue.wake("upgrade");
-    });
-    await queue.stop();
-    expect(steps).toEqual(["in", "out", "in", "out"]);
-  });
-
   test("logs its start, what it loaded, and its end with the delay", async () => {
     const { pass, world } = standIns(upgradeAt("Prep", STATES.preparing));
     await pass();
     expect(world.logs).toMatchObject([
       { message: "pass started" },
       { resourceVersion: "1", stage: "Prep" },
-      { requeueMs: 7 },
+      { requeueMs: 7000 },
     ]);
   });
 
   test("ignores another name, with an error and no requeue", async () => {
-    const { ports, world } = standIns(undefined);
-    expect(await reconcile("other", ports)).toBeUndefined();
+    const { pass, world } = standIns(undefined);
+    expect(await pass("other")).toBeUndefined();
     expect(world).toMatchObject({ writes: 0, logs: [{ level: "error", name: "other" }] });
   });
 
@@ -50,10 +30,10 @@ describe("a pass", () => {
     ["an internal error", new ApiError(500, {}), 120],
     ["a 503", new ApiError(503, {}), 120],
     ["a refused connection", new UnreachableError("refused"), 120],
-    ["a refusal", new ApiError(403, {}), 0],
+    ["a rejection", new ApiError(403, {}), 0],
   ])("retries a call after %s as often as it should, a second apart", async (_name, error, retries) => {
     const waits = [];
-    const call = patiently(
+    const call = retryWhileUnavailable(
       () => Promise.reject(error),
       new AbortController().signal,
       async (ms) => void waits.push(ms),
@@ -64,8 +44,15 @@ describe("a pass", () => {
 
   test("looks again in 30 s when the object cannot be read", async () => {
     const { pass, ports } = standIns(undefined);
-    ports.objects.get = fails("forbidden");
+    ports.upgrades.get = fails("forbidden");
     expect(await pass()).toBe(30_000);
+  });
+
+  test("does nothing beside lifecycle-agent", async () => {
+    const { pass, scope, world } = standIns(upgradeAt("Prep", STATES.idle));
+    scope.handlesUnlabelled = false;
+    await pass();
+    expect(world).toMatchObject({ writes: 0, handled: [] });
   });
 
   test("writes nothing when the host cannot say what is booted", async () => {
@@ -104,7 +91,7 @@ describe("a pass", () => {
     ],
     ["aborts a Prep for the booted version", "Idle", "prepFailed", TARGET, ["Idle"], ["Idle", "Aborting"]],
     [
-      "refuses a stage out of turn, and runs none",
+      "rejects a stage that cannot come next, and runs none",
       "Upgrade",
       "idle",
       "demo",
@@ -112,7 +99,7 @@ describe("a pass", () => {
       ["UpgradeInProgress", "InvalidTransition"],
     ],
     [
-      "goes on with the running stage after a refusal",
+      "goes on with the running stage after a rejection",
       "Idle",
       "upgrading",
       TARGET,
@@ -137,7 +124,7 @@ describe("a pass", () => {
 
   test("starts no work until the transition is stored", async () => {
     const { pass, ports, world } = standIns(upgradeAt("Prep", STATES.idle));
-    ports.objects.write = fails("etcd is full");
+    ports.upgrades.write = fails("etcd is full");
     await expect(pass()).rejects.toThrow("etcd is full");
     expect(world.handled).toEqual([]);
   });
@@ -150,19 +137,19 @@ describe("a pass", () => {
       status: "True",
       message: "Retrying after an error: no route",
     });
-    ports.handlers.Prep = () => ((ports.objects.write = fails("etcd is full")), fails("no disk")());
+    ports.handlers.Prep = () => ((ports.upgrades.write = fails("etcd is full")), fails("no disk")());
     await expect(pass()).rejects.toThrow("no disk");
   });
 
   test("returns the failure of its last status write", async () => {
     const { pass, ports } = standIns(upgradeAt("Prep", STATES.idle));
-    ports.handlers.Prep = async () => ((ports.objects.write = fails("etcd is full")), { kind: "done" });
+    ports.handlers.Prep = async () => ((ports.upgrades.write = fails("etcd is full")), { kind: "done" });
     await expect(pass()).rejects.toThrow("etcd is full");
   });
 
-  test("fails the stage on a refusal, with no completion in the history, and then writes no more", async () => {
+  test("fails the stage on a terminal error, with no completion in the history, and then writes no more", async () => {
     const { pass, ports, world, condition } = standIns(upgradeAt("Prep", STATES.idle));
-    ports.handlers.Prep = () => Promise.reject(new Refusal("wrong image"));
+    ports.handlers.Prep = () => Promise.reject(new TerminalError("wrong image"));
     await pass();
     const { writes } = world;
     await pass();
@@ -219,7 +206,7 @@ describe("the object", () => {
     ["Prep", "preparing", "Prep"],
     ["Idle", "idle", "Idle"],
     ["Rollback", "rollbackFailed", "Idle"],
-  ])("deleted at %s (%s) comes back at %s, with no word from the bus", async (stage, state, expected) => {
+  ])("deleted at %s (%s) comes back at %s, with no delete event", async (stage, state, expected) => {
     const { pass, world } = standIns(upgradeAt(stage, STATES[state]));
     await pass();
     world.live = undefined;
@@ -232,10 +219,10 @@ describe("the object", () => {
     await pass();
     const last = upgradeAt("Upgrade", STATES.prepared, { resourceVersion: "50" });
     world.live = undefined;
-    ports.keeper.noteDeletion(last);
+    ports.store.noteDeletion(last);
     await pass();
     const restored = world.live;
-    ports.keeper.noteDeletion(last);
+    ports.store.noteDeletion(last);
     await pass();
     expect([restored.spec.stage, world.live]).toEqual(["Upgrade", restored]);
   });

@@ -52,7 +52,7 @@ export function newFolder() {
 }
 
 /** A scratch host of its own, and the steps that the service would take on it. */
-export async function newBench(settings = {}, options = {}) {
+export async function newHostFixture(settings = {}, options = {}) {
   const scratch = await createScratchHost(newFolder(), options);
   hosts.push(scratch);
   const config = hostConfigSchema.parse({ ...scratch.config, ...settings });
@@ -73,7 +73,7 @@ export async function newBench(settings = {}, options = {}) {
     return to;
   };
 
-  const bench = {
+  const fixture = {
     scratch,
     config,
     host,
@@ -131,8 +131,8 @@ export async function newBench(settings = {}, options = {}) {
       }),
 
     async prep(version, image, more = {}) {
-      await bench.begin(version, image, more);
-      await bench.job("stateroot");
+      await fixture.begin(version, image, more);
+      await fixture.job("stateroot");
     },
 
     async rebootInto(stateroot) {
@@ -147,7 +147,7 @@ export async function newBench(settings = {}, options = {}) {
       const files = (path) =>
         readdirSync(path, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
       return {
-        stateroots: bench.stateroots(),
+        stateroots: fixture.stateroots(),
         deployments: (await host.deployments()).map(({ path }) => path),
         kernels: readdirSync(join(scratch.sysroot, "boot/ostree")),
         objects: files(join(scratch.repo, "objects")).length,
@@ -155,5 +155,5 @@ export async function newBench(settings = {}, options = {}) {
       };
     },
   };
-  return bench;
+  return fixture;
 }

@@ -1,18 +1,17 @@
 import type { Upgrade } from "@slipway/api/ibu";
-import type { IbuHistoryEntry, ImageBasedUpgrade } from "@slipway/resources";
+import { findCondition, type IbuHistoryEntry, type ImageBasedUpgrade } from "@slipway/resources";
 import {
-  cleaningOf,
+  cleanupStateOf,
   completionType,
-  conditionOf,
   conditionsOf,
   desiredStage,
   isCompleted,
   isFailed,
   progressType,
-  REFUSED,
+  INVALID_TRANSITION,
 } from "../transitions/index.ts";
 
-/** Without an object, all is empty. */
+/** Without an object, every field is empty. */
 export function describe(
   object: ImageBasedUpgrade | undefined,
 ): Omit<Upgrade, "inactiveReason" | "bootedStateroot" | "precache"> {
@@ -43,11 +42,11 @@ function stateOf(object: ImageBasedUpgrade): Pick<Upgrade, "state" | "message"> 
   if (object.status?.observedGeneration !== object.metadata.generation)
     return { state: "Pending", message: "" };
   if (isCompleted(conditions, stage))
-    return { state: "Succeeded", message: conditionOf(conditions, completionType(stage))?.message ?? "" };
-  const { reason, message = "" } = conditionOf(conditions, progressType(stage)) ?? {};
+    return { state: "Succeeded", message: findCondition(conditions, completionType(stage))?.message ?? "" };
+  const { reason, message = "" } = findCondition(conditions, progressType(stage)) ?? {};
   const hasFailed =
-    stage === "Idle" ? cleaningOf(conditions)?.endsWith("Failed") : isFailed(conditions, stage);
-  return { state: reason === REFUSED ? "Refused" : hasFailed ? "Failed" : "Running", message };
+    stage === "Idle" ? cleanupStateOf(conditions)?.endsWith("Failed") : isFailed(conditions, stage);
+  return { state: reason === INVALID_TRANSITION ? "Refused" : hasFailed ? "Failed" : "Running", message };
 }
 
 function timesOf({

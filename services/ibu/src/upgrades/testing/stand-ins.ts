@@ -1,12 +1,13 @@
-// In-memory stand-ins for the API server and the host, for failures that real ones cannot be made to have on cue.
+// In-memory stand-ins for the API server and the host, for errors that real ones cannot be made to have on cue.
 import { ApiError, sameJson } from "@slipway/kube";
-import { busy, completed, failed, RESET, running } from "../../transitions/index.ts";
-import { Keeper } from "../keeper.ts";
-import { reconcile } from "../pass.ts";
+import { drive } from "@slipway/runtime";
+import { notIdle, completed, failed, RESET, running } from "../../transitions/index.ts";
+import { UpgradeStore } from "../store.ts";
+import { upgradeReconciler } from "../index.ts";
 
 export const TARGET = "rhcos_2.0.0";
 
-const preparing = running(busy(RESET, "InProgress", "In progress"), "Prep");
+const preparing = running(notIdle(RESET, "InProgress", "In progress"), "Prep");
 const prepared = completed(preparing, "Prep");
 const upgrading = running(prepared, "Upgrade");
 const rollingBack = running(failed(upgrading, "Upgrade", "Rollback requested"), "Rollback");
@@ -37,7 +38,7 @@ export function standIns(live, { booted = "demo", record, handlers } = {}) {
     world.logs.push(message === undefined ? { level, message: fields } : { level, message, ...fields });
   const log = { debug: note("debug"), info: note("info"), warn: note("warn"), error: note("error") };
 
-  const objects = {
+  const upgrades = {
     get: async () => world.live,
     async create(like) {
       const metadata = {
@@ -67,7 +68,7 @@ export function standIns(live, { booted = "demo", record, handlers } = {}) {
     readSaved: async () => world.saved[booted],
     save: async (stateroot, object) => void (world.saved[stateroot] = object),
     removeSaved: async () => delete world.saved[booted],
-    healthProblems: async () => [],
+    healthErrors: async () => [],
     runHook: async () => ({ result: "ok", message: "" }),
     recordPivot: async () => void (world.record = { ...world.record, pivotBootId: "this-boot" }),
     makeDefault: async (stateroot) => void (world.default = stateroot),
@@ -80,22 +81,28 @@ export function standIns(live, { booted = "demo", record, handlers } = {}) {
   };
   const noting = (stage) => async () => {
     world.handled.push(stage);
-    return { kind: "unchanged", requeueMs: 7 };
+    return { kind: "unchanged", requeueMs: 7000 };
   };
   const ports = {
-    objects,
+    upgrades,
     host,
-    log,
-    keeper: new Keeper(host, log),
-    signal: new AbortController().signal,
+    store: new UpgradeStore(host, log),
     handlers:
       handlers?.(host) ??
       Object.fromEntries(["Idle", "Prep", "Upgrade", "Rollback"].map((stage) => [stage, noting(stage)])),
   };
+  const scope = { handlesUnlabelled: true, onChange() {} };
+  const reconciler = upgradeReconciler({ scope, log }, ports, "home");
   return {
     world,
     ports,
-    pass: () => reconcile("upgrade", ports),
+    scope,
+    /** Resolves to the requeue delay, to the second. */
+    pass: async (name = "upgrade") => {
+      const request = { key: `/${name}`, log, signal: new AbortController().signal, justGained: true };
+      const { wakeAt } = await drive(reconciler, request, {});
+      return wakeAt && Math.round((wakeAt - Date.now()) / 1000) * 1000;
+    },
     condition: (type) => world.live.status.conditions.find((each) => each.type === type),
   };
 }

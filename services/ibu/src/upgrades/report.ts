@@ -1,8 +1,8 @@
-// What a stage can say about itself, and the status that follows from it.
-import type { IbuStage, IbuStatus, ImageBasedUpgrade } from "@slipway/resources";
+// What a stage handler can report, and the status that follows from it.
+import { type IbuStage, type IbuStatus, type ImageBasedUpgrade, timestamp } from "@slipway/resources";
 import {
-  busy,
-  cleaningOf,
+  notIdle,
+  cleanupStateOf,
   completed,
   type Conditions,
   conditionsOf,
@@ -40,16 +40,16 @@ export function requeueOf(stage: IbuStage, report: Report): number | undefined {
   return "requeueMs" in report ? report.requeueMs : undefined;
 }
 
-export function reported(
+export function withReport(
   object: ImageBasedUpgrade,
   stage: IbuStage,
   report: Report,
   afterPivot: boolean,
-  now: string,
+  now: number,
 ): ImageBasedUpgrade {
   const before = conditionsOf(object);
-  const conditions = stage === "Idle" ? afterCleaning(before, report) : afterWork(before, stage, report);
-  const status = timesAfter(object.status ?? {}, stage, report, now);
+  const conditions = stage === "Idle" ? afterCleanup(before, report) : afterWork(before, stage, report);
+  const status = timesAfter(object.status ?? {}, stage, report, timestamp(now));
   return withConditions({ ...object, status }, conditions, afterPivot, now);
 }
 
@@ -59,12 +59,12 @@ function afterWork(conditions: Conditions, stage: WorkStage, report: Report): Co
   return report.kind === "failed" ? failed(conditions, stage, report.cause) : conditions;
 }
 
-function afterCleaning(conditions: Conditions, report: Report): Conditions {
-  const isAbort = cleaningOf(conditions)?.startsWith("Abort");
+function afterCleanup(conditions: Conditions, report: Report): Conditions {
+  const isAbort = cleanupStateOf(conditions)?.startsWith("Abort");
   if (report.kind === "progress")
-    return busy(conditions, isAbort ? "Aborting" : "Finalizing", report.message);
+    return notIdle(conditions, isAbort ? "Aborting" : "Finalizing", report.message);
   if (report.kind === "failed")
-    return busy(conditions, isAbort ? "AbortFailed" : "FinalizeFailed", report.cause);
+    return notIdle(conditions, isAbort ? "AbortFailed" : "FinalizeFailed", report.cause);
   return report.kind === "done" ? RESET : conditions;
 }
 

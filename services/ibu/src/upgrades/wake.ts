@@ -1,9 +1,27 @@
 import type { Change } from "@slipway/cluster";
-import { IBU_NAME, type ImageBasedUpgrade, type KubeObject, LCA } from "@slipway/resources";
+import {
+  AnalysisRun,
+  IBU_NAME,
+  type ImageBasedUpgrade,
+  Job,
+  keyOf,
+  type KubeObject,
+  LCA,
+} from "@slipway/resources";
+import type { Wake } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
 import { JOBS } from "../stages/job-manifests.ts";
 import { VERIFICATION_LABEL } from "../stages/verification.ts";
 
-/** The service's own status writes wake nothing. */
+export function watchOwnObjects(cluster: Manager["cluster"], namespace: string, wake: Wake): void {
+  const wakeIfOwn = ({ object }: Change<KubeObject>): void => {
+    if (isOwn(object, namespace)) wake(keyOf({ name: IBU_NAME }));
+  };
+  cluster.onChange(Job, wakeIfOwn);
+  cluster.onChange(AnalysisRun, wakeIfOwn);
+}
+
+/** A status write does not wake the reconciler, or a stage that reports progress would run without a pause. */
 export function wakesOnUpgrade({ object, before, after }: Change<ImageBasedUpgrade>): boolean {
   if (after === undefined) return object.metadata.name === IBU_NAME;
   if (before === undefined) return true;

@@ -1,0 +1,53 @@
+import { CACHED_KINDS, IBU_NAME, type IbuStage, ImageBasedUpgrade, refOf } from "@slipway/resources";
+import type { Reconciler } from "@slipway/runtime";
+import type { Manager } from "@slipway/service";
+import type { Host } from "../host/host.ts";
+import type { StageHandler } from "../stages/handler.ts";
+import { apply } from "./apply.ts";
+import type { UpgradeClient } from "./client.ts";
+import { observe, type Observed } from "./observe.ts";
+import { plan, type UpgradeEffect } from "./plan.ts";
+import type { UpgradeStore } from "./store.ts";
+import { wakesOnUpgrade, watchOwnObjects } from "./wake.ts";
+
+export interface UpgradePorts {
+  readonly upgrades: UpgradeClient;
+  readonly store: UpgradeStore;
+  readonly host: Host;
+  readonly handlers: Readonly<Record<IbuStage, StageHandler>>;
+}
+
+export function upgradeReconciler(
+  { cluster, scope, ownership, log }: Pick<Manager, "cluster" | "scope" | "ownership" | "log">,
+  ports: UpgradePorts,
+  namespace: string,
+): Reconciler<Observed, UpgradeEffect> {
+  return {
+    kind: ImageBasedUpgrade,
+    singleton: IBU_NAME,
+    dependsOn: CACHED_KINDS.ibu,
+    // After a reboot, NATS may be the last thing on the node to start.
+    whileStale: "live",
+    concurrency: 1,
+    wakesOn: wakesOnUpgrade,
+    watch(wake) {
+      // There is one node, so a second replica must wait for the first to end.
+      ownership.keep(() => [IBU_NAME]);
+      cluster.onChange(ImageBasedUpgrade, ({ object, after }) => {
+        if (after === undefined) ports.store.noteDeletion(object);
+      });
+      watchOwnObjects(cluster, namespace, wake);
+    },
+    // lifecycle-agent ignores labels, so no label makes it safe to run beside it.
+    observe: async (pass) => (scope.handlesUnlabelled ? observe(pass, ports) : undefined),
+    plan,
+    apply: (effect, _observed, pass) => apply(effect, pass, ports),
+    afterPass({ observed, error }) {
+      if (observed === undefined || error !== undefined) return;
+      log.info({ requeueMs: observed.step === "finished" ? observed.requeueMs : undefined }, "pass finished");
+    },
+    forget(key) {
+      if (refOf(key).name === IBU_NAME) ports.store.forget();
+    },
+  };
+}
