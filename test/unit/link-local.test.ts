@@ -6,7 +6,7 @@ import { useForbiddenHosts } from "../../packages/http/src/testing/forbidden.ts"
 import { measured } from "../../services/analysis/src/runs/testing/vendor.ts";
 import { parseAddress } from "../../services/stages/src/clients/git/address.ts";
 import { runGit } from "../../services/stages/src/clients/git/run.ts";
-import { callRegistry } from "../services/stages/src/clients/registries/http.ts";
+import { callRegistry } from "../../services/stages/src/clients/registries/http.ts";
 import { serveHttp } from "../support/http.ts";
 
 const { signal } = new AbortController();
