@@ -11,7 +11,7 @@ import {
 import { APPLICATION_CRD } from "@slipway/sandbox/servers/argo-cd/crd";
 import { parseSlots, slotOf } from "../../packages/runtime/src/sharding/slots.ts";
 import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
-import { COURIER_KEY } from "../../services/stages/src/reconcilers/github-reporting/courier.ts";
+import { SENDER_KEY } from "../../services/stages/src/reconcilers/github-reporting/sender/index.ts";
 import {
   bodiesOf,
   headlinesOf,
@@ -105,7 +105,7 @@ describeWithSandbox("reporting to a stand-in for GitHub", () => {
 
     const leases = await sandbox.client.list(Lease, { labelSelector: "slipway/member-of=slipway-stages" });
     const owner = leases.find(({ metadata }) =>
-      parseSlots(metadata.annotations["slipway/slots"]).has(slotOf(COURIER_KEY)),
+      parseSlots(metadata.annotations["slipway/slots"]).has(slotOf(SENDER_KEY)),
     );
     await sandbox.kill(owner.spec.holderIdentity);
     answer();

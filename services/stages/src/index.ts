@@ -3,7 +3,7 @@ import { ARGOCD_COMMENTER, CACHED_KINDS, KARGO_CONTROLLER } from "@slipway/resou
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
 import { serveApi } from "./api/index.ts";
 import { freightControllers } from "./reconcilers/freight/index.ts";
-import { configureReporting, reportingControllers } from "./reconcilers/github-reporting/index.ts";
+import { configureReporting, reportingReconcilers } from "./reconcilers/github-reporting/index.ts";
 import { announcing, STAGE_AUDIENCE } from "./reconcilers/notifications/index.ts";
 import { projectControllers } from "./reconcilers/projects/index.ts";
 import { promotionControllers } from "./reconcilers/promotions/index.ts";
@@ -40,11 +40,12 @@ export async function serve(args: readonly string[]): Promise<void> {
     ]
       .flatMap((build) => build(context))
       .map((controller) => announcing(controller, context, notifier));
-    controllers.push(...abandonedSyncControllers(context), ...reportingControllers(context, reporting));
+    controllers.push(...abandonedSyncControllers(context));
+    const reporters = reportingReconcilers(context, reporting);
     serveApi(context);
     return () =>
-      Promise.all([runManager(context, controllers), receiveWebhooks(context)]).finally(() =>
-        notifier.close(),
+      Promise.all([runManager(context, [...controllers, ...reporters]), receiveWebhooks(context)]).finally(
+        () => notifier.close(),
       );
   });
 }

@@ -18,7 +18,3 @@ export function withTrailer(message: string, trailer: string): string {
   const endsInTrailers = /\n(\n[\w-]+: .*)+$/.test(text);
   return `${text}\n${endsInTrailers ? "" : "\n"}${trailer}\n`;
 }
-
-export function withoutTrailer(message: string): string {
-  return message.replace(new RegExp(`^${KEY}: .*$`, "gm"), "").trimEnd();
-}

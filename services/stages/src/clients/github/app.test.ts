@@ -41,6 +41,17 @@ test("does not hand a kept token to a Secret with another key", async () => {
   await expect(credential({ githubAppPrivateKey: newKey() })).rejects.toThrow("answered 401");
 });
 
+test("does not share an exchange in progress with a Secret that has another key", async () => {
+  const githubAppPrivateKey = newKey();
+  let other;
+  const before = async () => {
+    other = await credential({ githubAppPrivateKey }).catch((error) => error);
+  };
+  github.spoil(/access_tokens/, { before });
+  expect((await credential()).password).toBe(github.tokens[1]);
+  expect(other.message).toContain("answered 401");
+});
+
 test.each([
   ["a client id before an App id", { githubAppClientID: "7", githubAppID: "8" }],
   [

@@ -12,7 +12,7 @@ interface FetchInit {
   readonly body?: string;
 }
 
-/** Its calls fail with `HostUnavailable` or `HostRefusal`. It repeats none, since only the caller knows if that is safe. */
+/** Its calls fail with `HostUnavailable` or `HostRejection`. It repeats none, since only the caller knows if that is safe. */
 export async function githubClient(baseUrl: string, access: Access): Promise<GitHub> {
   const [{ Octokit }, { paginateRest }] = await Promise.all([
     import("@octokit/core"),

@@ -7,7 +7,7 @@ import {
   send,
   SendError,
 } from "@slipway/http";
-import { HostRefusal, HostUnavailable } from "./errors.ts";
+import { HostRejection, HostUnavailable } from "./errors.ts";
 import { RateLimits } from "./rate-limit.ts";
 
 export interface Access {
@@ -61,7 +61,7 @@ export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpR
   const detail = new SecretMasker(token).mask(detailOf(reply.body));
   const hint = !token && [401, 403, 404].includes(reply.status) ? " (no git Secret gave a token)" : "";
   const message = `${name} answered ${reply.status} to ${call}: ${detail.slice(0, MAX_DETAIL)}${hint}`;
-  throw new HostRefusal(message, reply.status);
+  throw new HostRejection(message, reply.status);
 }
 
 function throwIfLimited(name: string, caller: string): void {

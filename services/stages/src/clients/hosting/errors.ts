@@ -11,8 +11,8 @@ export class HostUnavailable extends Error {
 }
 
 /** The host understood the call and said no. */
-export class HostRefusal extends Error {
-  override readonly name = "HostRefusal";
+export class HostRejection extends Error {
+  override readonly name = "HostRejection";
   readonly status: number;
 
   constructor(message: string, status: number) {
@@ -21,11 +21,11 @@ export class HostRefusal extends Error {
   }
 }
 
-export function isRefusal(error: unknown, ...statuses: readonly number[]): error is HostRefusal {
-  return error instanceof HostRefusal && statuses.includes(error.status);
+export function isRejection(error: unknown, ...statuses: readonly number[]): error is HostRejection {
+  return error instanceof HostRejection && statuses.includes(error.status);
 }
 
 export function undefinedIfMissing(error: unknown): undefined {
-  if (isRefusal(error, 404)) return undefined;
+  if (isRejection(error, 404)) return undefined;
   throw error;
 }

@@ -36,7 +36,7 @@ export interface Proposal {
   readonly description: string;
 }
 
-/** One repository's pull requests. Calls fail with `HostUnavailable` or `HostRefusal`, and are never repeated here. */
+/** One repository's pull requests. Calls fail with `HostUnavailable` or `HostRejection`, and are never repeated here. */
 export interface Provider {
   readonly mergeMethods: readonly MergeMethod[];
   tip(branch: string): Promise<Tip | undefined>;

@@ -1,4 +1,4 @@
-// An address from the cluster only ever names something. The call about it goes to the configured host.
+// Addresses from the cluster are only parsed for names. Every request goes to the configured host.
 import { z } from "zod";
 import { parseRepository } from "../../clients/hosting/repository.ts";
 import { GITHUB_COM, type Host } from "./config.ts";
@@ -13,19 +13,19 @@ export type RepositoryName = z.infer<typeof repositoryName>;
 export type DeploymentName = z.infer<typeof deploymentName>;
 
 /** argocd-commenter knows only github.com's form of an address, whichever host it calls, so that form is kept too. */
-const spellingsOf = (host: Host): Host[] => [host, GITHUB_COM];
+const acceptedHosts = (host: Host): Host[] => [host, GITHUB_COM];
 
 export function deploymentAt(address: string, host: Host): DeploymentName | undefined {
   const [, apiUrl, owner, repo, id] =
     /^(.+)\/repos\/([^/]+)\/([^/]+)\/deployments\/(\d+)\/?$/.exec(URL.parse(address)?.href ?? "") ?? [];
-  if (!spellingsOf(host).some((each) => each.apiUrl === apiUrl)) return undefined;
+  if (!acceptedHosts(host).some((each) => each.apiUrl === apiUrl)) return undefined;
   return deploymentName.safeParse({ owner, repo, deployment_id: Number(id) }).data;
 }
 
 export function repositoryOn(repoURL: string, host: Host): RepositoryName | undefined {
   const { hostname, path = "" } = parseRepository(repoURL) ?? {};
   const [owner, repo, ...rest] = path.split("/");
-  if (rest.length > 0 || !spellingsOf(host).some((each) => each.hostname === hostname)) return undefined;
+  if (rest.length > 0 || !acceptedHosts(host).some((each) => each.hostname === hostname)) return undefined;
   return repositoryName.safeParse({ owner, repo }).data;
 }
 

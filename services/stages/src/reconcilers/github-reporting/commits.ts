@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { type Application, revisionsIn, sourcesOf } from "@slipway/resources";
 import { repositoryOn, revisionName } from "./addresses.ts";
 import type { Host } from "./config.ts";
-import type { Commit } from "./ledger.ts";
+import type { Commit } from "./state.ts";
 
 const GENERATE_PATHS = "argocd.argoproj.io/manifest-generate-paths";
 

@@ -1,4 +1,3 @@
-import type { KeyObject } from "node:crypto";
 import { parseKey } from "../../clients/github/app.ts";
 import { type Matcher, nameMatcher } from "../../model/patterns.ts";
 
@@ -11,7 +10,12 @@ export interface Host {
 
 export type Credentials =
   | { readonly kind: "token"; readonly token: string }
-  | { readonly kind: "app"; readonly id: string; readonly installation: number; readonly key: KeyObject };
+  | {
+      readonly kind: "app";
+      readonly appId: string;
+      readonly installationId: number;
+      readonly privateKey: string;
+    };
 
 /** Lets Applications report to repositories that are not among their sources. */
 export interface Grant {
@@ -60,7 +64,7 @@ function credentialsIn(read: (name: string) => string): Credentials | undefined 
   const [id = "", installation = "", pem = ""] = APP_VARIABLES.map(read);
   if (!/^\d{1,15}$/.test(installation)) throw new Error("GITHUB_APP_INSTALLATION_ID is not a number");
   try {
-    return { kind: "app", id, installation: Number(installation), key: parseKey(pem) };
+    return { kind: "app", appId: id, installationId: Number(installation), privateKey: parseKey(pem) };
   } catch {
     throw new Error("GITHUB_APP_PRIVATE_KEY is not a private key in PEM form");
   }

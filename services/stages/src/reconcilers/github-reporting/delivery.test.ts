@@ -50,7 +50,7 @@ describe("nothing is lost, repeated or out of order", () => {
   });
 
   test("when a process dies between posting and recording", async () => {
-    await world.sync("Running").pass(world.observer);
+    await world.sync("Running").pass(world.queue);
     const unrecorded = world.record;
     await world.run();
     world.cluster.put(ApplicationHealth, unrecorded);
@@ -70,7 +70,7 @@ describe("nothing is lost, repeated or out of order", () => {
   });
 
   test("when a new replica's cache still shows what the last one delivered", async () => {
-    await world.sync("Running").pass(world.observer);
+    await world.sync("Running").pass(world.queue);
     const stale = world.record;
     await world.sync("Failed").run();
     world.restart();
@@ -79,19 +79,19 @@ describe("nothing is lost, repeated or out of order", () => {
       refresh: get,
       get: async (kind) => (kind === ApplicationHealth ? stale : get(kind)),
     });
-    await world.pass(world.courier);
+    await world.pass(world.sender);
     expect(states()).toEqual(["queued", "failure"]);
   });
 
   test("when the Application moves on during a slow post", async () => {
-    world.github.spoil(/^POST/, { before: () => world.settled("Healthy").pass(world.observer) });
+    world.github.spoil(/^POST/, { before: () => world.settled("Healthy").pass(world.queue) });
     await world.sync("Running").run();
     expectReleaseReported();
   });
 
   test("when the Application is gone before its last status is out", async () => {
     await release();
-    await world.deleting().pass(world.observer);
+    await world.deleting().pass(world.queue);
     world.cluster.objects.delete(Application);
     world.cluster.collect(ApplicationHealth);
     await world.run();
@@ -144,7 +144,7 @@ describe("a first start", () => {
     expect(headlinesOf(world.pull)).toEqual(["Synced", "Healthy"]);
   });
 
-  test("is what a damaged ledger falls back to", async () => {
+  test("is what a damaged state falls back to", async () => {
     await release();
     world.cluster.put(ApplicationHealth, {
       metadata: { ...world.record.metadata, annotations: { [GITHUB_REPORTS]: "{" } },
@@ -224,7 +224,7 @@ describe("given up, with a warning", () => {
 
   test("are the oldest reports, when more wait than an annotation holds", async () => {
     const resources = Array(5).fill({ status: "SyncFailed", message: "語".repeat(2000) });
-    for (let count = 0; count < 10; count++) await world.sync("Failed", { resources }).pass(world.observer);
+    for (let count = 0; count < 10; count++) await world.sync("Failed", { resources }).pass(world.queue);
     expect(Buffer.byteLength(world.record.metadata.annotations[GITHUB_REPORTS])).toBeLessThan(256 * 1024);
     await world.run();
     expect([world.pull.comments.length, world.eventsOf("CreateCommentError").length]).toEqual([4, 6]);

@@ -1,15 +1,14 @@
-import { messageOf } from "@slipway/async";
+import { messageOf, sleep } from "@slipway/async";
 import { ARGOCD_COMMENTER } from "@slipway/resources";
-import type { Controller } from "@slipway/runtime";
+import type { Reconciler } from "@slipway/runtime";
 import type { Logger } from "@slipway/service";
 import type { StagesContext } from "../../context.ts";
-import { SYSTEM_CLOCK } from "./clock.ts";
 import { readConfig, type ReportingConfig } from "./config.ts";
-import { courier } from "./courier.ts";
+import { reportSenderReconciler } from "./sender/index.ts";
 import { firstStartIn } from "./first-start.ts";
-import { observer } from "./observer.ts";
+import { reportQueueReconciler } from "./queue/index.ts";
 
-/** Says whether reporting is on. A fault in its settings switches it off, and leaves the rest of the service running. */
+/** Logs whether reporting is on. Invalid settings switch it off, and leave the rest of the service running. */
 export function configureReporting(env: NodeJS.ProcessEnv, log: Logger): ReportingConfig | undefined {
   try {
     const config = readConfig(env);
@@ -22,24 +21,23 @@ export function configureReporting(env: NodeJS.ProcessEnv, log: Logger): Reporti
   }
 }
 
-export function reportingControllers(
+export function reportingReconcilers(
   context: StagesContext,
   config: ReportingConfig | undefined,
-): Controller[] {
+): Reconciler[] {
   const { cluster, client, events, scopes, settings, log } = context;
   const scope = scopes.find(({ replaces }) => replaces === ARGOCD_COMMENTER);
   if (config === undefined || scope === undefined) return [];
 
-  let known: number | undefined;
-  const firstStart = async (): Promise<number> => (known ??= await firstStartIn(settings.namespace, cluster));
-  // At once, and not with the first Application, which would then count as history.
+  const firstStart = firstStartIn(settings.namespace, cluster);
+  // Waiting for the first Application would make that Application older than the first start.
   scope.onChange(() => {
     if (scope.handlesUnlabelled || settings.unlabelled === "never")
-      firstStart().catch((error: unknown) =>
-        log.warn({ cause: messageOf(error) }, "cannot note when reporting began"),
-      );
+      firstStart
+        .load()
+        .catch((error: unknown) => log.warn({ cause: messageOf(error) }, "cannot note when reporting began"));
   });
 
-  const reporting = { cluster, client, events, scope, config, clock: SYSTEM_CLOCK, firstStart };
-  return [observer(reporting), courier(reporting)];
+  const reporting = { cluster, client, events, scope, config, sleep, firstStart };
+  return [reportQueueReconciler(reporting), reportSenderReconciler(reporting)];
 }

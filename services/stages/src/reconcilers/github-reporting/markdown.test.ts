@@ -1,10 +1,10 @@
 import { expect, test } from "@jest/globals";
-import { code, inert, linked } from "./markdown.ts";
+import { code, escaped, linked } from "./markdown.ts";
 
 test.each(["", "it was denied", 'Deployment "web" exceeded its deadline (600 seconds).'])(
   "%j stays as it is",
   (text) => {
-    expect(inert(text)).toBe(text);
+    expect(escaped(text)).toBe(text);
   },
 );
 
@@ -28,7 +28,7 @@ test.each([
   "**a**",
   "a\\",
 ])("%j becomes code", (text) => {
-  expect(inert(text)).toBe(`\`${text}\``);
+  expect(escaped(text)).toBe(`\`${text}\``);
 });
 
 test.each([

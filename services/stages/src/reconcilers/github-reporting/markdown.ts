@@ -8,7 +8,7 @@ export function code(text: string): string {
 }
 
 /** Plain words stay as they are. Anything else could mean something to GitHub, and becomes code. */
-export function inert(text: string): string {
+export function escaped(text: string): string {
   const line = oneLine(text);
   return line === "" || line.split(" ").every((word) => ORDINARY_WORD.test(word)) ? line : code(line);
 }

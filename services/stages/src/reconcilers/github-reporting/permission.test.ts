@@ -83,7 +83,7 @@ test("an Application that Argo CD has never accepted cannot end a deployment by 
 });
 
 test("a stored report for another repository is dropped", async () => {
-  await world.sync("Running").pass(world.observer);
+  await world.sync("Running").pass(world.queue);
   const { metadata } = world.record;
   const annotations = {
     [GITHUB_REPORTS]: metadata.annotations[GITHUB_REPORTS].replaceAll('"repo":"config"', '"repo":"theirs"'),

@@ -2,7 +2,7 @@
 import { type Application, keyOf, sourcesOf } from "@slipway/resources";
 import { type RepositoryName, repositoryOn } from "./addresses.ts";
 import type { ReportingConfig } from "./config.ts";
-import type { Report } from "./ledger.ts";
+import type { Report } from "./state.ts";
 
 export type Permissions = Pick<ReportingConfig, "host" | "grants">;
 
@@ -11,7 +11,7 @@ export function permissionFor(
   application: Application,
   repository: RepositoryName,
   { host, grants }: Permissions,
-): "allowed" | "pending" | "refused" {
+): "allowed" | "pending" | "denied" {
   const name = fullName(repository);
   const isAmong = (sources: readonly { readonly repoURL?: string }[]): boolean =>
     sources.some(({ repoURL = "" }) => fullName(repositoryOn(repoURL, host)) === name);
@@ -27,7 +27,7 @@ export function permissionFor(
     ? isAmong(sourcesOf({ spec: compared }))
     : isNamed && status !== undefined && status.sync?.status !== "Unknown";
   if (isAccepted) return "allowed";
-  return isNamed ? "pending" : "refused";
+  return isNamed ? "pending" : "denied";
 }
 
 /** A repository in the report to which the Application may not report, if there is one. */

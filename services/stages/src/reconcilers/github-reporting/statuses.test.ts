@@ -79,7 +79,7 @@ describe("the health of an Application", () => {
 
   test("does not wait for it when there is no operation", async () => {
     world.annotate(absent()).settled("Healthy");
-    await world.pass(world.observer);
+    await world.pass(world.queue);
     await world.change({ status: { operationState: undefined } }).run();
     expect(world.eventsOf("DeploymentNotFound")).toEqual([]);
     expect(world.eventsOf("DeploymentNotFoundRetryTimeout")).toHaveLength(1);

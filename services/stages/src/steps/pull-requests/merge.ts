@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isRefusal } from "../../clients/hosting/errors.ts";
+import { isRejection } from "../../clients/hosting/errors.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { duration } from "../duration.ts";
 import { defineStep, type Outcome } from "../step.ts";
@@ -36,7 +36,7 @@ async function merge(provider: Provider, config: Config): Promise<Outcome> {
   if (before.state !== "open" || before.checking || before.obstacle) return outcomeOf(before, config);
 
   const refusal = await provider.merge(before, mergeMethod).catch((error: unknown) => {
-    if (isRefusal(error, ...NOT_MERGEABLE)) return error.message;
+    if (isRejection(error, ...NOT_MERGEABLE)) return error.message;
     throw error;
   });
   // Somebody else may have merged it, or pushed to it, in which case the refusal is out of date.

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isRefusal } from "../../clients/hosting/errors.ts";
+import { isRejection } from "../../clients/hosting/errors.ts";
 import { defineStep, type Outcome } from "../step.ts";
 import { unsupportedProvider } from "./choose-provider.ts";
 import { adoptable, proposalFor } from "./plan-opening.ts";
@@ -67,7 +67,7 @@ async function ensurePullRequest(
     return await provider.create(branches, proposalFor(config, source.message, branches.source));
   } catch (error) {
     // Both hosts refuse a second open one, which is how a race with an earlier attempt ends.
-    const winner = isRefusal(error, 409, 422) ? await findExisting() : undefined;
+    const winner = isRejection(error, 409, 422) ? await findExisting() : undefined;
     if (winner) return winner;
     throw error;
   }

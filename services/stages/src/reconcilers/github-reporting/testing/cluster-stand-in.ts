@@ -9,10 +9,7 @@ export class ClusterStandIn {
   writes = [];
   #version = 0;
 
-  constructor(clock) {
-    this.clock = clock;
-  }
-
+  isFresh = () => true;
   get = async (kind) => (this.objects.has(kind) ? trimmed(kind, this.objects.get(kind)) : undefined);
   refresh = (kind) => this.get(kind);
 
@@ -30,7 +27,7 @@ export class ClusterStandIn {
 
   /** A write by somebody else. */
   put(kind, object) {
-    const made = { uid: randomUUID(), creationTimestamp: timestamp(this.clock.now()) };
+    const made = { uid: randomUUID(), creationTimestamp: timestamp(Date.now()) };
     const metadata = { ...made, ...object.metadata, resourceVersion: String(++this.#version) };
     const stored = JSON.parse(JSON.stringify({ kind: kind.kind, ...object, metadata }));
     if (kind.kind === "ApplicationHealth" && metadata.deletionTimestamp && !metadata.finalizers?.length)
@@ -44,7 +41,7 @@ export class ClusterStandIn {
     const object = this.objects.get(kind);
     this.put(kind, {
       ...object,
-      metadata: { ...object.metadata, deletionTimestamp: timestamp(this.clock.now()) },
+      metadata: { ...object.metadata, deletionTimestamp: timestamp(Date.now()) },
     });
   }
 }

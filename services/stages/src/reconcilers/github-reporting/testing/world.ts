@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect } from "@jest/globals";
+import { afterEach, beforeEach, expect, jest } from "@jest/globals";
 import {
   Application,
   ApplicationHealth,
@@ -7,20 +7,22 @@ import {
   DEPLOYMENT_URL,
   timestamp,
 } from "@slipway/resources";
+import { drive } from "@slipway/runtime";
 import { startGitHubStandIn } from "../../../clients/github/testing/stand-in.ts";
 import { readConfig } from "../config.ts";
-import { courier } from "../courier.ts";
-import { observer } from "../observer.ts";
+import { reportSenderReconciler } from "../sender/index.ts";
+import { reportQueueReconciler } from "../queue/index.ts";
 import { mergedPull, operationState } from "./applications.ts";
 import { ClusterStandIn } from "./cluster-stand-in.ts";
 
 export const LINK = "https://cd.example.com/applications/shop";
 
-/** Gives each test one Application, its deployment and its pull request, and the two controllers on a clock of its own. */
+/** Gives each test one Application, its deployment and its pull request, and the two reconcilers on a clock of its own. */
 export function worldForEachTest() {
   const world = new World();
   beforeEach(() => world.open());
   afterEach(async () => {
+    world.clock.mockRestore();
     await world.github.close();
     expect(world.github.violations).toEqual([]);
   });
@@ -30,13 +32,13 @@ export function worldForEachTest() {
 class World {
   async open() {
     this.now = Math.floor(Date.now() / 1000) * 1000;
-    this.clock = { now: () => this.now, sleep: async (ms) => void (this.now += ms) };
-    this.github = Object.assign(await startGitHubStandIn(), { now: this.clock.now });
+    this.clock = jest.spyOn(Date, "now").mockImplementation(() => this.now);
+    this.github = Object.assign(await startGitHubStandIn(), { now: () => this.now });
     this.repository = await this.github.createRepository("acme/config");
     Object.assign(this, {
       deployment: this.github.createDeployment(this.repository),
       pull: mergedPull(this.repository, ["apps/shop/values.yaml"]),
-      cluster: new ClusterStandIn(this.clock),
+      cluster: new ClusterStandIn(),
       firstStart: this.now,
       rollouts: [],
       events: [],
@@ -55,16 +57,19 @@ class World {
   /** A new process, which remembers nothing. */
   restart(env = { GITHUB_TOKEN: this.github.password }) {
     const client = { homeOf: () => client, list: async () => this.rollouts };
-    const reporting = {
+    const firstStart = { load: async () => (firstStart.time = this.firstStart) };
+    this.context = {
       cluster: this.cluster,
       client,
-      events: { record: ({ kind }, notice) => this.events.push({ on: kind, ...notice }) },
+      events: { record: ({ kind }, event) => this.events.push({ on: kind, ...event }) },
       scope: { replaces: ARGOCD_COMMENTER, handles: () => this.isHandled },
       config: readConfig({ ...env, GITHUB_ENTERPRISE_URL: this.github.url }),
-      clock: this.clock,
-      firstStart: async () => this.firstStart,
+      sleep: async (ms) => void (this.now += ms),
+      firstStart,
     };
-    Object.assign(this, { observer: observer(reporting), courier: courier(reporting), wakeAt: undefined });
+    this.queue = reportQueueReconciler(this.context);
+    this.sender = reportSenderReconciler(this.context);
+    this.wakeAt = undefined;
   }
 
   get application() {
@@ -83,7 +88,7 @@ class World {
     return this.events.filter((event) => event.reason === reason);
   }
 
-  /** Replaces fields of the Application's metadata, spec and status. No controller runs. */
+  /** Replaces fields of the Application's metadata, spec and status. No reconciler runs. */
   change({ metadata, spec, status, ...rest }) {
     const { application: old } = this;
     this.cluster.put(Application, {
@@ -125,22 +130,22 @@ class World {
     return this.change({ metadata: { deletionTimestamp: timestamp(this.now) } });
   }
 
-  pass(controller) {
+  pass(reconciler) {
     const keep = (...entry) => this.logs.push(entry);
     const pass = { signal: new AbortController().signal, log: { info: keep, warn: keep }, justGained: false };
-    return controller.reconcile("argocd/shop", pass);
+    return drive(reconciler, { ...pass, key: "argocd/shop" }, this.context);
   }
 
-  /** Runs both controllers until neither writes. */
+  /** Runs both reconcilers until neither writes. */
   async run() {
     for (let writes = -1; writes < this.cluster.writes.length;) {
       writes = this.cluster.writes.length;
-      const results = [await this.pass(this.observer), await this.pass(this.courier)];
+      const results = [await this.pass(this.queue), await this.pass(this.sender)];
       this.wakeAt = Math.min(...results.map(({ wakeAt }) => wakeAt ?? Infinity));
     }
   }
 
-  /** Lets time pass. The controllers run only when they asked to. */
+  /** Lets time pass. The reconcilers run only when they asked to. */
   async wait(ms) {
     const end = this.now + ms;
     while (this.wakeAt <= end) {

@@ -3,7 +3,7 @@ import type { Event } from "@slipway/kube";
 import { DEPLOYMENT_URL } from "@slipway/resources";
 import type { RepositoryName } from "./addresses.ts";
 import { GRANTS_VARIABLE, type Host } from "./config.ts";
-import { asHealth, asPhase, type CommentReport, type Report, type StatusReport } from "./ledger.ts";
+import { asHealth, asPhase, type CommentReport, type Report, type StatusReport } from "./state.ts";
 
 export function statusCreated(report: StatusReport, state: string): Event {
   const message = `posted ${state} to ${deploymentOf(report)} for ${report.change}`;

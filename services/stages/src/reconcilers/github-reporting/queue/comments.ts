@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Application, isDeleting } from "@slipway/resources";
-import { syncedRevisions } from "./commits.ts";
-import type { CommentReport, Ledger, Problem } from "./ledger.ts";
-import { cut } from "./markdown.ts";
-import { healthProblems, type News, syncProblems } from "./sync.ts";
+import { syncedRevisions } from "../commits.ts";
+import type { CommentReport, ReportingState, ResourceError } from "../state.ts";
+import { cut } from "../markdown.ts";
+import { healthErrors, type SyncProgress, syncErrors } from "../sync.ts";
 
 /** Far below GitHub's 65,536 for a comment, because many reports may have to wait in one annotation. */
 const MAX_LIST = 12_000;
@@ -11,15 +11,15 @@ const MAX_FIELD = 2000;
 const LINE_OVERHEAD = 50;
 
 type Change = CommentReport["change"];
-type CommentEntry = Pick<Ledger, "commentedHealth" | "healthyRevisions">;
+type CommentEntry = Pick<ReportingState, "commentedHealth" | "healthyRevisions">;
 
 export interface CommentPlan {
   readonly entry: CommentEntry;
   readonly changes: readonly Change[];
 }
 
-export function planComments(before: CommentEntry, news: News): CommentPlan {
-  const { application, isNewPhase, phase, health } = news;
+export function planComments(before: CommentEntry, progress: SyncProgress): CommentPlan {
+  const { application, isNewPhase, phase, health } = progress;
   const { healthyRevisions } = before;
   const commentedHealth = isNewPhase ? undefined : before.commentedHealth;
   const entry = { commentedHealth, healthyRevisions };
@@ -41,7 +41,7 @@ export function describeComment(
   application: Application,
 ): Pick<CommentReport, "problems" | "omitted" | "healthyRevision"> {
   let room = MAX_LIST;
-  const all = problemsBehind(change, application);
+  const all = errorsBehind(change, application);
   const problems = all
     .map((each) => ({
       ...each,
@@ -56,8 +56,8 @@ export function describeComment(
   };
 }
 
-function problemsBehind(change: Change, application: Application): Problem[] {
-  if (change === "Degraded") return healthProblems(application);
+function errorsBehind(change: Change, application: Application): ResourceError[] {
+  if (change === "Degraded") return healthErrors(application);
   const hasFailed = change === "Failed" || change === "Error";
-  return hasFailed ? syncProblems(application, "SyncFailed", "PruneSkipped") : [];
+  return hasFailed ? syncErrors(application, "SyncFailed", "PruneSkipped") : [];
 }

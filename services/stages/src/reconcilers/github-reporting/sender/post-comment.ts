@@ -1,11 +1,11 @@
-import { undefinedIfMissing } from "../../clients/hosting/errors.ts";
-import type { GitHub } from "../../clients/github/client.ts";
+import { undefinedIfMissing } from "../../../clients/hosting/errors.ts";
+import type { GitHub } from "../../../clients/github/client.ts";
 import { commentBody } from "./comment-body.ts";
-import { isUnder } from "./commits.ts";
+import { isUnder } from "../commits.ts";
 import { isFinal } from "./connection.ts";
-import type { CommentReport, Commit } from "./ledger.ts";
-import { commentCreated, failed } from "./notices.ts";
-import type { Posting } from "./post-status.ts";
+import type { CommentReport, Commit } from "../state.ts";
+import { commentCreated, failed } from "../events.ts";
+import type { PostContext } from "./post-status.ts";
 
 const PULL_COMMENTS = "/repos/{owner}/{repo}/issues/{issue_number}/comments";
 const COMMIT_COMMENTS = "/repos/{owner}/{repo}/commits/{commit_sha}/comments";
@@ -19,37 +19,37 @@ interface Thread {
 }
 
 /**
- * Safe to repeat: each comment carries a hidden mark, which is looked for first.
- * A thread that refuses, such as a locked pull request, does not stop the others.
+ * Safe to repeat: each comment carries a hidden marker, which is looked for first.
+ * A thread that rejects it, such as a locked pull request, does not stop the others.
  */
 export async function postComment(
   report: CommentReport,
-  posting: Posting,
+  context: PostContext,
   commitComments: boolean,
-): Promise<"done" | "refused"> {
-  const { github, notify } = posting;
-  let refusals = 0;
-  function noteRefusal(error: unknown): undefined {
+): Promise<"done" | "rejected"> {
+  const { github, recordEvent } = context;
+  let rejections = 0;
+  function noteRejection(error: unknown): undefined {
     if (!isFinal(error)) throw error;
-    refusals++;
-    notify(failed(report, error.message));
+    rejections++;
+    recordEvent(failed(report, error.message));
   }
 
-  async function comment(thread: Thread, body: string, mark: string): Promise<void> {
+  async function comment(thread: Thread, body: string, marker: string): Promise<void> {
     const earlier = await thread.comments().catch(undefinedIfMissing);
-    if (earlier?.some((each) => each.body?.includes(mark))) return;
-    await thread.add(`${body}\n\n${mark}`);
-    notify(commentCreated(report, thread.name));
+    if (earlier?.some((each) => each.body?.includes(marker))) return;
+    await thread.add(`${body}\n\n${marker}`);
+    recordEvent(commentCreated(report, thread.name));
   }
 
   for (const [index, commit] of report.commits.entries()) {
-    const pulls = await relatedPulls(commit, github).catch(noteRefusal);
+    const pulls = await relatedPulls(commit, github).catch(noteRejection);
     const threads = pulls?.length === 0 && commitComments ? [commitThread(commit, github)] : (pulls ?? []);
-    const body = commentBody(report, commit.revision, posting);
+    const body = commentBody(report, commit.revision, context);
     for (const thread of threads)
-      await comment(thread, body, `<!-- slipway ${report.id}.${index} -->`).catch(noteRefusal);
+      await comment(thread, body, `<!-- slipway ${report.id}.${index} -->`).catch(noteRejection);
   }
-  return refusals > 0 ? "refused" : "done";
+  return rejections > 0 ? "rejected" : "done";
 }
 
 async function relatedPulls({ owner, repo, revision, paths }: Commit, github: GitHub): Promise<Thread[]> {

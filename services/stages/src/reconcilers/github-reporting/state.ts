@@ -1,6 +1,7 @@
 import {
   type Application,
   type ApplicationHealth,
+  controllerOf,
   GITHUB_REPORTS,
   isDeleting,
   type StringMap,
@@ -8,7 +9,7 @@ import {
 import { z } from "zod";
 import { deploymentName, repositoryName, revisionName } from "./addresses.ts";
 
-/** Keeps the ledger, which its Application's deletion would take along, until all in it is delivered. */
+/** A finalizer that keeps the record, after its Application is deleted, until every report is sent. */
 export const UNDELIVERED = "slipway/undelivered-reports";
 
 const text = z.string();
@@ -27,7 +28,7 @@ const statusReport = z.object({
   environmentUrl: text.optional(),
 });
 
-const problem = z.object({ status: text, resource: text, message: text });
+const resourceError = z.object({ status: text, resource: text, message: text });
 const commit = repositoryName.extend({ revision: revisionName, paths: z.array(text) });
 
 const commentReport = z.object({
@@ -35,8 +36,8 @@ const commentReport = z.object({
   kind: z.literal("comment"),
   change: z.union([phase, health]),
   commits: z.array(commit),
-  problems: z.array(problem),
-  /** How many more problems there were than fit. */
+  problems: z.array(resourceError),
+  /** How many more errors there were than fit in `problems`. */
   omitted: z.int(),
   /** Becomes `status.lastHealthyRevision` on delivery. */
   healthyRevision: text.optional(),
@@ -48,15 +49,15 @@ const deploymentEntry = z.object({
   refusedUrl: text.optional(),
   health: health.optional(),
   absence: absence.optional(),
-  /** GitHub's last word was that there is no such deployment. */
+  /** GitHub last answered that there is no such deployment. */
   notFound: z.boolean().optional(),
-  /** The URL came after the sync's latest news, which is not passed on before this time. */
+  /** The URL was set after the sync's last change, which is not reported to it before this time. */
   heldUntil: z.number().optional(),
   /** The URL replaced a real deployment's at this time, and is held until Argo CD has looked at git again. */
   replacedAt: z.number().optional(),
 });
 
-const ledger = z.object({
+const reportingState = z.object({
   /** The `startedAt` of the latest sync seen, and its phase. */
   sync: text.optional(),
   phase: text.optional(),
@@ -64,50 +65,50 @@ const ledger = z.object({
   commentedHealth: health.optional(),
   /** One for each source. */
   healthyRevisions: z.array(text).optional(),
-  /** Seen, and not yet on GitHub. Oldest first. */
+  /** The reports that are not yet on GitHub. Oldest first. */
   outbox: z.array(z.discriminatedUnion("kind", [statusReport, commentReport])),
 });
 
 export type Phase = z.infer<typeof phase>;
 export type Health = z.infer<typeof health>;
-export type Problem = z.infer<typeof problem>;
+export type ResourceError = z.infer<typeof resourceError>;
 export type Commit = z.infer<typeof commit>;
 export type StatusReport = z.infer<typeof statusReport>;
 export type CommentReport = z.infer<typeof commentReport>;
 export type Report = StatusReport | CommentReport;
 export type DeploymentEntry = z.infer<typeof deploymentEntry>;
-export type Ledger = z.infer<typeof ledger>;
+export type ReportingState = z.infer<typeof reportingState>;
 
-export const EMPTY_LEDGER: Ledger = { deployment: {}, outbox: [] };
+export const EMPTY_STATE: ReportingState = { deployment: {}, outbox: [] };
 
 export const asPhase = (value: unknown): Phase | undefined => phase.safeParse(value).data;
 export const asHealth = (value: unknown): Health | undefined => health.safeParse(value).data;
 
-/** Undefined where there is none, or it was edited beyond use. */
-export function ledgerOf(record: ApplicationHealth | undefined): Ledger | undefined {
+/** Undefined if the annotation is absent or invalid. */
+export function stateOf(record: ApplicationHealth | undefined): ReportingState | undefined {
   try {
-    return ledger.parse(JSON.parse(record?.metadata.annotations?.[GITHUB_REPORTS] ?? ""));
+    return reportingState.parse(JSON.parse(record?.metadata.annotations?.[GITHUB_REPORTS] ?? ""));
   } catch {
     return undefined;
   }
 }
 
-export interface LedgerMetadata {
+export interface StateMetadata {
   readonly annotations: StringMap;
   readonly finalizers: readonly string[];
 }
 
-/** What to write so that `record` holds the ledger, or undefined if it does. */
+/** What to write so that `record` holds the state, or undefined if it does. */
 export function metadataFor(
-  wanted: Ledger,
+  wanted: ReportingState,
   record: ApplicationHealth | undefined,
   application: Application | undefined,
-): LedgerMetadata | undefined {
+): StateMetadata | undefined {
   // Parsing puts the fields in one order.
-  const json = JSON.stringify(ledger.parse(wanted));
+  const json = JSON.stringify(reportingState.parse(wanted));
   const { annotations, finalizers = [] } = record?.metadata ?? {};
   const isKept = finalizers.includes(UNDELIVERED);
-  // A foreground deletion takes the record first, and with it the memory that `inactive` was posted.
+  // A foreground deletion removes the record first. Without the record, `inactive` would be posted again.
   const isNeeded = wanted.outbox.length > 0 || (application !== undefined && isDeleting(application));
   const keep = isNeeded && (isKept || record === undefined || !isDeleting(record));
   if (json === annotations?.[GITHUB_REPORTS] && keep === isKept) return undefined;
@@ -115,4 +116,9 @@ export function metadataFor(
     annotations: { [GITHUB_REPORTS]: json },
     finalizers: [...finalizers.filter((each) => each !== UNDELIVERED), ...(keep ? [UNDELIVERED] : [])],
   };
+}
+
+/** False for a record that an earlier Application of the same name left behind. */
+export function isRecordOf(record: ApplicationHealth, { metadata }: Application): boolean {
+  return (controllerOf(record)?.uid ?? metadata.uid) === metadata.uid;
 }

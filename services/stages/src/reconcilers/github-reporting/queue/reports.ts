@@ -2,61 +2,63 @@ import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Event } from "@slipway/kube";
 import type { Application, ApplicationHealth } from "@slipway/resources";
-import { deploymentAt } from "./addresses.ts";
-import { syncedCommits, syncedRevisions } from "./commits.ts";
-import { EMPTY_LEDGER, type Ledger, ledgerOf, type Report } from "./ledger.ts";
-import { deploymentNotAllowed, failed, invalidUrl } from "./notices.ts";
-import { permissionFor, type Permissions } from "./permission.ts";
-import { describeComment, planComments } from "./plan-comments.ts";
-import { deploymentUrlOf, describeStatus, planStatuses, type StatusPlan } from "./plan-statuses.ts";
-import { lastOperationAt, type News, phaseOf, verdictOn } from "./sync.ts";
+import { deploymentAt } from "../addresses.ts";
+import { syncedCommits, syncedRevisions } from "../commits.ts";
+import { EMPTY_STATE, type ReportingState, stateOf, type Report } from "../state.ts";
+import { deploymentNotAllowed, failed, invalidUrl } from "../events.ts";
+import { permissionFor, type Permissions } from "../permission.ts";
+import { describeComment, planComments } from "./comments.ts";
+import { deploymentUrlOf, describeStatus, planStatuses, type StatusPlan } from "./statuses.ts";
+import { lastOperationAt, type SyncProgress, phaseOf, reportableHealth } from "../sync.ts";
 
 /** Half of what Kubernetes allows for an object's annotations. */
 const MAX_OUTBOX_BYTES = 128 * 1024;
 
-export interface Observed extends Permissions {
+interface QueueInput extends Permissions {
   readonly application: Application;
   readonly record: ApplicationHealth | undefined;
   /** When reporting first ran in this cluster. */
   readonly firstStart: number;
-  /** Argo CD's Healthy is not yet proof. */
-  readonly isHealthDoubted?: boolean;
+  /** Set while Argo CD's Healthy is not yet verified. */
+  readonly ignoreHealth?: boolean;
 }
 
-export interface Plan {
+export interface QueueUpdate {
   /** Its outbox is all that is still to be reported. */
-  readonly ledger: Ledger;
-  /** For once the ledger is stored. */
-  readonly notices: readonly Event[];
+  readonly state: ReportingState;
+  /** To record once the state is stored. */
+  readonly events: readonly Event[];
   readonly wakeAt: number | undefined;
 }
 
 /** Compares the Application with what was last seen of it, and queues a report for each difference. */
-export function plan(observed: Observed, now: number): Plan {
-  const { application, record, host } = observed;
-  const stored = ledgerOf(record);
-  const before = stored ?? inheritedFrom(observed);
+export function queueReports(input: QueueInput, now: number): QueueUpdate {
+  const { application, record, host } = input;
+  const stored = stateOf(record);
+  const before = stored ?? inheritedFrom(input);
   const { startedAt: sync, phase } = application.status?.operationState ?? {};
-  const verdict = observed.isHealthDoubted ? undefined : verdictOn(application);
-  const news: News = {
+  const assessment = input.ignoreHealth ? undefined : reportableHealth(application);
+  const progress: SyncProgress = {
     application,
     isNewPhase: sync !== before.sync || phase !== before.phase,
     phase: phaseOf(application),
-    health: verdict && verdict.from <= now ? verdict.health : undefined,
+    health: assessment && assessment.from <= now ? assessment.health : undefined,
     now,
   };
   const namedUrl = deploymentUrlOf(application);
   const deployment = deploymentAt(namedUrl ?? "", host);
-  const permission = deployment ? permissionFor(application, deployment, observed) : "allowed";
+  const permission = deployment ? permissionFor(application, deployment, input) : "allowed";
   // A URL that is allowed later then counts as new, and gets the present state.
-  const refusedUrl = permission === "refused" ? namedUrl : undefined;
+  const refusedUrl = permission === "denied" ? namedUrl : undefined;
   const statuses: StatusPlan =
-    permission === "allowed" ? planStatuses(before.deployment, news) : { entry: { refusedUrl }, changes: [] };
-  const comments = planComments(before, news);
+    permission === "allowed"
+      ? planStatuses(before.deployment, progress)
+      : { entry: { refusedUrl }, changes: [] };
+  const comments = planComments(before, progress);
 
   const { url } = statuses.entry;
   const commits = syncedCommits(application, host).filter(
-    (commit) => permissionFor(application, commit, observed) === "allowed",
+    (commit) => permissionFor(application, commit, input) === "allowed",
   );
   const queued = (...parts: unknown[]): Pick<Report, "id" | "queuedAt"> => ({
     id: hash("sha256", JSON.stringify([application.metadata.uid, sync, ...parts])).slice(0, 20),
@@ -81,14 +83,14 @@ export function plan(observed: Observed, now: number): Plan {
     ...before.outbox.filter(
       (each) => each.kind !== "status" || !isDeepStrictEqual(each.deployment, abandoned),
     ),
-    ...(stored === undefined && isHistory(observed) ? [] : reports),
+    ...(stored === undefined && predatesReporting(input) ? [] : reports),
   ];
   const outbox = newestThatFit(all);
   const dropped = all.slice(0, all.length - outbox.length);
-  const times = [verdict?.from ?? now, statuses.entry.heldUntil ?? now].filter((time) => time > now);
+  const times = [assessment?.from ?? now, statuses.entry.heldUntil ?? now].filter((time) => time > now);
   return {
-    ledger: { sync, phase, deployment: statuses.entry, ...comments.entry, outbox },
-    notices: [
+    state: { sync, phase, deployment: statuses.entry, ...comments.entry, outbox },
+    events: [
       ...(url && isNewUrl && !deployment ? [invalidUrl(host)] : []),
       ...(deployment && refusedUrl && refusedUrl !== before.deployment.refusedUrl
         ? [deploymentNotAllowed(deployment)]
@@ -99,15 +101,15 @@ export function plan(observed: Observed, now: number): Plan {
   };
 }
 
-/** All that argocd-commenter leaves behind is the revision of the first source. */
-function inheritedFrom({ application, record }: Observed): Ledger {
+/** The state for an Application that argocd-commenter reported on. It stores only the first source's revision. */
+function inheritedFrom({ application, record }: QueueInput): ReportingState {
   const last = record?.status?.lastHealthyRevision;
   const [, ...others] = syncedRevisions(application);
-  return { ...EMPTY_LEDGER, healthyRevisions: last ? [last, ...others] : undefined };
+  return { ...EMPTY_STATE, healthyRevisions: last ? [last, ...others] : undefined };
 }
 
-/** For an Application with no ledger. A record without one shows that somebody has reported on it before. */
-function isHistory({ application, record, firstStart }: Observed): boolean {
+/** Whether an Application with no stored state has only changes from before reporting began, or that another tool reported. */
+function predatesReporting({ application, record, firstStart }: QueueInput): boolean {
   const { creationTimestamp, deletionTimestamp = "" } = application.metadata;
   const times = [Date.parse(creationTimestamp), Date.parse(deletionTimestamp), lastOperationAt(application)];
   return record !== undefined || !times.some((time) => time >= firstStart);

@@ -1,6 +1,6 @@
-import { isCommitId } from "./commits.ts";
-import type { CommentReport } from "./ledger.ts";
-import { code, inert, linked } from "./markdown.ts";
+import { isCommitId } from "../commits.ts";
+import type { CommentReport } from "../state.ts";
+import { code, escaped, linked } from "../markdown.ts";
 
 const HEADLINES: Record<CommentReport["change"], (application: string, revision: string) => string> = {
   Running: (application, revision) => `:warning: Syncing ${application} to ${revision}`,
@@ -20,9 +20,9 @@ export interface Subject {
 export function commentBody(report: CommentReport, revision: string, { name, link }: Subject): string {
   const { change, problems, omitted } = report;
   return [
-    HEADLINES[change](linked(name, link), isCommitId(revision) ? revision : inert(revision)),
+    HEADLINES[change](linked(name, link), isCommitId(revision) ? revision : escaped(revision)),
     ...problems.map(
-      ({ status, resource, message }) => `- ${inert(status)} ${code(resource)}: ${inert(message)}`,
+      ({ status, resource, message }) => `- ${escaped(status)} ${code(resource)}: ${escaped(message)}`,
     ),
     ...(omitted > 0 ? [`- and ${omitted} more`] : []),
   ].join("\n");

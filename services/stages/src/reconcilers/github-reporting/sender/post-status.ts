@@ -1,9 +1,9 @@
 import type { Event } from "@slipway/kube";
-import type { GitHub } from "../../clients/github/client.ts";
-import { HostUnavailable, isRefusal } from "../../clients/hosting/errors.ts";
-import { webUrl } from "./addresses.ts";
-import type { StatusReport } from "./ledger.ts";
-import { alreadyHealthy, statusCreated } from "./notices.ts";
+import type { GitHub } from "../../../clients/github/client.ts";
+import { HostUnavailable, isRejection } from "../../../clients/hosting/errors.ts";
+import { webUrl } from "../addresses.ts";
+import type { StatusReport } from "../state.ts";
+import { alreadyHealthy, statusCreated } from "../events.ts";
 
 const STATUSES = "/repos/{owner}/{repo}/deployments/{deployment_id}/statuses";
 
@@ -18,21 +18,21 @@ const STATES = {
   Deleting: "inactive",
 } as const satisfies Record<StatusReport["change"], string>;
 
-export interface Posting {
+export interface PostContext {
   readonly github: GitHub;
   readonly name: string;
   /** The Application's page in Argo CD. */
   readonly link: string | undefined;
-  readonly notify: (notice: Event) => void;
+  readonly recordEvent: (event: Event) => void;
 }
 
 /** Safe to repeat: a status that is already the latest is not posted again. */
 export async function postStatus(
   report: StatusReport,
-  posting: Posting,
+  context: PostContext,
   isRetry: boolean,
 ): Promise<"done" | "notFound"> {
-  const { github, link, notify } = posting;
+  const { github, link, recordEvent } = context;
   const { deployment, description } = report;
   const state = STATES[report.change];
   const latest = await github.request(`GET ${STATUSES}`, { ...deployment, per_page: 1 }).then(
@@ -40,14 +40,14 @@ export async function postStatus(
     (error: unknown) => {
       // The attempt before may have taken effect, and only the lookup can tell.
       if (isRetry && error instanceof HostUnavailable) throw error;
-      return isRefusal(error, 404) ? ("notFound" as const) : undefined;
+      return isRejection(error, 404) ? ("notFound" as const) : undefined;
     },
   );
 
   if (latest === "notFound") {
     if (state !== "inactive") return "notFound";
   } else if (latest?.state === "success" && state !== "inactive") {
-    notify(alreadyHealthy(report));
+    recordEvent(alreadyHealthy(report));
     return "done";
   } else if (latest?.state === state && (latest.description ?? "").trim() === description.trim()) {
     return "done";
@@ -61,6 +61,6 @@ export async function postStatus(
     ...(link && { log_url: link }),
     ...(environmentUrl && { environment_url: environmentUrl }),
   });
-  notify(statusCreated(report, state));
+  recordEvent(statusCreated(report, state));
   return "done";
 }

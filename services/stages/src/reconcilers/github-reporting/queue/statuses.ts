@@ -1,8 +1,8 @@
 import { type Application, DEPLOYMENT_URL, isDeleting, revisionsIn } from "@slipway/resources";
-import { webUrl } from "./addresses.ts";
-import { asHealth, asPhase, type DeploymentEntry, type StatusReport } from "./ledger.ts";
-import { cut } from "./markdown.ts";
-import { healthProblems, type News, SETTLE_MS, syncProblems } from "./sync.ts";
+import { webUrl } from "../addresses.ts";
+import { asHealth, asPhase, type DeploymentEntry, type StatusReport } from "../state.ts";
+import { cut } from "../markdown.ts";
+import { healthErrors, type SyncProgress, SETTLE_MS, syncErrors } from "../sync.ts";
 
 const MAX_DESCRIPTION = 140;
 const MAX_URL = 2000;
@@ -20,12 +20,12 @@ export function deploymentUrlOf({ metadata }: Application): string | undefined {
   return metadata.annotations?.[DEPLOYMENT_URL]?.trim().slice(0, MAX_URL);
 }
 
-export function planStatuses(before: DeploymentEntry, news: News): StatusPlan {
-  const { application, isNewPhase, phase, health, now } = news;
+export function planStatuses(before: DeploymentEntry, progress: SyncProgress): StatusPlan {
+  const { application, isNewPhase, phase, health, now } = progress;
   const url = deploymentUrlOf(application);
   if (!url) return { entry: {}, changes: [] };
 
-  // A deployment that replaces a real one usually heralds a sync, and a `success` could never be taken back.
+  // A sync usually follows when a deployment is replaced, so wait: a `success` is never taken back.
   const isReplacement = before.url !== undefined && !before.notFound;
   const hold = isReplacement ? { heldUntil: now + SETTLE_MS, replacedAt: now } : { heldUntil: now };
   let entry: DeploymentEntry = url === before.url ? before : { url, ...hold };
@@ -42,7 +42,7 @@ export function planStatuses(before: DeploymentEntry, news: News): StatusPlan {
     now < (entry.heldUntil ?? now) || awaitsRefresh(application, entry) || awaitsSync(application);
   if (isLate && phase && phase !== "Running" && isHeld) return { entry, changes };
 
-  // A deployment that comes late hears only how things stand.
+  // A deployment that was named after the sync gets only the current status.
   if (phase && (isLate ? !health && !absence : isNewPhase)) changes.push(phase);
   if (health && health !== entry.health) changes.push(health);
   return { entry: { ...entry, health: health ?? entry.health, ...RELEASED }, changes };
@@ -67,11 +67,9 @@ export function describeStatus(
 
   const { operationState, summary } = application.status ?? {};
   const lines = asHealth(change)
-    ? healthProblems(application).map(
-        ({ resource, status, message }) => `${resource}: ${status}: ${message}\n`,
-      )
+    ? healthErrors(application).map(({ resource, status, message }) => `${resource}: ${status}: ${message}\n`)
     : operationState?.syncResult &&
-      syncProblems(application, "SyncFailed").map(({ resource, message }) => `${resource}: ${message}\n`);
+      syncErrors(application, "SyncFailed").map(({ resource, message }) => `${resource}: ${message}\n`);
   // Argo CD allows a title before the address.
   const external = summary?.externalURLs?.[0]?.replace(/^[^|]*\|/, "");
   return {
