@@ -1,4 +1,4 @@
-// The real Rollout planner calls the real Route handler and routers, against a model of the cluster. Every write of
+// The real Rollout reconciler calls the real Route handler and routers, against a model of the cluster. Every write of
 // either is judged as it is made.
 import assert from "node:assert";
 import { test } from "@jest/globals";
@@ -7,16 +7,14 @@ import { isPodReady, POD_HASH_LABEL } from "@slipway/resources";
 import fc from "fast-check";
 import { satisfies } from "../../packages/cluster/src/query.ts";
 import { routerOver } from "../../services/analysis/src/rollouts/router.ts";
+import { Crash, DrivenWorld } from "../../services/analysis/src/rollouts/testing/driven-world.ts";
 import { histories, moves } from "../../services/analysis/src/rollouts/testing/histories.ts";
 import { analysis, canary } from "../../services/analysis/src/rollouts/testing/manifests.ts";
-import { World } from "../../services/analysis/src/rollouts/testing/world.ts";
 import { routeApi } from "../../services/traffic/src/route/api.ts";
 import { ROUTED_MODELS } from "../support/routed-model.ts";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 30);
 const SEED = Number(process.env.PROPERTY_SEED ?? 1);
-
-class Crash extends Error {}
 
 const readyPods = (world, selector) =>
   world
@@ -26,7 +24,7 @@ const readyPods = (world, selector) =>
       Object.entries(selector).every(([key, value]) => value === undefined || metadata.labels[key] === value),
     );
 
-class RoutedWorld extends World {
+class RoutedWorld extends DrivenWorld {
   /** How many more writes the traffic service makes before it dies. */
   #writesLeft = Infinity;
   #router = routerOver({
@@ -41,12 +39,12 @@ class RoutedWorld extends World {
       get: async ({ kind }, { name }) => this.get(kind, name),
       refresh: async ({ kind }, { name }) => this.get(kind, name),
       list: async ({ kind }, query = {}) => this.all(kind).filter((object) => satisfies(object, query)),
-      create: async (kind, draft) => this.#route({ verb: "create", kind, draft }),
-      patch: async (kind, object, patch) => this.#route({ verb: "patch", kind, object, patch }),
+      create: async (kind, draft) => this.#write({ verb: "create", kind, draft }),
+      patch: async (kind, object, patch) => this.#write({ verb: "patch", kind, object, patch }),
     },
   });
 
-  #route(action) {
+  #write(action) {
     if (this.#writesLeft-- <= 0) throw new Crash();
     this.execute(action);
   }
@@ -62,13 +60,13 @@ class RoutedWorld extends World {
     }
   }
 
+  route(wanted) {
+    return this.#router(this.rollout, wanted, { checkLive: false });
+  }
+
   async routedPass({ trafficWrites = Infinity, analysisWrites = Infinity } = {}) {
     this.#writesLeft = trafficWrites;
-    const failed = (error) => (error instanceof Crash ? { failed: true } : Promise.reject(error));
-    await this.passThrough(
-      (wanted) => this.#router(this.rollout, wanted, { checkLive: false }).catch(failed),
-      analysisWrites,
-    );
+    await this.drive(analysisWrites);
   }
 
   async round(ready = true) {

@@ -30,6 +30,7 @@ export async function drive<Observed extends object, E extends Effect, Rejection
   const pass: Pass = { ...request, isFresh: () => cluster.isFresh(reconciler.dependsOn) };
   if (reconciler.whileStale === "hold" && !pass.isFresh()) return { wrote: false };
 
+  const recorder = reconciler.recorder ?? events;
   const rejections: Rejection[] = [];
   let readerOf: (view: ClusterView) => Reader = reconciler.whileStale === "live" ? live : cached;
   let observed: Observed | undefined;
@@ -54,7 +55,7 @@ export async function drive<Observed extends object, E extends Effect, Rejection
       if (outcome !== undefined && "rejection" in outcome) return outcome;
       wrote ||= isWrite(effect);
       const subject = reconciler.subjectOf?.(current);
-      if (subject) for (const event of effect.events ?? []) events.record(subject, event);
+      if (subject) for (const event of effect.events ?? []) recorder.record(subject, event);
       if (outcome !== undefined) return outcome;
     }
   }

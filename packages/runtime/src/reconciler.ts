@@ -1,5 +1,5 @@
 import type { Change, ClusterView, Reader } from "@slipway/cluster";
-import type { Event } from "@slipway/kube";
+import type { Event, EventRecorder } from "@slipway/kube";
 import type { Kind, KubeObject, Ref } from "@slipway/resources";
 import type { Logger } from "pino";
 import type { WakeOptions } from "./work-queue.ts";
@@ -122,6 +122,8 @@ export interface Reconciler<
   confirmationOf?(observed: Observed): Confirmation;
   /** The object that the effects' Events are about. */
   subjectOf?(observed: Observed): KubeObject;
+  /** Records those Events in place of the host's recorder, for a kind that also counts or announces them. */
+  readonly recorder?: Pick<EventRecorder, "record">;
   /** For the kind's own metrics, and errors that it shows to users. */
   afterPass?(report: PassReport<Observed>): void;
   /** Drops what is held in memory for a key that is no longer this replica's. */

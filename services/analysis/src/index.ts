@@ -6,12 +6,13 @@ import { RouteServiceService } from "@slipway/api/traffic";
 import { ExplainServiceService } from "@slipway/api/why";
 import { loadCredentials } from "@slipway/kube";
 import { Notifier, notifySettings } from "@slipway/notify";
-import { CACHED_KINDS } from "@slipway/resources";
+import { AnalysisRun, CACHED_KINDS, Experiment } from "@slipway/resources";
 import {
   addressOf,
   callerSettings,
   createManager,
   dial,
+  explainService,
   hostSettings,
   readSettings,
   runManager,
@@ -21,17 +22,20 @@ import {
 } from "@slipway/service";
 import { z } from "zod";
 import { experimentController } from "./experiments/index.ts";
+import { explainExperiment } from "./experiments/why.ts";
 import { rolloutService } from "./rollouts/api/index.ts";
-import { rolloutController } from "./rollouts/index.ts";
+import { RecentErrors } from "./rollouts/errors.ts";
+import { rolloutReconciler } from "./rollouts/index.ts";
 import { announcingEvents, ROLLOUT_AUDIENCE } from "./rollouts/notifications/index.ts";
 import { routerOver } from "./rollouts/router.ts";
-import { Setbacks } from "./rollouts/setbacks.ts";
-import { runQueryService } from "./runs/api/queries.ts";
+import { rolloutExplainer } from "./rollouts/why.ts";
 import { runApi } from "./runs/api/index.ts";
+import { runQueryService } from "./runs/api/queries.ts";
 import { runController } from "./runs/index.ts";
-import { notInShadow, shadow } from "./shadow/index.ts";
+import { explainRun } from "./runs/why.ts";
 import { exportVersion } from "./service/telemetry.ts";
-import { whyService } from "./why/index.ts";
+import { explainerInScope } from "./service/why.ts";
+import { notInShadow, shadow } from "./shadow/index.ts";
 
 export { checkCredentials } from "./lint/credentials.ts";
 export { validate } from "./lint/index.ts";
@@ -83,12 +87,24 @@ export async function serve(args: readonly string[], version: string): Promise<v
     };
     host.grpc.add(RunQueryServiceService, runQueryService(context, admission, stages));
     host.grpc.add(ShadowServiceService, notInShadow);
-    const setbacks = new Setbacks();
-    host.grpc.add(ExplainServiceService, whyService(context, settings.namespace, setbacks));
+    const errors = new RecentErrors();
+    host.grpc.add(
+      ExplainServiceService,
+      explainService(
+        (kind, ref) => context.cluster.refresh(kind, ref),
+        [
+          rolloutExplainer(context, settings.namespace, errors),
+          explainerInScope(Experiment, context, (experiment) =>
+            explainExperiment(experiment, context.cluster),
+          ),
+          explainerInScope(AnalysisRun, context, explainRun),
+        ],
+      ),
+    );
     const notifier = new Notifier(host, settings, ROLLOUT_AUDIENCE);
     return () =>
       runManager(context, [
-        rolloutController(announcingEvents(context, notifier), router, setbacks),
+        rolloutReconciler(announcingEvents(context, notifier), router, errors),
         experimentController(context),
         runController(context),
       ]).finally(() => notifier.close());

@@ -17,7 +17,7 @@ import {
   promoting,
   unpausing,
   type Update,
-  withNotices,
+  withEvents,
   withStatus,
 } from "./update.ts";
 
@@ -43,7 +43,7 @@ export function begin({ rollout, latest, stable, rest, mayAdvance }: Start, now:
     stable: stable ?? latest,
     others: rest.filter((revision) => revision !== stable),
     status: { ...stored, stableRS: stable?.hash, currentPodHash: latest.hash, currentStepHash },
-    notices: [],
+    events: [],
   };
 
   const hasLeftBlueGreen = canaryOf(rollout) !== undefined && Boolean(stored.blueGreen?.activeSelector);
@@ -99,7 +99,7 @@ function afresh(update: Update): Update {
   const { restartAt } = rollout.spec;
   const restartedAt =
     restartAt !== undefined && Date.parse(restartAt) <= now ? restartAt : status.restartedAt;
-  return withNotices(
+  return withEvents(
     withStatus(restarted, { restartedAt }),
     normal("RolloutUpdated", `Rollout updated to revision ${latest.number}`),
   );
@@ -124,7 +124,7 @@ function taking(shortcut: PromotionCause, update: Update): Update {
 function skippingSteps(update: Update, why: string): Update {
   const skipped = atStep(unpausing(update), Infinity);
   const moved = skipped.status.currentStepIndex !== update.status.currentStepIndex;
-  return moved ? withNotices(skipped, normal("SkipSteps", why)) : skipped;
+  return moved ? withEvents(skipped, normal("SkipSteps", why)) : skipped;
 }
 
 /** Going back to a revision that was stable recently needs no second trial. */

@@ -1,31 +1,68 @@
-import { Rollout } from "@slipway/resources";
-import type { Controller } from "@slipway/runtime";
+import { TokenBucket } from "@slipway/async";
+import { refOf, Rollout } from "@slipway/resources";
+import type { Reconciler } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
-import { dropSeries } from "../service/telemetry.ts";
-import { ROLLOUT_INPUTS, RolloutReconciler } from "./reconcile.ts";
+import { apply, type ApplyPorts } from "./apply.ts";
+import { type RecentErrors, ReportedError } from "./errors.ts";
+import { confirmationOf, observe, ROLLOUT_INPUTS } from "./observe.ts";
+import { type Effect, type Observed, type PassRejection, warning } from "./observed.ts";
+import { plan } from "./plan.ts";
 import type { Router } from "./router.ts";
-import type { Setbacks } from "./setbacks.ts";
+import { PROGRESS_WRITE_RATE } from "./status/defer.ts";
 import { rolloutTelemetry } from "./telemetry.ts";
 import { watchRolloutInputs } from "./wake.ts";
 
-export function rolloutController(context: AnalysisContext, router: Router, setbacks: Setbacks): Controller {
-  const { measure, events } = rolloutTelemetry(context, context.events);
-  const reconciler = new RolloutReconciler({ ...context, events }, router, setbacks);
+export function rolloutReconciler(
+  context: AnalysisContext,
+  router: Router,
+  errors: RecentErrors,
+): Reconciler<Observed, Effect, PassRejection> {
+  const { client, cluster, scope, bus } = context;
+  const telemetry = rolloutTelemetry(context, context.events);
+  const progressWriteLimit = new TokenBucket(PROGRESS_WRITE_RATE);
+  const ports: ApplyPorts = { client, cluster, router, progressWriteLimit, lastRoutes: new Map() };
+
+  function forget(key: string): void {
+    errors.clear(key);
+    ports.lastRoutes.delete(key);
+    telemetry.forget(key);
+  }
+
   return {
     kind: Rollout,
     dependsOn: ROLLOUT_INPUTS,
-    worksWithoutBus: true,
+    // An abort must be carried out even while the bus is down.
+    whileStale: "poll",
     concurrency: 16,
     isSettled: ({ metadata, status = {} }: Rollout) =>
       status.phase === "Healthy" && status.observedGeneration === String(metadata.generation),
-    forget(key) {
-      reconciler.forget(key);
-      dropSeries(measure, key);
-    },
     watch(wake) {
-      watchRolloutInputs(context.cluster, wake);
-      context.bus.onHint("route", wake);
+      watchRolloutInputs(cluster, wake);
+      bus.onHint("route", wake);
     },
-    reconcile: (key, pass) => measure(key, () => reconciler.reconcile(key, pass)),
+
+    async observe(pass) {
+      const rollout = await pass.reader.get(Rollout, refOf(pass.key));
+      if (rollout === undefined || !scope.handles(rollout)) return undefined;
+      const observed = await observe(rollout, pass, cluster.live);
+      return { ...observed, deferProgressWrites: !progressWriteLimit.hasAny() };
+    },
+    plan,
+    apply: (effect, observed, pass) => apply(effect, observed, pass, ports),
+    confirmationOf,
+    subjectOf: ({ rollout }) => rollout,
+    recorder: telemetry.recorder,
+
+    afterPass(report) {
+      const { key, observed, error } = report;
+      if (error === undefined) {
+        if (observed === undefined) return forget(key);
+        errors.clear(key);
+      } else if (observed && error instanceof ReportedError && errors.set(key, error)) {
+        telemetry.recorder.record(observed.rollout, warning(error.reason, error.message));
+      }
+      telemetry.recordPass(report);
+    },
+    forget,
   };
 }

@@ -16,18 +16,18 @@ export function createLatestSet(
 ): Plan {
   const draft = draftSet(rollout, sets);
   const { name, annotations } = draft.metadata;
-  const refusal = observed.refusals.find(
+  const refusal = observed.rejections.find(
     (each) => (each.reason === "taken" ? each.occupant.kind : each.kind) === ReplicaSet.kind,
   );
   const status = rollout.status ?? {};
 
   switch (refusal?.reason) {
     case undefined: {
-      const notice = normal(
+      const event = normal(
         "NewReplicaSetCreated",
         `Created ReplicaSet ${name} (revision ${annotations?.[REVISION_ANNOTATION]})`,
       );
-      return { effects: [{ action: create(ReplicaSet, draft), notices: [notice] }] };
+      return { effects: [{ action: create(ReplicaSet, draft), events: [event] }] };
     }
     case "taken":
       return {

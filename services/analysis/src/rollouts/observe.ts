@@ -12,14 +12,18 @@ import {
   Pod,
   POD_HASH_LABEL,
   ReplicaSet,
-  type Rollout,
+  Rollout,
+  CACHED_KINDS,
+  isCompleted,
+  Job,
   selects,
   Service,
   servicesNamedBy,
 } from "@slipway/resources";
+import type { Confirmation, ObservePass } from "@slipway/runtime";
 import { loadTemplates } from "../templates/index.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
-import type { Observed } from "./observed.ts";
+import type { Observed, PassRejection } from "./observed.ts";
 import { belongsTo, ownSetsIn } from "./sets/ownership.ts";
 import { hashOf } from "./sets/revision.ts";
 import { strayAmong } from "./sets/stable.ts";
@@ -27,18 +31,14 @@ import { templateRefsOf } from "./spec.ts";
 import { isUsableSelector } from "./validation/index.ts";
 import { withWorkload, workloadKindOf } from "./workload.ts";
 
-export interface Sources extends Reader {
-  readonly live: Reader;
-}
+export const ROLLOUT_INPUTS: readonly Kind[] = CACHED_KINDS.analysis.filter((kind) => kind !== Job);
 
-export type Surroundings = Omit<Observed, "fresh" | "refusals" | "route">;
-
-/** Gathers everything that bears on a Rollout. */
+/** `live` is asked only for a run or an Experiment that the status names and the cache lacks. */
 export async function observe(
   rollout: Rollout,
-  cluster: Sources,
-  templateSource: Reader = cluster,
-): Promise<Surroundings> {
+  { reader, rejections, isFresh }: ObservePass<PassRejection>,
+  live: Reader,
+): Promise<Observed> {
   const namespace = namespaceOf(rollout);
   const status = rollout.status ?? {};
   const runNames = Object.values(runsNamedIn(status)).map((run) => run?.name);
@@ -48,11 +48,11 @@ export async function observe(
     kind: Kind<T>,
     names: readonly (string | undefined)[],
   ): Promise<T[]> {
-    const cached = await cluster.list(kind, controlledBy(rollout));
+    const cached = await reader.list(kind, controlledBy(rollout));
     const unseen = names.filter(
       (name): name is string => Boolean(name) && !cached.some(({ metadata }) => metadata.name === name),
     );
-    const found = await Promise.all(unseen.map((name) => cluster.live.get(kind, { namespace, name })));
+    const found = await Promise.all(unseen.map((name) => live.get(kind, { namespace, name })));
     return [
       ...cached,
       ...found.filter((object) => object !== undefined).filter((object) => isControlledBy(object, rollout)),
@@ -60,47 +60,72 @@ export async function observe(
   }
 
   const [workloads, runs, experiments, services, templates] = await Promise.all([
-    observeWorkloads(rollout, cluster),
+    observeWorkloads(rollout, reader),
     ownedAndNamed(AnalysisRun, runNames),
     ownedAndNamed(Experiment, [status.canary?.currentExperiment]),
-    Promise.all(servicesNamedBy(rollout).map((name) => cluster.get(Service, { namespace, name }))),
+    Promise.all(servicesNamedBy(rollout).map((name) => reader.get(Service, { namespace, name }))),
     loadTemplates(templateRefsOf(rollout), (name, clusterScope) =>
       clusterScope
-        ? templateSource.get(ClusterAnalysisTemplate, { name })
-        : templateSource.get(AnalysisTemplate, { namespace, name }),
+        ? reader.get(ClusterAnalysisTemplate, { name })
+        : reader.get(AnalysisTemplate, { namespace, name }),
     ),
   ]);
   return {
     rollout,
     ...workloads,
-    strayPods: await observeStrayPods({ rollout, ...workloads }, cluster),
+    strayPods: await observeStrayPods({ rollout, ...workloads }, reader),
     runs,
     experiments,
     templates,
     services: services.filter((service) => service !== undefined),
+    rejections: rejections.filter((each) => each.reason !== "route"),
+    routeRejection: rejections.find((each) => each.reason === "route"),
+    fresh: isFresh(),
+  };
+}
+
+/** The objects that decide a plan. Pods and Services are left to the cache, because listing them live costs too much. */
+export function confirmationOf({ rollout, replicaSets, runs, experiments }: Observed): Confirmation {
+  const { stableRS, currentPodHash } = rollout.status ?? {};
+  const setNames = new Set([
+    ...replicaSets.filter(({ spec }) => spec.replicas > 0).map(({ metadata }) => metadata.name),
+    // If the cache lacks the stable set, the plan takes it for lost. If it lacks the latest, the update starts again.
+    ...[stableRS, currentPodHash].flatMap((hash) => (hash ? `${rollout.metadata.name}-${hash}` : [])),
+  ]);
+  const unfinished = (kind: Kind, gates: readonly (AnalysisRun | Experiment)[]): Confirmation["objects"] =>
+    gates.filter(({ status }) => !isCompleted(status?.phase)).map(({ metadata }) => [kind, metadata]);
+  return {
+    objects: [
+      [Rollout, rollout.metadata],
+      ...[...setNames].map((name) => [ReplicaSet, { namespace: namespaceOf(rollout), name }] as const),
+      ...unfinished(AnalysisRun, runs),
+      ...unfinished(Experiment, experiments),
+    ],
+    // A run keeps the metrics that it starts with, and the cache may lack a template edit made with the release.
+    kinds: [AnalysisTemplate, ClusterAnalysisTemplate],
   };
 }
 
 export async function observeWorkloads(
   rollout: Rollout,
-  cluster: Reader,
+  reader: Reader,
 ): Promise<Pick<Observed, "workload" | "replicaSets" | "pods">> {
   const namespace = namespaceOf(rollout);
   const { workloadRef } = rollout.spec;
   const workloadKind = workloadKindOf(workloadRef);
   const workload =
-    workloadKind && (await cluster.get(workloadKind, { namespace, name: workloadRef?.name ?? "" }));
+    workloadKind && (await reader.get(workloadKind, { namespace, name: workloadRef?.name ?? "" }));
   const selector = selectorOf(rollout, workload);
 
   const where = { index: byController, values: [rollout.metadata.uid, orphansIn(namespace)] };
-  const listed = (await cluster.list(ReplicaSet, { namespace, where })).filter(
+  const listed = (await reader.list(ReplicaSet, { namespace, where })).filter(
     (set) =>
       set.metadata.uid !== workload?.metadata.uid &&
       (isControlledBy(set, rollout) || belongsTo(set, rollout, selector)),
   );
   // A set with no owner is listed without its template.
   const whole = listed.map(async (set) =>
-    isControlledBy(set, rollout) ? set : cluster.get(ReplicaSet, set.metadata),
+    isControlledBy(set, rollout) ? set : reader.get(ReplicaSet, set.metadata),
   );
   const replicaSets = (await Promise.all(whole)).filter((set) => set !== undefined);
   if (replicaSets.length === 0) return { workload, replicaSets, pods: [] };
@@ -110,20 +135,20 @@ export async function observeWorkloads(
   return {
     workload,
     replicaSets,
-    pods: await cluster.list(Pod, { ...controlledBy(...replicaSets), ...(coversAll && { selector }) }),
+    pods: await reader.list(Pod, { ...controlledBy(...replicaSets), ...(coversAll && { selector }) }),
   };
 }
 
 async function observeStrayPods(
   { rollout, workload, replicaSets }: Pick<Observed, "rollout" | "workload" | "replicaSets">,
-  cluster: Reader,
+  reader: Reader,
 ): Promise<Pod[]> {
   const { stableRS } = rollout.status ?? {};
   const sets = ownSetsIn({ rollout, replicaSets });
   if (stableRS && sets.some((set) => hashOf(set) === stableRS)) return [];
   const selector = stableRS ? { matchLabels: { [POD_HASH_LABEL]: stableRS } } : selectorOf(rollout, workload);
   if (selector === undefined) return [];
-  return strayAmong(await cluster.list(Pod, { namespace: namespaceOf(rollout), selector }), rollout);
+  return strayAmong(await reader.list(Pod, { namespace: namespaceOf(rollout), selector }), rollout);
 }
 
 function selectorOf(rollout: Rollout, workload: Observed["workload"]): LabelSelector | undefined {

@@ -12,7 +12,9 @@ import type {
   Service,
   Weights,
 } from "@slipway/resources";
+import type * as runtime from "@slipway/runtime";
 import type { Templates } from "../templates/index.ts";
+import type { ReportedError } from "./errors.ts";
 
 export type Workload = Deployment | ReplicaSet | PodTemplate;
 
@@ -33,13 +35,25 @@ export interface Observed {
   readonly templates: Templates;
   /** False while the bus is down or behind. The observations are live then, but nothing may advance. */
   readonly fresh: boolean;
-  /** Creations that the API server has refused in this pass. */
-  readonly refusals: readonly Rejection[];
-  /** Why the traffic service has refused a route in this pass. Only Services are asked for after that. */
-  readonly routerFault?: string | undefined;
-  /** The answer to the plan's `route`, once it has been asked. */
-  readonly route?: RouteReport | RouteFailure;
+  /** This replica has used up its rate limit for status writes that only report progress. */
+  readonly deferProgressWrites?: boolean;
+  /** The creates that the API server has rejected in this pass. */
+  readonly rejections: readonly Rejection[];
+  /** Set once the traffic service has rejected a route in this pass. Later routes then set only Service selectors. */
+  readonly routeRejection?: RouteRejection | undefined;
+  /** The reply to the `route` effect that was planned from this same observation. */
+  readonly route?: RouteReport | RouteError;
 }
+
+/** The traffic service found an error in the Rollout's manifests. */
+export interface RouteRejection {
+  readonly reason: "route";
+  /** It starts with the field. */
+  readonly message: string;
+  readonly error: ReportedError;
+}
+
+export type PassRejection = Rejection | RouteRejection;
 
 export interface WantedService {
   readonly name: string;
@@ -55,14 +69,12 @@ export interface WantedRoute {
   readonly managedRoutes?: readonly ManagedRoute[];
 }
 
-export interface RouteFailure {
-  readonly failed: true;
-  /** Set when the fault is in the Rollout's manifests, and not an outage. It starts with the field. */
-  readonly fault?: string | undefined;
+export interface RouteError {
+  readonly error: ReportedError;
 }
 
-export function hasFailed(route: Observed["route"]): route is RouteFailure {
-  return route !== undefined && "failed" in route;
+export function hasFailed(route: Observed["route"]): route is RouteError {
+  return route !== undefined && "error" in route;
 }
 
 export interface RouteReport {
@@ -75,24 +87,28 @@ export interface RouteReport {
   readonly verified?: boolean | undefined;
 }
 
-export interface Effect {
-  readonly action: Write | { readonly verb: "evict"; readonly pod: Pod };
-  /** Events to record on the Rollout once the action has succeeded. */
-  readonly notices?: readonly Event[];
-  /** The action only reports, so a busy replica may put it off until then. */
+export interface Effect extends runtime.Effect {
+  readonly action:
+    | Write
+    | { readonly verb: "evict"; readonly pod: Pod }
+    | { readonly verb: "route"; readonly wanted: WantedRoute };
+  /** Decisions to log before the action. */
+  readonly logs?: readonly string[];
+  /** The action only reports progress, so a busy replica may defer it until this time. */
   readonly mayWaitUntil?: number;
 }
 
-export interface Plan {
-  /** Ask the traffic service for this, then plan again with its answer. Such a plan has no effects. */
-  readonly route?: WantedRoute;
-  /** In order. */
-  readonly effects: readonly Effect[];
-  /** The plan starts, passes or cancels a gate, so it must come from objects that were just read live. */
-  readonly needsConfirmation?: boolean;
-  /** Decisions worth a line in the log, if the plan does anything. */
-  readonly remarks?: readonly string[];
-  readonly wakeAt?: number | undefined;
+/** A plan is `irreversible` when it starts, passes or cancels a gate, or gives the new revision more traffic. */
+export type Plan = runtime.Plan<Effect>;
+
+/** The traffic service checks the Rollout's version itself, so the call does not count as a write. */
+export function routeTo(wanted: WantedRoute): Effect {
+  return { action: { verb: "route", wanted }, writes: false };
+}
+
+/** Attaches log lines to the first effect, so that a pass which does nothing logs nothing. */
+export function withLogs([first, ...rest]: readonly Effect[], logs: readonly string[]): Effect[] {
+  return first === undefined ? [] : [{ ...first, logs }, ...rest];
 }
 
 /** The pass cannot go on, for a reason that the Rollout's owner must hear. */

@@ -2,10 +2,10 @@ import assert from "node:assert";
 import { test } from "@jest/globals";
 import fc from "fast-check";
 import { gateCheck } from "./testing/gate-check.ts";
-import { histories, mishaps, moves, troubledHistories } from "./testing/histories.ts";
+import { histories, disruptions, moves, disruptedHistories } from "./testing/histories.ts";
 import { analysis, blueGreen, canary, routed, services } from "./testing/manifests.ts";
 import { Promises } from "./testing/promises.ts";
-import { World } from "./testing/world.ts";
+import { DrivenWorld } from "./testing/driven-world.ts";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 250);
 const SEED = Number(process.env.PROPERTY_SEED ?? 1);
@@ -80,14 +80,14 @@ const blueGreens = fc
   .map(([settings, spec]) => blueGreen(settings, spec));
 
 /** With nothing in its way, an update ends promoted or aborted, and then the plan stays empty. */
-function assertComesToRest(world: World) {
+async function assertComesToRest(world: DrivenWorld) {
   Object.assign(world, { fresh: true, isTrafficUp: true });
   world.edit({ paused: false, minReadySeconds: null });
-  world.settle();
+  await world.rest();
   for (let round = 0; round < 10 && world.status.phase !== "Healthy" && !world.status.abort; round++) {
-    world.finishRuns("Successful").resume().settle();
+    await world.finishRuns("Successful").resume().rest();
   }
-  world.wait(32).settle();
+  await world.wait(32).rest();
 
   const { status, rollout } = world;
   const stable = world.all("ReplicaSet").find(({ metadata }) => metadata.name.endsWith(status.stableRS));
@@ -102,7 +102,7 @@ function assertComesToRest(world: World) {
       (keepsAborted && metadata.name.endsWith(status.currentPodHash));
     assert(isKept || spec.replicas === 0, `${metadata.name} still has pods`);
   }
-  assert.equal(world.wait(3600).pass(), 0);
+  assert.equal(await world.wait(3600).drive(), 0);
   assert.equal(world.lastPlan.wakeAt, undefined);
 }
 
@@ -110,20 +110,20 @@ test.each([
   ["canaries without a router", basicCanaries],
   ["canaries with a router", routedCanaries],
   ["blue-green updates", blueGreens],
-])("%s keep every promise through any history", (_name, specs) => {
-  fc.assert(
-    fc.property(specs, replicas, histories, (spec, count, history) => {
-      const world = World.healthy({ ...spec, replicas: count });
+])("%s keep every promise through any history", async (_name, specs) => {
+  await fc.assert(
+    fc.asyncProperty(specs, replicas, histories, async (spec, count, history) => {
+      const world = DrivenWorld.healthy({ ...spec, replicas: count });
       Promises.checkedIn(world);
       world.release("v2");
-      for (const [name, n] of history) moves[name](world, n);
-      assertComesToRest(world);
+      for (const [name, n] of history) await moves[name](world, n);
+      await assertComesToRest(world);
     }),
     { seed: SEED, numRuns: RUNS },
   );
 });
 
-test("no revision becomes stable without its gates, a recorded waiver, or having been stable before", () => {
+test("no revision becomes stable without its gates, a recorded waiver, or having been stable before", async () => {
   const steps = [{ setWeight: 25 }, { analysis }, { pause: { duration: 10 } }];
   const specs = among(
     canary({ steps, ...services }),
@@ -131,13 +131,13 @@ test("no revision becomes stable without its gates, a recorded waiver, or having
     blueGreen({ prePromotionAnalysis: analysis, postPromotionAnalysis: analysis }),
   );
   const windows = among(undefined, { revisions: 3 }, { revisions: 3 });
-  fc.assert(
-    fc.property(specs, windows, troubledHistories, (spec, rollbackWindow, history) => {
-      const world = World.healthy({ ...spec, replicas: 3, rollbackWindow });
+  await fc.assert(
+    fc.asyncProperty(specs, windows, disruptedHistories, async (spec, rollbackWindow, history) => {
+      const world = DrivenWorld.healthy({ ...spec, replicas: 3, rollbackWindow });
       world.onWrite = gateCheck(world);
       world.release("v2");
-      for (const [name, n] of history) (moves[name] ?? mishaps[name])(world, n);
-      world.settle();
+      for (const [name, n] of history) await (moves[name] ?? disruptions[name])(world, n);
+      await world.rest();
     }),
     { seed: SEED, numRuns: RUNS },
   );

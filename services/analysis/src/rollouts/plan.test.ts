@@ -382,10 +382,10 @@ describe("a plan must be confirmed live", () => {
       World.healthy(canary({ steps: [{ analysis: { templates: [{ templateName: "check" }] } }] }))
         .release("v2")
         .settle();
-    expect(nextPlan(gated().finishRuns("Successful")).needsConfirmation).toBe(true);
-    expect(nextPlan(gated().editStatus({ abort: true })).needsConfirmation).toBe(true);
-    expect(nextPlan(gated().finishRuns("Failed")).needsConfirmation).toBeFalsy();
-    expect(nextPlan(gated().edit({ replicas: 9 })).needsConfirmation).toBe(false);
+    expect(nextPlan(gated().finishRuns("Successful")).irreversible).toBe(true);
+    expect(nextPlan(gated().editStatus({ abort: true })).irreversible).toBe(true);
+    expect(nextPlan(gated().finishRuns("Failed")).irreversible).toBeFalsy();
+    expect(nextPlan(gated().edit({ replicas: 9 })).irreversible).toBe(false);
   });
 
   test("before it starts a run, whose template may have just been edited", () => {
@@ -393,14 +393,14 @@ describe("a plan must be confirmed live", () => {
     const world = World.healthy(canary({ steps })).release("v2").settle().resume();
     const startsRun = ({ effects }) => effects.some(({ action }) => action.kind === AnalysisRun);
     world.pass();
-    expect([startsRun(nextPlan(world)), nextPlan(world).needsConfirmation]).toEqual([true, true]);
+    expect([startsRun(nextPlan(world)), nextPlan(world).irreversible]).toEqual([true, true]);
   });
 
   test("before it switches the active Service", () => {
     const world = World.healthy(blueGreen({ autoPromotionEnabled: false }))
       .release("v2")
       .settle();
-    expect(nextPlan(world).needsConfirmation).toBe(false);
-    expect(nextPlan(world.resume()).needsConfirmation).toBe(true);
+    expect(nextPlan(world).irreversible).toBe(false);
+    expect(nextPlan(world.resume()).irreversible).toBe(true);
   });
 });

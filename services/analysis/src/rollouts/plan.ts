@@ -1,5 +1,5 @@
 // One pass over a Rollout, as a pure function. Each part may end the pass early; the next starts from what is then true.
-import { patch } from "@slipway/cluster/writes";
+import { patch, type Rejection } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import {
   AnalysisRun,
@@ -14,11 +14,21 @@ import {
 import { type AnalysisOutcome, isAnalysisDeferred, reconcileAnalysis } from "./analysis/lifecycle.ts";
 import { begin, type Start } from "./begin.ts";
 import { reconcileExperiment } from "./canary/experiment.ts";
+import { ReportedError } from "./errors.ts";
 import { invalid } from "./held/hindrance.ts";
 import { holdWithoutStable } from "./held/lost-stable.ts";
 import { hold } from "./held/plan.ts";
 import { createLatestSet } from "./new-set.ts";
-import { earliest, type Effect, hasFailed, type Observed, type Plan, PlanError } from "./observed.ts";
+import {
+  earliest,
+  type Effect,
+  hasFailed,
+  type Observed,
+  type Plan,
+  PlanError,
+  routeTo,
+  withLogs,
+} from "./observed.ts";
 import { restart } from "./restart.ts";
 import { nextRevisionNumber } from "./sets/create.ts";
 import { claimSets, ownSetsIn } from "./sets/ownership.ts";
@@ -26,6 +36,7 @@ import { findLatestSet, revisionOf } from "./sets/revision.ts";
 import { nextDeadline, safeResizes } from "./sets/sizing.ts";
 import { findStable } from "./sets/stable.ts";
 import { podWrites, setWrites, surplusHistory } from "./sets/writes.ts";
+import { withoutProgressWrites } from "./status/defer.ts";
 import { summarize } from "./status/summarize.ts";
 import { statusWrite } from "./status/write.ts";
 import { strategyFor } from "./strategy.ts";
@@ -38,6 +49,27 @@ import { handOver } from "./workload.ts";
 const RECHECK_MS = { fresh: 5000, stale: 1000 };
 
 export function plan(observed: Observed, now: number): Plan {
+  const { rejections, route, routeRejection, deferProgressWrites } = observed;
+  const repeated = rejections.map(describe).find((message, index, all) => all.indexOf(message) < index);
+  // The planner had no other way to go on, so planning again would not help.
+  if (repeated !== undefined)
+    return { effects: [], error: new ReportedError("ReconciliationError", repeated) };
+
+  const next = planRollout(observed, now);
+  return {
+    ...(deferProgressWrites ? withoutProgressWrites(next, now) : next),
+    // The effects do what is possible without the traffic service. Failing after them has the route retried.
+    error: hasFailed(route) ? route.error : routeRejection?.error,
+  };
+}
+
+function describe(rejection: Rejection): string {
+  return rejection.reason === "taken"
+    ? `${rejection.occupant.kind} "${rejection.occupant.metadata.name}" already exists`
+    : rejection.message;
+}
+
+function planRollout(observed: Observed, now: number): Plan {
   if (isDeleting(observed.rollout)) return { effects: [] };
   // The scale subresource cannot be read without it.
   if (observed.rollout.spec.replicas === undefined)
@@ -45,10 +77,11 @@ export function plan(observed: Observed, now: number): Plan {
 
   const { rollout, problem } = validate(observed);
   if (rollout === undefined) return annotate(observed) ?? hold(observed, invalid(problem), now);
-  if (observed.routerFault !== undefined) return hold(observed, invalid(observed.routerFault), now);
+  if (observed.routeRejection !== undefined)
+    return hold(observed, invalid(observed.routeRejection.message), now);
 
   const claims = claimSets(observed.replicaSets, rollout, rollout.spec.selector);
-  if (claims.length > 0) return { effects: claims, needsConfirmation: true };
+  if (claims.length > 0) return { effects: claims, irreversible: true };
 
   const sets = ownSetsIn(observed);
   const latestSet = findLatestSet(sets, rollout, rollout.spec.template);
@@ -66,8 +99,7 @@ export function plan(observed: Observed, now: number): Plan {
     planFrom({ rollout, latest, stable, rest, mayAdvance }, observed, now);
   // The cache may only have yet to hear of the stable set.
   const isStableOnRecord = stable !== undefined && stable.hash === rollout.status?.stableRS;
-  const acts = next.route !== undefined || next.effects.length > 0;
-  return isStableOnRecord || !acts ? next : { ...next, needsConfirmation: true };
+  return isStableOnRecord || next.effects.length === 0 ? next : { ...next, irreversible: true };
 }
 
 function planFrom(start: Start, observed: Observed, now: number): Plan {
@@ -90,13 +122,13 @@ function planUpdate(begun: Update, observed: Observed): Plan {
   // So is a verdict that was never recorded, which would otherwise leave no trace of why the update went on.
   const preview = gates(begun, observed, false);
   if (preview.update.abortCause !== undefined || preview.hasUnrecordedVerdict) {
-    const { status, notices } = summarize(preview.update, workload, []);
-    return { effects: statusWrite(observed.rollout, status, notices) };
+    const { status, events } = summarize(preview.update, workload, []);
+    return { effects: statusWrite(observed.rollout, status, events) };
   }
 
   const wanted = strategy.wantedRoute(preview.update);
   if (wanted !== undefined && route === undefined) {
-    return { route: wanted, effects: [], needsConfirmation: strategy.exposesMore(preview.update, wanted) };
+    return { effects: [routeTo(wanted)], irreversible: strategy.exposesMore(preview.update, wanted) };
   }
 
   const gated = gates(
@@ -115,7 +147,7 @@ function planUpdate(begun: Update, observed: Observed): Plan {
   const effects = [
     ...setWrites(gated.update, resizes, summary.stable !== begun.stable),
     ...gated.effects,
-    ...statusWrite(observed.rollout, summary.status, summary.notices),
+    ...statusWrite(observed.rollout, summary.status, summary.events),
     ...(restarting.evictions.length === 0 ? podWrites(gated.update) : []),
     ...handOver(summary, workload),
     // Last, because one that is refused for good must hold nothing else up.
@@ -125,11 +157,10 @@ function planUpdate(begun: Update, observed: Observed): Plan {
     ? begun.now + RECHECK_MS[observed.fresh ? "fresh" : "stale"]
     : undefined;
   return {
-    effects: effects.length > 0 ? effects : surplusHistory(gated.update),
-    needsConfirmation:
+    effects: withLogs(effects.length > 0 ? effects : surplusHistory(gated.update), gated.logs),
+    irreversible:
       passesGate(begun, summary) ||
       gated.effects.some(({ action }) => action.verb === "create" || action.verb === "patch"),
-    remarks: gated.remarks,
     wakeAt: earliest(summary.wakeAt, recheckAt, nextDeadline(resizes, begun.now)),
   };
 }
@@ -147,8 +178,8 @@ function gates(update: Update, observed: Observed, targetsVerified: boolean): An
   return { ...analysis, effects: [...experiment.effects, ...analysis.effects] };
 }
 
-function occupants<T extends KubeObject>({ refusals }: Observed, { kind }: Kind<T>): T[] {
-  return refusals.flatMap((refusal) =>
+function occupants<T extends KubeObject>({ rejections }: Observed, { kind }: Kind<T>): T[] {
+  return rejections.flatMap((refusal) =>
     refusal.reason === "taken" && refusal.occupant.kind === kind ? [refusal.occupant as T] : [],
   );
 }

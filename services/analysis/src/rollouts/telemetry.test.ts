@@ -12,7 +12,7 @@ function exporting(first: object) {
   let stored: object | undefined = first;
   const [metrics, recorded] = [new Registry(), []];
   const cluster = { peek: () => (stored ? [stored] : []), peekAt: () => stored };
-  const recorder = { record: (_object, notice) => recorded.push(notice) };
+  const recorder = { record: (_object, event) => recorded.push(event) };
   const telemetry = rolloutTelemetry(
     { metrics, cluster, scope: { handles: () => true }, ownership: { owns: () => true } },
     recorder,
@@ -20,7 +20,11 @@ function exporting(first: object) {
   return {
     ...telemetry,
     recorded,
-    passTo: (next: object | undefined) => telemetry.measure(KEY, async () => (stored = next)),
+    passTo(next: object | undefined) {
+      const observed = { rollout: stored };
+      stored = next;
+      telemetry.recordPass({ key: KEY, observed, seconds: 0 });
+    },
     lines: async (prefix: string) =>
       (await metrics.metrics()).split("\n").filter((line) => line.startsWith(prefix)),
   };
@@ -74,7 +78,7 @@ test.each([
   ],
 ])("the durations of %s", async (_name, before, after, endings) => {
   const { passTo, lines } = exporting(rollout({ duration: before }));
-  await passTo(rollout({ duration: after }));
+  passTo(rollout({ duration: after }));
   for (const [index, kind] of ["", "progression_", "manual_pause_"].entries()) {
     const sum = `rollout_${kind}duration_seconds_sum`;
     expect(await lines(sum)).toEqual(
@@ -84,13 +88,12 @@ test.each([
 });
 
 test("Events and failures, conflicts aside, are counted until the Rollout is gone", async () => {
-  const { events, recorded, measure, passTo, lines } = exporting(rollout());
-  const notice = { type: "Normal", reason: "RolloutUpdated", message: "" };
-  events.record(rollout(), notice);
-  for (const status of [409, 500])
-    await expect(measure(KEY, () => Promise.reject(new ApiError(status, {})))).rejects.toThrow(ApiError);
+  const { recorder, recorded, recordPass, passTo, lines } = exporting(rollout());
+  const event = { type: "Normal", reason: "RolloutUpdated", message: "" };
+  recorder.record(rollout(), event);
+  for (const status of [409, 500]) recordPass({ key: KEY, seconds: 0, error: new ApiError(status, {}) });
 
-  expect(recorded).toEqual([notice]);
+  expect(recorded).toEqual([event]);
   expect(await lines("rollout_")).toEqual(
     expect.arrayContaining([
       `rollout_events_total{${WEB},type="Normal",reason="RolloutUpdated"} 1`,
@@ -98,6 +101,6 @@ test("Events and failures, conflicts aside, are counted until the Rollout is gon
       `rollout_reconcile_count{${WEB}} 2`,
     ]),
   );
-  await passTo(undefined);
+  passTo(undefined);
   expect(await lines("rollout_")).toEqual([]);
 });

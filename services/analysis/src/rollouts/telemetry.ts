@@ -1,21 +1,17 @@
 import type { Event } from "@slipway/kube";
 import { keyOf, type KubeObject, refOf, Rollout, type UpdateDuration } from "@slipway/resources";
+import type { PassReport } from "@slipway/runtime";
 import type { Host } from "@slipway/service";
 import { Counter, Histogram, type Registry } from "prom-client";
-import {
-  byPhase,
-  type Labels,
-  type MeasurePass,
-  ObjectSeries,
-  type TelemetryContext,
-} from "../service/telemetry.ts";
+import { byPhase, type Labels, ObjectSeries, type TelemetryContext } from "../service/telemetry.ts";
 import { blueGreenOf, canaryOf, replicasOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
 
 export interface RolloutTelemetry {
-  readonly measure: MeasurePass;
   /** Counts each Event, and passes it on. */
-  readonly events: Host["events"];
+  readonly recorder: Host["events"];
+  recordPass(report: PassReport<{ readonly rollout: Rollout }>): void;
+  forget(key: string): void;
 }
 
 /** An update that has ended, with its times in seconds. */
@@ -54,25 +50,26 @@ export function rolloutTelemetry(context: TelemetryContext, recorder: Host["even
   const recordEnding = durationHistograms(context.metrics);
   const counts = new EventCounts(context.metrics);
 
+  function forget(key: string): void {
+    series.forget(key);
+    counts.forget(key);
+  }
+
   return {
-    events: {
-      record(object: KubeObject, notice: Event): void {
-        counts.add(keyOf(object.metadata), notice);
-        recorder.record(object, notice);
+    forget,
+    recorder: {
+      record(object: KubeObject, event: Event): void {
+        counts.add(keyOf(object.metadata), event);
+        recorder.record(object, event);
       },
     },
 
     // Every replica sees an update end, but only the one whose pass ended it may count it.
-    async measure(key, pass) {
-      const before = series.find(key);
-      try {
-        return await series.measure(key, pass);
-      } finally {
-        const after = series.find(key);
-        if (after === undefined) counts.forget(key);
-        else if (before?.metadata.uid === after.metadata.uid)
-          endingsBetween(before, after).forEach(recordEnding);
-      }
+    recordPass(report) {
+      const [before, after] = [report.observed?.rollout, series.find(report.key)];
+      if (after === undefined) return forget(report.key);
+      series.recordPass(report);
+      if (before?.metadata.uid === after.metadata.uid) endingsBetween(before, after).forEach(recordEnding);
     },
   };
 }

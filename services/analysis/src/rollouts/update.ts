@@ -46,7 +46,7 @@ export interface Update {
   /** Set in the pass that aborts for a reason of its own. */
   readonly abortCause?: string;
   /** Events that the new status warrants. */
-  readonly notices: readonly Event[];
+  readonly events: readonly Event[];
   readonly wakeAt?: number | undefined;
 }
 
@@ -62,8 +62,8 @@ export function withBlueGreenStatus(update: Update, change: RolloutStatus["blueG
   return withStatus(update, { blueGreen: { ...update.status.blueGreen, ...change } });
 }
 
-export function withNotices(update: Update, ...notices: readonly Event[]): Update {
-  return { ...update, notices: [...update.notices, ...notices] };
+export function withEvents(update: Update, ...events: readonly Event[]): Update {
+  return { ...update, events: [...update.events, ...events] };
 }
 
 export function wakingAt(update: Update, time: number | undefined): Update {

@@ -11,7 +11,7 @@ import { currentExperiment } from "./canary/experiment.ts";
 import { kindOfStep } from "./canary/steps.ts";
 import { normal, type Observed } from "./observed.ts";
 import { stepsOf } from "./spec.ts";
-import { isAborted, isRetrying, type Update, withNotices, withStatus } from "./update.ts";
+import { isAborted, isRetrying, type Update, withEvents, withStatus } from "./update.ts";
 
 const CAUSES = {
   Skipped: "it was skipped",
@@ -87,7 +87,7 @@ export function trackWaivers(begun: Update, gates: Pick<Observed, "runs" | "expe
 
   const skipped = isOver ? undefined : abandonedGate(update, gates);
   if (skipped === undefined || recorded.some(({ step }) => step === skipped.step)) return update;
-  return withNotices(
+  return withEvents(
     withStatus(update, withWaiver(rollout, status, skipped, now)),
     normal("RolloutStepWaived", describeWaiver(rollout, status, skipped)),
   );

@@ -4,32 +4,56 @@ import {
   freezeOf,
   isCompleted,
   isControlledBy,
-  type Rollout,
+  keyOf,
+  Rollout,
   ROUTE,
   timestamp,
 } from "@slipway/resources";
-import { because, beside, type Explanation, heldByStaleBus, leftToAnother, remedy } from "@slipway/service";
+import {
+  because,
+  beside,
+  explainer,
+  type Explainer,
+  type Explanation,
+  heldByStaleBus,
+  leftToAnother,
+  remedy,
+} from "@slipway/service";
 import { shortageIn } from "../progress/why.ts";
+import type { AnalysisContext } from "../service/context.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
 import { pauseEndingOf } from "./api/pause-ending.ts";
+import { familyOf } from "./api/queries.ts";
 import { isFullyPromoted } from "./api/subject.ts";
 import type { Family } from "./api/view/index.ts";
 import { summaryOf } from "./api/view/summary.ts";
+import type { RecentErrors } from "./errors.ts";
 import { hashOf, revisionNumberOf } from "./sets/revision.ts";
 import { isRouted, pauseMs, stepsOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
 
-export interface Circumstances {
+interface WhyContext {
   readonly slipwayNamespace: string;
   /** Why the last pass over the Rollout failed, if it did, and on this replica. */
-  readonly setback: string | undefined;
+  readonly lastError: string | undefined;
   readonly now: number;
 }
 
-export function explainRollout(
-  family: Family,
-  { slipwayNamespace, setback, now }: Circumstances,
-): Explanation {
+export function rolloutExplainer(
+  context: AnalysisContext,
+  slipwayNamespace: string,
+  errors: RecentErrors,
+): Explainer<Rollout> {
+  return explainer(Rollout, async (rollout) =>
+    explainRollout(await familyOf(rollout, context), {
+      slipwayNamespace,
+      lastError: errors.messageOf(keyOf(rollout.metadata)),
+      now: Date.now(),
+    }),
+  );
+}
+
+function explainRollout(family: Family, { slipwayNamespace, lastError, now }: WhyContext): Explanation {
   const { rollout, scope, stale } = family;
   const { phase, message } = summaryOf(family);
   if (!scope.handled) return leftToAnother(scope.reason);
@@ -38,7 +62,7 @@ export function explainRollout(
     failure(family, now) ??
     manualHold(rollout) ??
     (stale ? heldByStaleBus(slipwayNamespace) : undefined) ??
-    (setback === undefined ? undefined : { state: "Stuck", message: `cannot go on: ${setback}` }) ??
+    (lastError === undefined ? undefined : { state: "Stuck", message: `cannot go on: ${lastError}` }) ??
     pause(family, now) ??
     progress(family, message, now)
   );

@@ -45,35 +45,28 @@ describe("ownership", () => {
 });
 
 describe("a cache miss", () => {
-  const cacheWithoutRuns = (world, get) => ({
-    get: async (kind, { name }) => world.get(kind.kind, name),
-    list: async (kind) => (kind.kind === "AnalysisRun" ? [] : world.all(kind.kind)),
-    live: { get },
-  });
+  function observeWithoutCachedRuns(world, getLive) {
+    const reader = {
+      get: async (kind, { name }) => world.get(kind.kind, name),
+      list: async (kind) => (kind.kind === "AnalysisRun" ? [] : world.all(kind.kind)),
+    };
+    return observe(world.rollout, { reader, rejections: [], isFresh: () => true }, { get: getLive });
+  }
 
   test("finds the current run at the API server", async () => {
     const world = atAnalysisStep();
-    const { runs } = await observe(
-      world.rollout,
-      cacheWithoutRuns(world, async (kind, { name }) => world.get(kind.kind, name)),
+    const { runs } = await observeWithoutCachedRuns(world, async (kind, { name }) =>
+      world.get(kind.kind, name),
     );
     expect(runs).toEqual(world.runs);
   });
 
   test("takes only the API server's word that it is gone", async () => {
     const world = atAnalysisStep();
-    await expect(
-      observe(
-        world.rollout,
-        cacheWithoutRuns(world, async () => undefined),
-      ),
-    ).resolves.toMatchObject({ runs: [] });
-    await expect(
-      observe(
-        world.rollout,
-        cacheWithoutRuns(world, () => Promise.reject(new Error("500"))),
-      ),
-    ).rejects.toThrow("500");
+    await expect(observeWithoutCachedRuns(world, async () => undefined)).resolves.toMatchObject({ runs: [] });
+    await expect(observeWithoutCachedRuns(world, () => Promise.reject(new Error("500")))).rejects.toThrow(
+      "500",
+    );
   });
 
   test("starts a run again that is really gone", () => {
@@ -520,7 +513,7 @@ describe("rescue", () => {
     world.pass();
     expect(terminated(world)).toEqual([false, true]);
     expect(world.status.canary.currentStepAnalysisRunStatus.name).toBe(world.runs[0].metadata.name);
-    expect(world.lastPlan.remarks).toEqual([`rescued AnalysisRun ${world.runs[0].metadata.name}`]);
+    expect(world.lastPlan.effects[0].logs).toEqual([`rescued AnalysisRun ${world.runs[0].metadata.name}`]);
   });
 });
 

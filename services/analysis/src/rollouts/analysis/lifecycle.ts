@@ -32,7 +32,7 @@ import {
   type Update,
   withBlueGreenStatus,
   withCanaryStatus,
-  withNotices,
+  withEvents,
 } from "../update.ts";
 import { draftRun, type RunType } from "./draft.ts";
 import { expiredHistory } from "./history.ts";
@@ -50,7 +50,7 @@ export interface Runs {
 export interface AnalysisOutcome {
   readonly update: Update;
   readonly effects: readonly Effect[];
-  readonly remarks: readonly string[];
+  readonly logs: readonly string[];
   /** A run has its verdict, and the stored status does not name it yet. */
   readonly hasUnrecordedVerdict?: boolean;
 }
@@ -103,7 +103,7 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisOutcome {
   if (reason !== undefined && !isPromoted(update)) {
     const kept = types.reduce((next, type) => recording(next, type, currentOf(type)), update);
     const effects = cancellations(runs.owned);
-    return { update: kept, effects, remarks: effects.length === 0 ? [] : [`skipping analysis: ${reason}`] };
+    return { update: kept, effects, logs: effects.length === 0 ? [] : [`skipping analysis: ${reason}`] };
   }
 
   const slots = types.map((type): Slot => {
@@ -141,13 +141,13 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisOutcome {
     ({ type, fate, run }) =>
       type === "Background" && fate.is === "wanted" && (run === undefined || lacksEvidence(run)),
   );
-  const notices = EVENT_ORDER.flatMap((type) =>
-    slots.filter((slot) => slot.type === type).flatMap((slot) => phaseNotice(slot, named[type])),
+  const events = EVENT_ORDER.flatMap((type) =>
+    slots.filter((slot) => slot.type === type).flatMap((slot) => phaseEvent(slot, named[type])),
   );
   return {
-    update: { ...slots.reduce(withVerdict, withNotices(recorded, ...notices)), awaitsEvidence },
+    update: { ...slots.reduce(withVerdict, withEvents(recorded, ...events)), awaitsEvidence },
     effects,
-    remarks: rescued.map(({ metadata }) => `rescued AnalysisRun ${metadata.name}`),
+    logs: rescued.map(({ metadata }) => `rescued AnalysisRun ${metadata.name}`),
     hasUnrecordedVerdict: rescued.some(({ status }) => isCompleted(status?.phase)),
   };
 }
@@ -282,7 +282,7 @@ function recording(update: Update, type: RunType, run: Slot["run"]): Update {
   }
 }
 
-function phaseNotice({ type, run }: Slot, before: RunReference | undefined): Event[] {
+function phaseEvent({ type, run }: Slot, before: RunReference | undefined): Event[] {
   const phase = (resultOfRun(run) ?? run?.status)?.phase;
   if (
     !run ||

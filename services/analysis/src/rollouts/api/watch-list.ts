@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type * as api from "@slipway/api/analysis";
 import { sleep } from "@slipway/async";
 import { keyOf, refOf, Rollout } from "@slipway/resources";
-import { ROLLOUT_INPUTS } from "../reconcile.ts";
+import { ROLLOUT_INPUTS } from "../observe.ts";
 import type { FamilyChanges } from "./changes.ts";
 import { type Sources, summariesOf } from "./queries.ts";
 

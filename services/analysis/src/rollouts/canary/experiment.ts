@@ -155,7 +155,7 @@ function creation(update: Update, step: ExperimentStep, name: string): Effect {
   };
   return {
     action: create(Experiment, draft),
-    notices: [normal("ExperimentCreated", `Created Experiment '${name}'`)],
+    events: [normal("ExperimentCreated", `Created Experiment '${name}'`)],
   };
 }
 

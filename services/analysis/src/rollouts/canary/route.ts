@@ -16,7 +16,7 @@ import {
   type Update,
   wakingAt,
   withCanaryStatus,
-  withNotices,
+  withEvents,
   manualHold,
 } from "../update.ts";
 import { clamp, isDynamic, meetsThreshold, nextSizes, stepWeight, targetSizes } from "./arithmetic.ts";
@@ -136,7 +136,7 @@ export function recordRoute(
   );
   const [from, to] = [before?.canary.weight, weights.canary.weight];
   const message = `Traffic weight updated ${from === undefined ? "" : `from ${from} `}to ${to}`;
-  return from === to ? recorded : withNotices(recorded, normal("TrafficWeightUpdated", message));
+  return from === to ? recorded : withEvents(recorded, normal("TrafficWeightUpdated", message));
 }
 
 /** The weight that the canary should get once both sides have their pods. */

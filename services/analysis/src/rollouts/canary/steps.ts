@@ -17,7 +17,7 @@ import {
   type Update,
   wakingAt,
   withCanaryStatus,
-  withNotices,
+  withEvents,
 } from "../update.ts";
 import { meetsThreshold } from "./arithmetic.ts";
 import { currentExperiment, verdictOfExperiment } from "./experiment.ts";
@@ -42,7 +42,7 @@ export function advanceCanary(update: Update, experiments: readonly Experiment[]
     currentStepAnalysisRunStatus: undefined,
     currentExperiment: undefined,
   });
-  return entering(withNotices(atStep(left, index), normal("RolloutStepCompleted", message)));
+  return entering(withEvents(atStep(left, index), normal("RolloutStepCompleted", message)));
 }
 
 /** The step's key in the manifest. A valid step has exactly one. */

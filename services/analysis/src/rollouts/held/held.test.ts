@@ -112,11 +112,11 @@ test("with its router refused, a canary follows replicas, and an abort points bo
   const world = World.healthy(canary({ steps, ...routed }))
     .release("v2")
     .settle();
-  world.routeFault = 'spec.strategy.canary.trafficRouting: VirtualService "typo" not found';
+  world.routeRejection = 'spec.strategy.canary.trafficRouting: VirtualService "typo" not found';
   expect(world.edit({ replicas: 8 }).settle().sizes()).toEqual({ v1: 8, v2: 4 });
   world.editStatus({ abort: true }).settle();
   expect([world.weights.canary, shareOf(world, "v2"), world.sizes()]).toEqual([50, 0, { v1: 8, v2: 0 }]);
-  world.routeFault = undefined;
+  world.routeRejection = undefined;
   expect([world.settle().weights.canary, world.condition("InvalidSpec")]).toEqual([0, undefined]);
 });
 

@@ -2,7 +2,7 @@
 import type { Event } from "@slipway/kube";
 import type { RolloutStatus } from "@slipway/resources";
 import type { Problem } from "../../pod-template/index.ts";
-import { type Observed, type Plan, warning } from "../observed.ts";
+import { type Observed, type Plan, warning, withLogs } from "../observed.ts";
 import { conditionOf, withConditions } from "../status/conditions.ts";
 import { phaseOf } from "../status/phase.ts";
 import { generationsOf } from "../status/summarize.ts";
@@ -34,7 +34,7 @@ export function reporting(
   observed: Observed,
   status: RolloutStatus,
   now: number,
-  notices: readonly Event[] = [],
+  events: readonly Event[] = [],
 ): Plan {
   const { rollout } = observed;
   const stored = rollout.status ?? {};
@@ -57,12 +57,9 @@ export function reporting(
   );
   const phase =
     isInvalid || status.abort ? phaseOf(rollout, stated) : { phase: "Progressing" as const, message };
-  return {
-    effects: statusWrite(rollout, { ...stated, ...phase, ...generationsOf(observed) }, [
-      ...notices,
-      ...(isNews ? [warning(reason, message)] : []),
-    ]),
-    remarks: [message],
-    wakeAt: isPolled ? now + POLL_MS : undefined,
-  };
+  const effects = statusWrite(rollout, { ...stated, ...phase, ...generationsOf(observed) }, [
+    ...events,
+    ...(isNews ? [warning(reason, message)] : []),
+  ]);
+  return { effects: withLogs(effects, [message]), wakeAt: isPolled ? now + POLL_MS : undefined };
 }

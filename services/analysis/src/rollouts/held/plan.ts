@@ -2,7 +2,7 @@
 import type { RolloutStatus } from "@slipway/resources";
 import { failureOfRuns, reconcileAnalysis } from "../analysis/lifecycle.ts";
 import { failureOfExperiment, reconcileExperiment } from "../canary/experiment.ts";
-import { earliest, hasFailed, type Observed, type Plan, type RouteReport } from "../observed.ts";
+import { earliest, hasFailed, type Observed, type Plan, type RouteReport, routeTo } from "../observed.ts";
 import { ownSetsIn } from "../sets/ownership.ts";
 import { type Revision, revisionOf } from "../sets/revision.ts";
 import { nextDeadline, type Resize, safeResizes } from "../sets/sizing.ts";
@@ -32,7 +32,7 @@ export function hold(
   const rollout = standInFor(withWorkload(observed.rollout, observed.workload), status, standing);
   const replicas = replicasOf(rollout);
   const mayAdvance = observed.fresh;
-  const update: Update = { rollout, now, replicas, latest, stable, others, status, mayAdvance, notices: [] };
+  const update: Update = { rollout, now, replicas, latest, stable, others, status, mayAdvance, events: [] };
 
   if (!isPromoted(update)) {
     // The update's own set stands in for a stable one that is gone, so an abort has nothing to go back to.
@@ -80,7 +80,7 @@ function abort(update: Update, observed: Observed, hindrance: Hindrance): Plan {
   const strategy = strategyFor(update.rollout, observed);
   const wanted = possibleRoute(strategy.wantedRoute(update), update, observed);
   const isEmpty = wanted?.services.length === 0 && wanted.weights === undefined;
-  if (wanted !== undefined && !isEmpty && observed.route === undefined) return { route: wanted, effects: [] };
+  if (wanted !== undefined && !isEmpty && observed.route === undefined) return { effects: [routeTo(wanted)] };
 
   const answer = isEmpty ? { services: [] } : observed.route;
   const report = wanted === undefined || hasFailed(answer) ? undefined : answer;
@@ -97,7 +97,7 @@ function abort(update: Update, observed: Observed, hindrance: Hindrance): Plan {
   return resizing(update, safeResizes(analysis.update, resizesOf(analysis.update, observed, report)), {
     ...reported,
     effects: [...cancellations, ...reported.effects],
-    needsConfirmation: cancellations.length > 0,
+    irreversible: cancellations.length > 0,
   });
 }
 
@@ -109,8 +109,8 @@ function resizesOf(update: Update, observed: Observed, report: RouteReport | und
 }
 
 function summary(aborted: Update, observed: Observed, hindrance: Hindrance): Plan {
-  const { status, notices, wakeAt } = summarize(aborted, observed.workload, []);
-  const reported = reporting(hindrance, observed, status, aborted.now, notices);
+  const { status, events, wakeAt } = summarize(aborted, observed.workload, []);
+  const reported = reporting(hindrance, observed, status, aborted.now, events);
   return { ...reported, wakeAt: earliest(reported.wakeAt, wakeAt) };
 }
 

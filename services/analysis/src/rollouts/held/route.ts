@@ -13,7 +13,7 @@ export function possibleRoute(
   if (wanted === undefined) return undefined;
   const services = wanted.services.filter(({ name }) => canPin(name, observed));
   if (wanted.weights === undefined) return { services };
-  if (isRouted(observed.rollout) && observed.routerFault === undefined) return { ...wanted, services };
+  if (isRouted(observed.rollout) && observed.routeRejection === undefined) return { ...wanted, services };
 
   // The weights cannot be changed, but they do no harm once both Services select the stable pods.
   const goesByServices =

@@ -45,10 +45,10 @@ export function announcingEvents(context: AnalysisContext, notifier: Notifier): 
     }
   }
 
-  function record(rollout: Rollout, notice: Event): void {
-    events.record(rollout, notice);
-    notifier.announce(rollout, notice, async () =>
-      messageFor(rollout, notice, blamesAnalysis(notice) ? await runsOf(rollout) : []),
+  function record(rollout: Rollout, event: Event): void {
+    events.record(rollout, event);
+    notifier.announce(rollout, event, async () =>
+      messageFor(rollout, event, blamesAnalysis(event) ? await runsOf(rollout) : []),
     );
   }
 

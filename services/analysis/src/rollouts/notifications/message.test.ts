@@ -71,11 +71,11 @@ test.each([
     ["Metric errors: connect ECONNREFUSED"],
   ],
   ["no dry run", abort, [run({ dryRun: true })], []],
-])("a message cites %s", (_name, notice, runs, findings) => {
-  expect(messageFor(rollout, notice, runs).split("\n").slice(1, -1)).toEqual(findings);
+])("a message cites %s", (_name, event, runs, findings) => {
+  expect(messageFor(rollout, event, runs).split("\n").slice(1, -1)).toEqual(findings);
 });
 
 test("a Rollout whose template is elsewhere has no images to name", () => {
-  const notice = { reason: "SkipSteps", message: "Rollback to stable" };
-  expect(messageFor({ ...rollout, spec: {} }, notice, [])).toBe("Rollout shop/web: Rollback to stable");
+  const event = { reason: "SkipSteps", message: "Rollback to stable" };
+  expect(messageFor({ ...rollout, spec: {} }, event, [])).toBe("Rollout shop/web: Rollback to stable");
 });

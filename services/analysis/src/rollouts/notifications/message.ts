@@ -17,10 +17,10 @@ export function blamesAnalysis({ reason }: Event): boolean {
 }
 
 /** What the Event says, with the measurements behind it and the images that it is about. */
-export function messageFor(rollout: Rollout, notice: Event, runs: readonly AnalysisRun[]): string {
+export function messageFor(rollout: Rollout, event: Event, runs: readonly AnalysisRun[]): string {
   const subject = `Rollout ${keyOf(rollout.metadata)}`;
-  const { message } = notice;
-  const run = runs.toSorted(byAge).findLast((each) => isCitedBy(notice, each));
+  const { message } = event;
+  const run = runs.toSorted(byAge).findLast((each) => isCitedBy(event, each));
   const images = (rollout.spec.template?.spec?.containers ?? []).flatMap(({ image }) => image ?? []);
   return [
     message.startsWith("Rollout ") ? message.replace("Rollout", subject) : `${subject}: ${message}`,

@@ -80,7 +80,7 @@ function setWrite(
   return [
     {
       action: patch(ReplicaSet, set, change),
-      notices: to === size ? [] : [normal("ScalingReplicaSet", message)],
+      events: to === size ? [] : [normal("ScalingReplicaSet", message)],
     },
   ];
 }

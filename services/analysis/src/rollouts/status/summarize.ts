@@ -13,7 +13,7 @@ import {
   revisionsOf,
   type Update,
   wakingAt,
-  withNotices,
+  withEvents,
   withStatus,
   manualHold,
 } from "../update.ts";
@@ -51,7 +51,7 @@ export function summarize(
   );
   const status = { ...stated, ...phaseOf(update.rollout, stated), duration: durationOf(update) };
   const deadline = deadlineOf(update, status);
-  const summary = withNotices({ ...update, status }, ...transitionsOf(update, status));
+  const summary = withEvents({ ...update, status }, ...transitionsOf(update, status));
   return wakingAt(summary, deadline !== undefined && deadline > update.now ? deadline : undefined);
 }
 
@@ -160,5 +160,5 @@ function transitionsOf({ rollout, latest, promotedBy }: Update, after: RolloutSt
     turned("ProgressDeadlineExceeded") && warning("ProgressDeadlineExceeded", progress?.message ?? ""),
     isCompleting &&
       normal("RolloutCompleted", `Rollout completed update to ${revision}: ${promotedBy ?? "Fast rollback"}`),
-  ].filter((notice) => notice !== false);
+  ].filter((event) => event !== false);
 }

@@ -3,7 +3,7 @@ import { type Event, mergePatch } from "@slipway/kube";
 import { Rollout, type RolloutStatus } from "@slipway/resources";
 import type { Effect } from "../observed.ts";
 import { progressDeadlineSecondsOf } from "../spec.ts";
-import { mayWaitUntil } from "./patience.ts";
+import { mayWaitUntil } from "./defer.ts";
 
 /** Fields that are stored even when zero or empty. */
 const ALWAYS_STORED = new Set(["currentStepIndex", "weight", "verified", "status"]);
@@ -12,7 +12,7 @@ const ALWAYS_STORED = new Set(["currentStepIndex", "weight", "verified", "status
 export function statusWrite(
   rollout: Rollout,
   status: RolloutStatus,
-  notices: readonly Event[] = [],
+  events: readonly Event[] = [],
 ): Effect[] {
   const stored = rollout.status ?? {};
   const [before, wanted] = [withoutEmpty(stored), withoutEmpty(status)];
@@ -21,11 +21,11 @@ export function statusWrite(
   if (change === undefined) return [];
   const patch = { status: change };
   const waitsUntil =
-    notices.length === 0 ? mayWaitUntil(before, wanted, progressDeadlineSecondsOf(rollout)) : undefined;
+    events.length === 0 ? mayWaitUntil(before, wanted, progressDeadlineSecondsOf(rollout)) : undefined;
   return [
     {
       action: { verb: "patch", kind: Rollout, object: rollout, patch, subresource: "status" },
-      notices,
+      events,
       ...(waitsUntil !== undefined && { mayWaitUntil: waitsUntil }),
     },
   ];

@@ -6,16 +6,16 @@ import { labels } from "./manifests.ts";
 
 const pick = (items, n) => (items.length === 0 ? [] : [items[n % items.length]]);
 
-/** Each takes the world and a number to choose by. */
+/** Each takes a `DrivenWorld` and a number to choose by. */
 export const moves = {
-  pass: (world) => world.pass(),
-  crashInPass: (world, n) => world.pass(n % 3),
-  round: (world) => {
-    world.pass();
+  pass: (world) => world.drive(),
+  crashInPass: (world, n) => world.drive(n % 3),
+  round: async (world) => {
+    await world.drive();
     world.endTerminated().syncPods().setReady(world.all("Pod")).syncStatus();
   },
-  settle: (world) => world.settle(),
-  settleUnready: (world) => world.settle({ ready: false }),
+  settle: (world) => world.rest(),
+  settleUnready: (world) => world.rest(false),
   syncPods: (world) => world.syncPods(),
   syncStatus: (world) => world.syncStatus(),
   readyOne: (world, n) => world.setReady(pick(world.all("Pod"), n)),
@@ -53,22 +53,26 @@ const stableSet = (world) =>
   world.all("ReplicaSet").filter(({ metadata }) => metadata.name === `web-${world.status.stableRS}`);
 
 /** Passes the gates that come up, apart from runs of the type `withheld`. Only the planner ends a timed pause. */
-function passGates(world, withheld?) {
+async function passGates(world, withheld?) {
   const types = ["Step", "Background", "PrePromotion", "PostPromotion"].filter((type) => type !== withheld);
   for (let gate = 0; gate < 3; gate++) {
-    world.settle().wait(11);
+    await world.rest();
+    world.wait(11);
     for (const type of types) world.finishRuns("Successful", type);
   }
 }
 
-/** These can cost pods or leave the Rollout stuck, so only its gates are promised through them. */
-export const mishaps = {
-  failRelease: (world, n) => moves.release(world, n).settle().finishRuns("Failed").settle(),
+/** These can cost pods or leave the Rollout stuck, so only the invariant about gates holds through them. */
+export const disruptions = {
+  failRelease: async (world, n) => {
+    await moves.release(world, n).rest();
+    await world.finishRuns("Failed").rest();
+  },
   passRelease: (world, n) => passGates(moves.release(world, n)),
   passAllButBackground: (world, n) => passGates(moves.release(world, n), "Background"),
-  terminateAndGoOn: (world, n) => {
-    mishaps.terminateRun(moves.release(world, n).settle());
-    passGates(world);
+  terminateAndGoOn: async (world, n) => {
+    disruptions.terminateRun(await moves.release(world, n).rest());
+    await passGates(world);
   },
   changeSelector: (world, n) => {
     const matchLabels = { ...labels, tier: `t${n % 3}` };
@@ -119,4 +123,4 @@ function historiesOf(names: string[], maxLength: number) {
 
 export const histories = historiesOf(Object.keys(moves), 60);
 
-export const troubledHistories = historiesOf([...Object.keys(moves), ...Object.keys(mishaps)], 30);
+export const disruptedHistories = historiesOf([...Object.keys(moves), ...Object.keys(disruptions)], 30);

@@ -30,8 +30,8 @@ export class World {
   now = Date.parse("2030-01-01T00:00:00Z");
   fresh = true;
   isTrafficUp = true;
-  /** Why the traffic service refuses to set weights, if it does. */
-  routeFault: string | undefined;
+  /** Why the traffic service rejects the weights, if it does. */
+  routeRejection: string | undefined;
   managedRoutes = [];
   endpointsFollow = true;
   /** What the router says of the weights. While it is false, the old ones stay in effect. */
@@ -55,7 +55,7 @@ export class World {
 
   /** A world in which the first revision is healthy. */
   static healthy(spec, metadata = {}) {
-    const world = new World(spec, metadata).settle().wait(1);
+    const world = new this(spec, metadata).settle().wait(1);
     world.events = [];
     world.writes = [];
     return world;
@@ -279,7 +279,7 @@ export class World {
 
   // Slipway.
 
-  observe(refusals = []) {
+  observe(rejections = []) {
     const { rollout, fresh, templates } = this;
     const owned = (kind) => this.all(kind).filter((object) => isControlledBy(object, rollout));
     const { kind, name } = rollout.spec.workloadRef ?? {};
@@ -297,30 +297,37 @@ export class World {
       experiments: owned("Experiment"),
       templates,
       fresh,
-      refusals,
+      rejections,
     };
   }
 
-  /** One pass, which dies after `maxWrites`. Returns how many writes it made. */
-  pass(maxWrites = Infinity, refusals = []) {
+  /**
+   * Plans and applies once, and dies after `maxWrites`. Returns how many writes it made. This is synchronous, to keep
+   * table tests short. `DrivenWorld` runs the real reconciler and driver.
+   */
+  pass(maxWrites = Infinity, rejections = []) {
     const made = this.writes.length;
-    let observed = this.observe(refusals);
-    let next = plan(observed, this.now);
-    if (next.route && this.routeFault) {
-      observed = { ...observed, routerFault: this.routeFault };
-      next = plan(observed, this.now);
+    const routeRejection = this.routeRejection && { reason: "route", message: this.routeRejection };
+    const observed = this.observe(rejections);
+    this.lastPlan = plan(observed, this.now);
+    const wantedRoute = () => this.lastPlan.effects[0]?.action.wanted;
+    if (routeRejection && wantedRoute())
+      this.lastPlan = plan(Object.assign(observed, { routeRejection }), this.now);
+    if (wantedRoute()) {
+      const route = this.isTrafficUp ? this.route(wantedRoute()) : { error: new Error("traffic is down") };
+      this.lastPlan = plan({ ...observed, route }, this.now);
     }
-    const route = next.route && (this.isTrafficUp ? this.#route(next.route) : { failed: true });
-    this.#carryOut(route ? plan({ ...observed, route }, this.now) : next, maxWrites, refusals);
-    return this.writes.length - made;
-  }
 
-  /** A pass whose route is carried out by the caller, in place of the world's own router. */
-  async passThrough(router, maxWrites = Infinity) {
-    const observed = this.observe();
-    const first = plan(observed, this.now);
-    const route = first.route && (this.isTrafficUp ? await router(first.route) : { failed: true });
-    this.#carryOut(route ? plan({ ...observed, route }, this.now) : first, maxWrites, []);
+    for (const { action, events = [] } of this.lastPlan.effects.slice(0, maxWrites)) {
+      const occupant = action.verb === "create" && this.get(action.kind.kind, action.draft.metadata.name);
+      if (occupant) {
+        this.pass(maxWrites, [...rejections, { reason: "taken", occupant }]);
+        break;
+      }
+      this.execute(action);
+      this.events.push(...events);
+    }
+    return this.writes.length - made;
   }
 
   /** Makes one write for Slipway. */
@@ -328,26 +335,21 @@ export class World {
     this.#write(action, () => this.#apply(action));
   }
 
-  #carryOut(next, maxWrites, refusals) {
-    this.lastPlan = next;
-
-    for (const { action, notices = [] } of next.effects.slice(0, maxWrites)) {
-      const occupant = action.verb === "create" && this.get(action.kind.kind, action.draft.metadata.name);
-      if (occupant) return this.pass(maxWrites, [...refusals, { reason: "taken", occupant }]);
-      this.execute(action);
-      this.events.push(...notices);
-    }
-  }
-
   /** Passes, with the other controllers keeping up, until nothing changes. Time stands still. */
   settle({ ready = true } = {}) {
+    for (const _round of this.roundsUntilSettled(ready)) this.pass();
+    return this;
+  }
+
+  /** The caller makes a pass for each round. The other controllers act between rounds. */
+  *roundsUntilSettled(ready) {
     for (let round = 0; round < 500; round++) {
-      const serial = this.#serial;
-      const writes = this.pass();
+      const [serial, writes] = [this.#serial, this.writes.length];
+      yield round;
       this.endTerminated().syncPods();
       if (ready) this.setReady(this.all("Pod"));
       this.syncStatus();
-      if (writes === 0 && serial === this.#serial) return this;
+      if (writes === this.writes.length && serial === this.#serial) return;
     }
     throw new Error(
       `the planner never stops writing: ${JSON.stringify(this.lastPlan.effects.map(({ action }) => action.patch ?? action.verb))}`,
@@ -372,7 +374,8 @@ export class World {
       : this.patch(action.kind.kind, name, action.patch);
   }
 
-  #route({ services, weights, managedRoutes = [] }) {
+  /** Does what the traffic service would. */
+  route({ services, weights, managedRoutes = [] }) {
     this.managedRoutes = managedRoutes;
     for (const { name, hash } of services) {
       if (hash === undefined || hash === this.selected(name)) continue;

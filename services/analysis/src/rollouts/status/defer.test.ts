@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { mayWaitUntil } from "./patience.ts";
+import { mayWaitUntil, withoutProgressWrites } from "./defer.ts";
 
 const condition = (type, status, reason, lastUpdateTime = "1970-01-01T00:00:10Z") => ({
   type,
@@ -33,4 +33,14 @@ test("the counts of a paused Rollout do not wait", () => {
 
 test("a short progress deadline shortens the wait", () => {
   expect(mayWaitUntil(stored, { ...stored, replicas: 6 }, 20)).toBe(11_000);
+});
+
+const [scale, report] = [{ action: "scale" }, { action: "report", mayWaitUntil: 100 }];
+const plan = { effects: [scale, report], wakeAt: 500 };
+
+test.each([
+  ["defers a progress write, and wakes when that is due", 99, { effects: [scale], wakeAt: 100 }],
+  ["makes a progress write that is due", 100, plan],
+])("a busy replica %s", (_name, now, expected) => {
+  expect(withoutProgressWrites(plan, now)).toEqual(expected);
 });

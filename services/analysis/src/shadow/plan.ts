@@ -1,5 +1,5 @@
-// What the planner would still do, in a state that the live controller has left. Only what changes a release counts:
-// two controllers word their messages, and order their annotations, as they like.
+// What Slipway's planner would still do in a state that the live controller has left. Only actions that change a
+// release count, because two controllers may word their messages and order their annotations differently.
 import {
   AnalysisRun,
   Experiment,
@@ -10,8 +10,15 @@ import {
   type RolloutStatus,
   STEP_INDEX_LABEL,
 } from "@slipway/resources";
-import type { Effect, Observed, RouteReport, WantedRoute } from "../rollouts/observed.ts";
-import { plan } from "../rollouts/plan.ts";
+import type * as runtime from "@slipway/runtime";
+import {
+  type Effect,
+  type Observed,
+  PlanError,
+  type RouteReport,
+  type WantedRoute,
+} from "../rollouts/observed.ts";
+import { plan as planRollout } from "../rollouts/plan.ts";
 import { stepsOf } from "../rollouts/spec.ts";
 import { conditionOf } from "../rollouts/status/conditions.ts";
 import { deliberately, type Topic } from "./deliberate.ts";
@@ -21,21 +28,53 @@ export interface Difference {
   readonly deliberate?: string | undefined;
 }
 
+export interface ShadowObserved extends Observed {
+  /** The gates that the Rollout has gone past since its last pass. */
+  readonly gates: readonly Gate[];
+}
+
+export interface Comparison extends runtime.Effect {
+  /** Every difference that the Rollout has now. */
+  readonly open: readonly Difference[];
+  /** Differences that were over as soon as they happened. */
+  readonly instant: readonly Difference[];
+}
+
 type Move = readonly [topic: Topic, what: string];
 
-export function differencesIn(
-  observed: Observed,
-  now: number,
-): { differences: Difference[]; wakeAt?: number | undefined } {
-  const { route: wanted, ...first } = plan(observed, now);
-  const route = wanted && reportOn(wanted, observed);
-  const { effects, wakeAt } = route ? plan({ ...observed, route }, now) : first;
-  const moves = [...(wanted ? switches(wanted, observed) : []), ...effects.flatMap(movesOf)];
-  const differences = moves.map(([topic, what]) => ({
-    message: `Slipway would ${what}`,
-    deliberate: deliberately(topic, observed),
-  }));
-  return { differences, wakeAt };
+/** An open difference is checked this often, so that an outage of the bus can end it when it was last seen. */
+const RECHECK_MS = 2000;
+
+export function plan(observed: ShadowObserved, now: number): runtime.Plan<Comparison> {
+  const instant = observed.gates.flatMap((gate) => unpassed(gate, observed.runs) ?? []);
+  const { open, wakeAt } = differencesIn(observed, now);
+  return {
+    effects: [{ open, instant, writes: false }],
+    // The Rollout's change can reach the cache before the run's result that caused it.
+    irreversible: instant.length > 0,
+    wakeAt: open.length > 0 ? now + RECHECK_MS : wakeAt,
+  };
+}
+
+function differencesIn(observed: Observed, now: number): { open: Difference[]; wakeAt?: number | undefined } {
+  try {
+    const first = planRollout(observed, now);
+    const action = first.effects[0]?.action;
+    const second =
+      action?.verb === "route"
+        ? planRollout({ ...observed, route: reportOn(action.wanted, observed) }, now)
+        : undefined;
+    const open = [...first.effects, ...(second?.effects ?? [])]
+      .flatMap((effect) => movesOf(effect, observed))
+      .map(([topic, what]) => ({
+        message: `Slipway would ${what}`,
+        deliberate: deliberately(topic, observed),
+      }));
+    return { open, wakeAt: (second ?? first).wakeAt };
+  } catch (error) {
+    if (!(error instanceof PlanError)) throw error;
+    return { open: [{ message: `Slipway could not go on: ${error.message}` }] };
+  }
 }
 
 /** An analysis step of one revision. */
@@ -59,7 +98,7 @@ export function gatesLeft(before: Rollout, after: Rollout): Gate[] {
 }
 
 /** `runs` are the Rollout's. One that was stopped calls itself Successful. */
-export function unpassed({ hash, index }: Gate, runs: readonly AnalysisRun[]): Difference | undefined {
+function unpassed({ hash, index }: Gate, runs: readonly AnalysisRun[]): Difference | undefined {
   const hasPassed = runs.some(
     ({ metadata: { labels = {} }, spec, status }) =>
       labels[POD_HASH_LABEL] === hash &&
@@ -97,7 +136,8 @@ function selectedBy(name: string, { services }: Observed): string {
   return services.find(({ metadata }) => metadata.name === name)?.spec.selector?.[POD_HASH_LABEL] ?? "";
 }
 
-function movesOf({ action }: Effect): Move[] {
+function movesOf({ action }: Effect, observed: Observed): Move[] {
+  if (action.verb === "route") return switches(action.wanted, observed);
   if (action.verb === "evict") return [["restart", "evict pods for a restart"]];
   if (action.verb === "create")
     return [["create", `create ${action.kind.kind} ${action.draft.metadata.name}`]];

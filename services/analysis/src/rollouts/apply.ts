@@ -1,0 +1,122 @@
+import type { TokenBucket } from "@slipway/async";
+import { write } from "@slipway/cluster/writes";
+import { ApiError, isNotFound, objectPath } from "@slipway/kube";
+import { Pod, Rollout } from "@slipway/resources";
+import type { Outcome, Pass } from "@slipway/runtime";
+import { Status } from "nice-grpc";
+import type { AnalysisContext } from "../service/context.ts";
+import { hasCode, routingError } from "./errors.ts";
+import type { Effect, Observed, PassRejection, RouteReport, WantedRoute } from "./observed.ts";
+import type { Router } from "./router.ts";
+
+export interface ApplyPorts extends Pick<AnalysisContext, "client" | "cluster"> {
+  readonly router: Router;
+  readonly progressWriteLimit: TokenBucket;
+  /** The route last applied for each Rollout that is being updated, or "" while that is not known. */
+  readonly lastRoutes: Map<string, string>;
+}
+
+export async function apply(
+  { action, logs = [], mayWaitUntil = 0 }: Effect,
+  observed: Observed,
+  pass: Pass,
+  ports: ApplyPorts,
+): Promise<Outcome<Observed, PassRejection> | void> {
+  if (action.verb === "route") return route(action.wanted, observed, pass, ports);
+
+  const { signal, log } = pass;
+  for (const line of logs) log.info(line);
+  if (mayWaitUntil > Date.now()) ports.progressWriteLimit.spend();
+  const rejection =
+    action.verb === "evict"
+      ? await evict(action.pod, ports, signal)
+      : await write(action, ports.cluster, signal);
+  if (rejection !== undefined) return { rejection };
+  log[action.verb === "patch" && action.subresource ? "debug" : "info"](describe(action));
+}
+
+async function route(
+  wanted: WantedRoute,
+  { rollout, routeRejection }: Observed,
+  pass: Pass,
+  ports: ApplyPorts,
+): Promise<Outcome<Observed, PassRejection>> {
+  try {
+    return { reply: { route: await callRouter(wanted, rollout, pass, ports) } };
+  } catch (cause) {
+    if (hasCode(cause, Status.ABORTED)) {
+      ports.cluster.doubt(Rollout, rollout.metadata);
+      return { wakeAt: Date.now() };
+    }
+    const error = routingError(cause);
+    // After one rejection the plan has no simpler route to ask for, so a second counts as an outage does.
+    return hasCode(cause, Status.FAILED_PRECONDITION) && routeRejection === undefined
+      ? { rejection: { reason: "route", message: cause.details, error } }
+      : { reply: { route: { error } } };
+  }
+}
+
+/** The `traffic` replica's cache may be stale, so a changed route is checked against the API server. */
+async function callRouter(
+  wanted: WantedRoute,
+  rollout: Rollout,
+  { key, signal }: Pass,
+  { router, lastRoutes }: ApplyPorts,
+): Promise<RouteReport> {
+  const [asked, last] = [JSON.stringify(wanted), lastRoutes.get(key)];
+  const isUpdating = rollout.status?.stableRS !== rollout.status?.currentPodHash;
+  const checkLive = last === undefined ? isUpdating : last !== asked;
+  if (checkLive) lastRoutes.set(key, "");
+  const report = await router(rollout, wanted, { checkLive, signal });
+  if (isUpdating) lastRoutes.set(key, asked);
+  else lastRoutes.delete(key);
+  return report;
+}
+
+async function evict(pod: Pod, { client, cluster }: ApplyPorts, signal: AbortSignal): Promise<undefined> {
+  const { name, namespace, uid } = pod.metadata;
+  const body = {
+    apiVersion: "policy/v1",
+    kind: "Eviction",
+    metadata: { name, namespace },
+    deleteOptions: { preconditions: { uid } },
+  };
+  try {
+    await client.call({
+      method: "POST",
+      path: objectPath(Pod, pod.metadata, "eviction"),
+      body,
+      retryThrottled: false,
+      signal,
+    });
+  } catch (error) {
+    const isOverBudget = error instanceof ApiError && error.status === 429;
+    if (!isOverBudget && !isNotFound(error)) throw error;
+  } finally {
+    cluster.doubt(Pod, pod.metadata);
+  }
+  return undefined;
+}
+
+function describe(action: Exclude<Effect["action"], { verb: "route" }>): string {
+  switch (action.verb) {
+    case "create":
+      return `created ${action.kind.kind} ${action.draft.metadata.name}`;
+    case "patch": {
+      const { replicas, terminate } = (action.patch["spec"] ?? {}) as {
+        replicas?: number;
+        terminate?: boolean;
+      };
+      const target = `${action.kind.kind} ${action.object.metadata.name}`;
+      return terminate
+        ? `cancelled ${target}`
+        : replicas === undefined
+          ? `updated ${target}`
+          : `scaled ${target} to ${replicas}`;
+    }
+    case "delete":
+      return `deleted ${action.kind.kind} ${action.object.metadata.name}`;
+    case "evict":
+      return `asked to evict Pod ${action.pod.metadata.name}`;
+  }
+}

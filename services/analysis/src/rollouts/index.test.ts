@@ -1,0 +1,122 @@
+// The order in which one pass acts, with the real driver.
+import { describe, expect, test } from "@jest/globals";
+import { ApiError } from "@slipway/kube";
+import { Status } from "nice-grpc";
+import { DrivenWorld, trafficError } from "./testing/driven-world.ts";
+import { analysis, blueGreen, canary, routed } from "./testing/manifests.ts";
+
+/** From now on, lists the world's live reads, Route calls and writes in the order in which they happen. */
+function trace(world: DrivenWorld) {
+  const calls = [];
+  const [refresh, route] = [world.cluster.refresh, world.route.bind(world)];
+  world.cluster.refresh = (kind, ref) => (calls.push(`read ${kind.kind}`), refresh(kind, ref));
+  world.route = (wanted) => (calls.push("route"), route(wanted));
+  world.onWrite = (write) => () => write.kind && calls.push(`${write.verb} ${write.kind.kind}`);
+  return calls;
+}
+
+function failRoutes(world: DrivenWorld, code: Status, details = "") {
+  world.route = () => Promise.reject(trafficError(code, details));
+}
+
+const atGate = () =>
+  DrivenWorld.healthy(canary({ ...routed, steps: [{ setWeight: 50 }, { analysis }, { pause: {} }] }))
+    .release("v2")
+    .settle();
+
+const warnings = (world: DrivenWorld) => world.events.filter(({ type }) => type === "Warning");
+
+test("a settled Rollout costs no live read on a newly gained key", async () => {
+  const world = atGate();
+  const calls = trace(world);
+  expect(await world.reconcile({ justGained: true })).toMatchObject({ wrote: false });
+  expect(calls).toEqual(["route"]);
+});
+
+test("the first write for a newly gained key is confirmed live", async () => {
+  const world = DrivenWorld.healthy(canary()).edit({ replicas: 9 });
+  const calls = trace(world);
+  await world.reconcile({ justGained: true });
+  expect(calls).toEqual(["read Rollout", "read ReplicaSet", "patch ReplicaSet", "patch Rollout"]);
+});
+
+test("an abort is stored before it is routed", async () => {
+  const world = atGate().finishRuns("Failed");
+  const calls = trace(world);
+  await world.reconcile();
+  expect([calls, world.status.abort, world.weights.canary]).toEqual([["patch Rollout"], true, 50]);
+  await world.reconcile();
+  expect(world.weights.canary).toBe(0);
+});
+
+test("a switch of the active Service is confirmed before Route is called", async () => {
+  const world = DrivenWorld.healthy(blueGreen({ autoPromotionEnabled: false }));
+  const calls = trace(world.release("v2").settle().resume());
+  await world.reconcile();
+  expect(calls.slice(0, 4)).toEqual(["read Rollout", "read ReplicaSet", "read ReplicaSet", "route"]);
+});
+
+test("a plan that is confirmed after its route asks for the route again, and reads its templates live", async () => {
+  const world = atGate().finishRuns("Successful");
+  const calls = trace(world);
+  await world.reconcile();
+  expect(calls.filter((call) => call !== "read ReplicaSet")).toEqual([
+    "route",
+    "read Rollout",
+    "read AnalysisTemplate",
+    "route",
+    "patch Rollout",
+  ]);
+});
+
+describe("when Route fails", () => {
+  test("an outage fails the pass after it has scaled up, with one Event however it is worded", async () => {
+    const world = DrivenWorld.healthy(canary(routed)).edit({ replicas: 9 });
+    for (const details of ["refused", "reset"]) {
+      failRoutes(world, Status.UNAVAILABLE, details);
+      await expect(world.reconcile()).rejects.toThrow(`the traffic service failed: ${details}`);
+      expect(world.sizes()).toEqual({ v1: 9 });
+    }
+    expect(warnings(world)).toMatchObject([{ reason: "TrafficRoutingError" }]);
+    expect(world.errors.messageOf("ns/web")).toBe("the traffic service failed: reset");
+
+    delete world.route;
+    await world.reconcile();
+    expect(world.errors.messageOf("ns/web")).toBeUndefined();
+  });
+
+  test("a rejection is shown as an invalid spec, and the pass is retried", async () => {
+    const world = atGate();
+    failRoutes(world, Status.FAILED_PRECONDITION, "spec.strategy: no such VirtualService");
+    await expect(world.reconcile()).rejects.toThrow("no such VirtualService");
+    expect(world.condition("InvalidSpec").message).toContain("spec.strategy: no such VirtualService");
+  });
+
+  test("a Rollout that has changed meanwhile is planned again, with no write and no Event", async () => {
+    const world = DrivenWorld.healthy(canary(routed)).edit({ replicas: 9 });
+    failRoutes(world, Status.ABORTED);
+    expect(await world.reconcile()).toEqual({ wakeAt: expect.any(Number), wrote: false });
+    expect(world.events).toEqual([]);
+  });
+});
+
+test("a create that is rejected twice fails the pass, with one Event for all its retries", async () => {
+  const world = DrivenWorld.healthy(canary({ steps: [{ pause: {} }, { analysis }] }));
+  world.release("v2").settle().resume().pass();
+  world.cluster.create = () => Promise.reject(new ApiError(403, { message: "exceeded quota" }));
+  for (let pass = 0; pass < 2; pass++) await expect(world.reconcile()).rejects.toThrow("exceeded quota");
+  expect(warnings(world)).toMatchObject([{ reason: "ReconciliationError" }]);
+});
+
+test("progress is written while the rate limit lasts, and then deferred", async () => {
+  const world = DrivenWorld.healthy(canary({ maxSurge: "100%", maxUnavailable: 0 }, { replicas: 60 }));
+  world.release("v2").settle({ ready: false });
+  world.limitsProgressWrites = true;
+  const wasWritten = [];
+  for (const pod of world.podsOf(world.set("v2")).slice(0, 50)) {
+    await world.setReady([pod]).syncStatus().drive();
+    wasWritten.push(world.writes.at(-1).kind.kind === "Rollout");
+  }
+  expect(wasWritten.slice(0, 30)).not.toContain(false);
+  expect(wasWritten.slice(30)).toContain(false);
+});

@@ -1,0 +1,103 @@
+// The simulated cluster with the real Rollout reconciler and the real driver on top of it.
+import { ApiError } from "@slipway/kube";
+import { selects } from "@slipway/resources";
+import { drive } from "@slipway/runtime";
+import { ClientError, Status } from "nice-grpc";
+import { Registry } from "prom-client";
+import { RecentErrors, ReportedError } from "../errors.ts";
+import { rolloutReconciler } from "../index.ts";
+import { World } from "./world.ts";
+
+/** The process dies instead of making a write. */
+export class Crash extends Error {}
+
+export const trafficError = (code, details = "") => new ClientError("/Route", code, details);
+
+const log = { info() {}, debug() {} };
+const { signal } = new AbortController();
+
+export class DrivenWorld extends World {
+  errors = new RecentErrors();
+  /** Whether to follow the replica's rate limit for progress writes, which runs on the real clock. */
+  limitsProgressWrites = false;
+  #writesLeft = Infinity;
+  /** A broken invariant inside the router, which the reconciler would take for an outage. */
+  #thrownInRouter;
+
+  live = {
+    get: async ({ kind }, { name }) =>
+      kind === "AnalysisTemplate" ? this.templates.namespaced.get(name) : this.get(kind, name),
+    list: async ({ kind }, { where, selector } = {}) =>
+      this.all(kind)
+        .filter((object) => !where || where.index(object).some((value) => where.values.includes(value)))
+        .filter(({ metadata }) => !selector || selects(selector, metadata.labels)),
+  };
+
+  cluster = {
+    ...this.live,
+    live: this.live,
+    refresh: this.live.get,
+    peekAt: ({ kind }, { name }) => this.get(kind, name),
+    isFresh: () => this.fresh,
+    doubt() {},
+    create: async (kind, draft) => {
+      if (this.get(kind.kind, draft.metadata.name)) throw new ApiError(409, { reason: "AlreadyExists" });
+      this.#write({ verb: "create", kind, draft });
+    },
+    patch: async (kind, object, patch) => this.#write({ verb: "patch", kind, object, patch }),
+    delete: async (kind, object) => this.#write({ verb: "delete", kind, object }),
+  };
+
+  #context = {
+    cluster: this.cluster,
+    client: { call: async ({ body }) => this.#write({ verb: "evict", pod: body }) },
+    events: { record: (_rollout, event) => this.events.push(event) },
+    scope: { handles: () => true },
+    ownership: { owns: () => true },
+    metrics: new Registry(),
+  };
+
+  #reconciler = rolloutReconciler(this.#context, (...call) => this.#callRouter(...call), this.errors);
+
+  /** One pass, which rejects as the driver does. */
+  reconcile({ justGained = false, maxWrites = Infinity } = {}) {
+    this.#writesLeft = maxWrites;
+    const plan = (observed) => {
+      const deferProgressWrites = this.limitsProgressWrites && observed.deferProgressWrites;
+      return (this.lastPlan = this.#reconciler.plan({ ...observed, deferProgressWrites }, this.now));
+    };
+    return drive({ ...this.#reconciler, plan }, { key: "ns/web", signal, log, justGained }, this.#context);
+  }
+
+  /** One pass, which may die after `maxWrites` or fail for want of the traffic service. Returns how many writes it made. */
+  async drive(maxWrites = Infinity) {
+    const made = this.writes.length;
+    await this.reconcile({ maxWrites }).catch((error) => {
+      const isOutage = error instanceof ReportedError && error.reason === "TrafficRoutingError";
+      if (!isOutage && !(error instanceof Crash)) throw error;
+    });
+    if (this.#thrownInRouter) throw this.#thrownInRouter;
+    return this.writes.length - made;
+  }
+
+  /** As `settle`, with driven passes. */
+  async rest(ready = true) {
+    for (const _round of this.roundsUntilSettled(ready)) await this.drive();
+    return this;
+  }
+
+  async #callRouter(_rollout, wanted, options) {
+    if (!this.isTrafficUp) throw trafficError(Status.UNAVAILABLE);
+    try {
+      return await this.route(wanted, options);
+    } catch (error) {
+      if (!(error instanceof ClientError || error instanceof Crash)) this.#thrownInRouter = error;
+      throw error;
+    }
+  }
+
+  #write(action) {
+    if (this.#writesLeft-- <= 0) throw new Crash();
+    this.execute(action);
+  }
+}
