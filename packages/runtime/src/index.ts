@@ -1,5 +1,5 @@
 export type { Controller, ControllerPass, Reconciled } from "./controller.ts";
-export { drive } from "./driver.ts";
+export { drive, MAX_ROUNDS } from "./driver.ts";
 export type {
   ApplyPass,
   Confirmation,

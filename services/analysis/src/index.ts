@@ -21,7 +21,7 @@ import {
   switchedOn,
 } from "@slipway/service";
 import { z } from "zod";
-import { experimentController } from "./experiments/index.ts";
+import { experimentReconciler } from "./experiments/index.ts";
 import { explainExperiment } from "./experiments/why.ts";
 import { rolloutService } from "./rollouts/api/index.ts";
 import { RecentErrors } from "./rollouts/errors.ts";
@@ -31,7 +31,7 @@ import { routerOver } from "./rollouts/router.ts";
 import { rolloutExplainer } from "./rollouts/why.ts";
 import { runApi } from "./runs/api/index.ts";
 import { runQueryService } from "./runs/api/queries.ts";
-import { runController } from "./runs/index.ts";
+import { runReconciler } from "./runs/index.ts";
 import { explainRun } from "./runs/why.ts";
 import { exportVersion } from "./service/telemetry.ts";
 import { explainerInScope } from "./service/why.ts";
@@ -105,8 +105,8 @@ export async function serve(args: readonly string[], version: string): Promise<v
     return () =>
       runManager(context, [
         rolloutReconciler(announcingEvents(context, notifier), router, errors),
-        experimentController(context),
-        runController(context),
+        experimentReconciler(context),
+        runReconciler(context),
       ]).finally(() => notifier.close());
   });
 }

@@ -33,7 +33,7 @@ test("a run's name is stored first, and the run is created and announced after",
   });
   expect(outcome(named, START)).toMatchObject({
     writes: ["create AnalysisRun trial-check"],
-    irrevocable: ["create AnalysisRun trial-check"],
+    irreversible: ["create AnalysisRun trial-check"],
     events: ["AnalysisRunPending"],
   });
 });
@@ -79,7 +79,7 @@ test.each<[string, Observed, string]>([
   ],
   [
     "a name that someone else holds is given up",
-    { ...named, obstacles: [{ kind: AnalysisRun, name: "trial-check", occupant: set() }] },
+    { ...named, rejections: [{ kind: AnalysisRun, name: "trial-check", occupant: set() }] },
     "trial-check.1",
   ],
 ])("%s", (_name, given, analysisRun) => {
@@ -108,8 +108,8 @@ test.each<[string, Observed, RegExp]>([
   ],
   ["an end time without a duration", withTarget("{{experiment.finishedAt}}"), /failed to resolve/],
   [
-    "a refusal of the run",
-    { ...named, obstacles: [{ kind: AnalysisRun, name: "trial-check", objection: "denied" }] },
+    "a errorReply of the run",
+    { ...named, rejections: [{ kind: AnalysisRun, name: "trial-check", message: "denied" }] },
     /denied/,
   ],
 ])("%s is an Error", (_name, given, message) => {

@@ -10,7 +10,7 @@ import {
   resultOfRun,
 } from "@slipway/resources";
 import { TemplateError } from "../templates/index.ts";
-import { type Assessment, type Observed, obstacleTo } from "./model.ts";
+import { type Assessment, mayCreate, type Observed, rejectionOf } from "./model.ts";
 import { runCreated } from "./events.ts";
 import { runDraft, runSpec } from "./run-draft.ts";
 
@@ -18,7 +18,7 @@ type RunAssessment = Assessment<ExperimentRunStatus>;
 
 /**
  * One analysis of an Experiment that has not ended. A run's name is stored before the run is created, so no
- * crash can lose a run and its verdict, and no retry can mistake the run of an earlier attempt for its own.
+ * crash can lose a run and its result, and no retry can mistake the run of an earlier attempt for its own.
  */
 export function assessAnalysis(
   analysis: ExperimentAnalysis,
@@ -26,7 +26,11 @@ export function assessAnalysis(
   availableAt: string | undefined,
   observed: Observed,
 ): RunAssessment {
-  const current = judged(followRun(previous ?? notStarted(analysis.name), observed), previous, observed);
+  const current = discountTerminated(
+    followRun(previous ?? notStarted(analysis.name), observed),
+    previous,
+    observed,
+  );
   if (current.phase !== "" || observed.experiment.spec.terminate) return { status: current, effects: [] };
   if (availableAt === undefined) return verifyTemplate(analysis, observed);
   try {
@@ -37,7 +41,7 @@ export function assessAnalysis(
   }
 }
 
-/** Brings a status up to date with the run that it names. A verdict, once recorded, stands. */
+/** Brings a status up to date with the run that it names. A completed phase never changes. */
 export function followRun(previous: ExperimentRunStatus, { runs }: Observed): ExperimentRunStatus {
   const { name, analysisRun, phase } = previous;
   if (isCompleted(phase)) return previous;
@@ -53,8 +57,8 @@ export function followRun(previous: ExperimentRunStatus, { runs }: Observed): Ex
   };
 }
 
-/** A run that somebody terminates has proved nothing, whatever it calls itself. */
-function judged(
+/** A run that somebody terminates has proved nothing, even if its phase is Successful. */
+function discountTerminated(
   current: ExperimentRunStatus,
   previous: ExperimentRunStatus | undefined,
   { runs }: Observed,
@@ -84,28 +88,29 @@ function start(
 ): RunAssessment {
   const pending = { name: analysis.name, phase: "Pending" } as const;
   if (storedName) {
-    const obstacle = obstacleTo(AnalysisRun, storedName, observed);
-    if (obstacle === undefined) {
+    const rejection = rejectionOf(AnalysisRun, storedName, observed);
+    if (rejection === undefined) {
       const write = create(AnalysisRun, runDraft(observed.experiment, storedName, spec));
+      const effect = { write, events: [runCreated(analysis.name)], irreversible: true };
       return {
         status: { ...pending, analysisRun: storedName },
-        effects: [{ write, notices: [runCreated(analysis.name)], irrevocable: true }],
+        effects: mayCreate(observed) ? [effect] : [],
       };
     }
-    if ("objection" in obstacle) return cannotStart(analysis, obstacle.objection);
+    if ("message" in rejection) return cannotStart(analysis, rejection.message);
   }
   return { status: { ...pending, analysisRun: nextName(analysis, spec, storedName, observed) }, effects: [] };
 }
 
-/** The first of `name`, `name.1`, `name.2`… after the refused one that is free, or is the same run in progress. */
+/** The first of `name`, `name.1`, `name.2`… after the taken one that is free, or is the same run in progress. */
 function nextName(
   analysis: ExperimentAnalysis,
   spec: AnalysisRunSpec,
-  refused: string | undefined,
+  taken: string | undefined,
   { experiment, runs }: Observed,
 ): string {
   const stem = `${experiment.metadata.name}-${analysis.name}`;
-  for (let count = refused ? (Number(refused.slice(stem.length + 1)) || 0) + 1 : 0; ; count++) {
+  for (let count = taken ? (Number(taken.slice(stem.length + 1)) || 0) + 1 : 0; ; count++) {
     const name = count === 0 ? stem : `${stem}.${count}`;
     const holder = runs.find(({ metadata }) => metadata.name === name);
     if (holder === undefined || (isActive(holder) && sameJson(holder.spec, spec))) return name;

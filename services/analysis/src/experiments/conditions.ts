@@ -3,11 +3,12 @@ import {
   type Experiment,
   type ExperimentStatus,
   isCompleted,
+  replaceConditions,
   timestamp,
 } from "@slipway/resources";
 import { BEST_PROGRESS, bestStatement, type Scores } from "../progress/best.ts";
 
-type Statement = Pick<Condition, "type" | "status" | "reason" | "message">;
+type UndatedCondition = Omit<Condition, "lastUpdateTime" | "lastTransitionTime">;
 
 const INVALID_SPEC = "InvalidSpec";
 
@@ -15,45 +16,39 @@ export function endedAsInvalid({ phase, conditions = [] }: ExperimentStatus): bo
   return phase === "Error" && conditions.some(({ type }) => type === INVALID_SPEC);
 }
 
-export function invalidSpec(experiment: Experiment, message: string, now: number): Condition {
-  return dated({ type: INVALID_SPEC, status: "True", reason: INVALID_SPEC, message }, experiment, now);
+export function invalidConditions(experiment: Experiment, message: string, now: number): Condition[] {
+  return conditionsOf(
+    experiment,
+    [{ type: INVALID_SPEC, status: "True", reason: INVALID_SPEC, message }],
+    now,
+  );
 }
 
-export function progressing(
+/** `bests` has the best progress of each template that is short of pods. */
+export function progressConditions(
   experiment: Experiment,
   phase: ExperimentStatus["phase"],
+  bests: readonly Scores[],
   now: number,
-): Condition {
+): Condition[] {
+  const best = Object.fromEntries(bests.flatMap((scores) => Object.entries(scores)));
+  const bestProgress = bests.length > 0 ? [{ type: BEST_PROGRESS, ...bestStatement(best) }] : [];
+  return conditionsOf(experiment, [progressing(experiment, phase), ...bestProgress], now);
+}
+
+function progressing({ metadata }: Experiment, phase: ExperimentStatus["phase"]): UndatedCondition {
   const type = "Progressing";
-  const subject = `Experiment "${experiment.metadata.name}"`;
+  const subject = `Experiment "${metadata.name}"`;
   if (isCompleted(phase)) {
     const outcome = phase === "Successful" ? "has successfully ran and completed" : `has ended as ${phase}`;
-    return dated(
-      { type, status: "False", reason: "ExperimentCompleted", message: `${subject} ${outcome}.` },
-      experiment,
-      now,
-    );
+    return { type, status: "False", reason: "ExperimentCompleted", message: `${subject} ${outcome}.` };
   }
   const [reason, activity] =
     phase === "Running" ? ["NewReplicaSetAvailable", "running"] : ["ReplicaSetUpdated", "progressing"];
-  return dated({ type, status: "True", reason, message: `${subject} is ${activity}.` }, experiment, now);
+  return { type, status: "True", reason, message: `${subject} is ${activity}.` };
 }
 
-/** None while no template is short of pods. */
-export function bestProgress(experiment: Experiment, bests: readonly Scores[], now: number): Condition[] {
-  const best = Object.fromEntries(bests.flatMap((scores) => Object.entries(scores)));
-  return bests.length === 0 ? [] : [dated({ type: BEST_PROGRESS, ...bestStatement(best) }, experiment, now)];
-}
-
-/** Keeps the stored times for as long as they hold. */
-function dated(statement: Statement, { status }: Experiment, now: number): Condition {
-  const stored = status?.conditions?.find(
-    ({ type, status }) => type === statement.type && status === statement.status,
-  );
-  if (stored?.reason === statement.reason && stored.message === statement.message) return stored;
-  return {
-    ...statement,
-    lastUpdateTime: timestamp(now),
-    lastTransitionTime: stored?.lastTransitionTime ?? timestamp(now),
-  };
+function conditionsOf({ status }: Experiment, wanted: readonly UndatedCondition[], now: number): Condition[] {
+  const dated = wanted.map((condition) => ({ ...condition, lastUpdateTime: timestamp(now) }));
+  return replaceConditions(status?.conditions, dated, now);
 }

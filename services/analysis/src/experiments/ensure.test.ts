@@ -7,7 +7,7 @@ import {
   Service,
 } from "@slipway/resources";
 import { servicePorts } from "./children.ts";
-import type { Obstacle } from "./model.ts";
+import type { Rejection } from "./model.ts";
 import { experiment, observed, service, set, START, template } from "./testing/builders.ts";
 import { outcome } from "./testing/outcome.ts";
 
@@ -60,23 +60,23 @@ test("a set and a Service that another controller made are kept as they are", ()
 });
 
 test("a set whose name is taken gets another", () => {
-  const obstacles = [{ kind: ReplicaSet, name: "trial-canary", occupant: stranger }];
-  const { writes, status } = outcome(observed(experiment(), { obstacles }), START);
+  const rejections = [{ kind: ReplicaSet, name: "trial-canary", occupant: stranger }];
+  const { writes, status } = outcome(observed(experiment(), { rejections }), START);
   expect(writes).toContain("create ReplicaSet trial-canary-1");
   expect(status.templateStatuses).toMatchObject([{ collisionCount: 1 }]);
 });
 
-describe("an obstacle", () => {
+describe("a rejection", () => {
   const preview = { kind: Service, name: "preview" };
 
-  test.each<[string, Obstacle, string, RegExp]>([
+  test.each<[string, Rejection, string, RegExp]>([
     [
-      "a refused set",
-      { kind: ReplicaSet, name: "trial-canary", objection: "over quota" },
+      "a rejected set",
+      { kind: ReplicaSet, name: "trial-canary", message: "over quota" },
       "Error",
       /ReplicaSet.*over quota/,
     ],
-    ["a refused Service", { ...preview, objection: "bad name" }, "Error", /Service preview.*bad name/],
+    ["a rejected Service", { ...preview, message: "bad name" }, "Error", /Service preview.*bad name/],
     ["someone else's Service", { ...preview, occupant: stranger }, "Error", /already exists/],
     [
       "an earlier Experiment's Service",
@@ -84,8 +84,8 @@ describe("an obstacle", () => {
       "Pending",
       /Waiting for the previous Service/,
     ],
-  ])("like %s is named in the status", (_name, obstacle, phase, message) => {
-    const { status, drafts } = outcome(observed(served, { obstacles: [obstacle] }), START);
+  ])("like %s is named in the status", (_name, rejection, phase, message) => {
+    const { status, drafts } = outcome(observed(served, { rejections: [rejection] }), START);
     expect(status).toMatchObject({ phase, message: expect.stringMatching(message) });
     expect(drafts(Service)).toEqual([]);
   });

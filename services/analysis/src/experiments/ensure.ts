@@ -10,81 +10,85 @@ import {
   Service,
 } from "@slipway/resources";
 import { childFor, replicaSetDraft, serviceDraft, sizeOf } from "./children.ts";
-import { type Effect, type Observed, obstacleTo } from "./model.ts";
+import { type Effect, mayCreate, type Observed, rejectionOf } from "./model.ts";
 import { normal, scaled } from "./events.ts";
 
-/** How a template comes by its ReplicaSet or its Service. */
-export interface Supply {
+/** The writes that give a template its ReplicaSet or its Service. */
+interface ChildPlan {
   readonly effects: readonly Effect[];
-  /** Why it never will. */
+  /** Why it cannot be created. */
   readonly error?: string;
 }
 
-export interface SetSupply extends Supply {
+interface ReplicaSetPlan extends ChildPlan {
   readonly set: Draft<ReplicaSet>;
   readonly collisionCount: number | undefined;
 }
 
-export interface ServiceSupply extends Supply {
+interface ServicePlan extends ChildPlan {
   readonly serviceName?: string;
   readonly waitingFor?: string;
 }
 
-export function supplySet(
+export function ensureReplicaSet(
   template: ExperimentTemplate,
   collisionCount: number | undefined,
   observed: Observed,
-): SetSupply {
+): ReplicaSetPlan {
   const existing = childFor(template.name, observed.sets);
   if (existing !== undefined)
     return { set: existing, collisionCount, effects: keepAtSize(existing, sizeOf(template)) };
 
   const set = replicaSetDraft(observed.experiment, template, collisionCount);
   const { name } = set.metadata;
-  const obstacle = obstacleTo(ReplicaSet, name, observed);
-  if (obstacle === undefined) {
-    const notices = [
+  const rejection = rejectionOf(ReplicaSet, name, observed);
+  if (rejection === undefined) {
+    if (!mayCreate(observed)) return { set, collisionCount, effects: [] };
+    const events = [
       normal("NewReplicaSetCreated", `Created ReplicaSet ${name} with size ${set.spec.replicas}`),
     ];
-    return { set, collisionCount, effects: [{ write: create(ReplicaSet, set), notices }] };
+    return { set, collisionCount, effects: [{ write: create(ReplicaSet, set), events }] };
   }
-  if ("occupant" in obstacle) return supplySet(template, (collisionCount ?? 0) + 1, observed);
-  const error = `Failed to create ReplicaSet for template '${template.name}': ${obstacle.objection}`;
+  if ("occupant" in rejection) return ensureReplicaSet(template, (collisionCount ?? 0) + 1, observed);
+  const error = `Failed to create ReplicaSet for template '${template.name}': ${rejection.message}`;
   return { set, collisionCount, effects: [], error };
 }
 
-export function supplyService(
+export function ensureService(
   template: ExperimentTemplate,
   set: Draft<ReplicaSet>,
   observed: Observed,
-): ServiceSupply {
+): ServicePlan {
   if (template.service === undefined) return { effects: [] };
   const existing = childFor(template.name, observed.services);
   if (existing !== undefined) return { serviceName: existing.metadata.name, effects: [] };
 
   const service = serviceDraft(observed.experiment, template, set);
   const { name } = service.metadata;
-  const obstacle = obstacleTo(Service, name, observed);
-  if (obstacle === undefined) return { serviceName: name, effects: [{ write: create(Service, service) }] };
+  const rejection = rejectionOf(Service, name, observed);
+  if (rejection === undefined)
+    return mayCreate(observed)
+      ? { serviceName: name, effects: [{ write: create(Service, service) }] }
+      : { effects: [], waitingFor: `Waiting to create Service ${name}` };
 
-  const failure = `Failed to create Service ${name} for template '${template.name}'`;
-  if ("objection" in obstacle) return { effects: [], error: `${failure}: ${obstacle.objection}` };
-  // Successive Experiments of one Rollout name the same Service, and the last one may still be winding down.
+  const prefix = `Failed to create Service ${name} for template '${template.name}'`;
+  if ("message" in rejection) return { effects: [], error: `${prefix}: ${rejection.message}` };
+  // Successive Experiments of one Rollout name the same Service, and the last one may still be scaling down.
   const temporary =
-    isDeleting(obstacle.occupant) || controllerOf(obstacle.occupant)?.kind === Experiment.kind;
+    isDeleting(rejection.occupant) || controllerOf(rejection.occupant)?.kind === Experiment.kind;
   return temporary
     ? { effects: [], waitingFor: `Waiting for the previous Service ${name} to be deleted` }
-    : { effects: [], error: `${failure}: it already exists and belongs to something else` };
+    : { effects: [], error: `${prefix}: it already exists and belongs to something else` };
 }
 
-/** A retry also calls off the scale-down that the end of the last attempt scheduled. */
+/** A retry also cancels the scale-down that the end of the last attempt scheduled. */
 function keepAtSize(set: ReplicaSet, replicas: number): Effect[] {
   const resize = set.spec.replicas !== replicas;
-  const doomed = set.metadata.annotations?.[SCALE_DOWN_DEADLINE_ANNOTATION] !== undefined;
-  if (!resize && !doomed) return [];
+  const isScheduled = set.metadata.annotations?.[SCALE_DOWN_DEADLINE_ANNOTATION] !== undefined;
+  if (!resize && !isScheduled) return [];
   const change = {
-    ...(doomed && { metadata: { annotations: { [SCALE_DOWN_DEADLINE_ANNOTATION]: null } } }),
+    ...(isScheduled && { metadata: { annotations: { [SCALE_DOWN_DEADLINE_ANNOTATION]: null } } }),
     ...(resize && { spec: { replicas } }),
   };
-  return [{ write: patch(ReplicaSet, set, change), notices: resize ? [scaled(set, replicas)] : [] }];
+  return [{ write: patch(ReplicaSet, set, change), events: resize ? [scaled(set, replicas)] : [] }];
 }

@@ -1,7 +1,7 @@
 import type { Event } from "@slipway/kube";
 import type { ExperimentStatus, ReplicaSet } from "@slipway/resources";
 
-const WORRYING = new Set(["Inconclusive", "Error", "Failed"]);
+const WARNING_PHASES = new Set(["Inconclusive", "Error", "Failed"]);
 
 export function normal(reason: string, message: string): Event {
   return { type: "Normal", reason, message };
@@ -47,7 +47,7 @@ function transition({ kind, name, from = "", to, message }: Transition): Event[]
   const cause = message ? `: ${message}` : "";
   return [
     {
-      type: WORRYING.has(to) ? "Warning" : "Normal",
+      type: WARNING_PHASES.has(to) ? "Warning" : "Normal",
       reason: kind + to,
       message: `${subject} transitioned from ${from} -> ${to}${cause}`,
     },

@@ -1,62 +1,31 @@
-import { type ClusterView, controlledBy } from "@slipway/cluster";
-import { sameJson } from "@slipway/kube";
-import {
-  AnalysisRun,
-  controllerOf,
-  Experiment,
-  isCompleted,
-  keyOf,
-  type Kind,
-  ReplicaSet,
-  Rollout,
-  Service,
-} from "@slipway/resources";
-import type { Controller, Wake } from "@slipway/runtime";
+import { Experiment } from "@slipway/resources";
+import type { Reconciler } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
 import { shareOf } from "../service/shard.ts";
-import { dropSeries } from "../service/telemetry.ts";
-import { reconcile } from "./apply.ts";
-import { OBSERVED_KINDS } from "./observe.ts";
-import { routingOf } from "./routing.ts";
-import { experimentMetrics } from "./telemetry.ts";
+import { apply } from "./apply.ts";
+import type { Effect, Observed, Rejection } from "./model.ts";
+import { confirmationOf, observe, OBSERVED_KINDS } from "./observe.ts";
+import { plan } from "./plan.ts";
+import { experimentTelemetry } from "./telemetry.ts";
+import { watch } from "./wake.ts";
 
-const CHILD_KINDS: readonly Kind[] = [ReplicaSet, Service, AnalysisRun];
-
-export function experimentController(context: AnalysisContext): Controller {
-  const measure = experimentMetrics(context);
+export function experimentReconciler(context: AnalysisContext): Reconciler<Observed, Effect, Rejection> {
+  const { cluster, scope } = context;
+  const series = experimentTelemetry(context);
   return {
     kind: Experiment,
     dependsOn: OBSERVED_KINDS,
-    worksWithoutBus: true,
+    // An Experiment must fail, and be torn down, even while the bus is down.
+    whileStale: "poll",
     concurrency: 8,
     shareOf,
-    forget: (key) => dropSeries(measure, key),
-    watch: (wake) => watch(context.cluster, wake),
-    reconcile: (key, pass) => measure(key, () => reconcile(key, pass, context)),
+    watch: (wake) => watch(cluster, wake),
+    observe: (pass) => observe(pass, scope),
+    plan,
+    apply: (effect, _observed, pass) => apply(effect, pass, cluster),
+    confirmationOf,
+    subjectOf: ({ experiment }) => experiment,
+    afterPass: (report) => series.recordPass(report),
+    forget: (key) => series.forget(key),
   };
-}
-
-function watch(cluster: ClusterView, wake: Wake): void {
-  for (const kind of CHILD_KINDS) {
-    cluster.onChange(kind, ({ object, before = object }) => {
-      for (const owner of [controllerOf(before), controllerOf(object)]) {
-        if (owner?.kind === Experiment.kind)
-          wake(keyOf({ namespace: object.metadata.namespace, name: owner.name }));
-      }
-    });
-  }
-
-  // An Experiment may be waiting for the name of a Service that another one held.
-  cluster.onChange(Service, ({ object, after }) => {
-    if (after !== undefined) return;
-    for (const { metadata, status } of cluster.peek(Experiment, { namespace: object.metadata.namespace })) {
-      if (!isCompleted(status?.phase)) wake(keyOf(metadata));
-    }
-  });
-
-  // An Experiment keeps its pods until its Rollout has taken their traffic away.
-  cluster.onChange(Rollout, ({ object, before, after }) => {
-    if (sameJson(routingOf(before?.status), routingOf(after?.status))) return;
-    for (const { metadata } of cluster.peek(Experiment, controlledBy(object))) wake(keyOf(metadata));
-  });
 }

@@ -1,11 +1,14 @@
 import type { Write } from "@slipway/cluster/writes";
-import type { Event } from "@slipway/kube";
 import type { AnalysisRun, Experiment, Kind, KubeObject, ReplicaSet, Service } from "@slipway/resources";
+import { type Effect as DriverEffect, MAX_ROUNDS, type Plan as DriverPlan } from "@slipway/runtime";
 import type { Templates } from "../templates/index.ts";
 
-/** A creation that failed earlier in this pass: the name is taken, or the API server objects to the object. */
-export type Obstacle = { readonly kind: Kind; readonly name: string } & (
-  { readonly occupant: KubeObject } | { readonly objection: string }
+/** Leaves one round to confirm the plan, and one to apply it. */
+const MAX_REJECTIONS = MAX_ROUNDS - 2;
+
+/** A create that failed earlier in this pass: another object has the name, or the API server gave this message. */
+export type Rejection = { readonly kind: Kind; readonly name: string } & (
+  { readonly occupant: KubeObject } | { readonly message: string }
 );
 
 export interface Observed {
@@ -17,24 +20,19 @@ export interface Observed {
   readonly analysisTemplates: Templates;
   /** The pod hashes to which the Experiment's Rollout, if it has one, still sends a share of its traffic. */
   readonly routedHashes: readonly string[];
-  readonly obstacles: readonly Obstacle[];
+  readonly rejections: readonly Rejection[];
   /** While false, an Experiment may fail or be terminated, but it neither starts its clock nor passes. */
   readonly fresh: boolean;
 }
 
-export interface Effect {
+export interface Effect extends DriverEffect {
   readonly write: Write;
-  /** The Events to record once the write is made. */
-  readonly notices?: readonly Event[];
-  /** It cannot be taken back, so it must be planned from objects that were read live. */
-  readonly irrevocable?: boolean;
+  /** Makes the plan that has it irreversible. */
+  readonly irreversible?: boolean;
 }
 
-export interface Plan {
-  /** In order. Stopping after any of them is safe. */
-  readonly effects: readonly Effect[];
-  readonly wakeAt?: number | undefined;
-}
+/** Stopping after any of its effects is safe. */
+export type Plan = DriverPlan<Effect>;
 
 /** A plan for a part of an Experiment, and the status that the part has once it is carried out. */
 export interface Assessment<Status> extends Plan {
@@ -43,12 +41,22 @@ export interface Assessment<Status> extends Plan {
 
 export function combine(plans: readonly Plan[]): Plan {
   const times = plans.flatMap(({ wakeAt }) => wakeAt ?? []);
+  const effects = plans.flatMap((plan) => plan.effects);
   return {
-    effects: plans.flatMap(({ effects }) => effects),
+    effects,
+    irreversible: effects.some(({ irreversible }) => irreversible),
     wakeAt: times.length > 0 ? Math.min(...times) : undefined,
   };
 }
 
-export function obstacleTo(kind: Kind, name: string, { obstacles }: Observed): Obstacle | undefined {
-  return obstacles.find((obstacle) => obstacle.kind === kind && obstacle.name === name);
+export function rejectionOf(kind: Kind, name: string, { rejections }: Observed): Rejection | undefined {
+  return rejections.find((rejection) => rejection.kind === kind && rejection.name === name);
+}
+
+/**
+ * Each rejection costs one of the driver's rounds, so a pass stops creating in time to store its status. The
+ * creates that are left follow in the pass that the new status, or a Service's deletion, wakes.
+ */
+export function mayCreate({ rejections }: Observed): boolean {
+  return rejections.length < MAX_REJECTIONS;
 }

@@ -1,4 +1,4 @@
-import { type ClusterView, controlledBy, type Reader } from "@slipway/cluster";
+import { controlledBy, type Reader } from "@slipway/cluster";
 import {
   AnalysisRun,
   AnalysisTemplate,
@@ -8,16 +8,19 @@ import {
   Experiment,
   isCompleted,
   isControlledBy,
+  isDeleting,
   type Kind,
   namespaceOf,
+  refOf,
   ReplicaSet,
   Rollout,
   Service,
 } from "@slipway/resources";
+import type { Confirmation, ObservePass, Scope } from "@slipway/runtime";
 import { loadTemplates, type Templates } from "../templates/index.ts";
 import { hashOf } from "./children.ts";
 import { endedAsInvalid } from "./conditions.ts";
-import type { Observed, Obstacle } from "./model.ts";
+import type { Observed, Rejection } from "./model.ts";
 import { type Routing, routingOf } from "./routing.ts";
 
 export const OBSERVED_KINDS: readonly Kind[] = [
@@ -29,24 +32,20 @@ export const OBSERVED_KINDS: readonly Kind[] = [
   ClusterAnalysisTemplate,
 ];
 
-export interface ObserveOptions {
-  readonly obstacles: readonly Obstacle[];
-  /** Reads templates past the cache, which may not have one that was applied together with the Experiment. */
-  readonly liveTemplates: boolean;
-}
-
 export async function observe(
-  experiment: Experiment,
-  cluster: ClusterView,
-  { obstacles, liveTemplates }: ObserveOptions,
-): Promise<Observed> {
+  { key, reader, rejections, isFresh }: ObservePass<Rejection>,
+  scope: Pick<Scope, "handles">,
+): Promise<Observed | undefined> {
+  const experiment = await reader.get(Experiment, refOf(key));
+  if (experiment === undefined || isDeleting(experiment) || !scope.handles(experiment)) return undefined;
+
   const owned = controlledBy(experiment);
   const [sets, services, runs, analysisTemplates, routing] = await Promise.all([
-    cluster.list(ReplicaSet, owned),
-    cluster.list(Service, owned),
-    cluster.list(AnalysisRun, owned),
-    templatesOf(experiment, liveTemplates ? cluster.live : cluster),
-    routingTo(experiment, cluster),
+    reader.list(ReplicaSet, owned),
+    reader.list(Service, owned),
+    reader.list(AnalysisRun, owned),
+    templatesOf(experiment, reader),
+    routingTo(experiment, reader),
   ]);
   return {
     experiment,
@@ -58,23 +57,27 @@ export async function observe(
       routing.experiment === experiment.metadata.name
         ? sets.flatMap((set) => hashOf(set) ?? [])
         : routing.hashes,
-    obstacles,
-    fresh: cluster.isFresh(OBSERVED_KINDS),
+    rejections,
+    fresh: isFresh(),
   };
 }
 
-/** Makes the next observation at least as new as the API server is now, in all that decides a verdict. */
-export async function catchUp({ experiment, sets, runs }: Observed, cluster: ClusterView): Promise<void> {
+/** The objects that decide how an Experiment ends. */
+export function confirmationOf({ experiment, sets, runs }: Observed): Confirmation {
   const namespace = namespaceOf(experiment);
   const runNames = new Set([
     ...runs.map(({ metadata }) => metadata.name),
     ...(experiment.status?.analysisRuns ?? []).flatMap(({ analysisRun }) => analysisRun || []),
   ]);
-  await Promise.all([
-    cluster.refresh(Experiment, experiment.metadata),
-    ...sets.map(({ metadata }) => cluster.refresh(ReplicaSet, metadata)),
-    ...[...runNames].map((name) => cluster.refresh(AnalysisRun, { namespace, name })),
-  ]);
+  return {
+    objects: [
+      [Experiment, experiment.metadata],
+      ...sets.map(({ metadata }) => [ReplicaSet, metadata] as const),
+      ...[...runNames].map((name) => [AnalysisRun, { namespace, name }] as const),
+    ],
+    // The cache may lack a template that was applied together with the Experiment.
+    kinds: [AnalysisTemplate, ClusterAnalysisTemplate],
+  };
 }
 
 function templatesOf(

@@ -214,13 +214,13 @@ test.each<[string, Observed]>([
 
 describe("the end", () => {
   test("is stored before runs are terminated, and both need a live read", () => {
-    const { writes, irrevocable, events, patchOf } = outcome(running(timed), after(60));
+    const { writes, irreversible, events, patchOf } = outcome(running(timed), after(60));
     expect(writes).toEqual([
       "patch Experiment trial",
       "patch AnalysisRun trial-check",
       "patch ReplicaSet trial-canary",
     ]);
-    expect(irrevocable).toEqual(writes.slice(0, 2));
+    expect(irreversible).toEqual(writes.slice(0, 2));
     expect(events).toEqual(["TemplateSuccessful", "ExperimentSuccessful", "AnalysisRunTerminating"]);
     expect(patchOf(AnalysisRun)).toEqual({ spec: { terminate: true } });
   });

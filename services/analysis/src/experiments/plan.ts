@@ -2,21 +2,21 @@ import { patch } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import { Experiment, type ExperimentStatus, isCompleted, timestamp } from "@slipway/resources";
 import { assessAnalysis, followRun } from "./analyses.ts";
-import { bestProgress, endedAsInvalid, invalidSpec, progressing } from "./conditions.ts";
+import { endedAsInvalid, invalidConditions, progressConditions } from "./conditions.ts";
 import { type Assessment, combine, type Observed, type Plan } from "./model.ts";
 import { transitions } from "./events.ts";
 import { tearDown } from "./teardown.ts";
 import { assessTemplate, concludedTemplate } from "./templates.ts";
 import { endTime, evidenceDeadline } from "./timing.ts";
-import { invalidity } from "./validation.ts";
-import { verdictOn } from "./result.ts";
+import { validationError } from "./validation.ts";
+import { experimentResult } from "./result.ts";
 
 /** While the bus is stale, no change to a ReplicaSet or a run wakes the Experiment. */
 const STALE_POLL_MS = 2000;
 
 /**
- * What the status names is created first, then the status is stored, and only then is anything wound down:
- * a terminated run proves nothing, so it must never be terminated ahead of the verdict.
+ * What the status names is created first, then the status is stored, and only then is anything torn down:
+ * a terminated run proves nothing, so it must never be terminated before the Experiment's result is stored.
  */
 export function plan(observed: Observed, now: number): Plan {
   const { status, ...setUp } = assess(observed, now);
@@ -35,10 +35,10 @@ function assess(observed: Observed, now: number): Assessment<ExperimentStatus> {
   const wasInvalid = endedAsInvalid(stored);
   if (isCompleted(stored.phase) && !wasInvalid) return concluded(stored, observed);
 
-  const message = invalidity(experiment);
+  const message = validationError(experiment);
   if (message === undefined) return advance(wasInvalid ? {} : stored, observed, now);
   return concluded(
-    { ...stored, phase: "Error", message, conditions: [invalidSpec(experiment, message, now)] },
+    { ...stored, phase: "Error", message, conditions: invalidConditions(experiment, message, now) },
     observed,
   );
 }
@@ -58,27 +58,21 @@ function advance(previous: ExperimentStatus, observed: Observed, now: number): A
   );
 
   const phase = available && availableAt !== undefined ? "Running" : "Pending";
+  const bests = templates.flatMap(({ best }) => (best ? [best] : []));
   const status: ExperimentStatus = {
     ...previous,
     phase,
     message: templates.find(({ status }) => status.message)?.status.message,
     availableAt,
-    conditions: [
-      progressing(experiment, phase, now),
-      ...bestProgress(
-        experiment,
-        templates.flatMap(({ best }) => (best ? [best] : [])),
-        now,
-      ),
-    ],
+    conditions: progressConditions(experiment, phase, bests, now),
     templateStatuses: templates.map(({ status }) => status),
     analysisRuns: analyses.length > 0 ? analyses.map(({ status }) => status) : undefined,
   };
 
-  const verdict = verdictOn(status, observed, now);
-  if (verdict !== undefined) {
-    const conditions = [progressing(experiment, verdict.phase, now)];
-    return concluded({ ...status, phase: verdict.phase, message: verdict.message, conditions }, observed);
+  const result = experimentResult(status, observed, now);
+  if (result !== undefined) {
+    const conditions = progressConditions(experiment, result.phase, [], now);
+    return concluded({ ...status, phase: result.phase, message: result.message, conditions }, observed);
   }
   const ends = [endTime(spec, availableAt), evidenceDeadline(spec, availableAt)];
   const timer = { effects: [], wakeAt: ends.find((end) => end !== undefined && now < end) };
@@ -95,13 +89,13 @@ function store(status: ExperimentStatus, experiment: Experiment): Plan {
   const stored = experiment.status ?? {};
   const change = mergePatch(stored, status);
   if (change === undefined) return { effects: [] };
-  const irrevocable = isCompleted(status.phase) && status.phase !== stored.phase;
+  const irreversible = isCompleted(status.phase) && status.phase !== stored.phase;
   return {
     effects: [
       {
         write: patch(Experiment, experiment, { status: change }),
-        notices: transitions(stored, status),
-        irrevocable,
+        events: transitions(stored, status),
+        irreversible,
       },
     ],
   };

@@ -10,15 +10,19 @@ import { unprovenMetrics } from "../runs/evidence.ts";
 import type { Observed } from "./model.ts";
 import { endTime, evidenceDeadline } from "./timing.ts";
 
-export interface Verdict {
+interface ExperimentResult {
   readonly phase: CompletedPhase;
   readonly message?: string | undefined;
 }
 
 const WORST_FIRST = ["Failed", "Error", "Inconclusive"] as const;
 
-/** How an Experiment whose templates and runs stand as in `status` ends. Undefined while it goes on. */
-export function verdictOn(status: ExperimentStatus, observed: Observed, now: number): Verdict | undefined {
+/** How an Experiment ends, given the status of its templates and runs. Undefined while it goes on. */
+export function experimentResult(
+  status: ExperimentStatus,
+  observed: Observed,
+  now: number,
+): ExperimentResult | undefined {
   const { experiment, fresh } = observed;
   const { spec } = experiment;
   const failure = worstFailure(status);
@@ -27,7 +31,7 @@ export function verdictOn(status: ExperimentStatus, observed: Observed, now: num
   // A run that somebody has terminated is about to end as Inconclusive.
   if (!spec.terminate && (!fresh || unfinished.some((run) => run.spec.terminate))) return undefined;
   if (spec.analyses?.some(({ requiredForCompletion }) => requiredForCompletion))
-    return verdictOfRequiredRuns(spec, status);
+    return resultOfRequiredRuns(spec, status);
 
   // Time alone proves nothing: the pods must be there, and every run must have measured something good.
   const unproven = status.analysisRuns?.find(
@@ -37,8 +41,8 @@ export function verdictOn(status: ExperimentStatus, observed: Observed, now: num
   );
   if (spec.terminate) {
     // Terminating is the only way to end one that has no duration, so it need not cut anything short.
-    const isWhole = !spec.duration && status.phase === "Running" && unproven === undefined;
-    return { phase: "Successful", message: isWhole ? undefined : RUN_TERMINATED };
+    const isComplete = !spec.duration && status.phase === "Running" && unproven === undefined;
+    return { phase: "Successful", message: isComplete ? undefined : RUN_TERMINATED };
   }
   if (now < (endTime(spec, status.availableAt) ?? Infinity) || status.phase !== "Running") return undefined;
   if (unproven === undefined) return { phase: "Successful" };
@@ -60,7 +64,10 @@ function hasEvidence(run: AnalysisRun): boolean {
   return run.status?.phase === "Running" && !run.spec.terminate && unprovenMetrics(run).length === 0;
 }
 
-function worstFailure({ templateStatuses = [], analysisRuns = [] }: ExperimentStatus): Verdict | undefined {
+function worstFailure({
+  templateStatuses = [],
+  analysisRuns = [],
+}: ExperimentStatus): ExperimentResult | undefined {
   const parts = [
     ...templateStatuses.map(({ status, message }) => ({ phase: status, message })),
     ...analysisRuns,
@@ -72,10 +79,10 @@ function worstFailure({ templateStatuses = [], analysisRuns = [] }: ExperimentSt
   return undefined;
 }
 
-function verdictOfRequiredRuns(
+function resultOfRequiredRuns(
   { analyses = [], terminate }: ExperimentSpec,
   { analysisRuns = [] }: ExperimentStatus,
-): Verdict | undefined {
+): ExperimentResult | undefined {
   const required = analysisRuns.filter(({ name }) =>
     analyses.some((analysis) => analysis.name === name && analysis.requiredForCompletion),
   );

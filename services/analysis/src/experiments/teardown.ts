@@ -15,30 +15,30 @@ import { combine, type Effect, type Observed, type Plan } from "./model.ts";
 import { normal, scaled } from "./events.ts";
 import { scaleDownDelaySeconds } from "./timing.ts";
 
-/** Winds down what `status` has no use for: after the end everything, and before it what left the spec. */
+/** Removes what `status` does not use: everything once the Experiment has ended, and until then what has left the spec. */
 export function tearDown(status: ExperimentStatus, observed: Observed, now: number): Plan {
   const { experiment, sets, services, runs } = observed;
   const { templateStatuses = [], analysisRuns = [] } = isCompleted(status.phase) ? {} : status;
 
-  const spareRuns = runs.filter(
+  const unusedRuns = runs.filter(
     ({ metadata }) =>
       experiment.spec.terminate || !analysisRuns.some(({ analysisRun }) => analysisRun === metadata.name),
   );
-  const spareSets = sets.filter(
+  const unusedSets = sets.filter(
     (set) => !isDeleting(set) && !templateStatuses.some(({ name }) => childFor(name, sets) === set),
   );
-  const spareServices = services.filter(
+  const unusedServices = services.filter(
     (service) =>
       !isDeleting(service) &&
       !templateStatuses.some(({ serviceName }) => serviceName === service.metadata.name),
   );
-  const drained = spareServices.filter(
-    (service) => !spareSets.some((set) => hasPods(set) && templateNameOf(set) === templateNameOf(service)),
+  const drained = unusedServices.filter(
+    (service) => !unusedSets.some((set) => hasPods(set) && templateNameOf(set) === templateNameOf(service)),
   );
 
   return combine([
-    { effects: spareRuns.filter(isActive).map((run) => terminate(run, status)) },
-    ...spareSets.map((set) => retire(set, observed, now)),
+    { effects: unusedRuns.filter(isActive).map((run) => terminate(run, status)) },
+    ...unusedSets.map((set) => scaleDown(set, observed, now)),
     { effects: drained.map((service) => ({ write: remove(Service, service) })) },
   ]);
 }
@@ -49,12 +49,12 @@ function terminate(run: AnalysisRun, { analysisRuns = [] }: ExperimentStatus): E
     analysisRuns.find(({ analysisRun }) => analysisRun === name)?.name ?? "an earlier analysis";
   return {
     write: patch(AnalysisRun, run, { spec: { terminate: true } }),
-    notices: [normal("AnalysisRunTerminating", `Terminating ${analysis} (${name})`)],
-    irrevocable: true,
+    events: [normal("AnalysisRunTerminating", `Terminating ${analysis} (${name})`)],
+    irreversible: true,
   };
 }
 
-function retire(set: ReplicaSet, { experiment, routedHashes }: Observed, now: number): Plan {
+function scaleDown(set: ReplicaSet, { experiment, routedHashes }: Observed, now: number): Plan {
   // The delay is there for requests in flight, so it starts when no more are sent.
   if (set.spec.replicas === 0 || routedHashes.includes(hashOf(set) ?? "")) return { effects: [] };
 
@@ -62,7 +62,7 @@ function retire(set: ReplicaSet, { experiment, routedHashes }: Observed, now: nu
   const delaySeconds = scaleDownDelaySeconds(experiment.spec);
   if (delaySeconds <= 0 || now >= stored) {
     const write = patch(ReplicaSet, set, { ...withDeadline(null), spec: { replicas: 0 } });
-    return { effects: [{ write, notices: [scaled(set, 0)] }] };
+    return { effects: [{ write, events: [scaled(set, 0)] }] };
   }
   if (!Number.isNaN(stored)) return { effects: [], wakeAt: stored };
 

@@ -1,7 +1,7 @@
 import { Experiment, PHASES } from "@slipway/resources";
-import { byPhase, type MeasurePass, ObjectSeries, type TelemetryContext } from "../service/telemetry.ts";
+import { byPhase, ObjectSeries, type TelemetryContext } from "../service/telemetry.ts";
 
-export function experimentMetrics(context: TelemetryContext): MeasurePass {
+export function experimentTelemetry(context: TelemetryContext): ObjectSeries<Experiment> {
   const series = new ObjectSeries(context, Experiment, "experiment");
   series.gauge("info", "1 for each Experiment, labelled with its phase.", ["phase"], (experiment) => [
     { labels: { phase: phaseOf(experiment) }, value: 1 },
@@ -12,7 +12,7 @@ export function experimentMetrics(context: TelemetryContext): MeasurePass {
     ["phase"],
     (experiment) => byPhase(PHASES, phaseOf(experiment)),
   );
-  return series.measure;
+  return series;
 }
 
 function phaseOf({ status }: Experiment): string {

@@ -7,7 +7,7 @@ import {
 import { bestIn, type Scores } from "../progress/best.ts";
 import { childFor, hashOf, sizeOf } from "./children.ts";
 import type { Assessment, Observed } from "./model.ts";
-import { supplyService, supplySet } from "./ensure.ts";
+import { ensureService, ensureReplicaSet } from "./ensure.ts";
 import { progressDeadlineSeconds } from "./timing.ts";
 
 type Counts = Record<"replicas" | "updatedReplicas" | "readyReplicas" | "availableReplicas", number>;
@@ -30,8 +30,8 @@ export function assessTemplate(
 
   const { name } = template;
   const set = childFor(name, observed.sets);
-  const pods = supplySet(template, previous?.collisionCount, observed);
-  const service = supplyService(template, pods.set, observed);
+  const pods = ensureReplicaSet(template, previous?.collisionCount, observed);
+  const service = ensureService(template, pods.set, observed);
   const effects = [...pods.effects, ...service.effects];
 
   const counts = countsOf(set);
@@ -50,7 +50,7 @@ export function assessTemplate(
     : isNewWait || MEASURES.some((measure) => counts[measure] > bestBefore(measure));
   const lastTransitionTime = (progressed ? undefined : previous?.lastTransitionTime) ?? timestamp(now);
   const { collisionCount } = pods;
-  const facts = {
+  const common = {
     name,
     ...counts,
     collisionCount,
@@ -60,23 +60,23 @@ export function assessTemplate(
   };
 
   const error = pods.error ?? service.error;
-  if (error !== undefined) return { status: { ...facts, status: "Error", message: error }, effects: [] };
-  if (isRunning) return { status: { ...facts, status: "Running" }, effects };
+  if (error !== undefined) return { status: { ...common, status: "Error", message: error }, effects: [] };
+  if (isRunning) return { status: { ...common, status: "Running" }, effects };
 
   const seconds = progressDeadlineSeconds(observed.experiment.spec);
   const deadline = Date.parse(lastTransitionTime) + seconds * 1000;
   if (now < deadline)
     return {
-      status: { ...facts, status: "Progressing", message: service.waitingFor },
+      status: { ...common, status: "Progressing", message: service.waitingFor },
       effects,
       wakeAt: deadline,
       best,
     };
   const message = `Template '${name}' exceeded its progressDeadlineSeconds (${seconds})`;
-  return { status: { ...facts, status: "Failed", message }, effects: [] };
+  return { status: { ...common, status: "Failed", message }, effects: [] };
 }
 
-/** The status of a template after the end: its outcome stands, and the rest follows what is left of it. */
+/** The status of a template after the end: its phase is final, and its counts follow its ReplicaSet. */
 export function concludedTemplate(
   previous: ExperimentTemplateStatus,
   { sets, services }: Observed,

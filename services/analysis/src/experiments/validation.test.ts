@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { type ExperimentSpec, type ExperimentTemplate, POD_HASH_LABEL } from "@slipway/resources";
 import { experiment, observed, START, template } from "./testing/builders.ts";
 import { outcome } from "./testing/outcome.ts";
-import { invalidity } from "./validation.ts";
+import { validationError } from "./validation.ts";
 
 const withTemplate = (overrides: Partial<ExperimentTemplate>) => ({
   templates: [template("canary", overrides)],
@@ -51,7 +51,7 @@ test.each<[string, Partial<ExperimentSpec>]>([
 
 test("a selector may carry the hash of the ReplicaSet that it was copied from", () => {
   const selector = { matchLabels: { app: "web", [POD_HASH_LABEL]: "stable" } };
-  expect(invalidity(experiment(withTemplate({ selector })))).toBeUndefined();
+  expect(validationError(experiment(withTemplate({ selector })))).toBeUndefined();
 });
 
 test("an invalid Experiment starts once it is mended", () => {

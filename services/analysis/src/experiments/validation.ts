@@ -10,13 +10,13 @@ import { podTemplateProblem, type Problem } from "../pod-template/index.ts";
 import { servicePorts } from "./children.ts";
 import { progressDeadlineSeconds } from "./timing.ts";
 
-/** Says what is first wrong with the Experiment's spec, if anything is. */
-export function invalidity({ metadata, spec }: Experiment): string | undefined {
-  const [problem] = specProblems(spec);
-  if (problem === undefined) return undefined;
-  const { field, value, detail } = problem;
-  const fault = value === undefined ? "Required value" : `Invalid value: ${JSON.stringify(value)}`;
-  return `The Experiment "${metadata.name}" is invalid: ${field}: ${fault}: ${detail}`;
+/** The first error in the Experiment's spec, if any. */
+export function validationError({ metadata, spec }: Experiment): string | undefined {
+  const [error] = specProblems(spec);
+  if (error === undefined) return undefined;
+  const { field, value, detail } = error;
+  const type = value === undefined ? "Required value" : `Invalid value: ${JSON.stringify(value)}`;
+  return `The Experiment "${metadata.name}" is invalid: ${field}: ${type}: ${detail}`;
 }
 
 export function* specProblems(spec: ExperimentSpec): Generator<Problem> {

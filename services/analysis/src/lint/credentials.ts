@@ -10,17 +10,11 @@ import {
   type SecretSource,
   warningAt,
 } from "@slipway/resources";
-import { z } from "zod";
-
-const profiled = z.object({ profile: z.string().optional() });
-const secretRef = z.object({ name: z.string(), namespaced: z.boolean() }).partial().optional();
-const vendors = z
-  .object({ datadog: z.object({ secretRef }), newRelic: profiled, influxdb: profiled })
-  .partial();
+import { configOf, providerOf } from "../runs/providers/index.ts";
 
 const PRIMARY_CLUSTER = "istio.argoproj.io/primary-cluster";
 
-interface Need {
+interface SecretUse {
   readonly field: string;
   readonly name: string;
   /** Empty where that depends on who uses the template. */
@@ -30,22 +24,22 @@ interface Need {
 export async function checkCredentials(object: KubeObject, secretSource: SecretSource): Promise<Finding[]> {
   if (isOfKind<Rollout>(object, Rollout)) return checkIstioCluster(object, secretSource);
   if (!object.kind.endsWith("AnalysisTemplate")) return [];
-  const remarks: Finding[] = [];
-  for (const { field, name, namespace } of needsOf(object as AnalysisTemplate, secretSource)) {
+  const findings: Finding[] = [];
+  for (const { field, name, namespace } of secretUsesOf(object as AnalysisTemplate, secretSource)) {
     if (namespace === "" || !/^[\w.-]+$/.test(name)) continue;
     const places = (await secretSource.list(Secret, { fieldSelector: `metadata.name=${name}` })).map(
       namespaceOf,
     );
     if (places.includes(namespace)) continue;
     const missing = `the Secret "${name}" is not in namespace "${namespace}"`;
-    // One that is nowhere was of no use to Argo Rollouts either, which may have had the account in its environment.
-    remarks.push(
+    // If no namespace has it, Argo Rollouts may have had the account in its environment, so this is only a warning.
+    findings.push(
       places.length > 0
         ? errorAt(field, `${missing}; copy it from ${places.join(" or ")}`)
         : warningAt(field, missing),
     );
   }
-  return remarks;
+  return findings;
 }
 
 /** With such a Secret, Argo Rollouts has been changing Istio's objects in another cluster. */
@@ -60,7 +54,7 @@ async function checkIstioCluster({ spec }: Rollout, secretSource: SecretSource):
   );
 }
 
-function needsOf(template: AnalysisTemplate, { slipwayNamespace }: SecretSource): Need[] {
+function secretUsesOf(template: AnalysisTemplate, { slipwayNamespace }: SecretSource): SecretUse[] {
   const [{ args = [], metrics = [] }, namespace] = [template.spec, namespaceOf(template)];
   return [
     ...args.flatMap(({ valueFrom }, index) =>
@@ -68,14 +62,12 @@ function needsOf(template: AnalysisTemplate, { slipwayNamespace }: SecretSource)
         ? { field: `spec.args[${index}]`, name: valueFrom.secretKeyRef.name, namespace }
         : [],
     ),
-    ...metrics.flatMap(({ provider }, index) => {
-      const { datadog, newRelic, influxdb } = vendors.safeParse(provider).data ?? {};
-      const name =
-        (datadog && (datadog.secretRef?.name || "datadog")) ??
-        (newRelic && (newRelic.profile || "newrelic")) ??
-        (influxdb && (influxdb.profile || "influxdb"));
-      const home = datadog?.secretRef?.namespaced ? namespace : slipwayNamespace;
-      return name ? { field: `spec.metrics[${index}].provider`, name, namespace: home } : [];
+    ...metrics.flatMap((metric, index) => {
+      const provider = providerOf(metric);
+      const secret = provider?.accountSecret?.(configOf(provider, metric));
+      if (secret === undefined) return [];
+      const field = `spec.metrics[${index}].provider`;
+      return { field, name: secret.name, namespace: secret.namespaced ? namespace : slipwayNamespace };
     }),
   ];
 }

@@ -1,4 +1,4 @@
-// The checks that the reconcilers make, put to a manifest whose related may not all be at hand.
+// Runs the reconcilers' checks on a manifest, which may refer to objects that are not available.
 import {
   AnalysisRun,
   AnalysisTemplate,
@@ -29,18 +29,18 @@ import {
 import { strategyProblems } from "../rollouts/validation/strategy.ts";
 import { withWorkload, workloadKindOf } from "../rollouts/workload.ts";
 import { type MergeRequest, mergeTemplates, TemplateError, type Templates } from "../templates/index.ts";
-import { metricRemarks } from "./metrics.ts";
+import { metricFindings } from "./metrics.ts";
 
 export function* validate(object: KubeObject, related: RelatedObjects): Generator<Finding> {
-  if (isOfKind<Rollout>(object, Rollout)) yield* rolloutRemarks(object, related);
-  if (isOfKind<Experiment>(object, Experiment)) yield* experimentRemarks(object, related);
-  if (isOfKind<AnalysisRun>(object, AnalysisRun)) yield* metricRemarks(object.spec, true);
-  if (isOfKind<Stage>(object, Stage)) yield* verificationRemarks(object, related);
+  if (isOfKind<Rollout>(object, Rollout)) yield* rolloutFindings(object, related);
+  if (isOfKind<Experiment>(object, Experiment)) yield* experimentFindings(object, related);
+  if (isOfKind<AnalysisRun>(object, AnalysisRun)) yield* metricFindings(object.spec, true);
+  if (isOfKind<Stage>(object, Stage)) yield* verificationFindings(object, related);
   for (const kind of [AnalysisTemplate, ClusterAnalysisTemplate])
-    if (isOfKind(object, kind)) yield* templateRemarks(object, related);
+    if (isOfKind(object, kind)) yield* templateFindings(object, related);
 }
 
-function* rolloutRemarks(given: Rollout, related: RelatedObjects): Generator<Finding> {
+function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Finding> {
   const { workloadRef, template } = given.spec;
   const kind = workloadKindOf(workloadRef);
   const workload = kind && findRelated(related, kind, workloadRef?.name ?? "");
@@ -48,14 +48,14 @@ function* rolloutRemarks(given: Rollout, related: RelatedObjects): Generator<Fin
 
   const NAME = "spec.workloadRef.name";
   if (kind) yield* referenceFindings(NAME, kind, workloadRef?.name ?? "", related);
-  yield* faults(workloadProblems({ rollout: given, workload }), (field) => field !== NAME);
-  if (workloadRef === undefined) yield* faults(podShapeProblems(template, "spec.template"));
+  yield* errorsOf(workloadProblems({ rollout: given, workload }), (field) => field !== NAME);
+  if (workloadRef === undefined) yield* errorsOf(podShapeProblems(template, "spec.template"));
   const isTemplateUnknown = workloadRef !== undefined && workload === undefined;
-  yield* faults(
+  yield* errorsOf(
     specProblems(rollout),
     (field) => !isTemplateUnknown || !/^spec\.(template|selector)/.test(field),
   );
-  yield* faults(strategyProblems(rollout));
+  yield* errorsOf(strategyProblems(rollout));
 
   for (const { field, name } of serviceUsesOf(rollout)) {
     yield* referenceFindings(field, Service, name, related);
@@ -71,50 +71,50 @@ function* rolloutRemarks(given: Rollout, related: RelatedObjects): Generator<Fin
         ref,
         related,
       );
-    if (areAllAtHand(refs, related)) yield* faults(analysisProblems(use, rollout, templatesAmong(related)));
+    if (allExist(refs, related)) yield* errorsOf(analysisProblems(use, rollout, templatesAmong(related)));
   }
 }
 
-function* experimentRemarks({ spec }: Experiment, related: RelatedObjects): Generator<Finding> {
-  yield* faults(experimentProblems(spec));
+function* experimentFindings({ spec }: Experiment, related: RelatedObjects): Generator<Finding> {
+  yield* errorsOf(experimentProblems(spec));
   for (const [index, analysis] of (spec.analyses ?? []).entries()) {
     const field = `spec.analyses[${index}]`;
     yield* templateReference(field, analysis, related);
-    yield* mergeRemarks(field, { templates: [analysis], args: analysis.args ?? [] }, related);
+    yield* mergeFindings(field, { templates: [analysis], args: analysis.args ?? [] }, related);
   }
 }
 
-function verificationRemarks({ spec }: Stage, related: RelatedObjects): Generator<Finding> {
+function verificationFindings({ spec }: Stage, related: RelatedObjects): Generator<Finding> {
   const { analysisTemplates = [], args = [] } = spec.verification ?? {};
   const templates = analysisTemplates.map(({ kind, name }) => ({
     templateName: name,
     clusterScope: kind === ClusterAnalysisTemplate.kind,
   }));
-  return mergeRemarks("spec.verification", { templates, args }, related);
+  return mergeFindings("spec.verification", { templates, args }, related);
 }
 
-function* mergeRemarks(field: string, request: MergeRequest, related: RelatedObjects): Generator<Finding> {
+function* mergeFindings(field: string, request: MergeRequest, related: RelatedObjects): Generator<Finding> {
   try {
-    if (areAllAtHand(request.templates, related)) mergeTemplates(request, templatesAmong(related));
+    if (allExist(request.templates, related)) mergeTemplates(request, templatesAmong(related));
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
     yield errorAt(field, error.message);
   }
 }
 
-function* templateRemarks({ spec }: AnalysisTemplate, related: RelatedObjects): Generator<Finding> {
+function* templateFindings({ spec }: AnalysisTemplate, related: RelatedObjects): Generator<Finding> {
   const { metrics = [], templates = [] } = spec;
   if (metrics.length + templates.length === 0) yield errorAt("spec.metrics", "no metrics specified");
   for (const [index, ref] of templates.entries())
     yield* templateReference(`spec.templates[${index}]`, ref, related);
-  yield* metricRemarks(spec, false);
+  yield* metricFindings(spec, false);
 }
 
 function templateReference(field: string, ref: TemplateRef, related: RelatedObjects): Generator<Finding> {
   return referenceFindings(`${field}.templateName`, kindOf(ref), ref.templateName ?? "", related);
 }
 
-function areAllAtHand(
+function allExist(
   refs: readonly TemplateRef[],
   related: RelatedObjects,
   seen = new Set<KubeObject>(),
@@ -122,7 +122,7 @@ function areAllAtHand(
   return refs.every((ref) => {
     const template = findRelated(related, kindOf(ref), ref.templateName ?? "");
     if (template === undefined || seen.has(template)) return template !== undefined;
-    return areAllAtHand(template.spec.templates ?? [], related, seen.add(template));
+    return allExist(template.spec.templates ?? [], related, seen.add(template));
   });
 }
 
@@ -141,8 +141,8 @@ function kindOf({ clusterScope }: TemplateRef): Kind<AnalysisTemplate> {
   return clusterScope ? ClusterAnalysisTemplate : AnalysisTemplate;
 }
 
-/** A reconciler stops at the first problem, so a later check may trip over what an earlier one found. */
-function faults(problems: Iterable<Problem>, applies: (field: string) => boolean = () => true): Finding[] {
+/** A reconciler stops at the first problem, so a later check may throw on what an earlier one found. */
+function errorsOf(problems: Iterable<Problem>, applies: (field: string) => boolean = () => true): Finding[] {
   const found: Problem[] = [];
   try {
     for (const problem of problems) found.push(problem);

@@ -1,5 +1,5 @@
-// What can be told of metrics before a run gives them their args.
-import { checkCondition, compileJsonPath, ExprError } from "@slipway/expr";
+// Checks metrics before a run fills in their args.
+import { checkCondition } from "@slipway/expr";
 import {
   type AnalysisTemplateSpec,
   type Argument,
@@ -12,26 +12,18 @@ import {
   stringsIn,
   warningAt,
 } from "@slipway/resources";
-import { podShapeProblems } from "../pod-template/index.ts";
-import { PROVIDERS, refusalOf } from "../runs/providers/index.ts";
-import { judgeSettings } from "../runs/providers/judge/settings.ts";
-import {
-  isJudged,
-  JUDGE_PLUGIN,
-  limitsOf,
-  matcherOf,
-  NO_FAILURE_LIMIT,
-  pluginConfig,
-  providersOf,
-} from "../templates/metric.ts";
-import { metricProblem } from "../templates/validate.ts";
+import { lintExpression } from "../runs/provider-kit/lint.ts";
+import { configOf, pathOf, providerOf, PROVIDERS, unsupportedMessage } from "../runs/providers/index.ts";
+import { usesArg } from "../templates/args.ts";
+import { limitsOf, matcherOf, NO_FAILURE_LIMIT } from "../templates/metric.ts";
+import { metricError } from "../templates/validate.ts";
 import { noDataWarning } from "./no-data.ts";
 
-type Measuring = Pick<AnalysisTemplateSpec, "metrics" | "args" | "dryRun" | "measurementRetention">;
+type MetricsSpec = Pick<AnalysisTemplateSpec, "metrics" | "args" | "dryRun" | "measurementRetention">;
 
 const PLACEHOLDER = /\{\{(.*?)\}\}/gs;
 const CONDITIONS = ["successCondition", "failureCondition"] as const;
-/** For a setting that an arg gives, a value that gets in the way of no other check. */
+/** For a setting that an arg gives, a value that fails no other check. */
 const NEUTRAL = {
   count: 0,
   interval: "1s",
@@ -50,63 +42,57 @@ const LIMITS = [
   "consecutiveSuccessLimit",
 ] as const;
 
-/** A template is not whole: a run pools its args and rules with those of the templates beside it. */
-export function* metricRemarks(spec: Measuring, isWhole: boolean): Generator<Finding> {
+/** A template is not complete: a run merges its args and rules with those of other templates. */
+export function* metricFindings(spec: MetricsSpec, isComplete: boolean): Generator<Finding> {
   const { metrics = [], args = [] } = spec;
-  const unless = isWhole ? errorAt : warningAt;
+  const unresolved = isComplete ? errorAt : warningAt;
   for (const [index, metric] of metrics.entries()) {
     const at = (...path: Path): string => dotted(["spec", "metrics", index, ...path]);
     if (metrics.findIndex(({ name }) => name === metric.name) < index)
       yield errorAt(at("name"), "must be unique");
     for (const [path, text] of stringsIn(metric))
-      for (const problem of placeholderProblems(text, args)) yield unless(at(...path), problem);
-    yield* settingRemarks(metric, at);
-    yield* providerRemarks(metric, at);
-    for (const key of CONDITIONS) yield* conditionRemarks(at(key), metric[key] ?? "", args);
-    yield* noDataRemarks(metric, args, at);
+      for (const error of placeholderErrors(text, args)) yield unresolved(at(...path), error);
+    yield* settingFindings(metric, at);
+    yield* providerFindings(metric, at);
+    for (const key of CONDITIONS) yield* conditionFindings(at(key), metric[key] ?? "", args);
+    yield* noDataFindings(metric, args, at);
   }
   for (const key of ["dryRun", "measurementRetention"] as const)
     for (const [index, rule] of (spec[key] ?? []).entries())
       if (!metrics.some(matcherOf(rule)))
-        yield unless(`spec.${key}[${index}].metricName`, "matches none of the metrics here");
+        yield unresolved(`spec.${key}[${index}].metricName`, "matches none of the metrics here");
 }
 
-function* settingRemarks(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
+function* settingFindings(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
   for (const key of LIMITS) {
     const value = metric[key];
-    if (typeof value === "string" && !isOpen(value) && !/^[-+]?\d+$/.test(value))
+    if (typeof value === "string" && !usesArg(value) && !/^[-+]?\d+$/.test(value))
       yield warningAt(at(key), "is not a whole number, and so counts as 0");
   }
-  const open = Object.entries(NEUTRAL).filter(([key]) => isOpen(metric[key as keyof typeof NEUTRAL]));
-  const problem = metricProblem({ ...metric, ...Object.fromEntries(open) });
-  if (problem !== undefined) yield errorAt(at(...settingBlamedBy(problem, metric)), problem);
-  else if (!providersOf(metric).every((name) => PROVIDERS.includes(name)))
-    yield errorAt(at("provider"), refusalOf(metric));
-  else if (!LIMITS.some((key) => isOpen(metric[key]))) yield* gateRemarks(metric, at);
+  const fromArgs = Object.entries(NEUTRAL).filter(([key]) => usesArg(metric[key as keyof typeof NEUTRAL]));
+  const error = metricError({ ...metric, ...Object.fromEntries(fromArgs) });
+  if (error !== undefined) yield errorAt(at(...settingNamedIn(error, metric)), error);
+  else if (providerOf(metric) === undefined) yield errorAt(at("provider"), unsupportedMessage(metric));
+  else if (!LIMITS.some((key) => usesArg(metric[key]))) yield* gateFindings(metric, at);
 }
 
-function* providerRemarks(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
-  const { web: { jsonPath } = {}, job } = metric.provider;
-  if (jsonPath && !isOpen(jsonPath))
-    yield* expressionRemarks(at("provider", "web", "jsonPath"), () => compileJsonPath(jsonPath));
-  if (job?.spec?.template)
-    for (const { field, detail } of podShapeProblems(
-      job.spec.template,
-      at("provider", "job", "spec", "template"),
-    ))
-      yield warningAt(field, detail);
-  if (isJudged(metric)) yield* judgeRemarks(metric, at);
+function* providerFindings(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
+  for (const provider of PROVIDERS) {
+    const config = configOf(provider, metric);
+    if (config !== undefined)
+      yield* provider.lint?.(config, (...path) => at(...pathOf(provider), ...path)) ?? [];
+  }
 }
 
-/** An arg could hold any piece of an expression, so with one the verdict is only a warning. */
-function* conditionRemarks(field: string, condition: string, args: readonly Argument[]): Generator<Finding> {
+/** An arg could hold any piece of an expression, so an error in a condition that uses one is only a warning. */
+function* conditionFindings(field: string, condition: string, args: readonly Argument[]): Generator<Finding> {
   if (condition === "" || /^\s*\{\{[^}]*\}\}\s*$/.test(condition)) return;
   const filled = withDefaults(condition, args);
-  for (const remark of expressionRemarks(field, () => checkCondition(filled)))
-    yield isOpen(condition) ? warningAt(field, `as ${filled.trim()}: ${remark.message}`) : remark;
+  for (const finding of lintExpression(field, () => checkCondition(filled)))
+    yield usesArg(condition) ? warningAt(field, `as ${filled.trim()}: ${finding.message}`) : finding;
 }
 
-function* noDataRemarks(
+function* noDataFindings(
   metric: Metric,
   args: readonly Argument[],
   at: (...path: Path) => string,
@@ -116,7 +102,7 @@ function* noDataRemarks(
   const conditions = Object.fromEntries(
     CONDITIONS.map((each) => [each, withDefaults(metric[each] ?? "", args)]),
   );
-  const warning = noDataWarning(providersOf(metric)[0] ?? "", conditions);
+  const warning = noDataWarning(providerOf(metric), conditions);
   if (warning) yield warningAt(at(key), warning);
 }
 
@@ -127,22 +113,21 @@ function withDefaults(condition: string, args: readonly Argument[]): string {
   return condition.replace(PLACEHOLDER, (_whole, inner: string) => valueOf(inner));
 }
 
-function* gateRemarks(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
+function* gateFindings(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
   const { count, failureLimit, consecutiveSuccessLimit } = limitsOf(metric);
   if (failureLimit !== NO_FAILURE_LIMIT && consecutiveSuccessLimit === 0 && count <= failureLimit)
     yield warningAt(
       at("failureLimit"),
       `this gate can never fail: it takes ${count === 1 ? "1 measurement" : `${count} measurements`}, and fails only when more than ${failureLimit} do`,
     );
-  const { job, plugin, web } = metric.provider;
-  if (!job && !plugin && !web && CONDITIONS.every((key) => !metric[key]))
+  if (!providerOf(metric)?.conditionsAreOptional && CONDITIONS.every((key) => !metric[key]))
     yield warningAt(
       at(),
       "this gate can never fail on a value: it has neither a successCondition nor a failureCondition",
     );
 }
 
-function* placeholderProblems(text: string, args: readonly Argument[]): Generator<string> {
+function* placeholderErrors(text: string, args: readonly Argument[]): Generator<string> {
   const declared = args.map(({ name }) => `args.${name}`);
   for (const [whole, inner = ""] of text.matchAll(PLACEHOLDER)) {
     if (declared.includes(inner.trim())) continue;
@@ -151,29 +136,8 @@ function* placeholderProblems(text: string, args: readonly Argument[]): Generato
   }
 }
 
-function* judgeRemarks({ provider }: Metric, at: (...path: Path) => string): Generator<Finding> {
-  const config = pluginConfig(provider, JUDGE_PLUGIN);
-  const open = [...stringsIn(config)].filter(([, text]) => isOpen(text)).map(([path]) => dotted(path));
-  for (const { path, message } of judgeSettings.safeParse(config).error?.issues ?? [])
-    if (!open.includes(dotted(path))) yield errorAt(at("provider", "plugin", JUDGE_PLUGIN, ...path), message);
-}
-
-function* expressionRemarks(field: string, check: () => unknown): Generator<Finding> {
-  try {
-    check();
-  } catch (error) {
-    if (!(error instanceof ExprError)) throw error;
-    yield errorAt(field, error.message);
-  }
-}
-
 /** The first setting that the message names. */
-function settingBlamedBy(problem: string, metric: Metric): Path {
-  const words = problem.replace("startDelay", "initialDelay").split(/\W+/);
+function settingNamedIn(error: string, metric: Metric): Path {
+  const words = error.replace("startDelay", "initialDelay").split(/\W+/);
   return words.filter((word) => Object.hasOwn(metric, word)).slice(0, 1);
-}
-
-/** Whether an arg has a say in it. */
-function isOpen(value: unknown): boolean {
-  return typeof value === "string" && value.includes("{{");
 }

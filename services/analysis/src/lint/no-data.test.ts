@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { metricRemarks } from "./metrics.ts";
+import { metricFindings } from "./metrics.ts";
 
 test.each([
   ["prometheus", { successCondition: "all(result, # < {{args.limit}})" }, true],
@@ -28,5 +28,5 @@ test.each([
     metrics: [{ name: "m", provider: { [provider]: {} }, ...conditions }],
   };
   const warning = { severity: "warning", message: expect.stringContaining("would pass on nothing") };
-  expect([...metricRemarks(spec, false)]).toMatchObject(isWarned ? [warning] : []);
+  expect([...metricFindings(spec, false)]).toMatchObject(isWarned ? [warning] : []);
 });

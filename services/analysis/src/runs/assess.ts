@@ -2,14 +2,14 @@ import { type CompletedPhase, isCompleted, type MetricResult, PHASES } from "@sl
 import { type Limits, NO_FAILURE_LIMIT } from "../templates/metric.ts";
 import { inFlight } from "./results.ts";
 
-export interface Verdict {
+interface Assessment {
   readonly phase: CompletedPhase | "Running";
   /** Why the metric did not succeed. */
   readonly reason?: string;
 }
 
-/** What a metric's counters amount to. Staying within its limits is no success unless a measurement was one. */
-export function assess(result: MetricResult, limits: Limits, cutShort: boolean): Verdict {
+/** A metric's phase, from its counters. Staying within its limits is not enough: one measurement must have succeeded. */
+export function assess(result: MetricResult, limits: Limits, stoppedEarly: boolean): Assessment {
   const { count = 0, failed = 0, inconclusive = 0, consecutiveError = 0, consecutiveSuccess = 0 } = result;
   const { failureLimit, inconclusiveLimit, consecutiveErrorLimit, consecutiveSuccessLimit: streak } = limits;
 
@@ -32,7 +32,7 @@ export function assess(result: MetricResult, limits: Limits, cutShort: boolean):
       phase: failureLimit === NO_FAILURE_LIMIT ? "Failed" : "Inconclusive",
       reason: `consecutiveSuccess (${consecutiveSuccess}) < consecutiveSuccessLimit (${streak}) after count (${count}) was reached`,
     };
-  if (!cutShort && count < limits.count) return { phase: "Running" };
+  if (!stoppedEarly && count < limits.count) return { phase: "Running" };
   if (result.successful) return { phase: "Successful" };
   return {
     phase: "Inconclusive",
@@ -43,10 +43,10 @@ export function assess(result: MetricResult, limits: Limits, cutShort: boolean):
   };
 }
 
-/** The result with its verdict entered. A completed one never changes. */
-export function concluded(result: MetricResult, limits: Limits, cutShort: boolean): MetricResult {
+/** The result with its phase and message brought up to date. A completed one never changes. */
+export function concluded(result: MetricResult, limits: Limits, stoppedEarly: boolean): MetricResult {
   if (isCompleted(result.phase)) return result;
-  const { phase, reason } = assess(result, limits, cutShort);
+  const { phase, reason } = assess(result, limits, stoppedEarly);
   if (phase === result.phase) return result;
   const message =
     result.dryRun && reason !== undefined

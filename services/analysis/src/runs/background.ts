@@ -1,7 +1,7 @@
 import { childSignal, sleep } from "@slipway/async";
 import { type AnalysisRun, keyOf } from "@slipway/resources";
 import type { Report } from "./report.ts";
-import type { Observed } from "./status.ts";
+import type { RunState } from "./status.ts";
 
 export interface Task {
   readonly metricName: string;
@@ -16,18 +16,18 @@ interface Attempt {
   readonly drop: () => void;
   report?: Report;
   /** The report has waited long enough for the others. */
-  gathered?: boolean;
+  isReady?: boolean;
 }
 
 /**
- * How long an answer waits for the others asked at the same moment. They then cost one write, and a quick
- * Inconclusive does not end the run just ahead of another metric's Failed.
+ * How long a report waits for the measurements that started with it. They then cost one write, and a quick
+ * Inconclusive does not end the run just before another metric's Failed.
  */
-const GATHER_MS = 1000;
+const BATCH_MS = 1000;
 
 /**
  * The measurements being taken outside any pass, so that no pass waits for a provider. A report stays here
- * until it is known to be stored, and so outlives a write that fails.
+ * until it is known to be stored, so a failed write does not lose it.
  */
 export class Background {
   readonly #attempts = new Map<string, Set<Attempt>>();
@@ -37,14 +37,14 @@ export class Background {
     this.#wake = wake;
   }
 
-  progressOf({ metadata, spec }: AnalysisRun): Pick<Observed, "reports" | "awaited"> {
+  progressOf({ metadata, spec }: AnalysisRun): Pick<RunState, "reports" | "awaited"> {
     const key = keyOf(metadata);
     this.#drop(key, ({ runUid }) => runUid !== metadata.uid);
     const reports: Report[] = [];
     const awaited = new Set<string>();
-    for (const { metricName, report, gathered } of this.#attempts.get(key) ?? []) {
-      // A terminated run takes what there is: it gets no later chance.
-      if (report && (gathered || spec.terminate)) reports.push(report);
+    for (const { metricName, report, isReady } of this.#attempts.get(key) ?? []) {
+      // A terminated run ends in this pass, so it takes every report at once.
+      if (report && (isReady || spec.terminate)) reports.push(report);
       else awaited.add(metricName);
     }
     return { reports, awaited };
@@ -57,28 +57,28 @@ export class Background {
     const started = tasks.map(({ metricName, measure }) => {
       const { signal, abort } = childSignal(ownership);
       const attempt: Attempt = { runUid: metadata.uid, metricName, drop: abort };
-      this.#hold(key, attempt, signal);
+      this.#add(key, attempt, signal);
       return { attempt, signal, answer: measure(signal).then((report) => (attempt.report = report)) };
     });
 
     const allAnswered = Promise.all(started.map(({ answer }) => answer));
     for (const { attempt, signal, answer } of started) {
-      void Promise.all([answer, Promise.race([allAnswered, sleep(GATHER_MS, signal)])]).then(() => {
-        attempt.gathered = true;
+      void Promise.all([answer, Promise.race([allAnswered, sleep(BATCH_MS, signal)])]).then(() => {
+        attempt.isReady = true;
         if (!signal.aborted) this.#wake(key);
       });
     }
   }
 
-  stored(key: string, reports: readonly Report[]): void {
+  release(key: string, reports: readonly Report[]): void {
     this.#drop(key, ({ report }) => report !== undefined && reports.includes(report));
   }
 
-  abandon(key: string): void {
+  cancel(key: string): void {
     this.#drop(key, () => true);
   }
 
-  #hold(key: string, attempt: Attempt, signal: AbortSignal): void {
+  #add(key: string, attempt: Attempt, signal: AbortSignal): void {
     const attempts = (this.#attempts.get(key) ?? new Set<Attempt>()).add(attempt);
     this.#attempts.set(key, attempts);
     signal.addEventListener("abort", () => {

@@ -6,18 +6,18 @@ import {
   type MetricResult,
 } from "@slipway/resources";
 
-/** The Events that tell of a change of status. */
-export function noticesOf(before: AnalysisRunStatus | undefined, after: AnalysisRunStatus): Event[] {
-  const told = new Set(
+/** The Events for a change of status. */
+export function eventsOf(before: AnalysisRunStatus | undefined, after: AnalysisRunStatus): Event[] {
+  const completed = new Set(
     before?.metricResults?.filter(({ phase }) => isCompleted(phase)).map(({ name }) => name),
   );
-  const notices = (after.metricResults ?? []).filter(({ name }) => !told.has(name)).flatMap(metricNotices);
+  const events = (after.metricResults ?? []).filter(({ name }) => !completed.has(name)).flatMap(metricEvents);
   return isCompleted(after.phase) && !isCompleted(before?.phase)
-    ? [...notices, completion("AnalysisRun", "Analysis", after.phase)]
-    : notices;
+    ? [...events, completion("AnalysisRun", "Analysis", after.phase)]
+    : events;
 }
 
-function metricNotices({ name, phase }: MetricResult): Event[] {
+function metricEvents({ name, phase }: MetricResult): Event[] {
   return isCompleted(phase) ? [completion("Metric", `Metric '${name}'`, phase)] : [];
 }
 

@@ -1,6 +1,6 @@
 // Background analysis and an Experiment's runs are stopped when their time is up, and then only what they measured counts.
 import type { AnalysisRun, MetricResult } from "@slipway/resources";
-import { isDryRun, resultOf } from "./status.ts";
+import { isDryRun, resultOf } from "./results.ts";
 
 /** The results of the metrics that count and have had no successful measurement. Undefined for one not yet measured. */
 export function unprovenMetrics({

@@ -1,43 +1,33 @@
-import { AnalysisRun, controllerOf, Job, keyOf, Pod } from "@slipway/resources";
-import type { Controller } from "@slipway/runtime";
+import { AnalysisRun } from "@slipway/resources";
+import type { Reconciler } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
 import { shareOf } from "../service/shard.ts";
-import { dropSeries } from "../service/telemetry.ts";
+import { apply } from "./apply.ts";
 import { Background } from "./background.ts";
-import { runOf } from "./providers/job/identity.ts";
-import { reconcileRun } from "./apply.ts";
+import { observe, type Observed, OBSERVED_KINDS, type RunPorts } from "./observe.ts";
+import { type Effect, plan } from "./plan.ts";
 import { runTelemetry } from "./telemetry.ts";
+import { watch } from "./wake.ts";
 
-export function runController(context: AnalysisContext): Controller {
-  const { cluster, scope, events, secretNamespace } = context;
-  const background = new Background();
-  const ports = { cluster, scope, events, secretNamespace, background, env: process.env };
-  const measure = runTelemetry(context);
+export function runReconciler(context: AnalysisContext): Reconciler<Observed, Effect> {
+  const { cluster, scope, secretNamespace } = context;
+  const ports: RunPorts = { cluster, scope, secretNamespace, background: new Background(), env: process.env };
+  const series = runTelemetry(context);
 
   return {
     kind: AnalysisRun,
-    dependsOn: [AnalysisRun, Job, Pod],
-    // A failing canary must be found out even while the bus is down.
-    worksWithoutBus: true,
+    dependsOn: OBSERVED_KINDS,
+    // A failing canary must be detected even while the bus is down.
+    whileStale: "poll",
     concurrency: 16,
     shareOf,
-    forget: (key) => dropSeries(measure, key),
-
-    watch(wake) {
-      function wakeRunOf(job: Job | undefined): void {
-        const ref = job && runOf(job);
-        if (ref) wake(keyOf(ref));
-      }
-
-      background.onReport(wake);
-      cluster.onChange(Job, ({ object }) => wakeRunOf(object));
-      cluster.onChange(Pod, ({ object: pod }) => {
-        const owner = controllerOf(pod);
-        if (owner?.kind === Job.kind)
-          wakeRunOf(cluster.peekAt(Job, { namespace: pod.metadata.namespace, name: owner.name }));
-      });
-    },
-
-    reconcile: (key, pass) => measure(key, () => reconcileRun(key, pass, ports)),
+    watch: (wake) => watch(ports, wake),
+    observe: (pass) => observe(pass, ports),
+    plan,
+    apply: (effect, observed, pass) => apply(effect, observed, pass, ports),
+    confirmationOf: ({ run }) => ({ objects: [[AnalysisRun, run.metadata]] }),
+    subjectOf: ({ run }) => run,
+    afterPass: (report) => series.recordPass(report),
+    forget: (key) => series.forget(key),
   };
 }

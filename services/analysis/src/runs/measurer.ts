@@ -1,116 +1,116 @@
 import { messageOf } from "@slipway/async";
 import { isConflict } from "@slipway/kube";
-import { type AnalysisRunStatus, type Measurement, type Metric, namespaceOf } from "@slipway/resources";
+import type { AnalysisRun, AnalysisRunStatus, Measurement, Metric } from "@slipway/resources";
 import { fillArgs, type SecretValues } from "../templates/args.ts";
-import { isJudged } from "../templates/metric.ts";
-import { providerFor } from "./providers/index.ts";
-import { withSecretReferences } from "./providers/job/secrets.ts";
-import { jobNamespace } from "./providers/job/index.ts";
-import type { Provider, Surroundings } from "./provider-kit/provider.ts";
-import type { Reading, Report } from "./report.ts";
+import type { MeasureResponse, Provider, ProviderContext } from "./provider-kit/provider.ts";
+import { createProvider, providerOf } from "./providers/index.ts";
 import { redacted } from "./redact.ts";
-import { inFlight, nextOrdinal, unsettledSince } from "./results.ts";
-import { resultOf } from "./status.ts";
+import type { Report } from "./report.ts";
+import { inFlight, nextOrdinal, resultOf, unfinishedSince } from "./results.ts";
 import { isTransient } from "./transient.ts";
 
-export interface InstrumentOptions extends Omit<Surroundings, "metricName" | "conceal"> {
+interface MeasurerInputs {
+  readonly run: AnalysisRun;
   /** The run's metrics in the order of its spec, with stand-ins for secrets. */
   readonly metrics: readonly Metric[];
   readonly secrets: SecretValues;
-  readonly clock: () => number;
 }
 
-/** A run's way to its providers. Secret values go in here, and only redacted reports come out. */
-export class Instruments {
-  readonly #options: InstrumentOptions;
-  readonly #concealed: Set<string>;
+type MeasurerPorts = Pick<ProviderContext, "cluster" | "env" | "secretNamespace">;
 
-  constructor(options: InstrumentOptions) {
-    this.#options = options;
-    this.#concealed = new Set(options.secrets.values());
+/** Calls a run's providers. It gives them the values of secret args, and masks those in every report. */
+export class Measurer {
+  readonly #inputs: MeasurerInputs;
+  readonly #ports: MeasurerPorts;
+  readonly #clock: () => number;
+  readonly #secrets: Set<string>;
+
+  constructor(inputs: MeasurerInputs, ports: MeasurerPorts, clock = (): number => Date.now()) {
+    this.#inputs = inputs;
+    this.#ports = ports;
+    this.#clock = clock;
+    this.#secrets = new Set(inputs.secrets.values());
   }
 
-  /** Takes the measurement that comes next after `status`. It never throws: a failure is an Error reading. */
+  /** Takes the measurement that comes next after `status`. It never throws: an error gives the phase Error. */
   async measure(metric: Metric, status: AnalysisRunStatus, signal: AbortSignal): Promise<Report> {
     const result = resultOf(status, metric);
-    const [ordinal, now] = [nextOrdinal(result), this.#options.clock()];
-    const startedAt = (isJudged(metric) ? unsettledSince(result) : undefined) ?? now;
+    const [ordinal, now] = [nextOrdinal(result), this.#clock()];
+    const startedAt = (providerOf(metric)?.resumes ? unfinishedSince(result) : undefined) ?? now;
     let provider: Provider | undefined;
-    let reading: Reading;
+    let response: MeasureResponse;
     try {
       const filled = this.#withSecrets(metric);
-      provider = await this.#providerOf(metric, filled);
-      reading = await provider.measure({ conditions: filled, ordinal, now, since: startedAt, signal });
+      provider = createProvider(filled, this.#contextOf(metric));
+      response = await provider.measure({ conditions: filled, ordinal, now, since: startedAt, signal });
     } catch (error) {
-      reading = failure(error);
+      response = errorResponse(error);
     }
-    return this.#report(metric, { ordinal, startedAt, reading, metricMetadata: provider?.metadata });
+    return this.#report(metric, { ordinal, startedAt, response, metricMetadata: provider?.metadata });
   }
 
-  /** Looks in on a metric's measurement in flight, or ends it. Undefined when there is none, or no news of it. */
-  async track(metric: Metric, action: "follow" | "stop", signal: AbortSignal): Promise<Report | undefined> {
-    const result = resultOf(this.#options.run.status, metric);
-    const measurement = inFlight(result);
-    if (measurement === undefined) return undefined;
-
-    const reading = await this.#ask(metric, action, measurement, signal);
-    return (
-      reading &&
-      this.#report(metric, {
+  /** Polls or stops every measurement in flight, and reports those that have changed. */
+  async track(action: "poll" | "stop", signal: AbortSignal): Promise<Report[]> {
+    const { run, metrics } = this.#inputs;
+    const reports = metrics.map(async (metric) => {
+      const result = resultOf(run.status, metric);
+      const measurement = inFlight(result);
+      const response = measurement && (await this.#callTracker(metric, action, measurement, signal));
+      if (measurement === undefined || response === undefined) return [];
+      return this.#report(metric, {
         ordinal: nextOrdinal(result),
-        startedAt: measurement.startedAt ? Date.parse(measurement.startedAt) : Date.now(),
-        reading: { ...reading, ...(measurement.metadata && { locator: measurement.metadata }) },
-      })
-    );
+        startedAt: measurement.startedAt ? Date.parse(measurement.startedAt) : this.#clock(),
+        response: { ...response, ...(measurement.metadata && { locator: measurement.metadata }) },
+      });
+    });
+    return (await Promise.all(reports)).flat();
   }
 
   async prune(metric: Metric, status: AnalysisRunStatus, signal: AbortSignal): Promise<void> {
-    const { tracker } = await this.#providerOf(metric);
+    const { tracker } = createProvider(metric, this.#contextOf(metric));
     await tracker?.prune(resultOf(status, metric)?.measurements ?? [], signal);
   }
 
-  async #ask(
+  async #callTracker(
     metric: Metric,
-    action: "follow" | "stop",
+    action: "poll" | "stop",
     measurement: Measurement,
     signal: AbortSignal,
-  ): Promise<Reading | undefined> {
+  ): Promise<MeasureResponse | undefined> {
     try {
-      const { tracker } = await this.#providerOf(metric);
+      const { tracker } = createProvider(metric, this.#contextOf(metric));
       if (tracker === undefined)
         throw new Error("the provider cannot resume a measurement that another began");
       return await tracker[action](measurement, signal);
     } catch (error) {
       if (isConflict(error)) throw error;
-      // Following can wait for the API server. Stopping cannot: a rollback may be waiting for this run's verdict.
-      return action === "follow" && isTransient(error) ? undefined : failure(error);
+      // Polling can wait for the API server. Stopping cannot: a rollback may be waiting for this run to end.
+      return action === "poll" && isTransient(error) ? undefined : errorResponse(error);
     }
   }
 
-  #providerOf(metric: Metric, filled = metric): Promise<Provider> {
-    const { run, cluster, env, secretNamespace } = this.#options;
-    const conceal = (secret: string): string => {
-      this.#concealed.add(secret);
+  #contextOf({ name }: Metric): ProviderContext {
+    const { cluster, env, secretNamespace } = this.#ports;
+    const markSecret = (secret: string): string => {
+      this.#secrets.add(secret);
       return secret;
     };
-    return providerFor(filled, { run, cluster, env, secretNamespace, conceal, metricName: metric.name });
+    return { run: this.#inputs.run, metricName: name, cluster, env, secretNamespace, markSecret };
   }
 
   #withSecrets(metric: Metric): Metric {
-    const { run, metrics, secrets, env } = this.#options;
+    const { run, metrics, secrets } = this.#inputs;
     const written = run.spec.metrics[metrics.indexOf(metric)];
     if (written === undefined) return metric;
-    // A pod can refer only to the Secrets of its own namespace.
-    const canRefer = jobNamespace(run, env) === namespaceOf(run);
-    const prepared = canRefer ? withSecretReferences(written, run.spec.args) : written;
+    const prepared = providerOf(metric)?.beforeArgs?.(written, this.#contextOf(metric)) ?? written;
     return fillArgs([prepared], run.spec.args, secrets)[0] ?? metric;
   }
 
-  #report({ name }: Metric, fields: Omit<Report, "metricName" | "readAt">): Report {
-    return redacted({ ...fields, metricName: name, readAt: this.#options.clock() }, this.#concealed);
+  #report({ name }: Metric, fields: Omit<Report, "metricName" | "receivedAt">): Report {
+    return redacted({ ...fields, metricName: name, receivedAt: this.#clock() }, this.#secrets);
   }
 }
 
-function failure(error: unknown): Reading {
+function errorResponse(error: unknown): MeasureResponse {
   return { phase: "Error", message: messageOf(error) };
 }

@@ -12,7 +12,7 @@ describe("scheduling", () => {
     ["at least a second", { interval: "0s" }, ["Successful"], 1],
   ])("waits %s, and writes nothing meanwhile", (_name, fields, answers, seconds) => {
     const run = runAfter({ metrics: [metric(fields)] }, ...answers);
-    const idle = { status: run.status, notices: [], prune: [], measure: [] };
+    const idle = { status: run.status, events: [], prune: [], measure: [] };
     expect(planAt(seconds - 0.001, run)).toEqual({ ...idle, wakeAt: T0 + seconds * 1000 });
     expect(planAt(seconds, run)).toEqual({ ...idle, measure: run.spec.metrics });
   });
@@ -110,6 +110,6 @@ test.each<[Answer, Partial<Metric>, string[]]>([
   ],
 ])("the Events of a %s measurement with %j", (answer, fields, expected) => {
   const run = runAfter({ metrics: [metric(fields)] });
-  const { notices } = planAt(0, run, { reports: [reportOf(run, answer, 0)] });
-  expect(notices.map(({ type, reason, message }) => `${type} ${reason}: ${message}`)).toEqual(expected);
+  const { events } = planAt(0, run, { reports: [reportOf(run, answer, 0)] });
+  expect(events.map(({ type, reason, message }) => `${type} ${reason}: ${message}`)).toEqual(expected);
 });

@@ -1,13 +1,14 @@
 import { expect, test } from "@jest/globals";
-import type { Reading, Report } from "./report.ts";
+import type { MeasureResponse } from "./provider-kit/provider.ts";
+import type { Report } from "./report.ts";
 import { redacted } from "./redact.ts";
 
-const report = (reading: Partial<Reading>): Report => ({
+const report = (response: Partial<MeasureResponse>): Report => ({
   metricName: "rate",
   ordinal: 1,
   startedAt: 0,
-  readAt: 0,
-  reading: { phase: "Error", ...reading },
+  receivedAt: 0,
+  response: { phase: "Error", ...response },
 });
 
 test.each<[string, string[], string, string]>([
@@ -20,20 +21,20 @@ test.each<[string, string[], string, string]>([
   ["when it contains another", ["abc", "abcdef"], "abcdef", "*****"],
   ["not at all when it is empty", ["", "\n"], "plain text", "plain text"],
 ])("hides a secret %s", (_name, secrets, message, expected) => {
-  expect(redacted(report({ message }), secrets).reading.message).toBe(expected);
+  expect(redacted(report({ message }), secrets).response.message).toBe(expected);
 });
 
 test("covers values and metadata, but not the way back to a Job", () => {
-  const reading = { value: "a", metadata: { "key-a": "a" }, locator: { "job-name": "a" } };
-  expect(redacted({ ...report(reading), metricMetadata: { query: "a" } }, ["a"])).toMatchObject({
+  const response = { value: "a", metadata: { "key-a": "a" }, locator: { "job-name": "a" } };
+  expect(redacted({ ...report(response), metricMetadata: { query: "a" } }, ["a"])).toMatchObject({
     metricMetadata: { query: "*****" },
-    reading: { value: "*****", metadata: { "key-*****": "*****" }, locator: { "job-name": "a" } },
+    response: { value: "*****", metadata: { "key-*****": "*****" }, locator: { "job-name": "a" } },
   });
 });
 
 test("shortens a long text without leaving half a secret at the cut", () => {
   const value = `${"x".repeat(8187)}s3cret-token${"y".repeat(100)}`;
-  expect(redacted(report({ value }), ["s3cret-token"]).reading.value).toBe(
+  expect(redacted(report({ value }), ["s3cret-token"]).response.value).toBe(
     `${"x".repeat(8187)}*****… (100 more characters)`,
   );
 });

@@ -13,12 +13,12 @@ export function redacted(report: Report, secrets: Iterable<string>): Report {
   const cleanMap = (map: StringMap, cleanKey = (key: string): string => key): StringMap =>
     Object.fromEntries(Object.entries(map).map(([key, text]) => [cleanKey(key), clean(text)]));
 
-  const { value, message, metadata } = report.reading;
+  const { value, message, metadata } = report.response;
   return {
     ...report,
     metricMetadata: report.metricMetadata && cleanMap(report.metricMetadata),
-    reading: {
-      ...report.reading,
+    response: {
+      ...report.response,
       ...(value !== undefined && { value: clean(value) }),
       ...(message !== undefined && { message: clean(message) }),
       // A user's own provider chooses the keys too.

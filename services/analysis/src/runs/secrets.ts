@@ -6,7 +6,7 @@ import { isTransient } from "./transient.ts";
 
 /**
  * The values of a run's secret args, from its own namespace.
- * Throws `ArgumentError` for one that cannot be had; any other failure is worth another try.
+ * Throws `ArgumentError` for one that is missing or forbidden. Any other error is worth a retry.
  */
 export async function readSecrets(run: AnalysisRun, reader: Reader): Promise<SecretValues> {
   const secrets = new Map<string, Secret>();

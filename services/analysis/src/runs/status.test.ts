@@ -197,8 +197,8 @@ describe("the verdict on a run", () => {
     expect(planAt(5, run).status.phase).toBe(phase);
   });
 
-  test("is Error, and complete, when the spec has a problem", () => {
-    expect(planAt(0, analysisRun(), { metrics: [], problem: "bad" }).status).toMatchObject({
+  test("is Error, and complete, when the spec has a error", () => {
+    expect(planAt(0, analysisRun(), { metrics: [], error: "bad" }).status).toMatchObject({
       phase: E,
       message: "bad",
       completedAt: at(0),

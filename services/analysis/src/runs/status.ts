@@ -12,18 +12,19 @@ import {
   timestamp,
 } from "@slipway/resources";
 import { limitsOf, matcherOf } from "../templates/metric.ts";
-import type { Report } from "./report.ts";
-import { inFlight, type Retention, withReport } from "./results.ts";
 import { assess, concluded, worstPhase } from "./assess.ts";
+import { providerOf } from "./providers/index.ts";
+import type { Report } from "./report.ts";
+import { inFlight, isDryRun, resultOf, type Retention, withReport } from "./results.ts";
 
-/** A run that has not completed, and what is known of it beyond its status. */
-export interface Observed {
+/** A run, and what is known of it beyond its status. */
+export interface RunState {
   readonly run: AnalysisRun;
   /** With args filled in and stand-ins for secrets. Empty when the spec is invalid. */
   readonly metrics: readonly Metric[];
   /** Ends the run in Error. */
-  readonly problem?: string | undefined;
-  /** What providers have said that the status may not hold yet. */
+  readonly error?: string | undefined;
+  /** Responses of providers that the status may not hold yet. */
   readonly reports: readonly Report[];
   /** The metrics whose provider has been asked and has not answered. */
   readonly awaited: ReadonlySet<string>;
@@ -37,27 +38,28 @@ interface MetricState {
 }
 
 const DEFAULT_RETENTION = 10;
-/** A run that outgrew the API server's size limit could never record its verdict. */
+/** A run that outgrew the API server's size limit could never store its result. */
 const MAX_HISTORY_BYTES = 512 * 1024;
 
 /** Whether a run is to end now, without waiting for its metrics. */
 export function isTerminating(
-  { run, problem }: Pick<Observed, "run" | "problem">,
+  { run, error }: Pick<RunState, "run" | "error">,
   results: readonly MetricResult[] = run.status?.metricResults ?? [],
 ): boolean {
-  return run.spec.terminate === true || problem !== undefined || worstPhase(results) !== "Successful";
+  return run.spec.terminate === true || error !== undefined || worstPhase(results) !== "Successful";
 }
 
-export function nextStatus(observed: Observed, now: number): AnalysisRunStatus {
-  const { run, metrics, awaited } = observed;
-  const measured = metrics.map((metric) => withReports(metric, observed));
-  const terminating = isTerminating(observed, resultsOf(measured));
+export function nextStatus(runState: RunState, now: number): AnalysisRunStatus {
+  const { run, metrics, awaited } = runState;
+  const measured = metrics.map((metric) => withReports(metric, runState));
+  const terminating = isTerminating(runState, resultsOf(measured));
   // A query can be abandoned, but a Job that is being created has to be recorded and then deleted.
-  const isHeld = ({ metric, result }: MetricState): boolean =>
-    inFlight(result) !== undefined || (metric.provider.job !== undefined && awaited.has(metric.name));
+  const isInProgress = ({ metric, result }: MetricState): boolean =>
+    inFlight(result) !== undefined ||
+    (providerOf(metric)?.createsObjects === true && awaited.has(metric.name));
 
   const states = measured.map((state) => {
-    if (!terminating || state.result === undefined || isHeld(state)) return state;
+    if (!terminating || state.result === undefined || isInProgress(state)) return state;
     return { ...state, result: concluded(state.result, limitsOf(state.metric), true) };
   });
   const results = resultsOf(states);
@@ -70,13 +72,15 @@ export function nextStatus(observed: Observed, now: number): AnalysisRunStatus {
     dryRunSummary: summaryOf(states.filter(({ dryRun }) => dryRun)),
   };
 
-  const done = terminating ? !states.some(isHeld) : states.every(({ result }) => isCompleted(result?.phase));
+  const done = terminating
+    ? !states.some(isInProgress)
+    : states.every(({ result }) => isCompleted(result?.phase));
   if (!done) return status;
-  return { ...status, ...endingOf(states, observed), completedAt: timestamp(now) };
+  return { ...status, ...endingOf(states, runState), completedAt: timestamp(now) };
 }
 
-function endingOf(states: readonly MetricState[], { run, problem }: Observed): RunResult {
-  if (problem !== undefined) return { phase: "Error", message: problem };
+function endingOf(states: readonly MetricState[], { run, error }: RunState): RunResult {
+  if (error !== undefined) return { phase: "Error", message: error };
   const phase = worstPhase(resultsOf(states));
   const unmeasured = states.find(({ dryRun, result }) => !dryRun && result === undefined);
   if (phase === "Successful" && unmeasured)
@@ -84,24 +88,16 @@ function endingOf(states: readonly MetricState[], { run, problem }: Observed): R
       phase: "Inconclusive",
       message: `${RUN_TERMINATED} before metric "${unmeasured.metric.name}" was measured`,
     };
-  return { phase, message: blame(states, phase) ?? (run.spec.terminate ? RUN_TERMINATED : undefined) };
+  return { phase, message: causeOf(states, phase) ?? (run.spec.terminate ? RUN_TERMINATED : undefined) };
 }
 
-export function resultOf(status: AnalysisRunStatus | undefined, { name }: Metric): MetricResult | undefined {
-  return status?.metricResults?.find((result) => result.name === name);
-}
-
-export function isDryRun({ dryRun = [] }: AnalysisRunSpec, metric: Metric): boolean {
-  return dryRun.some((rule) => matcherOf(rule)(metric));
-}
-
-function withReports(metric: Metric, { run, reports }: Observed): MetricState {
+function withReports(metric: Metric, { run, reports }: RunState): MetricState {
   const stored = resultOf(run.status, metric);
   const dryRun = stored === undefined ? isDryRun(run.spec, metric) : stored.dryRun === true;
-  const news = reports.filter(({ metricName }) => metricName === metric.name);
-  if (stored === undefined && news.length === 0) return { metric, dryRun, result: undefined };
+  const own = reports.filter(({ metricName }) => metricName === metric.name);
+  if (stored === undefined && own.length === 0) return { metric, dryRun, result: undefined };
 
-  const result = news.reduce<MetricResult>(
+  const result = own.reduce<MetricResult>(
     (result, report) => withReport(result, report, retentionOf(run.spec, metric)),
     stored ?? { name: metric.name, phase: "Running", dryRun: dryRun || undefined },
   );
@@ -129,16 +125,16 @@ function summaryOf(states: readonly MetricState[]): RunSummary {
   };
 }
 
-/** Names the first metric that gave the run its phase, and the limit that it broke. */
-function blame(states: readonly MetricState[], phase: CompletedPhase): string | undefined {
-  const suspects = states.filter(({ dryRun, result }) => !dryRun && result?.phase === phase);
-  // One that was only cut short did not end the run.
-  const culprit =
-    suspects.find(
+/** Names the first metric that gave the run its phase, and the limit that it exceeded. */
+function causeOf(states: readonly MetricState[], phase: CompletedPhase): string | undefined {
+  const candidates = states.filter(({ dryRun, result }) => !dryRun && result?.phase === phase);
+  // A metric that was only stopped early did not end the run.
+  const cause =
+    candidates.find(
       ({ metric, result }) => result && assess(result, limitsOf(metric), false).phase === phase,
-    ) ?? suspects[0];
-  if (culprit?.result === undefined) return undefined;
-  const { metric, result } = culprit;
+    ) ?? candidates[0];
+  if (cause?.result === undefined) return undefined;
+  const { metric, result } = cause;
   const { reason } = assess(result, limitsOf(metric), true);
   if (reason === undefined) return undefined;
   const detail = result.message ? `: "Error Message: ${result.message}"` : "";

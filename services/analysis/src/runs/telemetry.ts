@@ -1,16 +1,10 @@
 import { AnalysisRun, type Metric, PHASES } from "@slipway/resources";
-import {
-  byPhase,
-  type Labels,
-  type MeasurePass,
-  ObjectSeries,
-  type TelemetryContext,
-} from "../service/telemetry.ts";
-import { providersOf } from "../templates/metric.ts";
-import { resolveMetrics } from "../templates/resolve.ts";
-import { isDryRun, resultOf } from "./status.ts";
+import { byPhase, type Labels, ObjectSeries, type TelemetryContext } from "../service/telemetry.ts";
+import { providerNamesOf } from "../templates/metric.ts";
+import { metricsOf } from "../templates/resolve.ts";
+import { isDryRun, resultOf } from "./results.ts";
 
-export function runTelemetry(context: TelemetryContext): MeasurePass {
+export function runTelemetry(context: TelemetryContext): ObjectSeries<AnalysisRun> {
   const series = new ObjectSeries(context, AnalysisRun, "analysis_run");
   series.gauge("info", "1 for each run, labelled with its phase.", ["phase"], ({ status }) => [
     { labels: { phase: status?.phase ?? "" }, value: 1 },
@@ -33,16 +27,10 @@ export function runTelemetry(context: TelemetryContext): MeasurePass {
         }),
       ),
   );
-  return series.measure;
-}
-
-/** With their args filled in, where that can be done. */
-export function metricsOf({ spec }: AnalysisRun): readonly Metric[] {
-  const resolution = resolveMetrics(spec);
-  return "metrics" in resolution ? resolution.metrics : spec.metrics;
+  return series;
 }
 
 function labelsOf(metric: Metric): Labels {
-  const [provider = "unknown"] = providersOf(metric);
+  const [provider = "unknown"] = providerNamesOf(metric);
   return { metric: metric.name, type: provider.charAt(0).toUpperCase() + provider.slice(1) };
 }

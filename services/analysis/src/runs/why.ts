@@ -1,8 +1,8 @@
 import { type AnalysisRun, isCompleted, type Measurement, type Metric } from "@slipway/resources";
 import { because, beside, type Explanation } from "@slipway/service";
 import { limitsOf } from "../templates/metric.ts";
-import { isDryRun, resultOf } from "./status.ts";
-import { metricsOf } from "./telemetry.ts";
+import { metricsOf } from "../templates/resolve.ts";
+import { isDryRun, resultOf } from "./results.ts";
 
 const MAX_VALUE_LENGTH = 200;
 const STATES = ["Settled", "Moving", "Waiting", "Stuck"];
@@ -12,13 +12,13 @@ export function explainRun(run: AnalysisRun): Explanation {
   if (phase === "Successful")
     return { state: "Settled", message: run.spec.terminate ? "was stopped" : "has passed" };
 
-  const gravity = ({ state }: Explanation): number => STATES.indexOf(state);
+  const severity = ({ state }: Explanation): number => STATES.indexOf(state);
   const [part] = metricsOf(run)
     .filter((metric) => !isDryRun(run.spec, metric))
     .filter((metric) => !isCompleted(phase) || resultOf(run.status, metric)?.phase === phase)
     .map((metric) => ({ ...explainMetric(metric, run), subject: beside(run, "Metric", metric.name) }))
-    .filter((each) => gravity(each) > 0)
-    .toSorted((a, b) => gravity(b) - gravity(a));
+    .filter((each) => severity(each) > 0)
+    .toSorted((a, b) => severity(b) - severity(a));
   if (!isCompleted(phase)) return { state: "Moving", message: "is measuring", part };
   return {
     state: phase === "Inconclusive" ? "Waiting" : "Stuck",

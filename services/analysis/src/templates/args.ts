@@ -67,3 +67,8 @@ export function mapStrings(value: unknown, change: (text: string) => string): un
     Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)]),
   );
 }
+
+/** Whether an arg fills in some of the value. */
+export function usesArg(value: unknown): boolean {
+  return typeof value === "string" && value.includes("{{");
+}

@@ -34,19 +34,8 @@ export function integerOf(value: IntOrString = 0): number {
 }
 
 /** The providers that a metric configures, each plugin under its own name. A valid metric has one. */
-export function providersOf({ provider: { plugin, ...builtIn } }: Metric): string[] {
+export function providerNamesOf({ provider: { plugin, ...builtIn } }: Metric): string[] {
   return [...Object.keys(builtIn), ...Object.keys(plugin ?? {}).map((name) => `plugin ${name}`)];
-}
-
-export const JUDGE_PLUGIN = "slipway/judge";
-
-/** Such a metric's one measurement is made of many looks. */
-export function isJudged({ provider }: Metric): boolean {
-  return pluginConfig(provider, JUDGE_PLUGIN) !== undefined;
-}
-
-export function pluginConfig({ plugin }: Metric["provider"], name: string): unknown {
-  return (plugin as Readonly<Record<string, unknown>> | undefined)?.[name];
 }
 
 /** Tells which metrics a dry-run or retention rule covers. An invalid pattern covers none. */

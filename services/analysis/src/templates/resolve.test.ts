@@ -1,9 +1,11 @@
 import { describe, expect, test } from "@jest/globals";
 import type { AnalysisRunSpec, Metric } from "@slipway/resources";
 import { metric } from "../runs/testing/builders.ts";
-import { endlessMetric, specProblem } from "./index.ts";
+import { endlessMetric, resolveMetrics } from "./resolve.ts";
 
-describe("specProblem", () => {
+const specError = (spec) => resolveMetrics(spec).error;
+
+describe("resolveMetrics", () => {
   test.each<[Partial<Metric>, string]>([
     [{ name: "first" }, "duplicate name 'first'"],
     [{ consecutiveSuccessLimit: -1 }, "consecutiveSuccessLimit must be >= 0"],
@@ -25,7 +27,7 @@ describe("specProblem", () => {
     [{ provider: { plugin: { "a/x": {}, "b/y": {} } } }, "multiple providers specified"],
   ])("a metric with %j is invalid", (fields, why) => {
     const metrics = [metric({ name: "first" }), metric(fields)];
-    expect(specProblem({ metrics })).toBe(`Analysis spec invalid: metrics[1]: ${why}`);
+    expect(specError({ metrics })).toBe(`Analysis spec invalid: metrics[1]: ${why}`);
   });
 
   test.each<[string, Partial<AnalysisRunSpec>, string | undefined]>([
@@ -55,7 +57,7 @@ describe("specProblem", () => {
       "Unable to resolve metric arguments: failed to resolve {{inputs.x}}",
     ],
   ])("%s", (_name, spec, expected) => {
-    expect(specProblem({ metrics: [metric()], ...spec })).toBe(expected);
+    expect(specError({ metrics: [metric()], ...spec })).toBe(expected);
   });
 });
 

@@ -1,12 +1,12 @@
 import { messageOf } from "@slipway/async";
 import { parseDuration } from "@slipway/expr/duration";
 import type { AnalysisRunSpec, Metric } from "@slipway/resources";
-import { integerOf, limitsOf, matcherOf, NO_FAILURE_LIMIT, providersOf } from "./metric.ts";
+import { integerOf, limitsOf, matcherOf, NO_FAILURE_LIMIT, providerNamesOf } from "./metric.ts";
 
 const MAX_METRICS = 500;
 
 /** The first thing wrong with a spec whose args are filled in. */
-export function validationProblem(spec: AnalysisRunSpec): string | undefined {
+export function validationError(spec: AnalysisRunSpec): string | undefined {
   const { metrics } = spec;
   if (metrics.length === 0) return "no metrics specified";
   if (metrics.length > MAX_METRICS)
@@ -14,8 +14,8 @@ export function validationProblem(spec: AnalysisRunSpec): string | undefined {
 
   const names = new Set<string>();
   for (const [index, metric] of metrics.entries()) {
-    const problem = names.has(metric.name) ? `duplicate name '${metric.name}'` : metricProblem(metric);
-    if (problem !== undefined) return `metrics[${index}]: ${problem}`;
+    const error = names.has(metric.name) ? `duplicate name '${metric.name}'` : metricError(metric);
+    if (error !== undefined) return `metrics[${index}]: ${error}`;
     names.add(metric.name);
   }
 
@@ -26,17 +26,17 @@ export function validationProblem(spec: AnalysisRunSpec): string | undefined {
   return undefined;
 }
 
-export function metricProblem(metric: Metric): string | undefined {
+export function metricError(metric: Metric): string | undefined {
   return (
-    limitProblem(metric) ??
-    countProblem(metric) ??
-    durationProblem("interval", metric.interval) ??
-    durationProblem("startDelay", metric.initialDelay) ??
-    providerProblem(metric)
+    limitError(metric) ??
+    countError(metric) ??
+    durationError("interval", metric.interval) ??
+    durationError("startDelay", metric.initialDelay) ??
+    providerError(metric)
   );
 }
 
-function limitProblem(metric: Metric): string | undefined {
+function limitError(metric: Metric): string | undefined {
   const { failureLimit, inconclusiveLimit, consecutiveErrorLimit, consecutiveSuccessLimit } =
     limitsOf(metric);
   if (consecutiveSuccessLimit < 0) return "consecutiveSuccessLimit must be >= 0";
@@ -48,7 +48,7 @@ function limitProblem(metric: Metric): string | undefined {
   return undefined;
 }
 
-function countProblem(metric: Metric): string | undefined {
+function countError(metric: Metric): string | undefined {
   const count = integerOf(metric.count);
   if (count <= 0) return undefined;
 
@@ -63,7 +63,7 @@ function countProblem(metric: Metric): string | undefined {
   return undefined;
 }
 
-function durationProblem(label: string, text: string | undefined): string | undefined {
+function durationError(label: string, text: string | undefined): string | undefined {
   try {
     if (text) parseDuration(text);
     return undefined;
@@ -72,8 +72,8 @@ function durationProblem(label: string, text: string | undefined): string | unde
   }
 }
 
-function providerProblem(metric: Metric): string | undefined {
-  const { length } = providersOf(metric);
+function providerError(metric: Metric): string | undefined {
+  const { length } = providerNamesOf(metric);
   if (length === 0) return "no provider specified";
   return length > 1 ? "multiple providers specified" : undefined;
 }

@@ -114,7 +114,7 @@ export function observed(subject: Experiment, overrides: Partial<Observed> = {})
     runs: [],
     analysisTemplates,
     routedHashes: [],
-    obstacles: [],
+    rejections: [],
     fresh: true,
     ...overrides,
   };

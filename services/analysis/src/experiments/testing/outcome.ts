@@ -13,16 +13,16 @@ export function outcome(observed: Observed, now: number) {
       ([, value]) => value !== null,
     ),
   ) as ExperimentStatus;
-  const named = effects.map(({ write, irrevocable }) => {
+  const named = effects.map(({ write, irreversible }) => {
     const { name } = (write.verb === "create" ? write.draft : write.object).metadata;
-    return { text: `${write.verb} ${write.kind.kind} ${name}`, irrevocable };
+    return { text: `${write.verb} ${write.kind.kind} ${name}`, irreversible };
   });
   return {
     status,
     wakeAt,
     writes: named.map(({ text }) => text),
-    irrevocable: named.filter(({ irrevocable }) => irrevocable).map(({ text }) => text),
-    events: effects.flatMap(({ notices = [] }) => notices.map(({ reason }) => reason)),
+    irreversible: named.filter(({ irreversible }) => irreversible).map(({ text }) => text),
+    events: effects.flatMap(({ events = [] }) => events.map(({ reason }) => reason)),
     drafts: <T extends KubeObject>(kind: Kind<T>) =>
       writes.flatMap((write) =>
         write.verb === "create" && write.kind === kind ? [write.draft as Draft<T>] : [],

@@ -9,7 +9,7 @@ import type { Admission } from "../backtest/admission.ts";
 import { backtest } from "../backtest/index.ts";
 import type { AnalysisContext } from "../../service/context.ts";
 
-type Decided = Omit<GetAnalysisRunResponse, "run">;
+type Stages = Omit<GetAnalysisRunResponse, "run">;
 
 export function runQueryService(
   context: AnalysisContext,
@@ -19,9 +19,9 @@ export function runQueryService(
   const { cluster } = context;
   const lookups = stagesService?.client(StageServiceService);
 
-  async function decidedBy(namespace: string, name: string, signal: AbortSignal): Promise<Decided> {
+  async function stagesOf(namespace: string, name: string, signal: AbortSignal): Promise<Stages> {
     try {
-      // The caller's right covers this namespace alone.
+      // The caller is authorized for this namespace only.
       const found = await lookups?.findStagesByAnalysisRun(
         { project: namespace, namespace, name },
         { signal },
@@ -44,7 +44,7 @@ export function runQueryService(
           Status.NOT_FOUND,
           `there is no AnalysisRun "${name}" in namespace "${namespace}"`,
         );
-      return { run: runViews([run])[0], ...(await decidedBy(namespace, name, signal)) };
+      return { run: runViews([run])[0], ...(await stagesOf(namespace, name, signal)) };
     },
   };
 }

@@ -22,7 +22,7 @@ export function runStarter(
   instanceId: string,
 ): (request: StartRunRequest, caller: string) => Promise<string> {
   const { client, scope } = context;
-  const underWay = new Map<string, Promise<string>>();
+  const inProgress = new Map<string, Promise<string>>();
 
   /** The oldest run with the key, among those that there are now, or were at a resourceVersion. */
   async function find(namespace: string, digest: string, at?: AnalysisRun): Promise<string | undefined> {
@@ -59,10 +59,10 @@ export function runStarter(
     } catch (error) {
       const winner = isAlreadyExists(error) ? await find(namespace, digest) : undefined;
       if (winner !== undefined) return winner;
-      throw isRefusal(error) ? failedPrecondition(error.message) : error;
+      throw isRejection(error) ? failedPrecondition(error.message) : error;
     }
 
-    // Another replica may have had the same request under another name. The one that was stored later gives way.
+    // Another replica may have had the same request under another name. The one that was stored later is deleted.
     const earlier = await find(namespace, digest, created);
     if (earlier !== undefined)
       await client.delete(AnalysisRun, metadata, { propagationPolicy: "Background" });
@@ -72,8 +72,8 @@ export function runStarter(
   return (request, caller) => {
     const digest = createHash("sha256").update(`${caller}/${request.key}`).digest("hex").slice(0, 40);
     const id = `${request.namespace}/${digest}`;
-    const starting = underWay.get(id) ?? start(request, digest).finally(() => underWay.delete(id));
-    underWay.set(id, starting);
+    const starting = inProgress.get(id) ?? start(request, digest).finally(() => inProgress.delete(id));
+    inProgress.set(id, starting);
     return starting;
   };
 }
@@ -92,8 +92,8 @@ async function specOf(request: StartRunRequest, { cluster }: AnalysisContext): P
   return mergeTemplates({ templates, args }, available);
 }
 
-/** Asking again would get the same answer. */
-function isRefusal(error: unknown): error is Error {
+/** Whether a retry would fail in the same way. */
+function isRejection(error: unknown): error is Error {
   return (
     error instanceof TemplateError ||
     isAlreadyExists(error) ||

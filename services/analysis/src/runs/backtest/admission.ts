@@ -6,15 +6,15 @@ import { authorizationOf, type Call, failedPrecondition } from "@slipway/service
 import { ServerError, Status } from "nice-grpc";
 
 export interface Admission {
-  /** This service's own, for callers whose proof cannot be passed on. */
+  /** This service's own client, for callers whose credentials cannot be forwarded. */
   readonly client: KubeClient;
   /** Only the server's address and CA are used. */
   readonly credentials: Credentials;
-  /** Slipway's. */
+  /** Slipway's own namespace. */
   readonly namespace: string;
 }
 
-export interface Proposal {
+export interface ProposedRun {
   readonly namespace: string;
   readonly spec: AnalysisRunSpec;
   /** The spec came with the request, so admission has not seen it as a template either. */
@@ -30,17 +30,17 @@ const ServiceAccount: Kind = {
   namespaced: true,
 };
 
-/** The spec as admission would have it stored. Throws if the run would be refused. */
+/** The spec as admission would have it stored. Throws if the run would be rejected. */
 export async function admitted(
-  proposal: Proposal,
+  proposal: ProposedRun,
   admission: Admission,
   call: Call,
 ): Promise<AnalysisRunSpec> {
   const own = await asCaller(proposal, admission.credentials, call);
   if (own !== undefined) return own;
 
-  // A run of a stored template is one that a Rollout could have this service make. Any other spec would borrow its
-  // identity, which gains nothing only for those who may take it anyway.
+  // A Rollout could make this service create a run of any stored template. An inline spec would be admitted under
+  // this service's identity, so the caller must be allowed to impersonate it.
   if (proposal.isInline) {
     const account = { kind: ServiceAccount, namespace: admission.namespace, name: accountOf("analysis") };
     await call.authorize({ verb: "impersonate", ...account }).catch((error: unknown) => {
@@ -52,18 +52,18 @@ export async function admitted(
       );
     });
   }
-  return dryRun(admission.client, proposal, call).catch(explain);
+  return dryRun(admission.client, proposal, call).catch(asRpcError);
 }
 
 /** Undefined if the caller has no token, or one that is good for Slipway alone. */
 async function asCaller(
-  proposal: Proposal,
+  proposal: ProposedRun,
   credentials: Credentials,
   call: Call,
 ): Promise<AnalysisRunSpec | undefined> {
   const Authorization = authorizationOf(call);
   if (Authorization === undefined) return undefined;
-  // The API server would believe this service's certificate before any token.
+  // The API server would accept this service's certificate before any token.
   const { cert: _cert, key: _key, ...tls } = (await credentials.access()).tls;
   const access = { headers: { Authorization }, tls };
   const transport = new PooledTransport({
@@ -73,7 +73,7 @@ async function asCaller(
   try {
     return await dryRun(new KubeClient(transport, { userAgent: accountOf("analysis") }), proposal, call);
   } catch (error) {
-    return error instanceof ApiError && error.status === 401 ? undefined : explain(error);
+    return error instanceof ApiError && error.status === 401 ? undefined : asRpcError(error);
   } finally {
     transport.disconnect();
   }
@@ -81,7 +81,7 @@ async function asCaller(
 
 async function dryRun(
   client: KubeClient,
-  { namespace, spec }: Proposal,
+  { namespace, spec }: ProposedRun,
   { caller, signal }: Call,
 ): Promise<AnalysisRunSpec> {
   const metadata = { generateName: "backtest-", annotations: { [CALLER_ANNOTATION]: caller.user.username } };
@@ -95,7 +95,7 @@ async function dryRun(
   return run.spec;
 }
 
-function explain(error: unknown): never {
+function asRpcError(error: unknown): never {
   if (!(error instanceof ApiError) || ![400, 403, 422].includes(error.status)) throw error;
   const message = `the API server refuses the AnalysisRun that this backtest stands for: ${error.message}`;
   throw error.status === 403

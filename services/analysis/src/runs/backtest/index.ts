@@ -13,10 +13,10 @@ import { checkedRef } from "../../rollouts/api/requests.ts";
 import type { AnalysisContext } from "../../service/context.ts";
 import { ArgumentError } from "../../templates/args.ts";
 import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/index.ts";
-import { isJudged } from "../../templates/metric.ts";
 import { resolveMetrics } from "../../templates/resolve.ts";
-import { Instruments } from "../measurer.ts";
-import { parseJson } from "../provider-kit/json.ts";
+import { Measurer } from "../measurer.ts";
+import { parseJson } from "../provider-kit/parse.ts";
+import { providerOf } from "../providers/index.ts";
 import { readSecrets } from "../secrets.ts";
 import { type Admission, admitted } from "./admission.ts";
 import { replay } from "./replay.ts";
@@ -41,7 +41,7 @@ export async function* backtest(
 
   const proposal = {
     namespace: ref.namespace,
-    spec: await specOf(request, context, call).catch(refuse),
+    spec: await specOf(request, context, call).catch(asFailedPrecondition),
     isInline: request.specJson !== "",
   };
   const metadata = { ...ref, uid: "", resourceVersion: "", creationTimestamp: "" };
@@ -52,22 +52,16 @@ export async function* backtest(
     spec: await admitted(proposal, admission, call),
   };
   const resolution = resolveMetrics(run.spec);
-  if ("problem" in resolution) throw failedPrecondition(resolution.problem);
-  const metrics = resolution.metrics.filter(canLookBack);
+  if ("error" in resolution) throw failedPrecondition(resolution.error);
+  const metrics = resolution.metrics.filter(canBacktest);
   if (metrics.length === 0)
     throw failedPrecondition("the template has no prometheus or slipway/judge metric");
-  for (const { name } of resolution.metrics.filter((metric) => !canLookBack(metric)))
+  for (const { name } of resolution.metrics.filter((metric) => !canBacktest(metric)))
     yield { item: { $case: "skippedMetric", value: name } };
 
-  const secrets = await readSecrets(run, cluster.live).catch(refuse);
-  const surroundings = {
-    run,
-    metrics: resolution.metrics,
-    secrets,
-    cluster,
-    secretNamespace,
-    env: process.env,
-  };
+  const secrets = await readSecrets(run, cluster.live).catch(asFailedPrecondition);
+  const inputs = { run, metrics: resolution.metrics, secrets };
+  const ports = { cluster, secretNamespace, env: process.env };
   let taken = 0;
   const items = replay({
     run,
@@ -80,14 +74,14 @@ export async function* backtest(
         throw invalidArgument(
           `this takes more than ${MAX_MEASUREMENTS} measurements: choose a shorter range`,
         );
-      return new Instruments({ ...surroundings, clock: () => now }).measure(metric, status, call.signal);
+      return new Measurer(inputs, ports, () => now).measure(metric, status, call.signal);
     },
   });
   for await (const item of items) yield { item };
 }
 
-function canLookBack(metric: Metric): boolean {
-  return metric.provider.prometheus !== undefined || isJudged(metric);
+function canBacktest(metric: Metric): boolean {
+  return providerOf(metric)?.canBacktest === true;
 }
 
 async function specOf(
@@ -108,8 +102,8 @@ async function specOf(
   });
   const args = Object.entries(request.args).map(([name, value]) => ({ name, value }));
   const spec = mergeTemplates({ templates, args }, available);
-  const stray = args.find(({ name }) => !spec.args?.some((declared) => declared.name === name));
-  if (stray) throw invalidArgument(`the template has no arg "${stray.name}"`);
+  const unknown = args.find(({ name }) => !spec.args?.some((declared) => declared.name === name));
+  if (unknown) throw invalidArgument(`the template has no arg "${unknown.name}"`);
   return spec;
 }
 
@@ -120,7 +114,7 @@ function givenTemplate(name: string, specJson: string): AnalysisTemplate {
   return { metadata: { name }, spec } as AnalysisTemplate;
 }
 
-function refuse(error: unknown): never {
+function asFailedPrecondition(error: unknown): never {
   throw error instanceof TemplateError || error instanceof ArgumentError
     ? failedPrecondition(error.message)
     : error;

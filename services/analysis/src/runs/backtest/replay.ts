@@ -1,7 +1,8 @@
 import type { BacktestResponse } from "@slipway/api/analysis-run-queries";
 import { tryParseDuration } from "@slipway/expr/duration";
 import { type AnalysisRun, type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
-import { planRun } from "../plan.ts";
+import { scheduleOf } from "../schedule.ts";
+import { nextStatus } from "../status.ts";
 import type { Report } from "../report.ts";
 import { worstPhase } from "../assess.ts";
 
@@ -13,9 +14,9 @@ export interface Replay {
   readonly measure: (metric: Metric, status: AnalysisRunStatus, now: number) => Promise<Report>;
 }
 
-const DEFAULT_REST_MS = 60_000;
+const DEFAULT_GAP_MS = 60_000;
 
-/** The planner of real runs, on a clock that jumps to each moment at which it asks to be woken. */
+/** Makes a real run's decisions, on a clock that jumps to each time at which the run would wake. */
 export async function* replay({
   run: blank,
   metrics,
@@ -24,28 +25,29 @@ export async function* replay({
   measure,
 }: Replay): AsyncGenerator<NonNullable<BacktestResponse["item"]>> {
   const intervals = metrics.flatMap(({ interval }) => (interval ? (tryParseDuration(interval) ?? []) : []));
-  const restMs = intervals.length > 0 ? Math.max(Math.min(...intervals), 1000) : DEFAULT_REST_MS;
+  const gapMs = intervals.length > 0 ? Math.max(Math.min(...intervals), 1000) : DEFAULT_GAP_MS;
   let run = blank;
   let reports: Report[] = [];
 
   for (let now = start; now <= end;) {
-    const plan = planRun({ run, metrics, reports, awaited: new Set() }, now);
-    const { status } = plan;
-    reports = await Promise.all(plan.measure.map((metric) => measure(metric, status, now)));
-    for (const { metricName: metric, reading } of reports) {
-      const { phase, value = "", message = "" } = reading;
+    const state = { run, metrics, reports, awaited: new Set<string>() };
+    const status = nextStatus(state, now);
+    const { due, wakeAt } = scheduleOf(state, status, now);
+    reports = await Promise.all(due.map((metric) => measure(metric, status, now)));
+    for (const { metricName: metric, response } of reports) {
+      const { phase, value = "", message = "" } = response;
       yield { $case: "measurement", value: { metric, time: new Date(now), phase, value, message } };
     }
 
     // A judge that is still in flight has to be stopped, and here nothing would stop it.
     const phase = isCompleted(status.phase)
       ? status.phase
-      : plan.wakeAt === now
+      : wakeAt === now
         ? worstPhase(status.metricResults ?? [])
         : undefined;
     if (phase === undefined) {
       run = { ...run, status };
-      if (reports.length === 0) now = plan.wakeAt ?? Infinity;
+      if (reports.length === 0) now = wakeAt ?? Infinity;
     } else {
       const message =
         status.message ?? status.metricResults?.find((result) => result.phase === phase)?.message ?? "";
@@ -53,7 +55,7 @@ export async function* replay({
         $case: "run",
         value: { startedAt: new Date(status.startedAt ?? now), completedAt: new Date(now), phase, message },
       };
-      [run, now] = [blank, now + restMs];
+      [run, now] = [blank, now + gapMs];
     }
   }
 }

@@ -1,7 +1,7 @@
 import { Secret } from "@slipway/resources";
-import type { Surroundings } from "./provider.ts";
+import type { ProviderContext } from "./provider.ts";
 
-export type AccountSurroundings = Pick<Surroundings, "cluster" | "secretNamespace" | "conceal">;
+export type AccountContext = Pick<ProviderContext, "cluster" | "secretNamespace" | "markSecret">;
 
 /** The entries of a Secret that holds an account with a vendor. */
 export interface Account {
@@ -16,7 +16,7 @@ export interface Account {
 /** The address is in the Secret too, so a run's author cannot have the credentials sent elsewhere. */
 export async function readAccount(
   name: string,
-  { cluster, secretNamespace, conceal }: AccountSurroundings,
+  { cluster, secretNamespace, markSecret }: AccountContext,
   namespace = secretNamespace,
 ): Promise<Account> {
   const secret = await cluster.live.get(Secret, { namespace, name });
@@ -33,12 +33,12 @@ export async function readAccount(
     return value;
   }
   const address = (key: string, fallback?: string): string =>
-    fallback && !optional(key) ? fallback : concealedAddress(required(key), { conceal });
-  return { optional, required, address, credential: (key) => conceal(required(key)) };
+    fallback && !optional(key) ? fallback : secretAddress(required(key), { markSecret });
+  return { optional, required, address, credential: (key) => markSecret(required(key)) };
 }
 
 /** Error messages quote the address, which may hold a password or a token. */
-export function concealedAddress(address: string, { conceal }: Pick<Surroundings, "conceal">): string {
-  conceal(address.trim().replace(/\/$/, ""));
+export function secretAddress(address: string, { markSecret }: Pick<ProviderContext, "markSecret">): string {
+  markSecret(address.trim().replace(/\/$/, ""));
   return address;
 }

@@ -1,9 +1,9 @@
-import { fromNodeProviderChain, fromTemporaryCredentials } from "@aws-sdk/credential-providers";
+import type { fromNodeProviderChain } from "@aws-sdk/credential-providers";
 import { abortable, messageOf } from "@slipway/async";
 import { AwsV4Signer } from "aws4fetch";
 import { LRUCache } from "lru-cache";
 import type { HttpRequest, Send } from "./http.ts";
-import type { Surroundings } from "./provider.ts";
+import type { ProviderContext } from "./provider.ts";
 
 export interface Signing {
   readonly service: string;
@@ -20,9 +20,9 @@ const RENEW_BEFORE_MS = 5 * 60_000;
 const WORKSPACE_ORIGIN =
   /^https:\/\/(vpce-[a-z0-9-]+\.)?aps-workspaces(-fips)?\.[a-z]+(-[a-z]+)+-\d+\.((vpce\.)?amazonaws\.com(\.cn)?|api\.aws)$/;
 
-const known = new LRUCache<string, Credentials>({ max: 100, ttl: 15 * 60_000 });
+const credentialCache = new LRUCache<string, Credentials>({ max: 100, ttl: 15 * 60_000 });
 
-export function regionOf(given: string | undefined, env: Surroundings["env"]): string {
+export function regionOf(given: string | undefined, env: ProviderContext["env"]): string {
   const region = given || env["AWS_REGION"] || env["AWS_DEFAULT_REGION"];
   if (!region) throw new Error("no AWS region: set AWS_REGION for the analysis service");
   // It becomes part of a host's name.
@@ -31,16 +31,16 @@ export function regionOf(given: string | undefined, env: Surroundings["env"]): s
 }
 
 /** A signed request shows this service's session token, so a run's author may not choose just any host for it. */
-export function isWorkspace({ origin }: URL, env: Surroundings["env"]): boolean {
-  const operators = env["AWS_ENDPOINT_URL_AMP"] || env["AWS_ENDPOINT_URL"];
-  return WORKSPACE_ORIGIN.test(origin) || origin === URL.parse(operators ?? "")?.origin;
+export function isWorkspace({ origin }: URL, env: ProviderContext["env"]): boolean {
+  const override = env["AWS_ENDPOINT_URL_AMP"] || env["AWS_ENDPOINT_URL"];
+  return WORKSPACE_ORIGIN.test(origin) || origin === URL.parse(override ?? "")?.origin;
 }
 
 /** Sends with the signature of this service's own AWS identity, as the SDKs' default chain finds it. */
 export function signed(
   send: Send,
   signing: Signing,
-  { env, conceal }: Pick<Surroundings, "env" | "conceal">,
+  { env, markSecret }: Pick<ProviderContext, "env" | "markSecret">,
 ): Send {
   return async (request: HttpRequest) => {
     const region = regionOf(signing.region, env);
@@ -52,9 +52,9 @@ export function signed(
       body: request.body ?? null,
       service: signing.service,
       region,
-      accessKeyId: conceal(accessKeyId),
+      accessKeyId: markSecret(accessKeyId),
       secretAccessKey,
-      ...(sessionToken && { sessionToken: conceal(sessionToken) }),
+      ...(sessionToken && { sessionToken: markSecret(sessionToken) }),
     }).sign();
     return send({ ...request, headers: Object.fromEntries(headers), refuseRedirects: true });
   };
@@ -66,13 +66,15 @@ async function credentialsFor({
   roleArn,
 }: Signing & { region: string }): Promise<Credentials> {
   const key = JSON.stringify([region, profile, roleArn]);
-  const cached = known.get(key);
+  const cached = credentialCache.get(key);
   if (cached && (cached.expiration?.getTime() ?? Infinity) - Date.now() > RENEW_BEFORE_MS) return cached;
 
+  // The SDK is slow to load, and most installations never need it.
+  const sdk = await import("@aws-sdk/credential-providers");
   const clientConfig = { region };
-  const own = fromNodeProviderChain({ clientConfig, ...(profile && { profile }) });
+  const own = sdk.fromNodeProviderChain({ clientConfig, ...(profile && { profile }) });
   const fetch = roleArn
-    ? fromTemporaryCredentials({
+    ? sdk.fromTemporaryCredentials({
         masterCredentials: own,
         clientConfig,
         params: { RoleArn: roleArn, RoleSessionName: "slipway" },
@@ -83,6 +85,6 @@ async function credentialsFor({
       throw new Error(`cannot get AWS credentials: ${messageOf(cause)}`, { cause });
     },
   );
-  known.set(key, credentials);
+  credentialCache.set(key, credentials);
   return credentials;
 }

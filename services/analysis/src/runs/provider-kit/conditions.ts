@@ -1,4 +1,4 @@
-// The one place where a provider's result becomes a phase, and so where a pass is held to its evidence.
+// Turns a provider's result into a phase. Missing data never passes, unless a condition says that it should.
 import { messageOf } from "@slipway/async";
 import {
   evaluateAsMeant,
@@ -23,7 +23,7 @@ const NO_DATA = "metric result is nil or empty: no data returned from the metric
 
 const NIL_HELPER = /\b(default|isNil)\b/;
 
-/** What the conditions say, whatever that rests on. */
+/** The phase that the conditions give, without the checks for missing data. */
 export function phaseFor(
   conditions: Conditions,
   result: Result,
@@ -48,7 +48,7 @@ export function phaseFor(
   return failure === false ? "Inconclusive" : "Failed";
 }
 
-/** What a metric's conditions make of a result. Throws if they cannot judge it. */
+/** Evaluates a metric's conditions on a result. Throws if they cannot be evaluated. */
 export function outcomeFor(conditions: Conditions, result: Result, now: number): Outcome {
   const phase = phaseFor(conditions, result, now);
   if (phase !== "Successful") return { phase };
@@ -77,7 +77,7 @@ function adviceOn({ gap, path }: Missing): string {
   );
 }
 
-/** The missing data that a pass would rest on, unless a condition names that case. */
+/** The missing data that the conditions read, unless one of them tests for that case. */
 function unnamedGap(
   { successCondition, failureCondition }: Conditions,
   result: Result,
@@ -87,7 +87,7 @@ function unnamedGap(
     condition ? gapsIn(condition, result, now) : undefined,
   );
   if (success?.untested || success?.isNamed) return success.untested;
-  // A reply that meets the successCondition may well lack the field by which it would have told of a failure.
+  // A reply that meets the successCondition may omit the field that the failureCondition reads.
   if (failure?.untested && !(success && failure.untested.gap === "nil")) return failure.untested;
   return failure?.isNamed ? undefined : wholeGap(result);
 }

@@ -1,20 +1,20 @@
 import type { StringMap, WebMetric } from "@slipway/resources";
 import { z } from "zod";
 import { basicAuthorization, type HttpReply, type Send } from "./http.ts";
-import { parseJson } from "./json.ts";
+import { parseJson } from "./parse.ts";
 
 type OAuth2 = NonNullable<WebMetric["authentication"]>["oauth2"];
 
 const grant = z.object({ access_token: z.string().min(1) });
-const refusal = z.object({ error: z.string() });
+const errorReply = z.object({ error: z.string() });
 
-/** The header that a client-credentials grant earns, or none when the metric names no token URL. */
+/** The Authorization header from a client-credentials grant, or none when the metric names no token URL. */
 export async function oauth2Headers(config: OAuth2, send: Send): Promise<StringMap> {
   if (!config?.tokenUrl) return {};
   const { tokenUrl, clientId, clientSecret, scopes = [] } = config;
   if (!clientId || !clientSecret) throw new Error("missing mandatory parameter in metric for OAuth2 setup");
 
-  const ask = (headers: StringMap, fields: StringMap): Promise<HttpReply> =>
+  const requestToken = (headers: StringMap, fields: StringMap): Promise<HttpReply> =>
     send({
       method: "POST",
       url: tokenUrl,
@@ -33,12 +33,12 @@ export async function oauth2Headers(config: OAuth2, send: Send): Promise<StringM
 
   // RFC 6749 prefers the header, but some servers take only form fields.
   const authorization = basicAuthorization(encodeURIComponent(clientId), encodeURIComponent(clientSecret));
-  let reply = await ask({ authorization }, {});
-  if (!reply.ok) reply = await ask({}, { client_id: clientId, client_secret: clientSecret });
+  let reply = await requestToken({ authorization }, {});
+  if (!reply.ok) reply = await requestToken({}, { client_id: clientId, client_secret: clientSecret });
 
   const document = parseJson(reply.body);
   if (!reply.ok) {
-    const why = refusal.safeParse(document).data?.error;
+    const why = errorReply.safeParse(document).data?.error;
     throw new Error(`the OAuth2 token request was answered with ${reply.status}${why ? `: ${why}` : ""}`);
   }
   const token = grant.safeParse(document).data?.access_token;

@@ -1,10 +1,11 @@
 import type { PrometheusMetric, StringMap } from "@slipway/resources";
+import { isWorkspace, signed } from "./aws.ts";
 import { basicAuthorization, credentialsIn, exchange, headersOf, type HttpReply, type Send } from "./http.ts";
 import { oauth2Headers } from "./oauth2.ts";
-import type { Surroundings } from "./provider.ts";
+import type { ProviderContext } from "./provider.ts";
 
 export type ServerSettings = Omit<PrometheusMetric, "query" | "rangeQuery">;
-export type ServerSurroundings = Pick<Surroundings, "env" | "conceal">;
+export type ServerContext = Pick<ProviderContext, "env" | "markSecret">;
 
 export interface Query {
   readonly api: "query" | "query_range";
@@ -13,36 +14,35 @@ export interface Query {
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
 
-export async function askPrometheus(
+export async function queryPrometheus(
   config: ServerSettings,
   { api, parameters }: Query,
-  surroundings: ServerSurroundings,
+  context: ServerContext,
   signal: AbortSignal,
 ): Promise<HttpReply> {
   const { timeout = 0, insecure = false, authentication = {} } = config;
   if (timeout < 0) throw new Error("prometheus timeout should not be negative");
-  const { address, credentials } = serverOf(config, surroundings.env);
+  const { address, credentials } = serverOf(config, context.env);
   const headers = { ...credentials, ...headersOf(config.headers), ...basicCredentials(authentication) };
   // Argo Rollouts stores an empty object for each kind of authentication that is not in use.
   const isSigned =
     Object.values(authentication.sigv4 ?? {}).some(Boolean) && address.includes("aps-workspaces");
-  const aws = isSigned ? await import("./aws.ts") : undefined;
-  if (aws && !aws.isWorkspace(new URL(address), surroundings.env))
+  if (isSigned && !isWorkspace(new URL(address), context.env))
     throw new Error("sigv4 signs only for an https address of Amazon Managed Service for Prometheus");
 
   return exchange({ timeoutSeconds: timeout || DEFAULT_TIMEOUT_SECONDS, insecure, signal }, async (send) =>
-    askForWhole(
+    queryWithoutPartialResponse(
       endpoint(address, api),
       parameters,
       { ...headers, ...(await oauth2Headers(authentication.oauth2, send)) },
-      aws?.signed(send, { ...authentication.sigv4, service: "aps" }, surroundings) ?? send,
+      isSigned ? signed(send, { ...authentication.sigv4, service: "aps" }, context) : send,
     ),
   );
 }
 
 function serverOf(
   { address }: ServerSettings,
-  env: Surroundings["env"],
+  env: ProviderContext["env"],
 ): { address: string; credentials: StringMap } {
   if (address) return { address: checkedAddress(address), credentials: {} };
   // Error messages quote the address, and a password in the operator's is not for a run's author to read.
@@ -73,25 +73,30 @@ function basicCredentials({ basicAuth = {} }: NonNullable<ServerSettings["authen
 }
 
 /** By default Thanos answers with whatever stores it can reach. Most other servers ignore the parameter. */
-async function askForWhole(
+async function queryWithoutPartialResponse(
   url: string,
   parameters: StringMap,
   headers: StringMap,
   send: Send,
 ): Promise<HttpReply> {
-  const reply = await ask(
+  const reply = await postOrGet(
     url,
     new URLSearchParams({ ...parameters, partial_response: "false" }),
     headers,
     send,
   );
-  // Google's Managed Service for Prometheus refuses a parameter that it does not know, and names it.
+  // Google's Managed Service for Prometheus rejects a parameter that it does not know, and names it.
   const isUnknown = reply.status === 400 && reply.body.includes("partial_response");
-  return isUnknown ? ask(url, new URLSearchParams(parameters), headers, send) : reply;
+  return isUnknown ? postOrGet(url, new URLSearchParams(parameters), headers, send) : reply;
 }
 
 /** POST has room for long queries; some proxies let only GET through. */
-async function ask(url: string, form: URLSearchParams, headers: StringMap, send: Send): Promise<HttpReply> {
+async function postOrGet(
+  url: string,
+  form: URLSearchParams,
+  headers: StringMap,
+  send: Send,
+): Promise<HttpReply> {
   const reply = await send({
     method: "POST",
     url,

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { HttpReply } from "./http.ts";
-import { parseJson } from "./json.ts";
+import { parseJson } from "./parse.ts";
 
-export interface Answer {
+export interface QueryResult {
   readonly result:
     | { readonly shape: "float"; readonly value: number }
     | { readonly shape: "floats"; readonly value: readonly number[] };
@@ -28,7 +28,7 @@ const listOf = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]>
 const warningList = listOf(z.string()).default([]);
 const completeness = z.object({ isPartial: z.boolean().nullish(), warnings: warningList });
 
-/** What the query engine says of the query itself, such as that a metric may not be a counter. */
+/** A warning about the query itself, such as that a metric may not be a counter. */
 const ANNOTATION = /PromQL (info|warning)|^\d+ more (\w+ )?annotations omitted$/;
 
 const success = z.object({
@@ -42,7 +42,7 @@ const success = z.object({
   ]),
 });
 
-const failure = z.object({
+const errorReply = z.object({
   status: z.literal("error"),
   errorType: z.string().default("error"),
   error: z.string(),
@@ -67,19 +67,19 @@ export function parseSeries(reply: HttpReply): z.infer<typeof labelledMatrix>["d
 
 function read<T>(shape: z.ZodType<T>, { status, ok, body }: HttpReply): T {
   const document = parseJson(body);
-  const refusal = failure.safeParse(document).data;
-  if (refusal !== undefined) throw new Error(`${refusal.errorType}: ${refusal.error}`);
+  const error = errorReply.safeParse(document).data;
+  if (error !== undefined) throw new Error(`${error.errorType}: ${error.error}`);
   if (!ok) throw new Error(`received non 2xx response code: ${status}`);
-  requireWhole(document);
+  requireComplete(document);
 
-  const answer = shape.safeParse(document);
-  if (answer.success) return answer.data;
-  const field = answer.error.issues[0]?.path.join(".");
+  const parsed = shape.safeParse(document);
+  if (parsed.success) return parsed.data;
+  const field = parsed.error.issues[0]?.path.join(".");
   throw new Error(`the reply is not a Prometheus result made of floats${field ? `: see ${field}` : ""}`);
 }
 
-/** Prometheus and Thanos tell of a store that did not answer only by a warning, in whatever words it failed with. */
-function requireWhole(document: unknown): void {
+/** Prometheus and Thanos report a store that did not parsed only in a warning, whose text can be anything. */
+function requireComplete(document: unknown): void {
   const { isPartial, warnings = [] } = completeness.safeParse(document).data ?? {};
   if (isPartial) throw new Error("the reply is partial: the server marked it isPartial");
   const fromStorage = warnings.filter((warning) => !ANNOTATION.test(warning));
@@ -87,9 +87,9 @@ function requireWhole(document: unknown): void {
 }
 
 /** The numbers in a reply of Prometheus' query API, without their labels. Throws for any other reply. */
-export function parseAnswer(reply: HttpReply): Answer {
+export function parseQueryResult(reply: HttpReply): QueryResult {
   const { data, warnings } = read(success, reply);
-  const listed = (series: number[][]): Answer => ({
+  const listed = (series: number[][]): QueryResult => ({
     result: { shape: "floats", value: series.flat() },
     series,
     warnings,

@@ -1,51 +1,99 @@
 import type { ClusterView } from "@slipway/cluster";
-import type { AnalysisRun, Measurement, Metric, StringMap } from "@slipway/resources";
-import type { Reading } from "../report.ts";
+import type { Result } from "@slipway/expr";
+import type {
+  AnalysisRun,
+  CompletedPhase,
+  Measurement,
+  Metric,
+  Path,
+  Finding,
+  StringMap,
+} from "@slipway/resources";
 
-/** What a provider is made from, besides its own part of the metric. */
-export interface Surroundings {
+/** All that Slipway knows about one kind of provider. `Config` is its part of a metric's `provider`. */
+export interface ProviderDefinition<Config = unknown> {
+  /** The field of `provider` that selects it. A key with a slash is a field of `provider.plugin`. */
+  readonly key: string;
+  /** Called for each measurement, with the args filled in. It throws if the config is invalid. */
+  create(config: Config, context: ProviderContext): Provider;
+
+  /** Checks a config for `slipway lint`, before its args are filled in. `at` names a field of the config. */
+  lint?(config: Config, at: (...path: Path) => string): Iterable<Finding>;
+  /** The Secret with the vendor account, which `slipway lint --cluster` looks for. */
+  accountSecret?(config: Config): AccountSecret;
+  /** The results that mean "no data", given the fields that the conditions read. Lint warns if one would pass. */
+  emptyResults?(fields: readonly (readonly string[])[]): Result[];
+  /** It can fail a release without conditions, so lint does not ask for one. */
+  readonly conditionsAreOptional?: boolean;
+
+  /** It measures at the request's `now`, so a backtest can use it. */
+  readonly canBacktest?: boolean;
+  /** A `Running` measurement goes on by another call of `measure`, at its `resumeAt`. */
+  readonly resumes?: boolean;
+  /** `measure` creates an object, so a terminated run waits for the call, and then stops the measurement. */
+  readonly createsObjects?: boolean;
+  /** Rewrites the metric before its args are filled in. */
+  beforeArgs?(metric: Metric, context: ProviderContext): Metric;
+}
+
+export interface AccountSecret {
+  readonly name: string;
+  /** It is in the run's namespace, and not in `secretNamespace`. */
+  readonly namespaced?: boolean | undefined;
+}
+
+export interface ProviderContext {
   readonly run: AnalysisRun;
   /** As the status has it, so with no secret in it. */
   readonly metricName: string;
   readonly cluster: ClusterView;
   readonly env: Readonly<Record<string, string | undefined>>;
-  /** Where the Secrets are that hold the operator's accounts with vendors. */
+  /** The namespace of the Secrets that hold the operator's vendor accounts. */
   readonly secretNamespace: string;
-  /** Returns the value, which from now on is redacted like an arg from a Secret. */
-  readonly conceal: (secret: string) => string;
+  /** Has the value masked in everything that the provider reports, and returns it. */
+  readonly markSecret: (secret: string) => string;
+}
+
+/**
+ * One metric's source of measurements. It keeps no state, and what it throws becomes an Error measurement.
+ * Secrets in its texts are masked afterwards, so it must not cut or re-encode them.
+ */
+export interface Provider {
+  /** Stored with the metric's first measurement. */
+  readonly metadata?: StringMap | undefined;
+  /** Runs in the background, and may take as long as the metric's timeout. */
+  measure(request: MeasureRequest): Promise<MeasureResponse>;
+  /** For a provider whose `measure` answers `Running`. A pass waits for these calls, so they must be quick. */
+  readonly tracker?: Tracker;
 }
 
 export interface MeasureRequest {
   readonly conditions: Pick<Metric, "successCondition" | "failureCondition">;
   /** The same when a measurement is taken again after a restart. */
   readonly ordinal: number;
-  /** The moment to measure, which in a backtest is long past. */
+  /** The time to measure. In a backtest it is in the past. */
   readonly now: number;
-  /** When the measurement began. Before `now` only for a provider that takes several looks. */
+  /** When the measurement began. It is before `now` only for a provider that `resumes`. */
   readonly since: number;
   readonly signal: AbortSignal;
 }
 
-/**
- * One metric's source of measurements. It is made anew for each use and keeps nothing. What it throws becomes
- * an Error measurement. Its texts are redacted afterwards, so it must not cut or re-encode them.
- */
-export interface Provider {
-  /** Stored with the metric's first measurement. */
-  readonly metadata?: StringMap | undefined;
-
-  /** Runs in the background, and may take as long as the metric's timeout. */
-  measure(request: MeasureRequest): Promise<Reading>;
-
-  /** For a provider whose `measure` answers `Running`. A pass waits for these calls, so they must be quick. */
-  readonly tracker?: Tracker;
+export interface MeasureResponse {
+  readonly phase: CompletedPhase | "Running";
+  readonly value?: string;
+  readonly message?: string;
+  readonly metadata?: StringMap;
+  /** Metadata by which the provider finds its work again. It is never masked, so never make it from args. */
+  readonly locator?: StringMap;
+  /** With `Running`: when to ask for the same measurement again. */
+  readonly resumeAt?: number;
 }
 
 export interface Tracker {
-  /** Undefined while there is nothing new to say. */
-  follow(measurement: Measurement, signal: AbortSignal): Promise<Reading | undefined>;
+  /** Undefined while the measurement has not changed. */
+  poll(measurement: Measurement, signal: AbortSignal): Promise<MeasureResponse | undefined>;
   /** Ends the work, unless it has ended by itself. It may be called again for the same measurement. */
-  stop(measurement: Measurement, signal: AbortSignal): Promise<Reading>;
+  stop(measurement: Measurement, signal: AbortSignal): Promise<MeasureResponse>;
   /** Removes whatever belongs to the metric and to none of these measurements. */
   prune(kept: readonly Measurement[], signal: AbortSignal): Promise<void>;
 }

@@ -14,6 +14,7 @@ export interface Candidate {
 
 const ENDS: readonly End[] = [0, -1];
 const MAX_FIGURES = 8;
+const MAX_NAMED_SERIES = 10;
 
 /** Like `outcomeFor`, but throws if the conditions pass on one series and would not on another. */
 export function outcomeForSeries(
@@ -38,6 +39,13 @@ export function outcomeForSeries(
       );
   }
   return outcome;
+}
+
+/** For a provider whose `result` has room for one series. Judging the first alone would hide the others. */
+export function severalSeriesError(names: readonly string[], advice: string): Error {
+  const more = names.length > MAX_NAMED_SERIES ? ` and ${names.length - MAX_NAMED_SERIES} more` : "";
+  const named = names.slice(0, MAX_NAMED_SERIES).join("; ");
+  return new Error(`the query returned ${names.length} series (${named}${more}): ${advice}`);
 }
 
 /** For a result that lists the points of these series one after another. */

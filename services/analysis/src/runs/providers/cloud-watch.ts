@@ -4,19 +4,21 @@ import { type Candidate, outcomeForSeries } from "../provider-kit/several-series
 import { formatSpaced } from "../provider-kit/format.ts";
 import { regionOf, signed } from "../provider-kit/aws.ts";
 import { exchange, type HttpReply } from "../provider-kit/http.ts";
-import { parseJson } from "../provider-kit/json.ts";
-import type { Provider, Surroundings } from "../provider-kit/provider.ts";
-import { duration, replyOf, settingsOf } from "../provider-kit/parse.ts";
+import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
+import { duration, parseJson, replyOf, settingsOf } from "../provider-kit/parse.ts";
 import { Throttled } from "../provider-kit/throttling.ts";
 
 const TIMEOUT_SECONDS = 30;
 const MAX_PAGES = 20;
+/** A condition may pick any of a metric's queries by its index. */
+const LINTED_QUERIES = 20;
+const NO_POINTS = { Id: "", Label: "", StatusCode: "Complete", Values: [] };
 const HEADERS = {
   "content-type": "application/x-amz-json-1.0",
   "x-amz-target": "GraniteServiceVersion20100801.GetMetricData",
 };
 
-/** Argo Rollouts stores an empty string for a field that is not set, which AWS would refuse. */
+/** Argo Rollouts stores an empty string for a field that is not set, which AWS would reject. */
 const text = z
   .string()
   .optional()
@@ -62,29 +64,37 @@ const reply = z.object({
   Messages: messages,
   NextToken: z.string().nullish(),
 });
-const refusal = z.object({ __type: z.string().default(""), message: text, Message: text });
+const errorReply = z.object({ __type: z.string().default(""), message: text, Message: text });
 
 type Page = z.infer<typeof reply>;
 type Series = z.infer<typeof series>;
 
-export function cloudWatch(config: unknown, surroundings: Pick<Surroundings, "env" | "conceal">): Provider {
+export const cloudWatch: ProviderDefinition = {
+  key: "cloudWatch",
+  create,
+  emptyResults: () => [
+    { shape: "cloudwatch", value: Array.from({ length: LINTED_QUERIES }, () => NO_POINTS) },
+  ],
+};
+
+function create(config: unknown, context: Pick<ProviderContext, "env" | "markSecret">): Provider {
   const { interval, metricDataQueries } = settingsOf("cloudWatch", fields, config);
   return {
     async measure({ conditions, now, signal }) {
-      const question = {
+      const input = {
         StartTime: Math.floor((now - interval) / 1000),
         EndTime: Math.floor(now / 1000),
         MetricDataQueries: capitalised(metricDataQueries),
       };
-      const request = { method: "POST", url: endpointIn(surroundings.env), headers: HEADERS };
+      const request = { method: "POST", url: endpointIn(context.env), headers: HEADERS };
       const pages = await exchange({ timeoutSeconds: TIMEOUT_SECONDS, signal }, (send) => {
-        const ask = signed(send, { service: "monitoring" }, surroundings);
+        const ask = signed(send, { service: "monitoring" }, context);
         return allPages(async (NextToken) =>
-          answerIn(await ask({ ...request, body: JSON.stringify({ ...question, NextToken }) })),
+          pageIn(await ask({ ...request, body: JSON.stringify({ ...input, NextToken }) })),
         );
       });
       const [value, Messages] = [joined(pages), pages.flatMap((page) => page.Messages)];
-      requireWhole(value, Messages);
+      requireComplete(value, Messages);
       return {
         ...outcomeForSeries(
           conditions,
@@ -138,7 +148,7 @@ function continued(before: Series, part: Series): Series {
   };
 }
 
-function requireWhole(results: Series[], general: Page["Messages"]): void {
+function requireComplete(results: Series[], general: Page["Messages"]): void {
   for (const { Id, StatusCode, Messages } of results) {
     if (StatusCode === "Complete") continue;
     const causes = Messages.map(({ Value }) => `: ${Value}`).join("");
@@ -166,7 +176,7 @@ function seriesOfQueryAt(end: End, results: readonly Series[]): Candidate[] {
     });
 }
 
-function endpointIn(env: Surroundings["env"]): string {
+function endpointIn(env: ProviderContext["env"]): string {
   const region = regionOf(undefined, env);
   const own = `https://monitoring.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}/`;
   return env["AWS_ENDPOINT_URL_CLOUDWATCH"] || env["AWS_ENDPOINT_URL"] || own;
@@ -184,9 +194,9 @@ function capitalised(value: unknown): unknown {
   );
 }
 
-function answerIn({ ok, status, body }: HttpReply): Page {
+function pageIn({ ok, status, body }: HttpReply): Page {
   if (ok) return replyOf("CloudWatch", reply, body);
-  const { __type: type = "", message, Message } = refusal.safeParse(parseJson(body)).data ?? {};
+  const { __type: type = "", message, Message } = errorReply.safeParse(parseJson(body)).data ?? {};
   const code = type.slice(type.lastIndexOf("#") + 1);
   // AWS throttles with a 400.
   if (code.startsWith("Throttling")) throw new Throttled();

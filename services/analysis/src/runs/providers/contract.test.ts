@@ -302,7 +302,7 @@ const CONTRACTS = [
     "several series": [[reply({ series: [{ rates: [0] }, { rates: [0.9] }] }), errs("matches 2 values")]],
   },
   {
-    provider: "plugin slipway/grpc",
+    provider: "slipway/grpc",
     measure: overGrpc,
     failureCondition: "any(flatten([result]), #?.rate == 0.9)",
     healthy: [['{"rate": 0}', passes]],
@@ -316,7 +316,7 @@ const CONTRACTS = [
     "several series": [['[{"rate": 0}, {"rate": 0.9}]', fails]],
   },
   {
-    provider: "plugin slipway/judge",
+    provider: "slipway/judge",
     measure: overHttp((address) => {
       const errors = { counter: "requests_total", failed: 'code="500"' };
       return {
@@ -352,7 +352,9 @@ test("every provider that reads data has rows for every case", () => {
   const covered = CONTRACTS.filter((contract) => CASES.every((name) => contract[name]?.length > 0));
   expect(covered).toHaveLength(CONTRACTS.length);
   // A Job has no reply to read: it passes only by the condition Complete.
-  expect(new Set([...covered.map(({ provider }) => provider), "job"])).toEqual(new Set(PROVIDERS));
+  expect(new Set([...covered.map(({ provider }) => provider), "job"])).toEqual(
+    new Set(PROVIDERS.map(({ key }) => key)),
+  );
 });
 
 describe.each(

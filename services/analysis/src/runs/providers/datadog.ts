@@ -2,22 +2,22 @@ import { messageOf } from "@slipway/async";
 import type { Result } from "@slipway/expr";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { z } from "zod";
-import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
+import { outcomeForSeries, pointsOf, severalSeriesError } from "../provider-kit/several-series.ts";
 import { formatFloat, formatFloats } from "../provider-kit/format.ts";
-import { type AccountSurroundings, concealedAddress, readAccount } from "../provider-kit/accounts.ts";
+import { secretAddress, readAccount } from "../provider-kit/accounts.ts";
 import { below, exchange, type HttpRequest, JSON_CONTENT } from "../provider-kit/http.ts";
-import type { Provider, Surroundings } from "../provider-kit/provider.ts";
-import { duration, replyOf, settingsOf, severalSeries } from "../provider-kit/parse.ts";
+import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
+import { duration, replyOf, settingsOf } from "../provider-kit/parse.ts";
 
-type Context = AccountSurroundings & Pick<Surroundings, "run" | "env">;
 type Settings = z.infer<typeof fields>;
 
-interface Finding {
+interface QueryResult {
   readonly value: number | readonly number[] | null;
   readonly metadata?: StringMap;
 }
 
 const DEFAULT_ADDRESS = "https://api.datadoghq.com";
+const DEFAULT_SECRET = "datadog";
 const MAX_GROUPS = 100;
 
 const fields = z.object({
@@ -61,12 +61,22 @@ const scalars = z.object({
     .nullish(),
 });
 
-export function datadog(config: unknown, context: Context): Provider {
+export const datadog: ProviderDefinition<Pick<z.input<typeof fields>, "secretRef">> = {
+  key: "datadog",
+  create,
+  accountSecret: ({ secretRef }) => ({
+    name: secretRef?.name || DEFAULT_SECRET,
+    namespaced: secretRef?.namespaced,
+  }),
+  emptyResults: () => [{ shape: "float", value: null }],
+};
+
+function create(config: unknown, context: ProviderContext): Provider {
   return {
     async measure({ conditions, now, signal }) {
       const settings = settingsOf("datadog", fields, config);
-      const problem = problemWith(settings);
-      if (problem) throw new Error(`invalid datadog settings: ${problem}`);
+      const error = settingsError(settings);
+      if (error) throw new Error(`invalid datadog settings: ${error}`);
       const { address, headers } = await accountFor(settings, context);
       const isV2 = settings.apiVersion === "v2";
       const request = (isV2 ? scalarRequest : timeseriesRequest)(settings, now);
@@ -96,7 +106,7 @@ export function datadog(config: unknown, context: Context): Provider {
   };
 }
 
-function problemWith({ apiVersion, query, queries, formula, aggregator }: Settings): string | undefined {
+function settingsError({ apiVersion, query, queries, formula, aggregator }: Settings): string | undefined {
   const { length } = Object.keys(queries);
   if (Boolean(query) === length > 0) return "give exactly one of query and queries";
   if (apiVersion !== "v2" && (length > 0 || aggregator)) return "queries and aggregator need apiVersion v2";
@@ -106,7 +116,7 @@ function problemWith({ apiVersion, query, queries, formula, aggregator }: Settin
 
 async function accountFor(
   { secretRef }: Settings,
-  context: Context,
+  context: ProviderContext,
 ): Promise<{ address: string; headers: StringMap }> {
   const { name, namespaced } = secretRef;
   const { DD_API_KEY, DD_APP_KEY, DD_ADDRESS } = context.env;
@@ -114,13 +124,13 @@ async function accountFor(
   if (namespaced && !name) throw new Error("secret name is required for namespaced credentials");
   if (!name && DD_API_KEY && DD_APP_KEY && DD_ADDRESS)
     return {
-      address: concealedAddress(DD_ADDRESS, context),
-      headers: keys(context.conceal(DD_API_KEY.trim()), context.conceal(DD_APP_KEY.trim())),
+      address: secretAddress(DD_ADDRESS, context),
+      headers: keys(context.markSecret(DD_API_KEY.trim()), context.markSecret(DD_APP_KEY.trim())),
     };
 
   try {
     const account = await readAccount(
-      name || "datadog",
+      name || DEFAULT_SECRET,
       context,
       namespaced ? namespaceOf(context.run) : undefined,
     );
@@ -156,13 +166,13 @@ function scalarRequest(settings: Settings, now: number): Omit<HttpRequest, "head
   return { method: "POST", url: "/api/v2/query/scalar", body };
 }
 
-function lastPointIn(body: string): Finding {
+function lastPointIn(body: string): QueryResult {
   const { status, error, errors, series } = replyOf("Datadog", timeseries, body);
-  // A faulty query is answered with 200 and no series, which `default(result, 0)` would pass.
-  const complaint = error || errors?.join(", ") || (status === "error" && "Datadog gave no cause");
-  if (complaint) throw new Error(`There were errors in your query: ${complaint}`);
+  // An invalid query is answered with 200 and no series, which `default(result, 0)` would pass.
+  const cause = error || errors?.join(", ") || (status === "error" && "Datadog gave no cause");
+  if (cause) throw new Error(`There were errors in your query: ${cause}`);
   if (series && series.length > 1)
-    throw severalSeries(
+    throw severalSeriesError(
       series.map(({ scope, expression }) => (scope !== "*" && scope) || expression || "unnamed"),
       "aggregate them into one, or use apiVersion v2, whose result lists the groups",
     );
@@ -170,7 +180,7 @@ function lastPointIn(body: string): Finding {
   return { value: series?.[0]?.pointlist.findLast(([, value]) => value !== null)?.[1] ?? null };
 }
 
-function scalarsIn(body: string): Finding {
+function scalarsIn(body: string): QueryResult {
   const { errors, data } = replyOf("Datadog", scalars, body);
   if (errors || data?.errors) throw new Error(`There were errors in your query: ${errors || data?.errors}`);
   const columns = data?.attributes?.columns ?? [];
@@ -182,7 +192,7 @@ function scalarsIn(body: string): Finding {
       .join(",");
   const numbers = columns.filter(({ type }) => !type || type === "number");
   if (numbers.length > 1)
-    throw severalSeries(
+    throw severalSeriesError(
       numbers.map(({ name }) => name || "unnamed"),
       "combine them with one formula",
     );
@@ -190,7 +200,7 @@ function scalarsIn(body: string): Finding {
     typeof value === "number" ? [{ row, value }] : [],
   );
   if (rows.length > 1 && groups.length === 0)
-    throw severalSeries(
+    throw severalSeriesError(
       rows.map(({ row }) => `row ${row + 1}`),
       "aggregate them into one",
     );
@@ -206,6 +216,6 @@ function scalarsIn(body: string): Finding {
   return { value: rows.map(({ value }) => value), metadata };
 }
 
-function isList(value: Finding["value"]): value is readonly number[] {
+function isList(value: QueryResult["value"]): value is readonly number[] {
   return Array.isArray(value);
 }

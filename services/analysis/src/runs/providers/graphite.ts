@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { outcomeFor } from "../provider-kit/conditions.ts";
 import { below, exchange } from "../provider-kit/http.ts";
-import type { Provider } from "../provider-kit/provider.ts";
-import { replyOf, settingsOf, severalSeries } from "../provider-kit/parse.ts";
+import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
+import { replyOf, settingsOf } from "../provider-kit/parse.ts";
+import { severalSeriesError } from "../provider-kit/several-series.ts";
 
 const TIMEOUT_SECONDS = 10;
 
@@ -16,7 +17,13 @@ const targets = z.array(
   }),
 );
 
-export function graphite(config: unknown): Provider {
+export const graphite: ProviderDefinition = {
+  key: "graphite",
+  create,
+  emptyResults: () => [{ shape: "floats", value: [] }],
+};
+
+function create(config: unknown): Provider {
   const { address, query } = settingsOf("graphite", fields, config);
   return {
     async measure({ conditions, now, signal }) {
@@ -29,7 +36,7 @@ export function graphite(config: unknown): Provider {
 
       const series = replyOf("Graphite", targets, body);
       if (series.length > 1)
-        throw severalSeries(
+        throw severalSeriesError(
           series.map(({ target }) => target),
           "combine them into one, as maxSeries does",
         );

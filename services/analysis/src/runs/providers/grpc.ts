@@ -5,14 +5,14 @@ import { namespaceOf, type StringMap } from "@slipway/resources";
 import { ChannelCredentials, ClientError, createChannel, createClient, Metadata, Status } from "nice-grpc";
 import { z } from "zod";
 import { outcomeFor } from "../provider-kit/conditions.ts";
+import { emptyJsonResults } from "../provider-kit/empty-results.ts";
 import { formatJson } from "../provider-kit/format.ts";
 import { headersOf, MAX_REPLY_BYTES, MAX_TIMEOUT_SECONDS } from "../provider-kit/http.ts";
-import { parseJson } from "../provider-kit/json.ts";
-import type { Provider, Surroundings } from "../provider-kit/provider.ts";
-import { duration, settingsOf } from "../provider-kit/parse.ts";
+import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
+import { duration, parseJson, settingsOf } from "../provider-kit/parse.ts";
 import { patiently, Throttled } from "../provider-kit/throttling.ts";
 
-/** The last measurement is always stored, and a run that is too large could not record its verdict. */
+/** The last measurement is always stored, and a run that is too large could not store its result. */
 const MAX_METADATA_BYTES = 4096;
 
 const PROXY_VARIABLES = ["grpc_proxy", "https_proxy", "http_proxy"];
@@ -26,10 +26,17 @@ const fields = z.strictObject({
   config: z.unknown().optional(),
 });
 
-/** A user's own provider. It is sent none of Slipway's credentials. */
-export function grpc(
+/** Calls a user's own provider. It is sent none of Slipway's credentials. */
+export const grpc: ProviderDefinition = {
+  key: "slipway/grpc",
+  create,
+  emptyResults: emptyJsonResults,
+  conditionsAreOptional: true,
+};
+
+function create(
   settings: unknown,
-  { run, metricName }: Pick<Surroundings, "run" | "metricName">,
+  { run, metricName }: Pick<ProviderContext, "run" | "metricName">,
 ): Provider {
   const { address, plaintext, timeout, headers, config = {} } = settingsOf("slipway/grpc", fields, settings);
   return {
@@ -74,30 +81,30 @@ export function grpc(
         phase: outcome.phase,
         value: formatJson(value),
         message: [outcome.message, message].filter(Boolean).join(". "),
-        metadata: thatFits(metadata),
+        metadata: limitSize(metadata),
       };
     },
   };
 }
 
-/** The very addresses that were checked, so that a name cannot change its answer in between. */
+/** Dials the IP addresses that were checked, so that DNS cannot give other ones in between. */
 async function targetOf(address: string): Promise<string> {
   const { hostname, port } = new URL(`grpc://${address}`);
-  const refuse = (cause: unknown): never => {
+  const rethrow = (cause: unknown): never => {
     throw new Error(`${address}: ${messageOf(cause)}`, { cause });
   };
   // Both the proxy and `no_proxy` go by the name.
   if (PROXY_VARIABLES.some((name) => process.env[name]))
-    return checkHost(hostname, Number(port)).then(() => `dns:///${address}`, refuse);
-  const all = await checkedAddresses(hostname, Number(port)).catch(refuse);
+    return checkHost(hostname, Number(port)).then(() => `dns:///${address}`, rethrow);
+  const all = await checkedAddresses(hostname, Number(port)).catch(rethrow);
   const ipv4 = all.filter(({ family }) => family === 4);
   return ipv4.length > 0
     ? `ipv4:${ipv4.map((each) => `${each.address}:${port}`).join()}`
     : `ipv6:${all.map((each) => `[${each.address}]:${port}`).join()}`;
 }
 
-/** Whole entries, since half a secret would no longer be recognised. */
-function thatFits(metadata: StringMap): StringMap {
+/** Drops whole entries, since half a secret could no longer be masked. */
+function limitSize(metadata: StringMap): StringMap {
   const kept: [string, string][] = [];
   let room = MAX_METADATA_BYTES;
   for (const entry of Object.entries(metadata)) {

@@ -1,32 +1,59 @@
-import type { Metric } from "@slipway/resources";
-import { JUDGE_PLUGIN, pluginConfig, providersOf } from "../../templates/metric.ts";
-import type { Provider, Surroundings } from "../provider-kit/provider.ts";
+import type { Metric, Path } from "@slipway/resources";
+import { providerNamesOf } from "../../templates/metric.ts";
+import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
+import { cloudWatch } from "./cloud-watch.ts";
+import { datadog } from "./datadog.ts";
+import { graphite } from "./graphite.ts";
+import { grpc } from "./grpc.ts";
+import { influxdb } from "./influxdb.ts";
+import { job } from "./job/index.ts";
+import { judge } from "./judge/index.ts";
+import { newRelic } from "./new-relic.ts";
+import { prometheus } from "./prometheus.ts";
+import { web } from "./web.ts";
 
-const GRPC_PLUGIN = "slipway/grpc";
-const BUILT_IN = ["prometheus", "web", "job", "datadog", "newRelic", "cloudWatch", "influxdb", "graphite"];
-const PLUGINS = [JUDGE_PLUGIN, GRPC_PLUGIN];
+export const PROVIDERS: readonly ProviderDefinition[] = [
+  prometheus,
+  web,
+  job,
+  datadog,
+  newRelic,
+  cloudWatch,
+  influxdb,
+  graphite,
+  judge,
+  grpc,
+];
 
-/** As `providersOf` names them. */
-export const PROVIDERS: readonly string[] = [...BUILT_IN, ...PLUGINS.map((plugin) => `plugin ${plugin}`)];
-
-export function refusalOf(metric: Metric): string {
-  return `provider ${providersOf(metric).join()} is not supported; Slipway supports ${BUILT_IN.join(", ")}, and the plugins ${PLUGINS.join(" and ")}`;
+/** Undefined for a provider that Slipway does not support. */
+export function providerOf(metric: Metric): ProviderDefinition | undefined {
+  return PROVIDERS.find((definition) => configOf(definition, metric) !== undefined);
 }
 
-/** Loads a provider's code on first use. One that Slipway lacks can only fail, and says why. */
-export async function providerFor(metric: Metric, surroundings: Surroundings): Promise<Provider> {
-  const { prometheus, web, job, datadog, newRelic, cloudWatch, influxdb, graphite } = metric.provider;
-  const [judge, grpc] = PLUGINS.map((name) => pluginConfig(metric.provider, name));
-  if (prometheus) return (await import("./prometheus.ts")).prometheus(prometheus, surroundings);
-  if (web) return (await import("./web.ts")).web(web);
-  if (job) return (await import("./job/index.ts")).job(job, surroundings);
-  if (datadog) return (await import("./datadog.ts")).datadog(datadog, surroundings);
-  if (newRelic) return (await import("./new-relic.ts")).newRelic(newRelic, surroundings);
-  if (cloudWatch) return (await import("./cloud-watch.ts")).cloudWatch(cloudWatch, surroundings);
-  if (influxdb) return (await import("./influxdb.ts")).influxdb(influxdb, surroundings);
-  if (graphite) return (await import("./graphite.ts")).graphite(graphite);
-  if (judge !== undefined) return (await import("./judge/index.ts")).judge(judge, surroundings);
-  if (grpc !== undefined) return (await import("./grpc.ts")).grpc(grpc, surroundings);
+/** Where a provider's config is in a metric. */
+export function pathOf(definition: ProviderDefinition): Path {
+  return isPlugin(definition) ? ["provider", "plugin", definition.key] : ["provider", definition.key];
+}
 
-  return { measure: () => Promise.reject(new Error(refusalOf(metric))) };
+export function configOf(definition: ProviderDefinition, { provider }: Metric): unknown {
+  const configs = isPlugin(definition) ? provider.plugin : provider;
+  return (configs as Readonly<Record<string, unknown>> | undefined)?.[definition.key];
+}
+
+/** An unsupported provider gives an Error at every measurement. */
+export function createProvider(metric: Metric, context: ProviderContext): Provider {
+  const definition = providerOf(metric);
+  if (definition === undefined)
+    return { measure: () => Promise.reject(new Error(unsupportedMessage(metric))) };
+  return definition.create(configOf(definition, metric), context);
+}
+
+export function unsupportedMessage(metric: Metric): string {
+  const builtIn = PROVIDERS.filter((definition) => !isPlugin(definition)).map(({ key }) => key);
+  const plugins = new Intl.ListFormat("en").format(PROVIDERS.filter(isPlugin).map(({ key }) => key));
+  return `provider ${providerNamesOf(metric).join()} is not supported; Slipway supports ${builtIn.join(", ")}, and the plugins ${plugins}`;
+}
+
+function isPlugin({ key }: ProviderDefinition): boolean {
+  return key.includes("/");
 }

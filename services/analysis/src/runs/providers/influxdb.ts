@@ -3,20 +3,28 @@ import { parse } from "csv-parse/sync";
 import { z } from "zod";
 import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
 import { formatSpaced } from "../provider-kit/format.ts";
-import { type AccountSurroundings, readAccount } from "../provider-kit/accounts.ts";
+import { type AccountContext, readAccount } from "../provider-kit/accounts.ts";
 import { below, exchange, JSON_CONTENT } from "../provider-kit/http.ts";
-import type { Provider } from "../provider-kit/provider.ts";
+import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 import { settingsOf } from "../provider-kit/parse.ts";
 
+const DEFAULT_SECRET = "influxdb";
 const TIMEOUT_SECONDS = 30;
 
 const fields = z.object({ query: z.string().min(1), profile: z.string().optional() });
 
-export function influxdb(config: unknown, surroundings: AccountSurroundings): Provider {
+export const influxdb: ProviderDefinition<{ profile?: string }> = {
+  key: "influxdb",
+  create,
+  accountSecret: ({ profile }) => ({ name: profile || DEFAULT_SECRET }),
+  emptyResults: () => [{ shape: "influx", value: [] }],
+};
+
+function create(config: unknown, context: AccountContext): Provider {
   const { query, profile } = settingsOf("influxdb", fields, config);
   return {
     async measure({ conditions, now, signal }) {
-      const account = await readAccount(profile || "influxdb", surroundings);
+      const account = await readAccount(profile || DEFAULT_SECRET, context);
       const request = {
         method: "POST",
         url: below(

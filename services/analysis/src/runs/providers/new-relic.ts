@@ -2,13 +2,15 @@ import type { End, NewRelicRow } from "@slipway/expr";
 import { z } from "zod";
 import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
 import { formatJson } from "../provider-kit/format.ts";
-import { type Account, type AccountSurroundings, readAccount } from "../provider-kit/accounts.ts";
+import { type Account, type AccountContext, readAccount } from "../provider-kit/accounts.ts";
+import { documentWith } from "../provider-kit/empty-results.ts";
 import { exchange, JSON_CONTENT } from "../provider-kit/http.ts";
-import type { Provider } from "../provider-kit/provider.ts";
+import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 import { replyOf, settingsOf } from "../provider-kit/parse.ts";
 import { Throttled } from "../provider-kit/throttling.ts";
 
-/** Beyond the query's own timeout, so that it is New Relic's explanation that arrives. */
+const DEFAULT_SECRET = "newrelic";
+/** Added to the query's own timeout, so that New Relic's error arrives before ours. */
 const TRANSIT_SECONDS = 25;
 const OPERATION =
   "query ($accountId: Int!, $query: Nrql!, $timeout: Seconds) " +
@@ -21,25 +23,32 @@ const fields = z.object({
 });
 
 const nrql = z.object({ results: z.array(z.record(z.string(), z.unknown())).nullish() });
-const complaint = z.object({
+const graphqlError = z.object({
   message: z.string(),
   extensions: z.object({ errorClass: z.string().optional() }).nullish(),
 });
 const reply = z.object({
-  errors: z.array(complaint).nullish(),
+  errors: z.array(graphqlError).nullish(),
   data: z
     .object({ actor: z.object({ account: z.object({ nrql: nrql.nullish() }).nullish() }).nullish() })
     .nullish(),
 });
 
-export function newRelic(config: unknown, surroundings: AccountSurroundings): Provider {
+export const newRelic: ProviderDefinition<{ profile?: string }> = {
+  key: "newRelic",
+  create,
+  accountSecret: ({ profile }) => ({ name: profile || DEFAULT_SECRET }),
+  emptyResults: (read) => [[], documentWith(null, read)].map((value) => ({ shape: "newrelic", value })),
+};
+
+function create(config: unknown, context: AccountContext): Provider {
   const { query, profile, timeout: given } = settingsOf("newRelic", fields, config);
   const timeout = given || 5;
   return {
     metadata: { ResolvedNewRelicQuery: query },
 
     async measure({ conditions, now, signal }) {
-      const account = await readAccount(profile || "newrelic", surroundings);
+      const account = await readAccount(profile || DEFAULT_SECRET, context);
       const accountId = Number(account.required("account-id"));
       if (!Number.isInteger(accountId)) throw new Error("the Secret's account-id is not a number");
       const request = {

@@ -16,7 +16,7 @@ async function measure(
   conditions?: MeasureRequest["conditions"],
 ) {
   const { url, requests } = await serve(handler);
-  const provider = prometheus({ address: url, query: 'up{a="b"}', ...config }, { env: {} });
+  const provider = prometheus.create({ address: url, query: 'up{a="b"}', ...config }, { env: {} });
   const reading = await provider.measure(firstMeasurement(conditions));
   const request = requests.at(-1)!;
   return { reading, request, form: Object.fromEntries(new URLSearchParams(request.body)) };
@@ -82,14 +82,14 @@ test("posts a range query in seconds", async () => {
 test("takes the address from the environment, keeping its path and parameters", async () => {
   const { url, requests } = await serve(vector());
   const env = { ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: `${url}/prom/?tenant=a` };
-  await prometheus({ query: "up" }, { env }).measure(firstMeasurement());
+  await prometheus.create({ query: "up" }, { env }).measure(firstMeasurement());
   expect(requests[0]?.url).toBe("/prom/api/v1/query?tenant=a");
 });
 
 test("uses a password in the environment's address, and keeps it out of messages", async () => {
   const { url, port, requests } = await serve((response) => response.destroy());
   const env = { ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: `http://ann:pw@127.0.0.1:${port}` };
-  await expect(prometheus({}, { env }).measure(firstMeasurement())).rejects.toThrow(
+  await expect(prometheus.create({}, { env }).measure(firstMeasurement())).rejects.toThrow(
     `POST "${url}/api/v1/query": `,
   );
   expect(requests[0]?.headers.authorization).toBe(`Basic ${btoa("ann:pw")}`);

@@ -4,17 +4,28 @@ import { parseDuration } from "@slipway/expr/duration";
 import type { PrometheusMetric } from "@slipway/resources";
 import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
 import { formatFloat, formatFloats } from "../provider-kit/format.ts";
-import { parseAnswer } from "../provider-kit/prometheus-reply.ts";
-import { askPrometheus, type Query, type ServerSurroundings } from "../provider-kit/prometheus-client.ts";
-import type { Provider } from "../provider-kit/provider.ts";
+import { parseQueryResult } from "../provider-kit/prometheus-reply.ts";
+import { queryPrometheus, type Query, type ServerContext } from "../provider-kit/prometheus-client.ts";
+import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 
-export function prometheus(config: PrometheusMetric, surroundings: ServerSurroundings): Provider {
+export const prometheus: ProviderDefinition<PrometheusMetric> = {
+  key: "prometheus",
+  create,
+  emptyResults: () => [
+    { shape: "floats", value: [] },
+    { shape: "floats", value: [NaN] },
+    { shape: "float", value: NaN },
+  ],
+  canBacktest: true,
+};
+
+function create(config: PrometheusMetric, context: ServerContext): Provider {
   return {
     metadata: config.query ? { ResolvedPrometheusQuery: config.query } : undefined,
 
     async measure({ conditions, now, signal }) {
-      const { result, series, warnings } = parseAnswer(
-        await askPrometheus(config, queryOf(config, now), surroundings, signal),
+      const { result, series, warnings } = parseQueryResult(
+        await queryPrometheus(config, queryOf(config, now), context, signal),
       );
       return {
         ...outcomeForSeries(conditions, result, pointsOf(series), now),

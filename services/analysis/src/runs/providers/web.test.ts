@@ -9,8 +9,8 @@ const serve = useServers();
 
 async function measure(handler: Handler, config: Partial<WebMetric> = {}, successCondition?: string) {
   const { url, requests } = await serve(handler);
-  const reading = await web({ url, ...config }).measure(firstMeasurement({ successCondition }));
-  return { reading, request: requests[0] };
+  const response = await web.create({ url, ...config }).measure(firstMeasurement({ successCondition }));
+  return { response, request: requests[0] };
 }
 
 test.each<[string, unknown, string | undefined, string, string]>([
@@ -19,8 +19,8 @@ test.each<[string, unknown, string | undefined, string, string]>([
   ["a list", { v: ["a", "b"] }, "{.v}", '"b" in result', '["a","b"]'],
   ["null", "null", undefined, "result == nil", "null"],
 ])("judges %s", async (_name, body, jsonPath, condition, value) => {
-  const { reading } = await measure(reply(body), { jsonPath }, condition);
-  expect(reading).toEqual({ phase: "Successful", value });
+  const { response } = await measure(reply(body), { jsonPath }, condition);
+  expect(response).toEqual({ phase: "Successful", value });
 });
 
 test.each([
@@ -29,8 +29,8 @@ test.each([
   ["ready", "result == 'ready'", "Successful"],
   ["anything", "", "Successful"],
 ])("judges the body %j, which is not JSON, as a string: %j is %s", async (body, condition, phase) => {
-  const { reading } = await measure(reply(body), { jsonPath: "{$}" }, condition);
-  expect(reading).toEqual({ phase, value: body });
+  const { response } = await measure(reply(body), { jsonPath: "{$}" }, condition);
+  expect(response).toEqual({ phase, value: body });
 });
 
 test.each<[string, Partial<WebMetric>, object]>([

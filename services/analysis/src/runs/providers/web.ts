@@ -1,17 +1,29 @@
 import { messageOf } from "@slipway/async";
 import { compileJsonPath } from "@slipway/expr";
 import type { WebMetric } from "@slipway/resources";
+import { usesArg } from "../../templates/args.ts";
 import { outcomeFor } from "../provider-kit/conditions.ts";
+import { emptyJsonResults } from "../provider-kit/empty-results.ts";
+import { lintExpression } from "../provider-kit/lint.ts";
 import { formatJson } from "../provider-kit/format.ts";
 import { exchange, headersOf, type HttpRequest } from "../provider-kit/http.ts";
-import { parseJson } from "../provider-kit/json.ts";
+import { parseJson } from "../provider-kit/parse.ts";
 import { oauth2Headers } from "../provider-kit/oauth2.ts";
-import type { Provider } from "../provider-kit/provider.ts";
+import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 const WHOLE_DOCUMENT = "{$}";
 
-export function web(config: WebMetric): Provider {
+export const web: ProviderDefinition<WebMetric> = {
+  key: "web",
+  create,
+  lint: ({ jsonPath }, at) =>
+    jsonPath && !usesArg(jsonPath) ? lintExpression(at("jsonPath"), () => compileJsonPath(jsonPath)) : [],
+  emptyResults: emptyJsonResults,
+  conditionsAreOptional: true,
+};
+
+function create(config: WebMetric): Provider {
   return {
     async measure({ conditions, now, signal }) {
       const { jsonPath, timeoutSeconds = 0, insecure = false, authentication } = config;

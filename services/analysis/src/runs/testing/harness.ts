@@ -4,22 +4,22 @@ import type { Bus } from "@slipway/bus";
 import { ClusterView } from "@slipway/cluster";
 import type { Event } from "@slipway/kube";
 import { AnalysisRun, type AnalysisRunSpec, CACHED_KINDS, isCompleted, Job, keyOf } from "@slipway/resources";
-import type { Reconciled } from "@slipway/runtime";
+import { drive } from "@slipway/runtime";
 import type { Logger } from "@slipway/service";
 import { Registry } from "prom-client";
 import type { AnalysisContext } from "../../service/context.ts";
-import { runController } from "../index.ts";
+import { runReconciler } from "../index.ts";
 import { analysisRun, T0 } from "./builders.ts";
 import { MemoryApi } from "./memory-api.ts";
 
 /**
- * The controller with one run, whose passes the test makes itself, on a clock that only the test moves.
+ * The reconciler with one run, whose passes the test makes itself, on a clock that only the test moves.
  * There is no bus, so every read is live. Restore jest's mocks after each test to get the clock back.
  */
-export class Bench {
+export class Harness {
   readonly api = new MemoryApi();
   readonly metrics = new Registry();
-  readonly notices: Event[] = [];
+  readonly events: Event[] = [];
   readonly logged: unknown[] = [];
   readonly ref = { namespace: "shop", name: "check" };
   readonly cluster: ClusterView;
@@ -28,7 +28,7 @@ export class Bench {
 
   readonly #wakeUps = new EventEmitter();
   readonly #log: Logger;
-  readonly #reconcile: (signal: AbortSignal) => Promise<Reconciled>;
+  readonly #reconciler: ReturnType<typeof runReconciler>;
   #ownership = new AbortController();
 
   constructor(spec: Partial<AnalysisRunSpec>) {
@@ -48,17 +48,14 @@ export class Bench {
       kinds: CACHED_KINDS.analysis,
     });
 
-    const controller = runController({
+    this.#reconciler = runReconciler({
       cluster: this.cluster,
       metrics: this.metrics,
       scope: { handles: () => this.handled },
       secretNamespace: "slipway-system",
       ownership: { owns: () => true },
-      events: { record: (_run: AnalysisRun, notice: Event) => this.notices.push(notice) },
     } as unknown as AnalysisContext);
-    controller.watch(() => this.#wakeUps.emit("wake"));
-    this.#reconcile = (signal) =>
-      controller.reconcile(keyOf(this.ref), { signal, log: this.#log, justGained: false });
+    this.#reconciler.watch!(() => this.#wakeUps.emit("wake"));
     this.api.apply(AnalysisRun, this.ref, analysisRun(spec));
   }
 
@@ -74,8 +71,10 @@ export class Bench {
     return this.api.list(Job, "shop");
   }
 
-  pass(): Promise<Reconciled> {
-    return this.#reconcile(this.#ownership.signal);
+  pass({ justGained = false } = {}) {
+    const request = { key: keyOf(this.ref), signal: this.#ownership.signal, log: this.#log, justGained };
+    const events = { record: (_run: unknown, event: Event) => void this.events.push(event) };
+    return drive(this.#reconciler, request, { cluster: this.cluster, events });
   }
 
   /** Resolves when a wake-up rule next fires. */

@@ -1,24 +1,35 @@
 import type { AnalysisRun, AnalysisRunSpec } from "@slipway/resources";
-import { type Plan, planRun } from "../plan.ts";
-import type { Reading, Report } from "../report.ts";
+import { plan } from "../plan.ts";
+import type { MeasureResponse } from "../provider-kit/provider.ts";
+import type { Report } from "../report.ts";
 import { nextOrdinal } from "../results.ts";
-import type { Observed } from "../status.ts";
+import type { RunState } from "../status.ts";
 import { analysisRun, T0 } from "./builders.ts";
 
 /** A provider's answer, for the metric named or else for the run's first. */
-export type Answer = Reading["phase"] | (Reading & { readonly metricName?: string });
+export type Answer = MeasureResponse["phase"] | (MeasureResponse & { readonly metricName?: string });
 
 export function reportOf({ spec, status }: AnalysisRun, answer: Answer, seconds: number): Report {
-  const { metricName = spec.metrics[0]!.name, ...reading } =
+  const { metricName = spec.metrics[0]!.name, ...response } =
     typeof answer === "string" ? { phase: answer } : answer;
   const ordinal = nextOrdinal(status?.metricResults?.find(({ name }) => name === metricName));
-  return { metricName, ordinal, reading, startedAt: T0 + seconds * 1000, readAt: T0 + seconds * 1000 };
+  return { metricName, ordinal, response, startedAt: T0 + seconds * 1000, receivedAt: T0 + seconds * 1000 };
 }
 
-/** The plan of a pass so many seconds after `T0`. */
-export function planAt(seconds: number, run: AnalysisRun, observed: Partial<Observed> = {}): Plan {
+/** What a pass so many seconds after `T0` does, once it has stopped whatever it had to. */
+export function planAt(seconds: number, run: AnalysisRun, state: Partial<RunState> = {}) {
   const quiet = { run, metrics: run.spec.metrics, reports: [], awaited: new Set<string>() };
-  return planRun({ ...quiet, ...observed }, T0 + seconds * 1000);
+  const { effects, wakeAt } = plan(
+    { ...quiet, secrets: new Map(), stopped: true, ...state },
+    T0 + seconds * 1000,
+  );
+  return {
+    status: effects.find((effect) => effect.kind === "storeStatus")?.status ?? run.status!,
+    events: effects.flatMap(({ events = [] }) => events),
+    prune: effects.flatMap((effect) => (effect.kind === "prune" ? [effect.metric] : [])),
+    measure: effects.flatMap((effect) => (effect.kind === "measure" ? effect.metrics : [])),
+    wakeAt,
+  };
 }
 
 /** The run as it is stored after these answers, all given at `T0`. */

@@ -8,7 +8,7 @@ type Answer = readonly [status: number, body: unknown];
 /** Answers a call in the server's place. `proceed` lets the call take effect. */
 export type Fault = (proceed: () => Answer) => Answer;
 
-export const refusal = (status: number, reason = "", message = reason): Answer => [
+export const errorReply = (status: number, reason = "", message = reason): Answer => [
   status,
   { reason, message },
 ];
@@ -61,16 +61,16 @@ export class MemoryApi {
   #answer(method: string, path: string, body: KubeObject): Answer {
     if (method === "POST") {
       const target = `${path}/${body.metadata.name}`;
-      if (this.#objects.has(target)) return refusal(409, "AlreadyExists");
+      if (this.#objects.has(target)) return errorReply(409, "AlreadyExists");
       return [201, this.#store(target, merged(body, { metadata: { uid: randomUUID() } }))];
     }
     if (/\/namespaces\/[^/]+\/[^/]+$/.test(path)) return [200, { metadata: {}, items: this.#under(path) }];
 
     const object = this.#objects.get(path);
-    if (object === undefined) return refusal(404, "NotFound");
+    if (object === undefined) return errorReply(404, "NotFound");
     if (method === "DELETE") this.#objects.delete(path);
     if (method !== "PATCH") return [200, object];
-    if (body.metadata.resourceVersion !== object.metadata.resourceVersion) return refusal(409, "Conflict");
+    if (body.metadata.resourceVersion !== object.metadata.resourceVersion) return errorReply(409, "Conflict");
     return [200, this.#store(path, merged(object, body))];
   }
 

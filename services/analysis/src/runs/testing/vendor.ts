@@ -1,6 +1,6 @@
 import { afterEach } from "@jest/globals";
 import { type Metric, Secret } from "@slipway/resources";
-import { Bench } from "./harness.ts";
+import { Harness } from "./harness.ts";
 import { metric } from "./builders.ts";
 import { type Handler, startServer, type TestServer } from "./server.ts";
 
@@ -33,18 +33,18 @@ export async function inAws(handle: Handler) {
   return server;
 }
 
-/** Takes one measurement through the controller. `secrets` are by `namespace/name`. */
+/** Takes one measurement through the reconciler. `secrets` are by `namespace/name`. */
 export async function measured(
   fields: Partial<Metric>,
   secrets: Record<string, Record<string, string>> = {},
 ) {
-  const bench = new Bench({ metrics: [metric({ consecutiveErrorLimit: 0, ...fields })] });
+  const harness = new Harness({ metrics: [metric({ consecutiveErrorLimit: 0, ...fields })] });
   for (const [key, entries] of Object.entries(secrets)) {
     const [namespace, name] = key.split("/");
     const data = Object.fromEntries(Object.entries(entries).map(([entry, value]) => [entry, btoa(value)]));
-    bench.api.apply(Secret, { namespace, name }, { data });
+    harness.api.apply(Secret, { namespace, name }, { data });
   }
-  await bench.finish();
-  const shown = JSON.stringify([bench.run, bench.notices, bench.logged]);
-  return { ...bench.result!.measurements!.at(-1)!, result: bench.result!, shown };
+  await harness.finish();
+  const shown = JSON.stringify([harness.run, harness.events, harness.logged]);
+  return { ...harness.result!.measurements!.at(-1)!, result: harness.result!, shown };
 }

@@ -9,8 +9,8 @@ import {
   type Metric,
   RUN_TYPE_LABEL,
 } from "@slipway/resources";
-import { isDryRun, resultOf } from "../../../runs/status.ts";
-import { metricsOf } from "../../../runs/telemetry.ts";
+import { isDryRun, resultOf } from "../../../runs/results.ts";
+import { metricsOf } from "../../../templates/resolve.ts";
 
 const MAX_MEASUREMENTS = 10;
 /** A web metric's value can be a whole response, and a Rollout has to fit in one gRPC message. */

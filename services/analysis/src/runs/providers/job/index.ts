@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { controlledBy } from "@slipway/cluster";
 import { isAlreadyExists } from "@slipway/kube";
 import {
+  warningAt,
   controllerReference,
   type Draft,
   isDeleting,
@@ -13,31 +14,53 @@ import {
   Pod,
   type Ref,
 } from "@slipway/resources";
+import { podShapeProblems } from "../../../pod-template/index.ts";
 import { belongsTo, jobAnnotations, jobLabels } from "./identity.ts";
-import type { Reading } from "../../report.ts";
-import type { Provider, Surroundings } from "../../provider-kit/provider.ts";
+import { withSecretReferences } from "./secrets.ts";
+import type {
+  MeasureResponse,
+  Provider,
+  ProviderContext,
+  ProviderDefinition,
+} from "../../provider-kit/provider.ts";
 
 /** A Job's name goes into a label of its pods. */
 const MAX_NAME_LENGTH = 63;
-const HOPELESS_WAITS = new Set(["ErrImagePull", "ImagePullBackOff", "InvalidImageName"]);
+const IMAGE_ERRORS = new Set(["ErrImagePull", "ImagePullBackOff", "InvalidImageName"]);
 
-/** One Job for each measurement. Its outcome is the verdict: conditions play no part. */
-export function job(config: JobMetric, surroundings: Surroundings): Provider {
-  const { run, metricName, cluster, env } = surroundings;
+/** Runs one Job for each measurement. The Job's outcome decides, and conditions play no part. */
+export const job: ProviderDefinition<JobMetric> = {
+  key: "job",
+  create,
+  lint: ({ spec }, at) =>
+    spec?.template
+      ? [...podShapeProblems(spec.template, at("spec", "template"))].map(({ field, detail }) =>
+          warningAt(field, detail),
+        )
+      : [],
+  conditionsAreOptional: true,
+  createsObjects: true,
+  // A pod can refer only to the Secrets of its own namespace.
+  beforeArgs: (metric, { run, env }) =>
+    jobNamespace(run, env) === namespaceOf(run) ? withSecretReferences(metric, run.spec.args) : metric,
+};
+
+function create(config: JobMetric, context: ProviderContext): Provider {
+  const { run, metricName, cluster, env } = context;
   const namespace = jobNamespace(run, env);
   const selector = { matchLabels: jobLabels(run) };
   // Whoever may edit a run may edit its status, so the Job that a measurement names need not be the run's.
   const ifOurs = (found: Job | undefined): Job | undefined =>
     found && belongsTo(found, run, metricName) ? found : undefined;
 
-  /** The cache may not have heard of a new Job yet: only the API server can say that there is none. */
+  /** A new Job may not be in the informer cache yet, so a miss is checked against the API server. */
   async function find(ref: Ref): Promise<Job | undefined> {
     return ifOurs((await cluster.get(Job, ref)) ?? (await cluster.refresh(Job, ref)));
   }
 
   async function createOrAdopt(name: string, signal: AbortSignal): Promise<Job | undefined> {
     try {
-      return await cluster.create(Job, draftOf(config, { namespace, name }, surroundings), { signal });
+      return await cluster.create(Job, draftOf(config, { namespace, name }, context), { signal });
     } catch (error) {
       if (!isAlreadyExists(error)) throw error;
       return ifOurs(await cluster.refresh(Job, { namespace, name }));
@@ -51,7 +74,7 @@ export function job(config: JobMetric, surroundings: Surroundings): Provider {
           "ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported: Jobs run in the run's cluster",
         );
 
-      // Two long metric names can be cut to the same stem. The second must not take the verdict of the first.
+      // Two long metric names can be cut to the same stem. The second must not adopt the first one's Job.
       const stems = [metricName, createHash("sha256").update(metricName).digest("hex")];
       const names = stems.map((stem) => jobName(run.metadata.uid, stem, ordinal));
       for (const name of names) {
@@ -62,11 +85,13 @@ export function job(config: JobMetric, surroundings: Surroundings): Provider {
     },
 
     tracker: {
-      async follow(measurement) {
+      async poll(measurement) {
         const ref = locate(measurement, namespace);
         const found = await find(ref);
         if (found === undefined) throw new Error(`jobs.batch "${ref.name}" not found`);
-        return outcomeOf(found) ?? stuck(await cluster.list(Pod, { ...controlledBy(found), selector }));
+        return (
+          outcomeOf(found) ?? imageErrorIn(await cluster.list(Pod, { ...controlledBy(found), selector }))
+        );
       },
 
       async stop(measurement, signal) {
@@ -87,7 +112,7 @@ export function job(config: JobMetric, surroundings: Surroundings): Provider {
   };
 }
 
-export function jobNamespace(run: Surroundings["run"], env: Surroundings["env"]): string {
+function jobNamespace(run: ProviderContext["run"], env: ProviderContext["env"]): string {
   return env["ARGO_ROLLOUTS_ANALYSIS_JOB_NAMESPACE"] || namespaceOf(run);
 }
 
@@ -99,7 +124,7 @@ function jobName(uid: string, stem: string, ordinal: number): string {
 function draftOf(
   { metadata, spec }: JobMetric,
   { namespace, name }: { namespace: string; name: string },
-  { run, metricName }: Surroundings,
+  { run, metricName }: ProviderContext,
 ): Draft<Job> {
   // The CRD does not look inside the spec. The API server will say so if it has no template.
   const { template }: Partial<JobSpec> = spec;
@@ -126,7 +151,7 @@ function locate({ metadata }: Measurement, defaultNamespace: string): Ref {
   return { name: metadata?.["job-name"] ?? "", namespace: metadata?.["job-namespace"] || defaultNamespace };
 }
 
-function outcomeOf({ status }: Job): Reading | undefined {
+function outcomeOf({ status }: Job): MeasureResponse | undefined {
   const holds = (wanted: string): boolean =>
     status?.conditions?.some(({ type, status }) => type === wanted && status === "True") ?? false;
   if (holds("Failed")) return { phase: "Failed" };
@@ -134,14 +159,14 @@ function outcomeOf({ status }: Job): Reading | undefined {
 }
 
 /** A Job whose image cannot be pulled never gets a condition. */
-function stuck(pods: readonly Pod[]): Reading | undefined {
+function imageErrorIn(pods: readonly Pod[]): MeasureResponse | undefined {
   for (const { metadata, status } of pods) {
     for (const { name, state } of [
       ...(status?.initContainerStatuses ?? []),
       ...(status?.containerStatuses ?? []),
     ]) {
       const { reason = "", message = "" } = state?.waiting ?? {};
-      if (HOPELESS_WAITS.has(reason))
+      if (IMAGE_ERRORS.has(reason))
         return {
           phase: "Inconclusive",
           message: `Pod ${metadata.name}, container ${name} has terminal error (${reason}): ${message}\n`,

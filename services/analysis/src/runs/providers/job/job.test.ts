@@ -1,40 +1,42 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { AnalysisRun, type AnalysisRunSpec, controllerReference, Job, Pod, Secret } from "@slipway/resources";
-import { Bench } from "../../testing/harness.ts";
+import { Harness } from "../../testing/harness.ts";
 import { analysisRun, jobMetric, metric } from "../../testing/builders.ts";
-import { refusal } from "../../testing/memory-api.ts";
+import { errorReply } from "../../testing/memory-api.ts";
 
 const { uid } = analysisRun().metadata;
 afterEach(() => void jest.restoreAllMocks());
 
 /** Makes passes, with the clock standing still, until each metric has a Job on record. */
-async function launch(bench: Bench): Promise<Bench> {
+async function launch(harness: Harness): Promise<Harness> {
   const launched = () =>
-    bench.run.status?.metricResults?.filter(({ measurements }) => measurements?.at(-1)?.phase === "Running");
+    harness.run.status?.metricResults?.filter(
+      ({ measurements }) => measurements?.at(-1)?.phase === "Running",
+    );
   for (;;) {
-    const woken = bench.woken();
-    await bench.pass();
-    if (launched()?.length === bench.run.spec.metrics.length) return bench;
+    const woken = harness.woken();
+    await harness.pass();
+    if (launched()?.length === harness.run.spec.metrics.length) return harness;
     await woken;
   }
 }
 
 const running = (spec: Partial<AnalysisRunSpec> = {}) =>
-  launch(new Bench({ metrics: [jobMetric()], ...spec }));
-const namesOf = ({ jobs }: Bench) => jobs.map(({ metadata }) => metadata.name.replace(`${uid}.`, ""));
+  launch(new Harness({ metrics: [jobMetric()], ...spec }));
+const namesOf = ({ jobs }: Harness) => jobs.map(({ metadata }) => metadata.name.replace(`${uid}.`, ""));
 
-function end(bench: Bench, type: "Complete" | "Failed", job = bench.jobs.at(-1)!): void {
-  bench.api.apply(Job, job.metadata, { status: { conditions: [{ type, status: "True" }] } });
+function end(harness: Harness, type: "Complete" | "Failed", job = harness.jobs.at(-1)!): void {
+  harness.api.apply(Job, job.metadata, { status: { conditions: [{ type, status: "True" }] } });
 }
 
-function wait(bench: Bench, reason: string, list = "containerStatuses"): void {
-  bench.api.apply(
+function wait(harness: Harness, reason: string, list = "containerStatuses"): void {
+  harness.api.apply(
     Pod,
     { namespace: "shop", name: "smoke-x" },
     {
       metadata: {
-        labels: bench.jobs[0]?.spec?.template.metadata?.labels,
-        ownerReferences: [controllerReference(bench.jobs[0]!)],
+        labels: harness.jobs[0]?.spec?.template.metadata?.labels,
+        ownerReferences: [controllerReference(harness.jobs[0]!)],
       },
       spec: { containers: [] },
       status: { [list]: [{ name: "test", state: { waiting: { reason, message: "no such image" } } }] },
@@ -43,9 +45,9 @@ function wait(bench: Bench, reason: string, list = "containerStatuses"): void {
 }
 
 test("creates a Job that the run owns, and writes nothing while it runs", async () => {
-  const bench = await running();
+  const harness = await running();
   const labels = { "analysisrun.argoproj.io/uid": uid };
-  expect(bench.jobs).toMatchObject([
+  expect(harness.jobs).toMatchObject([
     {
       metadata: {
         name: `${uid}.smoke.1`,
@@ -60,58 +62,58 @@ test("creates a Job that the run owns, and writes nothing while it runs", async 
       spec: { backoffLimit: 0, template: { metadata: { labels } } },
     },
   ]);
-  expect(bench.result?.measurements?.[0]?.metadata).toEqual({
+  expect(harness.result?.measurements?.[0]?.metadata).toEqual({
     "job-name": `${uid}.smoke.1`,
     "job-namespace": "shop",
   });
 
-  wait(bench, "ContainerCreating");
-  bench.now += 60_000;
-  expect(await bench.pass()).toMatchObject({ wrote: false });
+  wait(harness, "ContainerCreating");
+  harness.now += 60_000;
+  expect(await harness.pass()).toMatchObject({ wrote: false });
 });
 
 test.each([
   ["Complete", "Successful"],
   ["Failed", "Failed"],
 ] as const)("a Job that is %s makes the run %s, whatever the conditions", async (type, phase) => {
-  const bench = await running({ metrics: [jobMetric({ successCondition: "false" })] });
-  end(bench, type);
-  await bench.pass();
-  expect([bench.run.status?.phase, namesOf(bench)]).toEqual([phase, ["smoke.1"]]);
+  const harness = await running({ metrics: [jobMetric({ successCondition: "false" })] });
+  end(harness, type);
+  await harness.pass();
+  expect([harness.run.status?.phase, namesOf(harness)]).toEqual([phase, ["smoke.1"]]);
 });
 
 test.each([
   ["Complete", { successful: 1 }, undefined],
   ["Failed", { failed: 1 }, "Metric assessed Failed due to failed (1) > failureLimit (0)"],
 ] as const)("a run with only a dry-run Job succeeds when that is %s", async (type, tally, message) => {
-  const bench = await running({ dryRun: [{ metricName: ".*" }] });
-  end(bench, type);
-  await bench.pass();
-  const { phase, runSummary, dryRunSummary } = bench.run.status!;
+  const harness = await running({ dryRun: [{ metricName: ".*" }] });
+  end(harness, type);
+  await harness.pass();
+  const { phase, runSummary, dryRunSummary } = harness.run.status!;
   expect([phase, runSummary, dryRunSummary]).toEqual(["Successful", {}, { count: 1, ...tally }]);
-  expect([bench.result?.dryRun, bench.result?.message]).toEqual([true, message]);
+  expect([harness.result?.dryRun, harness.result?.message]).toEqual([true, message]);
 });
 
 test.each([
   ["ImagePullBackOff", "containerStatuses"],
   ["InvalidImageName", "initContainerStatuses"],
 ])("%s in %s is Inconclusive", async (reason, list) => {
-  const bench = await running();
-  wait(bench, reason, list);
-  await bench.pass();
-  expect(bench.run.status?.phase).toBe("Inconclusive");
-  expect(bench.result?.message).toBe(
+  const harness = await running();
+  wait(harness, reason, list);
+  await harness.pass();
+  expect(harness.run.status?.phase).toBe("Inconclusive");
+  expect(harness.result?.message).toBe(
     `Pod smoke-x, container test has terminal error (${reason}): no such image\n`,
   );
 });
 
 describe("termination", () => {
   test("deletes the Job, and is never a success", async () => {
-    const bench = await running();
-    wait(bench, "ImagePullBackOff");
-    bench.terminate();
-    await bench.pass();
-    expect([bench.run.status?.phase, bench.result?.message, bench.jobs]).toEqual([
+    const harness = await running();
+    wait(harness, "ImagePullBackOff");
+    harness.terminate();
+    await harness.pass();
+    expect([harness.run.status?.phase, harness.result?.message, harness.jobs]).toEqual([
       "Inconclusive",
       "Metric Terminated",
       [],
@@ -119,117 +121,119 @@ describe("termination", () => {
   });
 
   test("catches a Job that is still being created", async () => {
-    const bench = new Bench({ metrics: [jobMetric()] });
-    await bench.pass();
-    bench.terminate();
-    await bench.finish();
-    expect([bench.run.status?.phase, bench.jobs]).toEqual(["Inconclusive", []]);
+    const harness = new Harness({ metrics: [jobMetric()] });
+    await harness.pass();
+    harness.terminate();
+    await harness.finish();
+    expect([harness.run.status?.phase, harness.jobs]).toEqual(["Inconclusive", []]);
   });
 
   test("catches a Job that the last owner never recorded", async () => {
-    const bench = new Bench({ metrics: [jobMetric()] });
-    await Promise.all([bench.woken(), bench.pass()]);
-    bench.changeOwner();
-    bench.terminate();
-    await bench.finish();
-    expect(bench.jobs).toEqual([]);
+    const harness = new Harness({ metrics: [jobMetric()] });
+    await Promise.all([harness.woken(), harness.pass()]);
+    harness.changeOwner();
+    harness.terminate();
+    await harness.finish();
+    expect(harness.jobs).toEqual([]);
   });
 
   test("keeps the outcome of a Job that had already ended", async () => {
-    const bench = await running();
-    end(bench, "Failed");
-    bench.terminate();
-    await bench.pass();
-    expect([bench.run.status?.phase, namesOf(bench)]).toEqual(["Failed", ["smoke.1"]]);
+    const harness = await running();
+    end(harness, "Failed");
+    harness.terminate();
+    await harness.pass();
+    expect([harness.run.status?.phase, namesOf(harness)]).toEqual(["Failed", ["smoke.1"]]);
   });
 
   test("by a failed metric is not held up by a Job that cannot be deleted", async () => {
-    const bench = await running({ metrics: [jobMetric(), jobMetric({ name: "load" })] });
-    end(bench, "Failed");
-    bench.api.failOnce(/^DELETE/, () => refusal(500, "InternalError"));
-    await bench.finish();
-    expect(bench.run.status?.phase).toBe("Failed");
+    const harness = await running({ metrics: [jobMetric(), jobMetric({ name: "load" })] });
+    end(harness, "Failed");
+    harness.api.failOnce(/^DELETE/, () => errorReply(500, "InternalError"));
+    await harness.finish();
+    expect(harness.run.status?.phase).toBe("Failed");
   });
 
   test("deletes no Job but the run's own, whatever the status names", async () => {
-    const bench = await running();
-    bench.api.apply(Job, { namespace: "bank", name: "payroll" }, {});
+    const harness = await running();
+    harness.api.apply(Job, { namespace: "bank", name: "payroll" }, {});
     const measurements = [{ phase: "Running", metadata: { "job-name": "payroll", "job-namespace": "bank" } }];
-    bench.api.apply(AnalysisRun, bench.ref, {
-      status: { metricResults: [{ ...bench.result, measurements }] },
+    harness.api.apply(AnalysisRun, harness.ref, {
+      status: { metricResults: [{ ...harness.result, measurements }] },
     });
-    bench.terminate();
-    await bench.finish();
-    expect(bench.api.list(Job, "bank")).toHaveLength(1);
+    harness.terminate();
+    await harness.finish();
+    expect(harness.api.list(Job, "bank")).toHaveLength(1);
   });
 });
 
 test("adopts the Job of a measurement that the last owner never recorded", async () => {
-  const bench = new Bench({ metrics: [jobMetric()] });
-  await Promise.all([bench.woken(), bench.pass()]);
-  bench.changeOwner();
-  expect(namesOf(await launch(bench))).toEqual(["smoke.1"]);
+  const harness = new Harness({ metrics: [jobMetric()] });
+  await Promise.all([harness.woken(), harness.pass()]);
+  harness.changeOwner();
+  expect(namesOf(await launch(harness))).toEqual(["smoke.1"]);
 });
 
 test("gives a Job each to two metrics whose names are cut alike", async () => {
   const metrics = ["read", "write"].map((kind) => jobMetric({ name: `checkout-service-smokes-${kind}` }));
-  const bench = await running({ metrics });
-  expect(namesOf(bench)).toEqual(["checkout-service-smokes.1", expect.stringMatching(/^[\da-f]{24}\.1$/)]);
+  const harness = await running({ metrics });
+  expect(namesOf(harness)).toEqual(["checkout-service-smokes.1", expect.stringMatching(/^[\da-f]{24}\.1$/)]);
 });
 
 test("believes that a Job is gone only when the API server says so", async () => {
-  const bench = await running();
-  const cached = jest.spyOn(bench.cluster, "get");
-  cached.mockResolvedValueOnce(bench.run).mockResolvedValueOnce(undefined);
-  await bench.pass();
-  bench.api.failOnce(/^GET .*jobs/, () => refusal(503, "ServiceUnavailable"));
-  await bench.pass();
-  expect(bench.result?.error).toBeUndefined();
+  const harness = await running();
+  const cached = jest.spyOn(harness.cluster, "get");
+  cached.mockResolvedValueOnce(harness.run).mockResolvedValueOnce(undefined);
+  await harness.pass();
+  harness.api.failOnce(/^GET .*jobs/, () => errorReply(503, "ServiceUnavailable"));
+  await harness.pass();
+  expect(harness.result?.error).toBeUndefined();
 
-  bench.api.remove(Job, bench.jobs[0]!.metadata);
-  await bench.pass();
-  expect(bench.result?.measurements).toMatchObject([
+  harness.api.remove(Job, harness.jobs[0]!.metadata);
+  await harness.pass();
+  expect(harness.result?.measurements).toMatchObject([
     { phase: "Error", message: `jobs.batch "${uid}.smoke.1" not found` },
   ]);
 });
 
 test("a Job that the API server refuses is an Error", async () => {
-  const bench = new Bench({ metrics: [jobMetric({ consecutiveErrorLimit: 0 })] });
-  bench.api.failOnce(/^POST/, () => refusal(422, "Invalid", "spec.template: Required value"));
-  await bench.finish();
-  expect(bench.result).toMatchObject({ phase: "Error", message: "spec.template: Required value" });
+  const harness = new Harness({ metrics: [jobMetric({ consecutiveErrorLimit: 0 })] });
+  harness.api.failOnce(/^POST/, () => errorReply(422, "Invalid", "spec.template: Required value"));
+  await harness.finish();
+  expect(harness.result).toMatchObject({ phase: "Error", message: "spec.template: Required value" });
 });
 
 test("retention deletes a metric's old Jobs, and spares another metric's", async () => {
-  const bench = await running({
+  const harness = await running({
     metrics: [jobMetric({ name: "load" }), jobMetric({ interval: "5s" })],
     measurementRetention: [{ metricName: ".*", limit: 1 }],
   });
-  end(bench, "Complete");
-  await bench.pass();
-  bench.now += 5000;
-  expect(namesOf(await launch(bench))).toEqual(["load.1", "smoke.2"]);
+  end(harness, "Complete");
+  await harness.pass();
+  harness.now += 5000;
+  expect(namesOf(await launch(harness))).toEqual(["load.1", "smoke.2"]);
 });
 
 test("puts Jobs in the namespace that the operator chose, without an owner", async () => {
   jest.replaceProperty(process, "env", { ARGO_ROLLOUTS_ANALYSIS_JOB_NAMESPACE: "probes" });
-  const bench = await running();
-  expect(bench.api.list(Job, "probes").map(({ metadata }) => metadata.ownerReferences)).toEqual([undefined]);
+  const harness = await running();
+  expect(harness.api.list(Job, "probes").map(({ metadata }) => metadata.ownerReferences)).toEqual([
+    undefined,
+  ]);
 });
 
 test("names what it cannot do: Jobs in another cluster", async () => {
   jest.replaceProperty(process, "env", { ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG: "in-cluster" });
-  const bench = new Bench({ metrics: [jobMetric()] });
-  await bench.finish();
-  expect(bench.result?.message).toMatch(/^ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported/);
+  const harness = new Harness({ metrics: [jobMetric()] });
+  await harness.finish();
+  expect(harness.result?.message).toMatch(/^ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported/);
 });
 
 test("a measurement in flight that no provider can resume is an Error", async () => {
-  const bench = await running();
+  const harness = await running();
   const metrics = [metric({ name: "smoke", provider: { kayenta: {} } })];
-  bench.api.apply(AnalysisRun, bench.ref, { spec: { metrics } });
-  await bench.pass();
-  expect(bench.result?.measurements).toMatchObject([{ phase: "Error" }]);
+  harness.api.apply(AnalysisRun, harness.ref, { spec: { metrics } });
+  await harness.pass();
+  expect(harness.result?.measurements).toMatchObject([{ phase: "Error" }]);
 });
 
 describe("an arg from a Secret", () => {
@@ -241,9 +245,9 @@ describe("an arg from a Secret", () => {
       { name: "host", value: "shop.test" },
       { name: "token", valueFrom },
     ];
-    const bench = new Bench({ metrics: [{ name: "smoke", provider }], args });
-    bench.api.apply(Secret, { namespace: "shop", name: "api" }, { data: { token: btoa("hunter2") } });
-    return bench;
+    const harness = new Harness({ metrics: [{ name: "smoke", provider }], args });
+    harness.api.apply(Secret, { namespace: "shop", name: "api" }, { data: { token: btoa("hunter2") } });
+    return harness;
   }
 
   test("reaches the containers that use it by reference", async () => {
@@ -273,15 +277,15 @@ describe("an arg from a Secret", () => {
   });
 
   test("is an Error anywhere else, and makes no Job", async () => {
-    const bench = using({ containers: [{ name: "test", workingDir: "/{{args.token}}" }] });
-    while (bench.result?.measurements === undefined) {
-      const woken = bench.woken();
-      await bench.pass();
-      if (bench.result?.measurements === undefined) await woken;
+    const harness = using({ containers: [{ name: "test", workingDir: "/{{args.token}}" }] });
+    while (harness.result?.measurements === undefined) {
+      const woken = harness.woken();
+      await harness.pass();
+      if (harness.result?.measurements === undefined) await woken;
     }
-    expect(bench.result.measurements).toMatchObject([
+    expect(harness.result.measurements).toMatchObject([
       { phase: "Error", message: expect.stringContaining('the arg "token" is from a Secret') },
     ]);
-    expect(bench.jobs).toEqual([]);
+    expect(harness.jobs).toEqual([]);
   });
 });

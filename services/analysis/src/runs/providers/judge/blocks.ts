@@ -1,10 +1,14 @@
 import { parseSeries } from "../../provider-kit/prometheus-reply.ts";
-import { askPrometheus, type ServerSettings, type ServerSurroundings } from "../../provider-kit/prometheus-client.ts";
+import {
+  queryPrometheus,
+  type ServerSettings,
+  type ServerContext,
+} from "../../provider-kit/prometheus-client.ts";
 import { type Block, type Histogram, LEAD_BLOCKS, slowRequests } from "./evidence.ts";
 import type { JudgeSettings } from "./settings.ts";
 import type { Aspect } from "./result.ts";
 
-export interface Stretch {
+export interface TimeRange {
   /** In whole seconds. */
   readonly start: number;
   readonly blocks: number;
@@ -13,8 +17,8 @@ export interface Stretch {
 /** Reads what each version did in each block. */
 export async function readAspects(
   settings: JudgeSettings,
-  { start, blocks }: Stretch,
-  surroundings: ServerSurroundings,
+  { start, blocks }: TimeRange,
+  context: ServerContext,
   signal: AbortSignal,
 ): Promise<Aspect[]> {
   const { canary, baseline, errors, latency } = settings;
@@ -30,10 +34,10 @@ export async function readAspects(
       end: String(start + blocks * step),
       step: String(step),
     };
-    const reply = await askPrometheus(
+    const reply = await queryPrometheus(
       settings as ServerSettings,
       { api: "query_range", parameters },
-      surroundings,
+      context,
       signal,
     );
 

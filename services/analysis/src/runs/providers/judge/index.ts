@@ -1,36 +1,48 @@
-import { JUDGE_PLUGIN } from "../../../templates/metric.ts";
-import type { ServerSurroundings } from "../../provider-kit/prometheus-client.ts";
-import type { Provider } from "../../provider-kit/provider.ts";
+import { lintSettings } from "../../provider-kit/lint.ts";
+import type { ServerContext } from "../../provider-kit/prometheus-client.ts";
+import type { Provider, ProviderDefinition } from "../../provider-kit/provider.ts";
 import { settingsOf } from "../../provider-kit/parse.ts";
 import { readAspects } from "./blocks.ts";
 import { judgeSettings } from "./settings.ts";
-import { verdictOn } from "./result.ts";
+import { judgeAspects } from "./result.ts";
 
-const BLOCKS_A_LOOK = 2;
+const BLOCKS_PER_CHECK = 2;
 /** In a running measurement's metadata: its phase if it were ended now. */
 const SO_FAR = "soFar";
 
-/** One measurement is a whole trial. Each look reads it from its start, so there is nothing to lose in a restart. */
-export function judge(config: unknown, surroundings: ServerSurroundings): Provider {
+/**
+ * Compares the canary with a baseline. One measurement lasts the whole duration. Each check reads Prometheus
+ * from the start of it, so a restart loses nothing.
+ */
+export const judge: ProviderDefinition = {
+  key: "slipway/judge",
+  create,
+  lint: (config, at) => lintSettings(judgeSettings, config, at),
+  conditionsAreOptional: true,
+  canBacktest: true,
+  resumes: true,
+};
+
+function create(config: unknown, context: ServerContext): Provider {
   return {
     async measure({ now, since, signal }) {
-      const settings = settingsOf(JUDGE_PLUGIN, judgeSettings, config);
+      const settings = settingsOf(judge.key, judgeSettings, config);
       const { block, duration, minRequests } = settings;
       const start = Math.floor(since / 1000);
       const plannedBlocks = Math.ceil(duration / block);
       const blocks = Math.min(Math.floor((now - start * 1000) / block), plannedBlocks);
-      const resumeAt = start * 1000 + Math.min(blocks + BLOCKS_A_LOOK, plannedBlocks) * block;
+      const resumeAt = start * 1000 + Math.min(blocks + BLOCKS_PER_CHECK, plannedBlocks) * block;
       if (blocks < 1) return { phase: "Running", message: "waiting for the first requests", resumeAt };
 
-      const aspects = await readAspects(settings, { start, blocks }, surroundings, signal);
-      const { phase, message, ratio } = verdictOn(aspects, { plannedBlocks, minRequests });
-      const said = { message, ...(ratio !== undefined && { value: ratio.toFixed(2) }) };
-      if (phase === "Failed" || blocks === plannedBlocks) return { ...said, phase };
-      return { ...said, phase: "Running", metadata: { [SO_FAR]: phase }, resumeAt };
+      const aspects = await readAspects(settings, { start, blocks }, context, signal);
+      const { phase, message, ratio } = judgeAspects(aspects, { plannedBlocks, minRequests });
+      const summary = { message, ...(ratio !== undefined && { value: ratio.toFixed(2) }) };
+      if (phase === "Failed" || blocks === plannedBlocks) return { ...summary, phase };
+      return { ...summary, phase: "Running", metadata: { [SO_FAR]: phase }, resumeAt };
     },
 
     tracker: {
-      follow: () => Promise.resolve(undefined),
+      poll: () => Promise.resolve(undefined),
       stop: ({ metadata, message = "", value = "" }) =>
         Promise.resolve({
           phase: metadata?.[SO_FAR] === "Successful" ? "Successful" : "Inconclusive",

@@ -1,11 +1,11 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { randomLcg, randomPoisson } from "d3-random";
-import { Bench } from "../../testing/harness.ts";
+import { Harness } from "../../testing/harness.ts";
 import { at, metric, T0 } from "../../testing/builders.ts";
 import { reply } from "../../testing/server.ts";
 import { measured, vendor } from "../../testing/vendor.ts";
 import { slowRequests } from "./evidence.ts";
-import { verdictOn } from "./result.ts";
+import { judgeAspects } from "./result.ts";
 
 afterEach(() => void jest.restoreAllMocks());
 
@@ -15,7 +15,8 @@ const block = (canaryBad: number, baselineBad: number, canaryAll = 1000, baselin
 });
 const silent = block(0, 45, 0);
 const times = (count: number, each: object) => Array(count).fill(each);
-const verdict = (blocks) => verdictOn([{ name: "errors", blocks }], { plannedBlocks: 60, minRequests: 1000 });
+const verdict = (blocks) =>
+  judgeAspects([{ name: "errors", blocks }], { plannedBlocks: 60, minRequests: 1000 });
 
 describe("the verdict", () => {
   test.each([
@@ -91,12 +92,12 @@ describe("the verdict", () => {
   test("wrongs at most one in twenty canaries at the tolerated rate, however load and errors swing for both", () => {
     const uniform = randomLcg(1);
     const poisson = randomPoisson.source(uniform);
-    const trial = () =>
+    const options = () =>
       Array.from({ length: 60 }, () => {
         const [load, rate] = [100 + 3000 * uniform(), 0.02 * uniform() ** 3];
         return block(poisson(1.2 * load * rate)(), poisson(9 * load * rate)(), load, 9 * load);
       });
-    const failed = Array.from({ length: 1000 }, () => verdict(trial())).filter(
+    const failed = Array.from({ length: 1000 }, () => verdict(options())).filter(
       ({ phase }) => phase === "Failed",
     );
     expect(failed.length).toBeLessThanOrEqual(50);
@@ -135,23 +136,23 @@ describe("a judged run", () => {
         index,
       );
     });
-    const bench = new Bench({
+    const harness = new Harness({
       metrics: [metric({ provider: { plugin: { "slipway/judge": { ...settings, address: url } } } })],
     });
     const starts = () => new Set(requests.map(({ body }) => new URLSearchParams(body).get("start")));
-    return { bench, starts, last: () => bench.result?.measurements?.at(-1) };
+    return { harness, starts, last: () => harness.result?.measurements?.at(-1) };
   }
 
   test("is one measurement that says how it is going, and passes when its time is up", async () => {
-    const { bench, last } = await judging(5);
-    await bench.until(() => last()?.resumeAt === at(180));
+    const { harness, last } = await judging(5);
+    await harness.until(() => last()?.resumeAt === at(180));
     expect(last()).toMatchObject({
       phase: "Running",
       startedAt: at(0),
       message: expect.stringContaining("4,000 requests"),
     });
-    await bench.finish();
-    expect(bench.result).toMatchObject({
+    await harness.finish();
+    expect(harness.result).toMatchObject({
       phase: "Successful",
       count: 1,
       measurements: [{ finishedAt: at(300), value: "1.00" }],
@@ -159,27 +160,27 @@ describe("a judged run", () => {
   });
 
   test("fails as soon as it knows", async () => {
-    const { bench } = await judging(100);
-    await bench.finish();
-    expect(bench.run.status).toMatchObject({
+    const { harness } = await judging(100);
+    await harness.finish();
+    expect(harness.run.status).toMatchObject({
       phase: "Failed",
       message: expect.stringContaining("canary errors are 20.0× baseline"),
     });
-    expect(bench.now).toBeLessThanOrEqual(T0 + 120_000);
+    expect(harness.now).toBeLessThanOrEqual(T0 + 120_000);
   });
 
   test("keeps its start through restarts, and through more Errors than are allowed in a row", async () => {
     let isUp = true;
-    const { bench, last, starts } = await judging(5, () => isUp);
+    const { harness, last, starts } = await judging(5, () => isUp);
     for (const errors of [3, 6]) {
-      await bench.until(() => last()?.phase === "Running");
-      bench.changeOwner();
+      await harness.until(() => last()?.phase === "Running");
+      harness.changeOwner();
       isUp = false;
-      await bench.until(() => bench.result?.error === errors);
+      await harness.until(() => harness.result?.error === errors);
       isUp = true;
     }
-    await bench.finish();
-    expect([bench.run.status?.phase, last()?.finishedAt, starts()]).toEqual([
+    await harness.finish();
+    expect([harness.run.status?.phase, last()?.finishedAt, starts()]).toEqual([
       "Successful",
       at(300),
       new Set([String(T0 / 1000 + 30)]),
@@ -190,11 +191,11 @@ describe("a judged run", () => {
     [1000, "Successful"],
     [10, "Inconclusive"],
   ])("terminated with %d requests a block is %s", async (all, phase) => {
-    const { bench, last } = await judging(5, undefined, all);
-    await bench.until(() => last()?.resumeAt === at(180));
-    bench.terminate();
-    await bench.finish();
-    expect(bench.run.status?.phase).toBe(phase);
+    const { harness, last } = await judging(5, undefined, all);
+    await harness.until(() => last()?.resumeAt === at(180));
+    harness.terminate();
+    await harness.finish();
+    expect(harness.run.status?.phase).toBe(phase);
   });
 
   test.each([

@@ -6,20 +6,20 @@ export interface Aspect {
   readonly blocks: readonly (Block & { readonly edge?: number })[];
 }
 
-export interface Trial {
+export interface JudgeOptions {
   readonly plannedBlocks: number;
   readonly minRequests: number;
 }
 
-export interface Verdict {
-  /** What it would be if the trial ended now. */
+export interface JudgeResult {
+  /** What it would be if the measurement ended now. */
   readonly phase: "Successful" | "Inconclusive" | "Failed";
   readonly message: string;
   /** The worst aspect's rate, as a multiple of the baseline's. */
   readonly ratio: number | undefined;
 }
 
-interface Finding {
+interface AspectResult {
   readonly isWorse: boolean;
   readonly shortfall: string | undefined;
   readonly sentence: string;
@@ -33,22 +33,30 @@ const MIN_COVERAGE = 0.5;
 /** How long a version may have been silent at the end. The newest samples may not have been scraped yet. */
 const MAX_SILENCE = { blocks: 2, share: 0.1 };
 
-export function verdictOn(aspects: readonly Aspect[], trial: Trial): Verdict {
-  const findings = aspects.map((aspect) => findingOn(aspect, ALPHA / aspects.length, trial));
-  const told = (phase: Verdict["phase"], about: readonly Finding[], opening = ""): Verdict => {
+export function judgeAspects(aspects: readonly Aspect[], options: JudgeOptions): JudgeResult {
+  const results = aspects.map((aspect) => judgeAspect(aspect, ALPHA / aspects.length, options));
+  const summarize = (
+    phase: JudgeResult["phase"],
+    about: readonly AspectResult[],
+    opening = "",
+  ): JudgeResult => {
     const ratios = about.flatMap(({ ratio }) => ratio ?? []);
     const message = opening + about.map(({ sentence }) => sentence).join("; ");
     return { phase, message, ratio: ratios.length > 0 ? Math.max(...ratios) : undefined };
   };
 
-  const worse = findings.filter(({ isWorse }) => isWorse);
-  if (worse.length > 0) return told("Failed", worse);
-  const shortfall = findings.find((finding) => finding.shortfall)?.shortfall;
+  const worse = results.filter(({ isWorse }) => isWorse);
+  if (worse.length > 0) return summarize("Failed", worse);
+  const shortfall = results.find((result) => result.shortfall)?.shortfall;
   if (shortfall) return { phase: "Inconclusive", message: shortfall, ratio: undefined };
-  return told("Successful", findings, "no regression was shown: ");
+  return summarize("Successful", results, "no regression was shown: ");
 }
 
-function findingOn({ name, blocks }: Aspect, alpha: number, { plannedBlocks, minRequests }: Trial): Finding {
+function judgeAspect(
+  { name, blocks }: Aspect,
+  alpha: number,
+  { plannedBlocks, minRequests }: JudgeOptions,
+): AspectResult {
   const evidence = evidenceAfterEach(blocks, { tolerance: TOLERANCE[name], plannedBlocks });
   // Requests tell nothing unless the other version had some at the same time.
   const compared = blocks.filter(isShared);
@@ -71,7 +79,7 @@ function findingOn({ name, blocks }: Aspect, alpha: number, { plannedBlocks, min
   const isEnough = Math.min(canary.all, baseline.all) >= minRequests && compared.length >= MIN_BLOCKS;
   return {
     ratio,
-    // The highest that it has been, so that a look which came late or failed changes nothing.
+    // The highest that it has been, so that a check which came late or failed changes nothing.
     isWorse: evidence.some((each) => each >= 1 / alpha),
     sentence: `canary ${what} are ${level} over ${counted(canary.all)} requests`,
     shortfall: isEnough
