@@ -13,7 +13,7 @@ const NAMES = Array.from({ length: MAX_ROUNDS + 8 }, (_, index) => `t${index}`);
 function setUp(templates) {
   const [api, subject] = [new MemoryApi(), experiment({ templates })];
   const { namespace } = subject.metadata;
-  const log = { info() {} };
+  const log = { info() {}, child: () => log };
   const cluster = new ClusterView({ client: api.client, bus: {}, log, kinds: CACHED_KINDS.analysis });
   const [scope, ownership] = [{ handles: () => true }, { owns: () => true }];
   const reconciler = experimentReconciler({ cluster, scope, ownership, metrics: new Registry() });
@@ -27,12 +27,14 @@ function setUp(templates) {
   return { api, namespace, pass };
 }
 
-test("more taken ReplicaSet names than a pass has rounds are worked off in two passes", async () => {
+test("more taken ReplicaSet names than a pass has rounds are handled in two passes", async () => {
   const { api, namespace, pass } = setUp(NAMES.map((name) => template(name)));
   for (const name of NAMES) api.apply(ReplicaSet, { namespace, name: `trial-${name}` }, {});
 
   expect(await pass()).toMatchObject({ phase: "Pending" });
-  expect((await pass()).templateStatuses).toMatchObject(NAMES.map((name) => ({ name, collisionCount: 1 })));
+  expect((await pass()).templateStatuses).toMatchObject(
+    NAMES.map((name) => ({ name, status: "Progressing" })),
+  );
   expect(api.list(ReplicaSet, namespace).map(({ metadata }) => metadata.name)).toEqual(
     expect.arrayContaining(NAMES.map((name) => `trial-${name}-1`)),
   );

@@ -1,11 +1,11 @@
 import { messageOf } from "@slipway/async";
+import { SecretMasker } from "@slipway/http";
 import { isConflict } from "@slipway/kube";
 import type { AnalysisRun, AnalysisRunStatus, Measurement, Metric } from "@slipway/resources";
 import { fillArgs, type SecretValues } from "../templates/args.ts";
 import type { MeasureResponse, Provider, ProviderContext } from "./provider-kit/provider.ts";
 import { createProvider, providerOf } from "./providers/index.ts";
-import { redacted } from "./redact.ts";
-import type { Report } from "./report.ts";
+import { type Report, sanitized } from "./report.ts";
 import { inFlight, nextOrdinal, resultOf, unfinishedSince } from "./results.ts";
 import { isTransient } from "./transient.ts";
 
@@ -23,13 +23,13 @@ export class Measurer {
   readonly #inputs: MeasurerInputs;
   readonly #ports: MeasurerPorts;
   readonly #clock: () => number;
-  readonly #secrets: Set<string>;
+  readonly #masker: SecretMasker;
 
   constructor(inputs: MeasurerInputs, ports: MeasurerPorts, clock = (): number => Date.now()) {
     this.#inputs = inputs;
     this.#ports = ports;
     this.#clock = clock;
-    this.#secrets = new Set(inputs.secrets.values());
+    this.#masker = new SecretMasker([...inputs.secrets.values()]);
   }
 
   /** Takes the measurement that comes next after `status`. It never throws: an error gives the phase Error. */
@@ -92,7 +92,7 @@ export class Measurer {
   #contextOf({ name }: Metric): ProviderContext {
     const { cluster, env, secretNamespace } = this.#ports;
     const markSecret = (secret: string): string => {
-      this.#secrets.add(secret);
+      this.#masker.add(secret);
       return secret;
     };
     return { run: this.#inputs.run, metricName: name, cluster, env, secretNamespace, markSecret };
@@ -107,7 +107,7 @@ export class Measurer {
   }
 
   #report({ name }: Metric, fields: Omit<Report, "metricName" | "receivedAt">): Report {
-    return redacted({ ...fields, metricName: name, receivedAt: this.#clock() }, this.#secrets);
+    return sanitized({ ...fields, metricName: name, receivedAt: this.#clock() }, this.#masker);
   }
 }
 

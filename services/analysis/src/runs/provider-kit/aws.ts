@@ -1,8 +1,9 @@
 import type { fromNodeProviderChain } from "@aws-sdk/credential-providers";
 import { abortable, messageOf } from "@slipway/async";
+import type { HttpRequest } from "@slipway/http";
 import { AwsV4Signer } from "aws4fetch";
 import { LRUCache } from "lru-cache";
-import type { HttpRequest, Send } from "./http.ts";
+import type { Send } from "./http.ts";
 import type { ProviderContext } from "./provider.ts";
 
 export interface Signing {

@@ -1,9 +1,6 @@
-import { childSignal, messageOf } from "@slipway/async";
-import { type HttpRequest, send } from "@slipway/http";
+import { childSignal, messageOf, retry, type RetryPolicy } from "@slipway/async";
+import { type HttpRequest, RateLimitedError, retryAfterMs, send } from "@slipway/http";
 import type { StringMap } from "@slipway/resources";
-import { askedWaitMs, patiently, Throttled } from "./throttling.ts";
-
-export { basicAuthorization, credentialsIn, type HttpRequest } from "@slipway/http";
 
 export interface HttpReply {
   readonly status: number;
@@ -24,27 +21,39 @@ export const JSON_CONTENT = { "content-type": "application/json" };
 export const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 export const MAX_TIMEOUT_SECONDS = 600;
 
-/**
- * Runs `talk` under one deadline, which covers every request that it sends and the reading of every reply. After a
- * 429 it waits, and runs it anew.
- */
-export function exchange<T>(options: ExchangeOptions, talk: (send: Send) => Promise<T>): Promise<T> {
-  return patiently(options.signal, async () => {
+const RATE_LIMIT_MINUTES = 5;
+const RATE_LIMIT_POLICY: RetryPolicy = {
+  isRetryable: (error) => error instanceof RateLimitedError,
+  backoff: (state) => Math.max(state.retryAfterMs ?? state.elapsedMs, 1000),
+  maxElapsedMs: RATE_LIMIT_MINUTES * 60_000,
+};
+
+/** A rate limit says nothing about the release, so it becomes an Error only once it has lasted for minutes. */
+export function retryWhileRateLimited<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
+  return retry(attempt, RATE_LIMIT_POLICY, signal).catch((cause: unknown) => {
+    if (!(cause instanceof RateLimitedError)) throw cause;
+    throw new Error(`rate limited for more than ${RATE_LIMIT_MINUTES} minutes`, { cause });
+  });
+}
+
+/** Runs `attempt` under one deadline for all the requests that it sends. After a 429 it waits, and starts again. */
+export function exchange<T>(options: ExchangeOptions, attempt: (send: Send) => Promise<T>): Promise<T> {
+  return retryWhileRateLimited(options.signal, async () => {
     const timeoutMs = Math.min(options.timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000;
     const { signal, abort } = childSignal(options.signal, timeoutMs);
-    const sending = { insecure: options.insecure ?? false, maxBytes: MAX_REPLY_BYTES, signal };
+    const sendOptions = { insecure: options.insecure ?? false, maxBytes: MAX_REPLY_BYTES, signal };
 
-    async function sendInTime(request: HttpRequest): Promise<HttpReply> {
-      const { status, ok, headers, body } = await send(request, sending).catch((cause: unknown) => {
+    async function sendOne(request: HttpRequest): Promise<HttpReply> {
+      const { status, ok, headers, body } = await send(request, sendOptions).catch((cause: unknown) => {
         // The URL as it was written: in a normalised one, a secret might no longer be recognised.
         throw new Error(`${request.method} "${request.url}": ${messageOf(cause)}`, { cause });
       });
-      if (status === 429) throw new Throttled(askedWaitMs(headers, Date.now()));
+      if (status === 429) throw new RateLimitedError("rate limited", retryAfterMs(headers, Date.now()));
       return { status, ok, body };
     }
 
     try {
-      return await talk(sendInTime);
+      return await attempt(sendOne);
     } finally {
       abort();
     }
@@ -52,7 +61,7 @@ export function exchange<T>(options: ExchangeOptions, talk: (send: Send) => Prom
 }
 
 /** An address with a path added, whether or not it ends in a slash. */
-export function below(address: string, path: string): string {
+export function joinUrl(address: string, path: string): string {
   return address.trim().replace(/\/$/, "") + path;
 }
 

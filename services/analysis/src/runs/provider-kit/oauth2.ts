@@ -1,6 +1,7 @@
+import { basicAuthorization } from "@slipway/http";
 import type { StringMap, WebMetric } from "@slipway/resources";
 import { z } from "zod";
-import { basicAuthorization, type HttpReply, type Send } from "./http.ts";
+import type { HttpReply, Send } from "./http.ts";
 import { parseJson } from "./parse.ts";
 
 type OAuth2 = NonNullable<WebMetric["authentication"]>["oauth2"];

@@ -1,6 +1,7 @@
+import { basicAuthorization, credentialsIn } from "@slipway/http";
 import type { PrometheusMetric, StringMap } from "@slipway/resources";
 import { isWorkspace, signed } from "./aws.ts";
-import { basicAuthorization, credentialsIn, exchange, headersOf, type HttpReply, type Send } from "./http.ts";
+import { exchange, headersOf, type HttpReply, type Send } from "./http.ts";
 import { oauth2Headers } from "./oauth2.ts";
 import type { ProviderContext } from "./provider.ts";
 

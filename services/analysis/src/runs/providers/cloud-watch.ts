@@ -1,4 +1,5 @@
 import type { End } from "@slipway/expr";
+import { RateLimitedError } from "@slipway/http";
 import { z } from "zod";
 import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
 import { formatSpaced } from "../provider-kit/format.ts";
@@ -6,7 +7,6 @@ import { regionOf, signed } from "../provider-kit/aws.ts";
 import { exchange, type HttpReply } from "../provider-kit/http.ts";
 import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
 import { duration, parseJson, replyOf, settingsOf } from "../provider-kit/parse.ts";
-import { Throttled } from "../provider-kit/throttling.ts";
 
 const TIMEOUT_SECONDS = 30;
 const MAX_PAGES = 20;
@@ -199,6 +199,6 @@ function pageIn({ ok, status, body }: HttpReply): Page {
   const { __type: type = "", message, Message } = errorReply.safeParse(parseJson(body)).data ?? {};
   const code = type.slice(type.lastIndexOf("#") + 1);
   // AWS throttles with a 400.
-  if (code.startsWith("Throttling")) throw new Throttled();
+  if (code.startsWith("Throttling")) throw new RateLimitedError("rate limited");
   throw new Error(`CloudWatch answered ${status} ${code}: ${message ?? Message ?? body}`);
 }

@@ -1,11 +1,12 @@
 import { messageOf } from "@slipway/async";
 import type { Result } from "@slipway/expr";
+import type { HttpRequest } from "@slipway/http";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { z } from "zod";
 import { outcomeForSeries, pointsOf, severalSeriesError } from "../provider-kit/several-series.ts";
 import { formatFloat, formatFloats } from "../provider-kit/format.ts";
 import { secretAddress, readAccount } from "../provider-kit/accounts.ts";
-import { below, exchange, type HttpRequest, JSON_CONTENT } from "../provider-kit/http.ts";
+import { exchange, joinUrl, JSON_CONTENT } from "../provider-kit/http.ts";
 import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
 import { duration, replyOf, settingsOf } from "../provider-kit/parse.ts";
 
@@ -84,7 +85,7 @@ function create(config: unknown, context: ProviderContext): Provider {
       const { status, body } = await exchange(
         { timeoutSeconds: settings.requestTimeout / 1000, signal },
         (send) =>
-          send({ ...request, url: below(address, request.url), headers: { ...JSON_CONTENT, ...headers } }),
+          send({ ...request, url: joinUrl(address, request.url), headers: { ...JSON_CONTENT, ...headers } }),
       );
       if (status === 401 || status === 403)
         throw new Error(`received authentication error response code: ${status} ${body}`);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { outcomeFor } from "../provider-kit/conditions.ts";
-import { below, exchange } from "../provider-kit/http.ts";
+import { exchange, joinUrl } from "../provider-kit/http.ts";
 import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 import { replyOf, settingsOf } from "../provider-kit/parse.ts";
 import { severalSeriesError } from "../provider-kit/several-series.ts";
@@ -28,7 +28,7 @@ function create(config: unknown): Provider {
   return {
     async measure({ conditions, now, signal }) {
       // The query is a query string already, which a manifest may have spread over several lines.
-      const url = below(address, `/render?${query.replace(/\s/g, "").replaceAll("#", "%23")}&format=json`);
+      const url = joinUrl(address, `/render?${query.replace(/\s/g, "").replaceAll("#", "%23")}&format=json`);
       const { status, body } = await exchange({ timeoutSeconds: TIMEOUT_SECONDS, signal }, (send) =>
         send({ method: "GET", url, headers: {} }),
       );

@@ -1,16 +1,20 @@
 import { MetricProviderServiceService } from "@slipway/api/provider";
 import { childSignal, messageOf } from "@slipway/async";
-import { checkedAddresses, checkHost } from "@slipway/http";
+import { checkedAddresses, checkHost, RateLimitedError } from "@slipway/http";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { ChannelCredentials, ClientError, createChannel, createClient, Metadata, Status } from "nice-grpc";
 import { z } from "zod";
 import { outcomeFor } from "../provider-kit/conditions.ts";
 import { emptyJsonResults } from "../provider-kit/empty-results.ts";
 import { formatJson } from "../provider-kit/format.ts";
-import { headersOf, MAX_REPLY_BYTES, MAX_TIMEOUT_SECONDS } from "../provider-kit/http.ts";
+import {
+  headersOf,
+  MAX_REPLY_BYTES,
+  MAX_TIMEOUT_SECONDS,
+  retryWhileRateLimited,
+} from "../provider-kit/http.ts";
 import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
 import { duration, parseJson, settingsOf } from "../provider-kit/parse.ts";
-import { patiently, Throttled } from "../provider-kit/throttling.ts";
 
 /** The last measurement is always stored, and a run that is too large could not store its result. */
 const MAX_METADATA_BYTES = 4096;
@@ -49,7 +53,7 @@ function create(
         ordinal,
         time: new Date(now),
       };
-      const { resultJson, message, metadata } = await patiently(signal, async () => {
+      const { resultJson, message, metadata } = await retryWhileRateLimited(signal, async () => {
         const security = plaintext ? ChannelCredentials.createInsecure() : ChannelCredentials.createSsl();
         const channel = createChannel(await targetOf(address), security, {
           "grpc.default_authority": address,
@@ -62,7 +66,7 @@ function create(
           const options = { signal: call.signal, metadata: Metadata(headersOf(headers)) };
           return await createClient(MetricProviderServiceService, channel).measure(request, options);
         } catch (error) {
-          if (isThrottling(error)) throw new Throttled();
+          if (isRateLimit(error)) throw new RateLimitedError("rate limited");
           const cause = error instanceof ClientError ? `${Status[error.code]}: ${error.details}` : undefined;
           throw new Error(
             `${address}: ${cause ?? messageOf(call.signal.aborted ? call.signal.reason : error)}`,
@@ -117,7 +121,7 @@ function limitSize(metadata: StringMap): StringMap {
 }
 
 /** gRPC gives the same code to a reply that is too large, and tells the two apart only in words. */
-function isThrottling(error: unknown): boolean {
+function isRateLimit(error: unknown): boolean {
   return (
     error instanceof ClientError &&
     error.code === Status.RESOURCE_EXHAUSTED &&

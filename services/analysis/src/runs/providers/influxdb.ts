@@ -4,7 +4,7 @@ import { z } from "zod";
 import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
 import { formatSpaced } from "../provider-kit/format.ts";
 import { type AccountContext, readAccount } from "../provider-kit/accounts.ts";
-import { below, exchange, JSON_CONTENT } from "../provider-kit/http.ts";
+import { exchange, joinUrl, JSON_CONTENT } from "../provider-kit/http.ts";
 import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 import { settingsOf } from "../provider-kit/parse.ts";
 
@@ -27,7 +27,7 @@ function create(config: unknown, context: AccountContext): Provider {
       const account = await readAccount(profile || DEFAULT_SECRET, context);
       const request = {
         method: "POST",
-        url: below(
+        url: joinUrl(
           account.address("address"),
           `/api/v2/query?org=${encodeURIComponent(account.required("org"))}`,
         ),

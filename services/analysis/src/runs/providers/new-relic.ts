@@ -1,4 +1,5 @@
 import type { End, NewRelicRow } from "@slipway/expr";
+import { RateLimitedError } from "@slipway/http";
 import { z } from "zod";
 import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
 import { formatJson } from "../provider-kit/format.ts";
@@ -7,7 +8,6 @@ import { documentWith } from "../provider-kit/empty-results.ts";
 import { exchange, JSON_CONTENT } from "../provider-kit/http.ts";
 import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 import { replyOf, settingsOf } from "../provider-kit/parse.ts";
-import { Throttled } from "../provider-kit/throttling.ts";
 
 const DEFAULT_SECRET = "newrelic";
 /** Added to the query's own timeout, so that New Relic's error arrives before ours. */
@@ -63,7 +63,7 @@ function create(config: unknown, context: AccountContext): Provider {
         if (!ok) throw new Error(`received non 2xx response code: ${status} ${body}`);
         const { errors, data } = replyOf("New Relic", reply, body);
         if (errors?.some(({ extensions }) => extensions?.errorClass === "TOO_MANY_REQUESTS"))
-          throw new Throttled();
+          throw new RateLimitedError("rate limited");
         if (errors?.length) throw new Error(errors.map(({ message }) => message).join(", "));
         const results = data?.actor?.account?.nrql?.results;
         if (!results) throw new Error("the reply is partial: it has neither results nor errors");

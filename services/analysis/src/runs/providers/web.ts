@@ -1,12 +1,13 @@
 import { messageOf } from "@slipway/async";
 import { compileJsonPath } from "@slipway/expr";
+import type { HttpRequest } from "@slipway/http";
 import type { WebMetric } from "@slipway/resources";
 import { usesArg } from "../../templates/args.ts";
 import { outcomeFor } from "../provider-kit/conditions.ts";
 import { emptyJsonResults } from "../provider-kit/empty-results.ts";
 import { lintExpression } from "../provider-kit/lint.ts";
 import { formatJson } from "../provider-kit/format.ts";
-import { exchange, headersOf, type HttpRequest } from "../provider-kit/http.ts";
+import { exchange, headersOf } from "../provider-kit/http.ts";
 import { parseJson } from "../provider-kit/parse.ts";
 import { oauth2Headers } from "../provider-kit/oauth2.ts";
 import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";

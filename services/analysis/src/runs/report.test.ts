@@ -1,7 +1,9 @@
 import { expect, test } from "@jest/globals";
+import { SecretMasker } from "@slipway/http";
 import type { MeasureResponse } from "./provider-kit/provider.ts";
-import type { Report } from "./report.ts";
-import { redacted } from "./redact.ts";
+import { type Report, sanitized } from "./report.ts";
+
+const masked = (report: Report, secrets: string[]) => sanitized(report, new SecretMasker(secrets));
 
 const report = (response: Partial<MeasureResponse>): Report => ({
   metricName: "rate",
@@ -21,12 +23,12 @@ test.each<[string, string[], string, string]>([
   ["when it contains another", ["abc", "abcdef"], "abcdef", "*****"],
   ["not at all when it is empty", ["", "\n"], "plain text", "plain text"],
 ])("hides a secret %s", (_name, secrets, message, expected) => {
-  expect(redacted(report({ message }), secrets).response.message).toBe(expected);
+  expect(masked(report({ message }), secrets).response.message).toBe(expected);
 });
 
 test("covers values and metadata, but not the way back to a Job", () => {
   const response = { value: "a", metadata: { "key-a": "a" }, locator: { "job-name": "a" } };
-  expect(redacted({ ...report(response), metricMetadata: { query: "a" } }, ["a"])).toMatchObject({
+  expect(masked({ ...report(response), metricMetadata: { query: "a" } }, ["a"])).toMatchObject({
     metricMetadata: { query: "*****" },
     response: { value: "*****", metadata: { "key-*****": "*****" }, locator: { "job-name": "a" } },
   });
@@ -34,7 +36,7 @@ test("covers values and metadata, but not the way back to a Job", () => {
 
 test("shortens a long text without leaving half a secret at the cut", () => {
   const value = `${"x".repeat(8187)}s3cret-token${"y".repeat(100)}`;
-  expect(redacted(report({ value }), ["s3cret-token"]).response.value).toBe(
+  expect(masked(report({ value }), ["s3cret-token"]).response.value).toBe(
     `${"x".repeat(8187)}*****… (100 more characters)`,
   );
 });
