@@ -1,14 +1,14 @@
 // The chart's copy of what the sandbox installs too. Its templates replace the words between at signs.
 import { rmSync } from "node:fs";
-import { natsPermissions } from "@slipway/bus/rights";
-import { SERVICE_NAMES } from "@slipway/resources";
 import {
   admissionManifests,
   clusterSecretAccess,
   crdManifests,
+  natsPermissions,
   serviceAccess,
   shadowAccess,
-} from "@slipway/resources/install";
+} from "@slipway/install";
+import { SERVICE_NAMES } from "@slipway/resources";
 import { stringify } from "yaml";
 import { z } from "zod";
 import { chartValues } from "./chart-values.ts";

@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import { Gateway, GatewayClass, HTTPRoute, Pod, Rollout, TraefikService } from "@slipway/resources";
+import { Pod, Rollout } from "@slipway/resources";
 import { ensureTools } from "@slipway/sandbox";
+import { Gateway, GatewayClass, HTTPRoute } from "../../packages/routers/src/gateway-api/kinds.ts";
+import { TraefikService } from "../../packages/routers/src/traefik.ts";
 import { backend, gatewayCanary, headerStep } from "../support/gateway-api.ts";
 import { App, describeWithCorpus, launch, podTemplate, rolloutManifest, shared } from "../support/index.ts";
 import { servePods } from "./support/backends.ts";

@@ -1,6 +1,6 @@
 // The chart against a real API server. test/cluster runs it.
 import { beforeAll, expect, test } from "@jest/globals";
-import { accessManifests, admissionManifests } from "@slipway/resources/install";
+import { accessManifests, admissionManifests } from "@slipway/install";
 import { parseAllDocuments } from "yaml";
 import { Scrapers } from "../../packages/service/src/scrapers.ts";
 import {

@@ -5,6 +5,7 @@ import { Connection } from "@slipway/api";
 import { Heartbeat, ResourceEvent, ResourceServiceService } from "@slipway/api/gateway";
 import { Bus, stateSubject, streamOf } from "@slipway/bus";
 import { type Change, ClusterView } from "@slipway/cluster";
+import { PUBLISHED_KINDS } from "@slipway/install/kinds";
 import { KubeClient, listWatch, type WatchStep } from "@slipway/kube";
 import {
   ClusterAnalysisTemplate,
@@ -13,7 +14,6 @@ import {
   Lease,
   Pod,
   PodTemplate,
-  PUBLISHED_KINDS,
   Secret,
 } from "@slipway/resources";
 import { headers } from "nats";

@@ -11,7 +11,7 @@ import {
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { EndpointSlice, isPodReady, Job, Pod, Service } from "@slipway/resources";
-import { crdManifests } from "@slipway/resources/install";
+import { crdManifests } from "@slipway/install";
 import { readSandbox } from "@slipway/sandbox";
 import {
   describeWithSandbox,

@@ -2,7 +2,7 @@
 import { gzipSync } from "node:zlib";
 import { beforeAll, expect, test } from "@jest/globals";
 import { apiVersionOf, Rollout } from "@slipway/resources";
-import { crdManifests } from "@slipway/resources/install";
+import { crdManifests } from "@slipway/install";
 import { SAMPLES } from "../../services/analysis/src/pod-template/testing/samples.ts";
 import { selector, template } from "../../services/analysis/src/pod-template/testing/templates.ts";
 import {

@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { Bus } from "@slipway/bus";
 import { ClusterView } from "@slipway/cluster";
-import { PodTemplate, PUBLISHED_KINDS } from "@slipway/resources";
+import { PUBLISHED_KINDS } from "@slipway/install/kinds";
+import { PodTemplate } from "@slipway/resources";
 import { pino } from "pino";
 import {
   App,

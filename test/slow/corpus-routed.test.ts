@@ -1,15 +1,11 @@
 // Argo Rollouts' examples that name a router, read in place from SLIPWAY_CORPUS.
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import {
-  Experiment,
-  Ingress,
-  Rollout,
-  ROUTER_FEATURES,
-  TrafficSplit,
-  VirtualService,
-} from "@slipway/resources";
+import { Experiment, Ingress, Rollout } from "@slipway/resources";
+import { ROUTERS } from "@slipway/routers";
 import { parseAllDocuments } from "yaml";
+import { VirtualService } from "../../packages/routers/src/istio/kinds.ts";
+import { TrafficSplit } from "../../packages/routers/src/smi.ts";
 import { describeWithCorpus, eventually, inCorpus, shared } from "../support/index.ts";
 
 const example = (file) => inCorpus("argo-rollouts", "examples", file);
@@ -115,7 +111,7 @@ describeWithCorpus("Argo Rollouts' routed examples", () => {
     const { status } = await ns.expectToReach(Rollout, name, { status: { phase: "Degraded" } });
     const { message } = status.conditions.find(({ type }) => type === "InvalidSpec");
     expect(message).toContain(`trafficRouting.${router}`);
-    expect(message).toContain(Object.keys(ROUTER_FEATURES).join(", "));
+    expect(message).toContain(ROUTERS.map(({ name }) => name).join(", "));
   });
 
   test("are all covered", () => {

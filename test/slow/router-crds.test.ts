@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { Rollout, TrafficSplit } from "@slipway/resources";
+import { Rollout } from "@slipway/resources";
 import { parse } from "yaml";
+import { TrafficSplit } from "../../packages/routers/src/smi.ts";
 import { App, describeWithCorpus, inCorpus, ownSandbox, rolloutManifest } from "../support/index.ts";
 
 describeWithCorpus("a cluster without a router's CRD", () => {

@@ -3,7 +3,6 @@ import { afterAll, expect, test } from "@jest/globals";
 import {
   AnalysisTemplate,
   Application,
-  HTTPRoute,
   KARGO,
   Rollout,
   Secret,
@@ -12,6 +11,7 @@ import {
   TrafficTarget,
   Warehouse,
 } from "@slipway/resources";
+import { HTTPRoute } from "../../packages/routers/src/gateway-api/kinds.ts";
 import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
 import { accountWith } from "../support/accounts.ts";
 import { backend, gatewayCanary } from "../support/gateway-api.ts";

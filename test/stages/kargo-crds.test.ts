@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { KARGO_GROUP } from "@slipway/resources";
-import { crdManifests } from "@slipway/resources/install";
+import { crdManifests } from "@slipway/install";
 import { parseAllDocuments } from "yaml";
 import { createProject, describeWithCorpus, inCorpus, shared } from "../support/index.ts";
 

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect } from "@jest/globals";
 import { Connection } from "@slipway/api";
 import { ShadowServiceService } from "@slipway/api/shadow";
 import { DEFAULT_NAMESPACE } from "@slipway/resources";
-import { shadowAccess } from "@slipway/resources/install";
+import { shadowAccess } from "@slipway/install";
 import { layoutOf } from "../../packages/sandbox/src/cluster/layout.ts";
 import { readPlan } from "../../packages/sandbox/src/cluster/plan.ts";
 import { processSpecs, specsNamed } from "../../packages/sandbox/src/cluster/processes.ts";

@@ -1,4 +1,4 @@
-import { GATEWAY_API_PLUGIN } from "@slipway/resources";
+import { GATEWAY_API_PLUGIN } from "../../packages/routers/src/gateway-api/settings.ts";
 
 export const backend = (name: string, more = {}) => ({ name, port: 80, ...more });
 

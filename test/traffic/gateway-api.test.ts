@@ -1,15 +1,13 @@
 import { expect, test } from "@jest/globals";
+import { ReplicaSet, Rollout, SCALE_DOWN_DEADLINE_ANNOTATION } from "@slipway/resources";
 import {
   Gateway,
   GatewayClass,
   GRPCRoute,
   HTTPRoute,
-  ReplicaSet,
-  Rollout,
-  SCALE_DOWN_DEADLINE_ANNOTATION,
   TCPRoute,
   TLSRoute,
-} from "@slipway/resources";
+} from "../../packages/routers/src/gateway-api/kinds.ts";
 import { backend, gatewayCanary, headerStep } from "../support/gateway-api.ts";
 import {
   App,

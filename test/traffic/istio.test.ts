@@ -1,6 +1,5 @@
 import { expect, test } from "@jest/globals";
 import {
-  DestinationRule,
   Experiment,
   INSTANCE_ID_LABEL,
   MANAGED_BY_ANNOTATION,
@@ -9,8 +8,8 @@ import {
   ReplicaSet,
   Rollout,
   Service,
-  VirtualService,
 } from "@slipway/resources";
+import { DestinationRule, VirtualService } from "../../packages/routers/src/istio/kinds.ts";
 import { recordStates, writesOfIdlePasses } from "../support/history.ts";
 import {
   App,

@@ -1,5 +1,7 @@
 import { expect, test } from "@jest/globals";
-import { Rollout, TraefikService, TrafficSplit } from "@slipway/resources";
+import { Rollout } from "@slipway/resources";
+import { TrafficSplit } from "../../packages/routers/src/smi.ts";
+import { TraefikService } from "../../packages/routers/src/traefik.ts";
 import { App, describeWithCorpus, eventually, rolloutManifest, shared } from "../support/index.ts";
 
 const routedBy = (trafficRouting) => ({

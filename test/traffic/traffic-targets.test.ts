@@ -3,18 +3,18 @@ import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { collectionPath, currentVersion } from "@slipway/kube";
 import {
   controllerReference,
-  ReplicaSet,
   EndpointSlice,
+  INSTANCE_ID_LABEL,
   type Kind,
   Pod,
-  POD_LABELS_PLUGIN,
-  Rollout,
-  INSTANCE_ID_LABEL,
   POD_HASH_LABEL,
+  ReplicaSet,
+  Rollout,
   Service,
   TRAFFIC_LABEL,
   TrafficTarget,
 } from "@slipway/resources";
+import { POD_LABELS_PLUGIN } from "@slipway/routers";
 import {
   describeWithSandbox,
   eventually,

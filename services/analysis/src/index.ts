@@ -4,9 +4,10 @@ import { RunServiceService } from "@slipway/api/analysis-runs";
 import { ShadowServiceService } from "@slipway/api/shadow";
 import { RouteServiceService } from "@slipway/api/traffic";
 import { ExplainServiceService } from "@slipway/api/why";
+import { CACHED_KINDS } from "@slipway/install/kinds";
 import { loadCredentials } from "@slipway/kube";
 import { Notifier, notifySettings } from "@slipway/notify";
-import { AnalysisRun, CACHED_KINDS, Experiment } from "@slipway/resources";
+import { AnalysisRun, Experiment } from "@slipway/resources";
 import {
   addressOf,
   callerSettings,

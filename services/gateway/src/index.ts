@@ -10,8 +10,9 @@ import { TimelineServiceService } from "@slipway/api/timeline";
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { WhyServiceService } from "@slipway/api/why";
 import { sleep } from "@slipway/async";
+import { CACHED_KINDS } from "@slipway/install/kinds";
 import { loadCredentials } from "@slipway/kube";
-import { ARGO_CD_KINDS, CACHED_KINDS, type Kind } from "@slipway/resources";
+import { ARGO_CD_KINDS, type Kind } from "@slipway/resources";
 import {
   addressOf,
   argoCdSettings,

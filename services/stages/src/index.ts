@@ -1,16 +1,17 @@
+import { CACHED_KINDS } from "@slipway/install/kinds";
 import { Notifier } from "@slipway/notify";
-import { ARGOCD_COMMENTER, CACHED_KINDS, KARGO_CONTROLLER } from "@slipway/resources";
+import { ARGOCD_COMMENTER, KARGO_CONTROLLER } from "@slipway/resources";
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
 import { serveApi } from "./api/index.ts";
+import { abandonedSyncControllers } from "./reconcilers/abandoned-syncs/index.ts";
 import { freightControllers } from "./reconcilers/freight/index.ts";
 import { configureReporting, reportingReconcilers } from "./reconcilers/github-reporting/index.ts";
 import { announcing, STAGE_AUDIENCE } from "./reconcilers/notifications/index.ts";
 import { projectControllers } from "./reconcilers/projects/index.ts";
 import { promotionControllers } from "./reconcilers/promotions/index.ts";
-import { stagesSettings } from "./settings.ts";
 import { stageControllers } from "./reconcilers/stages/index.ts";
-import { abandonedSyncControllers } from "./reconcilers/abandoned-syncs/index.ts";
 import { warehouseControllers } from "./reconcilers/warehouses/index.ts";
+import { stagesSettings } from "./settings.ts";
 import { receiveWebhooks } from "./webhooks/index.ts";
 
 export { checkCredentials } from "./lint/credentials.ts";

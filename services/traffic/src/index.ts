@@ -1,15 +1,8 @@
 import { RouteServiceService } from "@slipway/api/traffic";
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { ExplainServiceService } from "@slipway/api/why";
-import {
-  ARGO_ROLLOUTS,
-  CACHED_KINDS,
-  Rollout,
-  ROUTE,
-  secretVersionsIn,
-  SHIPPER,
-  TrafficTarget,
-} from "@slipway/resources";
+import { CACHED_KINDS } from "@slipway/install/kinds";
+import { ARGO_ROLLOUTS, Rollout, ROUTE, secretVersionsIn, SHIPPER, TrafficTarget } from "@slipway/resources";
 import {
   clusterSettings,
   createManager,

@@ -1,18 +1,14 @@
 import {
   APP_LABEL,
   errorAt,
-  errorFromMessage,
   type Finding,
-  GATEWAY_API_PLUGIN,
   isOfKind,
   type KubeObject,
   RELEASE_LABEL,
   Rollout,
-  routersIn,
   TrafficTarget,
 } from "@slipway/resources";
-import { Unroutable } from "./route/router.ts";
-import { settingsOf } from "./route/routers/gateway-api/settings.ts";
+import { routersFor } from "@slipway/routers";
 
 export function* validate(object: KubeObject): Generator<Finding> {
   if (isOfKind<TrafficTarget>(object, TrafficTarget))
@@ -20,15 +16,8 @@ export function* validate(object: KubeObject): Generator<Finding> {
       if (object.metadata.labels?.[label] === undefined)
         yield errorAt("metadata.labels", `needs the label ${label}`);
 
-  // The CRD does not look into a plugin's settings.
-  const routing = isOfKind<Rollout>(object, Rollout)
-    ? object.spec.strategy?.canary?.trafficRouting
-    : undefined;
-  if (routing === undefined || !routersIn(routing).some(({ name }) => name === GATEWAY_API_PLUGIN)) return;
-  try {
-    settingsOf(routing, object.metadata.namespace ?? "default");
-  } catch (error) {
-    if (!(error instanceof Unroutable)) throw error;
-    yield errorFromMessage(error.message, "spec.strategy.canary.trafficRouting");
-  }
+  if (!isOfKind<Rollout>(object, Rollout)) return;
+  const routing = object.spec.strategy?.canary?.trafficRouting ?? {};
+  for (const router of routersFor(routing))
+    yield* router.lint?.(routing, object.metadata.namespace ?? "default") ?? [];
 }

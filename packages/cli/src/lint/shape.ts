@@ -8,7 +8,7 @@ import {
   type KubeObject,
   type Path,
 } from "@slipway/resources";
-import { DEFINITIONS, structuralSchema } from "@slipway/resources/install";
+import { DEFINITIONS, structuralSchema } from "@slipway/install";
 import { z } from "zod";
 
 export interface Shaped {

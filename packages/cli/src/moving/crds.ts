@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type KubeClient, objectPath } from "@slipway/kube";
 import type { Kind, KubeObject, StringMap } from "@slipway/resources";
-import { crdManifests, type Manifest } from "@slipway/resources/install";
+import { crdManifests, type Manifest } from "@slipway/install";
 import { type MovingOptions, Steps } from "./steps.ts";
 
 export interface AdoptOptions extends MovingOptions {

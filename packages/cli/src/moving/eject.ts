@@ -11,7 +11,7 @@ import {
   Project,
   Stage,
 } from "@slipway/resources";
-import { admissionManifests } from "@slipway/resources/install";
+import { admissionManifests } from "@slipway/install";
 import { WRITTEN } from "../lint/cluster.ts";
 import { reliances } from "./reliance.ts";
 import { runningReplica } from "./replicas.ts";

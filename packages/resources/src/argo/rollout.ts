@@ -13,7 +13,7 @@ import {
 } from "../schema.ts";
 import { dryRunRule, fieldRef, retentionRule, templateRef } from "./analysis.ts";
 import { experimentAnalysis } from "./experiment.ts";
-import { headerRoute, mirrorRoute, trafficRouting } from "./traffic-routing.ts";
+import { headerRoute, mirrorRoute, trafficRoutingWith } from "./traffic-routing.ts";
 
 const string = z.string();
 
@@ -79,7 +79,7 @@ const canary = optionals({
   canaryService: string,
   stableService: string,
   pingPong: z.object({ pingService: string, pongService: string }),
-  trafficRouting,
+  trafficRouting: trafficRoutingWith({}),
   analysis: analysisBlock.extend({ startingStep: int32.optional() }),
   canaryMetadata: labelsAndAnnotations,
   stableMetadata: labelsAndAnnotations,
@@ -102,7 +102,7 @@ const blueGreen = optionals({
 
 const workloadRef = optionals({ apiVersion: string, kind: string, name: string, scaleDown: string });
 
-export const rolloutSpec = optionals({
+const rolloutSpec = optionals({
   replicas: int32,
   // Under another selector, the Rollout would lose the ReplicaSets that serve.
   selector: checked(labelSelector, { rule: "self == oldSelf", message: ".spec.selector is immutable" }),
@@ -118,6 +118,12 @@ export const rolloutSpec = optionals({
   rollbackWindow: optionals({ revisions: int32 }),
   analysis: optionals({ successfulRunHistoryLimit: int32, unsuccessfulRunHistoryLimit: int32 }),
 });
+
+/** The whole schema. The routers' part is passed in, because their package depends on this one. */
+export function rolloutSpecWith(routers: z.ZodRawShape): z.ZodType {
+  const routed = canary.extend({ trafficRouting: trafficRoutingWith(routers).optional() });
+  return rolloutSpec.extend({ strategy: optionals({ canary: routed, blueGreen }).optional() });
+}
 
 export type RolloutArgument = Described<typeof rolloutArgument>;
 export type AnalysisBlock = Described<typeof analysisBlock>;

@@ -1,59 +1,28 @@
 import { z } from "zod";
-import { type Described, int32, optionals, schemaless, stringMap } from "../schema.ts";
+import { type Described, int32, optionals, schemaless } from "../schema.ts";
 
 const string = z.string();
-const strings = z.array(string);
 
-const alb = optionals({
-  ingress: string,
-  ingresses: strings,
-  rootService: string,
-  annotationPrefix: string,
-  stickinessConfig: z.object({ enabled: z.boolean(), durationSeconds: z.int() }),
-}).extend({ servicePort: int32 });
+export interface TrafficRouting {
+  readonly maxTrafficWeight?: number | undefined;
+  readonly managedRoutes?: readonly { readonly name: string }[] | undefined;
+  readonly plugins?: Readonly<Record<string, unknown>> | undefined;
+  /** Every other key holds the settings of one router. */
+  readonly [router: string]: unknown;
+}
 
-const virtualService = optionals({
-  routes: strings,
-  tlsRoutes: z.array(optionals({ port: z.int(), sniHosts: strings })),
-  tcpRoutes: z.array(optionals({ port: z.int() })),
-}).extend({ name: string });
-
-const istio = optionals({
-  virtualService,
-  virtualServices: z.array(virtualService),
-  destinationRule: z.object({
-    name: string,
-    canarySubsetName: string,
-    stableSubsetName: string,
-    additionalSubsetNames: strings.optional(),
-  }),
-});
-
-const nginx = optionals({
-  stableIngress: string,
-  stableIngresses: strings,
-  annotationPrefix: string,
-  additionalIngressAnnotations: stringMap,
-  canaryIngressAnnotations: stringMap,
-});
-
-const smi = optionals({ rootService: string, trafficSplitName: string });
-const traefik = z.object({ weightedTraefikServiceName: string });
-
-export const trafficRouting = optionals({
-  maxTrafficWeight: int32,
-  managedRoutes: z.array(z.object({ name: string })),
-  alb,
-  istio,
-  nginx,
-  smi,
-  traefik,
-  plugins: schemaless(),
-  // Stored, so that the Rollout can say that they are not supported.
-  ambassador: schemaless(),
-  apisix: schemaless(),
-  appMesh: schemaless(),
-});
+/** `routers` has the schema of each supported router's settings, by its key. */
+export function trafficRoutingWith(routers: z.ZodRawShape): z.ZodType<TrafficRouting> {
+  // Argo Rollouts' other routers are stored, so that the Rollout can say that they are not supported.
+  const unsupported = ["ambassador", "apisix", "appMesh"].filter((name) => !(name in routers));
+  return optionals({
+    maxTrafficWeight: int32,
+    managedRoutes: z.array(z.object({ name: string })),
+    ...routers,
+    plugins: schemaless(),
+    ...Object.fromEntries(unsupported.map((name) => [name, schemaless()])),
+  });
+}
 
 const textMatch = optionals({ exact: string, prefix: string, regex: string });
 
@@ -67,12 +36,11 @@ export const mirrorRoute = optionals({
   percentage: int32,
 }).extend({ name: string });
 
-export type AlbRouting = Described<typeof alb>;
-export type IstioRouting = Described<typeof istio>;
-export type NginxRouting = Described<typeof nginx>;
-export type SmiRouting = Described<typeof smi>;
-export type TraefikRouting = Described<typeof traefik>;
-export type TrafficRouting = Described<typeof trafficRouting>;
 export type TextMatch = Described<typeof textMatch>;
 export type HeaderRoute = Described<typeof headerRoute>;
 export type MirrorRoute = Described<typeof mirrorRoute>;
+
+/** A step that adds a route. The router finds it again by its name alone. */
+export type ManagedRoute =
+  | { readonly setHeaderRoute: HeaderRoute & { readonly name: string } }
+  | { readonly setMirrorRoute: MirrorRoute };

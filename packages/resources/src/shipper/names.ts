@@ -26,3 +26,6 @@ export const SHIPPER: ReplacedTool = {
     { kind: ValidatingWebhookConfiguration, fieldSelector: "metadata.name=shipper.booking.com" },
   ],
 };
+
+/** A Service that selects `enabled` sends requests only to the pods that carry it. */
+export const TRAFFIC_LABEL = "shipper-traffic-status";

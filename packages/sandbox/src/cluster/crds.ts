@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { parseAllDocuments } from "yaml";
 
 /** The CRDs in the YAML and JSON files under a directory. Anything else there is skipped. */

@@ -10,7 +10,7 @@ import {
   SERVICE_NAMES,
   type ServiceName,
 } from "@slipway/resources";
-import { accessManifests, admissionManifests, type Manifest } from "@slipway/resources/install";
+import { accessManifests, admissionManifests, type Manifest } from "@slipway/install";
 import { CREDENTIAL_LIFETIME_SECONDS, writeKubeconfig } from "./configure.ts";
 import { writePrivate } from "./files.ts";
 import type { Layout } from "./layout.ts";

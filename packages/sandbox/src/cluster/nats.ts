@@ -1,4 +1,4 @@
-import { natsPermissions } from "@slipway/bus/rights";
+import { natsPermissions } from "@slipway/install";
 import { SERVICE_NAMES, type ServiceName } from "@slipway/resources";
 import type { Layout } from "./layout.ts";
 import { address, HOST, type NatsServer, type Plan } from "./plan.ts";

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { realpathSync } from "node:fs";
 import { KubeClient } from "@slipway/kube";
 import { SERVICE_NAMES } from "@slipway/resources";
-import { crdManifests, type Manifest } from "@slipway/resources/install";
+import { crdManifests, type Manifest } from "@slipway/install";
 import { onExit } from "../on-exit.ts";
 import { type Progress, secondsSince, toStderr } from "../progress.ts";
 import { ensureTools } from "../tools/ensure.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeClient } from "@slipway/kube";
 import { Rollout } from "@slipway/resources";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { createManifest } from "../cluster/install.ts";
 import { APP, BAD, FIRST, GOOD, type Release } from "./manifests.ts";
 import type { Narrator } from "./narrator.ts";

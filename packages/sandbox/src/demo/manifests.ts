@@ -1,5 +1,5 @@
 // The objects of examples/canary/. They are here too because the installed program has no files beside it.
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { SIM_ERROR_RATE } from "../node/behaviour.ts";
 
 export const APP = "checkout";

@@ -3,7 +3,7 @@
 import { messageOf, sleep } from "@slipway/async";
 import { isConflict, type KubeClient } from "@slipway/kube";
 import { Application, Deployment, Rollout } from "@slipway/resources";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { applyManifest } from "../cluster/install.ts";
 import { deploymentHealth, type Health, rolloutHealth } from "./argo-cd/health.ts";
 import { readSource } from "./argo-cd/source.ts";

@@ -14,6 +14,7 @@ import type { TimelineServiceService } from "@slipway/api/timeline";
 import type { RouteServiceService } from "@slipway/api/traffic";
 import type { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import type { ExplainServiceService, WhyServiceService } from "@slipway/api/why";
+import { PUBLISHED_KINDS } from "@slipway/install/kinds";
 import {
   AnalysisRun,
   Freight,
@@ -21,7 +22,6 @@ import {
   ImageBasedUpgrade,
   type Kind,
   Promotion,
-  PUBLISHED_KINDS,
   Rollout,
   type ServiceName,
   Stage,

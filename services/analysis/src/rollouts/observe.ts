@@ -1,10 +1,13 @@
 import { byController, controlledBy, orphansIn, type Reader } from "@slipway/cluster";
+import { CACHED_KINDS } from "@slipway/install/kinds";
 import {
   AnalysisRun,
   AnalysisTemplate,
   ClusterAnalysisTemplate,
   Experiment,
+  isCompleted,
   isControlledBy,
+  Job,
   type Kind,
   type KubeObject,
   type LabelSelector,
@@ -13,9 +16,6 @@ import {
   POD_HASH_LABEL,
   ReplicaSet,
   Rollout,
-  CACHED_KINDS,
-  isCompleted,
-  Job,
   selects,
   Service,
   servicesNamedBy,

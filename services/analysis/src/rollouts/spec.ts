@@ -1,15 +1,15 @@
 // A Rollout's settings with their defaults, which are applied on reading and never stored.
 import { tryParseDuration } from "@slipway/expr/duration";
-import {
-  type AnalysisBlock,
-  type BlueGreenStrategy,
-  type CanaryStrategy,
-  type IntOrString,
-  POD_LABELS_PLUGIN,
-  type Rollout,
-  type Step,
-  type TemplateRef,
+import type {
+  AnalysisBlock,
+  BlueGreenStrategy,
+  CanaryStrategy,
+  IntOrString,
+  Rollout,
+  Step,
+  TemplateRef,
 } from "@slipway/resources";
+import { POD_LABELS_PLUGIN } from "@slipway/routers";
 
 export function replicasOf({ spec }: Rollout): number {
   return spec.replicas ?? 1;

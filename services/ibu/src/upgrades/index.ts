@@ -1,4 +1,5 @@
-import { CACHED_KINDS, IBU_NAME, type IbuStage, ImageBasedUpgrade, refOf } from "@slipway/resources";
+import { CACHED_KINDS } from "@slipway/install/kinds";
+import { IBU_NAME, type IbuStage, ImageBasedUpgrade, refOf } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
 import type { Manager } from "@slipway/service";
 import type { Host } from "../host/host.ts";

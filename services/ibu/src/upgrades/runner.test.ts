@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { ClusterView } from "@slipway/cluster";
-import { CACHED_KINDS, ImageBasedUpgrade, Job } from "@slipway/resources";
+import { CACHED_KINDS } from "@slipway/install/kinds";
+import { ImageBasedUpgrade, Job } from "@slipway/resources";
 import { prepareControllers } from "@slipway/runtime";
 import { pino } from "pino";
 import { Registry } from "prom-client";

@@ -1,18 +1,15 @@
 // Undoes a Rollout's changes to an object when the Rollout is deleted, or stops naming the object.
 import { type Kind, Rollout } from "@slipway/resources";
+import { type CleanupRule, ROUTERS } from "@slipway/routers";
 import type { Reconciler } from "@slipway/runtime";
 import type { Manager } from "@slipway/service";
-import type { CleanupRule } from "../route/cleanup-rule.ts";
-import { albCleanup } from "../route/routers/alb/ownership.ts";
-import { subsetCleanup } from "../route/routers/istio/subsets.ts";
-import { canaryIngressCleanup } from "../route/routers/nginx.ts";
 import { selectorCleanup } from "../route/selectors.ts";
 import { apply } from "./apply.ts";
 import { observe, type Observed } from "./observe.ts";
 import { plan, type Release } from "./plan.ts";
 import { watch } from "./wake.ts";
 
-const RULES: readonly CleanupRule[] = [selectorCleanup, subsetCleanup, albCleanup, canaryIngressCleanup];
+const RULES: readonly CleanupRule[] = [selectorCleanup, ...ROUTERS.flatMap(({ cleanup = [] }) => cleanup)];
 
 /** One reconciler for each kind that has a clean-up rule. */
 export function cleanupReconcilers({ cluster, scope }: Manager): Reconciler<Observed, Release>[] {

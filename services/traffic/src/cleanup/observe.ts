@@ -1,6 +1,6 @@
 import { type Kind, type KubeObject, refOf, Rollout } from "@slipway/resources";
+import type { CleanupRule } from "@slipway/routers";
 import type { ObservePass, Scope } from "@slipway/runtime";
-import type { CleanupRule } from "../route/cleanup-rule.ts";
 
 /** A Rollout that has changed the object. */
 interface Manager {

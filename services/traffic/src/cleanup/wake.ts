@@ -1,7 +1,7 @@
 import type { ClusterView } from "@slipway/cluster";
 import { keyOf, Rollout } from "@slipway/resources";
+import type { CleanupRule } from "@slipway/routers";
 import type { Wake } from "@slipway/runtime";
-import type { CleanupRule } from "../route/cleanup-rule.ts";
 
 /** Wakes the objects that a Rollout has stopped naming. */
 export function watch(cluster: ClusterView, rules: readonly CleanupRule[], wake: Wake): void {

@@ -1,8 +1,9 @@
 import { expect, test } from "@jest/globals";
-import { POD_LABELS_PLUGIN, TRAFFIC_LABEL } from "@slipway/resources";
-import { fleet } from "../pods/testing/fleet.ts";
+import { TRAFFIC_LABEL } from "@slipway/resources";
+import { POD_LABELS_PLUGIN } from "@slipway/routers";
+import { fleet } from "../../../../packages/routers/src/pods/testing/fleet.ts";
+import { readerOf, splitAt, stored, written } from "../../../../packages/routers/src/testing/stored.ts";
 import { routeApi } from "./api.ts";
-import { readerOf, splitAt, stored, written } from "./routers/testing/stored.ts";
 
 const rollout = { namespace: "shop", name: "web", uid: "uid", resourceVersion: "7" };
 const routingJson = JSON.stringify({ plugins: { [POD_LABELS_PLUGIN]: { service: "web" } } });

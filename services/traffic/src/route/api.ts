@@ -3,11 +3,11 @@ import type { Reader } from "@slipway/cluster";
 import { write } from "@slipway/cluster/writes";
 import { ApiError, isNotFound } from "@slipway/kube";
 import { resourceName, Rollout, servicesNamedBy } from "@slipway/resources";
+import { type Change, RouterConfigError } from "@slipway/routers";
 import type { Handlers, Manager } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { planRoute, type RoutePlan, type WantedRoute } from "./plan.ts";
 import { splitOf } from "./request.ts";
-import { type Change, Unroutable } from "./router.ts";
 
 /** Some changes are safe only once others are made. What is left after so many rounds is reported as unverified. */
 const MAX_ROUNDS = 4;
@@ -43,7 +43,7 @@ export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceSer
           `${refusal.occupant.kind} "${refusal.occupant.metadata.name}" has appeared`,
         );
       if (refusal !== undefined) throw rejected(refusal.message);
-      if (change.notice) events.record(rollout, change.notice);
+      if (change.event) events.record(rollout, change.event);
     }
   }
 
@@ -65,7 +65,7 @@ export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceSer
       const cached = await converge(wanted, cluster, signal);
       if (!checkLive) return cached;
     } catch (error) {
-      if (!(error instanceof Unroutable)) throw error;
+      if (!(error instanceof RouterConfigError)) throw error;
     }
     return converge(wanted, cluster.live, signal);
   }
@@ -79,7 +79,8 @@ export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceSer
         const plan = await settle(wanted, checkLive, signal);
         return { services: plan.services, verified: plan.verified };
       } catch (error) {
-        if (error instanceof Unroutable) throw new ServerError(Status.FAILED_PRECONDITION, error.message);
+        if (error instanceof RouterConfigError)
+          throw new ServerError(Status.FAILED_PRECONDITION, error.message);
         if (error instanceof ApiError && error.status === 422) throw rejected(error.message);
         // Something that was to be patched has gone, as pods do all the time.
         throw error instanceof ApiError && error.status === 404

@@ -1,9 +1,8 @@
-import type { Index, Reader } from "@slipway/cluster";
-import { isPodActive, isPodReady, namespaceOf, Pod, POD_HASH_LABEL, type Service } from "@slipway/resources";
-import { Endpoints, slicesOf } from "../pods/endpoints.ts";
+import type { Reader } from "@slipway/cluster";
+import { isPodActive, isPodReady, namespaceOf, Pod, type Service } from "@slipway/resources";
+import { byHash } from "@slipway/routers";
+import { Endpoints, slicesOf } from "@slipway/routers/pods";
 import { selectedHash } from "./selectors.ts";
-
-export const byHash: Index<Pod> = ({ metadata }) => [metadata.labels?.[POD_HASH_LABEL] ?? ""];
 
 /** Whether a pinned Service's ready endpoints are exactly the ready pods that it selects. */
 export async function verifyEndpoints(reader: Reader, service: Service): Promise<boolean> {

@@ -9,14 +9,13 @@ import {
   Pod,
   POD_HASH_LABEL,
   Rollout,
-  ROUTER_KINDS,
   Service,
   servicesNamedBy,
   TRAFFIC_LABEL,
 } from "@slipway/resources";
+import { ROUTER_KINDS, routersFor } from "@slipway/routers";
+import { serviceKeyOf } from "@slipway/routers/pods";
 import type { Manager } from "@slipway/service";
-import { serviceKeyOf } from "../pods/endpoints.ts";
-import { routersFor } from "./routers/index.ts";
 
 const ANY = "*";
 

@@ -1,12 +1,22 @@
 import type { ObservedService, RolloutVersion, WantedService } from "@slipway/api/traffic";
 import type { Reader } from "@slipway/cluster";
 import { patch } from "@slipway/cluster/writes";
-import { Service } from "@slipway/resources";
+import { Service, type TrafficRouting } from "@slipway/resources";
+import {
+  allVerified,
+  type Change,
+  findRouter,
+  managerOf,
+  RouterConfigError,
+  type RouterPlan,
+  routersFor,
+  routersIn,
+  type Split,
+  StaleCacheError,
+} from "@slipway/routers";
 import { ServerError, Status } from "nice-grpc";
 import { verifyEndpoints } from "./endpoints.ts";
-import { allVerified, type Change, type RouterPlan, type Split } from "./router.ts";
-import { requireSupported, routersFor } from "./routers/index.ts";
-import { managerOf, pin, selectedHash } from "./selectors.ts";
+import { pin, selectedHash } from "./selectors.ts";
 
 export interface WantedRoute {
   readonly rollout: RolloutVersion;
@@ -24,9 +34,7 @@ export async function planRoute(
   reader: Reader,
 ): Promise<RoutePlan> {
   if (split !== undefined) requireSupported(split.routing);
-  const routers = await Promise.all(
-    split ? routersFor(split.routing).map((router) => router.plan(split, reader)) : [],
-  );
+  const routers = split ? await planRouters(split, reader) : [];
   const selectors = await Promise.all(services.map((wanted) => planSelector(wanted, rollout, reader)));
   return {
     // Routers first: a route must have left a Service before that is pointed elsewhere.
@@ -34,6 +42,20 @@ export async function planRoute(
     verified: allVerified(routers.map(({ changes, verified }) => changes.length === 0 && verified)),
     services: selectors.map(({ observed }) => observed),
   };
+}
+
+export async function planRouters(split: Split, reader: Reader): Promise<RouterPlan[]> {
+  try {
+    return await Promise.all(routersFor(split.routing).map((router) => router.plan(split, reader)));
+  } catch (error) {
+    throw error instanceof StaleCacheError ? new ServerError(Status.UNAVAILABLE, error.message) : error;
+  }
+}
+
+/** A newer `analysis` may know a router that this service does not. Skipping it would report weights that were never set. */
+function requireSupported(routing: TrafficRouting): void {
+  const unknown = routersIn(routing).find((named) => findRouter(named) === undefined);
+  if (unknown) throw new RouterConfigError(unknown.field, unknown.name, "this router is not supported");
 }
 
 async function planSelector(
@@ -49,16 +71,14 @@ async function planSelector(
 
   const from = selectedHash(service);
   const change = pin(service, rollout.name, to);
-  const notice = {
+  const event = {
     type: "Normal",
     reason: "SwitchService",
     message: `Switched selector for service '${name}' from '${from}' to '${to}'`,
   } as const;
   return {
     changes:
-      change === undefined
-        ? []
-        : [{ write: patch(Service, service, change), ...(from !== to && { notice }) }],
+      change === undefined ? [] : [{ write: patch(Service, service, change), ...(from !== to && { event }) }],
     observed: {
       name,
       podTemplateHash: from,

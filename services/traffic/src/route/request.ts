@@ -1,7 +1,7 @@
 import type { RolloutVersion, Split as WireSplit } from "@slipway/api/traffic";
 import { apiVersionOf, type ManagedRoute, Rollout, type TrafficRouting } from "@slipway/resources";
+import type { Split } from "@slipway/routers";
 import { ServerError, Status } from "nice-grpc";
-import type { Split } from "./router.ts";
 
 export function splitOf({ namespace, name, uid }: RolloutVersion, wire: WireSplit): Split {
   const { routingJson, stable, canary, additional, managedRoutesJson, replicas } = wire;

@@ -1,21 +1,10 @@
 import { patch } from "@slipway/cluster/writes";
 import type { MergePatch } from "@slipway/kube";
-import {
-  type KubeObject,
-  MANAGED_BY_ANNOTATION,
-  POD_HASH_LABEL,
-  Service,
-  servicesNamedBy,
-} from "@slipway/resources";
-import type { CleanupRule } from "./cleanup-rule.ts";
+import { MANAGED_BY_ANNOTATION, POD_HASH_LABEL, Service, servicesNamedBy } from "@slipway/resources";
+import { type CleanupRule, managerOf } from "@slipway/routers";
 
 export function selectedHash({ spec }: Service): string {
   return spec.selector?.[POD_HASH_LABEL] ?? "";
-}
-
-/** The name of the Rollout that has pinned this Service or DestinationRule. */
-export function managerOf({ metadata }: KubeObject): string | undefined {
-  return metadata.annotations?.[MANAGED_BY_ANNOTATION];
 }
 
 /** The patch that has a Service select one revision; undefined when it does, or when no revision is asked for. */

@@ -1,10 +1,10 @@
 import type { Reader } from "@slipway/cluster";
 import { type Destination, namespaceOf, Rollout, Service } from "@slipway/resources";
+import { type Destination as Side, RouterConfigError } from "@slipway/routers";
 import { beside, type Explanation, remedy } from "@slipway/service";
 import { verifyEndpoints } from "./endpoints.ts";
+import { planRouters } from "./plan.ts";
 import { splitOf } from "./request.ts";
-import { type Destination as Side, Unroutable } from "./router.ts";
-import { routersFor } from "./routers/index.ts";
 
 /** Plans the split in the Rollout's status again, without writing anything. */
 export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Explanation> {
@@ -31,13 +31,13 @@ export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Ex
   );
 
   try {
-    const plans = await Promise.all(routersFor(routing).map((router) => router.plan(split, reader)));
-    const lag = plans.find((plan) => plan.lag)?.lag;
+    const plans = await planRouters(split, reader);
+    const pending = plans.find((plan) => plan.pending)?.pending;
     const weight = `a canary weight of ${weights.canary.weight}`;
-    if (lag === undefined) return { state: "Settled", message: `has ${weight}` };
-    const { kind, metadata } = lag.object;
+    if (pending === undefined) return { state: "Settled", message: `has ${weight}` };
+    const { kind, metadata } = pending.object;
     const look = remedy(
-      lag.object,
+      pending.object,
       ["kubectl", "describe", kind.toLowerCase(), metadata.name],
       "see its status",
     );
@@ -45,14 +45,15 @@ export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Ex
       state: "Waiting",
       message: `has ${weight} that is not verified`,
       part: {
-        subject: beside(lag.object, kind, metadata.name),
+        subject: beside(pending.object, kind, metadata.name),
         state: "Waiting",
-        message: lag.message,
+        message: pending.message,
         remedies: [look],
       },
     };
   } catch (error) {
-    if (error instanceof Unroutable) return { state: "Stuck", message: `cannot be set: ${error.message}` };
+    if (error instanceof RouterConfigError)
+      return { state: "Stuck", message: `cannot be set: ${error.message}` };
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { type Service, TRAFFIC_LABEL } from "@slipway/resources";
-import type { ClusterError } from "./remote-clusters.ts";
 import { type ClusterResult, planCluster } from "./cluster/plan.ts";
+import type { ClusterError } from "./remote-clusters.ts";
 import { canDeferStatus, eventsOf, statusOf } from "./status.ts";
 import { observed, target } from "./testing/objects.ts";
 

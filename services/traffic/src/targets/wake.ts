@@ -9,8 +9,8 @@ import {
   Service,
   TrafficTarget,
 } from "@slipway/resources";
+import { serviceKeyOf } from "@slipway/routers/pods";
 import type { Wake } from "@slipway/runtime";
-import { serviceKeyOf } from "../pods/endpoints.ts";
 import { appKey, appOf, clustersOf, inApp } from "./app.ts";
 import type { TargetsPorts } from "./ports.ts";
 

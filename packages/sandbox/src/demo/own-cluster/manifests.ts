@@ -1,5 +1,5 @@
 import { INSTANCE_ID_LABEL, type Pod } from "@slipway/resources";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { APP, canaryRollout, FIRST, type Release, service } from "../manifests.ts";
 
 /** Answers requests, some with an error. Asked at /probe, it sends the canary a hundred, and says how many succeeded. */

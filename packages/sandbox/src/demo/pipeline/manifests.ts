@@ -1,6 +1,6 @@
 // The objects of examples/pipeline/. They are here too because the installed program has no files beside it.
 import { KARGO, KARGO_GROUP } from "@slipway/resources";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { SIM_ERROR_RATE } from "../../node/behaviour.ts";
 import type { Login } from "../../servers/registry.ts";
 import { APP, type Release } from "../manifests.ts";

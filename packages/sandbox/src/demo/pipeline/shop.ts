@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeClient } from "@slipway/kube";
 import { Project } from "@slipway/resources";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { stringify } from "yaml";
 import { applyManifest } from "../../cluster/install.ts";
 import { SIM_ERROR_RATE } from "../../node/behaviour.ts";

@@ -1,5 +1,5 @@
 import { Application, resourceName } from "@slipway/resources";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 
 const column = (name: string, jsonPath: string): object => ({ name, jsonPath, type: "string" });
 

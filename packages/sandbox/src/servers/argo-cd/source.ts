@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { messageOf } from "@slipway/async";
 import type { Application } from "@slipway/resources";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { parseAllDocuments } from "yaml";
 import type { GitRepository } from "../git-repository.ts";
 import type { Target } from "./status.ts";

@@ -1,7 +1,7 @@
 // The three writes that Argo CD makes to an Application: an operation begins, it ends, and its result is assessed.
 import { mergePatch } from "@slipway/kube";
 import { type Application, type ApplicationOperation, timestamp } from "@slipway/resources";
-import type { Manifest } from "@slipway/resources/install";
+import type { Manifest } from "@slipway/install";
 import { type Health, worstOf } from "./health.ts";
 
 /** What an Application's source holds. */

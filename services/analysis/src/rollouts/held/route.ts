@@ -1,5 +1,6 @@
 // The route of an abort, cut down to what an invalid Rollout still lets the traffic service do.
 import { MANAGED_BY_ANNOTATION, servicesNamedBy } from "@slipway/resources";
+import { usesIstioSubsets } from "@slipway/routers";
 import type { Observed, WantedRoute } from "../observed.ts";
 import { canaryOf, isRouted, limitsOf } from "../spec.ts";
 import type { Update } from "../update.ts";
@@ -18,7 +19,7 @@ export function possibleRoute(
   // The weights cannot be changed, but they do no harm once both Services select the stable pods.
   const goesByServices =
     wanted.weights.canary.serviceName !== undefined &&
-    canaryOf(observed.rollout)?.trafficRouting?.istio?.destinationRule === undefined;
+    !usesIstioSubsets(canaryOf(observed.rollout)?.trafficRouting);
   const canCarryAll = stable.available >= replicas - limitsOf({}, replicas).unavailable;
   return goesByServices && canCarryAll
     ? { services: services.map(({ name }) => ({ name, hash: stable.hash })) }

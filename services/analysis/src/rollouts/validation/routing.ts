@@ -1,22 +1,10 @@
-// What can be told of a route from the Rollout alone. The traffic service checks the objects that it names.
-import {
-  type CanaryStrategy,
-  isSupportedRouter,
-  POD_LABELS_PLUGIN,
-  type Rollout,
-  ROUTER_FEATURES,
-  type RouterFeature,
-  type RouterName,
-  routersIn,
-  type Step,
-  type TextMatch,
-  TRAFFIC_LABEL,
-} from "@slipway/resources";
+// The checks of a route that need only the Rollout. The traffic service checks the objects that it names.
+import type { CanaryStrategy, Rollout, Step, TextMatch } from "@slipway/resources";
+import { findRouter, type RouterFeature, ROUTERS, routersFor, routersIn } from "@slipway/routers";
 import { RE2JS } from "re2js";
-import { canaryOf, routesByPodLabels } from "../spec.ts";
 import { invalid, missing, type Problems } from "./problem.ts";
 
-export function* routingProblems(path: string, canary: CanaryStrategy): Problems {
+export function* routingProblems(path: string, rollout: Rollout, canary: CanaryStrategy): Problems {
   const { trafficRouting, scaleDownDelaySeconds, dynamicStableScale, pingPong } = canary;
   if (trafficRouting === undefined) {
     const needRouting = {
@@ -31,8 +19,8 @@ export function* routingProblems(path: string, canary: CanaryStrategy): Problems
     return;
   }
 
-  for (const router of routersIn(trafficRouting).filter((each) => !isSupportedRouter(each))) {
-    const detail = `this router is not supported; Slipway drives ${Object.keys(ROUTER_FEATURES).join(", ")}`;
+  for (const router of routersIn(trafficRouting).filter((each) => findRouter(each) === undefined)) {
+    const detail = `this router is not supported; Slipway drives ${ROUTERS.map(({ name }) => name).join(", ")}`;
     yield invalid(`${path}.trafficRouting.${router.field}`, router.name, detail);
   }
   const { maxTrafficWeight = 100 } = trafficRouting;
@@ -48,6 +36,7 @@ export function* routingProblems(path: string, canary: CanaryStrategy): Problems
     );
   }
   yield* serviceProblems(path, canary);
+  for (const router of routersFor(trafficRouting)) yield* router.validate?.(rollout, canary) ?? [];
 }
 
 /** Every router gets the same route, so each must be able to carry all of it. */
@@ -56,13 +45,17 @@ export function* featureProblems(
   feature: RouterFeature,
   { trafficRouting }: CanaryStrategy,
 ): Problems {
-  for (const { name } of routersIn(trafficRouting)) {
-    const features: readonly RouterFeature[] = ROUTER_FEATURES[name as RouterName];
+  for (const { name, features } of routersFor(trafficRouting)) {
     if (!features.includes(feature)) yield invalid(field, name, `this router does not support ${feature}`);
   }
 }
 
-export function* routeStepProblems(
+export function* routeStepProblems(path: string, step: Step, canary: CanaryStrategy): Problems {
+  yield* managedRouteProblems(path, step, canary);
+  for (const router of routersFor(canary.trafficRouting)) yield* router.validateStep?.(path, step) ?? [];
+}
+
+function* managedRouteProblems(
   path: string,
   { setHeaderRoute, setMirrorRoute }: Step,
   canary: CanaryStrategy,
@@ -79,12 +72,8 @@ export function* routeStepProblems(
     yield invalid(`${path}.${key}.name`, name, "must be listed in trafficRouting.managedRoutes");
   }
 
-  for (const [index, { headerValue }] of (setHeaderRoute?.match ?? []).entries()) {
-    const field = `${path}.${key}.match[${index}].headerValue`;
-    yield* matchProblems(field, headerValue);
-    if (trafficRouting?.alb && headerValue.exact === undefined)
-      yield invalid(field, headerValue, "ALB supports only exact");
-  }
+  for (const [index, { headerValue }] of (setHeaderRoute?.match ?? []).entries())
+    yield* matchProblems(`${path}.${key}.match[${index}].headerValue`, headerValue);
   for (const [index, { method, path: uri, headers }] of (setMirrorRoute?.match ?? []).entries()) {
     for (const [part, match] of Object.entries({ method, path: uri }))
       if (match) yield* matchProblems(`${path}.${key}.match[${index}].${part}`, match);
@@ -96,47 +85,18 @@ export function* routeStepProblems(
     yield invalid(`${path}.${key}.percentage`, percentage, "must be between 0 and 100");
 }
 
-export function* podLabelProblems(path: string, rollout: Rollout): Problems {
-  const canary = canaryOf(rollout);
-  if (canary === undefined || !routesByPodLabels(rollout)) return;
-  const { selector = {}, template } = rollout.spec;
-  const detail = `cannot be used with ${POD_LABELS_PLUGIN}`;
-
-  const other = routersIn(canary.trafficRouting).find(({ name }) => name !== POD_LABELS_PLUGIN);
-  if (other) yield invalid(`${path}.trafficRouting.${other.field}`, other.name, `a second router ${detail}`);
-  if (canary.dynamicStableScale)
-    yield invalid(`${path}.dynamicStableScale`, true, `${detail}, which keeps stable pods as warm spares`);
-
-  const keysAt = {
-    "spec.selector": [
-      ...Object.keys(selector.matchLabels ?? {}),
-      ...(selector.matchExpressions ?? []).map(({ key }) => key),
-    ],
-    "spec.template.metadata.labels": Object.keys(template?.metadata?.labels ?? {}),
-    [`${path}.canaryMetadata.labels`]: Object.keys(canary.canaryMetadata?.labels ?? {}),
-    [`${path}.stableMetadata.labels`]: Object.keys(canary.stableMetadata?.labels ?? {}),
-  };
-  for (const [field, keys] of Object.entries(keysAt)) {
-    if (keys.includes(TRAFFIC_LABEL))
-      yield invalid(field, TRAFFIC_LABEL, `${detail}, which sets this label itself`);
-  }
-}
-
 function* serviceProblems(path: string, canary: CanaryStrategy): Problems {
   const { trafficRouting, pingPong, stableService, canaryService } = canary;
   if (pingPong) {
     yield* featureProblems(`${path}.pingPong`, "pingPong", canary);
     for (const [key, name] of Object.entries(pingPong))
       if (name === "") yield missing(`${path}.pingPong.${key}`);
-    // The action would otherwise be named for the stable Service, which changes at each promotion.
-    if (trafficRouting?.alb && !trafficRouting.alb.rootService)
-      yield missing(`${path}.trafficRouting.alb.rootService`);
     return;
   }
-  const routers = routersIn(trafficRouting);
-  const goesByPods = ({ name }: { name: string }): boolean =>
-    name === POD_LABELS_PLUGIN || (name === "istio" && trafficRouting?.istio?.destinationRule !== undefined);
-  if ((stableService && canaryService) || (routers.length > 0 && routers.every(goesByPods))) return;
+  const routers = routersFor(trafficRouting);
+  const allSelectPods =
+    routers.length > 0 && routers.every((router) => router.selectsPods?.(trafficRouting ?? {}));
+  if ((stableService && canaryService) || allSelectPods) return;
   yield invalid(
     `${path}.${stableService ? "canaryService" : "stableService"}`,
     "",

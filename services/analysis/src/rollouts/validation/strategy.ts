@@ -9,7 +9,7 @@ import {
 } from "@slipway/resources";
 import { blueGreenOf, canaryOf, revisionHistoryLimitOf, strategyOf } from "../spec.ts";
 import { invalid, metadataProblems, missing, negatives, type Problems } from "./problem.ts";
-import { podLabelProblems, routingProblems } from "./routing.ts";
+import { routingProblems } from "./routing.ts";
 import { stepProblems } from "./steps.ts";
 
 const MAX_STEPS = 1000;
@@ -71,8 +71,7 @@ function* canaryProblems(path: string, canary: CanaryStrategy, rollout: Rollout)
     pingPong?.pongService,
     "ping and pong",
   );
-  yield* routingProblems(path, canary);
-  yield* podLabelProblems(path, rollout);
+  yield* routingProblems(path, rollout, canary);
   yield* stepProblems(path, canary);
   yield* ephemeralProblems(
     path,

@@ -1,12 +1,12 @@
 import type { App, ClusterShares, ReleaseShare } from "@slipway/api/traffic-targets";
 import { isPodActive, type TrafficTarget } from "@slipway/resources";
 import { type AppRef, clustersOf } from "../app.ts";
-import type { TargetsPorts } from "../ports.ts";
+import { type AppState, observeCluster } from "../cluster/observe.ts";
+import { deployedOf } from "../cluster/plan.ts";
 import { shift } from "../core/shift.ts";
 import { foldWeights, releaseOf, totalOf, type Weights } from "../core/weights.ts";
+import type { TargetsPorts } from "../ports.ts";
 import type { ClusterError } from "../remote-clusters.ts";
-import { observeCluster, type AppState } from "../cluster/observe.ts";
-import { deployedOf } from "../cluster/plan.ts";
 
 export async function describeApp(
   app: AppRef,

@@ -2,9 +2,9 @@ import { expect, test } from "@jest/globals";
 import type { ClusterView } from "@slipway/cluster";
 import { ApiError } from "@slipway/kube";
 import type { Pod } from "@slipway/resources";
+import { many, observed } from "../testing/objects.ts";
 import { relabelPods } from "./apply.ts";
 import { planCluster } from "./plan.ts";
-import { many, observed } from "../testing/objects.ts";
 
 const plan = planCluster(observed({ a: 0, b: 1 }, ["a-0 on cold", ...many(40, "b", "off")]), 0);
 

@@ -1,17 +1,9 @@
 import { abortable, childSignal } from "@slipway/async";
 import type { ClusterView, Reader } from "@slipway/cluster";
-import {
-  APP_LABEL,
-  isPodActive,
-  LOAD_BALANCER_LABEL,
-  Pod,
-  POD_LABELS_PLUGIN,
-  Rollout,
-  Service,
-} from "@slipway/resources";
+import { APP_LABEL, isPodActive, LOAD_BALANCER_LABEL, Pod, Rollout, Service } from "@slipway/resources";
+import { POD_LABELS_PLUGIN } from "@slipway/routers";
+import { Endpoints, rolloutNameOf, slicesOf } from "@slipway/routers/pods";
 import type { ObservePass } from "@slipway/runtime";
-import { Endpoints, slicesOf } from "../../pods/endpoints.ts";
-import { rolloutNameOf } from "../../pods/rollout-name.ts";
 import { type AppRef, inApp } from "../app.ts";
 import { releaseOf } from "../core/weights.ts";
 import { cannotRead, type ClusterError, isReachable, type RemoteClusters } from "../remote-clusters.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
-import fc from "fast-check";
-import { DRAIN_DELAY_MS, type ClusterInputs, planCluster } from "./plan.ts";
 import { many, namesOf, observed } from "../testing/objects.ts";
+import { type ClusterInputs, DRAIN_DELAY_MS, planCluster } from "./plan.ts";
+import fc from "fast-check";
 
 function movesOf(given: ClusterInputs, now = DRAIN_DELAY_MS) {
   const plans = [...planCluster(given, now).releases.values()];

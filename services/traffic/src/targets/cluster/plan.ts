@@ -1,7 +1,6 @@
 // Plans all the releases of an app in one cluster together, so that one gives up its requests only as another takes them.
 import { isPodActive, isPodWarm, type Pod, type Service } from "@slipway/resources";
-import type { Endpoints } from "../../pods/endpoints.ts";
-import { byName, isEnabled, isIdle } from "../../pods/relabel.ts";
+import { byName, type Endpoints, isEnabled, isIdle } from "@slipway/routers/pods";
 import {
   type Deployed,
   type Listing,

@@ -1,6 +1,6 @@
 // Where one release stands in one cluster, and which of its pods to relabel to bring it to its weight.
 import { isPodWarm, type Pod } from "@slipway/resources";
-import { byName, isEnabled, isIdle } from "../../pods/relabel.ts";
+import { byName, isEnabled, isIdle } from "@slipway/routers/pods";
 import { releaseOf, totalOf, type Weights } from "./weights.ts";
 
 /** One listing in the Service's endpoints. */

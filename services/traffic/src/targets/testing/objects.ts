@@ -5,9 +5,9 @@ import {
   TRAFFIC_LABEL,
   type TrafficTarget,
 } from "@slipway/resources";
-import { Endpoints } from "../../pods/endpoints.ts";
-import type { Weights } from "../core/weights.ts";
+import { Endpoints } from "@slipway/routers/pods";
 import type { ClusterInputs } from "../cluster/plan.ts";
+import type { Weights } from "../core/weights.ts";
 
 const LABELS: Readonly<Record<string, string>> = { on: "enabled", off: "disabled", odd: "other" };
 

@@ -1,0 +1,138 @@
+import { expect, test } from "@jest/globals";
+import { settle, splitAt, stored, written } from "../testing/stored.ts";
+import { albCleanup, MANAGED_ANNOTATIONS } from "./annotations.ts";
+import { alb } from "./index.ts";
+
+const [ROOT, QA, QA_IF] = ["actions.stable", "actions.qa", "conditions.qa"].map(
+  (key) => `alb.ingress.kubernetes.io/${key}`,
+);
+const group = ([name, weight]) => `{"ServiceName":"${name}","ServicePort":"80","Weight":${weight}}`;
+const action = (weights, more = "") =>
+  `{"Type":"forward","ForwardConfig":{"TargetGroups":[${Object.entries(weights).map(group).join()}]${more}}}`;
+const path = (name, port = { name: "use-annotation" }) => ({
+  path: "/*",
+  backend: { service: { name, port } },
+});
+const site = (annotations, names = ["stable"]) =>
+  stored(
+    "Ingress",
+    "site",
+    { rules: [{ http: { paths: [path("api")] } }, { http: { paths: names.map((name) => path(name)) } }] },
+    { annotations },
+  );
+const using = (settings = {}) => ({
+  alb: { ingress: "site", servicePort: 80, ...settings },
+  managedRoutes: [{ name: "qa" }],
+});
+
+const weighted = {
+  [ROOT]: action({ canary: 30, stable: 70 }),
+  [MANAGED_ANNOTATIONS]: JSON.stringify({ web: [ROOT] }),
+};
+const header = {
+  setHeaderRoute: { name: "qa", match: [{ headerName: "x-qa", headerValue: { exact: 'a"b' } }] },
+};
+const routed = {
+  ...weighted,
+  [QA]: action({ canary: 100 }),
+  [QA_IF]: String.raw`[{"field":"http-header","httpHeaderConfig":{"httpHeaderName":"x-qa","values":["a\"b"]}}]`,
+  [MANAGED_ANNOTATIONS]: JSON.stringify({ web: [ROOT, QA, QA_IF] }),
+};
+const at = (more = {}, settings = {}) => splitAt(30, using(settings), more);
+
+test.each([
+  ["writes the action and records it", at(), site(), [site(weighted)]],
+  [
+    "leaves what is right, however it is spaced",
+    at(),
+    site({ ...weighted, [ROOT]: JSON.stringify(JSON.parse(weighted[ROOT]), null, 2) }),
+    [],
+  ],
+  ["repairs an action that is not JSON", at(), site({ ...weighted, [ROOT]: "{" }), [site(weighted)]],
+  [
+    "puts experiments between canary and stable",
+    at({ additional: [{ serviceName: "trial", weight: 70 }], stable: { serviceName: "stable", weight: 0 } }),
+    site(weighted),
+    [site({ ...weighted, [ROOT]: action({ canary: 30, trial: 70, stable: 0 }) })],
+  ],
+  [
+    "adds stickiness",
+    at({}, { stickinessConfig: { enabled: true, durationSeconds: 60 } }),
+    site(weighted),
+    [
+      site({
+        ...weighted,
+        [ROOT]: action(
+          { canary: 30, stable: 70 },
+          ',"TargetGroupStickinessConfig":{"Enabled":true,"DurationSeconds":60}',
+        ),
+      }),
+    ],
+  ],
+  [
+    "adds a header route to the weighted rule alone",
+    at({ managedRoutes: [header] }),
+    site(weighted),
+    [site(routed, ["qa", "stable"])],
+  ],
+  [
+    "leaves a header route that is in place",
+    at({ managedRoutes: [header] }),
+    site(routed, ["qa", "stable"]),
+    [],
+  ],
+  [
+    "removes it, even when no longer listed",
+    splitAt(30, { alb: using().alb }),
+    site(routed, ["qa", "stable"]),
+    [site(weighted)],
+  ],
+  [
+    "keeps another Rollout's record",
+    at(),
+    site({ [MANAGED_ANNOTATIONS]: '{"api":["k"]}' }),
+    [site({ ...weighted, [MANAGED_ANNOTATIONS]: JSON.stringify({ api: ["k"], web: [ROOT] }) })],
+  ],
+  [
+    "returns a former action to stable",
+    at({}, { rootService: "root", annotationPrefix: "p" }),
+    site(weighted, ["root"]),
+    [
+      site(
+        {
+          [ROOT]: action({ stable: 100 }),
+          "p/actions.root": weighted[ROOT],
+          [MANAGED_ANNOTATIONS]: '{"web":["p/actions.root"]}',
+        },
+        ["root"],
+      ),
+    ],
+  ],
+])("%s", async (_name, split, ingress, versions) => {
+  expect(await settle(alb, split, [ingress])).toEqual(versions);
+});
+
+test.each([
+  ['Ingress "gone" not found', at({}, { ingress: "", ingresses: ["site", "gone"] }), site()],
+  ["has no rules using service root", at({}, { rootService: "root" }), site()],
+  [
+    "with the port name use-annotation",
+    at(),
+    stored("Ingress", "site", { rules: [{ http: { paths: [path("stable", { number: 80 })] } }] }),
+  ],
+  ['is managed by Rollout "api"', at(), site({ [MANAGED_ANNOTATIONS]: JSON.stringify({ api: [ROOT] }) })],
+  ["is not a JSON object of lists", at(), site({ [MANAGED_ANNOTATIONS]: "web" })],
+  ["between 1 and 604800", at({}, { stickinessConfig: { enabled: true, durationSeconds: 0 } }), site()],
+  ["between 1 and 65535", at({}, { servicePort: 0 }), site()],
+  ["cannot be named like the weighted action", at({}, { rootService: "qa" }), site({}, ["qa"])],
+])("refuses: %s", async (message, split, ingress) => {
+  await expect(settle(alb, split, [ingress])).rejects.toThrow(message);
+});
+
+test("a release sends everything to stable, and leaves other Rollouts' annotations", () => {
+  const ledger = JSON.stringify({ api: ["k"], web: [ROOT, QA, QA_IF] });
+  const held = site({ ...routed, k: "theirs", [MANAGED_ANNOTATIONS]: ledger }, ["qa", "stable"]);
+  expect(written(albCleanup.release(held, "web"))).toEqual(
+    site({ [ROOT]: action({ stable: 100 }), k: "theirs", [MANAGED_ANNOTATIONS]: '{"api":["k"]}' }),
+  );
+});

@@ -1,0 +1,66 @@
+// Several Rollouts can share one Ingress. An annotation lists the annotations that each has written.
+import { patch } from "@slipway/cluster/writes";
+import { type MergePatch, mergePatch } from "@slipway/kube";
+import { Ingress, type IngressPath, type IngressRule } from "@slipway/resources";
+import type { CleanupRule } from "../router.ts";
+import { annotationWith, managedItemsOf } from "../shared/managed-items.ts";
+import { entriesOf } from "../shared/settings.ts";
+import { actionOf, toStableOnly } from "./actions.ts";
+import { albIngresses } from "./settings.ts";
+
+export const MANAGED_ANNOTATIONS = "rollouts.argoproj.io/managed-alb-annotations";
+
+export type Annotations = Readonly<Record<string, string | undefined>>;
+
+export const albCleanup: CleanupRule<Ingress> = {
+  kind: Ingress,
+  namedBy: ({ spec }) =>
+    entriesOf(albIngresses(spec.strategy?.canary?.trafficRouting)).map(({ value }) => value),
+  managersOf: (ingress) => [...(managedItemsOf(ingress, MANAGED_ANNOTATIONS)?.keys() ?? [])],
+
+  release(ingress, rollout) {
+    const byRollout = managedItemsOf(ingress, MANAGED_ANNOTATIONS) ?? new Map<string, string[]>();
+    const keys = byRollout.get(rollout) ?? [];
+    const routes = headerRoutesAmong(keys);
+    const rules = ingress.spec.rules?.map((rule) =>
+      withPaths(rule, rule.http?.paths.filter((path) => !routes.includes(actionOf(path) ?? "")) ?? []),
+    );
+    const annotations = {
+      ...reverted(ingress, keys),
+      [MANAGED_ANNOTATIONS]: annotationWith(byRollout, rollout, []),
+    };
+    return patch(Ingress, ingress, ingressPatch(ingress, annotations, rules) ?? {});
+  },
+};
+
+/** Only a header route has conditions. */
+export function headerRoutesAmong(keys: readonly string[]): string[] {
+  return keys.flatMap((key) => /\/conditions\.(.+)$/.exec(key)?.[1] ?? []);
+}
+
+/** Removes a header route's annotations. The weighted action stays, with all its weight on stable, because the user's own paths lead to it. */
+export function reverted({ metadata }: Ingress, keys: readonly string[]): Annotations {
+  const isWeighted = (key: string): boolean =>
+    key.includes("/actions.") && !keys.includes(key.replace("/actions.", "/conditions."));
+  return Object.fromEntries(
+    keys.map((key) => [key, isWeighted(key) ? toStableOnly(metadata.annotations?.[key]) : undefined]),
+  );
+}
+
+/** An annotation given as undefined is removed. */
+export function ingressPatch(
+  { metadata: { annotations: before = {} }, spec }: Ingress,
+  annotations: Annotations,
+  rules: readonly IngressRule[] | undefined,
+): MergePatch | undefined {
+  return mergePatch(
+    { metadata: { annotations: before }, spec: { rules: spec.rules } },
+    { metadata: { annotations: { ...before, ...annotations } }, spec: { rules } },
+  );
+}
+
+/** The API server rejects an empty list of paths. */
+export function withPaths(rule: IngressRule, paths: readonly IngressPath[]): IngressRule {
+  const { http: _, ...bare } = rule;
+  return paths.length === 0 ? bare : { ...rule, http: { paths } };
+}

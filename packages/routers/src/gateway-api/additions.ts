@@ -1,0 +1,49 @@
+// What each Rollout has added to a route, kept in an annotation beside it. That is how an addition is found again once
+// the Rollout no longer asks for it, and how Rollouts that share a route agree on its label.
+import { sameJson } from "@slipway/kube";
+import type { ObjectMeta, StringMap } from "@slipway/resources";
+import { z } from "zod";
+import { parsedJson } from "../shared/managed-items.ts";
+import type { Label } from "./settings.ts";
+
+export const ADDITIONS_ANNOTATION = "slipway/route-additions";
+
+const entry = z.object({
+  label: z.string().optional(),
+  backends: z.array(z.string()),
+  rules: z.array(z.object({ name: z.string(), matches: z.unknown() })),
+});
+
+export type Additions = z.infer<typeof entry>;
+
+/** By the Rollout's `namespace/name`. A Rollout at rest has no entry. */
+type AdditionsByRollout = Readonly<Record<string, Additions>>;
+
+export function additionsOf({ annotations }: ObjectMeta): AdditionsByRollout {
+  return z.record(z.string(), entry).safeParse(parsedJson(annotations?.[ADDITIONS_ANNOTATION])).data ?? {};
+}
+
+/** The route's labels and annotations with one Rollout's entry replaced, or without it. */
+export function withEntry(
+  metadata: ObjectMeta,
+  rollout: string,
+  additions: Additions | undefined,
+  label: Label | undefined,
+): { readonly labels: StringMap; readonly annotations: StringMap } {
+  const { [rollout]: before, ...others } = additionsOf(metadata);
+  const after = additions && { ...additions, label: label?.key };
+  const entries = { ...others, ...(after && { [rollout]: after }) };
+
+  const annotations = { ...metadata.annotations };
+  if (Object.keys(entries).length === 0) delete annotations[ADDITIONS_ANNOTATION];
+  else if (!sameJson(before, after)) annotations[ADDITIONS_ANNOTATION] = JSON.stringify(entries);
+
+  const inUse = Object.values(entries).map((each) => each.label);
+  const isUnused = ([key, value]: [string, string]): boolean =>
+    !inUse.includes(key) && (key === label?.key ? value === label.value : key === before?.label);
+  const kept = Object.entries(metadata.labels ?? {}).filter((pair) => !isUnused(pair));
+  return {
+    annotations,
+    labels: { ...(after && label && { [label.key]: label.value }), ...Object.fromEntries(kept) },
+  };
+}

@@ -1,0 +1,49 @@
+import { errorFromMessage } from "@slipway/resources";
+import { type Router, RouterConfigError, ROUTING_FIELD } from "../router.ts";
+import { Gateway, GatewayClass, GRPCRoute, HTTPRoute, TCPRoute, TLSRoute } from "./kinds.ts";
+import { observe } from "./observe.ts";
+import { planGateway } from "./plan.ts";
+import { GATEWAY_API_PLUGIN, settingsOf } from "./settings.ts";
+
+export const gatewayApi: Router = {
+  name: GATEWAY_API_PLUGIN,
+  features: ["setHeaderRoute", "setMirrorRoute", "experiment weights", "pingPong", "maxTrafficWeight"],
+  kinds: [
+    ...[HTTPRoute, GRPCRoute, TCPRoute, TLSRoute].map((kind) => ({ kind, writes: ["patch"] as const })),
+    ...[Gateway, GatewayClass].map((kind) => ({ kind, writes: [] })),
+  ],
+
+  *lint(routing, namespace) {
+    try {
+      settingsOf(routing, namespace);
+    } catch (error) {
+      if (!(error instanceof RouterConfigError)) throw error;
+      yield errorFromMessage(error.message, ROUTING_FIELD);
+    }
+  },
+
+  targets(routing, rollout) {
+    try {
+      const { namespace, selections } = settingsOf(routing, rollout.namespace);
+      const mayMirror = (routing.managedRoutes ?? []).length > 0;
+      return [
+        ...selections.map((selection) => ({
+          kind: selection.kind,
+          namespace,
+          ...("name" in selection && { name: selection.name }),
+        })),
+        ...(mayMirror
+          ? [
+              { kind: Gateway, namespace },
+              { kind: GatewayClass, namespace: "" },
+            ]
+          : []),
+      ];
+    } catch (error) {
+      if (error instanceof RouterConfigError) return [];
+      throw error;
+    }
+  },
+
+  plan: async (split, reader) => planGateway(split, await observe(split, reader)),
+};

@@ -1,0 +1,137 @@
+import { patch } from "@slipway/cluster/writes";
+import { mergePatch, sameJson } from "@slipway/kube";
+import { keyOf, type Kind, type ManagedRoute, namespaceOf } from "@slipway/resources";
+import { allVerified, type RouterPlan, type Split } from "../router.ts";
+import { additionsOf, withEntry } from "./additions.ts";
+import { Backends, type ExperimentBackend } from "./backends.ts";
+import { type GatewayRoute, HTTPRoute, type RouteRule } from "./kinds.ts";
+import { managedAmong, withManagedRules } from "./managed-rules.ts";
+import { anyRequest, managedRouteError, nameOf } from "./matches.ts";
+import { type Label, settingError } from "./settings.ts";
+import { isAccepted, rejectionMessage } from "./verify.ts";
+
+export interface ObservedRoute {
+  readonly kind: Kind<GatewayRoute>;
+  readonly route: GatewayRoute;
+  /** The setting that picked it. */
+  readonly field: string;
+  readonly takesManagedRoutes: boolean;
+  /** What the classes of all its Gateways support. Read only when a mirror is wanted. */
+  readonly features: readonly string[];
+}
+
+export interface Observed {
+  readonly routes: readonly ObservedRoute[];
+  readonly experiments: readonly ExperimentBackend[];
+  readonly label: Label | undefined;
+}
+
+export function planGateway(split: Split, observed: Observed): RouterPlan {
+  const uncarried = split.managedRoutes.find(
+    (managed) => !observed.routes.some((to) => carries(to, managed)),
+  );
+  if (uncarried) {
+    const fields = "setHeaderRoute" in uncarried ? "httpRoute or grpcRoute" : "httpRoute";
+    throw managedRouteError(uncarried, `needs a route named by ${fields}, or listed with useHeaderRoutes`);
+  }
+  const plans = observed.routes.map((route) => planOne(split, route, observed));
+  const idle = split.managedRoutes.find(
+    (managed) => !plans.some(({ added }) => added.includes(nameOf(managed))),
+  );
+  if (idle) throw managedRouteError(idle, "matches none of the requests that the routes send to the Rollout");
+
+  return {
+    changes: plans.flatMap(({ changes }) => changes),
+    verified: allVerified(plans.map(({ verified }) => verified)),
+    pending: plans.find(({ pending }) => pending)?.pending,
+  };
+}
+
+function carries({ kind, takesManagedRoutes }: ObservedRoute, managed: ManagedRoute): boolean {
+  return takesManagedRoutes && ("setHeaderRoute" in managed || kind === HTTPRoute);
+}
+
+function planOne(
+  split: Split,
+  observed: ObservedRoute,
+  { experiments, label }: Observed,
+): RouterPlan & { readonly added: readonly string[] } {
+  const { kind, route, field } = observed;
+  const { metadata, spec } = route;
+  const rollout = keyOf({ namespace: split.namespace, name: split.owner.name });
+  const before = additionsOf(metadata)[rollout];
+  const backends = new Backends(split, route);
+
+  const declared = (split.routing.managedRoutes ?? []).map(({ name }) => name);
+  const { rules: stored = [] } = spec;
+  const found = managedAmong(stored, backends, declared, before?.rules ?? []);
+  const users = stored.filter((rule) => !found.has(rule));
+  if (!users.some((rule) => backends.canaryIn(rule))) {
+    const services = `"${split.stable.serviceName}" and "${split.canary.serviceName}"`;
+    const detail = `no rule refers to both of the Services ${services} of namespace "${split.namespace}"`;
+    throw settingError(
+      field,
+      metadata.name,
+      `backendRef was not found in ${field.replace(/Route.*/, "Route")}: ${detail}`,
+    );
+  }
+
+  const wanted = split.managedRoutes.filter((managed) => carries(observed, managed));
+  const weighted = users.map((rule) => backends.weighted(rule, experiments, before?.backends ?? []));
+  for (const managed of wanted) {
+    requireFeatures(managed, observed);
+    if (namespaceOf(route) !== split.namespace) requireNoOtherTenant(managed, weighted, backends);
+  }
+  const { rules, added } = withManagedRules(weighted, wanted, backends, anyRequest(kind));
+
+  const isInProgress = split.canary.weight > 0 || experiments.length > 0 || added.length > 0;
+  const additions = {
+    backends: experiments.map(({ name }) => name),
+    rules: added.map(({ name, matches }) => ({ name, matches })),
+  };
+  const { labels = {}, annotations = {} } = metadata;
+  const metadataPatch = mergePatch(
+    { labels, annotations },
+    withEntry(metadata, rollout, isInProgress ? additions : undefined, label),
+  );
+  // Their place among others' rules is not compared, or Rollouts that share a route would vie for its end for ever.
+  const isSettled = sameJson(
+    stored.flatMap((rule) => found.get(rule) ?? (backends.canaryIn(rule) ? rule : [])),
+    rules.filter((rule) => added.some((each) => each === rule) || backends.canaryIn(rule)),
+  );
+  const change = {
+    ...(metadataPatch && { metadata: metadataPatch }),
+    ...(!isSettled && { spec: { rules } }),
+  };
+  const verified = isAccepted(route, isInProgress);
+  return {
+    changes: Object.keys(change).length === 0 ? [] : [{ write: patch(kind, route, change) }],
+    verified,
+    pending: verified === false ? { object: route, message: rejectionMessage(route) } : undefined,
+    added: added.map(({ name }) => name),
+  };
+}
+
+/** A gateway may accept a filter that it lacks, and then fail every request. */
+function requireFeatures(managed: ManagedRoute, { route, features }: ObservedRoute): void {
+  if (!("setMirrorRoute" in managed)) return;
+  const { percentage = 100 } = managed.setMirrorRoute;
+  const needed = [
+    "HTTPRouteRequestMirror",
+    ...(percentage < 100 ? ["HTTPRouteRequestPercentageMirror"] : []),
+  ];
+  const lacking = needed.find((feature) => !features.includes(feature));
+  if (lacking === undefined) return;
+  const detail = `every parent of HTTPRoute "${route.metadata.name}" must be a Gateway whose class lists ${lacking}`;
+  throw managedRouteError(managed, `${detail} in status.supportedFeatures`);
+}
+
+/** The most specific rule wins, so an added one could draw requests away from another tenant's. */
+function requireNoOtherTenant(managed: ManagedRoute, rules: readonly RouteRule[], backends: Backends): void {
+  const refs = rules.flatMap(({ backendRefs = [] }) => backendRefs);
+  if (refs.some((ref) => backends.serviceOf(ref) === undefined))
+    throw managedRouteError(
+      managed,
+      "a route in another namespace must have no backends outside the Rollout's",
+    );
+}

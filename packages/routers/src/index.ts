@@ -1,0 +1,17 @@
+export { usesIstioSubsets } from "./istio/settings.ts";
+export { findRouter, ROUTER_KINDS, ROUTER_SCHEMAS, routersFor } from "./lookup.ts";
+export { routersIn } from "./named-routers.ts";
+export { POD_LABELS_PLUGIN } from "./pod-labels/plan.ts";
+export { ROUTERS } from "./registry.ts";
+export {
+  allVerified,
+  type Change,
+  type CleanupRule,
+  type Destination,
+  RouterConfigError,
+  type RouterFeature,
+  type RouterPlan,
+  type Split,
+  StaleCacheError,
+} from "./router.ts";
+export { byHash, managerOf } from "./shared/revisions.ts";

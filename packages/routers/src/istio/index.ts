@@ -1,0 +1,114 @@
+import type { Reader } from "@slipway/cluster";
+import {
+  isPodActive,
+  isPodReady,
+  keyOf,
+  Pod,
+  POD_HASH_LABEL,
+  Service,
+  type TrafficRouting,
+} from "@slipway/resources";
+import { type Router, RouterConfigError, type Split } from "../router.ts";
+import { byHash } from "../shared/revisions.ts";
+import { entriesOf, type OneOrMany, requireEntries, requireObject } from "../shared/settings.ts";
+import { DestinationRule, VirtualService } from "./kinds.ts";
+import { schema, settingsOf, usesIstioSubsets } from "./settings.ts";
+import { RULE_FIELD, subsetCleanup, type Subsets, withSubsets } from "./subsets.ts";
+import { planVirtualService, type Selected, type Selection } from "./virtual-service.ts";
+
+/** The service may not read Secrets, so it cannot tell whether one has this label. */
+const OWN_CLUSTER_ONLY = " of this cluster (istio.argoproj.io/primary-cluster is not supported)";
+
+export const istio: Router = {
+  name: "istio",
+  schema,
+  features: ["setHeaderRoute", "setMirrorRoute", "experiment weights", "pingPong"],
+  kinds: [VirtualService, DestinationRule].map((kind) => ({ kind, writes: ["patch"] })),
+  cleanup: [subsetCleanup],
+  selectsPods: usesIstioSubsets,
+
+  targets(routing, { namespace }) {
+    const rule = settingsOf(routing)?.destinationRule;
+    return [
+      ...entriesOf(selectionsIn(routing)).map(({ value }) => ({
+        kind: VirtualService,
+        ...locate(value, namespace),
+      })),
+      ...(rule ? [{ kind: DestinationRule, namespace, name: rule.name }] : []),
+    ];
+  },
+
+  async plan(split, reader) {
+    const selected = await readVirtualServices(split, reader);
+    const subsets = await readSubsets(split, reader);
+    const experiments = await Promise.all(
+      split.additional.map(({ serviceName: name }) =>
+        reader.get(Service, { namespace: split.namespace, name }),
+      ),
+    );
+    const related = {
+      rule: subsets?.rule,
+      experiments: experiments.filter((service) => service !== undefined),
+    };
+
+    const plans = selected.map((each) => planVirtualService(split, each, related));
+    const [managed] = split.routing.managedRoutes ?? [];
+    if (split.managedRoutes.length > 0 && !plans.some(({ carriesHttp }) => carriesHttp))
+      throw new RouterConfigError(
+        "managedRoutes",
+        managed?.name,
+        "header and mirror routes need a weighted HTTP route",
+      );
+    const changes = plans.flatMap((plan) => plan.changes);
+    return { changes: subsets ? withSubsets(split, subsets, changes) : changes };
+  },
+};
+
+async function readVirtualServices({ routing, namespace }: Split, reader: Reader): Promise<Selected[]> {
+  const found = new Map<string, Selected>();
+  for (const selection of requireEntries(selectionsIn(routing))) {
+    const ref = locate(selection.value, namespace);
+    const earlier = found.get(keyOf(ref));
+    found.set(keyOf(ref), {
+      virtualService: await requireObject(
+        reader,
+        VirtualService,
+        ref,
+        `${selection.field}.name`,
+        OWN_CLUSTER_ONLY,
+      ),
+      selections: earlier ? [...earlier.selections, selection] : [selection],
+    });
+  }
+  return [...found.values()];
+}
+
+async function readSubsets(
+  { routing, namespace, stable }: Split,
+  reader: Reader,
+): Promise<Subsets | undefined> {
+  const names = settingsOf(routing)?.destinationRule;
+  if (names === undefined) return undefined;
+  const rule = await requireObject(reader, DestinationRule, { namespace, name: names.name }, RULE_FIELD);
+  const pods = await reader.list(Pod, {
+    namespace,
+    where: { index: byHash, values: [stable.podTemplateHash] },
+    selector: { matchLabels: { [POD_HASH_LABEL]: stable.podTemplateHash } },
+  });
+  return { names, rule, readyStablePods: pods.filter((pod) => isPodActive(pod) && isPodReady(pod)).length };
+}
+
+function selectionsIn(routing: TrafficRouting): OneOrMany<Selection> {
+  const settings = settingsOf(routing);
+  return {
+    fields: ["istio.virtualService", "istio.virtualServices"],
+    one: settings?.virtualService,
+    many: settings?.virtualServices,
+  };
+}
+
+/** `name`, or `name.namespace`. */
+function locate(selection: Selection, ownNamespace: string): { namespace: string; name: string } {
+  const [name = "", namespace] = selection.name.split(".");
+  return { name, namespace: namespace || ownNamespace };
+}

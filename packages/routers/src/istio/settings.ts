@@ -1,0 +1,30 @@
+import type { TrafficRouting } from "@slipway/resources";
+import { type Described, optionals } from "@slipway/resources/schema";
+import { z } from "zod";
+
+const virtualService = optionals({
+  routes: z.array(z.string()),
+  tlsRoutes: z.array(optionals({ port: z.int(), sniHosts: z.array(z.string()) })),
+  tcpRoutes: z.array(optionals({ port: z.int() })),
+}).extend({ name: z.string() });
+
+export const schema = optionals({
+  virtualService,
+  virtualServices: z.array(virtualService),
+  destinationRule: z.object({
+    name: z.string(),
+    canarySubsetName: z.string(),
+    stableSubsetName: z.string(),
+    additionalSubsetNames: z.array(z.string()).optional(),
+  }),
+});
+
+export type IstioRouting = Described<typeof schema>;
+
+export function settingsOf(routing: TrafficRouting = {}): IstioRouting | undefined {
+  return routing.istio as IstioRouting | undefined;
+}
+
+export function usesIstioSubsets(routing: TrafficRouting | undefined): boolean {
+  return settingsOf(routing)?.destinationRule !== undefined;
+}

@@ -1,0 +1,117 @@
+// A DestinationRule's subsets select a revision by its hash, as a pinned Service does.
+import { patch } from "@slipway/cluster/writes";
+import { sameJson } from "@slipway/kube";
+import { MANAGED_BY_ANNOTATION, POD_HASH_LABEL } from "@slipway/resources";
+import { type Change, type CleanupRule, RouterConfigError, type Split } from "../router.ts";
+import { managerOf } from "../shared/revisions.ts";
+import { DestinationRule } from "./kinds.ts";
+import { type IstioRouting, settingsOf } from "./settings.ts";
+
+export const RULE_FIELD = "istio.destinationRule.name";
+
+export interface Subsets {
+  readonly names: NonNullable<IstioRouting["destinationRule"]>;
+  readonly rule: DestinationRule;
+  readonly readyStablePods: number;
+}
+
+export const subsetCleanup: CleanupRule<DestinationRule> = {
+  kind: DestinationRule,
+  namedBy: ({ spec }) =>
+    [settingsOf(spec.strategy?.canary?.trafficRouting)?.destinationRule?.name ?? []].flat(),
+  managersOf: (rule) => [managerOf(rule) ?? []].flat(),
+
+  release(rule) {
+    const subsets = rule.spec?.subsets?.map((subset) => {
+      const { labels: { [POD_HASH_LABEL]: hash, ...labels } = {}, ...rest } = subset;
+      if (hash === undefined) return subset;
+      return Object.keys(labels).length === 0 ? rest : { ...rest, labels };
+    });
+    return patch(DestinationRule, rule, {
+      metadata: { annotations: { [MANAGED_BY_ANNOTATION]: null } },
+      ...(subsets && { spec: { subsets } }),
+    });
+  },
+};
+
+/**
+ * Puts the DestinationRule's change among those of the VirtualServices. A subset is pointed at its revision before it
+ * is sent requests, and pointed elsewhere only after they have left it. If both are due, the second waits for the
+ * next plan, because each write has the observed resourceVersion as its precondition.
+ */
+export function withSubsets(split: Split, subsets: Subsets, routeChanges: readonly Change[]): Change[] {
+  check(split, subsets);
+  const { stable, canary, managedRoutes } = split;
+  const sides = [
+    { name: subsets.names.stableSubsetName, hash: stableHash(split, subsets), isUsed: stable.weight > 0 },
+    {
+      name: subsets.names.canarySubsetName,
+      hash: canary.podTemplateHash,
+      isUsed: canary.weight > 0 || managedRoutes.length > 0,
+    },
+  ].filter(({ hash }) => hash !== "");
+
+  const used = sides.filter(({ name, hash, isUsed }) => isUsed && hashOf(subsets.rule, name) !== hash);
+  return used.length > 0 && routeChanges.length > 0
+    ? [...pin(split, subsets, used), ...routeChanges]
+    : [...routeChanges, ...pin(split, subsets, sides)];
+}
+
+/** A subset without a hash serves every pod, such as a Deployment's that is being replaced. Narrowing it waits. */
+function stableHash({ stable, canary, replicas }: Split, { names, rule, readyStablePods }: Subsets): string {
+  const needed = stable.podTemplateHash === canary.podTemplateHash ? replicas : Math.min(replicas, 1);
+  const isPinned = hashOf(rule, names.stableSubsetName) !== "";
+  return isPinned || readyStablePods >= needed ? stable.podTemplateHash : "";
+}
+
+function pin(
+  { owner }: Split,
+  { names, rule }: Subsets,
+  sides: readonly { name: string; hash: string }[],
+): Change[] {
+  const subsets = rule.spec?.subsets?.map((subset) => {
+    const hash = sides.find(({ name }) => name === subset.name)?.hash;
+    return hash === undefined ? subset : { ...subset, labels: { ...subset.labels, [POD_HASH_LABEL]: hash } };
+  });
+  if (sameJson(subsets, rule.spec?.subsets) && managerOf(rule) === owner.name) return [];
+
+  const hashes = [names.canarySubsetName, names.stableSubsetName].map(
+    (name) => `${name}: ${sides.find((side) => side.name === name)?.hash ?? hashOf(rule, name)}`,
+  );
+  const message = `DestinationRule ${names.name} subset updated (${hashes.join(", ")})`;
+  const change = { metadata: { annotations: { [MANAGED_BY_ANNOTATION]: owner.name } }, spec: { subsets } };
+  return [
+    {
+      write: patch(DestinationRule, rule, change),
+      event: { type: "Normal", reason: "UpdatedDestinationRule", message },
+    },
+  ];
+}
+
+function hashOf({ spec }: DestinationRule, subset: string): string {
+  return spec?.subsets?.find(({ name }) => name === subset)?.labels?.[POD_HASH_LABEL] ?? "";
+}
+
+function check({ owner }: Split, { names, rule }: Subsets): void {
+  const manager = managerOf(rule) ?? owner.name;
+  if (manager !== owner.name)
+    throw new RouterConfigError(
+      RULE_FIELD,
+      names.name,
+      `DestinationRule "${names.name}" is managed by Rollout "${manager}"`,
+    );
+  if (names.stableSubsetName === names.canarySubsetName)
+    throw new RouterConfigError(
+      "istio.destinationRule.canarySubsetName",
+      names.canarySubsetName,
+      "must differ from stableSubsetName",
+    );
+  for (const key of ["stableSubsetName", "canarySubsetName"] as const) {
+    if (!rule.spec?.subsets?.some(({ name }) => name === names[key]))
+      throw new RouterConfigError(
+        `istio.destinationRule.${key}`,
+        names[key],
+        `DestinationRule "${names.name}" has no such subset`,
+      );
+  }
+}

@@ -1,0 +1,54 @@
+// Weights on a plain Service: it selects a label, and that label is moved between warm pods.
+import type { Index, Reader } from "@slipway/cluster";
+import { isPodActive, keyOf, Pod, Service, TRAFFIC_LABEL, type TrafficRouting } from "@slipway/resources";
+import { z } from "zod";
+import { Endpoints, slicesOf } from "../pods/endpoints.ts";
+import { rolloutNameOf } from "../pods/rollout-name.ts";
+import { type Router, RouterConfigError, type Split } from "../router.ts";
+import { planLabels, POD_LABELS_PLUGIN, SERVICE_FIELD } from "./plan.ts";
+import { validate } from "./validate.ts";
+
+const settings = z.object({ service: z.string().min(1) });
+
+const byRollout: Index<Pod> = (pod) => {
+  const name = rolloutNameOf(pod);
+  return name === undefined ? [] : [keyOf({ ...pod.metadata, name })];
+};
+
+export const podLabels: Router = {
+  name: POD_LABELS_PLUGIN,
+  features: ["maxTrafficWeight"],
+  kinds: [],
+  selectsPods: () => true,
+  validate,
+
+  targets(routing, { namespace }) {
+    const name = serviceNameIn(routing);
+    return name === undefined ? [] : [{ kind: Service, namespace, name }];
+  },
+
+  async plan(split, reader) {
+    const name = serviceNameIn(split.routing);
+    if (name === undefined) throw new RouterConfigError(SERVICE_FIELD, "", "must name a Service");
+    const service = await reader.get(Service, { namespace: split.namespace, name });
+    if (service === undefined)
+      throw new RouterConfigError(SERVICE_FIELD, name, `Service "${name}" not found`);
+    const [pods, slices] = await Promise.all([podsBehind(service, split, reader), slicesOf(reader, service)]);
+    return planLabels(split, { service, pods, endpoints: new Endpoints(slices) });
+  },
+};
+
+function serviceNameIn({ plugins }: TrafficRouting): string | undefined {
+  return settings.safeParse(plugins?.[POD_LABELS_PLUGIN]).data?.service;
+}
+
+/** The Rollout's live pods that the Service would select, were they enabled. */
+async function podsBehind(service: Service, { namespace, owner }: Split, reader: Reader): Promise<Pod[]> {
+  const { [TRAFFIC_LABEL]: _, ...matchLabels } = service.spec.selector ?? {};
+  const pods = await reader.list(Pod, {
+    namespace,
+    where: { index: byRollout, values: [keyOf({ namespace, name: owner.name })] },
+    selector: { matchLabels },
+  });
+  return pods.filter(isPodActive);
+}

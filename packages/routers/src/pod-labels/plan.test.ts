@@ -1,0 +1,83 @@
+import { expect, test } from "@jest/globals";
+import { POD_HASH_LABEL, TRAFFIC_LABEL } from "@slipway/resources";
+import { fleet } from "../pods/testing/fleet.ts";
+import { canaryPods, planLabels } from "./plan.ts";
+
+const COST = "controller.kubernetes.io/pod-deletion-cost";
+
+const split = (weight, replicas = 4, canaryHash = "c") => ({
+  replicas,
+  maxWeight: 100,
+  stable: { serviceName: "", podTemplateHash: "s", weight: 100 - weight },
+  canary: { serviceName: "", podTemplateHash: canaryHash, weight },
+});
+const service = (selector = { [TRAFFIC_LABEL]: "enabled" }) => ({
+  metadata: { name: "web" },
+  spec: { selector },
+});
+const moves = ({ changes }) =>
+  changes
+    .map(
+      ({ write }) =>
+        `${write.patch.metadata.labels[TRAFFIC_LABEL] === "enabled" ? "+" : "-"}${write.object.metadata.name}`,
+    )
+    .join(" ");
+
+test.each([
+  [10, 0, 0],
+  [10, 1, 1],
+  [10, 14, 1],
+  [10, 15, 2],
+  [10, 99, 9],
+  [10, 100, 10],
+  [1, 10, 1],
+])("of %i pods, weight %i is %i", (replicas, weight, expected) => {
+  expect(canaryPods(split(weight, replicas))).toBe(expected);
+});
+
+test.each([
+  ["warm canary pods take nothing at weight 0", split(0), { s: "SSSS", c: "DD" }, "", true],
+  ["the canary joins before stable leaves", split(25), { s: "SSSS", c: "DD" }, "+c0", false],
+  ["stable waits for the endpoints", split(25), { s: "SSSS", c: "ED" }, "", false],
+  ["stable then makes room", split(25), { s: "SSSS", c: "SD" }, "-s0", false],
+  ["is not verified until that pod has left", split(25), { s: "LSSS", c: "SD" }, "", false],
+  ["is verified when the endpoints show the split", split(25), { s: "DSSS", c: "SD" }, "", true],
+  ["stable covers for an unready canary pod", split(50), { s: "DDSS", c: "Se" }, "+s0 -c1", false],
+  ["weight that no canary pod carries is not verified", split(50), { s: "SSSS", c: "dd" }, "", false],
+  ["an abort calls up the spares first", split(0), { s: "DDSS", c: "SS" }, "+s0 +s1", false],
+  ["and then takes the canary out", split(0), { s: "SSSS", c: "SS" }, "-c0 -c1", false],
+  ["an abort keeps the canary while stable cannot serve", split(0), { s: "eeee", c: "SS" }, "", false],
+  ["a stable pod set aside with a third value holds up no step", split(0), { s: "SSSX", c: "DD" }, "", true],
+  ["stable covers for a canary pod that is set aside", split(50), { s: "DDSS", c: "SX" }, "+s0", false],
+  ["a single replica serves beside its canary", split(10, 1), { s: "S", c: "S" }, "", true],
+  ["a promoted revision serves whole", split(100, 2, "s"), { s: "SS", old: "SD" }, "-old0", false],
+  ["a replacement that was born serving is put back", split(50), { s: "DSSE", c: "SS" }, "-s3", true],
+])("%s", (_name, wanted, revisions, expected, verified) => {
+  const plan = planLabels(wanted, { service: service(), ...fleet(revisions) });
+  expect([moves(plan), plan.verified]).toEqual([expected, verified]);
+});
+
+test("a pod behind a load balancer's readiness gate is enabled once its containers are ready", () => {
+  const { pods, endpoints } = fleet({ s: "SSSS", c: "dd" });
+  pods[5].spec = { readinessGates: [{ conditionType: "example.test/registered" }] };
+  pods[5].status.conditions.push({ type: "ContainersReady", status: "True" });
+  expect(moves(planLabels(split(25), { service: service(), pods, endpoints }))).toBe("+c1");
+});
+
+test("spares are made cheaper to delete, unless the user has priced them", () => {
+  const { pods, endpoints } = fleet({ s: "SSSS", c: "SS" });
+  pods[1].metadata.annotations = { [COST]: "50" };
+  const { changes } = planLabels(split(50), { service: service(), pods, endpoints });
+  expect(changes.map(({ write }) => write.patch.metadata.annotations)).toEqual([{ [COST]: "-1" }, undefined]);
+});
+
+test("the selector is asked for only once the stable pods are labelled", () => {
+  const plan = (revisions) => planLabels(split(0), { service: service({ app: "web" }), ...fleet(revisions) });
+  expect(moves(plan({ s: "UU", c: "D" }))).toBe("+s0 +s1");
+  expect(() => plan({ s: "SS" })).toThrow('add "shipper-traffic-status: enabled" to its selector');
+});
+
+test("a Service that is pinned to a revision is refused", () => {
+  const backends = { service: service({ [POD_HASH_LABEL]: "s" }), ...fleet({}) };
+  expect(() => planLabels(split(0), backends)).toThrow("must not select one revision");
+});

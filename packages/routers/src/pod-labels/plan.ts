@@ -1,0 +1,98 @@
+import { patch } from "@slipway/cluster/writes";
+import { isPodWarm, Pod, POD_HASH_LABEL, type Service, TRAFFIC_LABEL } from "@slipway/resources";
+import type { Endpoints } from "../pods/endpoints.ts";
+import { isEnabled, isIdle, type PodTarget, relabel } from "../pods/relabel.ts";
+import { type Change, RouterConfigError, type RouterPlan, type Split } from "../router.ts";
+
+export const POD_LABELS_PLUGIN = "slipway/pod-labels";
+export const SERVICE_FIELD = `plugins[${POD_LABELS_PLUGIN}].service`;
+
+const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
+
+/** A set that shrinks deletes its cheapest pods, and those must be the spares. A pod that was never moved costs 0. */
+const COSTS = { enabled: "1", disabled: "-1" };
+
+export interface Backends {
+  readonly service: Service;
+  readonly pods: readonly Pod[];
+  readonly endpoints: Endpoints;
+}
+
+export function planLabels(split: Split, { service, pods, endpoints }: Backends): RouterPlan {
+  const { name } = service.metadata;
+  const { selector = {} } = service.spec;
+  if (POD_HASH_LABEL in selector || [split.stable, split.canary].some((side) => side.serviceName === name))
+    throw new RouterConfigError(
+      SERVICE_FIELD,
+      name,
+      "must not select one revision, as stableService and canaryService do",
+    );
+
+  if (selector[TRAFFIC_LABEL] !== "enabled") {
+    // The stable pods are labelled first, so that adding the label to the selector drops no request.
+    const unlabelled = pods.filter((pod) => hashOf(pod) === split.stable.podTemplateHash && isIdle(pod));
+    if (unlabelled.length > 0) return { changes: unlabelled.map((pod) => labelled(pod, "enabled")) };
+    const detail = `add "${TRAFFIC_LABEL}: enabled" to its selector; the stable pods have that label by now`;
+    throw new RouterConfigError(SERVICE_FIELD, name, detail);
+  }
+
+  // A pod that somebody has set aside with a third value cannot be called on, however warm it is.
+  const movable = pods.filter((pod) => isEnabled(pod) || isIdle(pod));
+  const podTargets = podTargetsOf(split, movable);
+  const { enable, disable } = relabel(podTargets, endpoints);
+  const isInEffect = ({ pods: own, target }: PodTarget): boolean => {
+    const serving = own.filter((pod) => endpoints.isReady(pod));
+    return serving.length === Math.min(target, own.filter(isPodWarm).length) && serving.every(isEnabled);
+  };
+  const isCanaryServing = pods.some(
+    (pod) => hashOf(pod) === split.canary.podTemplateHash && endpoints.isReady(pod),
+  );
+  const verified = podTargets.every(isInEffect) && (split.canary.weight === 0 || isCanaryServing);
+  return {
+    changes: [
+      ...enable.map((pod) => labelled(pod, "enabled")),
+      ...disable.map((pod) => labelled(pod, "disabled")),
+    ],
+    verified,
+    pending: verified
+      ? undefined
+      : { object: service, message: "does not yet have the labelled pods as its endpoints" },
+  };
+}
+
+/** How many of `replicas` serving pods are the canary's: the nearest to its weight that leaves neither side out. */
+export function canaryPods({ replicas, maxWeight, canary: { weight } }: Split): number {
+  if (weight <= 0 || weight >= maxWeight) return weight <= 0 ? 0 : replicas;
+  return Math.max(Math.min(Math.round((replicas * weight) / maxWeight), replicas - 1), 1);
+}
+
+function podTargetsOf(split: Split, pods: readonly Pod[]): PodTarget[] {
+  const { replicas, maxWeight } = split;
+  const [stableHash, canaryHash] = [split.stable.podTemplateHash, split.canary.podTemplateHash];
+  const stable = pods.filter((pod) => hashOf(pod) === stableHash);
+  const canary = pods.filter((pod) => hashOf(pod) === canaryHash && canaryHash !== stableHash);
+  const retired = pods.filter((pod) => ![stableHash, canaryHash].includes(hashOf(pod)));
+
+  const onCanary = Math.min(canaryPods(split), canary.filter(isPodWarm).length);
+  // A single replica at a partial weight serves beside its canary.
+  const onStable = Math.max(replicas - onCanary, Number(replicas > 0 && split.canary.weight < maxWeight));
+  return [
+    { pods: stable, target: onStable },
+    { pods: canary, target: onCanary },
+    { pods: retired, target: 0 },
+  ];
+}
+
+function labelled(pod: Pod, value: keyof typeof COSTS): Change {
+  const cost = pod.metadata.annotations?.[DELETION_COST];
+  const isCostOurs = cost === undefined || Object.values(COSTS).includes(cost);
+  const metadata = {
+    labels: { [TRAFFIC_LABEL]: value },
+    ...(isCostOurs && { annotations: { [DELETION_COST]: COSTS[value] } }),
+  };
+  return { write: patch(Pod, pod, { metadata }) };
+}
+
+function hashOf({ metadata }: Pod): string {
+  return metadata.labels?.[POD_HASH_LABEL] ?? "";
+}

@@ -1,0 +1,144 @@
+import type { Reader } from "@slipway/cluster";
+import type { Write } from "@slipway/cluster/writes";
+import type { Event } from "@slipway/kube";
+import type {
+  CanaryStrategy,
+  Finding,
+  Kind,
+  KubeObject,
+  ManagedRoute,
+  OwnerReference,
+  Rollout,
+  Step,
+  TrafficRouting,
+} from "@slipway/resources";
+import type { z } from "zod";
+
+export interface Destination {
+  /** Empty where a router goes by subsets or pod labels. */
+  readonly serviceName: string;
+  readonly podTemplateHash: string;
+  readonly weight: number;
+}
+
+/** The whole wanted state. The weights add up to `maxWeight`, and it is safe to apply them in any order. */
+export interface Split {
+  readonly namespace: string;
+  /** The Rollout, as the owner of whatever a router creates. */
+  readonly owner: OwnerReference;
+  readonly routing: TrafficRouting;
+  readonly replicas: number;
+  readonly maxWeight: number;
+  readonly stable: Destination;
+  readonly canary: Destination;
+  readonly additional: readonly Destination[];
+  /** Highest precedence first. A name in `routing.managedRoutes` that is not here is to be removed. */
+  readonly managedRoutes: readonly ManagedRoute[];
+}
+
+export interface Change {
+  readonly write: Write;
+  /** An Event to record on the Rollout once the write has succeeded. */
+  readonly event?: Event;
+}
+
+export interface RouterPlan {
+  /** In order. Empty when nothing differs. */
+  readonly changes: readonly Change[];
+  /** Whether what is stored has taken effect. Absent when the router cannot tell. Read only if there are no changes. */
+  readonly verified?: boolean | undefined;
+  /** While `verified` is false: the object that has not taken effect yet, for `slipway why`. */
+  readonly pending?: Pending | undefined;
+}
+
+export interface Pending {
+  readonly object: KubeObject;
+  /** The rest of a sentence that starts with the object's kind and name. */
+  readonly message: string;
+}
+
+/** False if any result is false. Undefined if every result is undefined. */
+export function allVerified(results: readonly (boolean | undefined)[]): boolean | undefined {
+  return results.every((verdict) => verdict === undefined) ? undefined : !results.includes(false);
+}
+
+/** An object that a router reads. Without a name, any of its kind in the namespace. */
+export interface Target {
+  readonly kind: Kind;
+  readonly namespace: string;
+  readonly name?: string;
+}
+
+/** How to undo a Rollout's changes to an object in its namespace, once the Rollout is deleted or stops naming it. */
+export interface CleanupRule<T extends KubeObject = KubeObject> {
+  readonly kind: Kind<T>;
+  /** The names of the objects that a Rollout still uses. */
+  namedBy(rollout: Rollout): string[];
+  /** The names of the Rollouts that have changed this object. */
+  managersOf(object: T): string[];
+  release(object: T, rollout: string): Write;
+}
+
+export type RouterFeature =
+  "setHeaderRoute" | "setMirrorRoute" | "experiment weights" | "pingPong" | "maxTrafficWeight";
+
+export const WRITE_VERBS = ["create", "patch", "delete"] as const;
+
+/** A kind that a router reads, and the verbs with which it writes it. */
+export interface RouterKind {
+  readonly kind: Kind;
+  readonly writes: readonly (typeof WRITE_VERBS)[number][];
+}
+
+export interface ValidationError {
+  /** The path from the root of the Rollout. */
+  readonly field: string;
+  /** Absent when the field is missing. */
+  readonly value?: unknown;
+  readonly detail: string;
+}
+
+/** One way of dividing requests. It keeps no state, and leaves alone every field, rule and backend that is not its own. */
+export interface Router {
+  /** Its key under `trafficRouting`. A name with a slash is a key under `trafficRouting.plugins`. */
+  readonly name: string;
+  /** Its settings in the Rollout's CRD. A plugin has none there, and parses its settings itself. */
+  readonly schema?: z.ZodType;
+  /** A Rollout that uses any other feature is invalid. */
+  readonly features: readonly RouterFeature[];
+  /** The gateway watches these, and `traffic` caches them and gets RBAC for them. Services and Pods need no entry. */
+  readonly kinds: readonly RouterKind[];
+  readonly cleanup?: readonly CleanupRule[];
+
+  /** True if these settings select pods directly, so that the Rollout needs no stable and canary Services. */
+  selectsPods?(routing: TrafficRouting): boolean;
+  /** Checks that need only the Rollout. An error becomes its InvalidSpec condition, and `slipway lint` shows it. */
+  validate?(rollout: Rollout, canary: CanaryStrategy): Iterable<ValidationError>;
+  /** The same, for the step at `path`. */
+  validateStep?(path: string, step: Step): Iterable<ValidationError>;
+  /** Further checks for `slipway lint`, of settings that `plan` would reject. */
+  lint?(routing: TrafficRouting, namespace: string): Iterable<Finding>;
+
+  /** A change to one of these wakes the Rollout, which repairs drift. It must not throw on bad settings. */
+  targets(routing: TrafficRouting, rollout: { readonly namespace: string; readonly name: string }): Target[];
+  /** Reads, and decides in a pure function. Throws `RouterConfigError` if the manifests cannot carry the split. */
+  plan(split: Split, reader: Reader): Promise<RouterPlan>;
+}
+
+export const CANARY_FIELD = "spec.strategy.canary";
+export const ROUTING_FIELD = `${CANARY_FIELD}.trafficRouting`;
+
+/** An error in the user's manifests. It becomes the Rollout's InvalidSpec condition, and nothing is written. */
+export class RouterConfigError extends Error {
+  override readonly name = "RouterConfigError";
+
+  /** `field` is the path of the wrong setting, under `trafficRouting`. */
+  constructor(field: string, value: unknown, detail: string) {
+    super(`${ROUTING_FIELD}.${field}: Invalid value: ${JSON.stringify(value ?? "")}: ${detail}`);
+  }
+}
+
+/** The cache lacks an object that is known to exist. The call is retried. */
+export class StaleCacheError extends Error {
+  override readonly name = "StaleCacheError";
+}
