@@ -150,7 +150,7 @@ describeWithOstree("an ostree host", () => {
   test.concurrent("rolls back by itself when the init monitor is not stopped", async () => {
     const { host, scratch, ...fixture } = await newHostFixture();
     const autoRollback = { initMonitor: true, initMonitorTimeoutSeconds: 1, postRebootConfig: true };
-    await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0" }), { autoRollback });
+    await fixture.prep("2.0.0", await fixture.sharedSeed(), { autoRollback });
     await host.save("demo", SAVED);
     expect((await fixture.rebootInto(TARGET)).stateroot).toBe(TARGET);
 
@@ -165,7 +165,7 @@ describeWithOstree("an ostree host", () => {
 
   test.concurrent("rolls back by itself when the first boot fails", async () => {
     const { host, scratch, ...fixture } = await newHostFixture(brokenFirstBoot);
-    await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0" }));
+    await fixture.prep("2.0.0", await fixture.sharedSeed());
     await host.save("demo", SAVED);
     expect((await fixture.rebootInto(TARGET)).failedUnits).toEqual(["lca-first-boot.service"]);
 
@@ -177,7 +177,7 @@ describeWithOstree("an ostree host", () => {
   test.concurrent("stays when both triggers are off, and says until when it can go back", async () => {
     const { host, scratch, ...fixture } = await newHostFixture(brokenFirstBoot);
     const autoRollback = { initMonitor: false, initMonitorTimeoutSeconds: 1, postRebootConfig: false };
-    await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0" }), { autoRollback });
+    await fixture.prep("2.0.0", await fixture.sharedSeed(), { autoRollback });
     expect((await fixture.rebootInto(TARGET)).failedUnits).toEqual(["lca-first-boot.service"]);
     await until(() => scratch.runningUnits === 0);
     expect(scratch.rebootRequested()).toBe(false);
@@ -203,7 +203,7 @@ describeWithOstree("an ostree host", () => {
     async () => {
       const { host, scratch, ...fixture } = await newHostFixture();
       const sysroot = `--sysroot=${scratch.sysroot}`;
-      await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0" }));
+      await fixture.prep("2.0.0", await fixture.sharedSeed());
       await scratch.ostree("admin", "os-init", sysroot, "bystander");
       await scratch.ostree(
         "admin",

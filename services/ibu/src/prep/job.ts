@@ -1,4 +1,4 @@
-import { readSettings, switchedOn } from "@slipway/service";
+import { z } from "zod";
 import { messageOf } from "../host/files.ts";
 import type { PrepJob } from "../host/host.ts";
 import { Machine } from "../host/machine.ts";
@@ -7,9 +7,20 @@ import { precache } from "./precache.ts";
 import { setUpStateroot } from "./setup-stateroot.ts";
 import { openWorkspace } from "./workspace.ts";
 
-/** On SIGTERM it drops any download, but lets ostree finish the command that it is in. */
+// `readSettings` would load the whole service host, in each Job and in the copy that the boot units run.
+const jobEnv = z.object({
+  SLIPWAY_HOST_CONFIG: ostreeHostSettings.hostConfig,
+  PRECACHE_BEST_EFFORT: z.stringbool("must be true or false").default(false),
+});
+
+/** SIGTERM cancels a download, but lets a running ostree command finish. */
 export async function runJob(job: PrepJob, env: NodeJS.ProcessEnv): Promise<void> {
-  const { hostConfig } = readSettings(job, ostreeHostSettings, [], env);
+  const { data, error: invalid } = jobEnv.safeParse(
+    Object.fromEntries(Object.entries(env).filter(([, value]) => value)),
+  );
+  if (invalid)
+    throw new Error(invalid.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "));
+  const { SLIPWAY_HOST_CONFIG: hostConfig, PRECACHE_BEST_EFFORT: bestEffort } = data;
   if (hostConfig === undefined) throw new Error("SLIPWAY_HOST_CONFIG names no host");
 
   const stop = new AbortController();
@@ -21,7 +32,7 @@ export async function runJob(job: PrepJob, env: NodeJS.ProcessEnv): Promise<void
     await machine.makeWritable();
     await workspace.writeFailure(job, undefined);
     if (job === "stateroot") await setUpStateroot(machine, workspace);
-    else await precache(machine, workspace, switchedOn.parse(env["PRECACHE_BEST_EFFORT"] || undefined));
+    else await precache(machine, workspace, bestEffort);
   } catch (error) {
     await workspace
       .writeFailure(job, messageOf(error))

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -47,6 +47,14 @@ export function describeWithOstree(name, body, otherReason?: string) {
   (reason ? describe.skip : describe)(reason ? `${name} (skipped: ${reason})` : name, body);
 }
 
+const seeds = new Map();
+
+/** Builds each seed once for all the tests of a file. */
+function once(key, build) {
+  if (!seeds.has(key)) seeds.set(key, build());
+  return seeds.get(key);
+}
+
 export function newFolder() {
   return mkdtempSync(join(dir, "folder-"));
 }
@@ -81,11 +89,14 @@ export async function newHostFixture(settings = {}, options = {}) {
     folder,
     job: (name, env, launcher) => slipway(PREP_JOBS[name], env, launcher),
     seed: (os, ...flags) => buildSeed(os, flags, newImage()),
+    /** A plain seed of version 2.0.0. Other tests use it too, so its tag must not be moved. */
+    sharedSeed: () => once("shared", () => fixture.seed({ version: "2.0.0" })),
 
-    /** A seed whose files `change` has had its way with. */
+    /** A seed whose unpacked files `change` has edited. */
     async alteredSeed(os, change, labels = { "com.openshift.lifecycle-agent.seed_format_version": "4" }) {
       const [layout, files, image] = [await folder(), await folder(), newImage()];
-      await buildSeed(os, [], `oci:${layout}`);
+      const original = await once(JSON.stringify(os), () => buildSeed(os, [], `oci:${newFolder()}`));
+      cpSync(original.slice("oci:".length), layout, { recursive: true });
       const blob = ({ digest }) => join(layout, "blobs", ...digest.split(":"));
       const json = (file) => JSON.parse(readFileSync(file, "utf8"));
       const store = (descriptor, bytes) => {
