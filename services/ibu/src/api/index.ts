@@ -34,7 +34,7 @@ export function upgradeApi({
   async function current(): Promise<Upgrade> {
     const object = await client.get(ImageBasedUpgrade, REF);
     const isPreparing = object !== undefined && runningStage(conditionsOf(object)) === "Prep";
-    // The status says what is wrong with a host that cannot answer.
+    // A host error is ignored here, because the object's status reports it.
     const boot = await host?.boot().catch(() => undefined);
     const precache = isPreparing ? await host?.precacheProgress().catch(() => undefined) : undefined;
     return {
@@ -81,7 +81,7 @@ export function upgradeApi({
         stage,
         ...(stage === "Prep" && { seedImageRef: seed }),
       });
-      // Unguarded, since the status changes often. The CRD's rules judge the request against the latest state.
+      // No precondition, because the status changes often. The CRD's rules validate the request against the latest state.
       if (spec !== undefined) {
         await client.patch(ImageBasedUpgrade, REF, { spec }, { signal });
         log.info({ user: caller.user.username, stage }, "set the stage");

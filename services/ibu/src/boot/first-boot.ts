@@ -29,7 +29,7 @@ export async function firstBoot(machine: Machine): Promise<void> {
   }
 }
 
-/** The init monitor is what bounds the waiting. */
+/** This has no deadline, because the init monitor rolls back a boot that takes too long. */
 async function awaitHook(machine: Machine): Promise<void> {
   for (;;) {
     const { result = "ok", message } = (await callHook(machine, "firstBoot")) ?? {};

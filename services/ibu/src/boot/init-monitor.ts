@@ -14,7 +14,7 @@ export function goDuration(total: number): string {
   return `${hours > 0 ? `${hours}h` : ""}${total >= 60 ? `${minutes}m` : ""}${seconds}s`;
 }
 
-/** Ends quietly once its config file is gone. The clock is monotonic, because a boot often steps the wall clock. */
+/** Rolls back at the timeout, unless its config file is removed first. The clock is monotonic, because a boot often steps the wall clock. */
 export async function monitor(machine: Machine): Promise<void> {
   const startedAt = performance.now();
   for (;;) {

@@ -11,8 +11,8 @@ const RUNTIME_DIR = "/var/lib/slipway-boot";
 export const BOOT_HOST_CONFIG = `${RUNTIME_DIR}/host.json`;
 
 /**
- * Copies this very program into the stateroot, with Node, its libraries and their loader, because the new OS need
- * have none of them. Gives the command that runs it there.
+ * Copies the running program into the stateroot, with Node, its libraries and their loader, because the new OS may
+ * have none of them. Returns the command that runs it there.
  */
 export async function installBootRuntime(machine: Machine, stateroot: string): Promise<Command> {
   const script = await realpath(process.argv[1] ?? "");
@@ -29,7 +29,7 @@ export async function installBootRuntime(machine: Machine, stateroot: string): P
   await removeBootRuntime(machine, stateroot);
   const dir = await resolveVar(machine, stateroot, RUNTIME_DIR);
   await writeDurably(join(dir, "app/package.json"), JSON.stringify({ type: "module" }));
-  // The units run on the host itself, and need no way out of a pod.
+  // The units run on the host itself, so they need no `exec` prefix.
   await writeDurably(join(dir, basename(BOOT_HOST_CONFIG)), JSON.stringify({ ...machine.config, exec: [] }));
   const sizes = await Promise.all(copies.map(async ([source]) => (await stat(source)).size));
   await requireSpace(
@@ -47,7 +47,7 @@ export async function installBootRuntime(machine: Machine, stateroot: string): P
     const program = [join(root, "node"), join(root, "app", basename(script)), "ibu"] as const;
     return loader ? [join(root, "lib", loader), "--library-path", join(root, "lib"), ...program] : program;
   };
-  // A monitor that cannot start would be found out only when it is needed.
+  // Check now that the copy starts. Otherwise a broken monitor would show only when a rollback is needed.
   const [program, ...args] = commandIn(dir);
   await run(program, [...args, "init-monitor", "--help"]);
   return commandIn(RUNTIME_DIR);

@@ -31,7 +31,7 @@ export async function cleanUp(machine: Machine): Promise<void> {
   const attempt = (what: string, work: () => Promise<void>): Promise<unknown> =>
     work().catch((error: unknown) => errors.push(`failed to remove ${what}: ${messageOf(error)}`));
 
-  // First, since on a full disk ostree needs the room.
+  // This goes first, because ostree needs free space to remove a stateroot.
   await attempt("the workspace", async () => removeDurably(await bootedVar(machine, WORKSPACE)));
   await attempt("the boot units", async () => {
     await stopInitMonitor(machine);
@@ -42,6 +42,6 @@ export async function cleanUp(machine: Machine): Promise<void> {
       await attempt(`stateroot ${stateroot}`, () => removeStateroot(machine, stateroot));
   if (errors.length > 0) throw new Error(errors.join("; "));
 
-  // Last, so that a repeat still knows which stateroots are this upgrade's.
+  // The record goes last, so that a retry still knows which stateroots belong to this upgrade.
   for (const file of [FIRST_BOOT_DONE, UPGRADE_RECORD]) await removeDurably(await bootedVar(machine, file));
 }

@@ -13,7 +13,7 @@ interface BootLink {
   readonly kernel: string;
 }
 
-/** As the kernel does: a space between double quotes does not split. */
+/** Splits as the kernel does: a space inside double quotes is part of the argument. */
 export function splitKernelArguments(line: string): string[] {
   return line.match(/(?:"[^"]*"|\S)+/g) ?? [];
 }
@@ -35,13 +35,13 @@ async function bootedLink(machine: Machine): Promise<BootLink> {
   );
 }
 
-/** Goes by the link's name, because the link itself dangles after any change of default. */
+/** Takes the stateroot from the link's name, because the link dangles once the default has changed. */
 export async function readBoot(machine: Machine): Promise<Boot> {
   const { stateroot } = await bootedLink(machine);
   return { stateroot, id: (await readFile(machine.config.bootIdFile, "utf8")).trim() };
 }
 
-/** From the boot entries, which are what the bootloader goes by. */
+/** Reads the boot entries, so the order is the one that the bootloader uses. */
 export async function listDeployments(machine: Machine): Promise<Deployment[]> {
   const dir = join(machine.config.sysroot, "boot/loader/entries");
   const entries = [];

@@ -26,7 +26,7 @@ export async function readText(file: string): Promise<string | undefined> {
   return (await unlessAbsent(readFile(file, "utf8")))?.replace(/^\uFEFF/, "");
 }
 
-/** Without blank lines and comments. */
+/** Drops blank lines and comments. */
 export function linesOf(text = ""): string[] {
   return text
     .split("\n")
@@ -48,19 +48,19 @@ export async function readJson<T>(file: string, schema: z.ZodType<T>): Promise<T
   return text === undefined ? undefined : parseJson(text, schema, file);
 }
 
-/** After a power cut the file is whole, old or new. Only its owner can read it, unless `mode` says more. */
+/** Writes atomically and syncs, so a power cut leaves the old content or the new. By default only the owner can read it. */
 export async function writeDurably(file: string, content: string, mode = 0o600): Promise<void> {
   const created = await mkdir(dirname(file), { recursive: true });
-  const draft = `${file}.${process.pid}.tmp`;
-  await rm(draft, { force: true });
-  const handle = await open(draft, "wx", mode);
+  const temporary = `${file}.${process.pid}.tmp`;
+  await rm(temporary, { force: true });
+  const handle = await open(temporary, "wx", mode);
   try {
     await handle.writeFile(content);
     await handle.sync();
-    await rename(draft, file);
+    await rename(temporary, file);
   } finally {
     await handle.close();
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
   }
   const outermost = dirname(created ?? file);
   for (let dir = dirname(file); dir !== outermost; dir = dirname(dir)) await syncDirectory(dir);

@@ -1,14 +1,14 @@
 /**
- * All that the stages ask of a host; `openHost` in open.ts gives the real one. Every operation may be killed at
+ * The operations that the stages need from a host; `openHost` implements them. Every operation may be killed at
  * any point and repeated, and leaves a bootable default. A {@link TerminalError} fails the stage with its message; any
- * other error is worth another try.
+ * other error is retried.
  */
 export interface Host {
-  /** Refuses on a host that ostree did not boot. */
+  /** Throws a `TerminalError` on a host that ostree did not boot. */
   boot(): Promise<Boot>;
   /** In boot order: the first is the default. */
   deployments(): Promise<Deployment[]>;
-  /** The upgrade that `beginPrep` started, until `cleanUp` ends it. It is known in both stateroots. */
+  /** The upgrade that `beginPrep` started, until `cleanUp` ends it. Both stateroots hold the record. */
   upgrade(): Promise<UpgradeRecord | undefined>;
 
   /** Where a stateroot's `/var/...` path is on disk, whether or not it is booted. */
@@ -18,36 +18,36 @@ export interface Host {
   /** The booted stateroot's `ibu.json`, parsed. */
   readSaved(): Promise<unknown>;
   save(stateroot: string, object: object): Promise<void>;
-  /** Of the booted stateroot. Absence is fine. */
+  /** Removes the booted stateroot's `ibu.json`, if there is one. */
   removeSaved(): Promise<void>;
 
-  /** The host's share of the health check: the configured commands and the hook. Empty when healthy. */
+  /** The host's part of the health check: the configured commands and the hook. Empty when healthy. */
   healthErrors(): Promise<string[]>;
-  /** An absent hook answers `ok`. `input` is added to what the hook reads. */
+  /** A hook that is not configured returns `ok`. `input` is added to the JSON on the hook's stdin. */
   runHook(name: "export" | "backup" | "restore" | "cleanup", input: object): Promise<HookResult>;
 
   /**
-   * All of Prep that comes before its first Job: the refusals, the checks of storage, version and seed image, disk
+   * All of Prep that comes before its first Job: the checks of the host, storage, version and seed image, disk
    * cleanup, and the workspace with the Jobs' inputs. Nothing on the host changes until every check has passed.
-   * Refusals carry their final wording (`failed to validate IBU spec: ...`).
+   * A `TerminalError` has the message for the status (`failed to validate IBU spec: ...`).
    */
   beginPrep(request: PrepRequest): Promise<void>;
-  /** Once the stateroot Job has succeeded. */
+  /** Empty until the stateroot Job has succeeded. */
   imagesToPrecache(): Promise<string[]>;
   precacheProgress(): Promise<PrecacheProgress | undefined>;
-  /** Why the Job's last run failed, if it lived to say. */
+  /** The error of the Job's last run. Undefined if it was killed before it could write one. */
   jobFailure(job: PrepJob): Promise<string | undefined>;
 
   /** Stores this boot's id as the record's `pivotBootId`. */
   recordPivot(): Promise<void>;
   /** Does nothing if that stateroot already holds the default. */
   makeDefault(stateroot: string): Promise<void>;
-  /** Resolves once the reboot has been asked for. */
+  /** Resolves once the reboot has been requested. */
   reboot(): Promise<void>;
 
-  /** The stateroot that a rollback returns to. Refuses if it has no deployment. */
+  /** The stateroot that a rollback returns to. Throws a `TerminalError` if it has no deployment. */
   rollbackStateroot(): Promise<string>;
-  /** Undefined if the old kubelet's certificates cannot be read. */
+  /** Until when a rollback is safe. Undefined if the old kubelet's certificates cannot be read. */
   rollbackExpiry(): Promise<Date | undefined>;
   /** Tells the init monitor to end, and removes the units that Prep installed. */
   stopInitMonitor(): Promise<void>;
@@ -61,7 +61,7 @@ export interface Host {
   cleanUp(): Promise<void>;
 }
 
-/** Trying again cannot help. */
+/** An error that a retry cannot fix. */
 export class TerminalError extends Error {
   override readonly name = "TerminalError";
 }
@@ -119,7 +119,7 @@ export interface HookResult {
 
 /**
  * The arguments of `slipway` in each Job. Their environment is `jobEnvironment(config)`, and for precaching
- * optionally `PRECACHE_BEST_EFFORT=true`. They read all else from the workspace, and end with code 0 or 1.
+ * optionally `PRECACHE_BEST_EFFORT=true`. They read everything else from the workspace, and end with code 0 or 1.
  */
 export const PREP_JOBS = {
   stateroot: ["ibu", "setup-stateroot"],

@@ -7,7 +7,7 @@ import type { HostConfig } from "./settings.ts";
 
 export type Command = readonly [string, ...string[]];
 
-/** The one way to a host's programs and stateroots. */
+/** Runs programs on a host, and finds its stateroots. */
 export class Machine {
   readonly config: HostConfig;
   /** Once it is aborted, no further program starts. */
@@ -54,7 +54,7 @@ export class Machine {
   async makeWritable(): Promise<void> {
     const denied: unknown = await access(this.repo, constants.W_OK).catch((error: unknown) => error);
     if (codeOf(denied) !== "EROFS") return;
-    // A pod has mounts of its own, so both its view and the host's need it.
+    // A pod has its own mount namespace, so the sysroot is remounted both there and on the host.
     if (this.config.exec.length > 0)
       await this.run(["mount", "-o", "remount,rw", join(this.config.sysroot, "sysroot")]);
     await run("mount", ["-o", "remount,rw", (await mountOf(this.repo)).point]);

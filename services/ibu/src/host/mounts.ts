@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 
 export interface Mount {
   readonly point: string;
-  /** The path in question, from the root of its file system: what a bind mount hides. */
+  /** The path from the root of its file system, which differs from the given path under a bind mount. */
   readonly source: string;
 }
 

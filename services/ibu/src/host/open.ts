@@ -13,7 +13,7 @@ import { reboot, rollBackAutomatically, rollbackExpiry, rollbackStateroot } from
 import type { HostConfig } from "./settings.ts";
 import { makeDefault } from "./stateroots.ts";
 
-/** Touches nothing until it is asked something. */
+/** Does no I/O until a method is called. */
 export function openHost(config: HostConfig): Host {
   const machine = new Machine(config);
   return {

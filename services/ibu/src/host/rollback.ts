@@ -36,7 +36,7 @@ export async function rollbackExpiry(machine: Machine): Promise<Date | undefined
     }
     return new Date(Math.min(...expiries) - EXPIRY_MARGIN_MS);
   } catch {
-    // It is only advice.
+    // The expiry is only informational, so it must not fail the stage.
     return undefined;
   }
 }
@@ -47,7 +47,7 @@ export async function reboot(machine: Machine): Promise<void> {
 
 export async function rollBackAutomatically(machine: Machine, message: string): Promise<void> {
   const stateroot = await rollbackStateroot(machine);
-  // Getting the node back matters more than saying why.
+  // The rollback goes ahead even if its cause cannot be recorded.
   await markFailed(machine, stateroot, message).catch((error: unknown) =>
     console.error(`cannot record the cause of the rollback: ${messageOf(error)}`),
   );

@@ -18,7 +18,7 @@ export const HOOK_NAMES = [
 ] as const;
 export type HookName = (typeof HOOK_NAMES)[number];
 
-/** What makes a node itself, and so goes from the old stateroot to the new one. */
+/** The node's identity and data, which are copied from the old stateroot to the new one. */
 const IDENTITY = [
   "/etc/cni",
   "/etc/fstab",
@@ -50,7 +50,7 @@ export const hostConfigSchema = z.strictObject({
     path,
     driver: z.string().min(1).default("overlay"),
     runRoot: path.default("/run/containers/storage"),
-    /** Names that disk cleanup spares. A final `*` matches any ending. */
+    /** Images that disk cleanup keeps. A final `*` matches any ending. */
     pinned: z.array(z.string()).default([]),
   }),
   /** A seed image must agree with the node on both. */

@@ -26,7 +26,7 @@ export async function removeStateroot(machine: Machine, stateroot: string): Prom
   if (stateroot === booted) throw new Error(`stateroot ${stateroot} is booted, and cannot be removed`);
   await machine.makeWritable();
 
-  // If it holds the default, that must pass to the booted stateroot and not to a bystander.
+  // If it is the default, the booted stateroot must become the default, and not an unrelated one.
   const order = (await listDeployments(machine)).map((each) => each.stateroot);
   if (order[0] === stateroot && order.find((each) => each !== stateroot) !== booted)
     await makeDefault(machine, booted);
@@ -35,10 +35,10 @@ export async function removeStateroot(machine: Machine, stateroot: string): Prom
     each.stateroot === stateroot ? index : [],
   );
   for (const index of indexes.reverse()) await machine.admin("undeploy", String(index));
-  // This comes first because only ostree lifts the immutable bit from a checkout that a kill left behind.
+  // This comes first because only ostree clears the immutable bit of a checkout that an interrupted run left behind.
   await machine.admin("cleanup");
   await machine.run(["rm", "-rf", "--one-file-system", "--", machine.staterootPath(stateroot)]);
-  // /boot may be read-only to all but ostree, and a spare kernel is no reason to fail.
+  // /boot may be writable only by ostree, and a leftover kernel is harmless.
   await removeKernels(machine, stateroot).catch(() => {});
 }
 
@@ -50,7 +50,7 @@ async function removeKernels(machine: Machine, stateroot: string): Promise<void>
       await machine.run(["rm", "-rf", "--", join(dir, name)]);
 }
 
-/** Deployments as ostree numbers them, which unlike the boot entries counts a staged one. */
+/** The deployments in ostree's own order. Unlike the boot entries, it includes a staged deployment. */
 async function ostreeStatus(machine: Machine): Promise<{ stateroot: string; id: string }[]> {
   const lines = (await machine.admin("status")).matchAll(/^[* ] (\S+) ([0-9a-f]{64}\.\d+)/gm);
   return [...lines].map(([, stateroot = "", id = ""]) => ({ stateroot, id }));

@@ -5,7 +5,7 @@ import { inWaves, type Manifest, parseManifests, titleOf } from "./parse.ts";
 
 const INVALID = [400, 422];
 
-/** In the order in which to apply them. */
+/** Returns them in the order in which to apply them. */
 export async function loadManifests(client: KubeClient, { spec }: ImageBasedUpgrade): Promise<Manifest[]> {
   const manifests: Manifest[] = [];
   for (const ref of spec?.extraManifests ?? []) {
@@ -18,7 +18,7 @@ export async function loadManifests(client: KubeClient, { spec }: ImageBasedUpgr
   return inWaves(manifests).flat();
 }
 
-/** Gives warnings, because the new version may well accept what this one does not. */
+/** Returns warnings and not errors, because the new version may accept what this one rejects. */
 export async function dryRun(client: KubeClient, manifests: readonly Manifest[]): Promise<string[]> {
   const warnings: string[] = [];
   for (const [index, manifest] of manifests.entries()) {
@@ -32,7 +32,7 @@ export async function dryRun(client: KubeClient, manifests: readonly Manifest[])
       const hasNamespace = manifests
         .slice(0, index)
         .some((each) => each.kind === "Namespace" && each.metadata.name === manifest.metadata.namespace);
-      // No reboot will bring the right that is missing.
+      // The upgrade will not grant a missing RBAC permission.
       if (error.status === 403)
         throw new TerminalError(`${titleOf(manifest)}: ${error.message}`, { cause: error });
       if (error.status !== 404 && !INVALID.includes(error.status)) throw error;
@@ -46,7 +46,7 @@ export async function applyManifests(client: KubeClient, manifests: readonly Man
   for (const [index, manifest] of manifests.entries()) {
     const kind = await discover(client, manifest.apiVersion, manifest.kind);
     if (kind === undefined) {
-      // The API server takes a moment to serve a kind that it has just been given.
+      // The API server takes a moment to serve a kind whose CRD has just been created.
       const isJustDefined = manifests.slice(0, index).some((each) => defines(each, manifest));
       throw new (isJustDefined ? Error : TerminalError)(`${titleOf(manifest)}: ${unknownKind(manifest)}`);
     }

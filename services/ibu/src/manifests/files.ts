@@ -22,7 +22,7 @@ export async function exportManifests(
       );
 }
 
-/** In the order in which to apply them. */
+/** Returns them in the order in which to apply them. */
 export async function readExported(host: Host, stateroot: string): Promise<Manifest[]> {
   const dir = await directoryIn(host, stateroot);
   const names = (await unlessAbsent(readdir(dir, { recursive: true }))) ?? [];

@@ -40,6 +40,6 @@ test.each([
     "{apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, metadata: {name: a}}",
     "a Subscription cannot be",
   ],
-])("%j is refused", (text, message) => {
+])("%j is rejected", (text, message) => {
   expect(() => parseManifests(text, "file")).toThrow(message);
 });

@@ -35,7 +35,7 @@ export function titleOf({ kind, metadata }: Manifest): string {
   return `${kind} ${metadata.namespace ? `${metadata.namespace}/` : ""}${metadata.name}`;
 }
 
-/** Errors give the place and never the text, which may be a Secret's. */
+/** An error names the position and never quotes the text, which may hold a Secret. */
 export function parseManifests(text: string, source: string): Manifest[] {
   // YAML 1.1 is what kubectl reads: a mode such as 0644 is octal. Its dates stay text.
   const documents = parseAllDocuments(text, {
@@ -68,7 +68,7 @@ export function parseManifests(text: string, source: string): Manifest[] {
   });
 }
 
-/** By ascending wave, and within one as given. */
+/** Groups by ascending apply wave, and keeps the given order within a wave. */
 export function inWaves(manifests: readonly Manifest[]): Manifest[][] {
   const waveOf = ({ metadata }: Manifest): number =>
     Number(metadata.annotations?.[LCA.applyWave] ?? LAST_WAVE);

@@ -10,18 +10,18 @@ const stuck = notIdle(broken, "AbortFailed", "disk busy");
 
 const object = (conditions) => ({ spec: { seedImageRef: { version: "2.0" } }, status: { conditions } });
 
-async function heard(before, after, saved) {
-  const said = [];
+async function notified(before, after, saved) {
+  const sent = [];
   const objects = withNotifications(
     { write: async (_stored, wanted) => wanted },
     { readSaved: async () => saved },
     {
       announce: (_object, { reason, message }) =>
-        said.push(`${reason}${message.replace("Node upgrade to 2.0", "")}`),
+        sent.push(`${reason}${message.replace("Node upgrade to 2.0", "")}`),
     },
   );
   await objects.write(object(before), object(after));
-  return said;
+  return sent;
 }
 
 test.each([
@@ -35,14 +35,14 @@ test.each([
   ["one that stays so", stuck, stuck, []],
   ["an object that is restored after its deletion", [], broken, []],
 ])("%s (%#)", async (_name, before, after, expected) => {
-  expect(await heard(before, after, undefined)).toEqual(expected);
+  expect(await notified(before, after, undefined)).toEqual(expected);
 });
 
 test.each([
   ["into the new version", upgrading, []],
   ["for a rollback", leaving, []],
   [
-    "back to the old version, unasked",
+    "back to the old version, by itself",
     broken,
     [
       "UpgradeFailed: Upgrade failed: not healthy",
@@ -50,5 +50,5 @@ test.each([
     ],
   ],
 ])("a reboot %s", async (_name, restored, expected) => {
-  expect(await heard([], restored, object(restored))).toEqual(expected);
+  expect(await notified([], restored, object(restored))).toEqual(expected);
 });

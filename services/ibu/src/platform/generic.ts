@@ -52,7 +52,7 @@ export async function healthErrors(machine: Machine): Promise<string[]> {
 }
 
 /**
- * Copies the node's identity. A folder in /var is replaced, since two etcd databases must not mix. One in /etc is
+ * Copies the node's identity to the new stateroot. A folder in /var is replaced, since two etcd databases must not mix. One in /etc is
  * merged, so that the new version keeps the files that it adds.
  */
 export async function carryOver(

@@ -16,7 +16,7 @@ export interface HookOutput extends HookResult {
   readonly value?: unknown;
 }
 
-/** Undefined when no such hook is configured. One that crashes, hangs or talks nonsense has failed. */
+/** Undefined when no such hook is configured. One that crashes, hangs or prints invalid output has failed. */
 export async function callHook(
   machine: Machine,
   hook: HookName,
@@ -38,18 +38,18 @@ export async function callHook(
   }
 }
 
-/** The answer's value, which a failure turns into a refusal and a wait into an error that is retried. */
+/** The hook's `value`. A `fail` result throws a `TerminalError`, and `wait` throws an error that is retried. */
 export async function hookValue<T>(
   machine: Machine,
   hook: HookName,
   input: object,
   value: z.ZodType<T>,
 ): Promise<T | undefined> {
-  const given = await callHook(machine, hook, input);
-  if (given === undefined) return undefined;
-  if (given.result === "wait") throw new Error(`waiting for the ${hook} hook: ${given.message}`);
-  if (given.result === "fail") throw new TerminalError(given.message || `the ${hook} hook failed`);
-  const parsed = value.safeParse(given.value);
+  const output = await callHook(machine, hook, input);
+  if (output === undefined) return undefined;
+  if (output.result === "wait") throw new Error(`waiting for the ${hook} hook: ${output.message}`);
+  if (output.result === "fail") throw new TerminalError(output.message || `the ${hook} hook failed`);
+  const parsed = value.safeParse(output.value);
   if (parsed.success) return parsed.data;
   throw new TerminalError(`the ${hook} hook gave a wrong value: ${parsed.error.issues[0]?.message}`);
 }

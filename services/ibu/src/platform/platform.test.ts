@@ -19,7 +19,7 @@ test.each([
   ["2.0.0/../x", "1.0.0", "not a semantic version"],
   ["2.0.0+7", "1.0.0", "build metadata"],
   ["2.0.0", "rolling", "not a version number"],
-])("judges version %s on a node at %s", (wanted, current, error) => {
+])("checks version %s on a node at %s", (wanted, current, error) => {
   expect(versionError(wanted, current)).toEqual(containing(error));
 });
 
@@ -47,7 +47,7 @@ test.each([
     [],
     "container storage at /srv",
   ],
-])("judges a seed %s", (_name, seed, cmdline, error) => {
+])("checks a seed %s", (_name, seed, cmdline, error) => {
   expect(seedError(seed, node, cmdline)).toEqual(containing(error));
 });
 
@@ -63,7 +63,7 @@ test("kernel arguments do not pile up over upgrades", () => {
 });
 
 describeWithOstree("hooks", () => {
-  test("are told about the host, and fail when they crash, hang or talk nonsense", async () => {
+  test("are told about the host, and fail when they crash, hang or print invalid output", async () => {
     const { config } = await newHostFixture();
     const backup = (command, hookTimeoutSeconds = 600) =>
       openHost({ ...config, hooks: { backup: command }, hookTimeoutSeconds }).runHook("backup", { wave: 1 });

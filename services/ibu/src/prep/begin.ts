@@ -54,7 +54,7 @@ async function checkHost(machine: Machine, request: PrepRequest): Promise<Upgrad
   if (request.hasBackups && hooks.backup === undefined)
     failIf("oadpContent needs a backup hook, and none is configured", BAD_SPEC);
 
-  // Cleanup removes the stateroots on record, so only one that this upgrade will make may get there.
+  // Cleanup removes the stateroots in the record, so it must never name one that this upgrade did not create.
   const [to, earlier] = [staterootFor(request.version), await readUpgrade(machine)];
   if (to === from) failIf(`stateroot ${to} is already booted`, BAD_SPEC);
   if (earlier && earlier.to !== to) failIf(`the upgrade to stateroot ${earlier.to} has not been cleaned up`);
@@ -78,7 +78,7 @@ async function separateVarError(machine: Machine, stateroot: string): Promise<st
   return undefined;
 }
 
-/** Gives the image's name by digest. */
+/** Returns the image's name, pinned to its digest. */
 async function checkSeed(
   machine: Machine,
   request: PrepRequest,

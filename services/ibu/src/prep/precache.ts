@@ -46,7 +46,7 @@ export async function precache(machine: Machine, workspace: Workspace, bestEffor
     throw new Error(`failed to precache ${missing.join(", ")}: ${causes.get(missing[0])}`);
 }
 
-/** Gives the cause of the last failure, if no try succeeded. */
+/** Returns the last error message if every attempt failed. */
 async function pull(
   machine: Machine,
   store: ImageStore,
@@ -59,7 +59,7 @@ async function pull(
       return undefined;
     } catch (error) {
       const cause = messageOf(error);
-      // skopeo has one exit code for every failure, so only the registry's words tell a missing image.
+      // skopeo has one exit code for every failure, so a missing image shows only in the message.
       if (attempt === MAX_ATTEMPTS || cause.includes("manifest unknown") || machine.stopping?.aborted)
         return cause;
       await sleep(FIRST_RETRY_MS * 2 ** (attempt - 1));

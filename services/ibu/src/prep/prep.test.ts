@@ -36,7 +36,7 @@ async function expectSetupFailure(fixture, image, cause, launcher = []) {
 }
 
 describeWithOstree("Prep", () => {
-  test.concurrent("refuses a host whose /var would be mounted over in the new stateroot", async () => {
+  test.concurrent("rejects a host whose /var would be mounted over in the new stateroot", async () => {
     const fixture = await newHostFixture();
     const [{ path }] = await fixture.host.deployments();
     const begin = async (fstab) => {
@@ -48,7 +48,7 @@ describeWithOstree("Prep", () => {
     await expect(begin(harmless)).rejects.toThrow("must be higher than");
   });
 
-  test.concurrent("refuses before it changes anything", async () => {
+  test.concurrent("rejects before it changes anything", async () => {
     const { scratch, config, ...fixture } = await newHostFixture();
     const before = await fixture.state();
     const seeds = registry.repository("refused");
@@ -60,7 +60,7 @@ describeWithOstree("Prep", () => {
     const plain = join(await fixture.folder({ cmdline: "root=/dev/sda1 rw\n" }), "cmdline");
     const inStateroot = { ...config.containerStorage, path: fixture.host.varPath("demo", "/var/lib") };
 
-    const refusals: [settings: object, request: object, message: string | RegExp][] = [
+    const cases: [settings: object, request: object, message: string | RegExp][] = [
       [{ cmdlineFile: plain }, {}, "the host was not booted by ostree"],
       [{}, { isOpenShift: true }, "needs hooks that are not configured: currentVersion, validate,"],
       [{ containerStorage: inStateroot }, {}, "container storage mountpoint target not found"],
@@ -89,14 +89,14 @@ describeWithOstree("Prep", () => {
         "current OCP version (3.0.0)",
       ],
     ];
-    for (const [settings, request, message] of refusals) {
-      const refused = openHost({ ...config, ...settings }).beginPrep({
+    for (const [settings, request, message] of cases) {
+      const attempt = openHost({ ...config, ...settings }).beginPrep({
         version: "2.0.0",
         image: `${seeds.name}:good`,
         ...request,
       });
-      await expect(refused).rejects.toThrow(message);
-      await expect(refused).rejects.toHaveProperty("name", "TerminalError");
+      await expect(attempt).rejects.toThrow(message);
+      await expect(attempt).rejects.toHaveProperty("name", "TerminalError");
       expect(await fixture.state()).toEqual(before);
     }
 

@@ -29,7 +29,7 @@ import type { StaterootSpec, Workspace } from "./workspace.ts";
 /** The image is on disk as pulled, unpacked, and imported with its objects uncompressed. */
 const DISK_BYTES_PER_PULLED_BYTE = 4;
 
-/** A run that finds half a stateroot starts again, which is what makes it safe to kill. */
+/** It is safe to kill, because the next run removes an incomplete stateroot and starts again. */
 export async function setUpStateroot(machine: Machine, workspace: Workspace): Promise<void> {
   try {
     if (workspace.hasStateroot()) return;
@@ -43,7 +43,7 @@ export async function setUpStateroot(machine: Machine, workspace: Workspace): Pr
     const deployment = await deploy(machine, seed, upgrade.to, spec.version);
     await populate(machine, seed, deployment);
     await installBootSteps(machine, deployment, upgrade, spec);
-    // The stateroot must have reached the disk before anything says that it is whole.
+    // The stateroot must have reached the disk before the image list marks it as complete.
     await machine.run(["sync", "--file-system", deployment.path]);
     await workspace.writeImages((await readText(join(seed, "containers.list"))) ?? "");
   } finally {
@@ -51,7 +51,7 @@ export async function setUpStateroot(machine: Machine, workspace: Workspace): Pr
   }
 }
 
-/** Gives the folder with the image's files. */
+/** Returns the folder with the image's files. */
 async function fetchSeed(machine: Machine, workspace: Workspace, image: string): Promise<string> {
   const { scratch } = workspace;
   const [pulled, seed, authFile] = [
@@ -79,7 +79,7 @@ async function jsonOf<T>(seed: string, name: string, schema: z.ZodType<T>): Prom
   return (await readJson(fileOf(seed, name), schema)) as T;
 }
 
-/** The label that was checked before the download is optional, and only a copy. */
+/** Checks `manifest.json` too, because the label that was checked before the download is an optional copy of it. */
 async function checkContent(machine: Machine, seed: string, version: string): Promise<void> {
   const info = await jsonOf(seed, "manifest.json", seedInfo);
   const found = info.seed_cluster_ocp_version ?? "";
@@ -142,7 +142,7 @@ async function populate(machine: Machine, seed: string, deployment: Deployment):
   await carryOver(machine, inEtc, await bootedDeployment(machine), deployment);
 }
 
-/** Gives the stateroot what it needs to finish the upgrade, or undo it, on its own. */
+/** Installs the units and records with which the new stateroot finishes the upgrade, or rolls it back. */
 async function installBootSteps(
   machine: Machine,
   deployment: Deployment,

@@ -33,7 +33,7 @@ export async function openWorkspace(machine: Machine): Promise<Workspace> {
   return new Workspace(await bootedVar(machine, WORKSPACE), await bootedVar(machine, KUBELET_AUTH_FILE));
 }
 
-/** The files by which the service and Prep's Jobs talk. */
+/** The files that the service and Prep's Jobs share. */
 export class Workspace {
   readonly #dir: string;
   readonly #kubeletAuthFile: string;
@@ -111,7 +111,7 @@ export class Workspace {
     return readText(join(this.#dir, `${job}.failure`));
   }
 
-  /** Undefined clears it. A Job that outlives its workspace does not bring that back. */
+  /** Undefined clears it. A workspace that has been removed is not created again. */
   async writeFailure(job: PrepJob, cause: string | undefined): Promise<void> {
     if (cause === undefined) await rm(join(this.#dir, `${job}.failure`), { force: true });
     else if (existsSync(this.#dir)) await this.#write(`${job}.failure`, cause);

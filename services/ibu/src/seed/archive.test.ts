@@ -30,7 +30,7 @@ test.each([
   expect(await escapeIn(entries(...specs), IN_ETC, onDisk)).toEqual(containing(error));
 });
 
-test("refuses any link among the image's own files", async () => {
+test("rejects any link among the image's own files", async () => {
   expect(await escapeIn(entries("l manifest.json /etc/shadow"), { symlinks: false }, onDisk)).toContain(
     "not a plain file",
   );
@@ -52,7 +52,7 @@ test.each([
 });
 
 test.each(["/etc", "/etc/", "/etc/.", "/etc/../usr", "/usr/lib", "../etc/a", "//etc/a"])(
-  "refuses to delete %s",
+  "rejects to delete %s",
   async (path) => {
     await expect(deleteFromEtc("/no-such-deployment", [path])).rejects.toThrow("leaves its directory");
   },

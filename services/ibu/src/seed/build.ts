@@ -34,7 +34,7 @@ export interface SeedOptions {
   readonly insecure?: boolean;
 }
 
-/** Gives the image's digest. */
+/** Returns the image's digest. */
 export async function buildSeed(options: SeedOptions): Promise<string> {
   const work = await mkdtemp(join(tmpdir(), "slipway-seed-"));
   try {
@@ -47,7 +47,7 @@ export async function buildSeed(options: SeedOptions): Promise<string> {
       ...authOptions(options.authfile),
       ...(options.insecure ? ["--dest-tls-verify=false"] : []),
     ];
-    // The policy is about whose images to trust, and this one was made here.
+    // The signature policy is skipped, because the source is the image that was just built.
     await run(
       "skopeo",
       [

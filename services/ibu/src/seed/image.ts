@@ -15,13 +15,13 @@ const manifest = z.object({
 });
 
 export interface SeedImage {
-  /** By digest, so that what is pulled is what was checked. */
+  /** The name with its digest, so that what is pulled is what was checked. */
   readonly pinned: string;
   readonly format: string | undefined;
   readonly info: SeedInfo;
 }
 
-/** Only a registry can be named. skopeo takes a tag or a digest, but not both. */
+/** Only an image in a registry is accepted. skopeo takes a tag or a digest, but not both. */
 export function registryName(image: string): string {
   const name = image.replace(/^docker:\/\//, "");
   if (name.includes("://")) throw new Error(`${image} is not an image in a registry`);
@@ -63,7 +63,7 @@ export async function inspectSeed(
   };
 }
 
-/** For an index, that of its first image: near enough for a check of free space. */
+/** For a multi-architecture index it measures the first image, which is close enough to check free space. */
 export async function downloadSize(
   machine: Machine,
   image: string,
@@ -74,7 +74,7 @@ export async function downloadSize(
   return layers.reduce((sum, { size }) => sum + size, 0);
 }
 
-/** Gives the layers' files, lowest first. skopeo has checked each against its digest. */
+/** Returns the layers' files, lowest first. skopeo has checked each against its digest. */
 export async function pullLayers(
   machine: Machine,
   image: string,

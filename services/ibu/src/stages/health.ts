@@ -27,7 +27,7 @@ export function clusterErrors(
   ];
 }
 
-/** Undefined when all is well, and otherwise the report that says what is awaited. */
+/** Returns undefined if the node is healthy, and otherwise a report that names the failing checks. */
 export async function waitForHealth(
   { client, host }: StagePorts,
   awaited: string,

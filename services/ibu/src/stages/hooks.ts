@@ -3,7 +3,7 @@ import { type Host, TerminalError } from "../host/host.ts";
 import { type Report, REQUEUE, waiting } from "../upgrades/report.ts";
 import type { StagePorts } from "./handler.ts";
 
-/** Undefined once the hook has finished. Refuses if it has failed. */
+/** Returns undefined once the hook has finished. Throws a `TerminalError` if it has failed. */
 export async function waitForHook(
   { host }: StagePorts,
   name: Parameters<Host["runHook"]>[0],

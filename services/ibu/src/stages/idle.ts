@@ -31,7 +31,7 @@ export async function idle(context: StageContext, ports: StagePorts): Promise<Re
     const unhealthy = await waitForHealth(ports, "stabilize before finalize (idle) stage can continue");
     if (unhealthy) return unhealthy;
   }
-  // A Job that still ran would put back what is about to be removed.
+  // A running Job would recreate what the cleanup removes.
   const stopped = [await stopJob("stateroot", ports), await stopJob("precache", ports)];
   if (stopped.includes(false)) return waiting(`${due}: waiting for Prep's Jobs to stop`, REQUEUE.immediate);
   await ports.client.delete(ConfigMap, { namespace: ports.namespace, name: JOBS.precache.name });
@@ -52,12 +52,12 @@ export async function idle(context: StageContext, ports: StagePorts): Promise<Re
 async function cleanHost(due: string, ports: StagePorts): Promise<Report> {
   const { host } = ports;
   const errors: string[] = [];
-  const note = (error: unknown): undefined => void errors.push(messageOf(error));
-  const unfinished = await waitForHook(ports, "cleanup", {}, due).catch(note);
+  const collect = (error: unknown): undefined => void errors.push(messageOf(error));
+  const unfinished = await waitForHook(ports, "cleanup", {}, due).catch(collect);
   if (unfinished) return unfinished;
-  // An abort can overtake the reboot, and then the report of an uncontrolled rollback is still there.
-  await host.removeSaved().catch(note);
-  await host.cleanUp().catch(note);
+  // An abort just before the reboot leaves a saved object that reports an uncontrolled rollback.
+  await host.removeSaved().catch(collect);
+  await host.cleanUp().catch(collect);
   return errors.length === 0
     ? { kind: "done" }
     : { kind: "failed", cause: `${errors.join("; ")}. ${MANUAL_CLEANUP_HINT}` };

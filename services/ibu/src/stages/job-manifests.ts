@@ -13,7 +13,7 @@ export const JOBS = {
     name: "lca-prep-stateroot-setup",
     finalizer: "lca.openshift.io/stateroot-setup-finalizer",
     title: "Stateroot setup",
-    // ostree must be left to finish the command that it is in.
+    // A running ostree command must be allowed to finish.
     graceSeconds: 1800,
   },
   precache: {
@@ -33,7 +33,7 @@ export interface Placement {
   readonly prepStartedAt: string;
 }
 
-/** It has no owner: the object comes back from a deletion, and the garbage collector would have failed its Prep. */
+/** The Job has no owner reference, so that Prep survives when the ImageBasedUpgrade is deleted and restored. */
 export function jobManifest(job: PrepJob, settings: JobSettings, placement: Placement): Draft<Job> {
   const { name, finalizer, graceSeconds } = JOBS[job];
   const { hostConfig, image, precacheBestEffort } = settings;

@@ -10,11 +10,11 @@ import { waitForHook } from "./hooks.ts";
 import { isEnabled } from "./prep-plan.ts";
 import { verify } from "./verification.ts";
 
-/** Gives undefined once it is done. */
+/** Returns undefined once the step is done. */
 type Step = (context: StageContext, ports: StagePorts) => Promise<Report | undefined>;
 
-/** In order, each with what to call its failure. */
-const STEPS: readonly (readonly [failure: string, step: Step])[] = [
+/** Run in order. The text goes before the error of a step that fails. */
+const STEPS: readonly (readonly [errorPrefix: string, step: Step])[] = [
   ["health check failure", (_turn, ports) => waitForHealth(ports, "stabilize", { cluster: false })],
   ["failure applying config manifests", applyExported],
   ["restore failure", restore],
@@ -29,20 +29,20 @@ export async function afterPivot(context: StageContext, ports: StagePorts): Prom
   const expiry = object.status?.rollbackAvailabilityExpiration ? undefined : await host.rollbackExpiry();
   if (expiry) await report({ kind: "expiry", at: timestamp(expiry.getTime()) });
 
-  for (const [failure, step] of STEPS) {
+  for (const [errorPrefix, step] of STEPS) {
     try {
       const unfinished = await step(context, ports);
       if (unfinished) return unfinished;
     } catch (error) {
       if (!(error instanceof TerminalError)) throw error;
-      const cause = `${failure}: ${error.message}`;
+      const cause = `${errorPrefix}: ${error.message}`;
       if (!isEnabled(object, LCA.rollbackOnUpgradeCompletion)) return { kind: "failed", cause };
-      // Before the status says so, because a failed stage is never run again.
+      // Roll back before the status is written, because a failed stage is never run again.
       await host.rollBackAutomatically(`Rollback due to ${cause}`);
       return { kind: "failed", cause: `Rollback due to ${cause}` };
     }
   }
-  // The monitor has begun a rollback, and only its reboot is late.
+  // If the default has changed, the init monitor has begun a rollback but has not rebooted yet.
   const [next] = await host.deployments();
   if (next?.stateroot !== (await host.boot()).stateroot) {
     await host.reboot();

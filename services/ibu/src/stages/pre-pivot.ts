@@ -36,7 +36,7 @@ export async function beforePivot(context: StageContext, ports: StagePorts): Pro
 
   await context.report({ kind: "progress", message: IN_PROGRESS });
   const object = await context.report({ kind: "phaseDone" });
-  // First, or a restart of this service would take the second file for the sign of a rollback.
+  // Record the pivot first. Otherwise a restarted service would restore the old stateroot's copy, and report a rollback.
   await host.recordPivot();
   await host.save(record.to, object);
   await host.save(record.from, markUpgradeFailed(object, "Uncontrolled rollback", Date.now()));
@@ -76,7 +76,7 @@ async function exportAll(
   return undefined;
 }
 
-/** A failed Upgrade must not happen after all at the next reboot. */
+/** Restores the old default, so that the next reboot does not enter an Upgrade that has failed. */
 async function cancelPivot({ from }: UpgradeRecord, { host }: StagePorts, cause: string): Promise<Report> {
   await host.makeDefault(from);
   await host.removeSaved();

@@ -45,7 +45,7 @@ export function isEnabled({ metadata }: ImageBasedUpgrade, annotation: string): 
   return metadata.annotations?.[annotation] !== "Disabled";
 }
 
-/** What the object asks of the host, beyond its image. */
+/** The options for the host that come from the object's spec and annotations. */
 export function prepOptions(
   object: ImageBasedUpgrade,
 ): Pick<PrepRequest, "hasBackups" | "diskThresholdPercent" | "autoRollback"> {

@@ -32,7 +32,7 @@ export async function prep(context: StageContext, ports: StagePorts): Promise<Re
   switch (step.kind) {
     case "start": {
       await (step.job === "stateroot" ? beginOnHost : listImages)(context, ports);
-      // Being a guarded write, this also keeps a Job from starting after a request to abort.
+      // This write's resourceVersion precondition keeps a Job from starting after a request to abort.
       await context.report({ kind: "phase", phase: step.job === "stateroot" ? "Stateroot" : "Precache" });
       const placement = { namespace, nodeName: nodes[0]?.metadata.name ?? "", prepStartedAt };
       await client.create(Job, jobManifest(step.job, ports.jobs, placement), { signal: context.signal });
@@ -65,7 +65,7 @@ async function beginOnHost(context: StageContext, ports: StagePorts): Promise<vo
   await host.beginPrep({ ...seed, isOpenShift, ...prepOptions(context.object) });
 }
 
-interface Checked {
+interface CheckedSpec {
   readonly seed: {
     readonly version: string;
     readonly image: string;
@@ -74,7 +74,7 @@ interface Checked {
   readonly warnings: readonly string[];
 }
 
-async function checkSpec({ object }: StageContext, ports: StagePorts): Promise<Checked> {
+async function checkSpec({ object }: StageContext, ports: StagePorts): Promise<CheckedSpec> {
   const { version, image, pullSecretRef } = object.spec?.seedImageRef ?? {};
   if (!version || !image) throw new TerminalError("spec.seedImageRef needs a version and an image");
   const pullSecret = pullSecretRef && (await readPullSecret(pullSecretRef.name, ports));
@@ -91,7 +91,7 @@ async function readPullSecret(name: string, { client, namespace }: StagePorts): 
   return Buffer.from(encoded, "base64").toString();
 }
 
-/** For people to read. The Job takes its list from the workspace. */
+/** The ConfigMap is only for people to read. The Job takes its list from the workspace. */
 async function listImages({ signal }: StageContext, { client, host, namespace }: StagePorts): Promise<void> {
   const data = { "images.txt": (await host.imagesToPrecache()).join("\n") };
   await client

@@ -15,7 +15,7 @@ export async function rollback(
   const object = await report({ kind: "progress", message: "Completing rollback" });
   try {
     const stateroot = await host.rollbackStateroot();
-    // First, so that a power cut in between is not reported as an uncontrolled rollback.
+    // Save before changing the default, so that a power cut in between is not reported as an uncontrolled rollback.
     await host.save(stateroot, object);
     await host.makeDefault(stateroot);
     await rebootFor("rollback", object, ports);

@@ -20,7 +20,7 @@ export const VERIFICATION_LABEL = "slipway/verifies-upgrade";
 
 const REFERENCE = /^(?:(Cluster)?AnalysisTemplate\/)?([a-z0-9](?:[-.a-z0-9]*[a-z0-9])?)$/;
 
-/** The annotation as it was at the pivot. No rule locks it, and losing it must not waive the verification. */
+/** A copy of the annotation from before the pivot, so that removing the annotation does not skip the verification. */
 const PINNED = "/var/lib/lca/slipway-verify";
 
 export function pinTemplates(object: ImageBasedUpgrade, stateroot: string, host: Host): Promise<void> {
@@ -40,7 +40,7 @@ export function templatesOf({ metadata }: ImageBasedUpgrade, pinned = ""): Templ
   });
 }
 
-/** Undefined once the run has passed. Refuses if it has ended in any other way. */
+/** Returns undefined once the run has passed. Throws a `TerminalError` if it has ended in any other way. */
 export function checkRun(name: string, run: AnalysisRun | undefined): Report | undefined {
   const result = resultOfRun(run);
   if (result === undefined) return waiting(`Verifying with AnalysisRun ${name}`, REQUEUE.short);
@@ -49,7 +49,7 @@ export function checkRun(name: string, run: AnalysisRun | undefined): Report | u
   throw new TerminalError(`AnalysisRun ${name} ended ${phase}${message ? `: ${message}` : ""}`);
 }
 
-/** A misspelt name should cost no reboot. */
+/** Finds a misspelt template name before the node reboots. */
 export async function checkTemplates(
   object: ImageBasedUpgrade,
   { client, namespace }: StagePorts,
@@ -92,7 +92,7 @@ export async function verify(
   return checkRun(name, await client.get(AnalysisRun, { namespace, name }));
 }
 
-/** A run left behind harms nothing, so an `analysis` service that is down holds up no abort. */
+/** An error is only logged: a leftover run is harmless, and an abort must work while `analysis` is down. */
 export async function deleteVerifications(
   { log }: StageContext,
   { client, runs, namespace }: StagePorts,

@@ -20,8 +20,8 @@ export interface WhyOptions {
   readonly whyInactive: () => string | undefined;
 }
 
-/** Going on comes first, and going back last. */
-const EFFECTS = {
+/** What each stage would do. Remedies are offered in this order, with Rollback last. */
+const STAGE_DESCRIPTIONS = {
   Prep: "prepare the new stateroot",
   Upgrade: "reboot into the new version",
   Idle: "clean up, keeping the version that is booted",
@@ -44,7 +44,7 @@ export function whyService({ client, namespace, whyInactive }: WhyOptions): Hand
 
 function explainUpgrade(object: ImageBasedUpgrade, run: AnalysisRun | undefined): Explanation {
   const { stage, state, message, validNextStages } = describe(object);
-  const remedies = Object.entries(EFFECTS)
+  const remedies = Object.entries(STAGE_DESCRIPTIONS)
     .filter(([next]) => validNextStages.includes(next))
     .map(([next, effect]) => remedy(object, ["slipway", "ibu", "stage", next], effect));
   const next = run && stage === "Upgrade" ? [beside(run, AnalysisRun.kind, run.metadata.name)] : [];
