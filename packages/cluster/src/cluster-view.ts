@@ -3,7 +3,7 @@ import type { Bus } from "@slipway/bus";
 import { ApiError, type CallOptions, type KubeClient, type PatchOptions } from "@slipway/kube";
 import { type Draft, type Kind, type KubeObject, type Ref, trimmed } from "@slipway/resources";
 import type { Logger } from "pino";
-import { STALE_AFTER_MS } from "./freshness.ts";
+import { OUTAGE_TIMERS } from "./outage-timers.ts";
 import { InformerCache } from "./informer-cache.ts";
 import { LiveReader, type Query, type Reader } from "./query.ts";
 import type { Change } from "./store.ts";
@@ -142,7 +142,7 @@ export class ClusterView implements Reader {
 
   /** Waits for the caches to fill, but not for a bus that is down. */
   async warmUp(signal: AbortSignal): Promise<void> {
-    const giveUpAt = performance.now() + STALE_AFTER_MS;
+    const giveUpAt = performance.now() + OUTAGE_TIMERS.staleMs;
     while (!this.isFresh(this.kinds) && performance.now() < giveUpAt && !signal.aborted)
       await sleep(25, signal);
   }

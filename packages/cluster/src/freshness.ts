@@ -1,6 +1,5 @@
 import type { Heartbeat } from "@slipway/api/gateway";
-
-export const STALE_AFTER_MS = 5000;
+import { OUTAGE_TIMERS } from "./outage-timers.ts";
 
 /** Lets the estimate follow a gateway whose clock runs up to 0.1% slower than ours. */
 const DRIFT_PER_HEARTBEAT_MS = 1;
@@ -44,6 +43,6 @@ export class Freshness {
   }
 
   isFresh(now: number): boolean {
-    return now - this.#currentAt < STALE_AFTER_MS;
+    return now - this.#currentAt < OUTAGE_TIMERS.staleMs;
   }
 }

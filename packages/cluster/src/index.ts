@@ -1,6 +1,6 @@
 export { ClusterView } from "./cluster-view.ts";
 export { Fleet } from "./fleet.ts";
-export { STALE_AFTER_MS } from "./freshness.ts";
+export { OUTAGE_TIMERS } from "./outage-timers.ts";
 export {
   byController,
   controlledBy,

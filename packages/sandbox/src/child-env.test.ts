@@ -1,8 +1,8 @@
 import { expect, test } from "@jest/globals";
 import { inheritable } from "./child-env.ts";
 
-test("of the caller's Slipway settings, only the log level is passed on", () => {
-  const kept = { HOME: "/home/me", SLIPWAY_LOG_LEVEL: "debug" };
+test("of the caller's Slipway settings, only the log level and the timers' scale are passed on", () => {
+  const kept = { HOME: "/home/me", SLIPWAY_LOG_LEVEL: "debug", SLIPWAY_OUTAGE_TIMER_SCALE: "0.5" };
   expect(inheritable({ ...kept, SLIPWAY_TOKEN: "t", KUBECONFIG: "production", ETCD_NAME: "n" })).toEqual(
     kept,
   );

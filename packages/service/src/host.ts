@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setFlagsFromString } from "node:v8";
 import { aborted, messageOf, sleep } from "@slipway/async";
 import { appendHistory, Bus } from "@slipway/bus";
+import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { type Call, type ClientOptions, EventRecorder, KubeClient } from "@slipway/kube";
 import { accountOf, ARGO_CD_KINDS, type ServiceName } from "@slipway/resources";
 import { Leases, Ownership } from "@slipway/runtime";
@@ -34,8 +35,6 @@ export interface Host {
   readonly ownership: Ownership;
 }
 
-/** Without the bus a replica advances nothing, so its keys are better off with one that has it. */
-const IMPAIRED_AFTER_MS = 10_000;
 const FLUSH_MS = 2000;
 /** Work that is still waiting for a read by then is left behind. */
 const STOP_WORK_MS = 5000;
@@ -91,7 +90,7 @@ export async function runService(
   const ownership = new Ownership(
     new Leases({ client, namespace, group: accountOf(name), identity }),
     log,
-    () => bus.downForMs > IMPAIRED_AFTER_MS,
+    () => bus.downForMs > OUTAGE_TIMERS.impairedMs,
   );
   exposeShare(metrics, ownership);
 

@@ -1,6 +1,6 @@
 import { backoff, childSignal, type ChildSignal, messageOf, sleep } from "@slipway/async";
 import { type Bus, Publisher, streamOf } from "@slipway/bus";
-import { STALE_AFTER_MS } from "@slipway/cluster";
+import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { type KubeClient, listWatch } from "@slipway/kube";
 import { keyOf, type Kind, type KubeObject } from "@slipway/resources";
 import type { Logger } from "@slipway/service";
@@ -45,7 +45,7 @@ export class Mirror {
 
   /** Whether subscribers have lately been told that the kind is current. */
   get isCurrent(): boolean {
-    return performance.now() - this.#vouchedAt < STALE_AFTER_MS;
+    return performance.now() - this.#vouchedAt < OUTAGE_TIMERS.staleMs;
   }
 
   /** Call when a request sent to the API server at this time has been answered. */

@@ -1,7 +1,7 @@
 import type { ResourceServiceService } from "@slipway/api/gateway";
 import { childSignal, messageOf } from "@slipway/async";
 import { type Bus, readTopic, type TopicItem } from "@slipway/bus";
-import { STALE_AFTER_MS } from "@slipway/cluster";
+import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { keyOf, type Kind } from "@slipway/resources";
 import { type Handlers, watchable } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
@@ -36,7 +36,7 @@ export function resourceApi(bus: Bus, kinds: readonly Kind[]): Handlers<Resource
 async function* whileAlive(bus: Bus, kind: Kind, parent: AbortSignal): AsyncGenerator<TopicItem> {
   const { signal, abort } = childSignal(parent);
   const awaitNext = (): NodeJS.Timeout =>
-    setTimeout(() => abort(new Error("its heartbeats have stopped")), STALE_AFTER_MS);
+    setTimeout(() => abort(new Error("its heartbeats have stopped")), OUTAGE_TIMERS.staleMs);
   let silence = awaitNext();
   try {
     for await (const item of readTopic(bus.connection, { kind }, signal)) {

@@ -1,4 +1,5 @@
 import { messageOf, sleep } from "@slipway/async";
+import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { ApiError, collectionPath, type Credentials, KubeClient, MultiplexedTransport } from "@slipway/kube";
 import { type Kind, type KubeObject, Service } from "@slipway/resources";
 import type { Ownership } from "@slipway/runtime";
@@ -18,7 +19,6 @@ export interface WatcherOptions extends Publishing {
   readonly log: Logger;
 }
 
-const PROBE_EVERY_MS = 1000;
 const PROBE_DEADLINE_MS = 2000;
 /** One slow answer only costs a heartbeat. Dropping the connection makes a busy API server serve every watch anew. */
 const MISSES_BEFORE_RECONNECTING = 3;
@@ -87,7 +87,7 @@ export class Watcher {
         if (misses % MISSES_BEFORE_RECONNECTING === 0 && !(error instanceof ApiError))
           this.#client.disconnect();
       }
-      await sleep(Math.max(startedAt + PROBE_EVERY_MS - performance.now(), 0), signal);
+      await sleep(Math.max(startedAt + OUTAGE_TIMERS.heartbeatMs - performance.now(), 0), signal);
     }
   }
 }

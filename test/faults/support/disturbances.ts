@@ -2,7 +2,7 @@
 import { cpSync, renameSync, rmSync } from "node:fs";
 import { setTimeout as lasting } from "node:timers/promises";
 import { expect } from "@jest/globals";
-import { STALE_AFTER_MS } from "@slipway/cluster";
+import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { launchBeside } from "../../support/extra-service.ts";
 import { eventually } from "../../support/index.ts";
 import type { Lab } from "./lab.ts";
@@ -66,7 +66,7 @@ export const DISTURBANCES: Record<string, Fault> = {
       lab.bus.meddle((subject, deliver) =>
         /^slipway\.(state|heartbeat)/.test(subject) ? held.push(deliver) : deliver(),
       );
-      await lasting(STALE_AFTER_MS + 500);
+      await lasting(OUTAGE_TIMERS.staleMs + 500);
       const from = await lab.version();
       resume();
       await lasting(SPELL_MS);
@@ -135,7 +135,7 @@ export const DISTURBANCES: Record<string, Fault> = {
     try {
       resume();
       for (const { output } of spares) await eventually(() => expect(output.stdout).toContain('"share":1'));
-      await lasting(spares.length > 0 ? SPELL_MS : LEASE_MS + SPELL_MS);
+      await lasting(spares.length > 0 ? SPELL_MS : OUTAGE_TIMERS.leaseSeconds * 1000 + SPELL_MS);
     } finally {
       for (const pid of pids) process.kill(pid, "SIGCONT");
       await lasting(SPELL_MS);
@@ -145,7 +145,6 @@ export const DISTURBANCES: Record<string, Fault> = {
   }),
 };
 
-const LEASE_MS = 12_000;
 /** Longer than a call to `Route` may take. */
 const CUT_MS = 6000;
 

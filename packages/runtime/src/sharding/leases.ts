@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
+import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { type CallOptions, isConflict, type KubeClient } from "@slipway/kube";
 import { Lease } from "@slipway/resources";
 import { formatSlots, parseSlots, type Slots } from "./slots.ts";
-
-export const LEASE_SECONDS = 12;
 
 const GROUP_LABEL = "slipway/member-of";
 const SLOTS_ANNOTATION = "slipway/slots";
@@ -51,7 +50,7 @@ export class Leases {
 
     const members: Member[] = [];
     for (const lease of leases) {
-      const { holderIdentity: identity = "", leaseDurationSeconds = LEASE_SECONDS } = lease.spec;
+      const { holderIdentity: identity = "", leaseDurationSeconds = OUTAGE_TIMERS.leaseSeconds } = lease.spec;
       const silentMs = askedAt - (this.#seenAt.get(versionOf(lease)) ?? now);
       const hasExpired = lease !== this.#own && silentMs >= leaseDurationSeconds * 1000;
       if (hasExpired && (await this.#evict(lease, options))) continue;
@@ -69,7 +68,11 @@ export class Leases {
       [SLOTS_ANNOTATION]: formatSlots(claims),
       [IMPAIRED_ANNOTATION]: String(isImpaired),
     };
-    const spec = { holderIdentity: identity, leaseDurationSeconds: LEASE_SECONDS, renewTime: microTime() };
+    const spec = {
+      holderIdentity: identity,
+      leaseDurationSeconds: OUTAGE_TIMERS.leaseSeconds,
+      renewTime: microTime(),
+    };
     if (this.#own === undefined) {
       const metadata = { namespace, name: this.#name, labels: { [GROUP_LABEL]: group }, annotations };
       await client.create(Lease, { metadata, spec }, options);

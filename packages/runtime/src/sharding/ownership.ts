@@ -1,16 +1,15 @@
 import { EventEmitter, once, setMaxListeners } from "node:events";
 import { childSignal, messageOf, sleep } from "@slipway/async";
+import { OUTAGE_TIMERS } from "@slipway/cluster";
 import type { Logger } from "pino";
 import type { Leases, Member } from "./leases.ts";
 import { planShare } from "./plan.ts";
 import { formatSlots, slotOf, SLOTS, type Slots, slotsDueTo } from "./slots.ts";
 import { Term } from "./term.ts";
 
-const RENEW_MS = 2000;
+const { renewMs, renewDeadlineMs } = OUTAGE_TIMERS;
 /** With other members there, so that the slots of one that leaves are not left waiting. */
 const LOOK_MS = 500;
-/** Shorter than the Lease, so that a replica that cannot renew has stopped before another may start. */
-const GIVE_UP_MS = 9000;
 const CALL_TIMEOUT_MS = 3000;
 
 /** Which keys are this replica's. Keys hash to slots, and the replicas of a service share those out. */
@@ -109,7 +108,7 @@ export class Ownership {
     const stored = members.find((member) => !others.includes(member));
     const [claimed, isImpaired] = [stored?.claims, this.#isImpaired()];
     this.#memberCount = others.length + 1;
-    const isLapsed = performance.now() - this.#renewedAt >= GIVE_UP_MS;
+    const isLapsed = performance.now() - this.#renewedAt >= renewDeadlineMs;
     const { start, stop, claim } = planShare({
       due: this.#dueAmong([{ identity: this.#leases.identity, isImpaired }, ...others]),
       claimed: claimed && !isLapsed ? claimed : new Set(),
@@ -124,12 +123,12 @@ export class Ownership {
     const isNews =
       isLapsed || stored?.isImpaired !== isImpaired || formatSlots(claim) !== formatSlots(stored.claims);
     const askedAt = performance.now();
-    if (isNews || askedAt - this.#renewedAt >= RENEW_MS) {
+    if (isNews || askedAt - this.#renewedAt >= renewMs) {
       await this.#leases.renew({ claims: claim, isImpaired }, call);
       this.#renewed(askedAt);
     }
     if (isNews || stop.length > 0) return 0;
-    return others.length > 0 ? LOOK_MS : this.#renewedAt + RENEW_MS - performance.now();
+    return others.length > 0 ? LOOK_MS : this.#renewedAt + renewMs - performance.now();
   }
 
   #dueAmong(all: readonly Omit<Member, "claims">[]): Slots {
@@ -155,7 +154,7 @@ export class Ownership {
     clearTimeout(this.#giveUp);
     this.#giveUp = setTimeout(
       () => this.#stopAll(new Error("the Lease could not be renewed")),
-      at + GIVE_UP_MS - performance.now(),
+      at + renewDeadlineMs - performance.now(),
     );
   }
 

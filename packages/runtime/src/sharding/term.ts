@@ -1,8 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { sleep } from "@slipway/async";
-
-/** Work that outlives its term by this much is left behind: its signal has aborted, so it can write nothing. */
-const WIND_DOWN_MS = 3000;
+import { OUTAGE_TIMERS } from "@slipway/cluster";
 
 /** One unbroken spell in which a slot is this replica's, and the work that runs under it. */
 export class Term {
@@ -35,7 +33,7 @@ export class Term {
   async end(reason: Error): Promise<void> {
     this.#ending.abort(reason);
     const waiting = new AbortController();
-    await Promise.race([Promise.allSettled(this.#work), sleep(WIND_DOWN_MS, waiting.signal)]);
+    await Promise.race([Promise.allSettled(this.#work), sleep(OUTAGE_TIMERS.windDownMs, waiting.signal)]);
     waiting.abort();
   }
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { jest } from "@jest/globals";
 import { abortable, sleep } from "@slipway/async";
 import { ApiError } from "@slipway/kube";
@@ -27,6 +28,8 @@ export function replicas(delay = () => 5) {
 
   function join(identity: string) {
     const stopping = new AbortController();
+    // As the service host does: every `whileOwner` listens to this one signal.
+    setMaxListeners(0, stopping.signal);
     const state = { link: "up" as Link, isImpaired: false };
 
     async function request(effect, { signal, timeoutMs }) {
