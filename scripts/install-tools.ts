@@ -1,14 +1,29 @@
-// For the suites that run in a private network namespace, from which nothing can be downloaded.
-import { ensureTools, nodeParts, NODE_TOOLS, SANDBOX_TOOLS } from "@slipway/sandbox";
+// Installs the programs of the test suites that are named. Tests cannot download them, since they reach only loopback.
+import { ensureTools, graphiteParts, nodeParts, NODE_TOOLS, SANDBOX_TOOLS } from "@slipway/sandbox";
+import { guestParts, HOST_TOOLS } from "@slipway/sandbox/host";
 
-try {
-  if (process.argv[2] === "cluster") {
-    await ensureTools([...SANDBOX_TOOLS, ...NODE_TOOLS]);
-    await nodeParts();
-  } else {
-    await ensureTools([...SANDBOX_TOOLS, "traefik"]);
+type Install = () => Promise<unknown>;
+
+const sandbox: Install = () => ensureTools(SANDBOX_TOOLS);
+const host: Install = () => ensureTools([...HOST_TOOLS, "docker-registry"]);
+
+const NEEDS: Record<string, readonly Install[]> = {
+  unit: [host, () => ensureTools(["helm", "kustomize"])],
+  sandbox: [sandbox, host, () => ensureTools(["grpcurl"])],
+  extended: [sandbox, host],
+  slow: [sandbox, host, graphiteParts],
+  browser: [sandbox],
+  faults: [sandbox, host],
+  dataplane: [sandbox, () => ensureTools(["traefik"])],
+  cluster: [sandbox, () => ensureTools(NODE_TOOLS), nodeParts],
+  qemu: [host, () => ensureTools(["qemu-system-x86_64"]), guestParts],
+};
+
+for (const install of new Set(process.argv.slice(2).flatMap((suite) => NEEDS[suite] ?? []))) {
+  try {
+    await install();
+  } catch (error) {
+    console.error((error as Error).message);
+    process.exitCode = 1;
   }
-} catch (error) {
-  console.error((error as Error).message);
-  process.exitCode = 1;
 }

@@ -7,11 +7,15 @@ export function skip(suite, reason) {
   process.exit(process.env["CI"] ? 1 : 0);
 }
 
+/** @type {(suites: string[]) => Promise<boolean>} Whether all their programs are there afterwards. */
+export async function installTools(suites) {
+  const installer = await ensureBundled("install-tools");
+  return spawnSync(process.execPath, [installer, ...suites], { stdio: "inherit" }).status === 0;
+}
+
 /** @type {(suite: string) => Promise<void>} */
 export async function installToolsOrSkip(suite) {
-  const installer = await ensureBundled("install-tools");
-  if (spawnSync(process.execPath, [installer, suite], { stdio: "inherit" }).status !== 0)
-    skip(suite, "a program that they need could not be installed");
+  if (!(await installTools([suite]))) skip(suite, "a program that they need could not be installed");
 }
 
 /** @type {(suite: string) => string[]} The command that runs it, with this process's arguments. */
