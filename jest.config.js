@@ -13,28 +13,46 @@ const withSandbox = {
 
 const SUBJECTS = "analysis,cli,platform,rollouts,security,stages,traffic,upgrades";
 
+/** Sandbox tests that do not fit in `npm test`: they boot a control plane, kill processes, or take long. */
+const EXTENDED = [
+  "platform/{chart,demo,gateway,replaced-tools,sandbox}",
+  "rollouts/{argo-crds,corpus,gates,outages}",
+  "security/identities",
+  "stages/{github-reporting,pipeline,promotions,pull-requests,stage-outages}",
+  "traffic/clusters",
+  "upgrades/ibu-upgrade",
+];
+
+const inTest = (pattern) => `<rootDir>/test/${pattern}.test.ts`;
+
 export default {
   testTimeout: 180_000,
-  // Sandbox tests mostly wait, so two workers pay off even on two cores; more would starve the API server.
-  maxWorkers: 2,
+  // Sandbox tests often wait, so a third worker keeps two cores busy. More would starve the API server.
+  maxWorkers: 3,
   maxConcurrency: 8,
+  testSequencer: "<rootDir>/test/support/sequencer.js",
   projects: [
     {
       ...typescript,
       displayName: "unit",
-      testMatch: ["<rootDir>/{packages,services}/*/src/**/*.test.ts", "<rootDir>/test/unit/*.test.ts"],
+      testMatch: ["<rootDir>/{packages,services}/*/src/**/*.test.ts", inTest("unit/*")],
     },
-    { ...withSandbox, displayName: "sandbox", testMatch: [`<rootDir>/test/{${SUBJECTS}}/*.test.ts`] },
-    { ...withSandbox, displayName: "slow", testMatch: ["<rootDir>/test/slow/*.test.ts"] },
-    { ...withSandbox, displayName: "browser", testMatch: ["<rootDir>/test/browser/*.test.ts"] },
+    {
+      ...withSandbox,
+      displayName: "sandbox",
+      testMatch: [inTest(`{${SUBJECTS}}/*`), ...EXTENDED.map((pattern) => `!**/test/${pattern}.test.ts`)],
+    },
+    { ...withSandbox, displayName: "extended", testMatch: EXTENDED.map(inTest) },
+    { ...withSandbox, displayName: "slow", testMatch: [inTest("slow/*")] },
+    { ...withSandbox, displayName: "browser", testMatch: [inTest("browser/*")] },
     {
       ...withSandbox,
       displayName: "faults",
       globalSetup: "<rootDir>/test/support/scratch-setup.js",
-      testMatch: ["<rootDir>/test/faults/*.test.ts"],
+      testMatch: [inTest("faults/*")],
     },
-    { ...withSandbox, displayName: "dataplane", testMatch: ["<rootDir>/test/dataplane/*.test.ts"] },
-    { ...typescript, displayName: "cluster", testMatch: ["<rootDir>/test/cluster/*.test.ts"] },
-    { ...typescript, displayName: "qemu", testMatch: ["<rootDir>/test/qemu/*.test.ts"] },
+    { ...withSandbox, displayName: "dataplane", testMatch: [inTest("dataplane/*")] },
+    { ...typescript, displayName: "cluster", testMatch: [inTest("cluster/*")] },
+    { ...typescript, displayName: "qemu", testMatch: [inTest("qemu/*")] },
   ],
 };

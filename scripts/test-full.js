@@ -1,13 +1,18 @@
-// Runs the suites that are too slow for `npm test`. One that fails does not keep the others from running.
+// Runs the suites that are too slow for CI, and the whole fault sweep. A failure does not stop the rest.
 import { spawnSync } from "node:child_process";
 import { root } from "./install.js";
 
-const SUITES = ["slow", "browser", "faults", "dataplane", "cluster", "qemu"];
+const RUNS = [
+  // Together, so that the other workers have work while one goes through the sweep of releases.
+  ["scripts/test.js", "--selectProjects", "faults", "slow", "browser"],
+  ["scripts/test-dataplane.js"],
+  ["scripts/test-cluster.js"],
+  ["scripts/test.js", "--selectProjects", "qemu"],
+];
 
-const failed = SUITES.filter(
-  (suite) => spawnSync("npm", ["run", `test:${suite}`], { cwd: root, stdio: "inherit" }).status !== 0,
+const env = { FAULT_SWEEP: "full", ...process.env };
+const failed = RUNS.filter(
+  (args) => spawnSync(process.execPath, args, { cwd: root, env, stdio: "inherit" }).status !== 0,
 );
-if (failed.length > 0) {
-  console.error(`These suites failed: ${failed.join(", ")}.`);
-  process.exit(1);
-}
+for (const args of failed) console.error(`Failed: node ${args.join(" ")}`);
+process.exit(failed.length > 0 ? 1 : 0);

@@ -7,7 +7,7 @@ import { Status } from "nice-grpc";
 import { layoutOf } from "../../packages/sandbox/src/cluster/layout.ts";
 import { accountWith } from "../support/accounts.ts";
 import { userCertificate } from "../support/certificates.ts";
-import { closeConnections, connect } from "../support/grpc.ts";
+import { connect } from "../support/grpc.ts";
 import { describeWithSandbox, eventually, serveHttp, shared } from "../support/index.ts";
 
 describeWithSandbox("a backtest passes admission", () => {
@@ -123,7 +123,6 @@ describeWithSandbox("a backtest passes admission", () => {
   });
 
   afterAll(async () => {
-    closeConnections();
     for (const connection of certified) connection.close();
     await shared.kubectl(["delete", "-f-"], policy);
   });

@@ -1,9 +1,9 @@
-import { afterAll, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { RunQueryServiceService } from "@slipway/api/analysis-run-queries";
 import { RunServiceService } from "@slipway/api/analysis-runs";
 import { AnalysisRun, AnalysisTemplate } from "@slipway/resources";
 import { Status } from "nice-grpc";
-import { closeConnections, connect, serviceToken } from "../support/grpc.ts";
+import { connect, serviceToken } from "../support/grpc.ts";
 import { describeWithSandbox, type Namespace, shared } from "../support/index.ts";
 
 const runs = (token = serviceToken(shared, "stages")) =>
@@ -31,8 +31,6 @@ const request = ({ name: namespace }: Namespace, changes: object = {}) => ({
 });
 
 describeWithSandbox("runs for other services", () => {
-  afterAll(closeConnections);
-
   test.concurrent("a key makes one run, however often and under whatever name it is asked for", async () => {
     const ns = await withTemplate();
     const start = (name: string) => runs().startRun(request(ns, { name }));

@@ -52,7 +52,7 @@ describeWithSandbox("a release", () => {
   afterAll(() => git.close());
   const scenarios = [goodCanary, badCanary, blueGreen, shift, pipeline(() => git)];
   const kinds = [...new Set(scenarios.flatMap((each) => each.kinds))];
-  const lab = new Lab(ownSandbox(...without("ibu")), ["gateway", "analysis", "traffic", "stages"], kinds);
+  const lab = new Lab(ownSandbox(without("ibu")), ["gateway", "analysis", "traffic", "stages"], kinds);
   const sweep = new Sweep("releases", lab, BATCH);
   beforeAll(() => joinItself(lab));
   beforeAll(async () => expect(await sweep.learn(scenarios)).toEqual([]));

@@ -35,8 +35,9 @@ const template = (name: string, metadata: object = {}) => ({
 });
 const labelled = (step: string) => ({ metadata: { labels: { step } } });
 
+// These run the outage timers at real speed.
 describeWithSandbox("the gateway", () => {
-  const sandbox = ownSandbox(...without("analysis", "traffic", "stages", "ibu"));
+  const sandbox = ownSandbox(without("analysis", "traffic", "stages", "ibu"));
   const running = new AbortController();
   const log = pino({ level: "silent" });
   const bus = new Bus();

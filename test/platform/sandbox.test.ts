@@ -1,136 +1,19 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readlinkSync,
-  realpathSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
-import { EndpointSlice, isPodReady, Job, Pod, Service } from "@slipway/resources";
 import { crdManifests } from "@slipway/install";
+import { Pod } from "@slipway/resources";
 import { readSandbox } from "@slipway/sandbox";
 import {
   describeWithSandbox,
   eventually,
   launch,
   launchSlipway,
-  type Namespace,
-  shared,
   slipway,
   succeeded,
   TestSandbox,
 } from "../support/index.ts";
-
-const scratchDir = (prefix: string) => realpathSync(mkdtempSync(join(process.env.TEST_SCRATCH!, prefix)));
-
-/** Asks the system, not the sandbox's own records. Each process of a sandbox works in its directory. */
-function processesIn(dir: string): string[] {
-  return readdirSync("/proc").filter((pid) => {
-    try {
-      return /^\d+$/.test(pid) && readlinkSync(`/proc/${pid}/cwd`).startsWith(dir);
-    } catch {
-      return false;
-    }
-  });
-}
-
-async function query(sandbox: TestSandbox, promql: string): Promise<number> {
-  const response = await fetch(
-    `${sandbox.env.PROMETHEUS_URL}/api/v1/query?query=${encodeURIComponent(promql)}`,
-  );
-  return Number((await response.json()).data.result[0]?.value[1]);
-}
-
-const containers = [{ name: "app", image: "app:1" }];
-
-const createPod = (namespace: Namespace, name: string, annotations = {}) =>
-  namespace.create(Pod, { metadata: { name, labels: { app: "web" }, annotations }, spec: { containers } });
-
-const annotate = (namespace: Namespace, name: string, annotations: object) =>
-  namespace.patch(Pod, name, { metadata: { annotations } });
-
-const expectReadiness = (namespace: Namespace, name: string, ready: boolean) =>
-  namespace.expectToReach(Pod, name, { status: { phase: "Running", containerStatuses: [{ ready }] } });
-
-describeWithSandbox("the simulated node", () => {
-  test("runs a pod with one status write, lists it in its Service, and finishes its deletion", async () => {
-    const namespace = await shared.namespace();
-    await namespace.create(Service, {
-      metadata: { name: "web" },
-      spec: { selector: { app: "web" }, ports: [{ port: 80 }] },
-    });
-    await createPod(namespace, "a");
-    await eventually(async () =>
-      expect(await namespace.list(EndpointSlice)).toMatchObject([
-        { endpoints: [{ conditions: { ready: true } }] },
-      ]),
-    );
-    await namespace.kubectl(["delete", "pod", "a", "--timeout=20s"]);
-
-    const writes = () =>
-      shared
-        .audit()
-        .filter(
-          ({ user, objectRef }) =>
-            user.username === "simulated-node" && objectRef.namespace === namespace.name,
-        )
-        .map(({ verb, objectRef }) => objectRef.subresource ?? verb);
-    await eventually(() => expect(writes()).toEqual(["binding", "status", "delete"]));
-  });
-
-  test("follows sim-ready and sim-waiting-reason live, and reports a value that it ignores", async () => {
-    const namespace = await shared.namespace();
-    await createPod(namespace, "a", {
-      "slipway/sim-waiting-reason": "ImagePullBackOff",
-      "slipway/sim-ready": "false",
-    });
-    await namespace.expectToReach(Pod, "a", {
-      status: {
-        phase: "Pending",
-        containerStatuses: [{ state: { waiting: { reason: "ImagePullBackOff" } } }],
-      },
-    });
-    await annotate(namespace, "a", { "slipway/sim-waiting-reason": null });
-    await expectReadiness(namespace, "a", false);
-    await annotate(namespace, "a", { "slipway/sim-ready": "perhaps" });
-    expect(isPodReady(await expectReadiness(namespace, "a", true))).toBe(true);
-    await eventually(() => expect(shared.log("node")).toContain("perhaps"));
-  });
-
-  test("waits out sim-ready-after", async () => {
-    const namespace = await shared.namespace();
-    const before = Date.now();
-    await createPod(namespace, "a", { "slipway/sim-ready-after": "2s" });
-    await expectReadiness(namespace, "a", true);
-    expect(Date.now() - before).toBeGreaterThanOrEqual(2000);
-  });
-
-  test.each([
-    [{}, { succeeded: 1 }],
-    [{ "slipway/sim-exit-code": "3" }, { failed: 1 }],
-  ])("ends a Job whose pod has the annotations %j with %j", async (annotations, status) => {
-    const namespace = await shared.namespace();
-    const template = { metadata: { annotations }, spec: { restartPolicy: "Never", containers } };
-    await namespace.create(Job, { metadata: { name: "check" }, spec: { backoffLimit: 0, template } });
-    await eventually(async () => expect(await namespace.get(Job, "check")).toMatchObject({ status }));
-  });
-
-  test("shows Prometheus each pod's share of requests and its sim-error-rate", async () => {
-    const namespace = await shared.namespace();
-    await Promise.all([createPod(namespace, "a"), createPod(namespace, "b")]);
-    const rate = (filter: string) =>
-      `sum(rate(http_requests_total{namespace="${namespace.name}",${filter}}[5s]))`;
-    const errorShare = () => query(shared, `${rate('code="500"')} / ${rate('app="web"')}`);
-
-    await eventually(async () => expect(await errorShare()).toBe(0));
-    await annotate(namespace, "b", { "slipway/sim-error-rate": "0.5" });
-    await eventually(async () => expect(await errorShare()).toBeCloseTo(0.25));
-  });
-});
+import { createPod, expectReadiness, processesIn, query, scratchDir } from "./probes.ts";
 
 describeWithSandbox("slipway sandbox", () => {
   describe("up", () => {
@@ -259,47 +142,5 @@ describeWithSandbox("slipway sandbox", () => {
     child.kill("SIGTERM");
     expect((await finished).code).toBe(143);
     expect(processesIn(dir)).toEqual([]);
-  });
-});
-
-describeWithSandbox("slipway demo", () => {
-  function launchDemo(...args: string[]) {
-    const tmp = scratchDir("demo-");
-    const demo = launchSlipway(["demo", ...args], { env: { TMPDIR: tmp } });
-    launched.push(demo.child);
-    return { ...demo, leftovers: () => [...processesIn(tmp), ...readdirSync(tmp)] };
-  }
-
-  const launched: { kill(): void }[] = [];
-  afterAll(() => launched.forEach((child) => child.kill()));
-
-  test("--once promotes a good release, rolls back a bad one on what was measured, and cleans up", async () => {
-    const { finished, leftovers } = launchDemo("--once");
-    const story = await succeeded(finished);
-    expect(story).toMatch(/99\.0%: Successful.*promoted +1\.1.*70\.0%: Failed.*aborted.*rolled back/s);
-    expect(story).not.toContain("\u001b");
-    expect(leftovers()).toEqual([]);
-  });
-
-  test("Ctrl-C, however often, leaves nothing behind", async () => {
-    const { child, output, finished, leftovers } = launchDemo();
-    await eventually(() => expect(output.stdout).toContain("1. Deploy"));
-    expect(leftovers()).not.toEqual([]);
-
-    const impatience = setInterval(() => child.kill("SIGINT"), 5);
-    await finished;
-    clearInterval(impatience);
-    expect(leftovers()).toEqual([]);
-  });
-
-  test.each<[string, (child: ReturnType<typeof launchDemo>["child"]) => unknown]>([
-    ["a hang-up", (child) => child.kill("SIGHUP")],
-    ["a closed output", (child) => child.stderr.destroy()],
-  ])("%s while it starts leaves nothing behind", async (_name, interrupt) => {
-    const { child, output, finished, leftovers } = launchDemo();
-    await eventually(() => expect(output.stderr).toMatch(/etcd +ready/));
-    interrupt(child);
-    expect((await finished).code).toBeGreaterThan(128);
-    expect(leftovers()).toEqual([]);
   });
 });

@@ -188,7 +188,7 @@ const scripts = {
 describeWithCorpus("Argo Rollouts' examples", () => {
   const sandboxes = [
     ["Slipway's", shared],
-    ["its own", ownSandbox("--crds", join(root, "crds"))],
+    ["its own", ownSandbox(["--crds", join(root, "crds")])],
   ];
   const [, [, alone]] = sandboxes;
   const shadow = shadowOf(alone, 15);

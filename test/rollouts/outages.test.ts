@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { AnalysisRun, INSTANCE_ID_LABEL, Lease, ReplicaSet, Rollout } from "@slipway/resources";
-import { App, describeWithSandbox, eventually, gate, ownSandbox, rolloutManifest } from "../support/index.ts";
+import { App, describeWithSandbox, eventually, gate, rolloutManifest } from "../support/index.ts";
+import { pooledSandbox } from "../support/pool.ts";
 import { restartWith } from "../support/extra-service.ts";
 import { grantStatus } from "../support/replaced-tool.ts";
 
@@ -8,7 +9,7 @@ const steps = [{ setWeight: 25 }, { analysis: gate }, { setWeight: 50 }, { pause
 const strategy = { canary: { stableService: "stable", canaryService: "canary", steps } };
 
 describeWithSandbox("in an outage", () => {
-  const sandbox = ownSandbox();
+  const sandbox = pooledSandbox("gateway", "analysis", "traffic");
   const expectFresh = (fresh) =>
     eventually(async () =>
       expect(await sandbox.metrics("analysis")).toContain(

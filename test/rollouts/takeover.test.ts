@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { RolloutServiceService } from "@slipway/api/analysis";
 import {
   AnalysisRun,
@@ -11,7 +11,7 @@ import {
   Rollout,
   Service,
 } from "@slipway/resources";
-import { closeConnections, connect } from "../support/grpc.ts";
+import { connect } from "../support/grpc.ts";
 import {
   App,
   describeWithSandbox,
@@ -88,8 +88,6 @@ async function leftByAnother(sizes, status) {
 }
 
 describeWithSandbox("taking over a Rollout", () => {
-  afterAll(closeConnections);
-
   const pause = {
     controllerPause: true,
     pauseConditions: [{ reason: "CanaryPauseStep", startTime: "2024-01-01T00:00:00Z" }],

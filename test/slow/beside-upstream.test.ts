@@ -39,7 +39,7 @@ const TOOLS = ["argo-rollouts", "kargo"];
 const ROLLOUTS = "rollouts.argoproj.io";
 
 describeWithCorpus("beside the replaced tools", () => {
-  const sandbox = ownSandbox(...without("ibu"));
+  const sandbox = ownSandbox(without("ibu"));
   const { dir } = sandbox;
   let app, project;
   const helm = (...args) => succeeded(launch("helm", args, { env: { ...sandbox.env, HOME: dir } }).finished);

@@ -11,6 +11,7 @@ import {
   eventually,
   type Namespace,
   ownSandbox,
+  SHORT_TIMERS,
   podTemplate,
   replicas,
 } from "../support/index.ts";
@@ -18,7 +19,7 @@ import {
 const GATEWAYS = ["gateway-1", "gateway-2", "gateway-3"];
 
 describeWithSandbox("three gateways on three NATS servers", () => {
-  const sandbox = ownSandbox(...replicas({ gateway: 3, nats: 3, traffic: 0, stages: 0, ibu: 0 }));
+  const sandbox = ownSandbox(replicas({ gateway: 3, nats: 3, traffic: 0, stages: 0, ibu: 0 }), SHORT_TIMERS);
   const running = new AbortController();
   let view: ClusterView, ns: Namespace, following: Promise<unknown>;
   let serial = 0;

@@ -1,11 +1,12 @@
 import { beforeAll, expect, test } from "@jest/globals";
 import { TrafficTarget } from "@slipway/resources";
 import { connect } from "nats";
-import { describeWithSandbox, eventually, type Namespace, ownSandbox, succeeded } from "../support/index.ts";
+import { describeWithSandbox, eventually, type Namespace, succeeded } from "../support/index.ts";
+import { pooledSandbox } from "../support/pool.ts";
 import { createTarget, deployApp, enabledIn, expectReady, joinCluster } from "../support/traffic-targets.ts";
 
 describeWithSandbox("TrafficTargets through Slipway's own outages", () => {
-  const sandbox = ownSandbox("--replicas", "analysis=0");
+  const sandbox = pooledSandbox("gateway", "traffic");
   let cluster: Awaited<ReturnType<typeof joinCluster>>;
   let ns: Namespace;
 

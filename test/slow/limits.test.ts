@@ -1,14 +1,12 @@
 import { setMaxListeners } from "node:events";
-import { afterAll, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { RolloutServiceService } from "@slipway/api/analysis";
 import { UpgradeServiceService } from "@slipway/api/ibu";
 import { AnalysisRun, Rollout } from "@slipway/resources";
 import { Status } from "nice-grpc";
 import { accountWith } from "../support/accounts.ts";
-import { closeConnections, connect } from "../support/grpc.ts";
+import { connect } from "../support/grpc.ts";
 import { App, describeWithSandbox, eventually, rolloutManifest, shared } from "../support/index.ts";
-
-afterAll(closeConnections);
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const refusal = (details) => ({ code: Status.RESOURCE_EXHAUSTED, details: expect.stringContaining(details) });

@@ -11,17 +11,16 @@ import {
   describeWithCorpus,
   eventually,
   gate,
-  ownSandbox,
   podTemplate,
   rolloutManifest,
   shared,
-  without,
 } from "../support/index.ts";
+import { pooledSandbox } from "../support/pool.ts";
 import { tcpProxy } from "../support/proxy.ts";
 import { autoPromoteTo, createFreight, createStage, running } from "../support/stages.ts";
 
 describeWithCorpus("with Stages in a management cluster", () => {
-  const management = ownSandbox(...without("analysis", "traffic", "ibu"));
+  const management = pooledSandbox("gateway", "stages");
   const closing = [];
   afterAll(() => Promise.all(closing.map((each) => each.close())));
 

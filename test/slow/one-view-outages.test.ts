@@ -1,24 +1,20 @@
 // `why`, the timeline and the CLI, with one part after another taken away.
-import { afterAll, expect, test } from "@jest/globals";
-import { closeConnections } from "../support/grpc.ts";
+import { expect, test } from "@jest/globals";
 import {
   App,
   createProject,
   describeWithSandbox,
   eventually,
   launchSlipway,
-  ownSandbox,
   slipway,
   succeeded,
-  without,
 } from "../support/index.ts";
+import { pooledSandbox } from "../support/pool.ts";
 import { createFreight, createStage, heldServer, promote, verifiedBy } from "../support/stages.ts";
 import { expectCause } from "../support/why.ts";
 
-afterAll(closeConnections);
-
 describeWithSandbox("with a part down", () => {
-  const sandbox = ownSandbox(...without("ibu"));
+  const sandbox = pooledSandbox("gateway", "analysis", "traffic", "stages");
   const deploy = () =>
     App.deploy(sandbox, { canary: { steps: [{ setWeight: 50 }, { pause: {} }] } }, { replicas: 2 });
 

@@ -103,7 +103,7 @@ describeWithCorpus("killing stages, with stand-ins for GitHub and Argo CD", () =
   afterAll(async () => {
     await Promise.all([argoCd, github, proxies.api, proxies.host].map((server) => server.close()));
   });
-  const sandbox = ownSandbox("--crds", inCorpus("argo-cd"));
+  const sandbox = ownSandbox(["--crds", inCorpus("argo-cd")]);
   const layout = layoutOf(sandbox.dir);
 
   /** From a Project's moment until the kill, none of its writes gets out, so one kill serves many moments. */

@@ -64,7 +64,7 @@ function expanded(applicationSet) {
 
 for (const [crds, sandboxOf] of [
   ["Slipway's", () => shared],
-  ["Kargo's", () => ownSandbox("--crds", inCorpus("kargo", "crds"), "--crds", inCorpus("argo-cd"))],
+  ["Kargo's", () => ownSandbox(["--crds", inCorpus("kargo", "crds"), "--crds", inCorpus("argo-cd")])],
 ] as const) {
   describeWithCorpus(`Kargo's quickstart, under ${crds} CRDs`, () => {
     const servers: { close(): Promise<void> }[] = [];

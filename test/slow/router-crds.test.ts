@@ -3,10 +3,11 @@ import { expect, test } from "@jest/globals";
 import { Rollout } from "@slipway/resources";
 import { parse } from "yaml";
 import { TrafficSplit } from "../../packages/routers/src/smi.ts";
-import { App, describeWithCorpus, inCorpus, ownSandbox, rolloutManifest } from "../support/index.ts";
+import { App, describeWithCorpus, inCorpus, rolloutManifest } from "../support/index.ts";
+import { pooledSandbox } from "../support/pool.ts";
 
 describeWithCorpus("a cluster without a router's CRD", () => {
-  const sandbox = ownSandbox();
+  const sandbox = pooledSandbox("gateway", "analysis", "traffic");
 
   test("names it in the Rollout's status, and recovers when even an older version is installed", async () => {
     const strategy = {

@@ -29,7 +29,7 @@ const [ANALYSIS, STAGES, TRAFFIC] = [numbered("analysis", 3), numbered("stages",
 const [APPS, UPDATED, PROMOTED] = [numbered("app", 150), numbered("app", 18), numbered("stage", 6)];
 
 describeWithSandbox("replicas", () => {
-  const sandbox = ownSandbox(...replicas({ analysis: 3, stages: 3, traffic: 2, ibu: 0 }));
+  const sandbox = ownSandbox(replicas({ analysis: 3, stages: 3, traffic: 2, ibu: 0 }));
   const ns = new Namespace(sandbox, "shop");
   const asked = new Map<string, number>();
   let github, server;

@@ -9,11 +9,8 @@ import {
   Service,
 } from "@slipway/resources";
 import { shadowOf } from "../support/extra-service.ts";
-import { closeConnections } from "../support/grpc.ts";
 import { App, describeWithSandbox, eventually, gate, rolloutManifest, shared } from "../support/index.ts";
 import { expectCause } from "../support/why.ts";
-
-afterAll(closeConnections);
 
 const steps = [{ setWeight: 25 }, { analysis: gate }, { pause: {} }];
 

@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { RolloutServiceService } from "@slipway/api/analysis";
 import { HistoryEntry, TimelineServiceService } from "@slipway/api/timeline";
 import { Rollout } from "@slipway/resources";
@@ -6,7 +6,7 @@ import { connect as connectToNats } from "nats";
 import { layoutOf } from "../../packages/sandbox/src/cluster/layout.ts";
 import { readPlan } from "../../packages/sandbox/src/cluster/plan.ts";
 import { accountWith } from "../support/accounts.ts";
-import { closeConnections, connect } from "../support/grpc.ts";
+import { connect } from "../support/grpc.ts";
 import {
   App,
   createProject,
@@ -18,8 +18,6 @@ import {
   succeeded,
 } from "../support/index.ts";
 import { createFreight, createStage, expectReady } from "../support/stages.ts";
-
-afterAll(closeConnections);
 
 describeWithSandbox("the timeline", () => {
   test.concurrent(

@@ -1,16 +1,9 @@
 import { buffer } from "node:stream/consumers";
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { expect, test } from "@jest/globals";
-import {
-  App,
-  describeWithSandbox,
-  eventually,
-  ownSandbox,
-  serveHttp,
-  slipway,
-  succeeded,
-  without,
-} from "../support/index.ts";
+import { App, describeWithSandbox, eventually, serveHttp } from "../support/index.ts";
+import { restartWith } from "../support/extra-service.ts";
+import { pooledSandbox } from "../support/pool.ts";
 
 /** The bytes of each length-delimited field with this number. */
 function fields(message: Uint8Array, wanted: number) {
@@ -37,7 +30,7 @@ function spansIn(request: Uint8Array) {
 }
 
 describeWithSandbox("with a stand-in for a trace collector", () => {
-  const sandbox = ownSandbox(...without("stages", "ibu"));
+  const sandbox = pooledSandbox("gateway", "analysis", "traffic");
 
   test("one trace follows a change from the gateway, over NATS and gRPC, to the write that it causes", async () => {
     const spans = [];
@@ -45,8 +38,7 @@ describeWithSandbox("with a stand-in for a trace collector", () => {
       void buffer(request).then((body) => response.end(void spans.push(...spansIn(body))));
     });
     const env = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, OTEL_BSP_SCHEDULE_DELAY: "200" };
-    for (const name of ["gateway", "analysis", "traffic"])
-      await succeeded(slipway(["sandbox", "start", name, "--dir", sandbox.dir], { env }));
+    for (const name of ["gateway", "analysis", "traffic"]) await restartWith(sandbox, name, env);
 
     await App.deploy(sandbox, { canary: { stableService: "stable" } }, { replicas: 1 });
     const lineage = (span) =>

@@ -1,5 +1,5 @@
 // Each test gets a release stuck for real. Where `why` prints a way on, the test takes it.
-import { afterAll, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import {
   AnalysisTemplate,
   Application,
@@ -15,7 +15,6 @@ import { HTTPRoute } from "../../packages/routers/src/gateway-api/kinds.ts";
 import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
 import { accountWith } from "../support/accounts.ts";
 import { backend, gatewayCanary } from "../support/gateway-api.ts";
-import { closeConnections } from "../support/grpc.ts";
 import {
   App,
   createProject,
@@ -40,8 +39,6 @@ import {
 } from "../support/stages.ts";
 import { describeWithOstree, upgradeLab } from "../support/upgrade.ts";
 import { expectCause, follow } from "../support/why.ts";
-
-afterAll(closeConnections);
 
 const canary = (...steps) => ({ canary: { steps: [{ setWeight: 50 }, ...steps] } });
 const deploy = (strategy, spec = {}) => App.deploy(shared, strategy, { replicas: 2, ...spec });

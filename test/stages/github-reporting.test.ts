@@ -20,7 +20,13 @@ import {
   REVISION,
   statesOf,
 } from "../../services/stages/src/reconcilers/github-reporting/testing/applications.ts";
-import { createProject, describeWithSandbox, eventually, ownSandbox } from "../support/index.ts";
+import {
+  createProject,
+  describeWithSandbox,
+  eventually,
+  ownSandbox,
+  SHORT_TIMERS,
+} from "../support/index.ts";
 import { createController, grantStatus } from "../support/replaced-tool.ts";
 import { createFreight, createStage, promote } from "../support/stages.ts";
 import { userWithRole } from "../support/user.ts";
@@ -29,7 +35,10 @@ const REPLICAS = ["stages-1", "stages-2"];
 
 // The tests play Argo CD, and follow one cluster in order.
 describeWithSandbox("reporting to a stand-in for GitHub", () => {
-  const sandbox = ownSandbox("--replicas", "stages=2", "--replicas", "analysis=0", "--replicas", "traffic=0");
+  const sandbox = ownSandbox(
+    ["--replicas", "stages=2", "--replicas", "analysis=0", "--replicas", "traffic=0"],
+    SHORT_TIMERS,
+  );
   const startedAt = Date.now() - 120_000;
   let github, repository, ns, old, shop;
 

@@ -19,10 +19,10 @@ import {
   describeWithSandbox,
   eventually,
   type Namespace,
-  ownSandbox,
   serveHttp,
   shared,
 } from "../support/index.ts";
+import { pooledSandbox } from "../support/pool.ts";
 import { createProject, freightDraft } from "../support/project.ts";
 import { createFreight, createPromotion, createStage, running } from "../support/stages.ts";
 
@@ -360,7 +360,7 @@ describeWithCorpus("a Promotion to Argo CD", () => {
 });
 
 describeWithSandbox("after the service is killed", () => {
-  const sandbox = ownSandbox("--replicas", "analysis=0", "--replicas", "traffic=0");
+  const sandbox = pooledSandbox("gateway", "stages");
 
   test("a waiting Promotion goes on, and one that was in mid-step or held a secret starts over", async () => {
     const begun: string[] = [];

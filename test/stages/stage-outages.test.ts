@@ -1,9 +1,10 @@
-import { afterAll, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { RunQueryServiceService } from "@slipway/api/analysis-run-queries";
 import { StageServiceService } from "@slipway/api/stages";
 import { AnalysisRun, Freight, Stage } from "@slipway/resources";
-import { closeConnections, connect } from "../support/grpc.ts";
-import { describeWithSandbox, eventually, ownSandbox } from "../support/index.ts";
+import { connect } from "../support/grpc.ts";
+import { describeWithSandbox, eventually } from "../support/index.ts";
+import { pooledSandbox } from "../support/pool.ts";
 import { createProject } from "../support/project.ts";
 import {
   autoPromoteTo,
@@ -18,8 +19,7 @@ import {
 } from "../support/stages.ts";
 
 describeWithSandbox("Stages through outages", () => {
-  const sandbox = ownSandbox("--replicas", "traffic=0");
-  afterAll(closeConnections);
+  const sandbox = pooledSandbox("gateway", "analysis", "stages");
 
   test("a restart changes no history and makes no second run, and a stale bus holds everything", async () => {
     const [ns, judge] = await Promise.all([createProject(sandbox), heldServer()]);

@@ -1,9 +1,9 @@
-import { afterAll, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { RunQueryServiceService } from "@slipway/api/analysis-run-queries";
 import { type Pipeline, type Promotion as PromotionView, StageServiceService } from "@slipway/api/stages";
 import { AnalysisRun, Promotion } from "@slipway/resources";
 import { Status } from "nice-grpc";
-import { closeConnections, connect } from "../support/grpc.ts";
+import { connect } from "../support/grpc.ts";
 import { describeWithSandbox, eventually, type Namespace, shared } from "../support/index.ts";
 import { createProject } from "../support/project.ts";
 import {
@@ -44,8 +44,6 @@ async function account(
 }
 
 describeWithSandbox("the stages API", () => {
-  afterAll(closeConnections);
-
   test.concurrent("operates a pipeline, and shows it as it moves", async () => {
     const [ns, judge, gate] = await Promise.all([createProject(shared), heldServer(), heldServer()]);
     const [api, project] = [client(), ns.name];

@@ -1,4 +1,4 @@
-import { expect } from "@jest/globals";
+import { afterAll, expect } from "@jest/globals";
 import { listWatch } from "@slipway/kube";
 import {
   AnalysisTemplate,
@@ -15,6 +15,10 @@ import type { TestSandbox } from "./sandbox.ts";
 import { eventually } from "./wait.ts";
 
 const labels = { app: "web" };
+
+/** A watch that outlived its test file would retry for ever, and keep the worker from exiting. */
+const watches: AbortController[] = [];
+afterAll(() => watches.forEach((watch) => watch.abort()));
 
 export function podTemplate(version: string, annotations = {}) {
   return {
@@ -134,6 +138,7 @@ export class App {
   /** Every version of a kind's objects here from now on, straight from the API server, until the function returned is called. */
   async record(kind: Kind) {
     const stop = new AbortController();
+    watches.push(stop);
     const seen = [];
     const steps = listWatch(this.ns.sandbox.client, kind, { signal: stop.signal });
     const note = (step) =>

@@ -16,9 +16,10 @@ import { launch, slipway } from "./process.ts";
 import type { TestSandbox } from "./sandbox.ts";
 import { eventually } from "./wait.ts";
 
-export function specOf({ dir }: TestSandbox, name: string, bundle = process.env.TEST_CLI!) {
+export function specOf({ dir, settings }: TestSandbox, name: string, bundle = process.env.TEST_CLI!) {
   const layout = layoutOf(dir);
-  return specsNamed(name, processSpecs(layout, readPlan(layout), [process.execPath, bundle]))[0]!;
+  const spec = specsNamed(name, processSpecs(layout, readPlan(layout), [process.execPath, bundle]))[0]!;
+  return { ...spec, env: { ...spec.env, ...settings } };
 }
 
 /** Restarts one of the sandbox's processes with other settings. */

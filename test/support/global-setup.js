@@ -1,4 +1,4 @@
-// Starts the sandbox that tests share. One that kills processes, or needs other CRDs, starts its own.
+// Starts the sandbox that tests share. A test that kills processes, or needs other CRDs, uses another.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import prepareScratch from "./scratch-setup.js";

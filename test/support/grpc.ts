@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { afterAll } from "@jest/globals";
 import { Connection } from "@slipway/api";
 import type { TestSandbox } from "./sandbox.ts";
 
 const open: Connection[] = [];
+afterAll(() => open.forEach((connection) => connection.close()));
 
-/** By default as the administrator, through the front door. */
+/** By default as the administrator, through the gateway. It is closed when the test file ends. */
 export function connect(sandbox: TestSandbox, token = sandbox.env.SLIPWAY_TOKEN, service = "gateway") {
   const connection = new Connection({
     address: `127.0.0.1:${sandbox.process(service).ports.grpc}`,
@@ -15,10 +17,6 @@ export function connect(sandbox: TestSandbox, token = sandbox.env.SLIPWAY_TOKEN,
   });
   open.push(connection);
   return connection;
-}
-
-export function closeConnections() {
-  for (const connection of open.splice(0)) connection.close();
 }
 
 /** The token with which one of Slipway's services calls the others. */

@@ -22,10 +22,13 @@ export function describeWithSandbox(
 /** A running sandbox, seen as its administrator. */
 export class TestSandbox {
   readonly dir: string;
+  /** Variables for its services, whenever they start. */
+  readonly settings: NodeJS.ProcessEnv;
   #client: KubeClient | undefined;
 
-  constructor(dir: string) {
+  constructor(dir: string, settings = {}) {
     this.dir = dir;
+    this.settings = settings;
   }
 
   get env() {
@@ -62,8 +65,13 @@ export class TestSandbox {
     return succeeded(launch("kubectl", args, { env: this.env, input }).finished);
   }
 
+  /** Runs `slipway sandbox` on it. */
+  command(...args: string[]) {
+    return succeeded(slipway(["sandbox", ...args, "--dir", this.dir], { env: this.settings }));
+  }
+
   async kill(...names: string[]) {
-    await Promise.all(names.map((name) => succeeded(slipway(["sandbox", "kill", name, "--dir", this.dir]))));
+    await Promise.all(names.map((name) => this.command("kill", name)));
   }
 
   /** By SIGTERM. */
@@ -81,7 +89,7 @@ export class TestSandbox {
   }
 
   async start(...names: string[]) {
-    for (const name of names) await succeeded(slipway(["sandbox", "start", name, "--dir", this.dir]));
+    for (const name of names) await this.command("start", name);
   }
 
   /** The audit log's entries: every write that the API server answered. */
@@ -103,10 +111,17 @@ export const replicas = (counts: Record<string, number>) =>
 export const without = (...services: string[]) =>
   replicas(Object.fromEntries(services.map((name) => [name, 0])));
 
-/** A sandbox for the enclosing `describe` alone, started with these extra arguments to `sandbox up`. */
-export function ownSandbox(...args: string[]): TestSandbox {
-  const sandbox = new TestSandbox(join(process.env.TEST_SCRATCH!, `own-${randomBytes(4).toString("hex")}`));
-  beforeAll(() => succeeded(slipway(["sandbox", "up", "--dir", sandbox.dir, ...args])));
-  afterAll(() => succeeded(slipway(["sandbox", "down", "--dir", sandbox.dir])));
+/** Halves the waits for a stale cache and for an expired Lease. Any less, and a busy machine looks like an outage. */
+export const SHORT_TIMERS = { SLIPWAY_OUTAGE_TIMER_SCALE: "0.5" };
+
+/**
+ * A new sandbox for the enclosing `describe`, started with these arguments to `sandbox up`. A boot takes about 15 s
+ * of CPU, so use it only for other CRDs or replicas, or for changes that `pooledSandbox` does not undo.
+ */
+export function ownSandbox(args: string[] = [], settings = {}): TestSandbox {
+  const dir = join(process.env.TEST_SCRATCH!, `own-${randomBytes(4).toString("hex")}`);
+  const sandbox = new TestSandbox(dir, settings);
+  beforeAll(() => sandbox.command("up", ...args));
+  afterAll(() => sandbox.command("down"));
   return sandbox;
 }

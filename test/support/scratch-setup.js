@@ -4,6 +4,10 @@ import { join } from "node:path";
 import { ensureBundled } from "../../scripts/bundle.js";
 
 export default async function prepareScratch() {
+  // Suites that run together each call this.
+  if (process.env.TEST_SCRATCH) return;
+  // The API server uses about a tenth less CPU when it collects garbage less often.
+  process.env.GOGC ??= "300";
   process.env.TEST_CLI = await ensureBundled("slipway");
   process.env.TEST_SCRATCH = mkdtempSync(join(tmpdir(), "slipway-test-"));
 }

@@ -29,7 +29,7 @@ export function describeWithOstree(name, body) {
 
 /** One sandbox and one registry for the enclosing `describe`. Its tests take turns, each with a new host. */
 export function upgradeLab() {
-  const sandbox = ownSandbox("--replicas", "traffic=0", "--replicas", "stages=0");
+  const sandbox = ownSandbox(["--replicas", "traffic=0", "--replicas", "stages=0"]);
   let registry;
   let node;
   beforeAll(async () => {

@@ -3,14 +3,8 @@ import { stateSubject, streamOf } from "@slipway/bus";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { Cluster, Secret, SHIPPER_NAMESPACE, TrafficTarget } from "@slipway/resources";
 import { connect, type NatsConnection } from "nats";
-import {
-  describeWithSandbox,
-  eventually,
-  Namespace,
-  ownSandbox,
-  shared,
-  succeeded,
-} from "../support/index.ts";
+import { describeWithSandbox, eventually, Namespace, shared, succeeded } from "../support/index.ts";
+import { pooledSandbox } from "../support/pool.ts";
 import { tcpProxy } from "../support/proxy.ts";
 import {
   createTarget,
@@ -24,9 +18,7 @@ import {
 const [NEAR, FAR] = ["near", "far.example"];
 
 describeWithSandbox("an app in two clusters", () => {
-  const remote = ownSandbox(
-    ...["gateway", "analysis", "traffic"].flatMap((service) => ["--replicas", `${service}=0`]),
-  );
+  const remote = pooledSandbox();
   let near: Awaited<ReturnType<typeof joinCluster>>;
   let far: typeof near;
   let here: Namespace;

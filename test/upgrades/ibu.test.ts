@@ -2,10 +2,8 @@ import { afterAll, expect, test } from "@jest/globals";
 import { UpgradeServiceService } from "@slipway/api/ibu";
 import { DEFAULT_NAMESPACE, ImageBasedUpgrade } from "@slipway/resources";
 import { Status } from "nice-grpc";
-import { closeConnections, connect } from "../support/grpc.ts";
+import { connect } from "../support/grpc.ts";
 import { describeWithSandbox, shared, slipway } from "../support/index.ts";
-
-afterAll(closeConnections);
 
 describeWithSandbox("the ibu service with no host", () => {
   const ibu = (...args) => slipway(["ibu", ...args], { env: shared.env });
