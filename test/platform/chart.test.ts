@@ -188,7 +188,7 @@ describeWithSandbox("the chart", () => {
     const tokenOf = async (each) => (await ns.kubectl(["create", "token", each])).trim();
     const tokens = [await tokenOf(account), await tokenOf("default"), "made-up"];
     const scrapers = new Scrapers(shared.client);
-    expect(await Promise.all(tokens.map((token) => scrapers.verdictOn(`Bearer ${token}`)))).toEqual([
+    expect(await Promise.all(tokens.map((token) => scrapers.statusFor(`Bearer ${token}`)))).toEqual([
       200, 403, 401,
     ]);
   });

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import type { Bus } from "@slipway/bus";
 import { ClusterView } from "@slipway/cluster";
 import { ApiError, type KubeClient } from "@slipway/kube";
-import { Rollout } from "@slipway/resources";
+import { ARGO_ROLLOUTS, Rollout } from "@slipway/resources";
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import type { Controller } from "./controller.ts";
@@ -30,7 +30,13 @@ function running(parts: Partial<Controller>, member = replicas().join("a"), name
     new Registry(),
   ];
   const cluster = new ClusterView({ client, bus: {} as Bus, log, kinds: [Rollout] });
-  const scope = new Scope({ client, log, instanceId: "slipway", unlabelled: "never" });
+  const scope = new Scope({
+    client,
+    replaces: ARGO_ROLLOUTS,
+    log,
+    instanceId: "slipway",
+    unlabelled: "never",
+  });
   const controller = {
     kind: Rollout,
     dependsOn: [Rollout],

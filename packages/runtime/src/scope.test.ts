@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import type { KubeClient } from "@slipway/kube";
 import {
+  ARGO_ROLLOUTS,
   Deployment,
   INSTANCE_ID_LABEL,
   type Kind,
@@ -30,8 +31,14 @@ const clients = {
 
 async function checked(unlabelled: ScopeOptions["unlabelled"], argo: keyof typeof clients) {
   const client = clients[argo] as unknown as KubeClient;
-  const scope = new Scope({ client, log: pino({ level: "silent" }), instanceId: "slipway", unlabelled });
-  expect(scope.standsBackIn).toEqual([]);
+  const scope = new Scope({
+    client,
+    replaces: ARGO_ROLLOUTS,
+    log: pino({ level: "silent" }),
+    instanceId: "slipway",
+    unlabelled,
+  });
+  expect(scope.skippedNamespaces).toEqual([]);
   await scope.check(new AbortController().signal);
   return scope;
 }
@@ -46,7 +53,7 @@ test.each([
 ])(
   "--unlabelled %s, Argo Rollouts %s: it reports standing back in %j",
   async (unlabelled, argo, expected) => {
-    expect((await checked(unlabelled, argo)).standsBackIn).toEqual(expected);
+    expect((await checked(unlabelled, argo)).skippedNamespaces).toEqual(expected);
   },
 );
 
@@ -93,12 +100,12 @@ test("a service goes by the label and the signs of the tool that it replaces", a
   });
   await scope.check(new AbortController().signal);
 
-  const verdictOn = (labels: object) => scope.verdictOn({ metadata: { labels } } as KubeObject);
-  expect(verdictOn({ [replaces.label]: "slipway" })).toEqual({
+  const decisionFor = (labels: object) => scope.decisionFor({ metadata: { labels } } as KubeObject);
+  expect(decisionFor({ [replaces.label]: "slipway" })).toEqual({
     handled: true,
     reason: 'its shard is "slipway"',
   });
-  expect(verdictOn({ [INSTANCE_ID_LABEL]: "slipway" })).toEqual({
+  expect(decisionFor({ [INSTANCE_ID_LABEL]: "slipway" })).toEqual({
     handled: false,
     reason: "it has no shard, and Ferry is installed (ValidatingWebhookConfiguration ferry)",
   });

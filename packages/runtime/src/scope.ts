@@ -1,27 +1,26 @@
 import { messageOf, sleep } from "@slipway/async";
 import { findTool } from "@slipway/cluster/find-tool";
 import { type KubeClient, sameJson } from "@slipway/kube";
-import { ARGO_ROLLOUTS, type KubeObject, namespaceOf, type ReplacedTool } from "@slipway/resources";
+import { type KubeObject, namespaceOf, type ReplacedTool } from "@slipway/resources";
 import type { Logger } from "pino";
 
 export interface ScopeOptions {
   readonly client: KubeClient;
   readonly log: Logger;
-  /** Argo Rollouts by default. */
-  readonly replaces?: ReplacedTool;
+  readonly replaces: ReplacedTool;
   readonly instanceId: string;
   readonly unlabelled: "auto" | "always" | "never";
 }
 
-interface Verdict {
+interface Decision {
   readonly handled: boolean;
   readonly reason: string;
 }
 
 /** For objects that are labelled for nobody, by namespace. */
-type Verdicts = ReadonlyMap<string, Verdict>;
+type Decisions = ReadonlyMap<string, Decision>;
 
-/** Stands for every namespace that has no verdict of its own. */
+/** Stands for every namespace that has no decision of its own. */
 const CLUSTER = "";
 const RECHECK_MS = 10_000;
 
@@ -31,11 +30,11 @@ export class Scope {
   readonly #options: ScopeOptions;
   readonly #listeners = new Set<() => void>();
   /** Empty until the first answer. */
-  #unlabelled: Verdicts = new Map();
+  #unlabelled: Decisions = new Map();
   #hasLooked = false;
 
   constructor(options: ScopeOptions) {
-    this.replaces = options.replaces ?? ARGO_ROLLOUTS;
+    this.replaces = options.replaces;
     this.#options = options;
   }
 
@@ -53,16 +52,16 @@ export class Scope {
   }
 
   /** Where unlabelled objects are left alone though the operator did not ask for that. "" is the whole cluster. */
-  get standsBackIn(): string[] {
+  get skippedNamespaces(): string[] {
     if (this.#options.unlabelled !== "auto" || !this.#hasLooked) return [];
     return this.handlesUnlabelled ? [...this.#unlabelled.keys()].filter(Boolean) : [CLUSTER];
   }
 
   handles(object: KubeObject): boolean {
-    return this.verdictOn(object).handled;
+    return this.decisionFor(object).handled;
   }
 
-  verdictOn(object: KubeObject): Verdict {
+  decisionFor(object: KubeObject): Decision {
     const { label, labelNoun } = this.replaces;
     const id = object.metadata.labels?.[label];
     if (id) return { handled: id === this.#options.instanceId, reason: `its ${labelNoun} is "${id}"` };
@@ -76,13 +75,13 @@ export class Scope {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Looks once. If the API server does not answer, the last verdict stands. */
+  /** Looks once. If the API server does not answer, the last decision stands. */
   async check(signal: AbortSignal): Promise<void> {
     try {
-      const [before, verdicts] = [this.#unlabelled, await this.#decide(signal)];
-      this.#unlabelled = verdicts;
-      const changed = [...new Set([...verdicts.keys(), ...before.keys()])].filter(
-        (namespace) => !sameJson(before.get(namespace), verdicts.get(namespace)),
+      const [before, decisions] = [this.#unlabelled, await this.#decide(signal)];
+      this.#unlabelled = decisions;
+      const changed = [...new Set([...decisions.keys(), ...before.keys()])].filter(
+        (namespace) => !sameJson(before.get(namespace), decisions.get(namespace)),
       );
       if (changed.length === 0) return;
       for (const namespace of changed) {
@@ -109,7 +108,7 @@ export class Scope {
       await this.check(signal);
   }
 
-  #unlabelledIn(namespace: string): Verdict {
+  #unlabelledIn(namespace: string): Decision {
     return (
       this.#unlabelled.get(namespace) ??
       this.#unlabelled.get(CLUSTER) ?? {
@@ -119,7 +118,7 @@ export class Scope {
     );
   }
 
-  async #decide(signal: AbortSignal): Promise<Verdicts> {
+  async #decide(signal: AbortSignal): Promise<Decisions> {
     const { client, unlabelled } = this.#options;
     if (unlabelled !== "auto")
       return new Map([
@@ -129,12 +128,12 @@ export class Scope {
     const { name } = this.replaces;
     const { everywhere, namespaces } = await findTool(client, this.replaces, { signal });
     const reason = everywhere ? `${name} is installed (${everywhere})` : `${name} is not installed`;
-    const verdicts = new Map([[CLUSTER, { handled: !everywhere, reason }]]);
+    const decisions = new Map([[CLUSTER, { handled: !everywhere, reason }]]);
     for (const [namespace, sign] of namespaces)
-      verdicts.set(namespace, {
+      decisions.set(namespace, {
         handled: false,
         reason: `${name} is installed for this namespace (${sign})`,
       });
-    return verdicts;
+    return decisions;
   }
 }

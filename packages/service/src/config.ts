@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { messageOf } from "@slipway/async";
 import { parseLoopbackList } from "@slipway/http/loopback";
-import { DEFAULT_NAMESPACE, SHIPPER_NAMESPACE } from "@slipway/resources";
+import { DEFAULT_NAMESPACE } from "@slipway/resources";
 import { Command, Option } from "commander";
 import { z } from "zod";
 
@@ -59,13 +59,6 @@ export const hostSettings = {
   logLevel: z.enum(["debug", "info", "warn", "error"]).default("info").describe("debug, info, warn or error"),
 };
 
-/** For the services that read Applications. */
-export const argoCdSettings = {
-  argocdKubeconfig: text
-    .optional()
-    .describe("the kubeconfig of the cluster with Argo CD, if that is another"),
-};
-
 /** For a service that calls another. */
 export const callerSettings = {
   serviceTokenFile: text.describe("a token of this service's ServiceAccount, for the audience slipway"),
@@ -80,15 +73,6 @@ export const scopeSettings = {
     .describe(
       "handle objects with no instance id: always, never, or auto (unless the tool that Slipway replaces is installed)",
     ),
-};
-
-/** For a service that connects to other clusters. */
-export const clusterSettings = {
-  clusterSecretNamespace: z
-    .string()
-    .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, "must be the name of a namespace")
-    .default(SHIPPER_NAMESPACE)
-    .describe("where the Secrets of Clusters are"),
 };
 
 export function addressOf(service: string): z.ZodOptional<z.ZodString> {

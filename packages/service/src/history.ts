@@ -2,11 +2,19 @@ import { randomUUID } from "node:crypto";
 import type { HistoryEntry } from "@slipway/api/timeline";
 import { sleep } from "@slipway/async";
 import type { Event } from "@slipway/kube";
-import { controllerOf, KARGO_GROUP, type KubeObject, type ServiceName, Stage } from "@slipway/resources";
+import { controllerOf, type KubeObject, type ServiceName } from "@slipway/resources";
+
+interface Parent {
+  readonly kind: string;
+  readonly name: string;
+}
 
 export interface HistoryOptions {
   readonly service: ServiceName;
-  /** Is tried again if it fails. */
+  /** Reads from an Event who caused it, and which object it belongs under if that is not the controller. */
+  readonly attribute?:
+    ((event: Event) => { actor?: string | undefined; parent?: Parent | undefined }) | undefined;
+  /** Retried until it succeeds. */
   readonly append: (entry: HistoryEntry) => Promise<void>;
   readonly onDropped: (entry: HistoryEntry) => void;
 }
@@ -14,7 +22,6 @@ export interface HistoryOptions {
 const MAX_WAITING = 5000;
 const MAX_MESSAGE_LENGTH = 1024;
 const RETRY_MS = 500;
-const FACTS = { actor: `event.${KARGO_GROUP}/actor`, stage: `event.${KARGO_GROUP}/stage-name` };
 
 /** Tells the timeline what a service did. Entries wait in memory while the bus is down, and delay nothing. */
 export class History {
@@ -28,10 +35,10 @@ export class History {
   }
 
   /** Something that the service did or saw. */
-  record(object: KubeObject, { type, reason, message, annotations = {} }: Event): void {
-    const { [FACTS.actor]: actor = "", [FACTS.stage]: stage } = annotations;
-    const told = { reason, message, actor, warning: type === "Warning" };
-    this.#add(object, told, stage === undefined ? undefined : { kind: Stage.kind, name: stage });
+  record(object: KubeObject, event: Event): void {
+    const { type, reason, message } = event;
+    const { actor = "", parent } = this.#options.attribute?.(event) ?? {};
+    this.#add(object, { reason, message, actor, warning: type === "Warning" }, parent);
   }
 
   /** A change that a user asked for through the API, once it is stored. */
@@ -50,11 +57,11 @@ export class History {
 
   #add(
     object: KubeObject,
-    told: Pick<HistoryEntry, "reason" | "message" | "actor" | "warning">,
-    parent: { kind: string; name: string } | undefined = controllerOf(object),
+    fields: Pick<HistoryEntry, "reason" | "message" | "actor" | "warning">,
+    parent: Parent | undefined = controllerOf(object),
   ): void {
     const entry = {
-      ...told,
+      ...fields,
       id: randomUUID(),
       time: new Date(),
       service: this.#options.service,
@@ -63,7 +70,7 @@ export class History {
       name: object.metadata.name,
       parentKind: parent?.kind ?? "",
       parentName: parent?.name ?? "",
-      message: told.message.slice(0, MAX_MESSAGE_LENGTH),
+      message: fields.message.slice(0, MAX_MESSAGE_LENGTH),
     };
     if (this.#waiting.length >= MAX_WAITING) return this.#options.onDropped(entry);
     this.#waiting.push(entry);

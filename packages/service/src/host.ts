@@ -1,21 +1,30 @@
 import { setMaxListeners } from "node:events";
 import { setFlagsFromString } from "node:v8";
+import type { Rules } from "@slipway/api/rule";
 import { aborted, messageOf, sleep } from "@slipway/async";
 import { appendHistory, Bus } from "@slipway/bus";
 import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { type Call, type ClientOptions, EventRecorder, KubeClient } from "@slipway/kube";
-import { accountOf, ARGO_CD_KINDS, type ServiceName } from "@slipway/resources";
+import { accountOf, type Kind, type ServiceName } from "@slipway/resources";
 import { Leases, Ownership } from "@slipway/runtime";
 import { type Logger, pino } from "pino";
 import { collectDefaultMetrics, Counter, Gauge, Registry } from "prom-client";
-import { type argoCdSettings, type HostSettings, type Settings, uniqueIdentity } from "./config.ts";
+import { type HostSettings, uniqueIdentity } from "./config.ts";
 import { Authority } from "./grpc/authority.ts";
-import { Readiness } from "./grpc/health.ts";
+import { Readiness } from "./grpc/readiness.ts";
 import { GrpcServer } from "./grpc/server.ts";
 import { serverTls } from "./grpc/tls.ts";
-import { History } from "./history.ts";
+import { History, type HistoryOptions } from "./history.ts";
 import { serveProbes } from "./probes.ts";
 import { Scrapers } from "./scrapers.ts";
+
+export interface ServiceOptions extends Pick<HistoryOptions, "attribute"> {
+  readonly name: ServiceName;
+  /** The table of rights. The service does not start if it serves a method that is missing there. */
+  readonly rights: Rules;
+  /** With a kubeconfig, the client sends requests for these kinds to that cluster. */
+  readonly otherCluster?: { readonly kubeconfig: string | undefined; readonly kinds: readonly Kind[] };
+}
 
 /** What every service is given. */
 export interface Host {
@@ -46,8 +55,8 @@ const HEAP_GROWTH_PERCENT = 40;
  * once the ports are open and must end when the host's signal aborts.
  */
 export async function runService(
-  name: ServiceName,
-  settings: HostSettings & Partial<Settings<typeof argoCdSettings>>,
+  { name, rights, otherCluster, attribute }: ServiceOptions,
+  settings: HostSettings,
   build: (host: Host) => () => Promise<unknown>,
 ): Promise<void> {
   const { namespace, identity = uniqueIdentity() } = settings;
@@ -74,7 +83,10 @@ export async function runService(
   for (const each of ["SIGTERM", "SIGINT"])
     process.on(each, () => shutdown.abort(new Error(`received ${each}`)));
 
-  const client = clientFor(settings, { userAgent: accountOf(name), onResponse: requestCounter(metrics) });
+  const client = clientFor(settings.kubeconfig, otherCluster, {
+    userAgent: accountOf(name),
+    onResponse: requestCounter(metrics),
+  });
   const events = new EventRecorder(client, {
     component: accountOf(name),
     onDropped: ({ reason }, error) => log.warn({ reason, cause: messageOf(error) }, "dropped an Event"),
@@ -82,11 +94,18 @@ export async function runService(
   const bus = new Bus();
   const history = new History({
     service: name,
+    attribute,
     append: (entry) => appendHistory(bus.connection, entry),
     onDropped: ({ reason }) => log.warn({ reason }, "dropped an entry of the timeline"),
   });
   const readiness = new Readiness();
-  const grpc = new GrpcServer({ authority: new Authority(client, namespace), readiness, log, metrics });
+  const grpc = new GrpcServer({
+    authority: new Authority(client, namespace),
+    rights,
+    readiness,
+    log,
+    metrics,
+  });
   const ownership = new Ownership(
     new Leases({ client, namespace, group: accountOf(name), identity }),
     log,
@@ -100,9 +119,9 @@ export async function runService(
     client,
     bus,
     events: {
-      record(object, notice) {
-        events.record(object, notice);
-        history.record(object, notice);
+      record(object, event) {
+        events.record(object, event);
+        history.record(object, event);
       },
     },
     history,
@@ -137,13 +156,14 @@ export async function runService(
 }
 
 function clientFor(
-  { kubeconfig, argocdKubeconfig }: Parameters<typeof runService>[1],
+  kubeconfig: string | undefined,
+  other: ServiceOptions["otherCluster"],
   options: ClientOptions,
 ): KubeClient {
   const elsewhere =
-    argocdKubeconfig === undefined
+    other?.kubeconfig === undefined
       ? undefined
-      : { kinds: ARGO_CD_KINDS, client: KubeClient.fromKubeconfig(argocdKubeconfig, options) };
+      : { kinds: other.kinds, client: KubeClient.fromKubeconfig(other.kubeconfig, options) };
   return KubeClient.fromKubeconfig(kubeconfig, { ...options, elsewhere });
 }
 

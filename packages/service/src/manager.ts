@@ -1,5 +1,5 @@
 import { ClusterView } from "@slipway/cluster";
-import { ARGO_ROLLOUTS, type Kind, type ReplacedTool } from "@slipway/resources";
+import { type Kind, type ReplacedTool } from "@slipway/resources";
 import {
   type Controller,
   type ControllerHost,
@@ -24,7 +24,7 @@ export function createManager(
   host: Host,
   kinds: readonly Kind[],
   settings: Settings<typeof scopeSettings>,
-  [replaces, ...others]: readonly [ReplacedTool, ...ReplacedTool[]] = [ARGO_ROLLOUTS],
+  [replaces, ...others]: readonly [ReplacedTool, ...ReplacedTool[]],
 ): Manager {
   const { client, bus, log, metrics } = host;
   const cluster = new ClusterView({ client, bus, log, kinds });
@@ -63,9 +63,9 @@ export function createManager(
     registers: [metrics],
     collect() {
       this.reset();
-      for (const { replaces, standsBackIn } of scopes) {
+      for (const { replaces, skippedNamespaces } of scopes) {
         this.set({ tool: replaces.name, only_in: "" }, 0);
-        for (const namespace of standsBackIn) this.set({ tool: replaces.name, only_in: namespace }, 1);
+        for (const namespace of skippedNamespaces) this.set({ tool: replaces.name, only_in: namespace }, 1);
       }
     },
   });

@@ -2,7 +2,7 @@ import { expect, jest, test } from "@jest/globals";
 import { Registry } from "prom-client";
 import { serveProbes } from "./probes.ts";
 
-const scrapers = { verdictOn: async (header) => (header === "Bearer good" ? 200 : 401) };
+const scrapers = { statusFor: async (header) => (header === "Bearer good" ? 200 : 401) };
 
 test.each([
   ["0.0.0.0", scrapers, "/metrics", "", 401],

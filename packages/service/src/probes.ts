@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf } from "@slipway/async";
 import type { Registry } from "prom-client";
-import type { Readiness } from "./grpc/health.ts";
+import type { Readiness } from "./grpc/readiness.ts";
 import type { Scrapers } from "./scrapers.ts";
 
 const REFUSALS = {
@@ -26,7 +26,7 @@ export async function serveProbes(
     switch (url?.split("?")[0]) {
       case "/metrics": {
         const isOpen = scrapers === undefined || isOnLoopback(server);
-        const status = isOpen ? 200 : await scrapers.verdictOn(headers.authorization);
+        const status = isOpen ? 200 : await scrapers.statusFor(headers.authorization);
         return [status, status === 200 ? await metrics.metrics() : REFUSALS[status]];
       }
       case "/healthz":

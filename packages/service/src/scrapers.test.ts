@@ -20,29 +20,29 @@ test.each([
   ["Bearer tenant", 403],
   ["Bearer prometheus", 200],
 ])("the header %s gets %s", async (header, status) => {
-  expect(await scrapersOf().scrapers.verdictOn(header)).toBe(status);
+  expect(await scrapersOf().scrapers.statusFor(header)).toBe(status);
 });
 
 test("a right that is taken away ends within a minute", async () => {
   const { server, scrapers } = scrapersOf();
-  await scrapers.verdictOn("Bearer prometheus", 0);
+  await scrapers.statusFor("Bearer prometheus", 0);
   server.allowed = [];
-  expect(await scrapers.verdictOn("Bearer prometheus", 59_999)).toBe(200);
-  expect(await scrapers.verdictOn("Bearer prometheus", 60_000)).toBe(403);
+  expect(await scrapers.statusFor("Bearer prometheus", 59_999)).toBe(200);
+  expect(await scrapers.statusFor("Bearer prometheus", 60_000)).toBe(403);
 });
 
 test("while the API server is down, only a known scraper gets in", async () => {
   const { server, scrapers } = scrapersOf();
-  await scrapers.verdictOn("Bearer prometheus", 0);
+  await scrapers.statusFor("Bearer prometheus", 0);
   server.isUp = false;
-  expect(await scrapers.verdictOn("Bearer prometheus", 600_000)).toBe(200);
-  await expect(scrapers.verdictOn("Bearer tenant", 600_000)).rejects.toThrow("unreachable");
+  expect(await scrapers.statusFor("Bearer prometheus", 600_000)).toBe(200);
+  await expect(scrapers.statusFor("Bearer tenant", 600_000)).rejects.toThrow("unreachable");
 });
 
 test("many unknown tokens cost few reviews, and do not shut a known scraper out", async () => {
   const { server, scrapers } = scrapersOf();
-  await scrapers.verdictOn("Bearer prometheus", 0);
-  for (let each = 0; each < 200; each++) await scrapers.verdictOn(`Bearer tenant-${each}`, 60_000);
+  await scrapers.statusFor("Bearer prometheus", 0);
+  for (let each = 0; each < 200; each++) await scrapers.statusFor(`Bearer tenant-${each}`, 60_000);
   expect(server.calls).toBeLessThan(50);
-  expect(await scrapers.verdictOn("Bearer prometheus", 60_000)).toBe(200);
+  expect(await scrapers.statusFor("Bearer prometheus", 60_000)).toBe(200);
 });

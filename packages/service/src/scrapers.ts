@@ -4,7 +4,7 @@ import type { KubeClient } from "@slipway/kube";
 import { LRUCache } from "lru-cache";
 
 /** The HTTP status for a request for the metrics. */
-export type ScrapeVerdict = 200 | 401 | 403 | 429;
+export type ScrapeStatus = 200 | 401 | 403 | 429;
 
 const TRUSTED_FOR_MS = 60_000;
 /** Well within a scrape's own deadline. */
@@ -23,7 +23,7 @@ export class Scrapers {
   }
 
   /** Throws if the API server cannot be asked about a new token. */
-  async verdictOn(authorization: string | undefined, now = performance.now()): Promise<ScrapeVerdict> {
+  async statusFor(authorization: string | undefined, now = performance.now()): Promise<ScrapeStatus> {
     const [, token] = /^Bearer +(\S+)$/i.exec(authorization ?? "") ?? [];
     if (token === undefined) return 401;
     const digest = createHash("sha256").update(token).digest("base64");
@@ -31,17 +31,17 @@ export class Scrapers {
     if (allowedAt === undefined && !this.#newTokens.take(now)) return 429;
     if (allowedAt !== undefined && now - allowedAt < TRUSTED_FOR_MS) return 200;
 
-    const verdict = await this.#review(token).catch((error: unknown) => {
+    const status = await this.#review(token).catch((error: unknown) => {
       if (allowedAt === undefined) throw error;
       // The metrics matter most while the API server is down.
       return 200 as const;
     });
-    if (verdict === 200) this.#allowedAt.set(digest, now);
+    if (status === 200) this.#allowedAt.set(digest, now);
     else this.#allowedAt.delete(digest);
-    return verdict;
+    return status;
   }
 
-  async #review(token: string): Promise<ScrapeVerdict> {
+  async #review(token: string): Promise<ScrapeStatus> {
     const { authenticated, user } = await this.#ask<{ authenticated?: boolean; user?: { username: string } }>(
       "/apis/authentication.k8s.io/v1/tokenreviews",
       { token },

@@ -1,19 +1,20 @@
 import { RolloutServiceService } from "@slipway/api/analysis";
 import { RunQueryServiceService } from "@slipway/api/analysis-run-queries";
 import { RunServiceService } from "@slipway/api/analysis-runs";
+import { explainService } from "@slipway/api/explain";
+import { ruleFor } from "@slipway/api/rights";
 import { ShadowServiceService } from "@slipway/api/shadow";
 import { RouteServiceService } from "@slipway/api/traffic";
 import { ExplainServiceService } from "@slipway/api/why";
 import { CACHED_KINDS } from "@slipway/install/kinds";
 import { loadCredentials } from "@slipway/kube";
 import { Notifier, notifySettings } from "@slipway/notify";
-import { AnalysisRun, Experiment } from "@slipway/resources";
+import { AnalysisRun, ARGO_ROLLOUTS, Experiment } from "@slipway/resources";
 import {
   addressOf,
   callerSettings,
   createManager,
   dial,
-  explainService,
   hostSettings,
   readSettings,
   runManager,
@@ -68,9 +69,9 @@ const settingsShape = {
 
 export async function serve(args: readonly string[], version: string): Promise<void> {
   const settings = readSettings("slipway serve analysis", settingsShape, args, process.env);
-  await runService("analysis", settings, (host) => {
+  await runService({ name: "analysis", rights: ruleFor }, settings, (host) => {
     const context = {
-      ...createManager(host, CACHED_KINDS.analysis, settings),
+      ...createManager(host, CACHED_KINDS.analysis, settings, [ARGO_ROLLOUTS]),
       secretNamespace: settings.providerSecretNamespace ?? settings.namespace,
     };
     if (settings.shadow) return shadow(context, settings.shadowGraceSeconds * 1000);

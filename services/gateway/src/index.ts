@@ -4,6 +4,7 @@ import { RunQueryServiceService } from "@slipway/api/analysis-run-queries";
 import { DashboardServiceService } from "@slipway/api/dashboard";
 import { ResourceServiceService } from "@slipway/api/gateway";
 import { UpgradeServiceService } from "@slipway/api/ibu";
+import { ruleFor } from "@slipway/api/rights";
 import { ShadowServiceService } from "@slipway/api/shadow";
 import { StageServiceService } from "@slipway/api/stages";
 import { TimelineServiceService } from "@slipway/api/timeline";
@@ -13,11 +14,10 @@ import { sleep } from "@slipway/async";
 import { CACHED_KINDS } from "@slipway/install/kinds";
 import { loadCredentials } from "@slipway/kube";
 import { ARGO_CD_KINDS, type Kind } from "@slipway/resources";
+import { argoCdSettings, clusterSettings } from "@slipway/resources/settings";
 import {
   addressOf,
-  argoCdSettings,
   callerSettings,
-  clusterSettings,
   dial,
   type Host,
   hostSettings,
@@ -69,7 +69,9 @@ export async function serve(args: readonly string[]): Promise<void> {
   const domains = (Object.keys(APIS) as (keyof typeof APIS)[]).filter((name) => settings[`${name}Address`]);
   const kinds = [...new Set<Kind>(domains.flatMap((name) => CACHED_KINDS[name]))];
 
-  await runService("gateway", settings, (host) => {
+  const otherCluster = { kubeconfig: settings.argocdKubeconfig, kinds: ARGO_CD_KINDS };
+  const options = { name: "gateway", rights: ruleFor, otherCluster } as const;
+  await runService(options, settings, (host) => {
     const { bus, log, grpc, ownership, signal } = host;
     if (domains.length === 0)
       log.warn("watching nothing: give the address of each service that is to be fed");

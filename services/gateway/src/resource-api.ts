@@ -1,16 +1,17 @@
 import type { ResourceServiceService } from "@slipway/api/gateway";
+import { watchableKind } from "@slipway/api/requests";
 import { childSignal, messageOf } from "@slipway/async";
 import { type Bus, readTopic, type TopicItem } from "@slipway/bus";
 import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { keyOf, type Kind } from "@slipway/resources";
-import { type Handlers, watchable } from "@slipway/service";
+import type { Handlers } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 /** Each call reads the kind's stream at its caller's pace, so a slow caller is never buffered for. */
 export function resourceApi(bus: Bus, kinds: readonly Kind[]): Handlers<ResourceServiceService> {
   return {
     async *watchResources(request, { signal }) {
-      const kind = watchable(request, kinds);
+      const kind = watchableKind(request, kinds);
       const namespace = kind.namespaced ? request.namespace : "";
 
       const sent = new Set<string>();

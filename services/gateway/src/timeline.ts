@@ -1,8 +1,10 @@
+import { invalidArgument } from "@slipway/api/errors";
+import { timelineKinds } from "@slipway/api/requests";
 import type { HistoryEntry, TimelineFilter, TimelineServiceService } from "@slipway/api/timeline";
 import { messageOf, sleep } from "@slipway/async";
 import { type Bus, ensureHistoryStream, readHistory } from "@slipway/bus";
 import type { Kind } from "@slipway/resources";
-import { type Call, type Handlers, type Host, invalidArgument, timelineKinds } from "@slipway/service";
+import type { Call, Handlers, Host } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 const LIMIT = { standard: 100, most: 1000 };

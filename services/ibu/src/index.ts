@@ -1,5 +1,6 @@
 import { RunServiceService } from "@slipway/api/analysis-runs";
 import { UpgradeServiceService } from "@slipway/api/ibu";
+import { ruleFor } from "@slipway/api/rights";
 import { ExplainServiceService } from "@slipway/api/why";
 import { aborted } from "@slipway/async";
 import { CACHED_KINDS } from "@slipway/install/kinds";
@@ -27,7 +28,7 @@ export async function serve(args: readonly string[]): Promise<void> {
   if (hostConfig !== undefined && jobImage === undefined)
     throw new Error("--job-image (SLIPWAY_JOB_IMAGE): is required with a host");
 
-  await runService("ibu", settings, (service) => {
+  await runService({ name: "ibu", rights: ruleFor }, settings, (service) => {
     const { client, grpc, log, events, history } = service;
     function serveApi(options: Pick<ApiOptions, "host" | "whyInactive">): void {
       grpc.add(UpgradeServiceService, upgradeApi({ client, log, history, ...options }));

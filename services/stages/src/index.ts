@@ -1,8 +1,10 @@
+import { ruleFor } from "@slipway/api/rights";
 import { CACHED_KINDS } from "@slipway/install/kinds";
 import { Notifier } from "@slipway/notify";
-import { ARGOCD_COMMENTER, KARGO_CONTROLLER } from "@slipway/resources";
+import { ARGO_CD_KINDS, ARGOCD_COMMENTER, KARGO_CONTROLLER } from "@slipway/resources";
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
 import { serveApi } from "./api/index.ts";
+import { attributeEvent } from "./model/event-annotations.ts";
 import { abandonedSyncControllers } from "./reconcilers/abandoned-syncs/index.ts";
 import { freightControllers } from "./reconcilers/freight/index.ts";
 import { configureReporting, reportingReconcilers } from "./reconcilers/github-reporting/index.ts";
@@ -21,7 +23,9 @@ const ANALYSIS_TIMEOUT_MS = 10_000;
 
 export async function serve(args: readonly string[]): Promise<void> {
   const settings = readSettings("slipway serve stages", stagesSettings, args, process.env);
-  await runService("stages", settings, (host) => {
+  const otherCluster = { kubeconfig: settings.argocdKubeconfig, kinds: ARGO_CD_KINDS };
+  const options = { name: "stages", rights: ruleFor, otherCluster, attribute: attributeEvent } as const;
+  await runService(options, settings, (host) => {
     const reporting = configureReporting(process.env, host.log);
     const context = {
       ...createManager(host, CACHED_KINDS.stages, settings, [

@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { notifySettings } from "@slipway/notify";
+import { argoCdSettings } from "@slipway/resources/settings";
 import {
   addressOf,
-  argoCdSettings,
   callerSettings,
   hostSettings,
   scopeSettings,

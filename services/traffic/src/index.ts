@@ -1,13 +1,13 @@
+import { explainer, explainService } from "@slipway/api/explain";
+import { ruleFor } from "@slipway/api/rights";
 import { RouteServiceService } from "@slipway/api/traffic";
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { ExplainServiceService } from "@slipway/api/why";
 import { CACHED_KINDS } from "@slipway/install/kinds";
 import { ARGO_ROLLOUTS, Rollout, ROUTE, secretVersionsIn, SHIPPER, TrafficTarget } from "@slipway/resources";
+import { clusterSettings } from "@slipway/resources/settings";
 import {
-  clusterSettings,
   createManager,
-  explainer,
-  explainService,
   hostSettings,
   readSettings,
   runManager,
@@ -32,7 +32,7 @@ export async function serve(args: readonly string[]): Promise<void> {
     args,
     process.env,
   );
-  await runService("traffic", settings, (host) => {
+  await runService({ name: "traffic", rights: ruleFor }, settings, (host) => {
     const secretNamespace = settings.clusterSecretNamespace;
     const secretVersions = secretVersionsIn(secretNamespace);
     const kinds = [...CACHED_KINDS.traffic, secretVersions];

@@ -1,17 +1,14 @@
+import type { Right, Rules } from "@slipway/api/rule";
 import { childSignal, sleep } from "@slipway/async";
 import { type CallContext, ServerError, type ServerMiddleware, Status } from "nice-grpc";
-import type { Authority, Caller, Right } from "./authority.ts";
+import type { Authority, Caller } from "./authority.ts";
 import { Allowances, exhausted, QUOTAS, Streams } from "./quotas.ts";
-import type { Rule } from "./rights.ts";
 
 export interface Authenticated {
   readonly caller: Caller;
   /** For a right beyond the method's entry in the table, which depends on what the handler reads. Throws without it. */
   readonly authorize: (right: Right) => Promise<void>;
 }
-
-/** The rule for the method at each path. */
-export type Rules = (path: string) => Rule;
 
 /** Most of these checks are answered by the cache of reviews. */
 const RECHECK_MS = 1000;

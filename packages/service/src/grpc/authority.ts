@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
+import type { Requirement, Right } from "@slipway/api/rule";
 import type { KubeClient } from "@slipway/kube";
 import {
   accountOf,
-  type Kind,
   resourceName,
   SERVICE_AUDIENCE,
   SERVICE_NAMES,
@@ -12,7 +12,6 @@ import { LRUCache } from "lru-cache";
 import { type Metadata, ServerError, Status } from "nice-grpc";
 import { z } from "zod";
 import { CERTIFIED_USER } from "./client-certificates.ts";
-import type { Requirement } from "./rights.ts";
 
 const user = z.object({
   username: z.string().min(1),
@@ -35,16 +34,7 @@ export interface Caller {
   readonly isForwarded?: boolean;
 }
 
-/** A Kubernetes right. Without a name it covers the whole collection; without a namespace, the whole cluster. */
-export interface Right {
-  readonly verb: string;
-  readonly kind: Kind;
-  readonly subresource?: string;
-  readonly namespace?: string;
-  readonly name?: string;
-}
-
-/** Empty for a token that the cluster refused. */
+/** Empty for a token that the cluster rejected. */
 interface Identity {
   readonly caller?: Caller;
   readonly expiresAt?: number;
@@ -111,14 +101,14 @@ export class Authority {
         throw denied(`only the ${services.join(" or ")} service may make this call`);
     } else if ("anyOf" in requirement) {
       const allowed = await Promise.all(requirement.anyOf.map((right) => this.#allows(caller, right)));
-      if (!allowed.includes(true)) throw denied(refusalOf(caller, requirement.anyOf));
+      if (!allowed.includes(true)) throw denied(denialMessage(caller, requirement.anyOf));
     } else if (caller.service === undefined || caller.service !== requirement.orService) {
       await Promise.all(requirement.allOf.map((right) => this.authorize(caller, right)));
     }
   }
 
   async authorize(caller: Caller, right: Right): Promise<void> {
-    if (!(await this.#allows(caller, right))) throw denied(refusalOf(caller, [right]));
+    if (!(await this.#allows(caller, right))) throw denied(denialMessage(caller, [right]));
   }
 
   #allows({ user: { username, ...identity } }: Caller, right: Right): Promise<boolean> {
@@ -211,7 +201,7 @@ function denied(message: string): ServerError {
 }
 
 /** The rights are alternatives, which differ only in their kind. */
-function refusalOf({ user: { username } }: Caller, rights: readonly Right[]): string {
+function denialMessage({ user: { username } }: Caller, rights: readonly Right[]): string {
   const what = rights.map(
     ({ kind, subresource, name }) =>
       resourceName(kind) + (subresource ? `/${subresource}` : "") + (name ? ` "${name}"` : ""),

@@ -1,4 +1,5 @@
 import type { ServiceDefinition } from "@grpc/grpc-js";
+import { onlyAuthentication, type Rules } from "@slipway/api/rule";
 import { messageOf } from "@slipway/async";
 import { ApiError, UnreachableError } from "@slipway/kube";
 import { inSpan, readTrace } from "@slipway/tracing";
@@ -13,21 +14,22 @@ import {
   type ServiceImplementation,
   Status,
 } from "nice-grpc";
+import { HealthDefinition, HealthServiceImpl } from "nice-grpc-server-health";
 import type { Logger } from "pino";
 import { Counter, type Registry } from "prom-client";
-import { admitting, type Authenticated, type Rules } from "./admission.ts";
+import { admitting, type Authenticated } from "./admission.ts";
 import type { Authority } from "./authority.ts";
 import { noteCertifiedUser } from "./client-certificates.ts";
-import { addHealth, type Readiness } from "./health.ts";
 import { QUOTAS } from "./quotas.ts";
+import type { Readiness } from "./readiness.ts";
 import { addReflection } from "./reflection.ts";
-import { onlyAuthentication, ruleFor } from "./rights.ts";
 
 export type Call = CallContext & Authenticated;
 export type Handlers<Service extends ServiceDefinition> = ServiceImplementation<Service, Authenticated>;
 
 export interface GrpcServerOptions {
   readonly authority: Authority;
+  readonly rights: Rules;
   readonly readiness: Readiness;
   readonly log: Logger;
   readonly metrics: Registry;
@@ -62,13 +64,13 @@ export class GrpcServer {
       labelNames: ["method", "code"],
       registers: [options.metrics],
     });
-    addHealth(this.#server, options.readiness, this.#services);
+    this.#server.add(HealthDefinition, HealthServiceImpl(options.readiness.health));
     addReflection(this.#server, this.#services);
   }
 
   /** Throws if a method has no entry in the table of rights, so that none is ever served unguarded. */
   add<Service extends ServiceDefinition>(service: Service, handlers: Handlers<Service>): void {
-    this.#serve(service, handlers, ruleFor);
+    this.#serve(service, handlers, this.#options.rights);
   }
 
   /** For handlers that pass each call on, in the caller's name, to the service that checks the right. */
@@ -96,8 +98,10 @@ export class GrpcServer {
     rules: Rules,
   ): void {
     for (const { path } of Object.values(service)) {
-      ruleFor(path);
-      this.#services.add(path.slice(1, path.lastIndexOf("/")));
+      this.#options.rights(path);
+      const name = path.slice(1, path.lastIndexOf("/"));
+      this.#services.add(name);
+      this.#options.readiness.addService(name);
     }
     this.#server.with(tracing()).with(this.#reporting()).with(this.#admitting(rules)).add(service, handlers);
   }

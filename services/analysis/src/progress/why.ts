@@ -1,3 +1,4 @@
+import { causeSuffix, commandRemedy, type Explanation, siblingSubject } from "@slipway/api/explain";
 import {
   byAge,
   isControlledBy,
@@ -6,7 +7,6 @@ import {
   type Pod,
   type ReplicaSet,
 } from "@slipway/resources";
-import { because, beside, type Explanation, remedy } from "@slipway/service";
 
 /** A container that waits for any other reason will not start by itself. */
 const STARTING = ["ContainerCreating", "PodInitializing"];
@@ -21,17 +21,21 @@ export function shortageIn(
 ): Explanation["part"] {
   const short = sets.find(({ spec, status }) => (status?.availableReplicas ?? 0) < spec.replicas);
   if (short === undefined) return undefined;
-  const subject = beside(short, short.kind, short.metadata.name);
+  const subject = siblingSubject(short, short.kind, short.metadata.name);
 
   const refusal = short.status?.conditions?.find(
     ({ type, status }) => type === "ReplicaFailure" && status === "True",
   );
   if (refusal) {
-    const look = remedy(short, ["kubectl", "describe", "replicaset", subject.name], "see the refusals");
+    const look = commandRemedy(
+      short,
+      ["kubectl", "describe", "replicaset", subject.name],
+      "see the refusals",
+    );
     return {
       subject,
       state: "Stuck",
-      message: `cannot create pods${because(refusal.message)}`,
+      message: `cannot create pods${causeSuffix(refusal.message)}`,
       remedies: [look],
     };
   }
@@ -51,22 +55,22 @@ function explainUnready(pod: Pod, now: number): NonNullable<Explanation["part"]>
   const fault = faultOf(pod);
   const unmet = pod.status?.conditions?.find(({ type }) => type === "Ready")?.message;
   return {
-    subject: beside(pod, "Pod", name),
+    subject: siblingSubject(pod, "Pod", name),
     state: fault !== undefined || now - Date.parse(creationTimestamp) > PATIENCE_MS ? "Stuck" : "Moving",
-    message: `is not ready${because(fault ?? unmet)}`,
-    remedies: [remedy(pod, ["kubectl", "describe", "pod", name], "see its probes and Events")],
+    message: `is not ready${causeSuffix(fault ?? unmet)}`,
+    remedies: [commandRemedy(pod, ["kubectl", "describe", "pod", name], "see its probes and Events")],
   };
 }
 
 function faultOf({ status = {} }: Pod): string | undefined {
   const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = status;
   const unscheduled = conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
-  if (unscheduled) return `it cannot be scheduled${because(unscheduled.message)}`;
+  if (unscheduled) return `it cannot be scheduled${causeSuffix(unscheduled.message)}`;
 
   return [...initContainerStatuses, ...containerStatuses].flatMap(
     ({ name, state: { waiting, terminated } = {} }) => {
       if (waiting?.reason && !STARTING.includes(waiting.reason))
-        return `container ${name} is in ${waiting.reason}${because(waiting.message)}`;
+        return `container ${name} is in ${waiting.reason}${causeSuffix(waiting.message)}`;
       return terminated?.exitCode ? `container ${name} exited with code ${terminated.exitCode}` : [];
     },
   )[0];

@@ -1,5 +1,15 @@
 // What a Rollout is waiting for: a pure function of the objects that make it up.
 import {
+  causeSuffix,
+  commandRemedy,
+  explainer,
+  type Explainer,
+  type Explanation,
+  handledByAnother,
+  heldByStaleBus,
+  siblingSubject,
+} from "@slipway/api/explain";
+import {
   byAge,
   freezeOf,
   isCompleted,
@@ -9,16 +19,6 @@ import {
   ROUTE,
   timestamp,
 } from "@slipway/resources";
-import {
-  because,
-  beside,
-  explainer,
-  type Explainer,
-  type Explanation,
-  heldByStaleBus,
-  leftToAnother,
-  remedy,
-} from "@slipway/service";
 import { shortageIn } from "../progress/why.ts";
 import type { AnalysisContext } from "../service/context.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
@@ -56,7 +56,7 @@ export function rolloutExplainer(
 function explainRollout(family: Family, { slipwayNamespace, lastError, now }: WhyContext): Explanation {
   const { rollout, scope, stale } = family;
   const { phase, message } = summaryOf(family);
-  if (!scope.handled) return leftToAnother(scope.reason);
+  if (!scope.handled) return handledByAnother(scope.reason);
   if (phase === "Healthy") return { state: "Settled", message: "is healthy, with no update under way" };
   return (
     failure(family, now) ??
@@ -72,7 +72,7 @@ function failure(family: Family, now: number): Explanation | undefined {
   const { rollout } = family;
   const { metadata, status = {} } = rollout;
   const [invalid, progressing] = [conditionOf(status, "InvalidSpec"), conditionOf(status, "Progressing")];
-  const mend = remedy(
+  const mend = commandRemedy(
     rollout,
     ["kubectl", "edit", "rollout", metadata.name],
     "mend it, or create what it names",
@@ -85,7 +85,7 @@ function failure(family: Family, now: number): Explanation | undefined {
       message:
         progressing?.reason === "RolloutAborted" ? `is aborted: ${progressing.message}` : "is being aborted",
       remedies: [
-        remedy(rollout, ["slipway", "retry", metadata.name], "try the update again"),
+        commandRemedy(rollout, ["slipway", "retry", metadata.name], "try the update again"),
         ...undoing(family),
       ],
       next: gatesOf(family, (phase) => phase === "Failed" || phase === "Error"),
@@ -107,18 +107,18 @@ function failure(family: Family, now: number): Explanation | undefined {
 }
 
 /** A bare `undo` goes to the revision before this one, which may have been aborted too. */
-function undoing({ rollout, replicaSets }: Family): ReturnType<typeof remedy>[] {
+function undoing({ rollout, replicaSets }: Family): ReturnType<typeof commandRemedy>[] {
   const { stableRS, currentPodHash } = rollout.status ?? {};
   return replicaSets
     .filter((set) => hashOf(set) === stableRS && stableRS !== currentPodHash)
     .map((set) => ["slipway", "undo", rollout.metadata.name, `--to-revision=${revisionNumberOf(set)}`])
-    .map((words) => remedy(rollout, words, "put back the stable pod template"));
+    .map((words) => commandRemedy(rollout, words, "put back the stable pod template"));
 }
 
 function manualHold(rollout: Rollout): Explanation | undefined {
   const freeze = isFullyPromoted(rollout) ? undefined : freezeOf(rollout);
   if (freeze !== undefined) {
-    const thaw = remedy(rollout, ["slipway", "thaw"], "thaw the namespace");
+    const thaw = commandRemedy(rollout, ["slipway", "thaw"], "thaw the namespace");
     return { state: "Waiting", message: `is ${freeze}`, remedies: [thaw] };
   }
   if (!rollout.spec.paused) return undefined;
@@ -128,7 +128,7 @@ function manualHold(rollout: Rollout): Explanation | undefined {
 function pause(family: Family, now: number): Explanation | undefined {
   const { rollout } = family;
   const { pauseConditions = [], currentStepIndex = 0 } = rollout.status ?? {};
-  const abort = remedy(
+  const abort = commandRemedy(
     rollout,
     ["slipway", "abort", rollout.metadata.name],
     "go back to the stable revision",
@@ -166,7 +166,7 @@ function pause(family: Family, now: number): Explanation | undefined {
 }
 
 function progress(family: Family, message: string, now: number): Explanation {
-  const moving = `is progressing${positionOf(family.rollout)}${because(message)}`;
+  const moving = `is progressing${positionOf(family.rollout)}${causeSuffix(message)}`;
   return { state: "Moving", message: moving, ...obstacle(family, now) };
 }
 
@@ -181,13 +181,14 @@ function obstacle(family: Family, now: number): Pick<Explanation, "part" | "next
     pods,
     now,
   );
-  const abort = remedy(rollout, ["slipway", "abort", name], "go back to the stable revision");
+  const abort = commandRemedy(rollout, ["slipway", "abort", name], "go back to the stable revision");
   const remedies = isFullyPromoted(rollout) ? [] : [abort];
   const gates = gatesOf(family, (phase) => !isCompleted(phase));
   const step = stepsOf(rollout)[rollout.status?.currentStepIndex ?? 0];
   const isMeasuring = gates.length > 0 && (step?.analysis ?? step?.experiment) !== undefined;
   if (part && !isMeasuring) return { part, remedies };
-  const route = isRouted(rollout) || rollout.spec.strategy?.blueGreen ? [beside(rollout, ROUTE, name)] : [];
+  const route =
+    isRouted(rollout) || rollout.spec.strategy?.blueGreen ? [siblingSubject(rollout, ROUTE, name)] : [];
   return { next: [...route, ...gates], remedies };
 }
 
@@ -211,20 +212,20 @@ function gatesOf(
   return [...experiments, ...runs]
     .filter((gate) => isControlledBy(gate, rollout) && names.includes(gate.metadata.name))
     .filter((gate) => test(gate.status?.phase ?? "Pending"))
-    .map(({ kind, metadata }) => beside(rollout, kind, metadata.name));
+    .map(({ kind, metadata }) => siblingSubject(rollout, kind, metadata.name));
 }
 
 /** The command names the revision and the step, so it ends no later pause if it is run late, or by two people. */
 function promotion(
   rollout: Rollout,
   effect = pauseEndingOf(rollout)?.effect ?? "",
-): ReturnType<typeof remedy> {
+): ReturnType<typeof commandRemedy> {
   const [revision, index] = [revisionNumberOf(rollout), rollout.status?.currentStepIndex ?? 0];
   const guards = [
     ...(revision > 0 ? [`--revision=${revision}`] : []),
     ...(index < stepsOf(rollout).length ? [`--step=${index + 1}`] : []),
   ];
-  return remedy(rollout, ["slipway", "promote", rollout.metadata.name, ...guards], effect);
+  return commandRemedy(rollout, ["slipway", "promote", rollout.metadata.name, ...guards], effect);
 }
 
 function positionOf(rollout: Rollout): string {

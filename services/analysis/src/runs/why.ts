@@ -1,5 +1,5 @@
+import { causeSuffix, type Explanation, siblingSubject } from "@slipway/api/explain";
 import { type AnalysisRun, isCompleted, type Measurement, type Metric } from "@slipway/resources";
-import { because, beside, type Explanation } from "@slipway/service";
 import { limitsOf } from "../templates/metric.ts";
 import { metricsOf } from "../templates/resolve.ts";
 import { isDryRun, resultOf } from "./results.ts";
@@ -16,13 +16,13 @@ export function explainRun(run: AnalysisRun): Explanation {
   const [part] = metricsOf(run)
     .filter((metric) => !isDryRun(run.spec, metric))
     .filter((metric) => !isCompleted(phase) || resultOf(run.status, metric)?.phase === phase)
-    .map((metric) => ({ ...explainMetric(metric, run), subject: beside(run, "Metric", metric.name) }))
+    .map((metric) => ({ ...explainMetric(metric, run), subject: siblingSubject(run, "Metric", metric.name) }))
     .filter((each) => severity(each) > 0)
     .toSorted((a, b) => severity(b) - severity(a));
   if (!isCompleted(phase)) return { state: "Moving", message: "is measuring", part };
   return {
     state: phase === "Inconclusive" ? "Waiting" : "Stuck",
-    message: `ended ${phase}${part ? "" : because(message)}`,
+    message: `ended ${phase}${part ? "" : causeSuffix(message)}`,
     part,
   };
 }
@@ -35,14 +35,14 @@ function explainMetric(metric: Metric, run: AnalysisRun): Explanation {
 
   if (phase === "Successful") return { state: "Settled", message: "has passed" };
   if (phase === "Failed")
-    return { state: "Stuck", message: `failed${because(describe(latest(phase), metric) ?? message)}` };
+    return { state: "Stuck", message: `failed${causeSuffix(describe(latest(phase), metric) ?? message)}` };
   if (phase === "Inconclusive")
     return {
       state: "Waiting",
-      message: `is inconclusive${because(describe(latest(phase) ?? latest("Failed"), metric) ?? message)}`,
+      message: `is inconclusive${causeSuffix(describe(latest(phase) ?? latest("Failed"), metric) ?? message)}`,
     };
   if (phase === "Error" || last?.phase === "Error")
-    return { state: "Stuck", message: `cannot be measured${because(last?.message ?? message)}` };
+    return { state: "Stuck", message: `cannot be measured${causeSuffix(last?.message ?? message)}` };
 
   const wanted = limitsOf(metric).count;
   const taken = Number.isFinite(wanted) ? `${count} of ${wanted}` : count;
@@ -58,9 +58,9 @@ function describe(
 ): string | undefined {
   if (!measurement?.value) return measurement?.message;
   const measured = `it measured ${valueOf(measurement)}`;
-  if (!successCondition && !failureCondition) return measured + because(measurement.message);
+  if (!successCondition && !failureCondition) return measured + causeSuffix(measurement.message);
   if (measurement.phase === "Inconclusive")
-    return measured + (because(measurement.message) || ", which meets neither of its conditions");
+    return measured + (causeSuffix(measurement.message) || ", which meets neither of its conditions");
   return failureCondition
     ? `${measured}, and fails if ${failureCondition.trim()}`
     : `${measured}, and passes only if ${successCondition?.trim()}`;

@@ -1,5 +1,5 @@
+import { explainer, type Explainer, handledByAnother } from "@slipway/api/explain";
 import { type AnalysisRun, type Experiment, isCompleted, type Kind } from "@slipway/resources";
-import { explainer, type Explainer, leftToAnother } from "@slipway/service";
 import type { AnalysisContext } from "./context.ts";
 
 /** Explains a run or an Experiment, unless it is unfinished and another controller's to finish. */
@@ -9,7 +9,7 @@ export function explainerInScope<T extends AnalysisRun | Experiment>(
   explain: Explainer<T>["explain"],
 ): Explainer<T> {
   return explainer(kind, (object) => {
-    const { handled, reason } = scope.verdictOn(object);
-    return handled || isCompleted(object.status?.phase) ? explain(object) : leftToAnother(reason);
+    const { handled, reason } = scope.decisionFor(object);
+    return handled || isCompleted(object.status?.phase) ? explain(object) : handledByAnother(reason);
   });
 }

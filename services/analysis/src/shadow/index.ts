@@ -1,8 +1,9 @@
 // Shadow mode: plans every Rollout beside another controller, records the differences, and writes nothing.
+import { failedPrecondition } from "@slipway/api/errors";
 import { ShadowServiceService } from "@slipway/api/shadow";
 import { AnalysisRun, keyOf, refOf, Rollout } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
-import { failedPrecondition, type Handlers, type Manager, runReadOnly } from "@slipway/service";
+import { type Handlers, type Manager, runReadOnly } from "@slipway/service";
 import { checkedNamespace } from "../rollouts/api/requests.ts";
 import { observe, ROLLOUT_INPUTS } from "../rollouts/observe.ts";
 import { watchRolloutInputs } from "../rollouts/wake.ts";

@@ -1,6 +1,7 @@
+import { explainedObject } from "@slipway/api/requests";
 import { ExplainServiceService, type WhyServiceService } from "@slipway/api/why";
 import { ROUTE, type ServiceName } from "@slipway/resources";
-import { explained, type Handlers, type Peer } from "@slipway/service";
+import type { Handlers, Peer } from "@slipway/service";
 import { ClientError, Status } from "nice-grpc";
 import { onBehalfOf } from "../front-door.ts";
 import { type Ask, trace } from "./trace.ts";
@@ -28,7 +29,7 @@ export function whyApi(dial: (service: ServiceName) => Peer): Handlers<WhyServic
 
   return {
     why(request, call) {
-      const { subject: asked } = explained(request.subject);
+      const { subject: asked } = explainedObject(request.subject);
       const ask: Ask = async (subject) => {
         const owner = OWNERS.get(subject.kind);
         const client = owner && clients.get(owner);

@@ -1,14 +1,8 @@
+import { failedPrecondition, invalidArgument } from "@slipway/api/errors";
 import type { Upgrade, UpgradeServiceService } from "@slipway/api/ibu";
 import { type KubeClient, mergePatch } from "@slipway/kube";
 import { IBU_NAME, IBU_STAGES, ImageBasedUpgrade } from "@slipway/resources";
-import {
-  failedPrecondition,
-  type Handlers,
-  invalidArgument,
-  type Logger,
-  type Manager,
-  watchView,
-} from "@slipway/service";
+import { type Handlers, type Logger, type Manager, watchView } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { Host } from "../host/host.ts";
 import { conditionsOf, desiredStage, runningStage } from "../transitions/index.ts";

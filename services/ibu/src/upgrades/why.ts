@@ -1,15 +1,15 @@
-import type { ExplainServiceService } from "@slipway/api/why";
-import type { KubeClient } from "@slipway/kube";
-import { AnalysisRun, byAge, ImageBasedUpgrade } from "@slipway/resources";
 import {
-  because,
-  beside,
+  causeSuffix,
+  commandRemedy,
   explainer,
   explainService,
   type Explanation,
-  type Handlers,
-  remedy,
-} from "@slipway/service";
+  siblingSubject,
+} from "@slipway/api/explain";
+import type { ExplainServiceService } from "@slipway/api/why";
+import type { KubeClient } from "@slipway/kube";
+import { AnalysisRun, byAge, ImageBasedUpgrade } from "@slipway/resources";
+import type { Handlers } from "@slipway/service";
 import { VERIFICATION_LABEL } from "../stages/verification.ts";
 import { describe } from "./describe.ts";
 
@@ -46,14 +46,15 @@ function explainUpgrade(object: ImageBasedUpgrade, run: AnalysisRun | undefined)
   const { stage, state, message, validNextStages } = describe(object);
   const remedies = Object.entries(STAGE_DESCRIPTIONS)
     .filter(([next]) => validNextStages.includes(next))
-    .map(([next, effect]) => remedy(object, ["slipway", "ibu", "stage", next], effect));
-  const next = run && stage === "Upgrade" ? [beside(run, AnalysisRun.kind, run.metadata.name)] : [];
+    .map(([next, effect]) => commandRemedy(object, ["slipway", "ibu", "stage", next], effect));
+  const next = run && stage === "Upgrade" ? [siblingSubject(run, AnalysisRun.kind, run.metadata.name)] : [];
 
   if (state === "Failed")
-    return { state: "Stuck", message: `failed in ${stage}${because(message)}`, remedies, next };
+    return { state: "Stuck", message: `failed in ${stage}${causeSuffix(message)}`, remedies, next };
   if (state === "Refused")
-    return { state: "Stuck", message: `cannot go to ${stage}${because(message)}`, remedies };
-  if (state !== "Succeeded") return { state: "Moving", message: `is in ${stage}${because(message)}`, next };
+    return { state: "Stuck", message: `cannot go to ${stage}${causeSuffix(message)}`, remedies };
+  if (state !== "Succeeded")
+    return { state: "Moving", message: `is in ${stage}${causeSuffix(message)}`, next };
   return stage === "Idle"
     ? { state: "Settled", message: "is idle" }
     : { state: "Waiting", message: `has finished ${stage}, and waits to be given the next stage`, remedies };

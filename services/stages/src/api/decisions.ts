@@ -1,4 +1,5 @@
 // What each verb would do to the objects as they are. A refusal is thrown.
+import { failedPrecondition, invalidArgument } from "@slipway/api/errors";
 import type { MergePatch } from "@slipway/kube";
 import {
   type Freight,
@@ -9,7 +10,6 @@ import {
   type Stage,
   timestamp,
 } from "@slipway/resources";
-import { failedPrecondition, invalidArgument } from "@slipway/service";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { availableFrom, candidateFor, entryFor, requestFor } from "../reconcilers/stages/availability.ts";
 import { isControlFlow, latestVerification } from "../reconcilers/stages/observed.ts";

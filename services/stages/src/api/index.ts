@@ -1,7 +1,7 @@
+import { setFreeze } from "@slipway/api/set-freeze";
 import { StageServiceService } from "@slipway/api/stages";
 import { ExplainServiceService } from "@slipway/api/why";
 import { Stage } from "@slipway/resources";
-import { setFreeze } from "@slipway/service";
 import type { StagesContext } from "../context.ts";
 import { isInShard } from "../model/shard.ts";
 import { whyService } from "./why.ts";

@@ -1,7 +1,7 @@
+import { required } from "@slipway/api/requests";
 import type * as api from "@slipway/api/stages";
 import type { Index } from "@slipway/cluster";
 import { Application, keyOf, namespaceOf, type Ref, Stage } from "@slipway/resources";
-import { required } from "@slipway/service";
 import type { StagesContext } from "../context.ts";
 import { stagesAuthorizedBy } from "../clients/argo-cd/authorized-stages.ts";
 import { byAnalysisRun, byApplication, byUpstreamStage, byWarehouse } from "../reconcilers/stages/indexes.ts";

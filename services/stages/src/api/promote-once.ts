@@ -1,11 +1,11 @@
 // A Promotion's name holds the time and the Freight, so two tries of one request would choose two names. The first try
 // therefore reserves its name on the Stage, with a guarded write, and the API server lets only one try create that name.
 import { hash } from "node:crypto";
+import { invalidArgument } from "@slipway/api/errors";
 import type { PromoteRequest } from "@slipway/api/stages";
 import type { ClusterView } from "@slipway/cluster";
 import { isAlreadyExists } from "@slipway/kube";
 import { type Draft, Promotion, Stage } from "@slipway/resources";
-import { invalidArgument } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { z } from "zod";
 import { retype } from "../expressions/retype.ts";

@@ -1,8 +1,10 @@
 // What a request must say, and what it names.
+import { invalidArgument } from "@slipway/api/errors";
+import { required } from "@slipway/api/requests";
 import type { StageServiceService } from "@slipway/api/stages";
 import type { ClusterView } from "@slipway/cluster";
 import { type Freight, type Kind, type KubeObject } from "@slipway/resources";
-import { type Handlers, invalidArgument, required } from "@slipway/service";
+import type { Handlers } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 export type Methods<Name extends keyof StageServiceService> = Pick<Handlers<StageServiceService>, Name>;

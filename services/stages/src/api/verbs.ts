@@ -1,7 +1,9 @@
+import { failedPrecondition } from "@slipway/api/errors";
+import { refreshableKind, required } from "@slipway/api/requests";
 import type { Outcome } from "@slipway/api/stages";
 import { isConflict } from "@slipway/kube";
 import { type Draft, Freight, type Kind, type KubeObject, Promotion, Stage } from "@slipway/resources";
-import { type Call, failedPrecondition, refreshable, required } from "@slipway/service";
+import type { Call } from "@slipway/service";
 import type { StagesContext } from "../context.ts";
 import { draftPromotion } from "../reconcilers/promotions/draft.ts";
 import { completed } from "../reconcilers/promotions/read-tasks.ts";
@@ -112,7 +114,9 @@ export function verbs({
     },
 
     async refresh({ project, kind, name }, call) {
-      return change(refreshable(kind), refTo(project, "name", name), call, () => decide.refresh(Date.now()));
+      return change(refreshableKind(kind), refTo(project, "name", name), call, () =>
+        decide.refresh(Date.now()),
+      );
     },
   };
 }

@@ -1,3 +1,12 @@
+import {
+  causeSuffix,
+  commandRemedy,
+  explainer,
+  explainService,
+  type Explanation,
+  handledByAnother,
+  heldByStaleBus,
+} from "@slipway/api/explain";
 import type { ExplainServiceService, Subject } from "@slipway/api/why";
 import {
   Application,
@@ -8,16 +17,7 @@ import {
   Stage,
   Warehouse,
 } from "@slipway/resources";
-import {
-  because,
-  explainer,
-  explainService,
-  type Explanation,
-  type Handlers,
-  heldByStaleBus,
-  leftToAnother,
-  remedy,
-} from "@slipway/service";
+import type { Handlers } from "@slipway/service";
 import { z } from "zod";
 import type { StagesContext } from "../context.ts";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
@@ -36,7 +36,7 @@ const namingApplications = z.object({
 export function whyService({ cluster, scope, settings }: StagesContext): Handlers<ExplainServiceService> {
   /** What would move by itself does not, if it is not ours or the bus is stale. */
   function unlessIdle(object: KubeObject, explanation: Explanation): Explanation {
-    if (!isInShard(object, scope)) return leftToAnother("it is not in Slipway's shard");
+    if (!isInShard(object, scope)) return handledByAnother("it is not in Slipway's shard");
     const isHeld = explanation.state === "Moving" && !cluster.isFresh(STAGE_INPUTS);
     return isHeld ? heldByStaleBus(settings.namespace) : explanation;
   }
@@ -80,13 +80,13 @@ export function whyService({ cluster, scope, settings }: StagesContext): Handler
 
 function explainWarehouse(warehouse: Warehouse): Explanation {
   const ready = warehouse.status?.conditions?.find(({ type }) => type === "Ready");
-  if (ready?.status === "True") return { state: "Settled", message: `is ready${because(ready.message)}` };
+  if (ready?.status === "True") return { state: "Settled", message: `is ready${causeSuffix(ready.message)}` };
   if (ready === undefined || ready.reason === "DiscoveryInProgress")
     return { state: "Moving", message: "is looking for artifacts" };
-  const again = remedy(
+  const again = commandRemedy(
     warehouse,
     ["slipway", "warehouse", "refresh", warehouse.metadata.name],
     "look again now",
   );
-  return { state: "Stuck", message: `makes no Freight${because(ready.message)}`, remedies: [again] };
+  return { state: "Stuck", message: `makes no Freight${causeSuffix(ready.message)}`, remedies: [again] };
 }

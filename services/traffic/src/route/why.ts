@@ -1,7 +1,7 @@
+import { commandRemedy, type Explanation, siblingSubject } from "@slipway/api/explain";
 import type { Reader } from "@slipway/cluster";
 import { type Destination, namespaceOf, Rollout, Service } from "@slipway/resources";
 import { type Destination as Side, RouterConfigError } from "@slipway/routers";
-import { beside, type Explanation, remedy } from "@slipway/service";
 import { verifyEndpoints } from "./endpoints.ts";
 import { planRouters } from "./plan.ts";
 import { splitOf } from "./request.ts";
@@ -36,7 +36,7 @@ export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Ex
     const weight = `a canary weight of ${weights.canary.weight}`;
     if (pending === undefined) return { state: "Settled", message: `has ${weight}` };
     const { kind, metadata } = pending.object;
-    const look = remedy(
+    const look = commandRemedy(
       pending.object,
       ["kubectl", "describe", kind.toLowerCase(), metadata.name],
       "see its status",
@@ -45,7 +45,7 @@ export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Ex
       state: "Waiting",
       message: `has ${weight} that is not verified`,
       part: {
-        subject: beside(pending.object, kind, metadata.name),
+        subject: siblingSubject(pending.object, kind, metadata.name),
         state: "Waiting",
         message: pending.message,
         remedies: [look],
@@ -67,10 +67,10 @@ async function explainSwitch(rollout: Rollout, name: string, reader: Reader): Pr
     state: "Waiting",
     message: "has a switch that is not verified",
     part: {
-      subject: beside(service, Service.kind, name),
+      subject: siblingSubject(service, Service.kind, name),
       state: "Waiting",
       message: "does not yet have the pods that it selects as its endpoints",
-      remedies: [remedy(service, look, "see its endpoints")],
+      remedies: [commandRemedy(service, look, "see its endpoints")],
     },
   };
 }

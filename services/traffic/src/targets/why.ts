@@ -1,5 +1,11 @@
+import {
+  causeSuffix,
+  commandRemedy,
+  type Explanation,
+  handledByAnother,
+  heldByStaleBus,
+} from "@slipway/api/explain";
 import { TrafficTarget } from "@slipway/resources";
-import { because, type Explanation, heldByStaleBus, leftToAnother, remedy } from "@slipway/service";
 import type { TargetsPorts } from "./ports.ts";
 
 export function explainTarget(
@@ -7,8 +13,8 @@ export function explainTarget(
   { home, scope }: TargetsPorts,
   slipwayNamespace: string,
 ): Explanation {
-  const { handled, reason } = scope.verdictOn(target);
-  if (!handled) return leftToAnother(reason);
+  const { handled, reason } = scope.decisionFor(target);
+  if (!handled) return handledByAnother(reason);
   const explanation = explainStatus(target);
   return explanation.state === "Settled" || home.isFresh([TrafficTarget])
     ? explanation
@@ -19,7 +25,9 @@ function explainStatus(target: TrafficTarget): Explanation {
   const { metadata, status } = target;
   if (status?.observedGeneration !== metadata.generation)
     return { state: "Moving", message: "has just changed" };
-  const remedies = [remedy(target, ["slipway", "traffic", "list"], "see the wanted and the real shares")];
+  const remedies = [
+    commandRemedy(target, ["slipway", "traffic", "list"], "see the wanted and the real shares"),
+  ];
   const unmet = [
     ...(status?.clusters ?? []).flatMap(({ name, conditions = [] }) =>
       conditions.map((each) => ({ ...each, where: ` in cluster ${name}` })),
@@ -31,14 +39,14 @@ function explainStatus(target: TrafficTarget): Explanation {
   if (broken)
     return {
       state: "Stuck",
-      message: `cannot be steered${broken.where}${because(broken.message)}`,
+      message: `cannot be steered${broken.where}${causeSuffix(broken.message)}`,
       remedies,
     };
   const [unready] = unmet;
   if (unready === undefined) return { state: "Settled", message: "has its share in every cluster" };
   return {
     state: "Moving",
-    message: `does not have its share${unready.where}${because(unready.message || unready.reason)}`,
+    message: `does not have its share${unready.where}${causeSuffix(unready.message || unready.reason)}`,
     remedies,
   };
 }

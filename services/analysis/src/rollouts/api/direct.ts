@@ -25,7 +25,7 @@ export function directRollouts(client: KubeClient): DirectRollouts {
       list: (kind, query) => live.list(kind, query),
       isFresh: () => true,
     },
-    scope: { verdictOn: () => ({ handled: true, reason: "the analysis service could not be asked" }) },
+    scope: { decisionFor: () => ({ handled: true, reason: "the analysis service could not be asked" }) },
   };
   const ports: Ports = {
     cluster: {

@@ -1,6 +1,7 @@
 import type { Outcome, RolloutServiceService } from "@slipway/api/analysis";
+import { setFreeze } from "@slipway/api/set-freeze";
 import { keyOf, Rollout } from "@slipway/resources";
-import { type Call, type Handlers, setFreeze, watchView } from "@slipway/service";
+import { type Call, type Handlers, watchView } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { AnalysisContext } from "../../service/context.ts";
 import { familyChanges } from "./changes.ts";

@@ -1,6 +1,6 @@
 import type { ListRolloutsRequest } from "@slipway/api/analysis";
+import { invalidArgument } from "@slipway/api/errors";
 import { keyOf, type KubeObject, type Ref, refOf } from "@slipway/resources";
-import { invalidArgument } from "@slipway/service";
 
 const PAGE_SIZE = { standard: 500, most: 2000 };
 

@@ -12,7 +12,7 @@ import { type Standing, summaryOf } from "./view/summary.ts";
 
 export interface Sources {
   readonly cluster: Pick<ClusterView, "get" | "list" | "refresh" | "isFresh">;
-  readonly scope: Pick<Scope, "verdictOn">;
+  readonly scope: Pick<Scope, "decisionFor">;
 }
 
 /** Reads a Rollout live, so that a caller who has just changed it, by any means, never sees it as it was. */
@@ -75,7 +75,7 @@ function standingOf(
   return {
     rollout,
     replicaSets: sets.filter((set) => isControlledBy(set, rollout)),
-    scope: scope.verdictOn(rollout),
+    scope: scope.decisionFor(rollout),
     stale: !cluster.isFresh(ROLLOUT_INPUTS),
   };
 }

@@ -1,5 +1,5 @@
 // What a request must say.
-import { invalidArgument } from "@slipway/service";
+import { invalidArgument } from "@slipway/api/errors";
 import { ServerError, Status } from "nice-grpc";
 
 export interface RolloutRef {

@@ -1,7 +1,8 @@
 import type { RunServiceService } from "@slipway/api/analysis-runs";
+import { invalidArgument } from "@slipway/api/errors";
 import { unlessNotFound } from "@slipway/kube";
 import { AnalysisRun } from "@slipway/resources";
-import { type Handlers, invalidArgument } from "@slipway/service";
+import type { Handlers } from "@slipway/service";
 import { checkedRef } from "../../rollouts/api/requests.ts";
 import type { AnalysisContext } from "../../service/context.ts";
 import { runStarter } from "./start.ts";

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { StartRunRequest } from "@slipway/api/analysis-runs";
+import { failedPrecondition } from "@slipway/api/errors";
 import { ApiError, collectionPath, isAlreadyExists, isPathSegment } from "@slipway/kube";
 import {
   AnalysisRun,
@@ -9,7 +10,6 @@ import {
   ClusterAnalysisTemplate,
   INSTANCE_ID_LABEL,
 } from "@slipway/resources";
-import { failedPrecondition } from "@slipway/service";
 import type { AnalysisContext } from "../../service/context.ts";
 import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/index.ts";
 

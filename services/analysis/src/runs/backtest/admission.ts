@@ -1,8 +1,9 @@
 // A backtest reads Secrets as a run would, but stores no run. A dry run shows that run to admission and to the audit
 // log. It is sent with the caller's own token, so this service needs no right to impersonate anybody.
+import { failedPrecondition } from "@slipway/api/errors";
 import { ApiError, collectionPath, type Credentials, KubeClient, PooledTransport } from "@slipway/kube";
 import { accountOf, AnalysisRun, type AnalysisRunSpec, apiVersionOf, type Kind } from "@slipway/resources";
-import { authorizationOf, type Call, failedPrecondition } from "@slipway/service";
+import { authorizationOf, type Call } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 export interface Admission {

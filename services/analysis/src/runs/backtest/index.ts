@@ -1,4 +1,5 @@
 import type { BacktestRequest, BacktestResponse } from "@slipway/api/analysis-run-queries";
+import { failedPrecondition, invalidArgument } from "@slipway/api/errors";
 import { isPathSegment } from "@slipway/kube";
 import {
   AnalysisRun,
@@ -8,7 +9,7 @@ import {
   type Metric,
 } from "@slipway/resources";
 import { analysisTemplateSpec } from "@slipway/resources/analysis";
-import { type Call, failedPrecondition, invalidArgument } from "@slipway/service";
+import type { Call } from "@slipway/service";
 import { checkedRef } from "../../rollouts/api/requests.ts";
 import type { AnalysisContext } from "../../service/context.ts";
 import { ArgumentError } from "../../templates/args.ts";

@@ -1,6 +1,6 @@
+import { causeSuffix, commandRemedy, type Explanation, siblingSubject } from "@slipway/api/explain";
 import type { Subject } from "@slipway/api/why";
 import type { Promotion } from "@slipway/resources";
-import { because, beside, type Explanation, remedy } from "@slipway/service";
 import { freightOf } from "../stages/queue.ts";
 import { isFinished } from "./phase.ts";
 
@@ -11,14 +11,14 @@ const APPROVAL_STEPS = ["git-wait-for-pr", "git-merge-pr"];
 export function explainPromotion(promotion: Promotion, applications: readonly Subject[]): Explanation {
   const { metadata, spec, status = {} } = promotion;
   const { phase = "Pending", message, stepExecutionMetadata: runs = [] } = status;
-  const abort = remedy(promotion, ["slipway", "promotion", "abort", metadata.name], "give it up");
+  const abort = commandRemedy(promotion, ["slipway", "promotion", "abort", metadata.name], "give it up");
   if (phase === "Succeeded") return { state: "Settled", message: "has succeeded" };
   if (phase === "Pending")
     return {
       state: "Waiting",
       message: "is waiting for its turn",
       remedies: [abort],
-      next: [beside(promotion, "Stage", spec.stage)],
+      next: [siblingSubject(promotion, "Stage", spec.stage)],
     };
 
   const index = runs.findIndex((run) =>
@@ -28,7 +28,7 @@ export function explainPromotion(promotion: Promotion, applications: readonly Su
   );
   const uses = spec.steps?.[index]?.uses ?? "";
   const at = index < 0 ? "" : ` at step ${index + 1} of ${spec.steps?.length} (${uses})`;
-  const cause = because(runs[index]?.message || message);
+  const cause = causeSuffix(runs[index]?.message || message);
   const next = uses.startsWith("argocd-") && phase !== "Aborted" ? applications : [];
 
   if (isFinished(promotion)) {
@@ -36,7 +36,7 @@ export function explainPromotion(promotion: Promotion, applications: readonly Su
     return {
       state: "Stuck",
       message: `ended ${phase}${at}${cause}`,
-      remedies: [remedy(promotion, again, "promote it again")],
+      remedies: [commandRemedy(promotion, again, "promote it again")],
       next,
     };
   }

@@ -1,5 +1,5 @@
+import { causeSuffix, type Explanation } from "@slipway/api/explain";
 import { type Application, type ApplicationResource, keyOf, Rollout } from "@slipway/resources";
-import { because, type Explanation } from "@slipway/service";
 import { isBehindItsSync, isSyncing, outOfSync } from "../../clients/argo-cd/report.ts";
 
 export function explainApplication(application: Application): Explanation {
@@ -19,9 +19,9 @@ export function explainApplication(application: Application): Explanation {
   const error = conditions.find(({ type }) => type.endsWith("Error"));
   if (error) return { state: "Stuck", message: `has a ${error.type}: ${error.message}`, remedies };
   if (isSyncing(application))
-    return { state: "Moving", message: `is syncing${because(operation?.message)}`, next };
+    return { state: "Moving", message: `is syncing${causeSuffix(operation?.message)}`, next };
   if (operation?.phase === "Failed" || operation?.phase === "Error")
-    return { state: "Stuck", message: `failed to sync${because(operation.message)}`, remedies, next };
+    return { state: "Stuck", message: `failed to sync${causeSuffix(operation.message)}`, remedies, next };
   if (isBehindItsSync(application.status))
     return { state: "Moving", message: "has not been assessed since its last sync", next };
 
@@ -35,7 +35,7 @@ export function explainApplication(application: Application): Explanation {
   const culprit = unhealthy.find((each) => each.health?.status === state) ?? unhealthy[0];
   return {
     state: state === "Progressing" ? "Moving" : state === "Suspended" ? "Waiting" : "Stuck",
-    message: `is ${state}${because(culprit ? describe(culprit) : health?.message)}`,
+    message: `is ${state}${causeSuffix(culprit ? describe(culprit) : health?.message)}`,
     remedies: next.length > 0 ? [] : remedies,
     next,
   };

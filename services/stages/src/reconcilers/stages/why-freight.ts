@@ -1,6 +1,6 @@
 // Which Freight a Stage is to have next, and what keeps it.
+import { commandRemedy, type Explanation, siblingSubject } from "@slipway/api/explain";
 import { type Freight, type FreightRequest, isDeleting, type Stage, timestamp } from "@slipway/resources";
-import { beside, type Explanation, remedy } from "@slipway/service";
 import { originKey } from "../../model/freight-identity.ts";
 import { dueForPromotion } from "./auto-promotion.ts";
 import { availableFrom, entryFor, newestFirst, requestFor } from "./availability.ts";
@@ -25,7 +25,9 @@ export function awaitedFreight(observed: Observed, now: number): Awaited {
   if (soonest === undefined && missing !== undefined)
     return { state: "Stuck", message: `asks for Freight of the Warehouse ${missing}, which does not exist` };
   if (soonest === undefined) {
-    const next = stage.spec.requestedFreight.map(({ origin }) => beside(stage, origin.kind, origin.name));
+    const next = stage.spec.requestedFreight.map(({ origin }) =>
+      siblingSubject(stage, origin.kind, origin.name),
+    );
     return observed.freight.some(({ origin }) => requestFor(stage, origin))
       ? { state: "Settled", message: "has the newest Freight", next }
       : { state: "Waiting", message: "has no Freight to take yet", next };
@@ -44,7 +46,7 @@ export function awaitedFreight(observed: Observed, now: number): Awaited {
     };
   if (at <= now) return { ...available(freight, called, observed, now), due: called, wasTried };
   const upstream = request.sources.stages ?? [];
-  const approve = remedy(
+  const approve = commandRemedy(
     stage,
     ["slipway", "stage", "approve", stage.metadata.name, called],
     "waive its verification and soak upstream",
@@ -67,7 +69,7 @@ export function awaitedFreight(observed: Observed, now: number): Awaited {
     state: "Waiting",
     message: `waits for Freight ${called} to be verified in ${unverified.join(", ")}`,
     remedies: [approve],
-    next: unverified.map((name) => beside(stage, stage.kind, name)),
+    next: unverified.map((name) => siblingSubject(stage, stage.kind, name)),
   };
 }
 
@@ -84,7 +86,9 @@ function available(freight: Freight, called: string, observed: Observed, now: nu
   return {
     state: "Waiting",
     message: `waits for somebody to promote Freight ${called}, because ${why}`,
-    remedies: [remedy(stage, ["slipway", "stage", "promote", stage.metadata.name, called], "promote it")],
+    remedies: [
+      commandRemedy(stage, ["slipway", "stage", "promote", stage.metadata.name, called], "promote it"),
+    ],
   };
 }
 

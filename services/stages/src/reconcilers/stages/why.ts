@@ -1,6 +1,6 @@
 // What a Stage is waiting for: a pure function of what a pass would observe.
+import { causeSuffix, commandRemedy, type Explanation, siblingSubject } from "@slipway/api/explain";
 import type { Stage } from "@slipway/resources";
-import { because, beside, type Explanation, remedy } from "@slipway/service";
 import { isFinished } from "../promotions/phase.ts";
 import { type Blackout, blackoutOf } from "./blackout.ts";
 import { checkedApplications } from "./health.ts";
@@ -36,7 +36,7 @@ function explainError(observed: Observed): Explanation | undefined {
     ({ type, status }) => type === "Reconciling" && status === "True",
   );
   const error = blockingErrorOf(observed) ?? retrying;
-  const mend = remedy(stage, ["kubectl", "edit", "stage", stage.metadata.name], "mend it");
+  const mend = commandRemedy(stage, ["kubectl", "edit", "stage", stage.metadata.name], "mend it");
   return (
     error && {
       state: "Stuck",
@@ -49,9 +49,17 @@ function explainError(observed: Observed): Explanation | undefined {
 function explainProgress(stage: Stage): Explanation | undefined {
   const current = stage.status?.currentPromotion?.name;
   if (current)
-    return { state: "Moving", message: "is being promoted to", next: [beside(stage, "Promotion", current)] };
+    return {
+      state: "Moving",
+      message: "is being promoted to",
+      next: [siblingSubject(stage, "Promotion", current)],
+    };
   if (!isUnfinished(latestVerification(stage.status))) return undefined;
-  const stop = remedy(stage, ["slipway", "stage", "abort", stage.metadata.name], "stop the verification");
+  const stop = commandRemedy(
+    stage,
+    ["slipway", "stage", "abort", stage.metadata.name],
+    "stop the verification",
+  );
   return { state: "Moving", message: "is verifying its Freight", remedies: [stop], next: runOf(stage) };
 }
 
@@ -63,14 +71,14 @@ function lastPromotionError(stage: Stage): Explanation | undefined {
   if (last.status?.phase !== "Succeeded")
     return {
       state: "Stuck",
-      message: `was not promoted to: its last Promotion ended ${last.status?.phase}${because(last.status?.message)}`,
-      next: [beside(stage, "Promotion", last.name)],
+      message: `was not promoted to: its last Promotion ended ${last.status?.phase}${causeSuffix(last.status?.message)}`,
+      next: [siblingSubject(stage, "Promotion", last.name)],
     };
 
   if (health !== undefined && health.status !== "Healthy")
     return {
       state: health.status === "Unhealthy" ? "Stuck" : "Moving",
-      message: `is not healthy${because(health.issues?.join("; "))}`,
+      message: `is not healthy${causeSuffix(health.issues?.join("; "))}`,
       next: checkedApplications(last).map(({ namespace, name }) => ({
         kind: "Application",
         namespace,
@@ -83,8 +91,8 @@ function lastPromotionError(stage: Stage): Explanation | undefined {
   if (verified?.status === "True" || phase === undefined) return undefined;
   return {
     state: "Stuck",
-    message: `has Freight whose verification ended ${phase}${because(message)}`,
-    remedies: [remedy(stage, ["slipway", "stage", "reverify", name], "verify it again")],
+    message: `has Freight whose verification ended ${phase}${causeSuffix(message)}`,
+    remedies: [commandRemedy(stage, ["slipway", "stage", "reverify", name], "verify it again")],
     next: runOf(stage),
   };
 }
@@ -93,12 +101,12 @@ function held(stage: Stage, what: string, { reason, message }: Blackout): Explan
   const open = ["kubectl", "annotate", "stage", stage.metadata.name, `${WINDOWS_ANNOTATION}-`];
   const way =
     reason === "Frozen"
-      ? remedy(stage, ["slipway", "thaw"], "thaw the Project")
-      : remedy(stage, open, "remove the Stage's windows");
+      ? commandRemedy(stage, ["slipway", "thaw"], "thaw the Project")
+      : commandRemedy(stage, open, "remove the Stage's windows");
   return { state: "Waiting", message: `holds ${what}, because ${message}`, remedies: [way] };
 }
 
 function runOf(stage: Stage): NonNullable<Explanation["next"]> {
   const run = latestVerification(stage.status)?.analysisRun;
-  return run ? [beside(stage, "AnalysisRun", run.name)] : [];
+  return run ? [siblingSubject(stage, "AnalysisRun", run.name)] : [];
 }

@@ -15,7 +15,7 @@ export async function describeApp(
   signal: AbortSignal,
 ): Promise<App> {
   const unhandled = targets.flatMap((target) => {
-    const { handled, reason } = scope.verdictOn(target);
+    const { handled, reason } = scope.decisionFor(target);
     return handled ? [] : [`${target.metadata.name}: ${reason}`];
   });
   const fold = foldWeights(targets);

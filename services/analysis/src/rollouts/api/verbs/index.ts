@@ -1,8 +1,8 @@
 // Verbs as `perform` takes them. The CLI's fallback shares `aborting` and `undoing` with the service.
 import type { PromoteRolloutRequest } from "@slipway/api/analysis";
+import { invalidArgument } from "@slipway/api/errors";
 import type { Reader } from "@slipway/cluster";
 import { isControlledBy, Rollout } from "@slipway/resources";
-import { invalidArgument } from "@slipway/service";
 import { observeWorkloads } from "../../observe.ts";
 import type { Verb } from "./perform.ts";
 import { promote, promoteFully, skipStep } from "./promote.ts";

@@ -1,9 +1,10 @@
 import type { Outcome } from "@slipway/api/analysis";
+import type { Right } from "@slipway/api/rule";
 import { backoff, sleep } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
 import { isConflict } from "@slipway/kube";
 import { keyOf, type KubeObject, type Rollout } from "@slipway/resources";
-import type { Call, Host, Logger, Right } from "@slipway/service";
+import type { Call, Host, Logger } from "@slipway/service";
 import { readSubject, type Subject, unanswered } from "../subject.ts";
 import type { RolloutRef, Target } from "../requests.ts";
 import type { Decision } from "./decision.ts";

@@ -1,7 +1,7 @@
 // Checks that a verb acts on what its caller saw.
+import { failedPrecondition } from "@slipway/api/errors";
 import type { Reader } from "@slipway/cluster";
 import { isControlledBy } from "@slipway/resources";
-import { failedPrecondition } from "@slipway/service";
 import { observeWorkloads } from "../../observe.ts";
 import { findLatestSet, hashOf, revisionNumberOf } from "../../sets/revision.ts";
 import { stepsOf } from "../../spec.ts";

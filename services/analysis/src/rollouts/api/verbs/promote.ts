@@ -1,6 +1,6 @@
 // The verbs that move an update on: ending a pause, skipping a step, and promoting in full.
+import { failedPrecondition } from "@slipway/api/errors";
 import { freezeOf, type Rollout } from "@slipway/resources";
-import { failedPrecondition } from "@slipway/service";
 import { stepsOf } from "../../spec.ts";
 import { isPaused, isRetrying } from "../../update.ts";
 import {

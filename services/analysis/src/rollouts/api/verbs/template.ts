@@ -1,4 +1,6 @@
 // The verbs that change the pod template, wherever it is kept.
+import { failedPrecondition } from "@slipway/api/errors";
+import type { Right } from "@slipway/api/rule";
 import { mergePatch, sameJson } from "@slipway/kube";
 import {
   type Container,
@@ -10,7 +12,6 @@ import {
   type ReplicaSet,
   Rollout,
 } from "@slipway/resources";
-import { failedPrecondition, type Right } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { findLatestSet, originalTemplateOf, revisionNumberOf } from "../../sets/revision.ts";
 import { templateOf, workloadKindOf } from "../../workload.ts";

@@ -23,21 +23,19 @@ import {
   type Kind,
   Promotion,
   Rollout,
-  type ServiceName,
   Stage,
   TrafficTarget,
   Warehouse,
 } from "@slipway/resources";
-import type { Right } from "./authority.ts";
-import { explained, optional, refreshable, required, timelineKinds, watchable } from "./requests.ts";
-
-export type Requirement =
-  | { readonly allOf: readonly Right[]; readonly orService?: ServiceName }
-  | { readonly anyOf: readonly Right[] }
-  | { readonly services: readonly ServiceName[] };
-
-/** Throws for a request that does not name what the right would be about. */
-export type Rule<Request = unknown> = (request: Request) => Requirement;
+import {
+  explainedObject,
+  optional,
+  refreshableKind,
+  required,
+  timelineKinds,
+  watchableKind,
+} from "./requests.ts";
+import { onlyAuthentication, type Requirement, type Right, type Rule } from "./rule.ts";
 
 type RequestOf<Method> =
   Method extends Pick<MethodDefinition<infer Request, never>, "requestDeserialize"> ? Request : never;
@@ -86,11 +84,9 @@ const toReadTimeline: RulesOf<TimelineServiceService>["getTimeline"] = ({ filter
   return { anyOf: onEach("list", timelineKinds(namespace), inNamespaceOrAll(namespace)) };
 };
 const toExplain: RulesOf<ExplainServiceService>["explain"] = ({ subject }) => {
-  const { kind, ref } = explained(subject);
+  const { kind, ref } = explainedObject(subject);
   return needs("get", kind, ref);
 };
-
-export const onlyAuthentication: Rule = () => ({ allOf: [] });
 
 const PIPELINE: readonly Kind[] = [Warehouse, Freight, Stage];
 
@@ -131,7 +127,7 @@ const RIGHTS: Readonly<Record<string, Readonly<Record<string, Rule<never>>>>> = 
 
   "slipway.gateway.v1.ResourceService": {
     watchResources(request) {
-      const kind = watchable(request, PUBLISHED_KINDS);
+      const kind = watchableKind(request, PUBLISHED_KINDS);
       return needs("watch", kind, inNamespaceOrAll(kind.namespaced ? request.namespace : ""));
     },
   } satisfies RulesOf<ResourceServiceService>,
@@ -157,7 +153,7 @@ const RIGHTS: Readonly<Record<string, Readonly<Record<string, Rule<never>>>>> = 
     abortPromotion: (request) => needs("patch", Promotion, namedInProject(request)),
     abortVerification: (request) => needs("patch", Stage, stageOf(request)),
     reverify: (request) => needs("patch", Stage, stageOf(request)),
-    refresh: (request) => needs("patch", refreshable(request.kind), namedInProject(request)),
+    refresh: (request) => needs("patch", refreshableKind(request.kind), namedInProject(request)),
     findStagesByAnalysisRun: (request) => ({ ...toFindStages(request), orService: "analysis" }),
     findStagesByUpstreamStage: toFindStages,
     findStagesByWarehouse: toFindStages,

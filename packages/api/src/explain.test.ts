@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
-import { remedy } from "./explain.ts";
+import { commandRemedy } from "./explain.ts";
 
 test.each(["plain", "two words", "it's", "$(echo run); `echo run`", "a\nb", "*", ""])(
   "a shell takes %j in a remedy as one word",
   (word) => {
-    const { command } = remedy({ metadata: { namespace: "shop" } }, ["printf", "%s|", word], "");
+    const { command } = commandRemedy({ metadata: { namespace: "shop" } }, ["printf", "%s|", word], "");
     expect(execFileSync("sh", ["-c", command], { encoding: "utf8" })).toBe(`${word}|-n|shop|`);
   },
 );

@@ -1,26 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { RolloutServiceService } from "@slipway/api/analysis";
 import { Status } from "nice-grpc";
-import { pino } from "pino";
-import { Registry } from "prom-client";
-import { Authority } from "./authority.ts";
-import { Readiness } from "./health.ts";
 import { ruleFor } from "./rights.ts";
-import { GrpcServer } from "./server.ts";
-
-test.each(["add", "addForwarded"])("%s refuses a method that has no entry", (how) => {
-  const server = new GrpcServer({
-    authority: new Authority(undefined, "slipway-system"),
-    readiness: new Readiness(),
-    log: pino({ enabled: false }),
-    metrics: new Registry(),
-  });
-  const path = "/slipway.analysis.v1.RolloutService/DeleteRollout";
-  const service = { deleteRollout: { ...RolloutServiceService.getRollout, path } };
-  expect(() => server[how](service, { deleteRollout: async () => ({}) })).toThrow(
-    `${path} has no entry in the table of rights`,
-  );
-});
 
 const GET_ROLLOUT = "/slipway.analysis.v1.RolloutService/GetRollout";
 const STAGES = "/slipway.stages.v1.StageService";

@@ -11,7 +11,7 @@ import {
   Stage,
   Warehouse,
 } from "@slipway/resources";
-import { invalidArgument } from "./refusals.ts";
+import { invalidArgument } from "./errors.ts";
 
 const MAX_NAME_LENGTH = 253;
 const REFRESHABLE: readonly Kind[] = [Warehouse, Stage, Promotion];
@@ -33,13 +33,13 @@ export function optional(field: string, value: string): string {
   return value && required(field, value);
 }
 
-export function refreshable(asked: string): Kind {
+export function refreshableKind(asked: string): Kind {
   const kind = REFRESHABLE.find((each) => each.kind.toLowerCase() === asked.toLowerCase());
   if (kind === undefined) throw invalidArgument("kind must be Warehouse, Stage or Promotion");
   return kind;
 }
 
-export function watchable(asked: { group: string; kind: string }, kinds: readonly Kind[]): Kind {
+export function watchableKind(asked: { group: string; kind: string }, kinds: readonly Kind[]): Kind {
   const kind = kinds.find((each) => each.group === asked.group && each.kind === asked.kind);
   if (kind !== undefined) return kind;
   const known = kinds.map((each) => (each.group ? `${each.group}/${each.kind}` : each.kind)).join(", ");
@@ -58,7 +58,7 @@ export interface Explained {
   readonly ref: { readonly namespace: string; readonly name: string };
 }
 
-export function explained(subject: Subject | undefined): Explained {
+export function explainedObject(subject: Subject | undefined): Explained {
   const kind = subject && EXPLAINED.get(subject.kind);
   if (subject === undefined || kind === undefined)
     throw invalidArgument(`the kind must be one of ${[...EXPLAINED.keys()].join(", ")}`);

@@ -2,24 +2,27 @@ import type { Freeze, FrozenObject } from "@slipway/api/freeze";
 import { type KubeClient, unlessNotFound } from "@slipway/kube";
 import { freezeOf, FROZEN_ANNOTATION, type Kind, type KubeObject, namespaceOf } from "@slipway/resources";
 import type { Logger } from "pino";
-import type { History } from "../history.ts";
-import { invalidArgument } from "./refusals.ts";
-import type { Call } from "./server.ts";
+import { invalidArgument } from "./errors.ts";
 
-export interface Freezable<T extends KubeObject> {
+export interface FreezePorts<T extends KubeObject> {
   readonly kind: Kind<T>;
   readonly client: KubeClient;
   readonly log: Logger;
-  readonly history: Pick<History, "request">;
+  readonly history: { request(object: KubeObject, actor: string, message: string): void };
   readonly isOurs: (object: T) => boolean;
 }
 
-const AT_ONCE = 16;
+interface Call {
+  readonly caller: { readonly user: { readonly username: string } };
+  readonly signal: AbortSignal;
+}
+
+const CONCURRENT_PATCHES = 16;
 
 /** Marks or unmarks each object that matches. A call that fails halfway can simply be repeated. */
 export async function setFreeze<T extends KubeObject>(
   freeze: Freeze | undefined,
-  { kind, client, log, history, isOurs }: Freezable<T>,
+  { kind, client, log, history, isOurs }: FreezePorts<T>,
   { caller, signal }: Call,
 ): Promise<{ objects: FrozenObject[] }> {
   if (freeze === undefined) throw invalidArgument("say what to freeze");
@@ -47,7 +50,7 @@ export async function setFreeze<T extends KubeObject>(
       .list(kind, { namespace: namespace || undefined, labelSelector, signal })
       .catch(unlessNotFound)) ?? [];
   const objects: FrozenObject[] = [];
-  for (let from = 0; from < found.length; from += AT_ONCE)
-    objects.push(...(await Promise.all(found.slice(from, from + AT_ONCE).map(set))));
+  for (let from = 0; from < found.length; from += CONCURRENT_PATCHES)
+    objects.push(...(await Promise.all(found.slice(from, from + CONCURRENT_PATCHES).map(set))));
   return { objects };
 }

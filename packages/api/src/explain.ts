@@ -1,10 +1,9 @@
 // A service's part in `slipway why`.
 import type { ExplainServiceService, Finding, Remedy, Subject } from "@slipway/api/why";
 import type { Kind, KubeObject, Ref } from "@slipway/resources";
-import { ServerError, Status } from "nice-grpc";
-import { invalidArgument } from "./refusals.ts";
-import { explained } from "./requests.ts";
-import type { Handlers } from "./server.ts";
+import { ServerError, type ServiceImplementation, Status } from "nice-grpc";
+import { invalidArgument } from "./errors.ts";
+import { explainedObject } from "./requests.ts";
 
 /** Where one object stands. */
 export interface Explanation {
@@ -38,10 +37,10 @@ export function explainer<T extends KubeObject>(
 export function explainService(
   read: (kind: Kind, ref: Ref) => Promise<KubeObject | undefined>,
   explainers: readonly Explainer[],
-): Handlers<ExplainServiceService> {
+): ServiceImplementation<ExplainServiceService> {
   return {
     async explain(request) {
-      const { subject, kind, ref } = explained(request.subject);
+      const { subject, kind, ref } = explainedObject(request.subject);
       const found = explainers.find((each) => (each.as ?? each.kind.kind) === subject.kind);
       if (found === undefined)
         throw invalidArgument(`this service does not explain the kind "${subject.kind}"`);
@@ -58,12 +57,12 @@ export function explainService(
 }
 
 /** Something in the same namespace as the object. */
-export function beside({ metadata }: KubeObject, kind: string, name: string): Subject {
+export function siblingSubject({ metadata }: KubeObject, kind: string, name: string): Subject {
   return { kind, namespace: metadata.namespace ?? "", name };
 }
 
 /** A command to run in the object's namespace. Each word stays one word, whoever chose it. */
-export function remedy({ metadata }: KubeObject, words: readonly string[], effect: string): Remedy {
+export function commandRemedy({ metadata }: KubeObject, words: readonly string[], effect: string): Remedy {
   const all = [...words, ...(metadata.namespace ? ["-n", metadata.namespace] : [])];
   const quoted = all.map((word) =>
     /^[\w./=:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`,
@@ -72,7 +71,7 @@ export function remedy({ metadata }: KubeObject, words: readonly string[], effec
 }
 
 /** For a message that goes on with a cause, if there is one. */
-export function because(cause: string | undefined): string {
+export function causeSuffix(cause: string | undefined): string {
   return cause ? `: ${cause}` : "";
 }
 
@@ -85,8 +84,8 @@ export function heldByStaleBus(slipwayNamespace: string): Explanation {
   };
 }
 
-export function leftToAnother(reason: string): Explanation {
-  return { state: "Waiting", message: `is left to another controller${because(reason)}` };
+export function handledByAnother(reason: string): Explanation {
+  return { state: "Waiting", message: `is left to another controller${causeSuffix(reason)}` };
 }
 
 function findingsOf({

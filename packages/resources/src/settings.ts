@@ -1,0 +1,21 @@
+// Flags about the replaced tools that more than one service takes.
+import { z } from "zod";
+import { SHIPPER_NAMESPACE } from "./shipper/names.ts";
+
+/** For a service that reads Applications. */
+export const argoCdSettings = {
+  argocdKubeconfig: z
+    .string()
+    .min(1, "must not be empty")
+    .optional()
+    .describe("the kubeconfig of the cluster with Argo CD, if that is another"),
+};
+
+/** For a service that connects to Shipper's Clusters. */
+export const clusterSettings = {
+  clusterSecretNamespace: z
+    .string()
+    .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, "must be the name of a namespace")
+    .default(SHIPPER_NAMESPACE)
+    .describe("where the Secrets of Clusters are"),
+};
