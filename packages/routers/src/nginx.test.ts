@@ -17,7 +17,7 @@ const site = (name = "site", metadata = {}) =>
     metadata,
   );
 const weighing = (weight) => ({ [`${P}/canary`]: "true", [`${P}/canary-weight`]: String(weight) });
-const twin = (annotations, spec = {}, metadata = {}) =>
+const canaryIngress = (annotations, spec = {}, metadata = {}) =>
   stored(
     "Ingress",
     "web-site-canary",
@@ -27,43 +27,51 @@ const twin = (annotations, spec = {}, metadata = {}) =>
 const using = (settings = {}, more = {}) => ({ nginx: { stableIngress: "site", ...settings }, ...more });
 
 test.each([
-  ["creates the twin from the rules that use the stable Service", using(), [site()], [twin(weighing(30))]],
-  ["leaves a twin that is right", using(), [site(), twin(weighing(30))], []],
+  [
+    "creates the canary Ingress from the rules that use the stable Service",
+    using(),
+    [site()],
+    [canaryIngress(weighing(30))],
+  ],
+  ["leaves a canary Ingress that is right", using(), [site(), canaryIngress(weighing(30))], []],
   [
     "repairs the weight and the rules",
     using(),
-    [site(), twin(weighing(0), { rules: [], tls: [{}] })],
-    [twin(weighing(30))],
+    [site(), canaryIngress(weighing(0), { rules: [], tls: [{}] })],
+    [canaryIngress(weighing(30))],
   ],
   [
     "keeps what others added",
     using(),
-    [site(), twin({ ...weighing(30), "x/y": "1" }, { ingressClassName: "default" })],
+    [site(), canaryIngress({ ...weighing(30), "x/y": "1" }, { ingressClassName: "default" })],
     [],
   ],
   [
     "notes the annotations that it writes outside the prefix",
     using({ canaryIngressAnnotations: { "x/b": "1", "x/a": "1" } }),
     [site()],
-    [twin({ ...weighing(30), "x/a": "1", "x/b": "1", "slipway/managed-annotations": "x/a,x/b" })],
+    [canaryIngress({ ...weighing(30), "x/a": "1", "x/b": "1", "slipway/managed-annotations": "x/a,x/b" })],
   ],
   [
     "removes those, and no others, when they are no longer wanted",
     using(),
-    [site(), twin({ ...weighing(30), "x/a": "1", "x/y": "1", "slipway/managed-annotations": "x/a" })],
-    [twin({ ...weighing(30), "x/y": "1" })],
+    [
+      site(),
+      canaryIngress({ ...weighing(30), "x/a": "1", "x/y": "1", "slipway/managed-annotations": "x/a" }),
+    ],
+    [canaryIngress({ ...weighing(30), "x/y": "1" })],
   ],
   [
     "drops a setting that is no longer wanted",
     using(),
-    [site(), twin({ ...weighing(30), [`${P}/canary-by-header`]: "x" })],
-    [twin(weighing(30))],
+    [site(), canaryIngress({ ...weighing(30), [`${P}/canary-by-header`]: "x" })],
+    [canaryIngress(weighing(30))],
   ],
   [
     "copies the class, and no other annotation",
     using(),
     [site("site", { annotations: { "kubernetes.io/ingress.class": "edge", [`${P}/rewrite-target`]: "/" } })],
-    [twin({ ...weighing(30), "kubernetes.io/ingress.class": "edge" })],
+    [canaryIngress({ ...weighing(30), "kubernetes.io/ingress.class": "edge" })],
   ],
   [
     "verbatim annotations beat prefixed ones, and the weight beats both",
@@ -73,19 +81,19 @@ test.each([
       canaryIngressAnnotations: { "p/c": "2", "p/canary-weight": "99" },
     }),
     [site()],
-    [twin({ "p/a": "1", "p/b": "1", "p/c": "2", "p/canary": "true", "p/canary-weight": "30" })],
+    [canaryIngress({ "p/a": "1", "p/b": "1", "p/c": "2", "p/canary": "true", "p/canary-weight": "30" })],
   ],
   [
     "states a total",
     using({}, { maxTrafficWeight: 1000 }),
     [site()],
-    [twin({ ...weighing(30), [`${P}/canary-weight-total`]: "1000" })],
+    [canaryIngress({ ...weighing(30), [`${P}/canary-weight-total`]: "1000" })],
   ],
   [
     "visits every Ingress once, and cuts long names",
     { nginx: { stableIngresses: ["site", "x".repeat(253), "x".repeat(253)] } },
-    [site(), twin(weighing(30)), site("x".repeat(253))],
-    [twin(weighing(30), {}, { name: `web-${"x".repeat(242)}-canary` })],
+    [site(), canaryIngress(weighing(30)), site("x".repeat(253))],
+    [canaryIngress(weighing(30), {}, { name: `web-${"x".repeat(242)}-canary` })],
   ],
 ])("%s", async (_name, routing, objects, versions) => {
   expect(await settle(nginx, splitAt(30, routing), objects)).toEqual(versions);
@@ -98,8 +106,8 @@ test.each([
   [
     "controlled by different object",
     using(),
-    [site(), twin({}, {}, { ownerReferences: [{ ...owner, uid: "earlier" }] })],
+    [site(), canaryIngress({}, {}, { ownerReferences: [{ ...owner, uid: "earlier" }] })],
   ],
-])("refuses: %s", async (message, routing, objects) => {
+])("rejects: %s", async (message, routing, objects) => {
   await expect(settle(nginx, splitAt(30, routing), objects)).rejects.toThrow(message);
 });

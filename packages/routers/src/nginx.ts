@@ -16,7 +16,7 @@ import { entriesOf, type OneOrMany, requireEntries, requireObject } from "./shar
 
 const DEFAULT_PREFIX = "nginx.ingress.kubernetes.io";
 const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
-/** Lists the annotations outside the prefix that Slipway wrote, which it could not otherwise tell from another controller's. */
+/** Lists the annotations that Slipway wrote outside the prefix, to tell them from other controllers' annotations. */
 const MANAGED_ANNOTATIONS = "slipway/managed-annotations";
 const SUFFIX = "-canary";
 const MAX_NAME_LENGTH = 253;

@@ -15,7 +15,7 @@ import type {
 import type { z } from "zod";
 
 export interface Destination {
-  /** Empty where a router goes by subsets or pod labels. */
+  /** Empty if the router uses subsets or pod labels instead of Services. */
   readonly serviceName: string;
   readonly podTemplateHash: string;
   readonly weight: number;
@@ -59,7 +59,7 @@ export interface Pending {
 
 /** False if any result is false. Undefined if every result is undefined. */
 export function allVerified(results: readonly (boolean | undefined)[]): boolean | undefined {
-  return results.every((verdict) => verdict === undefined) ? undefined : !results.includes(false);
+  return results.every((result) => result === undefined) ? undefined : !results.includes(false);
 }
 
 /** An object that a router reads. Without a name, any of its kind in the namespace. */

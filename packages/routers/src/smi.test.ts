@@ -47,7 +47,7 @@ test.each([
   expect(planSmi(split, stored(change)).map(({ write }) => write.patch)).toEqual(patches);
 });
 
-test.each([[[]], [[{ ...owner, uid: "2" }]]])("refuses a TrafficSplit with the owners %j", (owners) => {
+test.each([[[]], [[{ ...owner, uid: "2" }]]])("rejects a TrafficSplit with the owners %j", (owners) => {
   expect(() => planSmi(split, stored({}, owners))).toThrow(
     '"web": this TrafficSplit is not owned by the Rollout',
   );

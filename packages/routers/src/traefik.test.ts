@@ -30,6 +30,6 @@ test.each([
   [undefined, '"web": TraefikService not found'],
   [{ spec: { mirroring: {} } }, 'no entry for Service "stable"'],
   [weighted([settled[0], namesake]), 'no entry for Service "canary"'],
-])("refuses %j", (found, message) => {
+])("rejects %j", (found, message) => {
   expect(() => planTraefik(split, found)).toThrow(message);
 });

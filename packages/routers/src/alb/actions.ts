@@ -38,7 +38,10 @@ export function forward(
   });
 }
 
-/** The same action with everything sent to the stable Service, which is listed last. An unparsable action is returned unchanged. */
+/**
+ * Rewrites an action to send everything to the stable Service, which is listed last. An action that cannot be parsed
+ * is returned unchanged.
+ */
 export function toStableOnly(action: string | undefined): string | undefined {
   const stable = forwarding.safeParse(parsedJson(action)).data?.ForwardConfig.TargetGroups.at(-1);
   return stable ? forward([{ serviceName: stable.ServiceName, weight: 100 }], stable.ServicePort) : action;

@@ -125,13 +125,13 @@ test.each([
   ["between 1 and 604800", at({}, { stickinessConfig: { enabled: true, durationSeconds: 0 } }), site()],
   ["between 1 and 65535", at({}, { servicePort: 0 }), site()],
   ["cannot be named like the weighted action", at({}, { rootService: "qa" }), site({}, ["qa"])],
-])("refuses: %s", async (message, split, ingress) => {
+])("rejects: %s", async (message, split, ingress) => {
   await expect(settle(alb, split, [ingress])).rejects.toThrow(message);
 });
 
 test("a release sends everything to stable, and leaves other Rollouts' annotations", () => {
-  const ledger = JSON.stringify({ api: ["k"], web: [ROOT, QA, QA_IF] });
-  const held = site({ ...routed, k: "theirs", [MANAGED_ANNOTATIONS]: ledger }, ["qa", "stable"]);
+  const managed = JSON.stringify({ api: ["k"], web: [ROOT, QA, QA_IF] });
+  const held = site({ ...routed, k: "theirs", [MANAGED_ANNOTATIONS]: managed }, ["qa", "stable"]);
   expect(written(albCleanup.release(held, "web"))).toEqual(
     site({ [ROOT]: action({ stable: 100 }), k: "theirs", [MANAGED_ANNOTATIONS]: '{"api":["k"]}' }),
   );

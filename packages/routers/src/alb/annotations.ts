@@ -33,12 +33,15 @@ export const albCleanup: CleanupRule<Ingress> = {
   },
 };
 
-/** Only a header route has conditions. */
+/** The names of the header routes among these annotation keys. Only a header route has a `conditions` annotation. */
 export function headerRoutesAmong(keys: readonly string[]): string[] {
   return keys.flatMap((key) => /\/conditions\.(.+)$/.exec(key)?.[1] ?? []);
 }
 
-/** Removes a header route's annotations. The weighted action stays, with all its weight on stable, because the user's own paths lead to it. */
+/**
+ * Removes a header route's annotations. The weighted action stays, with all its weight on stable, because the user's
+ * own paths lead to it.
+ */
 export function reverted({ metadata }: Ingress, keys: readonly string[]): Annotations {
   const isWeighted = (key: string): boolean =>
     key.includes("/actions.") && !keys.includes(key.replace("/actions.", "/conditions."));

@@ -1,5 +1,5 @@
-// What each Rollout has added to a route, kept in an annotation beside it. That is how an addition is found again once
-// the Rollout no longer asks for it, and how Rollouts that share a route agree on its label.
+// An annotation on a route records what each Rollout has added to it. It is used to remove an addition that the
+// Rollout no longer asks for, and to keep the in-progress label until the last Rollout on the route has finished.
 import { sameJson } from "@slipway/kube";
 import type { ObjectMeta, StringMap } from "@slipway/resources";
 import { z } from "zod";
@@ -16,7 +16,7 @@ const entry = z.object({
 
 export type Additions = z.infer<typeof entry>;
 
-/** By the Rollout's `namespace/name`. A Rollout at rest has no entry. */
+/** By the Rollout's `namespace/name`. A Rollout that is not in the middle of an update has no entry. */
 type AdditionsByRollout = Readonly<Record<string, Additions>>;
 
 export function additionsOf({ annotations }: ObjectMeta): AdditionsByRollout {

@@ -10,8 +10,8 @@ export interface ExperimentBackend {
 }
 
 /**
- * Tells one Rollout's backends from the rest. A name alone proves nothing: in a route of another namespace, a
- * reference that names no namespace is to that namespace's Service.
+ * Tells one Rollout's backends from the rest. Comparing names is not enough: a reference without a namespace means a
+ * Service in the route's namespace, which may not be the Rollout's.
  */
 export class Backends {
   readonly #split: Split;

@@ -1,6 +1,6 @@
 import type { Kind, KubeObject } from "@slipway/resources";
 
-/** Without a namespace it means the route's own. */
+/** `namespace` defaults to the route's. */
 export interface BackendRef {
   readonly group?: string;
   readonly kind?: string;
@@ -37,7 +37,7 @@ export interface HeaderMatch {
 
 export interface RouteMatch {
   readonly path?: PathMatch;
-  /** An object in a GRPCRoute. */
+  /** A string in an HTTPRoute, and an object in a GRPCRoute. */
   readonly method?: string | object;
   readonly headers?: readonly HeaderMatch[];
 }
@@ -71,7 +71,7 @@ export interface Gateway extends KubeObject {
 }
 
 export interface GatewayClass extends KubeObject {
-  /** Plain names before Gateway API 1.2. */
+  /** Before Gateway API 1.2, each feature is a string. */
   readonly status?: { readonly supportedFeatures?: readonly (string | { readonly name: string })[] };
 }
 

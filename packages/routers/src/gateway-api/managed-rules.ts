@@ -12,8 +12,9 @@ export interface ManagedRule extends RouteRule {
 }
 
 /**
- * The rules that this Rollout added, each with its name. They must also have the shape of one, so that a Rollout cannot
- * remove somebody's rule by listing its name. CRDs before Gateway API 1.4 drop names, so the annotation records them too.
+ * Finds the rules that this Rollout added. A rule must also look like a header or mirror rule, so that a Rollout
+ * cannot remove somebody else's rule by listing its name. CRDs before Gateway API 1.4 drop rule names, so an unnamed
+ * rule is recognised by the matches recorded in the annotation.
  */
 export function managedAmong(
   rules: readonly RouteRule[],
@@ -29,7 +30,7 @@ export function managedAmong(
   for (const rule of candidates)
     if (rule.name !== undefined && isKnown(rule.name)) managed.set(rule, { ...rule, name: rule.name });
 
-  // One rule for each record, from the end: the user may have a rule with the same matches.
+  // Each record matches one rule, searching from the end, because the user may have a rule with the same matches.
   for (const { name, matches } of recorded.toReversed()) {
     if (rules.some((rule) => rule.name === name)) continue;
     const rule = candidates.findLast(
@@ -50,7 +51,7 @@ function hasManagedShape(rule: RouteRule, backends: Backends): boolean {
   );
 }
 
-/** The user's rules with one more for each managed route and rule that holds both Services. */
+/** Adds to the user's rules one rule for each pair of a managed route and a rule that has both Services. */
 export function withManagedRules(
   rules: readonly RouteRule[],
   wanted: readonly ManagedRoute[],
@@ -62,9 +63,9 @@ export function withManagedRules(
   for (const managed of wanted) {
     const derived = rules.flatMap((source) => {
       const canary = backends.canaryIn(source);
-      const rivals = rules.flatMap((rule) => (rule === source ? [] : (rule.matches ?? [])));
+      const otherMatches = rules.flatMap((rule) => (rule === source ? [] : (rule.matches ?? [])));
       const bases = source.matches?.length ? source.matches : [anyRequest];
-      const matches = canary ? narrowed(bases, managed, rivals) : [];
+      const matches = canary ? narrowed(bases, managed, otherMatches) : [];
       return canary && matches.length > 0 ? [{ source, rule: derive(source, matches, canary, managed) }] : [];
     });
     for (const [index, { source, rule }] of derived.entries()) {
@@ -72,7 +73,7 @@ export function withManagedRules(
       if (result.some((other) => other.name === name))
         throw managedRouteError(managed, `the route has another rule named "${name}"`);
       const named = { ...rule, name };
-      // A mirror rule may match exactly what its source does, and a tie goes to the first.
+      // A mirror rule goes before its source. They may have the same matches, and the first rule wins a tie.
       result.splice("setMirrorRoute" in managed ? result.indexOf(source) : result.length, 0, named);
       added.push(named);
     }

@@ -6,7 +6,7 @@ import { type HeaderMatch, HTTPRoute, type PathMatch, type RouteMatch } from "./
 
 const ANY_PATH: PathMatch = { type: "PathPrefix", value: "/" };
 
-/** What a rule without matches stands for, as the API server would store it. Any other spelling would never settle. */
+/** The default match, exactly as the API server stores it. Any other form would be patched again on every pass. */
 export function anyRequest(kind: Kind): RouteMatch {
   return kind === HTTPRoute ? { path: ANY_PATH } : {};
 }
@@ -19,16 +19,16 @@ export function managedRouteError(managed: ManagedRoute, detail: string): Router
   return new RouterConfigError("managedRoutes", nameOf(managed), detail);
 }
 
-/** The requests that fit both one of `bases` and the step. `rivals` are the matches of the route's other rules. */
+/** The requests that fit both one of `bases` and the step. `otherMatches` belong to the route's other rules. */
 export function narrowed(
   bases: readonly RouteMatch[],
   managed: ManagedRoute,
-  rivals: readonly RouteMatch[],
+  otherMatches: readonly RouteMatch[],
 ): RouteMatch[] {
   return bases.flatMap((base) =>
     matchesOf(managed).flatMap((wanted) => {
       const match = intersection(base, wanted, managed);
-      return match && !rivals.some((rival) => isOvertaken(rival, base, match)) ? [match] : [];
+      return match && !otherMatches.some((other) => isOvertaken(other, base, match)) ? [match] : [];
     }),
   );
 }
@@ -51,7 +51,7 @@ function matchesOf(managed: ManagedRoute): RouteMatch[] {
 
 function headerMatch(name: string, { exact, prefix = "", regex }: TextMatch): HeaderMatch {
   if (exact !== undefined) return { type: "Exact", name, value: exact };
-  // Some gateways match the whole value, and some search in it. This suits both.
+  // Some gateways match the whole value, and some search in it. This pattern works in both.
   const value = regex ?? `^${prefix.replaceAll(/[\\.+*?()|[\]{}^$]/g, "\\$&")}.*`;
   return { type: "RegularExpression", name, value };
 }
@@ -95,7 +95,7 @@ function narrowerPath(base: PathMatch, wanted: PathMatch, managed: ManagedRoute)
   return undefined;
 }
 
-/** Whether every path that fits `inner` is known to fit `outer`. A prefix is of whole segments. */
+/** Whether every path that fits `inner` is known to fit `outer`. A prefix matches whole path segments. */
 function covers(outer: PathMatch, inner: PathMatch): boolean {
   if (sameJson(outer, inner) || sameJson(outer, ANY_PATH)) return true;
   return (
@@ -105,11 +105,14 @@ function covers(outer: PathMatch, inner: PathMatch): boolean {
   );
 }
 
-/** The longest path wins, so a narrower one would take requests from a rule that lies between it and its base. */
+/**
+ * Whether the narrowed match would take requests from `other`. The longest path wins, so that happens when the
+ * other's path lies between the base's and the narrowed one.
+ */
 function isOvertaken(
-  { path: rival }: RouteMatch,
+  { path: other }: RouteMatch,
   { path: base = ANY_PATH }: RouteMatch,
   { path = ANY_PATH }: RouteMatch,
 ): boolean {
-  return rival !== undefined && covers(rival, path) && !covers(rival, base);
+  return other !== undefined && covers(other, path) && !covers(other, base);
 }

@@ -64,7 +64,7 @@ async function experimentBackendOf(
   reader: Reader,
 ): Promise<ExperimentBackend> {
   const service = await reader.get(Service, { namespace, name });
-  // The Experiment has reported it, so this cache is behind.
+  // The Experiment's status names this Service, so it exists.
   if (service === undefined) throw new StaleCacheError(`Service "${name}" not found`);
   const { ports = [] } = service.spec;
   const port = (ports.find((each) => each.name === "http") ?? ports[0])?.port;

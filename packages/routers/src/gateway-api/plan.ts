@@ -94,7 +94,8 @@ function planOne(
     { labels, annotations },
     withEntry(metadata, rollout, isInProgress ? additions : undefined, label),
   );
-  // Their place among others' rules is not compared, or Rollouts that share a route would vie for its end for ever.
+  // The position of our rules among other rules is ignored. Otherwise two Rollouts that share a route would keep
+  // moving their rules to the end.
   const isSettled = sameJson(
     stored.flatMap((rule) => found.get(rule) ?? (backends.canaryIn(rule) ? rule : [])),
     rules.filter((rule) => added.some((each) => each === rule) || backends.canaryIn(rule)),
@@ -112,7 +113,7 @@ function planOne(
   };
 }
 
-/** A gateway may accept a filter that it lacks, and then fail every request. */
+/** A gateway may accept a filter that it does not implement, and then fail every request. */
 function requireFeatures(managed: ManagedRoute, { route, features }: ObservedRoute): void {
   if (!("setMirrorRoute" in managed)) return;
   const { percentage = 100 } = managed.setMirrorRoute;

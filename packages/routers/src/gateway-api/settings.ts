@@ -43,7 +43,7 @@ const schema = z.strictObject({
   inProgressLabelKey: text,
   inProgressLabelValue: text,
   disableInProgressLabel: z.boolean().nullish(),
-  // Where older versions of the plugin kept their state. There is none to keep.
+  // Older versions of the plugin kept their state in this ConfigMap. It is accepted and ignored.
   configMap: text,
 });
 
@@ -94,7 +94,7 @@ export function settingsOf(routing: TrafficRouting, rolloutNamespace: string): S
         key: settings.inProgressLabelKey || IN_PROGRESS_LABEL,
         value: settings.inProgressLabelValue || "in-progress",
       };
-  // Labels select policies, so a Rollout must not choose which ones somebody else's route has.
+  // Policies select routes by label, so a Rollout must not choose the labels of another namespace's route.
   if (namespace !== rolloutNamespace && label && label.key !== IN_PROGRESS_LABEL)
     throw settingError("inProgressLabelKey", label.key, "cannot be chosen for routes in another namespace");
   return { namespace, selections, label };

@@ -3,7 +3,7 @@ import { allVerified } from "../router.ts";
 import type { GatewayRoute, ParentRef } from "./kinds.ts";
 
 /**
- * Whether every gateway that reports on the route has taken it as it now is; undefined when none reports.
+ * Whether every gateway that reports on the route has accepted its current generation. Undefined if none reports.
  *
  * `needsBackends` is false while all requests go to stable. A canary without pods can leave the references
  * unresolved, and that must not keep an abort from finishing.
@@ -25,7 +25,7 @@ export function isAccepted(route: GatewayRoute, needsBackends: boolean): boolean
   return allVerified(results);
 }
 
-/** What the gateways say of a route that they have not accepted. */
+/** Why a route is not accepted, from its gateways' conditions. */
 export function rejectionMessage({ metadata, status }: GatewayRoute): string {
   const [rejection] = (status?.parents ?? []).flatMap(({ parentRef, conditions = [] }) =>
     conditions

@@ -7,7 +7,7 @@ import { settingsOf } from "./settings.ts";
 
 export interface RouteContext {
   readonly split: Split;
-  /** The VirtualService's, which need not be the Rollout's. */
+  /** The VirtualService's namespace, which may differ from the Rollout's. */
   readonly namespace: string;
   readonly rule: DestinationRule | undefined;
   /** The Services of `split.additional`. */
@@ -27,7 +27,7 @@ type Side = "stable" | "canary";
 export function isOwn(destination: IstioDestination, context: RouteContext): boolean {
   const { stable, canary, additional } = context.split;
   const names = [...[stable, canary, ...additional].map(({ serviceName }) => serviceName), ...context.added];
-  return isRuled(destination, context) || names.some((name) => isService(destination, name, context));
+  return isCoveredByRule(destination, context) || names.some((name) => isService(destination, name, context));
 }
 
 export function hasBothSides({ route = [] }: IstioRoute, context: RouteContext): boolean {
@@ -40,7 +40,7 @@ function backendsOf(side: Side, backends: readonly IstioBackend[], context: Rout
   const { serviceName } = context.split[side];
   const otherSubset = subsets?.[side === "stable" ? "canarySubsetName" : "stableSubsetName"];
   const bySubset = backends.filter(
-    ({ destination }) => destination.subset === subset && isRuled(destination, context),
+    ({ destination }) => destination.subset === subset && isCoveredByRule(destination, context),
   );
   const byHost = backends.filter(
     ({ destination }) =>
@@ -65,8 +65,8 @@ export function backendOf(
   );
 }
 
-/** Other destinations keep their weights, which come out of the stable side's first. */
-export function weighed(backends: readonly IstioBackend[], context: RouteContext): IstioBackend[] {
+/** Sets the weights. Other destinations keep theirs, and the stable side is the first to give up weight for them. */
+export function withWeights(backends: readonly IstioBackend[], context: RouteContext): IstioBackend[] {
   const { split, added } = context;
   const [stable, canary] = [backendOf("stable", backends, context), backendOf("canary", backends, context)];
   const wanted = split.additional.map(({ serviceName }) => serviceName);
@@ -99,7 +99,7 @@ export function weighed(backends: readonly IstioBackend[], context: RouteContext
   });
 }
 
-/** An experiment's Service exposes its containers' ports. Istio needs one named only if there are several. */
+/** An experiment's Service exposes its containers' ports. Istio needs a port number only if there are several. */
 function experimentBackend(name: string, canary: IstioDestination, context: RouteContext): IstioBackend {
   const ports = context.experiments.find(({ metadata }) => metadata.name === name)?.spec.ports ?? [];
   const chosen =
@@ -120,8 +120,11 @@ function isService({ host }: IstioDestination, name: string, { split, namespace 
   return service?.name === name && service.namespace === split.namespace;
 }
 
-/** Whether the Rollout's DestinationRule governs a destination. Its author can put any host in it, even another's. */
-function isRuled({ host }: IstioDestination, { split, namespace, rule }: RouteContext): boolean {
+/**
+ * Whether the Rollout's DestinationRule applies to a destination. A rule can name any host, so in another namespace's
+ * VirtualService only hosts of the Rollout's namespace count.
+ */
+function isCoveredByRule({ host }: IstioDestination, { split, namespace, rule }: RouteContext): boolean {
   if (rule?.spec === undefined) return false;
   const [target, ruled] = [serviceAt(host, namespace), serviceAt(rule.spec.host, split.namespace)];
   if (namespace !== split.namespace && target?.namespace !== split.namespace) return false;

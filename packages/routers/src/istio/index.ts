@@ -16,7 +16,7 @@ import { schema, settingsOf, usesIstioSubsets } from "./settings.ts";
 import { RULE_FIELD, subsetCleanup, type Subsets, withSubsets } from "./subsets.ts";
 import { planVirtualService, type Selected, type Selection } from "./virtual-service.ts";
 
-/** The service may not read Secrets, so it cannot tell whether one has this label. */
+/** `traffic` may not read Secrets, so it cannot tell whether one has this label. */
 const OWN_CLUSTER_ONLY = " of this cluster (istio.argoproj.io/primary-cluster is not supported)";
 
 export const istio: Router = {

@@ -204,7 +204,7 @@ describe("in another namespace", () => {
     expect(spec.http[0].match).toEqual([{ uri: { prefix: covered } }]);
   });
 
-  test("a mirror of other paths is refused", async () => {
+  test("a mirror of other paths is rejected", async () => {
     await expect(
       settle(istio, splitAt(0, routing, mirroring({ regex: ".*" })), shared(ours)),
     ).rejects.toThrow("must stay within");
@@ -300,7 +300,7 @@ describe("subsets", () => {
       [rule()],
       'no destination for the canary subset "next"',
     ],
-  ])("refusal %#", async (split, objects, message) => {
+  ])("rejection %#", async (split, objects, message) => {
     await expect(settle(istio, split, [routed(0), ...objects])).rejects.toThrow(message);
   });
 });
@@ -329,7 +329,7 @@ test.each([
     { http: [primary(pair(0))] },
   ],
   ["need a weighted HTTP route", using(), { tcp: [{ route: pair(0) }] }],
-])("refuses: %s", async (message, routing, spec) => {
+])("rejects: %s", async (message, routing, spec) => {
   await expect(
     settle(istio, splitAt(0, routing, { managedRoutes: [header] }), [service(spec)]),
   ).rejects.toThrow(message);

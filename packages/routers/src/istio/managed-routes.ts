@@ -6,8 +6,8 @@ import { backendOf, isOwn, type RouteContext } from "./backends.ts";
 import type { IstioHttpMatch, IstioHttpRoute } from "./kinds.ts";
 
 /**
- * A name proves nothing where another Rollout uses it too, or in another namespace, where any Rollout could list the
- * name of somebody else's route.
+ * Whether a route is this Rollout's header or mirror route. The name is not enough if another Rollout uses it too, or
+ * if the VirtualService is in another namespace. Then the route must also lead to the Rollout's pods.
  */
 export function isManaged({ name, route = [], mirror }: IstioHttpRoute, context: RouteContext): boolean {
   if (name === undefined || !context.managedNames.includes(name)) return false;
@@ -32,7 +32,7 @@ export function withManagedRoutes(
       isWeighted: (route) => weighted.includes(route),
     });
   }
-  // Others' routes are here too, so a managed route may take only requests that the weighted one would have got.
+  // Other tenants' routes are here too, so a managed route may take only requests that the weighted one matches.
   return routes.flatMap((route) => {
     if (isManaged(route, context)) return [];
     if (!weighted.includes(route)) return [route];

@@ -57,7 +57,10 @@ export function withSubsets(split: Split, subsets: Subsets, routeChanges: readon
     : [...routeChanges, ...pin(split, subsets, sides)];
 }
 
-/** A subset without a hash serves every pod, such as a Deployment's that is being replaced. Narrowing it waits. */
+/**
+ * A subset without a hash selects every pod, including those of a Deployment that is being replaced. It gets the
+ * stable hash only once enough stable pods are ready.
+ */
 function stableHash({ stable, canary, replicas }: Split, { names, rule, readyStablePods }: Subsets): string {
   const needed = stable.podTemplateHash === canary.podTemplateHash ? replicas : Math.min(replicas, 1);
   const isPinned = hashOf(rule, names.stableSubsetName) !== "";

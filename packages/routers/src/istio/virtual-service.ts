@@ -4,7 +4,7 @@ import { keyOf, namespaceOf, type Service } from "@slipway/resources";
 import { type Change, RouterConfigError, type Split } from "../router.ts";
 import { annotationWith, managedItemsOf } from "../shared/managed-items.ts";
 import type { Named } from "../shared/settings.ts";
-import { hasBothSides, type RouteContext, weighed } from "./backends.ts";
+import { hasBothSides, type RouteContext, withWeights } from "./backends.ts";
 import { type DestinationRule, type IstioRoute, type IstioStreamRoute, VirtualService } from "./kinds.ts";
 import { isManaged, withManagedRoutes } from "./managed-routes.ts";
 import type { IstioRouting } from "./settings.ts";
@@ -25,7 +25,7 @@ export interface Related {
   readonly experiments: readonly Service[];
 }
 
-/** One Rollout's part of a byRollout. */
+/** One Rollout's entry in an annotation of managed items. */
 interface Entry {
   readonly held: readonly string[];
   readonly heldByOthers: readonly string[];
@@ -65,7 +65,7 @@ export function planVirtualService(
   };
 
   const chosen = new Set(selections.flatMap((selection) => select(spec, selection.value, context)));
-  const reweighed = <Route extends IstioRoute>(
+  const reweighted = <Route extends IstioRoute>(
     kind: string,
     list: readonly Route[] | undefined,
   ): Route[] | undefined =>
@@ -73,16 +73,16 @@ export function planVirtualService(
       if (!chosen.has(route)) return route;
       return {
         ...route,
-        route: weighed(route.route ?? [], { ...context, configError: errorIn(`${kind}[${index}] of `) }),
+        route: withWeights(route.route ?? [], { ...context, configError: errorIn(`${kind}[${index}] of `) }),
       };
     });
-  const http = reweighed("http", spec.http);
+  const http = reweighted("http", spec.http);
   const weighted = http?.filter((route, index) => route !== spec.http?.[index]) ?? [];
   const wanted = {
     ...spec,
     http: http && withManagedRoutes(http, weighted, context),
-    tls: reweighed("tls", spec.tls),
-    tcp: reweighed("tcp", spec.tcp),
+    tls: reweighted("tls", spec.tls),
+    tcp: reweighted("tcp", spec.tcp),
   };
 
   const differs = !sameJson(withoutZeros(spec), withoutZeros(wanted));
@@ -91,7 +91,7 @@ export function planVirtualService(
   );
   const annotations = {
     ...experiments.changeTo(split.additional.map(({ serviceName }) => serviceName)),
-    // A route that is listed needs no record to be found, so one that Argo Rollouts added costs no write.
+    // A route in `managedRoutes` is found without the annotation, so taking over from Argo Rollouts needs no write.
     ...((differs || routes.held.length > 0) && routes.changeTo(inPlace)),
   };
   const change = {

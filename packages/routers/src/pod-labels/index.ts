@@ -1,4 +1,4 @@
-// Weights on a plain Service: it selects a label, and that label is moved between warm pods.
+// Splits the traffic of a plain Service. The Service selects a label, which is moved between running pods.
 import type { Index, Reader } from "@slipway/cluster";
 import { isPodActive, keyOf, Pod, Service, TRAFFIC_LABEL, type TrafficRouting } from "@slipway/resources";
 import { z } from "zod";
@@ -42,7 +42,7 @@ function serviceNameIn({ plugins }: TrafficRouting): string | undefined {
   return settings.safeParse(plugins?.[POD_LABELS_PLUGIN]).data?.service;
 }
 
-/** The Rollout's live pods that the Service would select, were they enabled. */
+/** The Rollout's active pods that match the Service's selector, ignoring the traffic label. */
 async function podsBehind(service: Service, { namespace, owner }: Split, reader: Reader): Promise<Pod[]> {
   const { [TRAFFIC_LABEL]: _, ...matchLabels } = service.spec.selector ?? {};
   const pods = await reader.list(Pod, {

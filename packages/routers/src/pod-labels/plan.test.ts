@@ -77,7 +77,7 @@ test("the selector is asked for only once the stable pods are labelled", () => {
   expect(() => plan({ s: "SS" })).toThrow('add "shipper-traffic-status: enabled" to its selector');
 });
 
-test("a Service that is pinned to a revision is refused", () => {
+test("a Service that is pinned to a revision is rejected", () => {
   const backends = { service: service({ [POD_HASH_LABEL]: "s" }), ...fleet({}) };
   expect(() => planLabels(split(0), backends)).toThrow("must not select one revision");
 });

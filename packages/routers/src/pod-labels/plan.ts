@@ -9,7 +9,7 @@ export const SERVICE_FIELD = `plugins[${POD_LABELS_PLUGIN}].service`;
 
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 
-/** A set that shrinks deletes its cheapest pods, and those must be the spares. A pod that was never moved costs 0. */
+/** A ReplicaSet that scales down deletes the pods with the lowest cost, which must be the disabled ones. */
 const COSTS = { enabled: "1", disabled: "-1" };
 
 export interface Backends {
@@ -36,7 +36,7 @@ export function planLabels(split: Split, { service, pods, endpoints }: Backends)
     throw new RouterConfigError(SERVICE_FIELD, name, detail);
   }
 
-  // A pod that somebody has set aside with a third value cannot be called on, however warm it is.
+  // A pod whose traffic label has any other value was set aside by a user, and is left alone.
   const movable = pods.filter((pod) => isEnabled(pod) || isIdle(pod));
   const podTargets = podTargetsOf(split, movable);
   const { enable, disable } = relabel(podTargets, endpoints);
@@ -60,7 +60,7 @@ export function planLabels(split: Split, { service, pods, endpoints }: Backends)
   };
 }
 
-/** How many of `replicas` serving pods are the canary's: the nearest to its weight that leaves neither side out. */
+/** How many of the serving pods are the canary's: the count nearest to its weight that gives each side a pod. */
 export function canaryPods({ replicas, maxWeight, canary: { weight } }: Split): number {
   if (weight <= 0 || weight >= maxWeight) return weight <= 0 ? 0 : replicas;
   return Math.max(Math.min(Math.round((replicas * weight) / maxWeight), replicas - 1), 1);
@@ -74,7 +74,7 @@ function podTargetsOf(split: Split, pods: readonly Pod[]): PodTarget[] {
   const retired = pods.filter((pod) => ![stableHash, canaryHash].includes(hashOf(pod)));
 
   const onCanary = Math.min(canaryPods(split), canary.filter(isPodWarm).length);
-  // A single replica at a partial weight serves beside its canary.
+  // With one replica and a partial weight, one stable pod and one canary pod both serve.
   const onStable = Math.max(replicas - onCanary, Number(replicas > 0 && split.canary.weight < maxWeight));
   return [
     { pods: stable, target: onStable },

@@ -17,7 +17,7 @@ export function slicesOf(reader: Reader, service: Service): Promise<EndpointSlic
   });
 }
 
-/** Which pods a Service lists, and whether as ready. A pod can be listed in several slices, and once for each IP family. */
+/** A Service's pods and their readiness. A pod can be in several slices, and appears once for each IP family. */
 export class Endpoints {
   /** By UID, or by name where a slice gives none. */
   readonly #isReady = new Map<string, boolean>();
@@ -25,7 +25,7 @@ export class Endpoints {
   constructor(slices: readonly EndpointSlice[]) {
     for (const { targetRef, conditions } of slices.flatMap(({ endpoints }) => endpoints ?? [])) {
       const id = targetRef?.kind === "Pod" ? (targetRef.uid ?? targetRef.name) : undefined;
-      // A Service that publishes unready addresses calls a terminating pod ready too.
+      // With publishNotReadyAddresses, a terminating pod is listed as ready too.
       const isReady = conditions?.ready !== false && conditions?.terminating !== true;
       if (id !== undefined) this.#isReady.set(id, isReady || this.#isReady.get(id) === true);
     }

@@ -1,4 +1,4 @@
-// Which pods behind a Service to switch on and off, so that it never has fewer ready endpoints than it is to end with.
+// Chooses the pods to enable and disable, so that a Service never drops below its final number of ready endpoints.
 import { isPodWarm, type Pod, TRAFFIC_LABEL } from "@slipway/resources";
 import type { Endpoints } from "./endpoints.ts";
 
@@ -19,7 +19,7 @@ export function isEnabled({ metadata }: Pod): boolean {
   return metadata.labels?.[TRAFFIC_LABEL] === "enabled";
 }
 
-/** A pod whose label has any third value is somebody else's to move. */
+/** Disabled or unlabelled. A pod whose label has any other value is left alone. */
 export function isIdle({ metadata }: Pod): boolean {
   return (metadata.labels?.[TRAFFIC_LABEL] ?? "disabled") === "disabled";
 }
@@ -40,7 +40,7 @@ export function relabel(podTargets: readonly PodTarget[], endpoints: Endpoints):
   };
 }
 
-/** Pods that can serve come first, and among those the ones that already do. Names make every pass choose alike. */
+/** Prefers serving pods, then those that could serve. Names break ties, so that every pass chooses the same pods. */
 function choose({ pods, target }: PodTarget, isServing: (pod: Pod) => boolean): Pod[] {
   const rank = (pod: Pod): number => (isServing(pod) ? 0 : (isPodWarm(pod) ? 1 : 3) + Number(isIdle(pod)));
   return pods

@@ -21,7 +21,7 @@ export function managedItemsOf({ metadata }: KubeObject, annotation: string): Ma
   return data && new Map(Object.entries(data).map(([rollout, items]) => [rollout, items ?? []]));
 }
 
-/** The annotation's text with one rollout's entry replaced; undefined when no entry is left. */
+/** The annotation's text with one Rollout's entry replaced; undefined when no entry is left. */
 export function annotationWith(
   byRollout: ManagedItems,
   rollout: string,

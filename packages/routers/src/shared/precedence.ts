@@ -6,8 +6,8 @@ export interface Precedence<Rule> {
 }
 
 /**
- * Replaces the managed rules of a list with the wanted ones, in front. Where they already come before the weighted
- * rules they stay, or two Rollouts that share the list would take the front from each other for ever.
+ * Replaces a list's managed rules with the wanted ones, at the front. Rules that already come before the weighted
+ * ones stay in place. Otherwise two Rollouts that share the list would keep moving their rules to the front.
  */
 export function withInFront<Rule>(
   rules: readonly Rule[],

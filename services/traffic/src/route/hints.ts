@@ -19,7 +19,7 @@ import type { Manager } from "@slipway/service";
 
 const ANY = "*";
 
-/** What each Rollout's route is made of. Its pods are found by their revision. */
+/** Indexes a Rollout by the objects of its route. Pods are indexed by their template hash. */
 const byTarget: Index<Rollout> = (rollout) => {
   const [namespace, routing] = [namespaceOf(rollout), rollout.spec.strategy?.canary?.trafficRouting];
   const { stable, canary } = rollout.status?.canary?.weights ?? {};
@@ -50,7 +50,7 @@ export function publishHints({ cluster, bus }: Manager): void {
   cluster.onChange(EndpointSlice, ({ object }) => hint(Service, serviceKeyOf(object)));
   cluster.onChange(Pod, ({ before, after, object: { metadata } }) => {
     const { [TRAFFIC_LABEL]: traffic, [POD_HASH_LABEL]: name } = metadata.labels ?? {};
-    // An Istio subset is first narrowed to a revision when this cache, too, shows its pods ready.
+    // An Istio subset gets its first hash only when this service's cache shows the pods as ready.
     const becameReady = after !== undefined && isPodReady(after) && !(before && isPodReady(before));
     if ((traffic !== undefined || becameReady) && name !== undefined) hint(Pod, keyOf({ ...metadata, name }));
   });

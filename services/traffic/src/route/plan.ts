@@ -37,7 +37,7 @@ export async function planRoute(
   const routers = split ? await planRouters(split, reader) : [];
   const selectors = await Promise.all(services.map((wanted) => planSelector(wanted, rollout, reader)));
   return {
-    // Routers first: a route must have left a Service before that is pointed elsewhere.
+    // Routers go first, so that traffic has left a Service before its selector changes.
     changes: [...routers, ...selectors].flatMap(({ changes }) => changes),
     verified: allVerified(routers.map(({ changes, verified }) => changes.length === 0 && verified)),
     services: selectors.map(({ observed }) => observed),
@@ -52,7 +52,10 @@ export async function planRouters(split: Split, reader: Reader): Promise<RouterP
   }
 }
 
-/** A newer `analysis` may know a router that this service does not. Skipping it would report weights that were never set. */
+/**
+ * A newer `analysis` may know a router that this service does not. Skipping it would report weights that were never
+ * set.
+ */
 function requireSupported(routing: TrafficRouting): void {
   const unknown = routersIn(routing).find((named) => findRouter(named) === undefined);
   if (unknown) throw new RouterConfigError(unknown.field, unknown.name, "this router is not supported");
@@ -64,7 +67,7 @@ async function planSelector(
   reader: Reader,
 ): Promise<{ changes: Change[]; observed: ObservedService }> {
   const service = await reader.get(Service, { namespace: rollout.namespace, name });
-  // The caller has checked both, so one of the two caches is behind.
+  // `analysis` has checked both conditions, so a failure here means that its cache or ours is stale.
   if (service === undefined) throw new ServerError(Status.UNAVAILABLE, `Service "${name}" not found`);
   if ((managerOf(service) ?? rollout.name) !== rollout.name)
     throw new ServerError(Status.UNAVAILABLE, `Service "${name}" is managed by another Rollout`);

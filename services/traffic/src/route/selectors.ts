@@ -7,7 +7,7 @@ export function selectedHash({ spec }: Service): string {
   return spec.selector?.[POD_HASH_LABEL] ?? "";
 }
 
-/** The patch that has a Service select one revision; undefined when it does, or when no revision is asked for. */
+/** The patch that makes a Service select one revision. Undefined if it already does, or if `hash` is empty. */
 export function pin(service: Service, rollout: string, hash: string): MergePatch | undefined {
   if (hash === "" || (selectedHash(service) === hash && managerOf(service) === rollout)) return undefined;
   return {

@@ -75,8 +75,8 @@ test("clusters are sorted, and those that are not ready are named with their cau
 });
 
 test("an error in the specs leaves no old Ready standing", () => {
-  expect(statusOf(settled, { error: "twins" }, 0)).toMatchObject({
-    conditions: [{ status: "False", message: "twins" }, { status: "Unknown" }],
+  expect(statusOf(settled, { error: "duplicates" }, 0)).toMatchObject({
+    conditions: [{ status: "False", message: "duplicates" }, { status: "Unknown" }],
     clusters: [{ conditions: [{ status: "Unknown" }, { status: "Unknown" }] }],
   });
 });

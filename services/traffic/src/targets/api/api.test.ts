@@ -50,7 +50,7 @@ test.each<[Record<string, number>, string[], string]>([
   [{ z: 1 }, [], 'no TrafficTarget for release "z"; it has a, b, new'],
   [{ a: 1 }, ["c9"], 'no cluster "c9"; it has c1, c2'],
   [{ new: 1 }, [], "is in no cluster yet"],
-])("%j in %j is refused", (weights, clusters, message) => {
+])("%j in %j is rejected", (weights, clusters, message) => {
   expect(() => writesFor(weights, { clusters })).toThrow(message);
 });
 

@@ -11,7 +11,7 @@ import { describeApp } from "./shares.ts";
 const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const LABEL_VALUE = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 const PAGE_SIZE = { standard: 100, most: 500 };
-/** The controller writes a TrafficTarget's status in answer to each of our writes, and so races the next. */
+/** The reconciler writes a TrafficTarget's status after each spec change, which can conflict with the next change. */
 const MAX_CONFLICTS = 20;
 
 export function targetsApi(

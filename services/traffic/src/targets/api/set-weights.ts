@@ -21,11 +21,11 @@ export function nextEdit(targets: readonly TrafficTarget[], request: Request): E
   const fold = foldWeights(targets);
   if ("error" in fold) throw new ServerError(Status.FAILED_PRECONDITION, fold.error);
   const known = clustersOf(...targets);
-  const stray = request.clusters.find((name) => !known.includes(name));
-  if (stray !== undefined)
+  const unknown = request.clusters.find((name) => !known.includes(name));
+  if (unknown !== undefined)
     throw new ServerError(
       Status.NOT_FOUND,
-      `the app has no cluster "${stray}"; it has ${known.join(", ") || "none"}`,
+      `the app has no cluster "${unknown}"; it has ${known.join(", ") || "none"}`,
     );
 
   const asked = Object.entries(request.weights).map(([release, weight]) => {

@@ -1,9 +1,9 @@
-// Where one release stands in one cluster, and which of its pods to relabel to bring it to its weight.
+// Compares one release's ready pods in one cluster with its weight, and chooses the pods to relabel.
 import { isPodWarm, type Pod } from "@slipway/resources";
 import { byName, isEnabled, isIdle } from "@slipway/routers/pods";
 import { releaseOf, totalOf, type Weights } from "./weights.ts";
 
-/** One listing in the Service's endpoints. */
+/** One entry in the Service's endpoints. */
 export interface Address {
   readonly targetRef?: { readonly kind: string; readonly name: string } | undefined;
   readonly ready: boolean;
@@ -38,7 +38,7 @@ export interface Shift {
 export type Listing = ReadonlyMap<string, boolean>;
 
 const NO_MOVES: Moves = { enable: [], disable: [] };
-const NOWHERE: Shift = {
+const NOT_IN_CLUSTER: Shift = {
   ready: false,
   target: 0,
   achieved: 0,
@@ -50,7 +50,7 @@ const NOWHERE: Shift = {
 
 export function shift(release: string, weights: Weights, { cluster, pods, addresses }: Deployed): Shift {
   const releases = weights.get(cluster);
-  if (releases === undefined) return NOWHERE;
+  if (releases === undefined) return NOT_IN_CLUSTER;
 
   const [weight, total] = [releases.get(release) ?? 0, totalOf(releases)];
   const own = pods.filter((pod) => releaseOf(pod) === release);
@@ -79,20 +79,20 @@ export function listingOf(addresses: readonly Address[]): Listing {
   );
 }
 
-/** One way only. The fittest pods are enabled first and disabled last; among equals, names decide. */
+/** Either enables or disables, never both. The healthiest pods are enabled first and disabled last. */
 export function movesTowards(target: number, pods: readonly Pod[], listing: Listing): Moves {
-  const fitness = (pod: Pod): number =>
+  const health = (pod: Pod): number =>
     isPodWarm(pod) ? 1 + Number(listing.get(pod.metadata.name) === true) : 0;
   const enabled = pods.filter(isEnabled);
   if (enabled.length > target) {
-    const leastFitFirst = enabled.toSorted((a, b) => fitness(a) - fitness(b) || byName(a, b));
-    return { enable: [], disable: leastFitFirst.slice(0, enabled.length - target) };
+    const leastHealthyFirst = enabled.toSorted((a, b) => health(a) - health(b) || byName(a, b));
+    return { enable: [], disable: leastHealthyFirst.slice(0, enabled.length - target) };
   }
-  const fittestFirst = pods.filter(isIdle).toSorted((a, b) => fitness(b) - fitness(a) || byName(a, b));
-  return { enable: fittestFirst.slice(0, target - enabled.length), disable: [] };
+  const healthiestFirst = pods.filter(isIdle).toSorted((a, b) => health(b) - health(a) || byName(a, b));
+  return { enable: healthiestFirst.slice(0, target - enabled.length), disable: [] };
 }
 
-// In integers, because with floats 20 pods at 55% come to 11.000000000000002, and so to 12.
+// These use integers. With floats, 55% of 20 pods is 11.000000000000002, which rounds up to 12.
 
 /** a·b/c rounded up; 0 when c is. */
 function roundedUp(a: number, b: number, c: number): number {

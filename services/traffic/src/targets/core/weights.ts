@@ -5,7 +5,7 @@ export type Weights = ReadonlyMap<string, ReadonlyMap<string, number>>;
 
 export type Fold = { readonly weights: Weights } | { readonly error: string };
 
-/** Folds the TrafficTargets of one app into one table. The first error, in the order given, fails it whole. */
+/** Merges one app's TrafficTargets into one table, or returns the error of the first invalid one. */
 export function foldWeights(targets: readonly TrafficTarget[]): Fold {
   const weights = new Map<string, Map<string, number>>();
   const targetNames = new Map<string, string>();
