@@ -1,4 +1,4 @@
-import { isAtDesiredCounts, limitsOf, nextSizes, type Situation } from "@slipway/analysis/arithmetic";
+import { isAtDesiredCounts, limitsOf, nextSizes, type SizingInput } from "@slipway/analysis/arithmetic";
 import { z } from "zod";
 
 const counts = z
@@ -20,7 +20,7 @@ const line = z.object({
 /** Runs one line of `canary-replicas.jsonl` through the production arithmetic. Throws if the line is malformed. */
 export function checkCanaryReplicas(vector: unknown): { actual: unknown; expected: unknown } {
   const { in: given, out } = line.parse(vector);
-  const situation: Situation = {
+  const input: SizingInput = {
     replicas: given.replicas,
     canary: given.canary,
     status: given.status,
@@ -28,12 +28,12 @@ export function checkCanaryReplicas(vector: unknown): { actual: unknown; expecte
     stable: given.stableRS ?? undefined,
     others: given.otherRSs,
   };
-  const { surge, unavailable } = limitsOf(situation.canary, situation.replicas);
+  const { surge, unavailable } = limitsOf(input.canary, input.replicas);
   const actual = {
-    ...nextSizes(situation),
+    ...nextSizes(input),
     maxSurge: surge,
     maxUnavailable: unavailable,
-    atDesired: isAtDesiredCounts(situation),
+    atDesired: isAtDesiredCounts(input),
   };
   return { actual, expected: out };
 }

@@ -5,12 +5,12 @@ import fc from "fast-check";
 import {
   equivalentTemplates,
   podTemplateHash,
-  podTemplateProblem,
+  podTemplateError,
 } from "../../services/analysis/src/pod-template/index.ts";
 import { podTemplate } from "@slipway/resources/layouts";
 import { marshal } from "../../services/analysis/src/pod-template/marshal.ts";
 import { corruptionsOf } from "../../services/analysis/src/pod-template/testing/arbitraries.ts";
-import { FAULTS } from "../../services/analysis/src/pod-template/testing/faults.ts";
+import { INVALID_TEMPLATES } from "../../services/analysis/src/pod-template/testing/invalid-templates.ts";
 import { SAMPLES } from "../../services/analysis/src/pod-template/testing/samples.ts";
 import { selector, template } from "../../services/analysis/src/pod-template/testing/templates.ts";
 import { describeWithSandbox, type Namespace, shared } from "../support/index.ts";
@@ -33,7 +33,7 @@ describeWithSandbox("pod templates, as the API server sees them", () => {
 
   test.concurrent.each(SAMPLES)("%s comes back equivalent", async (_name, sample) => {
     const stored = await store(sample);
-    expect(podTemplateProblem(stored, selector, "template")).toBeUndefined();
+    expect(podTemplateError(stored, selector, "template")).toBeUndefined();
     expect(equivalentTemplates(sample, stored)).toBe(true);
     // The API server writes with Go's encoder, so this checks field order and omissions against the real thing.
     expect(JSON.stringify(JSON.parse(marshal(podTemplate, stored, "literal")))).toBe(JSON.stringify(stored));
@@ -64,7 +64,7 @@ describeWithSandbox("pod templates, as the API server sees them", () => {
     expect((await store(given)).spec?.volumes).toEqual(spelt.spec?.volumes);
   });
 
-  test.concurrent.each(FAULTS)("a fault in %s is refused", async (_field, faulty) => {
+  test.concurrent.each(INVALID_TEMPLATES)("a fault in %s is refused", async (_field, faulty) => {
     expect(await store(faulty).catch(unlessRefused)).toBeUndefined();
   });
 
@@ -73,7 +73,7 @@ describeWithSandbox("pod templates, as the API server sees them", () => {
     const agrees = fc.asyncProperty(corruptions, async (given) => {
       const stored = await store(given).catch(unlessRefused);
       if (stored === undefined) return;
-      expect(podTemplateProblem(given, selector, "template")).toBeUndefined();
+      expect(podTemplateError(given, selector, "template")).toBeUndefined();
       const { metadata } = stored;
       const labels = { ...metadata?.labels, [POD_HASH_LABEL]: podTemplateHash(given as PodTemplateSpec) };
       expect(
@@ -91,7 +91,7 @@ describeWithSandbox("pod templates, as the API server sees them", () => {
     const stored = await store(
       template({}, field, { labels: { app: "web", [POD_HASH_LABEL]: podTemplateHash(given) } }),
     );
-    expect(podTemplateProblem(given, selector, "template")).toBeUndefined();
+    expect(podTemplateError(given, selector, "template")).toBeUndefined();
     expect(equivalentTemplates(given, stored)).toBe(true);
   });
 });

@@ -6,7 +6,7 @@ import {
   replaceConditions,
   timestamp,
 } from "@slipway/resources";
-import { BEST_PROGRESS, bestStatement, type Scores } from "../progress/best.ts";
+import { BEST_PROGRESS, bestCondition, type Scores } from "../progress/best.ts";
 
 type UndatedCondition = Omit<Condition, "lastUpdateTime" | "lastTransitionTime">;
 
@@ -32,7 +32,7 @@ export function progressConditions(
   now: number,
 ): Condition[] {
   const best = Object.fromEntries(bests.flatMap((scores) => Object.entries(scores)));
-  const bestProgress = bests.length > 0 ? [{ type: BEST_PROGRESS, ...bestStatement(best) }] : [];
+  const bestProgress = bests.length > 0 ? [{ type: BEST_PROGRESS, ...bestCondition(best) }] : [];
   return conditionsOf(experiment, [progressing(experiment, phase), ...bestProgress], now);
 }
 

@@ -6,20 +6,20 @@ import {
   formatSelector,
   POD_HASH_LABEL,
 } from "@slipway/resources";
-import { podTemplateProblem, type Problem } from "../pod-template/index.ts";
+import { podTemplateError, type ValidationError } from "../pod-template/index.ts";
 import { servicePorts } from "./children.ts";
 import { progressDeadlineSeconds } from "./timing.ts";
 
 /** The first error in the Experiment's spec, if any. */
 export function validationError({ metadata, spec }: Experiment): string | undefined {
-  const [error] = specProblems(spec);
+  const [error] = specErrors(spec);
   if (error === undefined) return undefined;
   const { field, value, detail } = error;
   const type = value === undefined ? "Required value" : `Invalid value: ${JSON.stringify(value)}`;
   return `The Experiment "${metadata.name}" is invalid: ${field}: ${type}: ${detail}`;
 }
 
-export function* specProblems(spec: ExperimentSpec): Generator<Problem> {
+export function* specErrors(spec: ExperimentSpec): Generator<ValidationError> {
   const { templates, analyses = [], duration } = spec;
   if (templates.length === 0) yield { field: "spec.templates", detail: "must list at least one template" };
   if (duration && (tryParseDuration(duration) ?? -1) < 0)
@@ -44,7 +44,7 @@ function* templateProblems(
   template: ExperimentTemplate,
   spec: ExperimentSpec,
   path: string,
-): Generator<Problem> {
+): Generator<ValidationError> {
   const { selector, minReadySeconds = 0, service } = template;
   yield* negative(template.replicas, `${path}.replicas`);
   yield* negative(minReadySeconds, `${path}.minReadySeconds`);
@@ -58,13 +58,16 @@ function* templateProblems(
 
   // A selector copied from a Rollout's ReplicaSet has that set's hash, which the Experiment replaces.
   const { [POD_HASH_LABEL]: _hash, ...matchLabels } = selector.matchLabels ?? {};
-  const malformed = podTemplateProblem(template.template, { ...selector, matchLabels }, `${path}.template`);
+  const malformed = podTemplateError(template.template, { ...selector, matchLabels }, `${path}.template`);
   if (malformed !== undefined) yield malformed;
   else if (service !== undefined && servicePorts(template.template).length === 0)
     yield { field: `${path}.service`, value: service, detail: "needs a container that declares a port" };
 }
 
-function* nameProblems(items: readonly { readonly name: string }[], path: string): Generator<Problem> {
+function* nameProblems(
+  items: readonly { readonly name: string }[],
+  path: string,
+): Generator<ValidationError> {
   const taken = new Set<string>();
   for (const [index, { name }] of items.entries()) {
     const field = `${path}[${index}].name`;
@@ -74,6 +77,6 @@ function* nameProblems(items: readonly { readonly name: string }[], path: string
   }
 }
 
-function* negative(value: number | undefined, field: string): Generator<Problem> {
+function* negative(value: number | undefined, field: string): Generator<ValidationError> {
   if (value !== undefined && value < 0) yield { field, value, detail: "must not be negative" };
 }

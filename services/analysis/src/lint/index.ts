@@ -17,16 +17,16 @@ import {
   Stage,
   type TemplateRef,
 } from "@slipway/resources";
-import { specProblems as experimentProblems } from "../experiments/validation.ts";
-import { podShapeProblems, type Problem } from "../pod-template/index.ts";
-import { specProblems, workloadProblems } from "../rollouts/validation/index.ts";
+import { specErrors as experimentProblems } from "../experiments/validation.ts";
+import { podShapeErrors, type ValidationError } from "../pod-template/index.ts";
+import { specErrors, workloadErrors } from "../rollouts/validation/index.ts";
 import {
-  analysisProblems,
-  serviceFault,
+  analysisErrors,
+  serviceError,
   serviceUsesOf,
   templateUsesOf,
 } from "../rollouts/validation/references.ts";
-import { strategyProblems } from "../rollouts/validation/strategy.ts";
+import { strategyErrors } from "../rollouts/validation/strategy.ts";
 import { withWorkload, workloadKindOf } from "../rollouts/workload.ts";
 import { type MergeRequest, mergeTemplates, TemplateError, type Templates } from "../templates/index.ts";
 import { metricFindings } from "./metrics.ts";
@@ -48,19 +48,19 @@ function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Fi
 
   const NAME = "spec.workloadRef.name";
   if (kind) yield* referenceFindings(NAME, kind, workloadRef?.name ?? "", related);
-  yield* errorsOf(workloadProblems({ rollout: given, workload }), (field) => field !== NAME);
-  if (workloadRef === undefined) yield* errorsOf(podShapeProblems(template, "spec.template"));
+  yield* errorsOf(workloadErrors({ rollout: given, workload }), (field) => field !== NAME);
+  if (workloadRef === undefined) yield* errorsOf(podShapeErrors(template, "spec.template"));
   const isTemplateUnknown = workloadRef !== undefined && workload === undefined;
   yield* errorsOf(
-    specProblems(rollout),
+    specErrors(rollout),
     (field) => !isTemplateUnknown || !/^spec\.(template|selector)/.test(field),
   );
-  yield* errorsOf(strategyProblems(rollout));
+  yield* errorsOf(strategyErrors(rollout));
 
   for (const { field, name } of serviceUsesOf(rollout)) {
     yield* referenceFindings(field, Service, name, related);
     const service = findRelated(related, Service, name);
-    const detail = service && serviceFault(name, rollout, [{ ...service, spec: { ...service.spec } }]);
+    const detail = service && serviceError(name, rollout, [{ ...service, spec: { ...service.spec } }]);
     if (detail) yield errorAt(field, detail);
   }
   for (const use of templateUsesOf(rollout)) {
@@ -71,7 +71,7 @@ function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Fi
         ref,
         related,
       );
-    if (allExist(refs, related)) yield* errorsOf(analysisProblems(use, rollout, templatesAmong(related)));
+    if (allExist(refs, related)) yield* errorsOf(analysisErrors(use, rollout, templatesAmong(related)));
   }
 }
 
@@ -142,8 +142,11 @@ function kindOf({ clusterScope }: TemplateRef): Kind<AnalysisTemplate> {
 }
 
 /** A reconciler stops at the first problem, so a later check may throw on what an earlier one found. */
-function errorsOf(problems: Iterable<Problem>, applies: (field: string) => boolean = () => true): Finding[] {
-  const found: Problem[] = [];
+function errorsOf(
+  problems: Iterable<ValidationError>,
+  applies: (field: string) => boolean = () => true,
+): Finding[] {
+  const found: ValidationError[] = [];
   try {
     for (const problem of problems) found.push(problem);
   } catch (error) {

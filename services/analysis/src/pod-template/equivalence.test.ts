@@ -12,8 +12,8 @@ const limits = (resources: object) => template({ resources: { limits: resources 
 const hashed = (hash: string, spec: object = {}, container: object = {}) =>
   template(container, spec, { labels: { app: "web", [POD_HASH_LABEL]: hash } });
 
-function expectVerdict(a: PodTemplateSpec, b: PodTemplateSpec, verdict: boolean): void {
-  expect([equivalentTemplates(a, b), equivalentTemplates(b, a)]).toEqual([verdict, verdict]);
+function expectEquivalent(a: PodTemplateSpec, b: PodTemplateSpec, expected: boolean): void {
+  expect([equivalentTemplates(a, b), equivalentTemplates(b, a)]).toEqual([expected, expected]);
 }
 
 test.each<Pair>([
@@ -62,7 +62,7 @@ test.each<Pair>([
     plain,
     inPod({ affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [] } } }),
   ],
-])("%s makes no difference", (_name, a, b) => expectVerdict(a, b, true));
+])("%s makes no difference", (_name, a, b) => expectEquivalent(a, b, true));
 
 test.each<Pair>([
   ["the image", plain, template({ image: "nginx:1.28" })],
@@ -85,7 +85,7 @@ test.each<Pair>([
     template({ ports: [{ containerPort: 80 }] }),
     template({ ports: [{ containerPort: 80, hostPort: 80 }] }),
   ],
-])("%s makes a difference", (_name, a, b) => expectVerdict(a, b, false));
+])("%s makes a difference", (_name, a, b) => expectEquivalent(a, b, false));
 
 describe.each([
   ["an unknown field", { quantum: true }],
@@ -98,7 +98,7 @@ describe.each([
     ["that the API server dropped after a collision", extended, hashed(podTemplateHash(extended, 1))],
     ["that the API server added", plain, hashed(podTemplateHash(plain), field)],
     ["that the API server kept", extended, hashed("foreign", field)],
-  ])("%s makes no difference", (_case, a, b) => expectVerdict(a, b, true));
+  ])("%s makes no difference", (_case, a, b) => expectEquivalent(a, b, true));
 
   test.each<Pair>([
     ["that the user added", extended, hashed(podTemplateHash(plain))],
@@ -108,9 +108,9 @@ describe.each([
       extended,
       hashed(podTemplateHash(extended), {}, { image: "other" }),
     ],
-  ])("%s makes a difference", (_case, a, b) => expectVerdict(a, b, false));
+  ])("%s makes a difference", (_case, a, b) => expectEquivalent(a, b, false));
 });
 
 test("a dropped field makes no difference under the hash of Argo Rollouts 1.8", () => {
-  expectVerdict(inPod({ hostUsers: false }), hashed("945696db7"), true);
+  expectEquivalent(inPod({ hostUsers: false }), hashed("945696db7"), true);
 });

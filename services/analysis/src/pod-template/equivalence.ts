@@ -4,16 +4,18 @@ import { podTemplate } from "@slipway/resources/layouts";
 import { marshal } from "./marshal.ts";
 import { memoize } from "./memoize.ts";
 
-const normalForm = memoize((template: PodTemplateSpec) => marshal(podTemplate, essence(template), "normal"));
+const normalForm = memoize((template: PodTemplateSpec) =>
+  marshal(podTemplate, normalized(template), "normal"),
+);
 const portableForm = memoize((template: PodTemplateSpec) =>
-  marshal(podTemplate, essence(template), "portable"),
+  marshal(podTemplate, normalized(template), "portable"),
 );
 
 /** Whether two templates make the same pods, however each was spelt and whether or not it has been stored. */
 export function equivalentTemplates(a: PodTemplateSpec, b: PodTemplateSpec): boolean {
   if (normalForm(a) === normalForm(b)) return true;
-  // A gated or unknown field on one side only is either the user's edit or the API server's doing.
-  // It is the server's if one template carries the hash of the other.
+  // A feature-gated or unknown field in only one template was either edited by the user or dropped by the API server.
+  // It was the server if one template carries the hash of the other.
   return portableForm(a) === portableForm(b) && (wasMadeFrom(a, b) || wasMadeFrom(b, a));
 }
 
@@ -21,13 +23,13 @@ function wasMadeFrom(stored: PodTemplateSpec, original: PodTemplateSpec): boolea
   return isHashOf(stored.metadata?.labels?.[POD_HASH_LABEL], original);
 }
 
-/** Settles what no single field's default can. */
-function essence({ metadata, spec, ...rest }: PodTemplateSpec): object {
+/** Applies the defaults that depend on more than one field. */
+function normalized({ metadata, spec, ...rest }: PodTemplateSpec): object {
   const { [POD_HASH_LABEL]: _hash, ...labels } = metadata?.labels ?? {};
-  return { ...rest, metadata: { ...metadata, labels }, spec: spec && essenceOfSpec(spec) };
+  return { ...rest, metadata: { ...metadata, labels }, spec: spec && normalizedSpec(spec) };
 }
 
-function essenceOfSpec({ serviceAccount, ...spec }: PodSpec): object {
+function normalizedSpec({ serviceAccount, ...spec }: PodSpec): object {
   return {
     ...spec,
     serviceAccountName: spec.serviceAccountName || serviceAccount,

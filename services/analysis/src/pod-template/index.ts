@@ -1,4 +1,4 @@
 export { equivalentTemplates } from "./equivalence.ts";
 export { podTemplateHash, stepsHash } from "./hash.ts";
-export type { Problem } from "./problem.ts";
-export { podShapeProblems, podTemplateProblem } from "./validation.ts";
+export type { ValidationError } from "./validation-error.ts";
+export { podShapeErrors, podTemplateError } from "./validation.ts";

@@ -1,26 +1,26 @@
 import { expect, test } from "@jest/globals";
 import type { PodTemplateSpec } from "@slipway/resources";
 import fc from "fast-check";
-import { equivalentTemplates, podTemplateHash, podTemplateProblem } from "./index.ts";
+import { equivalentTemplates, podTemplateHash, podTemplateError } from "./index.ts";
 import { corruptionsOf } from "./testing/arbitraries.ts";
-import { FAULTS } from "./testing/faults.ts";
+import { INVALID_TEMPLATES } from "./testing/invalid-templates.ts";
 import { SAMPLES } from "./testing/samples.ts";
 import { selector, template } from "./testing/templates.ts";
 
-const problemOf = (given: unknown) => podTemplateProblem(given, selector, "template");
+const errorOf = (given: unknown) => podTemplateError(given, selector, "template");
 
 test.each(SAMPLES)("accepts %s", (_name, sample) => {
-  expect(problemOf(sample)).toBeUndefined();
+  expect(errorOf(sample)).toBeUndefined();
 });
 
-test.each(FAULTS)("finds a fault in %s", (field, faulty) => {
-  expect(problemOf(faulty)?.field).toBe(`template.${field}`);
+test.each(INVALID_TEMPLATES)("finds an error in %s", (field, invalid) => {
+  expect(errorOf(invalid)?.field).toBe(`template.${field}`);
 });
 
 test("gives a value only for a field that has one", () => {
   const field = "template.spec.containers[0].image";
-  expect(problemOf(template({ image: null }))).toStrictEqual({ field, detail: "must be set" });
-  expect(problemOf(template({ image: 0 }))).toStrictEqual({ field, value: 0, detail: "must be a string" });
+  expect(errorOf(template({ image: null }))).toStrictEqual({ field, detail: "must be set" });
+  expect(errorOf(template({ image: 0 }))).toStrictEqual({ field, value: 0, detail: "must be a string" });
 });
 
 test.each([
@@ -32,7 +32,7 @@ test.each([
   ["Env", "env"],
   ["image_pull_policy", "imagePullPolicy"],
 ])("takes %s for a misspelling of %s", (typed, meant) => {
-  expect(problemOf(template({ [typed]: "x" }))).toEqual({
+  expect(errorOf(template({ [typed]: "x" }))).toEqual({
     field: `template.spec.containers[0].${typed}`,
     value: "x",
     detail: `unknown field; did you mean "${meant}"?`,
@@ -44,13 +44,13 @@ test("leaves other unknown fields to the API server", () => {
     { checkpointPolicy: "Never" },
     { workloadRef: { name: "batch" }, volumes: [{ name: "a", efs: {} }] },
   );
-  expect(problemOf(newer)).toBeUndefined();
+  expect(errorOf(newer)).toBeUndefined();
 });
 
 test("never throws, and lets nothing through that cannot be hashed and compared", () => {
   const corruptions = fc.oneof(...SAMPLES.map(([, sample]) => corruptionsOf(sample)));
   const safe = fc.property(corruptions, (corrupted) => {
-    if (problemOf(corrupted) !== undefined) return;
+    if (errorOf(corrupted) !== undefined) return;
     const accepted = corrupted as PodTemplateSpec;
     expect(podTemplateHash(accepted)).toMatch(/^[4-9bcdf]+$/);
     expect(equivalentTemplates(accepted, structuredClone(accepted))).toBe(true);

@@ -7,9 +7,9 @@ import {
   type StringMap,
 } from "@slipway/resources";
 import { MILLI, podTemplate } from "@slipway/resources/layouts";
-import type { Problem } from "./problem.ts";
+import type { ValidationError } from "./validation-error.ts";
 import { formatAmount, parseQuantity, roundUp } from "./quantity.ts";
-import { shapeProblems } from "./shape-problems.ts";
+import { shapeErrors } from "./shape-errors.ts";
 
 type Located<T> = readonly [field: string, item: T];
 
@@ -19,46 +19,46 @@ const LABEL_TEXT = /^[a-zA-Z0-9](?:[-\w.]{0,61}[a-zA-Z0-9])?$/;
 const LABEL_RULE = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
 const MAX_PORT = 65_535;
 
-/** A cached Rollout is checked on every pass, and walking its template is the dear part. */
+/** A cached Rollout is validated on every pass, and walking its template costs the most, so the result is memoized. */
 const wellShaped = new WeakSet<object>();
 
 /**
  * The first reason why a ReplicaSet could not be made from `template`, which may be anything at all.
  * It covers types and the common mistakes; the rarer ones are left to the API server.
  */
-export function podTemplateProblem(
+export function podTemplateError(
   template: unknown,
   selector: LabelSelector,
   path: string,
-): Problem | undefined {
+): ValidationError | undefined {
   if (!wellShaped.has(template as object)) {
-    const [malformed] = shapeProblems(podTemplate, template, path);
+    const [malformed] = shapeErrors(podTemplate, template, path);
     if (malformed !== undefined) return malformed;
     if (typeof template === "object" && template !== null) wellShaped.add(template);
   }
-  const [broken] = ruleProblems((template ?? {}) as PodTemplateSpec, selector, path);
+  const [broken] = ruleErrors((template ?? {}) as PodTemplateSpec, selector, path);
   return broken;
 }
 
-/** All that is misspelt or of the wrong type, where `podTemplateProblem` stops at the first. */
-export function podShapeProblems(template: unknown, path: string): Generator<Problem> {
-  return shapeProblems(podTemplate, template, path);
+/** Every misspelt field and wrong type. `podTemplateError` stops at the first error. */
+export function podShapeErrors(template: unknown, path: string): Generator<ValidationError> {
+  return shapeErrors(podTemplate, template, path);
 }
 
-function* ruleProblems(
+function* ruleErrors(
   { metadata, spec }: PodTemplateSpec,
   selector: LabelSelector,
   path: string,
-): Generator<Problem> {
+): Generator<ValidationError> {
   if (!spec?.containers?.length) {
     yield { field: `${path}.spec.containers`, detail: "must list at least one container" };
     return;
   }
-  yield* labelProblems(metadata?.labels ?? {}, selector, `${path}.metadata.labels`);
-  yield* specProblems(spec, `${path}.spec`);
+  yield* labelErrors(metadata?.labels ?? {}, selector, `${path}.metadata.labels`);
+  yield* specErrors(spec, `${path}.spec`);
 }
 
-function* labelProblems(given: StringMap, selector: LabelSelector, field: string): Generator<Problem> {
+function* labelErrors(given: StringMap, selector: LabelSelector, field: string): Generator<ValidationError> {
   const labels = Object.fromEntries(Object.entries(given).map(([key, value]) => [key, value ?? ""]));
   for (const [key, value] of Object.entries(labels)) {
     if (!isLabelKey(key))
@@ -75,7 +75,7 @@ function isLabelKey(key: string): boolean {
   return LABEL_TEXT.test(key.slice(slash + 1)) && (slash === -1 || DNS_SUBDOMAIN.test(key.slice(0, slash)));
 }
 
-function* specProblems(spec: PodSpec, path: string): Generator<Problem> {
+function* specErrors(spec: PodSpec, path: string): Generator<ValidationError> {
   const { restartPolicy, activeDeadlineSeconds, ephemeralContainers } = spec;
   const volumes = located(spec.volumes, `${path}.volumes`);
   const containers = [
@@ -84,9 +84,9 @@ function* specProblems(spec: PodSpec, path: string): Generator<Problem> {
   ];
   const volumeNames = new Set(volumes.map(([, { name }]) => name));
 
-  yield* nameProblems(volumes);
-  yield* nameProblems(containers);
-  for (const [field, container] of containers) yield* containerProblems(container, volumeNames, field);
+  yield* nameErrors(volumes);
+  yield* nameErrors(containers);
+  for (const [field, container] of containers) yield* containerErrors(container, volumeNames, field);
 
   if (restartPolicy && restartPolicy !== "Always")
     yield { field: `${path}.restartPolicy`, value: restartPolicy, detail: 'must be "Always"' };
@@ -97,7 +97,7 @@ function* specProblems(spec: PodSpec, path: string): Generator<Problem> {
     yield { field: `${path}.ephemeralContainers`, value: ephemeralContainers, detail: forbidden };
 }
 
-function* nameProblems(items: readonly Located<{ readonly name: string }>[]): Generator<Problem> {
+function* nameErrors(items: readonly Located<{ readonly name: string }>[]): Generator<ValidationError> {
   const taken = new Set<string>();
   for (const [path, { name }] of items) {
     const at = { field: `${path}.name`, value: name };
@@ -111,11 +111,11 @@ function* nameProblems(items: readonly Located<{ readonly name: string }>[]): Ge
   }
 }
 
-function* containerProblems(
+function* containerErrors(
   container: Container,
   volumes: ReadonlySet<string>,
   path: string,
-): Generator<Problem> {
+): Generator<ValidationError> {
   if (!container.image) yield { field: `${path}.image`, detail: "must be set" };
 
   for (const [field, { containerPort }] of located(container.ports, `${path}.ports`)) {
@@ -142,7 +142,7 @@ function* containerProblems(
   }
 }
 
-/** NaN, which is neither above nor below anything, when there is no quantity. */
+/** NaN when there is no quantity, so that every comparison with it is false. */
 function storedAmount(value: unknown): number {
   const parsed = parseQuantity(value);
   return parsed === undefined ? NaN : Number(formatAmount(roundUp(parsed.amount, MILLI)));

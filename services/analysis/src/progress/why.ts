@@ -11,7 +11,7 @@ import {
 /** A container that waits for any other reason will not start by itself. */
 const STARTING = ["ContainerCreating", "PodInitializing"];
 /** A pod that merely is not ready counts as starting for this long. */
-const PATIENCE_MS = 120_000;
+const STARTUP_MS = 120_000;
 
 /** Why the first of these sets that is short of available pods is so. */
 export function shortageIn(
@@ -23,10 +23,10 @@ export function shortageIn(
   if (short === undefined) return undefined;
   const subject = siblingSubject(short, short.kind, short.metadata.name);
 
-  const refusal = short.status?.conditions?.find(
+  const rejection = short.status?.conditions?.find(
     ({ type, status }) => type === "ReplicaFailure" && status === "True",
   );
-  if (refusal) {
+  if (rejection) {
     const look = commandRemedy(
       short,
       ["kubectl", "describe", "replicaset", subject.name],
@@ -35,7 +35,7 @@ export function shortageIn(
     return {
       subject,
       state: "Stuck",
-      message: `cannot create pods${causeSuffix(refusal.message)}`,
+      message: `cannot create pods${causeSuffix(rejection.message)}`,
       remedies: [look],
     };
   }
@@ -52,17 +52,17 @@ export function shortageIn(
 
 function explainUnready(pod: Pod, now: number): NonNullable<Explanation["part"]> {
   const { name, creationTimestamp } = pod.metadata;
-  const fault = faultOf(pod);
+  const error = podErrorOf(pod);
   const unmet = pod.status?.conditions?.find(({ type }) => type === "Ready")?.message;
   return {
     subject: siblingSubject(pod, "Pod", name),
-    state: fault !== undefined || now - Date.parse(creationTimestamp) > PATIENCE_MS ? "Stuck" : "Moving",
-    message: `is not ready${causeSuffix(fault ?? unmet)}`,
+    state: error !== undefined || now - Date.parse(creationTimestamp) > STARTUP_MS ? "Stuck" : "Moving",
+    message: `is not ready${causeSuffix(error ?? unmet)}`,
     remedies: [commandRemedy(pod, ["kubectl", "describe", "pod", name], "see its probes and Events")],
   };
 }
 
-function faultOf({ status = {} }: Pod): string | undefined {
+function podErrorOf({ status = {} }: Pod): string | undefined {
   const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = status;
   const unscheduled = conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
   if (unscheduled) return `it cannot be scheduled${causeSuffix(unscheduled.message)}`;

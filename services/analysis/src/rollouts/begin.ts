@@ -53,7 +53,7 @@ export function begin({ rollout, latest, stable, rest, mayAdvance }: Start, now:
     !stored.stableRS ||
     hasLeftBlueGreen ||
     haveStepsChanged(rollout, currentStepHash);
-  const update = isNew ? afresh(found) : withoutSpentResume(atStep(found, stored.currentStepIndex ?? 0));
+  const update = isNew ? startOver(found) : withoutStaleResume(atStep(found, stored.currentStepIndex ?? 0));
   if (stable === undefined) {
     const shortcut = update.status.promoteFull ? "Full promotion requested" : undefined;
     return promoting({ ...unaborted(update), shortcut }, shortcut ?? "Initial deploy");
@@ -62,7 +62,7 @@ export function begin({ rollout, latest, stable, rest, mayAdvance }: Start, now:
     return withStatus(skippingSteps(unaborted(update), "Rollback to stable ReplicaSet"), {
       promoteFull: false,
     });
-  // Acting on an abort clears `promoteFull`. Until then it is not known which came last, and going back is the safer.
+  // Acting on an abort clears `promoteFull`. Until then the order of the two is unknown, and aborting is safer.
   const isAbortNew = isAborted(update) && stored.abortedAt === undefined;
   if (update.status.promoteFull && !isAbortNew) return taking("Full promotion requested", unaborted(update));
   if (isAborted(update)) return aborting(update);
@@ -72,8 +72,8 @@ export function begin({ rollout, latest, stable, rest, mayAdvance }: Start, now:
 }
 
 /**
- * Other controllers hashed the same steps differently. If the spec has not changed since the hash was written, the
- * steps have not either. But a pass that is cut short records the spec as observed without its hash.
+ * Other controllers hash the same steps differently, so a different hash counts only if the spec has changed since it
+ * was written. A blocked pass records the generation without the hash, so its spec counts as changed.
  */
 function haveStepsChanged({ metadata, status = {} }: Rollout, stepHash: string | undefined): boolean {
   const wasCutShort =
@@ -83,7 +83,7 @@ function haveStepsChanged({ metadata, status = {} }: Rollout, stepHash: string |
   return status.currentStepHash !== undefined && status.currentStepHash !== stepHash && !isSpecKnown;
 }
 
-function afresh(update: Update): Update {
+function startOver(update: Update): Update {
   const { rollout, latest, now, status } = update;
   const { weights, stablePingPong } = status.canary ?? {};
   const { activeSelector, previewSelector } = status.blueGreen ?? {};
@@ -105,8 +105,10 @@ function afresh(update: Update): Update {
   );
 }
 
-/** Skipping an inconclusive step leaves the mark of a resume, which must not end the pause that follows too. */
-function withoutSpentResume(update: Update): Update {
+/**
+ * Skipping an inconclusive step leaves `controllerPause` set. That reads as a resume, and must not end the next pause.
+ */
+function withoutStaleResume(update: Update): Update {
   const { currentStepAnalysisRunStatus, currentExperiment } = update.status.canary ?? {};
   const hasSkipped =
     currentStep(update)?.pause !== undefined && Boolean(currentStepAnalysisRunStatus ?? currentExperiment);
@@ -127,7 +129,7 @@ function skippingSteps(update: Update, why: string): Update {
   return moved ? withEvents(skipped, normal("SkipSteps", why)) : skipped;
 }
 
-/** Going back to a revision that was stable recently needs no second trial. */
+/** A rollback to a recently stable revision skips the steps and the analysis. */
 function fastRollback(update: Update): PromotionCause | undefined {
   const { rollout, latest, stable, others, now } = update;
   if (latest.stableAs === undefined || createdAt(latest) >= createdAt(stable)) return undefined;
@@ -136,7 +138,7 @@ function fastRollback(update: Update): PromotionCause | undefined {
     (other) => createdAt(other) > createdAt(latest) && createdAt(other) < createdAt(stable),
   );
   if (between.length < (rollout.spec.rollbackWindow?.revisions ?? 0)) return "Rollback within window";
-  // On a retry the deadline is that of the abort, and says nothing for the revision.
+  // On a retry, the scale-down deadline was set by the abort, so it does not show that the revision was stable.
   const isWarm = latest.deadline !== undefined && latest.deadline > now && !isRetrying(update);
   return blueGreenOf(rollout) && isWarm ? "Fast rollback" : undefined;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { FROZEN_ANNOTATION } from "@slipway/resources";
 import { analysis, blueGreen, canary, routed } from "./testing/manifests.ts";
-import { Promises } from "./testing/promises.ts";
+import { Invariants } from "./testing/invariants.ts";
 import { World } from "./testing/world.ts";
 
 const steps = [{ setWeight: 25 }, { pause: { duration: 10 } }, { setWeight: 75 }];
@@ -15,7 +15,7 @@ function setFrozen(world: World, why: string | null) {
 
 function frozenAtFirstPause(spec) {
   const world = World.healthy(spec);
-  Promises.checkedIn(world);
+  Invariants.checkedIn(world);
   return setFrozen(world.release("v2").settle(), "sale");
 }
 

@@ -13,7 +13,7 @@ const gated = [
   ["a blue-green update", blueGreen({ prePromotionAnalysis: analysis }, window)],
 ];
 
-const tried = (world, version, verdict) => world.release(version).settle().finishRuns(verdict).settle();
+const tried = (world, version, result) => world.release(version).settle().finishRuns(result).settle();
 const stableOf = (world) =>
   Object.keys(world.sizes()).find((each) => world.hash(each) === world.status.stableRS);
 const nameOf = (world, version) => world.set(version).metadata.name;

@@ -1,8 +1,8 @@
 // The plan for a template that has no ReplicaSet yet.
 import { create } from "@slipway/cluster/writes";
 import { ReplicaSet, REVISION_ANNOTATION } from "@slipway/resources";
-import { invalid } from "./held/hindrance.ts";
-import { hold } from "./held/plan.ts";
+import { invalid } from "./blocked/error.ts";
+import { planBlocked } from "./blocked/plan.ts";
 import { normal, type Observed, type Plan } from "./observed.ts";
 import { draftSet } from "./sets/create.ts";
 import { statusWrite } from "./status/write.ts";
@@ -16,12 +16,12 @@ export function createLatestSet(
 ): Plan {
   const draft = draftSet(rollout, sets);
   const { name, annotations } = draft.metadata;
-  const refusal = observed.rejections.find(
+  const rejection = observed.rejections.find(
     (each) => (each.reason === "taken" ? each.occupant.kind : each.kind) === ReplicaSet.kind,
   );
   const status = rollout.status ?? {};
 
-  switch (refusal?.reason) {
+  switch (rejection?.reason) {
     case undefined: {
       const event = normal(
         "NewReplicaSetCreated",
@@ -35,13 +35,13 @@ export function createLatestSet(
       };
     case "invalid": {
       // A ReplicaSet has its template and selector under the same paths as a Rollout.
-      const [cause] = refusal.causes;
-      const fault = cause?.field ? `${cause.field}: ${cause.message}` : `spec.template: ${refusal.message}`;
-      return hold(observed, invalid(fault), now);
+      const [cause] = rejection.causes;
+      const error = cause?.field ? `${cause.field}: ${cause.message}` : `spec.template: ${rejection.message}`;
+      return planBlocked(observed, invalid(error), now);
     }
     case "denied": {
-      const message = `Failed to create new replica set "${name}": ${refusal.message}`;
-      return hold(observed, { reason: "ReplicaSetCreateError", message, isPolled: true }, now);
+      const message = `Failed to create new replica set "${name}": ${rejection.message}`;
+      return planBlocked(observed, { reason: "ReplicaSetCreateError", message, isPolled: true }, now);
     }
   }
 }

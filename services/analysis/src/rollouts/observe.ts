@@ -43,7 +43,7 @@ export async function observe(
   const status = rollout.status ?? {};
   const runNames = Object.values(runsNamedIn(status)).map((run) => run?.name);
 
-  /** The status can name an object that the cache has not heard of yet. Only the API server may say that it is gone. */
+  /** The status can name an object that is not in the cache yet, so only the API server can show that it is gone. */
   async function ownedAndNamed<T extends KubeObject>(
     kind: Kind<T>,
     names: readonly (string | undefined)[],
@@ -123,7 +123,7 @@ export async function observeWorkloads(
       set.metadata.uid !== workload?.metadata.uid &&
       (isControlledBy(set, rollout) || belongsTo(set, rollout, selector)),
   );
-  // A set with no owner is listed without its template.
+  // The cache lists an orphaned set without its template, so each one is read in full.
   const whole = listed.map(async (set) =>
     isControlledBy(set, rollout) ? set : reader.get(ReplicaSet, set.metadata),
   );

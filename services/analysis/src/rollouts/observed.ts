@@ -18,19 +18,22 @@ import type { ReportedError } from "./errors.ts";
 
 export type Workload = Deployment | ReplicaSet | PodTemplate;
 
-/** Everything that one pass over a Rollout knows. */
+/** The inputs of one plan. */
 export interface Observed {
   readonly rollout: Rollout;
   /** The target of `workloadRef`. */
   readonly workload?: Workload | undefined;
-  /** The Rollout's own, and those without an owner that it is to adopt. */
+  /** The ReplicaSets that the Rollout controls, and the orphans that it will adopt. */
   readonly replicaSets: readonly ReplicaSet[];
   readonly pods: readonly Pod[];
-  /** Running pods of an earlier revision that belong to none of those sets. Sought only when the stable set is missing. */
+  /**
+   * Running pods of an earlier revision that belong to none of those sets. They are listed only if the stable set is
+   * missing.
+   */
   readonly strayPods: readonly Pod[];
   readonly runs: readonly AnalysisRun[];
   readonly experiments: readonly Experiment[];
-  /** Those that the Rollout names and that exist. */
+  /** The Services that the Rollout names, if they exist. */
   readonly services: readonly Service[];
   readonly templates: Templates;
   /** False while the bus is down or behind. The observations are live then, but nothing may advance. */
@@ -111,7 +114,7 @@ export function withLogs([first, ...rest]: readonly Effect[], logs: readonly str
   return first === undefined ? [] : [{ ...first, logs }, ...rest];
 }
 
-/** The pass cannot go on, for a reason that the Rollout's owner must hear. */
+/** An error in the Rollout's spec that is found only while planning. It is reported as InvalidSpec. */
 export class PlanError extends Error {
   override readonly name = "PlanError";
 }

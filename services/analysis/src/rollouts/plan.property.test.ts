@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { gateCheck } from "./testing/gate-check.ts";
 import { histories, disruptions, moves, disruptedHistories } from "./testing/histories.ts";
 import { analysis, blueGreen, canary, routed, services } from "./testing/manifests.ts";
-import { Promises } from "./testing/promises.ts";
+import { Invariants } from "./testing/invariants.ts";
 import { DrivenWorld } from "./testing/driven-world.ts";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 250);
@@ -110,11 +110,11 @@ test.each([
   ["canaries without a router", basicCanaries],
   ["canaries with a router", routedCanaries],
   ["blue-green updates", blueGreens],
-])("%s keep every promise through any history", async (_name, specs) => {
+])("%s keep every invariant through any history", async (_name, specs) => {
   await fc.assert(
     fc.asyncProperty(specs, replicas, histories, async (spec, count, history) => {
       const world = DrivenWorld.healthy({ ...spec, replicas: count });
-      Promises.checkedIn(world);
+      Invariants.checkedIn(world);
       world.release("v2");
       for (const [name, n] of history) await moves[name](world, n);
       await assertComesToRest(world);

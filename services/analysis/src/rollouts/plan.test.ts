@@ -2,7 +2,7 @@ import { describe, expect, test } from "@jest/globals";
 import { AnalysisRun, POD_HASH_LABEL, timestamp } from "@slipway/resources";
 import { plan } from "./plan.ts";
 import { blueGreen, canary, labels, podTemplate } from "./testing/manifests.ts";
-import { Promises } from "./testing/promises.ts";
+import { Invariants } from "./testing/invariants.ts";
 import { World } from "./testing/world.ts";
 
 const REVISION = "rollout.argoproj.io/revision";
@@ -120,9 +120,9 @@ describe("ReplicaSets", () => {
       "spec.template.spec.dnsPolicy",
     ],
     [{ reason: "denied", causes: [], message: "exceeded quota" }, "ReplicaSetCreateError", "exceeded quota"],
-  ])("the API server's refusal is reported: %j", (refusal, reason, text) => {
+  ])("the API server's rejection is reported: %j", (rejection, reason, text) => {
     const world = new World(canary());
-    world.pass(Infinity, [{ kind: "ReplicaSet", ...refusal }]);
+    world.pass(Infinity, [{ kind: "ReplicaSet", ...rejection }]);
     expect(world.status).toMatchObject({ conditions: [{ reason }], message: expect.stringContaining(text) });
   });
 
@@ -241,7 +241,7 @@ describe("a restart", () => {
       .release("v2")
       .settle()
       .wait(1);
-    Promises.checkedIn(world);
+    Invariants.checkedIn(world);
     world.edit({ restartAt: timestamp(world.now) }).pass();
     world.syncPods().resume();
 

@@ -1,4 +1,4 @@
-// One pass over a Rollout, as a pure function. Each part may end the pass early; the next starts from what is then true.
+// Plans one pass over a Rollout. Any stage may return early, and the next pass continues from the state it leaves.
 import { patch, type Rejection } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import {
@@ -11,13 +11,13 @@ import {
   Rollout,
   WORKLOAD_GENERATION_ANNOTATION,
 } from "@slipway/resources";
-import { type AnalysisOutcome, isAnalysisDeferred, reconcileAnalysis } from "./analysis/lifecycle.ts";
+import { type AnalysisResult, isAnalysisDeferred, reconcileAnalysis } from "./analysis/lifecycle.ts";
 import { begin, type Start } from "./begin.ts";
 import { reconcileExperiment } from "./canary/experiment.ts";
 import { ReportedError } from "./errors.ts";
-import { invalid } from "./held/hindrance.ts";
-import { holdWithoutStable } from "./held/lost-stable.ts";
-import { hold } from "./held/plan.ts";
+import { invalid } from "./blocked/error.ts";
+import { planWithoutStable } from "./blocked/lost-stable.ts";
+import { planBlocked } from "./blocked/plan.ts";
 import { createLatestSet } from "./new-set.ts";
 import {
   earliest,
@@ -45,7 +45,7 @@ import { validate } from "./validation/index.ts";
 import { trackWaivers } from "./waivers.ts";
 import { handOver } from "./workload.ts";
 
-/** The bus may be about to turn stale, and then no event would report that the pods have arrived. */
+/** If the bus turns stale, no event reports that pods have become ready, so a scaling Rollout is also polled. */
 const RECHECK_MS = { fresh: 5000, stale: 1000 };
 
 export function plan(observed: Observed, now: number): Plan {
@@ -71,14 +71,14 @@ function describe(rejection: Rejection): string {
 
 function planRollout(observed: Observed, now: number): Plan {
   if (isDeleting(observed.rollout)) return { effects: [] };
-  // The scale subresource cannot be read without it.
+  // The scale subresource cannot be read while `spec.replicas` is unset.
   if (observed.rollout.spec.replicas === undefined)
     return only(patch(Rollout, observed.rollout, { spec: { replicas: 1 } }));
 
-  const { rollout, problem } = validate(observed);
-  if (rollout === undefined) return annotate(observed) ?? hold(observed, invalid(problem), now);
+  const { rollout, error } = validate(observed);
+  if (rollout === undefined) return annotate(observed) ?? planBlocked(observed, invalid(error), now);
   if (observed.routeRejection !== undefined)
-    return hold(observed, invalid(observed.routeRejection.message), now);
+    return planBlocked(observed, invalid(observed.routeRejection.message), now);
 
   const claims = claimSets(observed.replicaSets, rollout, rollout.spec.selector);
   if (claims.length > 0) return { effects: claims, irreversible: true };
@@ -97,18 +97,19 @@ function planRollout(observed: Observed, now: number): Plan {
   const next =
     annotate(observed, latest.number) ??
     planFrom({ rollout, latest, stable, rest, mayAdvance }, observed, now);
-  // The cache may only have yet to hear of the stable set.
+  // A stable set that seems to be missing may only be missing from the cache.
   const isStableOnRecord = stable !== undefined && stable.hash === rollout.status?.stableRS;
   return isStableOnRecord || next.effects.length === 0 ? next : { ...next, irreversible: true };
 }
 
 function planFrom(start: Start, observed: Observed, now: number): Plan {
-  const held = start.stable === undefined ? holdWithoutStable(start, observed, now) : undefined;
-  if (held !== undefined) return held;
+  const blocked = start.stable === undefined ? planWithoutStable(start, observed, now) : undefined;
+  if (blocked !== undefined) return blocked;
   try {
     return planUpdate(trackWaivers(begin(start, now), observed), observed);
   } catch (error) {
-    if (error instanceof PlanError) return hold(observed, invalid(`spec.strategy: ${error.message}`), now);
+    if (error instanceof PlanError)
+      return planBlocked(observed, invalid(`spec.strategy: ${error.message}`), now);
     throw error;
   }
 }
@@ -118,10 +119,10 @@ function planUpdate(begun: Update, observed: Observed): Plan {
   const strategy = strategyFor(begun.rollout, observed);
   const report = hasFailed(route) ? undefined : route;
 
-  // An abort is stored before anything is done about it, so that no crash can leave it half made and forgotten.
-  // So is a verdict that was never recorded, which would otherwise leave no trace of why the update went on.
+  // An abort is stored before it is routed or scaled, so that a crash cannot leave it half done and forgotten. An
+  // unrecorded run's result is stored first too, so that the status shows why the update went on.
   const preview = gates(begun, observed, false);
-  if (preview.update.abortCause !== undefined || preview.hasUnrecordedVerdict) {
+  if (preview.update.abortCause !== undefined || preview.hasUnrecordedResult) {
     const { status, events } = summarize(preview.update, workload, []);
     return { effects: statusWrite(observed.rollout, status, events) };
   }
@@ -150,7 +151,7 @@ function planUpdate(begun: Update, observed: Observed): Plan {
     ...statusWrite(observed.rollout, summary.status, summary.events),
     ...(restarting.evictions.length === 0 ? podWrites(gated.update) : []),
     ...handOver(summary, workload),
-    // Last, because one that is refused for good must hold nothing else up.
+    // Evictions go last, so that one which is always rejected delays no other write.
     ...restarting.evictions,
   ];
   const recheckAt = isInMotion(begun)
@@ -165,8 +166,8 @@ function planUpdate(begun: Update, observed: Observed): Plan {
   };
 }
 
-/** Experiments and analysis: what starts and stops, and what their verdicts do to the update. */
-function gates(update: Update, observed: Observed, targetsVerified: boolean): AnalysisOutcome {
+/** Starts and stops Experiments and AnalysisRuns, and applies their results to the update. */
+function gates(update: Update, observed: Observed, targetsVerified: boolean): AnalysisResult {
   const { runs, experiments, templates } = observed;
   const experiment = reconcileExperiment(update, experiments, occupants(observed, Experiment));
   const analysis = reconcileAnalysis(experiment.update, {
@@ -179,12 +180,12 @@ function gates(update: Update, observed: Observed, targetsVerified: boolean): An
 }
 
 function occupants<T extends KubeObject>({ rejections }: Observed, { kind }: Kind<T>): T[] {
-  return rejections.flatMap((refusal) =>
-    refusal.reason === "taken" && refusal.occupant.kind === kind ? [refusal.occupant as T] : [],
+  return rejections.flatMap((rejection) =>
+    rejection.reason === "taken" && rejection.occupant.kind === kind ? [rejection.occupant as T] : [],
   );
 }
 
-/** Before the status, so that Argo CD never sees the generations agree while the phase is still the old one. */
+/** Annotations are written before the status, so that Argo CD never sees matching generations with the old phase. */
 function annotate({ rollout, workload }: Observed, revision?: number): Plan | undefined {
   const { annotations: before = {} } = rollout.metadata;
   const annotations = mergePatch(before, {

@@ -1,9 +1,9 @@
 import { byAge, isPodReady } from "@slipway/resources";
 import type { Effect } from "./observed.ts";
 import { limitsOf, strategyOf } from "./spec.ts";
-import { areCountsCurrent, revisionsOf, type Update, wakingAt, withStatus } from "./update.ts";
+import { areCountsCurrent, revisionsOf, type Update, withWakeAt, withStatus } from "./update.ts";
 
-/** A disruption budget that refuses an eviction sends no word when it would allow it. */
+/** No event tells when a PodDisruptionBudget would allow an eviction that it rejected, so evictions are retried. */
 const RECHECK_MS = 30_000;
 
 /** Replaces the pods that are older than `restartAt`, as fast as availability allows. */
@@ -15,19 +15,20 @@ export function restart(
   const { restartAt } = rollout.spec;
   if (restartAt === undefined || isRestartDone(restartAt, status.restartedAt) || !mayAdvance)
     return { update, evictions: [] };
-  if (now < Date.parse(restartAt)) return { update: wakingAt(update, Date.parse(restartAt)), evictions: [] };
+  if (now < Date.parse(restartAt))
+    return { update: withWakeAt(update, Date.parse(restartAt)), evictions: [] };
 
   const revisions = revisionsOf(update);
   const old = revisions
     .flatMap(({ activePods }) => activePods)
     .filter(({ metadata }) => wholeSeconds(metadata.creationTimestamp) < wholeSeconds(restartAt))
     .toSorted(byAge);
-  // A pod that its set counts, and that the cache has yet to hear of, may be an old one.
+  // A pod that its set counts but the cache lacks may be an old one.
   const seesEveryPod = revisions.every(({ pods, activePods }) => activePods.length >= pods);
   if (old.length === 0 && seesEveryPod)
     return { update: withStatus(update, { restartedAt: restartAt }), evictions: [] };
 
-  const waiting = wakingAt(update, now + RECHECK_MS);
+  const waiting = withWakeAt(update, now + RECHECK_MS);
   // Shrinking a set and evicting a pod would both spend the same spare availability.
   if (isResizing || !areCountsCurrent(update)) return { update: waiting, evictions: [] };
 

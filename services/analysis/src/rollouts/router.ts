@@ -8,7 +8,7 @@ import type { Client } from "nice-grpc";
 import type { RouteReport, WantedRoute } from "./observed.ts";
 import { canaryOf, replicasOf } from "./spec.ts";
 
-/** Has the traffic service carry out a route. It fails with ABORTED if the Rollout has changed since it was read. */
+/** Asks the traffic service to apply a route. It fails with ABORTED if the Rollout has changed since it was read. */
 export type Router = (
   rollout: Rollout,
   wanted: WantedRoute,

@@ -15,7 +15,7 @@ export interface RolloutTelemetry {
 }
 
 /** An update that has ended, with its times in seconds. */
-interface Ending {
+interface FinishedUpdate {
   readonly status: string;
   readonly total: number;
   readonly paused: number;
@@ -47,7 +47,7 @@ const PROGRESSION_BUCKETS = [30, 60, 120, 300, 600, 900, 1800, 3600];
 export function rolloutTelemetry(context: TelemetryContext, recorder: Host["events"]): RolloutTelemetry {
   const series = new ObjectSeries(context, Rollout, "rollout");
   addGauges(series);
-  const recordEnding = durationHistograms(context.metrics);
+  const recordFinished = durationHistograms(context.metrics);
   const counts = new EventCounts(context.metrics);
 
   function forget(key: string): void {
@@ -69,7 +69,7 @@ export function rolloutTelemetry(context: TelemetryContext, recorder: Host["even
       const [before, after] = [report.observed?.rollout, series.find(report.key)];
       if (after === undefined) return forget(report.key);
       series.recordPass(report);
-      if (before?.metadata.uid === after.metadata.uid) endingsBetween(before, after).forEach(recordEnding);
+      if (before?.metadata.uid === after.metadata.uid) finishedBetween(before, after).forEach(recordFinished);
     },
   };
 }
@@ -120,7 +120,7 @@ function routerLabel(rollout: Rollout): string {
   return Object.entries(ROUTERS).findLast(([field]) => field in routing)?.[1] ?? "";
 }
 
-function durationHistograms(metrics: Registry): (ending: Ending) => void {
+function durationHistograms(metrics: Registry): (ending: FinishedUpdate) => void {
   const histogram = (name: string, help: string, buckets: number[]): Histogram =>
     new Histogram({ name, help, buckets, labelNames: ["status"], registers: [metrics] });
   const whole = histogram("rollout_duration_seconds", "How long an update took.", UPDATE_BUCKETS);
@@ -142,7 +142,7 @@ function durationHistograms(metrics: Registry): (ending: Ending) => void {
 }
 
 /** A new update overwrites the record of an unfinished one, so being superseded shows only in the difference. */
-function endingsBetween({ status: before }: Rollout, { status: after }: Rollout): Ending[] {
+function finishedBetween({ status: before }: Rollout, { status: after }: Rollout): FinishedUpdate[] {
   const [earlier, later] = [before?.duration, after?.duration];
   if (later === undefined) return [];
   const isSameUpdate =
@@ -153,10 +153,10 @@ function endingsBetween({ status: before }: Rollout, { status: after }: Rollout)
   return [
     ...(wasOpen && !isSameUpdate ? [superseded] : []),
     ...(wasOpen || !isSameUpdate ? [later] : []),
-  ].flatMap(endingOf);
+  ].flatMap(finishedOf);
 }
 
-function endingOf(duration: UpdateDuration): Ending[] {
+function finishedOf(duration: UpdateDuration): FinishedUpdate[] {
   const { rolloutStartedAt, finishedAt, completionStatus: status, manualPauseStartedAt } = duration;
   if (!rolloutStartedAt || !finishedAt || !status) return [];
   const secondsSince = (time: string): number =>

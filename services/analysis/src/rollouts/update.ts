@@ -20,7 +20,7 @@ export type PromotionCause =
   | "Completed blue-green update"
   | `Completed all ${number} canary steps`;
 
-/** Where an update stands. Each stage of a plan takes one and returns the next; none is ever changed. */
+/** The state of an update. It is immutable: each stage of a plan takes one and returns the next. */
 export interface Update {
   /** As stored, with the template of its `workloadRef` filled in. */
   readonly rollout: Rollout;
@@ -35,17 +35,17 @@ export interface Update {
   readonly status: RolloutStatus;
   /** False while the bus is stale or the traffic service does not answer. Only aborting and scaling up go on. */
   readonly mayAdvance: boolean;
-  /** The template or the steps changed, so this pass starts the update afresh. */
+  /** The template or the steps changed, so this pass starts the update startOver. */
   readonly restarted?: boolean;
   /** Why steps, pauses and analysis are being skipped, if they are. */
   readonly shortcut?: PromotionCause | undefined;
-  /** The background analysis has yet to measure well, so the revision cannot be promoted. */
+  /** The background analysis has no successful measurement yet, so the revision cannot be promoted. */
   readonly awaitsEvidence?: boolean;
   /** Set in the pass that promotes. */
   readonly promotedBy?: PromotionCause;
-  /** Set in the pass that aborts for a reason of its own. */
+  /** Set in the pass where the controller, and not a user, aborts the update. */
   readonly abortCause?: string;
-  /** Events that the new status warrants. */
+  /** Events to record once the new status is written. */
   readonly events: readonly Event[];
   readonly wakeAt?: number | undefined;
 }
@@ -66,7 +66,7 @@ export function withEvents(update: Update, ...events: readonly Event[]): Update 
   return { ...update, events: [...update.events, ...events] };
 }
 
-export function wakingAt(update: Update, time: number | undefined): Update {
+export function withWakeAt(update: Update, time: number | undefined): Update {
   return { ...update, wakeAt: earliest(update.wakeAt, time) };
 }
 
@@ -78,7 +78,7 @@ export function isAborted({ status }: Update): boolean {
   return status.abort === true;
 }
 
-/** A user has just taken back an abort. */
+/** A user has cleared `status.abort`, and the controller has not acted on that yet. */
 export function isRetrying({ rollout: { status } }: Pick<Update, "rollout">): boolean {
   return status?.abort !== true && status?.abortedAt !== undefined;
 }
@@ -98,7 +98,7 @@ export function manualHold({ rollout, status }: Pick<Update, "rollout" | "status
   return status.stableRS === status.currentPodHash || status.abort ? undefined : freezeOf(rollout);
 }
 
-/** Held by a person, or for one. An abort goes ahead even so. */
+/** Whether the update is paused by hand, frozen, or waiting for a person to judge a run. An abort still goes ahead. */
 export function isHalted(update: Update): boolean {
   return (
     !isAborted(update) &&
@@ -110,7 +110,7 @@ export function revisionsOf({ latest, stable, others }: Update): Revision[] {
   return [latest, ...(stable === latest ? [] : [stable]), ...others];
 }
 
-/** Until the ReplicaSet controller has seen our last change, the pod counts describe the past. */
+/** A set's pod counts are out of date until the ReplicaSet controller has seen our last change. */
 export function areCountsCurrent(update: Update): boolean {
   return revisionsOf(update).every(({ caughtUp }) => caughtUp);
 }
@@ -133,14 +133,14 @@ export function pausing(update: Update, reason: PauseReason): Update {
   return withStatus(update, { pauseConditions, controllerPause: true });
 }
 
-/** Removes one pause, or all of them, and with the last the record of a resume. */
+/** Removes one pause condition, or all. Removing the last also clears `controllerPause`. */
 export function unpausing(update: Update, reason?: PauseReason): Update {
   const pauseConditions =
     update.status.pauseConditions?.filter((pause) => reason !== undefined && pause.reason !== reason) ?? [];
   return withStatus(update, { pauseConditions, controllerPause: pauseConditions.length > 0 });
 }
 
-/** Steps are not counted without any, and never past the end. */
+/** Sets the step index, clamped to the steps. A Rollout without steps has no index. */
 export function atStep(update: Update, index: number): Update {
   const { length } = stepsOf(update.rollout);
   return withStatus(update, {

@@ -4,6 +4,7 @@ import {
   type Condition,
   type Rollout,
   type RolloutStatus,
+  setCondition,
   STEP_INDEX_LABEL,
   timestamp,
 } from "@slipway/resources";
@@ -126,11 +127,8 @@ function withRecord(
   now: number,
 ): RolloutStatus {
   const others = (status.conditions ?? []).filter(({ type }) => type !== record.type);
-  const time = timestamp(now);
-  return {
-    ...status,
-    conditions: [...others, { ...record, status: "True", lastUpdateTime: time, lastTransitionTime: time }],
-  };
+  const wanted = { ...record, status: "True", lastUpdateTime: timestamp(now) } as const;
+  return { ...status, conditions: setCondition(others, wanted, now) };
 }
 
 function describeWaiver(

@@ -1,4 +1,4 @@
-// Which Rollouts a change to another object concerns.
+// The wake-up rules: which Rollouts to reconcile when another object changes.
 import type { Change, ClusterView, Index } from "@slipway/cluster";
 import { sameJson } from "@slipway/kube";
 import {
@@ -26,7 +26,7 @@ import type { Wake } from "@slipway/runtime";
 import { templateRefsOf } from "./spec.ts";
 import { WORKLOAD_KINDS } from "./workload.ts";
 
-/** Templates can name further templates, so a Rollout that uses any is found under all that it could reach. */
+/** Templates can include other templates, so a Rollout that uses any is woken by every template that it could reach. */
 const byReference: Index<Rollout> = (rollout) => {
   const namespace = namespaceOf(rollout);
   const { workloadRef } = rollout.spec;
@@ -37,7 +37,7 @@ const byReference: Index<Rollout> = (rollout) => {
   ];
 };
 
-/** Calls `wake` for each Rollout that a change, to it or to anything that it depends on, may have given work. */
+/** Wakes each Rollout whose plan a change may affect. */
 export function watchRolloutInputs(cluster: ClusterView, wake: Wake): void {
   const wakeOwner = (object: KubeObject | undefined, urgent = false): void => {
     const key = object && owningRollout(object);
@@ -64,7 +64,7 @@ export function watchRolloutInputs(cluster: ClusterView, wake: Wake): void {
   cluster.onChange(Pod, ({ object, before, after }) => {
     const name = controllerOf(object)?.name ?? "";
     const set = cluster.peekAt(ReplicaSet, { namespace: namespaceOf(object), name });
-    if (set && !sameJson(partPlayed(before, set), partPlayed(after, set))) wakeOwner(set);
+    if (set && !sameJson(plannerViewOf(before, set), plannerViewOf(after, set))) wakeOwner(set);
   });
 
   cluster.onChange(AnalysisRun, (change) => {
@@ -90,8 +90,8 @@ export function owningRollout(object: KubeObject): string | undefined {
     : undefined;
 }
 
-/** What a plan reads of a pod. Nothing while it is starting or leaving, unless it may need relabelling. */
-function partPlayed(pod: Pod | undefined, set: ReplicaSet): unknown {
+/** The fields of a pod that a plan reads. A starting or terminating pod has none, unless it may need relabelling. */
+function plannerViewOf(pod: Pod | undefined, set: ReplicaSet): unknown {
   if (pod === undefined || !isPodActive(pod)) return undefined;
   const isInjecting = set.metadata.annotations?.[EPHEMERAL_METADATA_ANNOTATION] !== undefined;
   if (!isPodWarm(pod) && !isInjecting) return undefined;
@@ -102,7 +102,7 @@ function differs<T>({ before, after }: Change<T>, aspect: (object: T) => unknown
   return before === undefined || after === undefined || !sameJson(aspect(before), aspect(after));
 }
 
-/** What a plan reads of a run. A promotion waits for the first good measurements of a background run. */
+/** The fields of a run that a plan reads. A promotion waits for a background run's first successful measurements. */
 function outcomeOf({ metadata, spec, status }: AnalysisRun): unknown {
   const results = metadata.labels?.[RUN_TYPE_LABEL] === "Background" ? status?.metricResults : undefined;
   return [

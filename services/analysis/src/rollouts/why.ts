@@ -23,9 +23,9 @@ import { shortageIn } from "../progress/why.ts";
 import type { AnalysisContext } from "../service/context.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
 import { pauseEndingOf } from "./api/pause-ending.ts";
-import { familyOf } from "./api/queries.ts";
+import { treeOf } from "./api/queries.ts";
 import { isFullyPromoted } from "./api/subject.ts";
-import type { Family } from "./api/view/index.ts";
+import type { RolloutTree } from "./api/view/index.ts";
 import { summaryOf } from "./api/view/summary.ts";
 import type { RecentErrors } from "./errors.ts";
 import { hashOf, revisionNumberOf } from "./sets/revision.ts";
@@ -45,7 +45,7 @@ export function rolloutExplainer(
   errors: RecentErrors,
 ): Explainer<Rollout> {
   return explainer(Rollout, async (rollout) =>
-    explainRollout(await familyOf(rollout, context), {
+    explainRollout(await treeOf(rollout, context), {
       slipwayNamespace,
       lastError: errors.messageOf(keyOf(rollout.metadata)),
       now: Date.now(),
@@ -53,32 +53,32 @@ export function rolloutExplainer(
   );
 }
 
-function explainRollout(family: Family, { slipwayNamespace, lastError, now }: WhyContext): Explanation {
-  const { rollout, scope, stale } = family;
-  const { phase, message } = summaryOf(family);
+function explainRollout(tree: RolloutTree, { slipwayNamespace, lastError, now }: WhyContext): Explanation {
+  const { rollout, scope, stale } = tree;
+  const { phase, message } = summaryOf(tree);
   if (!scope.handled) return handledByAnother(scope.reason);
   if (phase === "Healthy") return { state: "Settled", message: "is healthy, with no update under way" };
   return (
-    failure(family, now) ??
+    explainError(tree, now) ??
     manualHold(rollout) ??
     (stale ? heldByStaleBus(slipwayNamespace) : undefined) ??
     (lastError === undefined ? undefined : { state: "Stuck", message: `cannot go on: ${lastError}` }) ??
-    pause(family, now) ??
-    progress(family, message, now)
+    pause(tree, now) ??
+    progress(tree, message, now)
   );
 }
 
-function failure(family: Family, now: number): Explanation | undefined {
-  const { rollout } = family;
+function explainError(tree: RolloutTree, now: number): Explanation | undefined {
+  const { rollout } = tree;
   const { metadata, status = {} } = rollout;
   const [invalid, progressing] = [conditionOf(status, "InvalidSpec"), conditionOf(status, "Progressing")];
-  const mend = commandRemedy(
+  const fix = commandRemedy(
     rollout,
     ["kubectl", "edit", "rollout", metadata.name],
     "mend it, or create what it names",
   );
 
-  if (invalid) return { state: "Stuck", message: `is invalid: ${invalid.message}`, remedies: [mend] };
+  if (invalid) return { state: "Stuck", message: `is invalid: ${invalid.message}`, remedies: [fix] };
   if (status.abort)
     return {
       state: "Stuck",
@@ -86,18 +86,18 @@ function failure(family: Family, now: number): Explanation | undefined {
         progressing?.reason === "RolloutAborted" ? `is aborted: ${progressing.message}` : "is being aborted",
       remedies: [
         commandRemedy(rollout, ["slipway", "retry", metadata.name], "try the update again"),
-        ...undoing(family),
+        ...undoing(tree),
       ],
-      next: gatesOf(family, (phase) => phase === "Failed" || phase === "Error"),
+      next: gatesOf(tree, (phase) => phase === "Failed" || phase === "Error"),
     };
   if (progressing?.reason === "ReplicaSetCreateError")
     return {
       state: "Stuck",
       message: `cannot create its ReplicaSet: ${progressing.message}`,
-      remedies: [mend],
+      remedies: [fix],
     };
   if (progressing?.reason !== "ProgressDeadlineExceeded") return undefined;
-  const { part, ...rest } = obstacle(family, now);
+  const { part, ...rest } = waitingOn(tree, now);
   return {
     state: "Stuck",
     message: `is past its progress deadline${positionOf(rollout)}`,
@@ -107,7 +107,7 @@ function failure(family: Family, now: number): Explanation | undefined {
 }
 
 /** A bare `undo` goes to the revision before this one, which may have been aborted too. */
-function undoing({ rollout, replicaSets }: Family): ReturnType<typeof commandRemedy>[] {
+function undoing({ rollout, replicaSets }: RolloutTree): ReturnType<typeof commandRemedy>[] {
   const { stableRS, currentPodHash } = rollout.status ?? {};
   return replicaSets
     .filter((set) => hashOf(set) === stableRS && stableRS !== currentPodHash)
@@ -125,8 +125,8 @@ function manualHold(rollout: Rollout): Explanation | undefined {
   return { state: "Waiting", message: "was paused by hand", remedies: [promotion(rollout)] };
 }
 
-function pause(family: Family, now: number): Explanation | undefined {
-  const { rollout } = family;
+function pause(tree: RolloutTree, now: number): Explanation | undefined {
+  const { rollout } = tree;
   const { pauseConditions = [], currentStepIndex = 0 } = rollout.status ?? {};
   const abort = commandRemedy(
     rollout,
@@ -142,11 +142,11 @@ function pause(family: Family, now: number): Explanation | undefined {
       state: "Waiting",
       message: `${paused} for a person to judge an inconclusive result`,
       remedies: [promotion(rollout), abort],
-      next: gatesOf(family, (phase) => phase === "Inconclusive"),
+      next: gatesOf(tree, (phase) => phase === "Inconclusive"),
     };
 
   const { blueGreen } = rollout.spec.strategy ?? {};
-  const measuring = blueGreen ? gatesOf(family, (phase) => !isCompleted(phase)) : [];
+  const measuring = blueGreen ? gatesOf(tree, (phase) => !isCompleted(phase)) : [];
   if (measuring.length > 0) return { state: "Moving", message: "waits for its analysis", next: measuring };
   const timer = blueGreen?.autoPromotionEnabled === false ? undefined : blueGreen?.autoPromotionSeconds;
   const duration = timer ?? stepsOf(rollout)[currentStepIndex]?.pause?.duration;
@@ -165,14 +165,16 @@ function pause(family: Family, now: number): Explanation | undefined {
   };
 }
 
-function progress(family: Family, message: string, now: number): Explanation {
-  const moving = `is progressing${positionOf(family.rollout)}${causeSuffix(message)}`;
-  return { state: "Moving", message: moving, ...obstacle(family, now) };
+function progress(tree: RolloutTree, message: string, now: number): Explanation {
+  const moving = `is progressing${positionOf(tree.rollout)}${causeSuffix(message)}`;
+  return { state: "Moving", message: moving, ...waitingOn(tree, now) };
 }
 
-/** Pods come before traffic, and traffic before analysis. A step that only measures does not wait for pods. */
-function obstacle(family: Family, now: number): Pick<Explanation, "part" | "next" | "remedies"> {
-  const { rollout, replicaSets, pods } = family;
+/**
+ * What the update waits for: pods first, then traffic, then analysis. A step that only measures does not wait for pods.
+ */
+function waitingOn(tree: RolloutTree, now: number): Pick<Explanation, "part" | "next" | "remedies"> {
+  const { rollout, replicaSets, pods } = tree;
   const { name } = rollout.metadata;
   const isLatest = (set: (typeof replicaSets)[number]): boolean =>
     hashOf(set) === rollout.status?.currentPodHash;
@@ -183,7 +185,7 @@ function obstacle(family: Family, now: number): Pick<Explanation, "part" | "next
   );
   const abort = commandRemedy(rollout, ["slipway", "abort", name], "go back to the stable revision");
   const remedies = isFullyPromoted(rollout) ? [] : [abort];
-  const gates = gatesOf(family, (phase) => !isCompleted(phase));
+  const gates = gatesOf(tree, (phase) => !isCompleted(phase));
   const step = stepsOf(rollout)[rollout.status?.currentStepIndex ?? 0];
   const isMeasuring = gates.length > 0 && (step?.analysis ?? step?.experiment) !== undefined;
   if (part && !isMeasuring) return { part, remedies };
@@ -194,7 +196,7 @@ function obstacle(family: Family, now: number): Pick<Explanation, "part" | "next
 
 /** The runs and the Experiment of this attempt whose phase passes the test. */
 function gatesOf(
-  { rollout, runs, experiments }: Family,
+  { rollout, runs, experiments }: RolloutTree,
   test: (phase: string) => boolean,
 ): NonNullable<Explanation["next"]> {
   const { status = {} } = rollout;
@@ -221,11 +223,11 @@ function promotion(
   effect = pauseEndingOf(rollout)?.effect ?? "",
 ): ReturnType<typeof commandRemedy> {
   const [revision, index] = [revisionNumberOf(rollout), rollout.status?.currentStepIndex ?? 0];
-  const guards = [
+  const preconditions = [
     ...(revision > 0 ? [`--revision=${revision}`] : []),
     ...(index < stepsOf(rollout).length ? [`--step=${index + 1}`] : []),
   ];
-  return commandRemedy(rollout, ["slipway", "promote", rollout.metadata.name, ...guards], effect);
+  return commandRemedy(rollout, ["slipway", "promote", rollout.metadata.name, ...preconditions], effect);
 }
 
 function positionOf(rollout: Rollout): string {

@@ -47,7 +47,7 @@ export function handOver(
   const wanted = (): number => {
     if (scaleDown !== "onsuccess" && scaleDown !== "progressively") return size;
     if (status.phase === "Healthy") return 0;
-    // Once it is empty the hand-over is done, and a pod lost later must not bring it back.
+    // Once the Deployment is at zero the migration is done, and a pod lost later must not scale it up again.
     return scaleDown === "progressively" && size > 0 ? Math.max(replicas - latest.ready, 0) : size;
   };
   return wanted() === size

@@ -1,6 +1,6 @@
 import type { Manager } from "@slipway/service";
 
-/** What each of this service's controllers is built from: `cluster`, `scope`, `events`, `metrics`, `log`, `client`. */
+/** What each of this service's reconcilers is built from. */
 export type AnalysisContext = Manager & {
   /** Where the Secrets of metric providers are. */
   readonly secretNamespace: string;

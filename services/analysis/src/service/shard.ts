@@ -1,6 +1,6 @@
 import { controllerOf, Experiment, keyOf, type KubeObject, Rollout } from "@slipway/resources";
 
-/** A run or an Experiment stays with its parent's replica, which so hears of a verdict without waiting for the bus. */
+/** A run or an Experiment is in its parent's shard, so that the parent sees its result without waiting for the bus. */
 export function shareOf(object: KubeObject): string {
   const { namespace, name } = object.metadata;
   const parent = controllerOf(object);

@@ -19,9 +19,6 @@ export type TelemetryContext = Pick<AnalysisContext, "metrics"> & {
   readonly ownership: Pick<AnalysisContext["ownership"], "owns">;
 };
 
-/** Runs one pass over a key, and records how it went. */
-export type MeasurePass = <Result>(key: string, pass: () => Promise<Result>) => Promise<Result>;
-
 const IDENTITY = ["namespace", "name"];
 
 /** The series that each object of one kind has, for as long as it exists and is this replica's. */
@@ -97,29 +94,6 @@ export class ObjectSeries<T extends KubeObject> {
     this.#seconds.remove(refOf(key));
     this.#errors.remove(refOf(key));
   }
-
-  readonly measure: MeasurePass = async (key, pass) => {
-    const labels = refOf(key);
-    const stopTimer = this.#seconds.startTimer(labels);
-    try {
-      return await pass();
-    } catch (error) {
-      if (!isConflict(error)) this.#errors.inc(labels);
-      throw error;
-    } finally {
-      stopTimer();
-      // The pass that follows a deletion or a handover is the last, and takes the series with it.
-      if (this.find(key) === undefined) {
-        this.#seconds.remove(labels);
-        this.#errors.remove(labels);
-      }
-    }
-  };
-}
-
-/** For a key that has gone to another replica: an empty pass is its last one here. */
-export function dropSeries(measure: MeasurePass, key: string): void {
-  void measure(key, () => Promise.resolve());
 }
 
 /** 1 for the current phase, and 0 for each of the others. */

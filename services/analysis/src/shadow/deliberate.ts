@@ -1,17 +1,17 @@
-// Where docs/compatibility.md says that Slipway differs from Argo Rollouts, as far as that can last long enough to be seen.
+// The differences from Argo Rollouts that docs/compatibility.md lists, and that can last long enough to be reported.
 import type { Observed } from "../rollouts/observed.ts";
 import { canaryOf, isRouted, stepsOf } from "../rollouts/spec.ts";
 
 export type Topic =
   "abort" | "create" | "refuse" | "restart" | "scale" | "selector" | "step" | "stop" | "weight";
 
-interface Departure {
+interface KnownDifference {
   readonly topics: readonly Topic[];
   readonly applies: (rollout: Observed["rollout"]) => unknown;
   readonly how: string;
 }
 
-const DEPARTURES: readonly Departure[] = [
+const KNOWN_DIFFERENCES: readonly KnownDifference[] = [
   {
     topics: ["scale", "selector", "weight", "stop"],
     applies: ({ spec, status }) => spec.paused && status?.abort,
@@ -36,6 +36,6 @@ const DEPARTURES: readonly Departure[] = [
   },
 ];
 
-export function deliberately(topic: Topic, { rollout }: Observed): string | undefined {
-  return DEPARTURES.find(({ topics, applies }) => topics.includes(topic) && applies(rollout))?.how;
+export function explanationOf(topic: Topic, { rollout }: Observed): string | undefined {
+  return KNOWN_DIFFERENCES.find(({ topics, applies }) => topics.includes(topic) && applies(rollout))?.how;
 }

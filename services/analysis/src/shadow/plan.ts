@@ -21,7 +21,7 @@ import {
 import { plan as planRollout } from "../rollouts/plan.ts";
 import { stepsOf } from "../rollouts/spec.ts";
 import { conditionOf } from "../rollouts/status/conditions.ts";
-import { deliberately, type Topic } from "./deliberate.ts";
+import { explanationOf, type Topic } from "./deliberate.ts";
 
 export interface Difference {
   readonly message: string;
@@ -68,7 +68,7 @@ function differencesIn(observed: Observed, now: number): { open: Difference[]; w
       .flatMap((effect) => movesOf(effect, observed))
       .map(([topic, what]) => ({
         message: `Slipway would ${what}`,
-        deliberate: deliberately(topic, observed),
+        deliberate: explanationOf(topic, observed),
       }));
     return { open, wakeAt: (second ?? first).wakeAt };
   } catch (error) {
@@ -83,7 +83,7 @@ export interface Gate {
   readonly index: number;
 }
 
-/** Those that the Rollout has just gone past. Once it has, no plan would show anything amiss. */
+/** The gates that this change went past. They are noted here, because no later plan would show a skipped one. */
 export function gatesLeft(before: Rollout, after: Rollout): Gate[] {
   const [{ status: was = {} }, { status: is = {} }] = [before, after];
   const [hash = "", from = 0, to = 0] = [was.currentPodHash, was.currentStepIndex, is.currentStepIndex];
@@ -97,7 +97,7 @@ export function gatesLeft(before: Rollout, after: Rollout): Gate[] {
   );
 }
 
-/** `runs` are the Rollout's. One that was stopped calls itself Successful. */
+/** `runs` are the Rollout's. A terminated run also ends Successful, so it does not count as a pass. */
 function unpassed({ hash, index }: Gate, runs: readonly AnalysisRun[]): Difference | undefined {
   const hasPassed = runs.some(
     ({ metadata: { labels = {} }, spec, status }) =>
@@ -111,7 +111,7 @@ function unpassed({ hash, index }: Gate, runs: readonly AnalysisRun[]): Differen
     : { message: `the update went past the analysis at step index ${index}, which had not passed` };
 }
 
-/** In place of the traffic service. What the routers hold is taken from the status, on trust. */
+/** Simulates the traffic service's reply. The routers' weights are taken from the status, unchecked. */
 function reportOn(wanted: WantedRoute, observed: Observed): RouteReport {
   return {
     verified: observed.rollout.status?.canary?.weights?.verified,
@@ -160,10 +160,10 @@ function movesOf({ action }: Effect, observed: Observed): Move[] {
 /** `change` is a merge patch. */
 function statusMoves(stored: RolloutStatus, change: RolloutStatus): Move[] {
   const { abort, currentStepIndex: step, stableRS, pauseConditions, canary } = change;
-  const refusal = conditionOf(stored, "InvalidSpec") ? undefined : conditionOf(change, "InvalidSpec");
+  const invalid = conditionOf(stored, "InvalidSpec") ? undefined : conditionOf(change, "InvalidSpec");
   const weight = canary?.weights?.canary?.weight;
   const moves: (Move | false)[] = [
-    refusal !== undefined && ["refuse", `refuse it: ${refusal.message}`],
+    invalid !== undefined && ["refuse", `refuse it: ${invalid.message}`],
     abort === true && ["abort", "abort the update"],
     typeof step === "number" &&
       step !== (stored.currentStepIndex ?? 0) && ["step", `go to step index ${step}`],

@@ -1,7 +1,7 @@
 import type { Argument, Rollout, RolloutArgument, RolloutStatus } from "@slipway/resources";
 import { PlanError } from "../observed.ts";
 
-export interface ArgSources {
+export interface ArgContext {
   readonly rollout: Rollout;
   /** As this pass has it, which can be ahead of the stored one. */
   readonly status?: RolloutStatus;
@@ -10,23 +10,23 @@ export interface ArgSources {
 }
 
 /** Turns a Rollout's args into plain values. One with neither a value nor a source is left to the template. */
-export function resolveArgs(args: readonly RolloutArgument[], sources: ArgSources): Argument[] {
+export function resolveArgs(args: readonly RolloutArgument[], context: ArgContext): Argument[] {
   return args.map(({ name, value, valueFrom }) => {
     if (valueFrom?.podTemplateHashValue !== undefined)
-      return { name, value: hashValue(valueFrom.podTemplateHashValue, sources) };
+      return { name, value: hashValue(valueFrom.podTemplateHashValue, context) };
     if (valueFrom?.fieldRef !== undefined)
-      return { name, value: fieldValue(valueFrom.fieldRef.fieldPath, sources) };
+      return { name, value: fieldValue(valueFrom.fieldRef.fieldPath, context) };
     return { name, value };
   });
 }
 
-function hashValue(which: string, { latest, stable }: ArgSources): string {
+function hashValue(which: string, { latest, stable }: ArgContext): string {
   if (which === "Latest") return latest.hash;
   if (which === "Stable") return stable.hash;
   throw new PlanError(`podTemplateHashValue must be Stable or Latest, not "${which}"`);
 }
 
-function fieldValue(path: string, { rollout, status = {} }: ArgSources): string {
+function fieldValue(path: string, { rollout, status = {} }: ArgContext): string {
   return path.startsWith("metadata") ? metadataValue(path, rollout) : valueAt(path, { ...rollout, status });
 }
 

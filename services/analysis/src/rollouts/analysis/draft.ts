@@ -18,7 +18,7 @@ import {
 import { mergeTemplates, TemplateError, type Templates } from "../../templates/index.ts";
 import { PlanError } from "../observed.ts";
 import type { Update } from "../update.ts";
-import { type ArgSources, resolveArgs } from "./args.ts";
+import { type ArgContext, resolveArgs } from "./args.ts";
 import { firstUsableName, isUnrecorded, plannedFrom } from "./naming.ts";
 
 export type RunType = "Step" | "Background" | "PrePromotion" | "PostPromotion";
@@ -27,11 +27,11 @@ export interface RunRequest {
   readonly type: RunType;
   readonly block: AnalysisBlock;
   readonly templates: Templates;
-  /** Every run whose name might be in the way. */
+  /** Every run whose name a new run could collide with. */
   readonly known: readonly AnalysisRun[];
 }
 
-/** The run to start; or one that an interrupted pass has already started. */
+/** The run to create, or the one that an interrupted pass has already created. */
 export function draftRun(
   update: Update,
   { type, block, templates, known }: RunRequest,
@@ -86,10 +86,10 @@ export function draftRun(
   };
 }
 
-export function runSpecOf(block: AnalysisBlock, templates: Templates, sources: ArgSources): AnalysisRunSpec {
+export function runSpecOf(block: AnalysisBlock, templates: Templates, context: ArgContext): AnalysisRunSpec {
   try {
     return mergeTemplates(
-      { ...block, templates: block.templates ?? [], args: resolveArgs(block.args ?? [], sources) },
+      { ...block, templates: block.templates ?? [], args: resolveArgs(block.args ?? [], context) },
       templates,
     );
   } catch (cause) {

@@ -4,7 +4,9 @@ import { revisionsOf, type Update } from "../update.ts";
 
 const DEFAULT_LIMIT = 5;
 
-/** Of runs or Experiments that are no longer current, those to delete: strays, and finished ones beyond the limits. */
+/**
+ * The past runs or Experiments to delete: those whose revision is gone, and finished ones beyond the history limits.
+ */
 export function expiredHistory<T extends AnalysisRun | Experiment>(update: Update, past: readonly T[]): T[] {
   const { successfulRunHistoryLimit = DEFAULT_LIMIT, unsuccessfulRunHistoryLimit = DEFAULT_LIMIT } =
     update.rollout.spec.analysis ?? {};

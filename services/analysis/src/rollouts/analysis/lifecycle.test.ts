@@ -167,7 +167,7 @@ describe("a block removed from the spec", () => {
   });
 });
 
-describe("verdicts", () => {
+describe("results", () => {
   const places = [
     ["Step-based", atAnalysisStep],
     ["Background", inBackground],
@@ -235,7 +235,7 @@ describe("a new run is needed", () => {
 });
 
 describe("the step run", () => {
-  test("has its verdict left unread during a pause", () => {
+  test("has its result left unread during a pause", () => {
     const world = updating(canary({ analysis, steps: [{ analysis }] }))
       .finishRuns("Inconclusive", "Background")
       .settle();
@@ -502,7 +502,7 @@ describe("args", () => {
     [field("spec.template.spec.containers[1].image"), "index 1 out of range"],
     [field("spec.template.spec.containers[x].image"), "invalid index 'x'"],
     [field("spec.template"), "must terminate in a primitive value"],
-  ])("%j is refused", (arg, message) => {
+  ])("%j is rejected", (arg, message) => {
     expect(runWith(arg).status.message).toContain(message);
   });
 });

@@ -1,4 +1,4 @@
-// The life of a Rollout's AnalysisRuns: when each starts, what its verdict does, and when it is cancelled or deleted.
+// The life of a Rollout's AnalysisRuns: when each starts, what its result does, and when it is cancelled or deleted.
 import { create, patch, remove } from "@slipway/cluster/writes";
 import type { Event } from "@slipway/kube";
 import {
@@ -38,37 +38,37 @@ import { draftRun, type RunType } from "./draft.ts";
 import { expiredHistory } from "./history.ts";
 
 export interface Runs {
-  /** Those that the Rollout controls. The ones named in its status are current; the rest are past. */
+  /** The runs that the Rollout controls. Those named in its status are current, and the rest are past. */
   readonly owned: readonly AnalysisRun[];
-  /** Others' runs, found under a name that was wanted. */
+  /** Runs that were found under a name that a create wanted. */
   readonly occupants: readonly AnalysisRun[];
   readonly templates: Templates;
   /** The active Service's endpoints are the latest revision's pods. */
   readonly targetsVerified: boolean;
 }
 
-export interface AnalysisOutcome {
+export interface AnalysisResult {
   readonly update: Update;
   readonly effects: readonly Effect[];
   readonly logs: readonly string[];
-  /** A run has its verdict, and the stored status does not name it yet. */
-  readonly hasUnrecordedVerdict?: boolean;
+  /** A run has finished, and the stored status does not name it yet. */
+  readonly hasUnrecordedResult?: boolean;
 }
 
-/** What becomes of one type of run in this pass. */
-type Fate =
+/** What this pass does with one type of run. */
+type RunDecision =
   /** No run is current. One that was becomes a past run. */
   | { readonly is: "none" }
-  /** The current run stays, and its verdict is not read. */
+  /** The current run stays, and its result is not read. */
   | { readonly is: "untouched" }
   /** The current run is cancelled, but stays current and its failure counts. */
   | { readonly is: "skipped" }
-  /** There must be a current run, and its verdict counts. */
+  /** There must be a current run, and its result counts. */
   | { readonly is: "wanted"; readonly block: AnalysisBlock };
 
 interface Slot {
   readonly type: RunType;
-  readonly fate: Fate;
+  readonly decision: RunDecision;
   readonly run: AnalysisRun | Draft<AnalysisRun> | undefined;
 }
 
@@ -90,7 +90,7 @@ export function runsNamedIn({ canary, blueGreen }: RolloutStatus): Record<RunTyp
   };
 }
 
-export function reconcileAnalysis(update: Update, runs: Runs): AnalysisOutcome {
+export function reconcileAnalysis(update: Update, runs: Runs): AnalysisResult {
   const named = runsNamedIn(update.status);
   const types: RunType[] = blueGreenOf(update.rollout)
     ? ["PrePromotion", "PostPromotion"]
@@ -108,17 +108,19 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisOutcome {
 
   const slots = types.map((type): Slot => {
     const current = currentOf(type);
-    const fate = fateOf(type, update, current, runs.targetsVerified);
+    const decision = decisionFor(type, update, current, runs.targetsVerified);
     const known = [...runs.owned, ...runs.occupants];
-    if (fate.is === "wanted" && needsNewRun(update, type, current))
-      return { type, fate, run: draftRun(update, { ...runs, ...fate, type, known }) };
-    return { type, fate, run: fate.is === "none" ? undefined : current };
+    if (decision.is === "wanted" && needsNewRun(update, type, current))
+      return { type, decision, run: draftRun(update, { ...runs, ...decision, type, known }) };
+    return { type, decision, run: decision.is === "none" ? undefined : current };
   });
 
   // A run that has only now become current is not past, whatever the stored status says.
   const past = runs.owned.filter((run) => !slots.some((slot) => slot.run === run));
   const rescued = slots.flatMap(({ type, run }) => (isStored(run) && run !== currentOf(type) ? [run] : []));
-  const skipped = slots.flatMap(({ fate, run }) => (fate.is === "skipped" && isStored(run) ? [run] : []));
+  const skipped = slots.flatMap(({ decision, run }) =>
+    decision.is === "skipped" && isStored(run) ? [run] : [],
+  );
   const expired = expiredHistory(update, past);
   const effects = [
     ...slots.flatMap(({ run }) =>
@@ -128,7 +130,7 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisOutcome {
     ...expired.map((run) => ({ action: remove(AnalysisRun, run) })),
   ];
 
-  // Replacing an inconclusive run is what a resume asked for. It must not end a later pause too.
+  // Replacing an inconclusive run uses up the resume, which must not also end a later pause.
   const isReplacing = slots.some(
     ({ type, run }) =>
       (currentOf(type) !== undefined || (isResumed(update) && named[type]?.status === "Inconclusive")) &&
@@ -138,26 +140,26 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisOutcome {
   const start = isReplacing && currentStep(update)?.pause === undefined ? unpausing(update) : update;
   const recorded = slots.reduce((next, { type, run }) => recording(next, type, run), start);
   const awaitsEvidence = slots.some(
-    ({ type, fate, run }) =>
-      type === "Background" && fate.is === "wanted" && (run === undefined || lacksEvidence(run)),
+    ({ type, decision, run }) =>
+      type === "Background" && decision.is === "wanted" && (run === undefined || lacksEvidence(run)),
   );
   const events = EVENT_ORDER.flatMap((type) =>
-    slots.filter((slot) => slot.type === type).flatMap((slot) => phaseEvent(slot, named[type])),
+    slots.filter((slot) => slot.type === type).flatMap((slot) => phaseEvents(slot, named[type])),
   );
   return {
-    update: { ...slots.reduce(withVerdict, withEvents(recorded, ...events)), awaitsEvidence },
+    update: { ...slots.reduce(withResult, withEvents(recorded, ...events)), awaitsEvidence },
     effects,
     logs: rescued.map(({ metadata }) => `rescued AnalysisRun ${metadata.name}`),
-    hasUnrecordedVerdict: rescued.some(({ status }) => isCompleted(status?.phase)),
+    hasUnrecordedResult: rescued.some(({ status }) => isCompleted(status?.phase)),
   };
 }
 
 /** Why a current run is about to abort the update, if one is. */
-export function failureOfRuns(update: Update, owned: readonly AnalysisRun[]): string | undefined {
+export function errorOfRuns(update: Update, owned: readonly AnalysisRun[]): string | undefined {
   if (isRetrying(update) || update.status.promoteFull) return undefined;
   const named = runsNamedIn(update.status);
   return EVENT_ORDER.map((type) =>
-    failureOf(
+    errorOf(
       type,
       owned.find(({ metadata }) => metadata.name === named[type]?.name),
     ),
@@ -174,7 +176,7 @@ function lacksEvidence(run: Pick<AnalysisRun, "spec" | "status">): boolean {
   return !isCompleted(run.status?.phase) && !unprovenMetrics(run).every(isWatching);
 }
 
-function failureOf(type: RunType, run: Slot["run"]): string | undefined {
+function errorOf(type: RunType, run: Slot["run"]): string | undefined {
   const { phase, message } = run?.status ?? {};
   return isFailure(phase)
     ? `${TITLES[type]} analysis phase error/failed${message ? `: ${message}` : ""}`
@@ -183,8 +185,8 @@ function failureOf(type: RunType, run: Slot["run"]): string | undefined {
 
 /** Nothing waits for a background run, so the update has to stop as soon as somebody terminates it. */
 function isInconclusive(type: RunType, run: Slot["run"]): boolean {
-  const verdict = resultOfRun(run);
-  return verdict ? verdict.phase === "Inconclusive" : type === "Background" && run?.spec.terminate === true;
+  const result = resultOfRun(run);
+  return result ? result.phase === "Inconclusive" : type === "Background" && run?.spec.terminate === true;
 }
 
 function isFailure(phase: string | undefined): boolean {
@@ -200,7 +202,7 @@ function reasonToSkip(update: Update): string | undefined {
   );
 }
 
-/** Outside a fast rollback, a deadline on the latest set waives nothing: the update waits until it is removed. */
+/** Outside a fast rollback, analysis waits until the latest set's scale-down deadline has been removed. */
 export function isAnalysisDeferred(update: Update): boolean {
   return (
     update.latest.deadline !== undefined &&
@@ -210,12 +212,12 @@ export function isAnalysisDeferred(update: Update): boolean {
   );
 }
 
-function fateOf(
+function decisionFor(
   type: RunType,
   update: Update,
   current: AnalysisRun | undefined,
   targetsVerified: boolean,
-): Fate {
+): RunDecision {
   const { rollout, status, latest } = update;
   const [canary, blueGreen] = [canaryOf(rollout), blueGreenOf(rollout)];
   const index = status.currentStepIndex ?? 0;
@@ -246,18 +248,19 @@ function fateOf(
 }
 
 function needsNewRun(update: Update, type: RunType, current: AnalysisRun | undefined): boolean {
-  // A freeze keeps a new canary without pods, and what is measured of none would count after the thaw.
+  // A freeze keeps a new canary at zero pods. A run started then would measure nothing, yet count after the thaw.
   if (current === undefined) return update.latest.size > 0 || freezeOf(update.rollout) === undefined;
-  // A step's run vouches for that step alone, not for an analysis step that follows it.
+  // A step's run counts only for that step, and not for an analysis step that follows it.
   const step = current.metadata.labels?.[STEP_INDEX_LABEL];
   if (step !== undefined && step !== String(update.status.currentStepIndex)) return true;
   return isResumed(update) && isInconclusive(type, current);
 }
 
-function withVerdict(update: Update, { type, fate, run }: Slot): Update {
-  if (fate.is === "untouched" || isAborted(update) || isPromoted(update)) return update;
-  if (fate.is === "wanted" && isInconclusive(type, run)) return pausing(update, "InconclusiveAnalysisRun");
-  const cause = failureOf(type, run);
+function withResult(update: Update, { type, decision, run }: Slot): Update {
+  if (decision.is === "untouched" || isAborted(update) || isPromoted(update)) return update;
+  if (decision.is === "wanted" && isInconclusive(type, run))
+    return pausing(update, "InconclusiveAnalysisRun");
+  const cause = errorOf(type, run);
   return cause === undefined ? update : aborting(update, cause);
 }
 
@@ -282,7 +285,7 @@ function recording(update: Update, type: RunType, run: Slot["run"]): Update {
   }
 }
 
-function phaseEvent({ type, run }: Slot, before: RunReference | undefined): Event[] {
+function phaseEvents({ type, run }: Slot, before: RunReference | undefined): Event[] {
   const phase = (resultOfRun(run) ?? run?.status)?.phase;
   if (
     !run ||

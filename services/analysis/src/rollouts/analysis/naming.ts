@@ -26,14 +26,17 @@ export function firstUsableName<T extends KubeObject>(
 
 const PLANNED_FROM = "slipway/planned-from";
 
-/** The annotation by which `isUnrecorded` knows a run or an Experiment. */
+/**
+ * A create has no resourceVersion precondition, so a run or Experiment is annotated with the version it was planned
+ * from.
+ */
 export function plannedFrom({ metadata }: Rollout): Record<string, string> {
   return { [PLANNED_FROM]: metadata.resourceVersion };
 }
 
 /**
- * Whether the Rollout has not been written since this was created for it. Then it is no earlier attempt's, and its
- * verdict counts even if it has come already.
+ * Whether the Rollout is unchanged since this object was created for it. If so, the object belongs to the current
+ * attempt, and its result counts even if it has already finished.
  */
 export function isUnrecorded({ metadata }: KubeObject, rollout: Rollout): boolean {
   return metadata.annotations?.[PLANNED_FROM] === rollout.metadata.resourceVersion;

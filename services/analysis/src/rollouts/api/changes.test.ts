@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { familyChanges } from "./changes.ts";
+import { treeChanges } from "./changes.ts";
 import { object, replicaSet, rollout } from "./testing/builders.ts";
 
 const experiment = object("Experiment", "trial", {}, rollout());
@@ -11,7 +11,7 @@ test.each([
   ["a pod without an owner", object("Pod", "pod"), []],
 ])("a change to %s wakes only the streams that show it", (_name, changed, expected) => {
   const listeners = new Map();
-  const changes = familyChanges({
+  const changes = treeChanges({
     onChange: ({ kind }, listener) => listeners.set(kind, listener),
     peekAt: (_kind, ref) => [replicaSet(1), experiment].find(({ metadata }) => metadata.name === ref.name),
   });

@@ -14,7 +14,7 @@ import {
 import { owningRollout } from "../wake.ts";
 
 /** Tells when a Rollout, or anything under it, changes. Each method returns a function that removes the listener. */
-export interface FamilyChanges {
+export interface TreeChanges {
   on(key: string, listener: () => void): () => void;
   onAny(listener: (key: string) => void): () => void;
 }
@@ -24,8 +24,8 @@ const ANY = Symbol("any");
 const MEMBERS: readonly Kind[] = [ReplicaSet, Pod, Experiment, AnalysisRun];
 const INTERMEDIARIES: readonly Kind[] = [ReplicaSet, Experiment];
 
-/** A change is traced up to its Rollout once, so its cost does not grow with the streams that watch others. */
-export function familyChanges(cluster: Pick<ClusterView, "onChange" | "peekAt">): FamilyChanges {
+/** Each change is traced to its Rollout once, so its cost does not grow with the number of watch streams. */
+export function treeChanges(cluster: Pick<ClusterView, "onChange" | "peekAt">): TreeChanges {
   const changes = new EventEmitter().setMaxListeners(0);
 
   function rolloutAbove(object: KubeObject): string | undefined {

@@ -3,10 +3,10 @@ import type * as api from "@slipway/api/analysis";
 import { LiveReader } from "@slipway/cluster";
 import type { KubeClient } from "@slipway/kube";
 import { watchView } from "@slipway/service";
-import { describe, latestRollout, list, type Sources } from "./queries.ts";
+import { describe, latestRollout, list, type QueryPorts } from "./queries.ts";
 import { checkedRef, checkedRevision, checkedTarget, type RolloutRef, type VerbRequest } from "./requests.ts";
 import { aborting, undoing } from "./verbs/index.ts";
-import { perform, type Ports, type Verb } from "./verbs/perform.ts";
+import { perform, type VerbPorts, type Verb } from "./verbs/perform.ts";
 
 export interface DirectRollouts {
   getRollout(request: api.GetRolloutRequest): Promise<api.GetRolloutResponse>;
@@ -18,7 +18,7 @@ export interface DirectRollouts {
 
 export function directRollouts(client: KubeClient): DirectRollouts {
   const live = new LiveReader(client);
-  const sources: Sources = {
+  const queryPorts: QueryPorts = {
     cluster: {
       get: (kind, ref) => live.get(kind, ref),
       refresh: (kind, ref) => live.get(kind, ref),
@@ -27,7 +27,7 @@ export function directRollouts(client: KubeClient): DirectRollouts {
     },
     scope: { decisionFor: () => ({ handled: true, reason: "the analysis service could not be asked" }) },
   };
-  const ports: Ports = {
+  const verbPorts: VerbPorts = {
     cluster: {
       live,
       patch: (kind, { metadata }, patch, options) =>
@@ -42,17 +42,17 @@ export function directRollouts(client: KubeClient): DirectRollouts {
     history: { request() {} },
   };
   const { signal } = new AbortController();
-  // The API server itself judges each request, since it comes from the user.
+  // The request uses the user's own credentials, so the API server authorizes it.
   const call = { authorize: () => Promise.resolve(), caller: { user: { username: "" } }, signal };
 
   const look = async (ref: RolloutRef): Promise<api.Rollout> =>
-    describe(await latestRollout(checkedRef(ref), sources), sources);
+    describe(await latestRollout(checkedRef(ref), queryPorts), queryPorts);
   const answer = async (request: VerbRequest, verb: Verb): Promise<{ outcome: api.Outcome }> => ({
-    outcome: await perform(verb, checkedTarget(request), call, ports),
+    outcome: await perform(verb, checkedTarget(request), call, verbPorts),
   });
   return {
     getRollout: async (ref) => ({ rollout: await look(ref) }),
-    listRollouts: (request) => list(request, sources),
+    listRollouts: (request) => list(request, queryPorts),
     async *watchRollout(ref) {
       for await (const rollout of watchView({ look: () => look(ref), onChange: () => () => {} }, signal))
         yield { rollout };

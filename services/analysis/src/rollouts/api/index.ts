@@ -4,7 +4,7 @@ import { keyOf, Rollout } from "@slipway/resources";
 import { type Call, type Handlers, watchView } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { AnalysisContext } from "../../service/context.ts";
-import { familyChanges } from "./changes.ts";
+import { treeChanges } from "./changes.ts";
 import { describe, latestRollout, list } from "./queries.ts";
 import {
   checkedImages,
@@ -17,13 +17,13 @@ import {
 } from "./requests.ts";
 import { aborting, promoting, undoing } from "./verbs/index.ts";
 import { perform, type Verb } from "./verbs/perform.ts";
-import { pause, restart, retry } from "./verbs/steering.ts";
+import { pause, restart, retry } from "./verbs/control.ts";
 import { rightToChangeTemplate, setImages } from "./verbs/template.ts";
 import { watchList } from "./watch-list.ts";
 
 export function rolloutService(context: AnalysisContext): Handlers<RolloutServiceService> {
   const { cluster } = context;
-  const changes = familyChanges(cluster);
+  const changes = treeChanges(cluster);
   const answer = async (request: VerbRequest, call: Call, verb: Verb): Promise<{ outcome: Outcome }> => ({
     outcome: await perform(verb, checkedTarget(request), call, context),
   });

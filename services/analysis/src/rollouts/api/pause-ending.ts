@@ -7,9 +7,9 @@ import { isFullyPromoted } from "./subject.ts";
 
 export interface PauseEnding {
   readonly action: "clearSpecPaused" | "clearPauseConditions" | "waiveStep";
-  /** Said beforehand, such as "end the pause". */
+  /** The wording before the promote, such as "end the pause". */
   readonly effect: string;
-  /** Said afterwards. */
+  /** The wording after the promote. */
   readonly outcome: string;
 }
 

@@ -7,71 +7,71 @@ import { routesByPodLabels } from "../spec.ts";
 import { pageOf } from "./pages.ts";
 import type { RolloutRef } from "./requests.ts";
 import { readSubject, subjectOf } from "./subject.ts";
-import { type Family, viewOf } from "./view/index.ts";
-import { type Standing, summaryOf } from "./view/summary.ts";
+import { type RolloutTree, viewOf } from "./view/index.ts";
+import { type SummaryInput, summaryOf } from "./view/summary.ts";
 
-export interface Sources {
+export interface QueryPorts {
   readonly cluster: Pick<ClusterView, "get" | "list" | "refresh" | "isFresh">;
   readonly scope: Pick<Scope, "decisionFor">;
 }
 
 /** Reads a Rollout live, so that a caller who has just changed it, by any means, never sees it as it was. */
-export async function latestRollout(ref: RolloutRef, { cluster }: Sources): Promise<Rollout> {
+export async function latestRollout(ref: RolloutRef, { cluster }: QueryPorts): Promise<Rollout> {
   return (await readSubject(ref, { get: (kind, each) => cluster.refresh(kind, each) })).rollout;
 }
 
-export async function describe(rollout: Rollout, sources: Sources): Promise<api.Rollout> {
-  return viewOf(await familyOf(rollout, sources));
+export async function describe(rollout: Rollout, ports: QueryPorts): Promise<api.Rollout> {
+  return viewOf(await treeOf(rollout, ports));
 }
 
-export async function familyOf(rollout: Rollout, sources: Sources): Promise<Family> {
-  const { cluster } = sources;
+export async function treeOf(rollout: Rollout, ports: QueryPorts): Promise<RolloutTree> {
+  const { cluster } = ports;
   const [{ workload, replicaSets, pods }, experiments] = await Promise.all([
     observeWorkloads(rollout, cluster),
     cluster.list(Experiment, controlledBy(rollout)),
   ]);
   const runs = await cluster.list(AnalysisRun, controlledBy(rollout, ...experiments));
-  return { ...standingOf(rollout, replicaSets, sources), workload, pods, experiments, runs };
+  return { ...summaryInputOf(rollout, replicaSets, ports), workload, pods, experiments, runs };
 }
 
 export async function list(
   request: api.ListRolloutsRequest,
-  sources: Sources,
+  ports: QueryPorts,
 ): Promise<api.ListRolloutsResponse> {
   const { namespace } = request;
-  const { items, nextPageToken } = pageOf(await sources.cluster.list(Rollout, { namespace }), request);
-  return { rollouts: await summariesOf(items, namespace, sources), nextPageToken };
+  const { items, nextPageToken } = pageOf(await ports.cluster.list(Rollout, { namespace }), request);
+  return { rollouts: await summariesOf(items, namespace, ports), nextPageToken };
 }
 
-/** `namespace` is theirs, or empty. */
+/** `namespace` is that of all the items, or empty. */
 export async function summariesOf(
   items: readonly Rollout[],
   namespace: string,
-  sources: Sources,
+  ports: QueryPorts,
 ): Promise<api.Rollout[]> {
-  const { cluster } = sources;
+  const { cluster } = ports;
   const [subjects, sets] = await Promise.all([
     Promise.all(items.map((rollout) => subjectOf(rollout, cluster))),
     cluster.list(ReplicaSet, { ...controlledBy(...items), namespace }),
   ]);
-  // Only sets with pods bear on a summary, and most are history.
+  // Only sets with pods affect a summary, and most sets have none.
   const running = sets.filter(({ status }) => status?.availableReplicas);
   return Promise.all(
     subjects.map(async ({ rollout, workload }) => {
-      const standing = standingOf(rollout, running, sources);
+      const input = summaryInputOf(rollout, running, ports);
       const pods = routesByPodLabels(rollout)
-        ? await cluster.list(Pod, controlledBy(...standing.replicaSets))
+        ? await cluster.list(Pod, controlledBy(...input.replicaSets))
         : [];
-      return summaryOf({ ...standing, workload, pods });
+      return summaryOf({ ...input, workload, pods });
     }),
   );
 }
 
-function standingOf(
+function summaryInputOf(
   rollout: Rollout,
   sets: readonly ReplicaSet[],
-  { cluster, scope }: Sources,
-): Omit<Standing, "pods"> {
+  { cluster, scope }: QueryPorts,
+): Omit<SummaryInput, "pods"> {
   return {
     rollout,
     replicaSets: sets.filter((set) => isControlledBy(set, rollout)),

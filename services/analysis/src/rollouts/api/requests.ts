@@ -1,4 +1,4 @@
-// What a request must say.
+// Validates the fields of API requests.
 import { invalidArgument } from "@slipway/api/errors";
 import { ServerError, Status } from "nice-grpc";
 
@@ -7,7 +7,7 @@ export interface RolloutRef {
   readonly name: string;
 }
 
-/** The Rollout that a verb is for, and where the caller saw it. */
+/** The Rollout that a verb is for, and the revision and step that the caller expects it to be at. */
 export interface Target {
   readonly ref: RolloutRef;
   readonly expectedRevision?: number | undefined;

@@ -39,7 +39,7 @@ export function unobservedChange({ rollout, workload }: Subject): string | undef
 }
 
 /** Names whatever the controller has yet to act on: a change of spec, or a request stored in the status. */
-export function unanswered(subject: Subject): string | undefined {
+export function pendingChange(subject: Subject): string | undefined {
   return (
     unobservedChange(subject) ?? (isInvalid(subject.rollout) ? undefined : storedRequest(subject.rollout))
   );
@@ -62,7 +62,7 @@ export function isResuming({ status = {} }: Rollout): boolean {
   return status.controllerPause === true && !isPaused(status);
 }
 
-/** The status of an invalid Rollout stands still but for its generation, so waiting for more would never end. */
+/** Only `observedGeneration` changes in an invalid Rollout's status, so a wait for anything else would never end. */
 function isInvalid({ status = {} }: Rollout): boolean {
   return conditionOf(status, "InvalidSpec") !== undefined;
 }

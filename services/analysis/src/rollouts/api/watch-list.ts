@@ -3,8 +3,8 @@ import type * as api from "@slipway/api/analysis";
 import { sleep } from "@slipway/async";
 import { keyOf, refOf, Rollout } from "@slipway/resources";
 import { ROLLOUT_INPUTS } from "../observe.ts";
-import type { FamilyChanges } from "./changes.ts";
-import { type Sources, summariesOf } from "./queries.ts";
+import type { TreeChanges } from "./changes.ts";
+import { type QueryPorts, summariesOf } from "./queries.ts";
 
 export interface ListWatch {
   /** Empty for all. */
@@ -13,17 +13,19 @@ export interface ListWatch {
 }
 
 const REST_MS = 250;
-/** Staleness and scope announce nothing, and neither does any change while the bus is stale. */
+/**
+ * No event reports a change of freshness or scope, or any change while the bus is stale, so every Rollout is polled.
+ */
 const LOOK_AT_ALL_MS = 10_000;
 const PART_SIZE = 250;
 
-/** Looks only at the Rollouts that changed. A caller that falls behind skips versions, and is never buffered for. */
+/** Reads only the Rollouts that changed. A slow caller skips versions, so nothing is buffered for it. */
 export async function* watchList(
   { namespace, signal }: ListWatch,
-  changes: FamilyChanges,
-  sources: Sources,
+  changes: TreeChanges,
+  ports: QueryPorts,
 ): AsyncGenerator<api.WatchRolloutsResponse> {
-  const { cluster } = sources;
+  const { cluster } = ports;
   const sent = new Map<string, api.Rollout>();
   const touched = new Set<string>();
   let lookedAtAll = -Infinity;
@@ -50,7 +52,7 @@ export async function* watchList(
       for (let from = 0; from < found.length; from += PART_SIZE) {
         // Reconciling must not wait for a long list.
         await new Promise(setImmediate);
-        const summaries = await summariesOf(found.slice(from, from + PART_SIZE), namespace, sources);
+        const summaries = await summariesOf(found.slice(from, from + PART_SIZE), namespace, ports);
         const rollouts = summaries.filter((each) => !isDeepStrictEqual(each, sent.get(keyOf(each))));
         for (const each of rollouts) sent.set(keyOf(each), each);
         if (rollouts.length > 0) yield { rollouts, deleted: [], synced };

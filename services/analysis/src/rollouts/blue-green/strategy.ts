@@ -15,12 +15,12 @@ import {
   revisionsOf,
   unpausing,
   type Update,
-  wakingAt,
+  withWakeAt,
   withBlueGreenStatus,
 } from "../update.ts";
 import { isLatestActive, isPreviewReady, isSaturated } from "./readiness.ts";
 
-/** A hint from the traffic service usually comes sooner. */
+/** How often an unverified route is checked. A hint from the traffic service usually wakes the Rollout sooner. */
 const RECHECK_MS = 2000;
 
 export function wantedRoute(update: Update, strategy: BlueGreenStrategy): WantedRoute {
@@ -99,7 +99,7 @@ export function advanceBlueGreen(
   });
   if (!mayAdvance || isHalted(update) || !isSaturated(update, latest)) return switched;
   if (shortcut !== undefined) return promoting(switched, shortcut);
-  if (!areTargetsVerified(strategy, report)) return wakingAt(switched, now + RECHECK_MS);
+  if (!areTargetsVerified(strategy, report)) return withWakeAt(switched, now + RECHECK_MS);
   const hasPassed = isPassed(
     strategy.postPromotionAnalysis,
     status.blueGreen?.postPromotionAnalysisRunStatus,
@@ -126,9 +126,10 @@ function awaitingSwitch(update: Update, strategy: BlueGreenStrategy): Update {
   if (!isPauseOver(update, strategy)) {
     const paused = pausing(update, "BlueGreenPause");
     const end = pauseEnd(paused, strategy);
-    return wakingAt(paused, end !== undefined && end > now ? end : undefined);
+    return withWakeAt(paused, end !== undefined && end > now ? end : undefined);
   }
-  // Without a checkpoint, the ended pause stays on record until the switch: it is all that says that it may happen.
+  // Without a checkpoint, the ended pause keeps its condition until the switch, as the only record that the switch is
+  // allowed.
   if (strategy.previewReplicaCount === undefined || !mayAdvance || isHalted(update)) return update;
   return withBlueGreenStatus(unpausing(update, "BlueGreenPause"), { scaleUpPreviewCheckPoint: true });
 }

@@ -5,7 +5,7 @@ import { limitsOf, maxWeightOf } from "../spec.ts";
 
 export { limitsOf };
 
-export interface Situation {
+export interface SizingInput {
   readonly replicas: number;
   readonly canary: CanaryStrategy;
   readonly status: RolloutStatus;
@@ -24,20 +24,18 @@ export interface Sizes {
 const NOTHING: Counts = { size: 0, pods: 0, available: 0 };
 
 /** Where the current step is headed. */
-export function targetSizes(situation: Situation): Sizes {
-  return situation.canary.trafficRouting ? routedTargets(situation) : basicTargets(situation);
+export function targetSizes(input: SizingInput): Sizes {
+  return input.canary.trafficRouting ? routedTargets(input) : basicTargets(input);
 }
 
 /** The sizes after one move towards the targets. Only without a router do surge and availability limit a move. */
-export function nextSizes(situation: Situation): Sizes {
-  return situation.canary.trafficRouting
-    ? routedTargets(situation)
-    : basicMove(situation, basicTargets(situation));
+export function nextSizes(input: SizingInput): Sizes {
+  return input.canary.trafficRouting ? routedTargets(input) : basicMove(input, basicTargets(input));
 }
 
-export function isAtDesiredCounts(situation: Situation): boolean {
-  const { canary, latest, stable, others, status } = situation;
-  const wanted = nextSizes(situation);
+export function isAtDesiredCounts(input: SizingInput): boolean {
+  const { canary, latest, stable, others, status } = input;
+  const wanted = nextSizes(input);
   const stableSet = stable ?? (status.stableRS === status.currentPodHash ? latest : undefined);
   const isStableSized = stableSet?.size === wanted.stable && stableSet.pods === wanted.stable;
   return (
@@ -66,7 +64,7 @@ export function isDynamic(canary: CanaryStrategy): boolean {
 }
 
 /** The traffic weight that the steps ask for: the latest `setWeight`, or everything once they are done. */
-export function stepWeight({ canary, status }: Pick<Situation, "canary" | "status">): number {
+export function stepWeight({ canary, status }: Pick<SizingInput, "canary" | "status">): number {
   const passed = stepsSoFar(canary, status);
   return passed === undefined
     ? maxWeightOf(canary)
@@ -81,13 +79,13 @@ function stepsSoFar(
   return currentStepIndex < steps.length ? steps.slice(0, currentStepIndex + 1) : undefined;
 }
 
-function podsFor({ replicas, canary }: Situation, weight: number): number {
+function podsFor({ replicas, canary }: SizingInput, weight: number): number {
   return Math.ceil((weight * replicas) / maxWeightOf(canary));
 }
 
 /** The weight to size the canary by, or a fixed count in its place. */
-function sizing(situation: Situation): { readonly weight: number; readonly fixed?: number } {
-  const { canary, status, stable } = situation;
+function sizing(input: SizingInput): { readonly weight: number; readonly fixed?: number } {
+  const { canary, status, stable } = input;
   if (status.promoteFull || !status.stableRS || status.stableRS === status.currentPodHash)
     return { weight: maxWeightOf(canary) };
 
@@ -101,41 +99,41 @@ function sizing(situation: Situation): { readonly weight: number; readonly fixed
   if (scaleApplies && scale?.replicas !== undefined) return { weight: 0, fixed: scale.replicas };
   if (scaleApplies && scale?.weight !== undefined) return { weight: scale.weight };
 
-  if (!status.abort) return { weight: stepWeight(situation) };
-  return { weight: isDynamic(canary) && stable !== undefined ? retreatWeight(situation, stable) : 0 };
+  if (!status.abort) return { weight: stepWeight(input) };
+  return { weight: isDynamic(canary) && stable !== undefined ? retreatWeight(input, stable) : 0 };
 }
 
 /** An abort under `dynamicStableScale` walks the steps backwards, so that stable regrows a step at a time. */
-function retreatWeight(situation: Situation, stable: Counts): number {
-  const { replicas, canary, latest = NOTHING } = situation;
+function retreatWeight(input: SizingInput, stable: Counts): number {
+  const { replicas, canary, latest = NOTHING } = input;
   const isHeld = (canary.abortScaleDownDelaySeconds ?? 0) > 0;
   const gap = Math.max(replicas - stable.available, isHeld ? -Infinity : latest.available);
   const weights = (canary.steps ?? []).flatMap(({ setWeight }) => setWeight ?? []);
-  return weights.findLast((weight) => podsFor(situation, weight) < gap) ?? 0;
+  return weights.findLast((weight) => podsFor(input, weight) < gap) ?? 0;
 }
 
-function routedTargets(situation: Situation): Sizes {
-  const { replicas, canary, status } = situation;
+function routedTargets(input: SizingInput): Sizes {
+  const { replicas, canary, status } = input;
   const lifted = (count: number): number =>
     count === 0 ? 0 : Math.max(count, Math.min(canary.minPodsPerReplicaSet ?? 0, replicas));
-  const { weight, fixed } = sizing(situation);
-  const canarySize = fixed ?? lifted(podsFor(situation, weight));
+  const { weight, fixed } = sizing(input);
+  const canarySize = fixed ?? lifted(podsFor(input, weight));
   if (!isDynamic(canary)) return { canary: canarySize, stable: replicas };
 
   // Neither side shrinks below the weight that it still carries.
   const recorded = status.canary?.weights;
   return {
-    canary: lifted(Math.max(canarySize, status.abort ? podsFor(situation, recorded?.canary.weight ?? 0) : 0)),
-    stable: lifted(podsFor(situation, Math.max(maxWeightOf(canary) - weight, recorded?.stable.weight ?? 0))),
+    canary: lifted(Math.max(canarySize, status.abort ? podsFor(input, recorded?.canary.weight ?? 0) : 0)),
+    stable: lifted(podsFor(input, Math.max(maxWeightOf(canary) - weight, recorded?.stable.weight ?? 0))),
   };
 }
 
 /** Without a router the pod counts are the weights, so take the split that comes nearest, with one extra pod if allowed. */
-function basicTargets(situation: Situation): Sizes {
-  const { replicas, canary, stable } = situation;
+function basicTargets(input: SizingInput): Sizes {
+  const { replicas, canary, stable } = input;
   if (stable === undefined || replicas === 0) return { canary: replicas, stable: 0 };
 
-  const { weight } = sizing(situation);
+  const { weight } = sizing(input);
   const canSurge = limitsOf(canary, replicas).surge > 0;
   const [high, low] = [Math.ceil((replicas * weight) / 100), Math.floor((replicas * weight) / 100)];
   const extremesAllowed = weight === 0 || weight === 100 || (replicas === 1 && !canSurge);
@@ -155,15 +153,15 @@ function basicTargets(situation: Situation): Sizes {
   return { canary: best.canary, stable: best.total - best.canary };
 }
 
-function basicMove(situation: Situation, target: Sizes): Sizes {
-  const { replicas, canary, latest = NOTHING, stable = NOTHING, others } = situation;
+function basicMove(input: SizingInput, target: Sizes): Sizes {
+  const { replicas, canary, latest = NOTHING, stable = NOTHING, others } = input;
   const { surge, unavailable } = limitsOf(canary, replicas);
   const [top, floor] = [replicas + surge, replicas - unavailable];
 
   const othersSize = others.reduce((sum, { size }) => sum + size, 0);
   const room = top - latest.size - stable.size - othersSize;
   const stableGrowth = clamp(target.stable - stable.size, room);
-  const canaryGrowth = situation.latest ? clamp(target.canary - latest.size, room - stableGrowth) : 0;
+  const canaryGrowth = input.latest ? clamp(target.canary - latest.size, room - stableGrowth) : 0;
   const grown = { stable: stable.size + stableGrowth, canary: latest.size + canaryGrowth };
   if (othersSize > 0) return grown;
 
@@ -174,9 +172,10 @@ function basicMove(situation: Situation, target: Sizes): Sizes {
   if (spare <= 0) return grown;
 
   const drained = grown[from] - clamp(grown[from] - target[from], spare);
-  if (situation.stable === undefined || situation.latest === undefined) return { ...grown, [from]: drained };
+  if (input.stable === undefined || input.latest === undefined) return { ...grown, [from]: drained };
 
-  // After `replicas` has fallen the pair can still be over the top. Get under it, sparing the available pods that the floor needs.
+  // After `replicas` has fallen, the two sets can exceed the surge limit. Shrink them, but keep the minimum of
+  // available pods.
   const cut = clamp(grown[to], top - drained);
   const shortfall = floor - Math.min(draining.available, drained) - Math.min(kept.available, cut);
   const keptSize = cut + clamp(kept.available - cut, shortfall);

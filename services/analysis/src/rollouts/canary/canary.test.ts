@@ -1,12 +1,12 @@
 import { describe, expect, test } from "@jest/globals";
 import { analysis, canary, routed, services } from "../testing/manifests.ts";
-import { Promises } from "../testing/promises.ts";
+import { Invariants } from "../testing/invariants.ts";
 import { World } from "../testing/world.ts";
 import { targetSizes } from "./arithmetic.ts";
 
 function updating(settings, spec = {}) {
   const world = World.healthy(canary(settings, spec));
-  Promises.checkedIn(world);
+  Invariants.checkedIn(world);
   return world.release("v2").settle();
 }
 

@@ -36,7 +36,7 @@ import {
   withCanaryStatus,
 } from "../update.ts";
 
-export interface ExperimentOutcome {
+export interface ExperimentResult {
   readonly update: Update;
   readonly effects: readonly Effect[];
 }
@@ -48,12 +48,12 @@ export function currentExperiment(
   return experiments.find(({ metadata }) => metadata.name === status.canary?.currentExperiment);
 }
 
-/** `occupants` are objects found under a name that was wanted. */
+/** `occupants` are the Experiments that were found under a name that a create wanted. */
 export function reconcileExperiment(
   update: Update,
   experiments: readonly Experiment[],
   occupants: readonly Experiment[],
-): ExperimentOutcome {
+): ExperimentResult {
   const step = isAborted(update) ? undefined : currentStep(update)?.experiment;
   const choice = step && chooseExperiment(update, step, experiments, occupants);
   const current = choice?.existing;
@@ -68,7 +68,7 @@ export function reconcileExperiment(
   ];
   return {
     effects,
-    update: withVerdict(withCanaryStatus(update, { currentExperiment: choice?.name }), current),
+    update: withResult(withCanaryStatus(update, { currentExperiment: choice?.name }), current),
   };
 }
 
@@ -97,11 +97,11 @@ function chooseExperiment(
   const { rollout, latest, status } = update;
   const base = `${rollout.metadata.name}-${latest.hash}-${latest.number}-${status.currentStepIndex ?? 0}`;
   const existing = currentExperiment(update, experiments);
-  // The name is all that tells this step's Experiment from that of a step just skipped.
+  // Only its name tells this step's Experiment from that of a step that was just skipped.
   const isThisSteps = existing !== undefined && `${existing.metadata.name}-`.startsWith(`${base}-`);
-  const isSpent =
-    isRetrying(update) || (isResumed(update) && verdictOfExperiment(existing)?.phase === "Inconclusive");
-  if (isThisSteps && !isSpent) return { name: existing.metadata.name, existing };
+  const mustRerun =
+    isRetrying(update) || (isResumed(update) && resultOfExperiment(existing)?.phase === "Inconclusive");
+  if (isThisSteps && !mustRerun) return { name: existing.metadata.name, existing };
 
   const spec = specOf(update, step);
   const isReusable = (other: Experiment): boolean =>
@@ -112,32 +112,32 @@ function chooseExperiment(
   return firstUsableName(base, "-", [...experiments, ...occupants], isReusable);
 }
 
-/** What an Experiment has proved to its step, or undefined until it ends. */
-export function verdictOfExperiment(experiment: Experiment | undefined): RunResult | undefined {
+/** An Experiment's result as its step counts it, or undefined until it ends. */
+export function resultOfExperiment(experiment: Experiment | undefined): RunResult | undefined {
   const { spec, status } = experiment ?? {};
-  // One with no duration can only be ended by terminating it. Its message says whether that cut anything short.
+  // An Experiment without a duration ends only by being terminated. Its message says whether that cut a run short.
   const isWhole = !spec?.duration && status?.availableAt !== undefined && status.message !== RUN_TERMINATED;
   return isWhole && status.phase === "Successful" ? { phase: "Successful" } : resultOfRun(experiment);
 }
 
 /** Why the current Experiment is about to abort the update, if it is. */
-export function failureOfExperiment(update: Update, experiments: readonly Experiment[]): string | undefined {
+export function errorOfExperiment(update: Update, experiments: readonly Experiment[]): string | undefined {
   return isRetrying(update) || update.status.promoteFull
     ? undefined
-    : failureOf(currentExperiment(update, experiments));
+    : errorOf(currentExperiment(update, experiments));
 }
 
-function failureOf(experiment: Experiment | undefined): string | undefined {
+function errorOf(experiment: Experiment | undefined): string | undefined {
   const { phase, message = "" } = experiment?.status ?? {};
   return phase === "Failed" || phase === "Error"
     ? `Experiment analysis phase is error/failed: ${message}`
     : undefined;
 }
 
-function withVerdict(update: Update, experiment: Experiment | undefined): Update {
-  if (verdictOfExperiment(experiment)?.phase === "Inconclusive")
+function withResult(update: Update, experiment: Experiment | undefined): Update {
+  if (resultOfExperiment(experiment)?.phase === "Inconclusive")
     return pausing(update, "InconclusiveExperiment");
-  const cause = failureOf(experiment);
+  const cause = errorOf(experiment);
   return cause === undefined ? update : aborting(update, cause);
 }
 

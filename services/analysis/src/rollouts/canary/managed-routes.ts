@@ -1,10 +1,10 @@
 import type { ManagedRoute } from "@slipway/resources";
 import { isHalted, type Update } from "../update.ts";
-import { strategyIn } from "./situation.ts";
+import { strategyIn } from "./sizing-input.ts";
 
 /**
  * The header and mirror routes that the steps have set so far, in the order of `managedRoutes`. They are worked out
- * afresh on each pass, so they come back by themselves after the canary has been without pods.
+ * startOver on each pass, so they come back by themselves after the canary has been without pods.
  */
 export function routesSoFar(update: Update): ManagedRoute[] {
   const { steps = [], trafficRouting } = strategyIn(update);

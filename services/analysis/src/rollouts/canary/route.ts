@@ -14,7 +14,7 @@ import {
   isAborted,
   isPromoted,
   type Update,
-  wakingAt,
+  withWakeAt,
   withCanaryStatus,
   withEvents,
   manualHold,
@@ -22,9 +22,9 @@ import {
 import { clamp, isDynamic, meetsThreshold, nextSizes, stepWeight, targetSizes } from "./arithmetic.ts";
 import { experimentDestinations } from "./experiment.ts";
 import { routesSoFar } from "./managed-routes.ts";
-import { hasArrived, situationOf, strategyIn } from "./situation.ts";
+import { hasArrived, sizingInputOf, strategyIn } from "./sizing-input.ts";
 
-/** A hint from the traffic service usually comes sooner. */
+/** How often an unverified route is checked. A hint from the traffic service usually wakes the Rollout sooner. */
 const RECHECK_MS = 10_000;
 
 /** With `pingPong` the two Services swap roles at each promotion. */
@@ -57,7 +57,7 @@ export function isUnverified({ status }: Update): boolean {
 export function isDraining(update: Update): boolean {
   const { latest, shortcut, replicas } = update;
   const { weight, podTemplateHash } = carriedByCanary(update);
-  // A revision that skips its trial takes over the weight directly: a hotfix must not wait for a broken stable set.
+  // A revision that skips its steps takes over the weight directly: a hotfix must not wait for a broken stable set.
   const takesOver =
     shortcut !== undefined && replicas > 0 && Math.min(latest.available, latest.size) >= replicas;
   const isUnwanted = isAborted(update) || (podTemplateHash !== latest.hash && !takesOver);
@@ -98,12 +98,12 @@ export function wantedRoute(
       weights: wantedWeights(update, experiments),
       // A step that takes the canary's last pod away takes its routes first.
       managedRoutes:
-        isCanaryInPlace(update) && targetSizes(situationOf(update)).canary > 0 ? routesSoFar(update) : [],
+        isCanaryInPlace(update) && targetSizes(sizingInputOf(update)).canary > 0 ? routesSoFar(update) : [],
     };
   return wanted.length === 0 ? undefined : { services: wanted };
 }
 
-/** Records what the traffic service confirmed. Later decisions rest on this record. */
+/** Stores in the status what the traffic service confirmed. Later decisions are based on that. */
 export function recordRoute(
   update: Update,
   wanted: WantedRoute | undefined,
@@ -119,7 +119,7 @@ export function recordRoute(
     ...destination,
     podTemplateHash: observed(destination)?.hash || destination.podTemplateHash,
   });
-  // The former stable stays on record, and so keeps its pods, until the Service's endpoints have left it.
+  // The former stable hash stays in the status, and so keeps its pods, until the Service's endpoints have left it.
   const isMoving = isHandingOver(update) && observed(wanted.weights.stable)?.endpointsVerified === false;
   const weights: Weights = {
     ...wanted.weights,
@@ -130,7 +130,7 @@ export function recordRoute(
     verified: report.verified,
   };
 
-  const recorded = wakingAt(
+  const recorded = withWakeAt(
     withCanaryStatus(update, { weights }),
     isMoving || report.verified === false ? update.now + RECHECK_MS : undefined,
   );
@@ -141,11 +141,11 @@ export function recordRoute(
 
 /** The weight that the canary should get once both sides have their pods. */
 export function goalWeight(update: Update): number {
-  const situation = situationOf(update);
-  const { canary, replicas, status } = situation;
+  const input = sizingInputOf(update);
+  const { canary, replicas, status } = input;
   const { latest } = update;
-  if (isAborted(update) || isPromoted(update) || targetSizes(situation).canary === 0) return 0;
-  if (!status.promoteFull) return stepWeight(situation);
+  if (isAborted(update) || isPromoted(update) || targetSizes(input).canary === 0) return 0;
+  if (!status.promoteFull) return stepWeight(input);
   const most = maxWeightOf(canary);
   return isDynamic(canary)
     ? clamp(Math.floor((most * latest.available) / replicas), most)
@@ -154,9 +154,9 @@ export function goalWeight(update: Update): number {
 
 /** Without a router the stable set is emptied before promotion. Its Service leaves it once the new set has more pods. */
 function isStableOvertaken(update: Update): boolean {
-  const situation = situationOf(update);
-  const left = Math.min(nextSizes(situation).stable, update.stable.available);
-  return !isAborted(update) && targetSizes(situation).stable === 0 && update.latest.available >= left;
+  const input = sizingInputOf(update);
+  const left = Math.min(nextSizes(input).stable, update.stable.available);
+  return !isAborted(update) && targetSizes(input).stable === 0 && update.latest.available >= left;
 }
 
 /** A Service that has never been pinned serves every pod, so narrowing it waits for the whole set. */
@@ -191,7 +191,7 @@ function wantedWeights(update: Update, experiments: readonly Experiment[]): Weig
   };
 }
 
-/** The revision on the canary's side. A router that goes by subsets or labels has no Service to tell it. */
+/** The revision on the canary's side. A router that uses subsets or labels cannot learn it from a Service. */
 function canaryHash(update: Update): string | undefined {
   const { latest, stable, status } = update;
   if (isDraining(update)) return carriedByCanary(update).podTemplateHash;

@@ -6,9 +6,12 @@ import { limitsOf, maxWeightOf } from "../spec.ts";
 import { areCountsCurrent, isAborted, isHalted, isPromoted, revisionsOf, type Update } from "../update.ts";
 import { clamp, isDynamic, nextSizes, type Sizes, targetSizes } from "./arithmetic.ts";
 import { carriedByCanary, goalWeight, isDraining, isUnverified } from "./route.ts";
-import { situationOf, strategyIn } from "./situation.ts";
+import { sizingInputOf, strategyIn } from "./sizing-input.ts";
 
-/** One move: stable, else the latest, else the others. Each is planned from counts that reflect the last. */
+/**
+ * Resizes one group at a time: stable, else the latest, else the others. Each resize is planned from counts that
+ * include the last.
+ */
 export function canaryResizes(
   update: Update,
   report: RouteReport | undefined,
@@ -64,13 +67,11 @@ function basicPair(update: Update): Resize[] {
     revisionsOf(update).reduce((left, { size }) => left - size, top),
     0,
   );
-  const situation = situationOf(update);
-  const next = nextSizes(situation);
-  // While a third set drains, stable's dead pods would hold the room that the latest needs to replace it.
+  const input = sizingInputOf(update);
+  const next = nextSizes(input);
+  // While a third set drains, stable's unavailable pods would use up the surge that the latest set needs.
   const isCrowded = update.others.some(({ size }) => size > 0);
-  const worthKeeping = isCrowded
-    ? Math.max(targetSizes(situation).stable, update.stable.available)
-    : Infinity;
+  const worthKeeping = isCrowded ? Math.max(targetSizes(input).stable, update.stable.available) : Infinity;
   return pairOf(update, { ...next, stable: Math.min(next.stable, worthKeeping) }).map(
     ({ revision, size }) => ({
       revision,
@@ -79,10 +80,10 @@ function basicPair(update: Update): Resize[] {
   );
 }
 
-/** Traffic leaves a set before its pods do. */
+/** A set is scaled down only after its traffic has left. */
 function routedPair(update: Update): Resize[] {
   const { latest, stable, replicas } = update;
-  const target = nextSizes(situationOf(update));
+  const target = nextSizes(sizingInputOf(update));
   const [carried, goal, most] = [
     carriedByCanary(update),
     goalWeight(update),
@@ -103,7 +104,7 @@ function routedPair(update: Update): Resize[] {
 function abortedRoutedPair(update: Update): Resize[] {
   const { latest, stable, replicas } = update;
   const canary = strategyIn(update);
-  const target = nextSizes(situationOf(update));
+  const target = nextSizes(sizingInputOf(update));
   const delay = canary.abortScaleDownDelaySeconds;
 
   // Stable regrows a step at a time as the canary shrinks. Where the steps lead no further, it goes all the way.
@@ -162,13 +163,13 @@ function followReplicas(update: Update): Resize[] {
   )
     return [];
 
-  const situation = situationOf(update);
-  const target = targetSizes(situation);
+  const input = sizingInputOf(update);
+  const target = targetSizes(input);
   const before = latest.sizedFor ?? replicas;
-  const wasAtTarget = latest.size === targetSizes({ ...situation, replicas: before }).canary;
+  const wasAtTarget = latest.size === targetSizes({ ...input, replicas: before }).canary;
   const canarySize =
     wasAtTarget || before === 0 ? target.canary : Math.floor((latest.size * replicas) / before);
-  if (situation.canary.trafficRouting) {
+  if (input.canary.trafficRouting) {
     const stableSize = Math.max(target.stable, replicas - canarySize, Math.min(stable.size, replicas));
     return pairOf(update, {
       canary: Math.max(canarySize, Math.min(latest.size, replicas, 1)),
@@ -176,7 +177,7 @@ function followReplicas(update: Update): Resize[] {
     });
   }
 
-  const { surge, unavailable } = limitsOf(situation.canary, replicas);
+  const { surge, unavailable } = limitsOf(input.canary, replicas);
   const top = others.reduce((room, { size }) => room - size, replicas + surge);
   const neededOfStable = Math.min(
     stable.size,

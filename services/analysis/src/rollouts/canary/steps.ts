@@ -15,14 +15,14 @@ import {
   promoting,
   unpausing,
   type Update,
-  wakingAt,
+  withWakeAt,
   withCanaryStatus,
   withEvents,
 } from "../update.ts";
 import { meetsThreshold } from "./arithmetic.ts";
-import { currentExperiment, verdictOfExperiment } from "./experiment.ts";
+import { currentExperiment, resultOfExperiment } from "./experiment.ts";
 import { carriedByCanary, goalWeight, isDraining, isUnverified } from "./route.ts";
-import { hasArrived, strategyIn } from "./situation.ts";
+import { hasArrived, strategyIn } from "./sizing-input.ts";
 
 /** Completes at most one step, or promotes once they are all done. */
 export function advanceCanary(update: Update, experiments: readonly Experiment[]): Update {
@@ -60,13 +60,13 @@ function describeStep(step: Step): string {
     .join(", ")}}`;
 }
 
-/** Has the pause condition follow the current step. A resume that cannot be acted on yet is kept. */
+/** Adds or removes the pause condition to match the current step. A resume that cannot be acted on yet is kept. */
 function entering(update: Update): Update {
   if (currentStep(update)?.pause === undefined) return unpausing(update, "CanaryPauseStep");
   if (isResumed(update)) return update;
   const paused = pausing(update, "CanaryPauseStep");
   const end = pauseEnd(paused);
-  return wakingAt(paused, end !== undefined && end > update.now ? end : undefined);
+  return withWakeAt(paused, end !== undefined && end > update.now ? end : undefined);
 }
 
 function pauseEnd(update: Update): number | undefined {
@@ -85,7 +85,7 @@ function isComplete(step: Step, update: Update, experiments: readonly Experiment
       update.status.canary?.currentStepAnalysisRunStatus?.status === "Successful"
     );
   if (step.experiment)
-    return verdictOfExperiment(currentExperiment(update, experiments))?.phase === "Successful";
+    return resultOfExperiment(currentExperiment(update, experiments))?.phase === "Successful";
   if (step.setHeaderRoute ?? step.setMirrorRoute) return !isUnverified(update);
   if (step.setCanaryScale) return hasArrived(update);
   return hasArrived(update) && isWeightInEffect(update);

@@ -31,7 +31,7 @@ export const ROLLOUT_AUDIENCE: Audience = {
   ],
 };
 
-/** The context for the Rollout controller, in which each Event is also announced to the Rollout's subscribers. */
+/** The context for the Rollout reconciler, in which each Event is also sent to the Rollout's subscribers. */
 export function announcingEvents(context: AnalysisContext, notifier: Notifier): AnalysisContext {
   const { cluster, events, log } = context;
 

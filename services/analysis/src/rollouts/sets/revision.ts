@@ -73,7 +73,7 @@ export function revisionOf(set: ReplicaSet, pods: readonly Pod[]): Revision {
   const activePods = pods.filter((pod) => isControlledBy(pod, set) && isPodActive(pod));
   // A set's status lags its pods, and would go on counting one that has just been evicted.
   const readyPods = activePods.filter(isPodReady).length;
-  // Under pod labels, a gate that passes only on registration would keep a spare from ever counting.
+  // With pod-label routing, a readiness gate passes only once a pod gets traffic, so pods that wait only for it count.
   const gated =
     set.spec.template.metadata?.labels?.[TRAFFIC_LABEL] === undefined
       ? 0

@@ -20,8 +20,8 @@ export function unchanged(revision: Revision): Resize {
 }
 
 /**
- * No set shrinks until the route is on record. A pass that dies before storing a new route is followed by one that asks
- * for the old route, and needs its pods.
+ * No set shrinks until the new route is stored in the status. If a pass dies before storing it, the next pass asks for
+ * the old route, which needs its pods.
  */
 export function safeResizes({ rollout, status }: Update, resizes: readonly Resize[]): readonly Resize[] {
   const routeIn = ({ canary, blueGreen }: RolloutStatus = {}): unknown => [
@@ -48,7 +48,7 @@ function emptyAfter(revision: Revision, seconds: number, now: number): Resize {
     : { revision, size: 0 };
 }
 
-/** An aborted set outlives its traffic by a delay, for the requests that are still on their way to it. */
+/** An aborted set is scaled down a delay after its traffic has left, so that requests in flight can finish. */
 export function holdAborted({ rollout, latest, stable, replicas, now }: Update, hasTraffic: boolean): Resize {
   if (hasTraffic || (latest.deadline === undefined && stable.available < replicas))
     return { revision: latest, size: latest.size };

@@ -31,7 +31,8 @@ export function findStable(
   if (hasStrays) return marked.find(({ size }) => size > 0);
   if (marked.length > 0) return marked[0];
 
-  // Sets that another controller made have no mark. An old one that keeps its pods is taken to be serving.
+  // Another controller's sets lack the stable-revision annotation. An old set that still has pods is taken to be
+  // serving.
   const serviceName = blueGreenOf(rollout)?.activeService ?? canaryOf(rollout)?.stableService;
   const selected = services.find(({ metadata }) => metadata.name === serviceName)?.spec.selector?.[
     POD_HASH_LABEL
@@ -44,7 +45,7 @@ export function findStable(
     .toSorted((a, b) => Number(b.hash === selected) - Number(a.hash === selected) || a.number - b.number)[0];
 }
 
-/** Those of the stable revision or, if the status names none, those of any revision that have no owner. */
+/** The active pods of the stable revision or, if the status names none, the orphaned pods of any revision. */
 export function strayAmong(pods: readonly Pod[], { status }: Rollout): Pod[] {
   return pods
     .filter(isPodActive)
@@ -56,8 +57,8 @@ export function strayAmong(pods: readonly Pod[], { status }: Rollout): Pod[] {
 }
 
 /**
- * Stands in for a stable revision whose pods have outlived their ReplicaSet. It has the size that the Rollout wants,
- * so that no plan waits for it to be resized, and it must never be written.
+ * A placeholder for a stable revision whose pods have outlived their ReplicaSet. It has the size that the Rollout
+ * wants, so that no plan waits for it to be resized. It must never be written.
  */
 export function lostStable(rollout: Rollout, latest: Revision, strays: readonly Pod[]): Revision | undefined {
   const hash = strays.map(hashOf).find((each) => each !== latest.hash);

@@ -1,5 +1,5 @@
-// Under `slipway/pod-labels` the traffic service labels live pods. This is the label that a pod is born with, so that
-// pods replaced while Slipway is down still serve if they are stable, and stay out if they are not.
+// Under `slipway/pod-labels` the traffic service labels live pods. This sets the label that a new pod starts with, so
+// that while Slipway is down a replaced stable pod gets traffic and any other does not.
 import { type PodTemplateSpec, type Rollout, TRAFFIC_LABEL } from "@slipway/resources";
 import { routesByPodLabels } from "../spec.ts";
 import { withMetadata, withoutKeys } from "./ephemeral.ts";

@@ -1,4 +1,4 @@
-// Everything that a pass wants of a ReplicaSet goes into one patch.
+// All of a pass's changes to one ReplicaSet go into one patch.
 import { patch, remove } from "@slipway/cluster/writes";
 import { type MergePatch, mergePatch } from "@slipway/kube";
 import {
@@ -41,7 +41,8 @@ const REVISION_HISTORY_ENTRIES = 100;
 /** The resized sets come first, in the order given. `isPromoting` says that this pass replaces the stable revision. */
 export function setWrites(update: Update, resizes: readonly Resize[], isPromoting: boolean): Effect[] {
   const resized = new Map(resizes.map((resize) => [resize.revision, resize]));
-  // Taking over from another controller writes no set, so the first mark waits until it is needed or costs nothing.
+  // Taking over from another controller must write no set. So the stable-revision annotation is first written when it
+  // is needed, or together with another change.
   const mustMark =
     isPromoting ||
     update.restarted === true ||
@@ -85,7 +86,7 @@ function setWrite(
   ];
 }
 
-/** Relabels live pods, once their set's template is right and so makes no more of the old sort. */
+/** Relabels live pods, once their set's template is updated and so creates no more pods with the old labels. */
 export function podWrites(update: Update): Effect[] {
   return revisionsOf(update)
     .flatMap((revision) => podChanges(update, revision))
@@ -115,7 +116,7 @@ function changeTo(
     [EPHEMERAL_METADATA_ANNOTATION]: recordOf(injectedAfter(update, revision)),
     ...(resize && sizeAnnotations(update, resize)),
     ...(isMarking && revision === stable && { [STABLE_REVISION_ANNOTATION]: String(revision.number) }),
-    // The last word on an aborted revision is that it failed, even if it was stable before.
+    // An aborted revision loses its stable-revision annotation, so that returning to it is no fast rollback.
     ...(isLatest && isAborted(update) && { [STABLE_REVISION_ANNOTATION]: undefined }),
   };
   const { minReadySeconds = 0 } = set.spec;
@@ -180,7 +181,7 @@ function wantedMetadata({ rollout, latest, stable }: Update, revision: Revision)
   return metadataFor(revision === stable ? "stable" : revision === latest ? "candidate" : "retired", rollout);
 }
 
-/** What is wanted, over the template's own values for the keys that were injected on top of them. */
+/** The metadata to inject, plus the template's own values for the keys that an earlier injection overwrote. */
 function appliedMetadata(update: Update, revision: Revision): LabelsAndAnnotations {
   const { set } = revision;
   const own = revision === update.latest ? update.rollout.spec.template?.metadata : undefined;
@@ -188,7 +189,7 @@ function appliedMetadata(update: Update, revision: Revision): LabelsAndAnnotatio
   return union(onlyKeys(underneath, injectedInto(set)), wantedMetadata(update, revision));
 }
 
-/** A key stays on record until no pod carries it, because the record is all that says it may be removed. */
+/** An injected key stays in the annotation until no pod has it, because only keys listed there may be removed. */
 function injectedAfter(update: Update, revision: Revision): LabelsAndAnnotations {
   const [injected, wanted] = [injectedInto(revision.set), wantedMetadata(update, revision)];
   const arePodsDone =

@@ -1,4 +1,4 @@
-// Progress is a new best. A pod that goes unready and comes back only regains what was reached before.
+// An update makes progress only by beating its best pod counts, so a flapping pod cannot put off the deadline.
 import { isPodReady, type RolloutStatus } from "@slipway/resources";
 import { bestIn } from "../../progress/best.ts";
 import { isRestartDone } from "../restart.ts";

@@ -1,4 +1,4 @@
-// While pods come and go, most changes to a status say only how many there are.
+// During scaling, most status changes only report pod counts. A busy replica defers those writes.
 import type { Rate } from "@slipway/async";
 import { sameJson } from "@slipway/kube";
 import type { RolloutStatus } from "@slipway/resources";
@@ -13,7 +13,7 @@ export const PROGRESS_WRITE_RATE: Rate = { perSecond: 2, burst: 30 };
 const MAX_DELAY = { ms: 15_000, partOfDeadline: 0.05 };
 const MOVING = new Set(["NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated"]);
 
-/** Until when a busy replica may leave this change unwritten. Undefined if it says more than how far the pods are. */
+/** The time until which this change may be deferred. Undefined if it reports more than progress. */
 export function mayWaitUntil(
   stored: RolloutStatus,
   wanted: RolloutStatus,

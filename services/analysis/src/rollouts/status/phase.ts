@@ -14,8 +14,8 @@ export function phaseOf(
     progress?.reason === "RolloutAborted" || progress?.reason === "ProgressDeadlineExceeded"
       ? progress
       : undefined;
-  const fault = conditionOf(status, "InvalidSpec") ?? failed;
-  if (fault !== undefined) return { phase: "Degraded", message: `${fault.reason}: ${fault.message}` };
+  const error = conditionOf(status, "InvalidSpec") ?? failed;
+  if (error !== undefined) return { phase: "Degraded", message: `${error.reason}: ${error.message}` };
 
   const pause = manualHold({ rollout, status }) ?? status.pauseConditions?.[0]?.reason;
   if (pause !== undefined) return { phase: "Paused", message: pause };

@@ -1,27 +1,30 @@
 // The Progressing condition. Its last update is also the clock of the progress deadline.
 import { isCompleted, type RolloutStatus, type RunReference } from "@slipway/resources";
-import { bestStatement } from "../../progress/best.ts";
+import { bestCondition } from "../../progress/best.ts";
 import { isLatestActive } from "../blue-green/readiness.ts";
 import { hasPauseRunOut } from "../blue-green/strategy.ts";
 import type { Resize } from "../sets/sizing.ts";
 import { blueGreenOf, progressDeadlineSecondsOf } from "../spec.ts";
 import { areCountsCurrent, currentStep, isAborted, isPromoted, type Update, manualHold } from "../update.ts";
 import { aboutToImprove, bestOf, countsNow, improves, stageOf, storedBest } from "./best.ts";
-import { conditionOf, type Statement } from "./conditions.ts";
+import { conditionOf, type ConditionChange } from "./conditions.ts";
 
-export interface Signs {
+export interface ProgressContext {
   readonly isHealthy: boolean;
   /** What this pass does to the sets. */
   readonly resizes: readonly Resize[];
 }
 
-/** Undefined when the stored condition stands. */
-export function progressOf(update: Update, { isHealthy, resizes }: Signs): Statement | undefined {
+/** The new Progressing condition, or undefined to keep the stored one. */
+export function progressOf(
+  update: Update,
+  { isHealthy, resizes }: ProgressContext,
+): ConditionChange | undefined {
   const { rollout, latest, restarted, abortCause, now } = update;
   const stored = rollout.status ?? {};
   const before = conditionOf(stored, "Progressing")?.reason;
   const set = `"${latest.set.metadata.name}"`;
-  const going = (reason: string, message: string): Statement => ({
+  const going = (reason: string, message: string): ConditionChange => ({
     status: "True",
     reason,
     message,
@@ -58,7 +61,7 @@ export function progressOf(update: Update, { isHealthy, resizes }: Signs): State
   const [best, counts] = [storedBest(update), countsNow(update)];
   const hasTimedOut = before === "ProgressDeadlineExceeded";
   if (isWaiting(update)) return hasTimedOut ? progressing : undefined;
-  // No best is stored during a wait, so the clock starts again after one.
+  // The best counts are not stored during a wait, so the deadline starts again after one.
   if (best === undefined ? !hasTimedOut : improves(best, counts)) return progressing;
 
   const spent = timeSpentBeforeOutage(stored);
@@ -66,7 +69,7 @@ export function progressOf(update: Update, { isHealthy, resizes }: Signs): State
     return { ...progressing, updatedAt: now - spent };
 
   if (now < (deadlineOf(update, stored) ?? Infinity)) return undefined;
-  // No pass stops the clock while this service itself is down. An update that moves on afterwards gets its time again.
+  // Nothing stops the deadline while this service is down, so an update that then makes progress gets a new one.
   if (best !== undefined && !hasTimedOut && aboutToImprove(best, update, resizes, counts.old))
     return progressing;
   return {
@@ -76,15 +79,15 @@ export function progressOf(update: Update, { isHealthy, resizes }: Signs): State
   };
 }
 
-/** The record of the best so far. There is one only while the deadline applies, and it is False during an outage. */
-export function bestProgressOf(update: Update, { isHealthy }: Signs): Statement | undefined {
+/** The BestProgress condition. It exists only while the deadline applies, and is False during an outage. */
+export function bestProgressOf(update: Update, { isHealthy }: ProgressContext): ConditionChange | undefined {
   if (isAborted(update) || isOnHold(update) || isHealthy || isWaiting(update)) return undefined;
   const [best, counts] = [storedBest(update), countsNow(update)];
-  const statement = bestStatement(best === undefined || isNewStage(update) ? counts : bestOf(best, counts));
+  const change = bestCondition(best === undefined || isNewStage(update) ? counts : bestOf(best, counts));
   return {
-    ...statement,
+    ...change,
     ...(!update.mayAdvance && { status: "False", reason: "ProgressDeadlineStopped" }),
-    renew: statement.message !== conditionOf(update.status, "BestProgress")?.message,
+    renew: change.message !== conditionOf(update.status, "BestProgress")?.message,
   };
 }
 
@@ -109,7 +112,7 @@ export function deadlineOf(update: Update, status: RolloutStatus): number | unde
   return Date.parse(condition.lastUpdateTime) + (progressDeadlineSecondsOf(update.rollout) + 1) * 1000;
 }
 
-/** Blue-green keeps a timed pause on record after its end, while the update waits for pods. */
+/** Blue-green keeps a timed pause's condition after it has run out, while the update waits for pods. */
 function isOnHold(update: Update): boolean {
   const pauses = update.status.pauseConditions ?? [];
   return (
@@ -118,7 +121,7 @@ function isOnHold(update: Update): boolean {
   );
 }
 
-/** Time spent invalid does not count either. */
+/** Whether the deadline starts again: in a new stage of the update, or after the spec was invalid. */
 function isNewStage({ rollout, status, restarted }: Update): boolean {
   const stored = rollout.status ?? {};
   return (

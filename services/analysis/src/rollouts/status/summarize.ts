@@ -12,12 +12,12 @@ import {
   isPromoted,
   revisionsOf,
   type Update,
-  wakingAt,
+  withWakeAt,
   withEvents,
   withStatus,
   manualHold,
 } from "../update.ts";
-import { conditionOf, type Statement, truth, withConditions } from "./conditions.ts";
+import { conditionOf, type ConditionChange, truth, withConditions } from "./conditions.ts";
 import { durationOf } from "./duration.ts";
 import { phaseOf } from "./phase.ts";
 import { bestProgressOf, deadlineOf, progressOf } from "./progress.ts";
@@ -31,28 +31,28 @@ export function summarize(
     ...countsOf(decided),
     ...generationsOf({ rollout: decided.rollout, workload }),
   });
-  const signs = { isHealthy: isHealthy(counted), resizes };
-  const progress = progressOf(counted, signs);
+  const context = { isHealthy: isHealthy(counted), resizes };
+  const progress = progressOf(counted, context);
   const abortsNow =
     progress?.reason === "ProgressDeadlineExceeded" &&
     counted.rollout.spec.progressDeadlineAbort &&
     !isPromoted(counted);
   const update = abortsNow ? aborting(counted, progress.message) : counted;
 
-  const progressing = abortsNow ? progressOf(update, signs) : progress;
+  const progressing = abortsNow ? progressOf(update, context) : progress;
   const stated = withConditions(
     update.status,
     {
-      ...statementsOf(update, signs.isHealthy),
+      ...conditionChangesOf(update, context.isHealthy),
       ...(progressing && { Progressing: progressing }),
-      BestProgress: bestProgressOf(update, signs),
+      BestProgress: bestProgressOf(update, context),
     },
     update.now,
   );
   const status = { ...stated, ...phaseOf(update.rollout, stated), duration: durationOf(update) };
   const deadline = deadlineOf(update, status);
   const summary = withEvents({ ...update, status }, ...transitionsOf(update, status));
-  return wakingAt(summary, deadline !== undefined && deadline > update.now ? deadline : undefined);
+  return withWakeAt(summary, deadline !== undefined && deadline > update.now ? deadline : undefined);
 }
 
 export function generationsOf({ rollout, workload }: Pick<Observed, "rollout" | "workload">): RolloutStatus {
@@ -99,7 +99,7 @@ function isHealthy(update: Update): boolean {
   );
 }
 
-function statementsOf(update: Update, isHealthy: boolean): Parameters<typeof withConditions>[1] {
+function conditionChangesOf(update: Update, isHealthy: boolean): Parameters<typeof withConditions>[1] {
   const { rollout, status, replicas } = update;
   const active = activeOf(update);
   const isAvailable = blueGreenOf(rollout)
@@ -128,7 +128,7 @@ function statementsOf(update: Update, isHealthy: boolean): Parameters<typeof wit
   };
 }
 
-function replicaFailureOf(update: Update): Statement | undefined {
+function replicaFailureOf(update: Update): ConditionChange | undefined {
   const failure = revisionsOf(update)
     .flatMap(({ set }) => set.status?.conditions ?? [])
     .find(({ type, status }) => type === "ReplicaFailure" && status === "True");

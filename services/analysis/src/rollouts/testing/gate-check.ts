@@ -1,5 +1,5 @@
-// No revision becomes stable without its gates, a recorded waiver, or having been stable before.
-// It keeps a history of its own, so that nothing which the planner stores can excuse the planner.
+// Checks that no revision becomes stable without its gates, a recorded waiver, or having been stable before. It keeps
+// its own history, so that it does not depend on what the planner stores.
 import assert from "node:assert";
 import { POD_HASH_LABEL } from "@slipway/resources";
 import { pauseMs } from "../spec.ts";

@@ -1,41 +1,41 @@
 import { apiVersionOf, type LabelSelector, POD_HASH_LABEL, type Rollout } from "@slipway/resources";
-import { podTemplateProblem, type Problem } from "../../pod-template/index.ts";
+import { podTemplateError, type ValidationError } from "../../pod-template/index.ts";
 import type { Observed } from "../observed.ts";
 import { progressDeadlineSecondsOf } from "../spec.ts";
 import { type CompleteRollout, withWorkload, WORKLOAD_KINDS, workloadKindOf } from "../workload.ts";
-import { invalid, labelProblems, missing, negatives, type Problems } from "./problem.ts";
-import { namedServiceProblems, templateProblems } from "./references.ts";
-import { strategyProblems } from "./strategy.ts";
+import { invalid, labelErrors, missing, negatives, type ValidationErrors } from "./errors.ts";
+import { namedServiceErrors, templateErrors } from "./references.ts";
+import { strategyErrors } from "./strategy.ts";
 
 export type Validated =
-  | { readonly rollout: CompleteRollout; readonly problem?: undefined }
-  | { readonly rollout?: undefined; readonly problem: Problem };
+  | { readonly rollout: CompleteRollout; readonly error?: undefined }
+  | { readonly rollout?: undefined; readonly error: ValidationError };
 
 type Inputs = Pick<Observed, "rollout" | "workload" | "services" | "templates">;
 
 /** The Rollout with its template and selector, or the first thing that is wrong. */
 export function validate(observed: Inputs): Validated {
   const rollout = withWorkload(observed.rollout, observed.workload);
-  function* problems(): Problems {
-    yield* workloadProblems(observed);
-    yield* specProblems(rollout);
-    yield* strategyProblems(rollout);
-    yield* namedServiceProblems(rollout, observed.services);
-    yield* templateProblems(rollout, observed.templates);
+  function* errors(): ValidationErrors {
+    yield* workloadErrors(observed);
+    yield* specErrors(rollout);
+    yield* strategyErrors(rollout);
+    yield* namedServiceErrors(rollout, observed.services);
+    yield* templateErrors(rollout, observed.templates);
   }
-  const [problem] = problems();
-  return problem === undefined ? { rollout: rollout as CompleteRollout } : { problem };
+  const [error] = errors();
+  return error === undefined ? { rollout: rollout as CompleteRollout } : { error };
 }
 
 /** Whether the API server can be asked for what a selector matches. */
 export function isUsableSelector(selector: LabelSelector | undefined): selector is LabelSelector {
-  return selectorProblems(selector).next().done === true;
+  return selectorErrors(selector).next().done === true;
 }
 
-export function* workloadProblems({
+export function* workloadErrors({
   rollout: { spec },
   workload,
-}: Pick<Inputs, "rollout" | "workload">): Problems {
+}: Pick<Inputs, "rollout" | "workload">): ValidationErrors {
   const { workloadRef, template } = spec;
   if (workloadRef === undefined) return;
   const { apiVersion, kind, name = "", scaleDown } = workloadRef;
@@ -59,7 +59,7 @@ export function* workloadProblems({
   if (workload === undefined) yield invalid("spec.workloadRef.name", name, `${kind} "${name}" not found`);
 }
 
-export function* specProblems(rollout: Rollout): Problems {
+export function* specErrors(rollout: Rollout): ValidationErrors {
   const {
     replicas,
     minReadySeconds = 0,
@@ -72,17 +72,17 @@ export function* specProblems(rollout: Rollout): Problems {
   yield* negatives("spec", { replicas, minReadySeconds, revisionHistoryLimit });
   yield* negatives("spec.analysis", analysis);
   yield* negatives("spec.rollbackWindow", rollbackWindow);
-  yield* selectorProblems(selector);
+  yield* selectorErrors(selector);
 
-  const problem = podTemplateProblem(template, selector ?? {}, "spec.template");
-  if (problem !== undefined) yield problem;
+  const error = podTemplateError(template, selector ?? {}, "spec.template");
+  if (error !== undefined) yield error;
 
   const deadline = progressDeadlineSecondsOf(rollout);
   if (deadline <= minReadySeconds)
     yield invalid("spec.progressDeadlineSeconds", deadline, "must be greater than minReadySeconds");
 }
 
-function* selectorProblems(selector: LabelSelector | undefined): Problems {
+function* selectorErrors(selector: LabelSelector | undefined): ValidationErrors {
   if (selector === undefined) return yield missing("spec.selector");
   const { matchLabels = {}, matchExpressions = [] } = selector;
   if (Object.keys(matchLabels).length + matchExpressions.length === 0)
@@ -102,7 +102,7 @@ function* selectorProblems(selector: LabelSelector | undefined): Problems {
   ];
   for (const { field, key, operator, values = [] } of requirements) {
     const takesValues = operator === "In" || operator === "NotIn";
-    yield* labelProblems(field, key, values);
+    yield* labelErrors(field, key, values);
     if (key === POD_HASH_LABEL)
       yield invalid(field, key, "this label is set by the controller, and differs for each revision");
     if (!takesValues && operator !== "Exists" && operator !== "DoesNotExist")

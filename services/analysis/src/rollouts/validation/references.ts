@@ -1,4 +1,4 @@
-// What can be wrong between a Rollout and the objects that it names.
+// Validates a Rollout's references to other objects.
 import {
   type AnalysisBlock,
   MANAGED_BY_ANNOTATION,
@@ -12,14 +12,14 @@ import { resolveArgs } from "../analysis/args.ts";
 import { runSpecOf } from "../analysis/draft.ts";
 import { PlanError } from "../observed.ts";
 import { type AnalysisUse, analysisUsesOf, blueGreenOf, canaryOf, stepsOf } from "../spec.ts";
-import { invalid, metadataProblems, type Problems } from "./problem.ts";
+import { invalid, metadataErrors, type ValidationErrors } from "./errors.ts";
 
-/** Stands in for what is not known until a run starts. It has to pass for a count too. */
+/** A placeholder for a value that is unknown until a run starts. It must also parse as a count. */
 const UNKNOWN = "1";
 
-export function* namedServiceProblems(rollout: Rollout, services: readonly Service[]): Problems {
+export function* namedServiceErrors(rollout: Rollout, services: readonly Service[]): ValidationErrors {
   for (const { field, name } of serviceUsesOf(rollout)) {
-    const detail = serviceFault(name, rollout, services);
+    const detail = serviceError(name, rollout, services);
     if (detail !== undefined) yield invalid(field, name, detail);
   }
 }
@@ -39,15 +39,15 @@ export function serviceUsesOf(rollout: Rollout): { field: string; name: string }
   );
 }
 
-export function* templateProblems(rollout: Rollout, templates: Templates): Problems {
-  for (const use of templateUsesOf(rollout)) yield* analysisProblems(use, rollout, templates);
+export function* templateErrors(rollout: Rollout, templates: Templates): ValidationErrors {
+  for (const use of templateUsesOf(rollout)) yield* analysisErrors(use, rollout, templates);
 }
 
 export function templateUsesOf(rollout: Rollout): AnalysisUse[] {
   return [...analysisUsesOf(rollout), ...experimentUsesOf(rollout)];
 }
 
-export function serviceFault(
+export function serviceError(
   name: string,
   { metadata, spec }: Rollout,
   services: readonly Service[],
@@ -77,21 +77,21 @@ function experimentUsesOf(rollout: Rollout): AnalysisUse[] {
   );
 }
 
-export function* analysisProblems(
+export function* analysisErrors(
   { field, block, gates }: AnalysisUse,
   rollout: Rollout,
   templates: Templates,
-): Problems {
-  yield* metadataProblems(`${field}.analysisRunMetadata`, block.analysisRunMetadata);
-  const sources = { rollout, latest: { hash: UNKNOWN }, stable: { hash: UNKNOWN } };
-  const args = (block.args ?? []).map(knowable);
+): ValidationErrors {
+  yield* metadataErrors(`${field}.analysisRunMetadata`, block.analysisRunMetadata);
+  const context = { rollout, latest: { hash: UNKNOWN }, stable: { hash: UNKNOWN } };
+  const args = (block.args ?? []).map(withPlaceholder);
   for (const [index, arg] of args.entries()) {
-    const fault = attempt(() => resolveArgs([arg], sources));
-    if (fault instanceof PlanError) yield invalid(`${field}.args[${index}]`, arg.name, fault.message);
+    const error = attempt(() => resolveArgs([arg], context));
+    if (error instanceof PlanError) yield invalid(`${field}.args[${index}]`, arg.name, error.message);
   }
 
   const names = namesIn(block);
-  const spec = attempt(() => runSpecOf({ ...block, args }, templates, sources));
+  const spec = attempt(() => runSpecOf({ ...block, args }, templates, context));
   if (spec instanceof PlanError) return yield invalid(`${field}.templates`, names, spec.message);
   const endless = gates ? endlessMetric(spec) : undefined;
   if (endless !== undefined) {
@@ -100,8 +100,8 @@ export function* analysisProblems(
   }
 }
 
-/** A path into the status may lead nowhere until the update is under way. */
-function knowable(arg: RolloutArgument): RolloutArgument {
+/** A fieldRef into the status may not resolve until the update is under way, so it is replaced by a placeholder. */
+function withPlaceholder(arg: RolloutArgument): RolloutArgument {
   return arg.valueFrom?.fieldRef?.fieldPath.startsWith("status") ? { name: arg.name, value: UNKNOWN } : arg;
 }
 

@@ -2,9 +2,9 @@
 import type { CanaryStrategy, Rollout, Step, TextMatch } from "@slipway/resources";
 import { findRouter, type RouterFeature, ROUTERS, routersFor, routersIn } from "@slipway/routers";
 import { RE2JS } from "re2js";
-import { invalid, missing, type Problems } from "./problem.ts";
+import { invalid, missing, type ValidationErrors } from "./errors.ts";
 
-export function* routingProblems(path: string, rollout: Rollout, canary: CanaryStrategy): Problems {
+export function* routingErrors(path: string, rollout: Rollout, canary: CanaryStrategy): ValidationErrors {
   const { trafficRouting, scaleDownDelaySeconds, dynamicStableScale, pingPong } = canary;
   if (trafficRouting === undefined) {
     const needRouting = {
@@ -27,7 +27,7 @@ export function* routingProblems(path: string, rollout: Rollout, canary: CanaryS
   if (maxTrafficWeight < 1)
     yield invalid(`${path}.trafficRouting.maxTrafficWeight`, maxTrafficWeight, "must be at least 1");
   if (maxTrafficWeight !== 100)
-    yield* featureProblems(`${path}.trafficRouting.maxTrafficWeight`, "maxTrafficWeight", canary);
+    yield* featureErrors(`${path}.trafficRouting.maxTrafficWeight`, "maxTrafficWeight", canary);
   if (dynamicStableScale && scaleDownDelaySeconds !== undefined) {
     yield invalid(
       `${path}.dynamicStableScale`,
@@ -35,31 +35,31 @@ export function* routingProblems(path: string, rollout: Rollout, canary: CanaryS
       "Canary dynamicStableScale cannot be used with scaleDownDelaySeconds",
     );
   }
-  yield* serviceProblems(path, canary);
+  yield* serviceErrors(path, canary);
   for (const router of routersFor(trafficRouting)) yield* router.validate?.(rollout, canary) ?? [];
 }
 
 /** Every router gets the same route, so each must be able to carry all of it. */
-export function* featureProblems(
+export function* featureErrors(
   field: string,
   feature: RouterFeature,
   { trafficRouting }: CanaryStrategy,
-): Problems {
+): ValidationErrors {
   for (const { name, features } of routersFor(trafficRouting)) {
     if (!features.includes(feature)) yield invalid(field, name, `this router does not support ${feature}`);
   }
 }
 
-export function* routeStepProblems(path: string, step: Step, canary: CanaryStrategy): Problems {
-  yield* managedRouteProblems(path, step, canary);
+export function* routeStepErrors(path: string, step: Step, canary: CanaryStrategy): ValidationErrors {
+  yield* managedRouteErrors(path, step, canary);
   for (const router of routersFor(canary.trafficRouting)) yield* router.validateStep?.(path, step) ?? [];
 }
 
-function* managedRouteProblems(
+function* managedRouteErrors(
   path: string,
   { setHeaderRoute, setMirrorRoute }: Step,
   canary: CanaryStrategy,
-): Problems {
+): ValidationErrors {
   const route = setHeaderRoute ?? setMirrorRoute;
   if (route === undefined) return;
   const key = setHeaderRoute ? "setHeaderRoute" : "setMirrorRoute";
@@ -67,28 +67,28 @@ function* managedRouteProblems(
   const { trafficRouting } = canary;
   if (routersIn(trafficRouting).length === 0)
     yield invalid(`${path}.${key}`, name, "needs a router under trafficRouting");
-  yield* featureProblems(`${path}.${key}`, key, canary);
+  yield* featureErrors(`${path}.${key}`, key, canary);
   if (!trafficRouting?.managedRoutes?.some((managed) => managed.name === name)) {
     yield invalid(`${path}.${key}.name`, name, "must be listed in trafficRouting.managedRoutes");
   }
 
   for (const [index, { headerValue }] of (setHeaderRoute?.match ?? []).entries())
-    yield* matchProblems(`${path}.${key}.match[${index}].headerValue`, headerValue);
+    yield* matchErrors(`${path}.${key}.match[${index}].headerValue`, headerValue);
   for (const [index, { method, path: uri, headers }] of (setMirrorRoute?.match ?? []).entries()) {
     for (const [part, match] of Object.entries({ method, path: uri }))
-      if (match) yield* matchProblems(`${path}.${key}.match[${index}].${part}`, match);
+      if (match) yield* matchErrors(`${path}.${key}.match[${index}].${part}`, match);
     for (const match of Object.values(headers ?? {}))
-      yield* matchProblems(`${path}.${key}.match[${index}].headers`, match);
+      yield* matchErrors(`${path}.${key}.match[${index}].headers`, match);
   }
   const { percentage = 100 } = setMirrorRoute ?? {};
   if (percentage < 0 || percentage > 100)
     yield invalid(`${path}.${key}.percentage`, percentage, "must be between 0 and 100");
 }
 
-function* serviceProblems(path: string, canary: CanaryStrategy): Problems {
+function* serviceErrors(path: string, canary: CanaryStrategy): ValidationErrors {
   const { trafficRouting, pingPong, stableService, canaryService } = canary;
   if (pingPong) {
-    yield* featureProblems(`${path}.pingPong`, "pingPong", canary);
+    yield* featureErrors(`${path}.pingPong`, "pingPong", canary);
     for (const [key, name] of Object.entries(pingPong))
       if (name === "") yield missing(`${path}.pingPong.${key}`);
     return;
@@ -104,7 +104,7 @@ function* serviceProblems(path: string, canary: CanaryStrategy): Problems {
   );
 }
 
-function* matchProblems(field: string, match: TextMatch): Problems {
+function* matchErrors(field: string, match: TextMatch): ValidationErrors {
   if (Object.keys(match).length !== 1)
     yield invalid(field, match, "must have exactly one of exact, prefix and regex");
   try {

@@ -1,17 +1,17 @@
 import { tryParseDuration } from "@slipway/expr/duration";
 import type { CanaryStrategy, ExperimentStep, Step } from "@slipway/resources";
 import { maxWeightOf, pauseMs } from "../spec.ts";
-import { invalid, missing, negatives, type Problems } from "./problem.ts";
-import { featureProblems, routeStepProblems } from "./routing.ts";
+import { invalid, missing, negatives, type ValidationErrors } from "./errors.ts";
+import { featureErrors, routeStepErrors } from "./routing.ts";
 
 const BAD_DURATION = "Duration needs to be greater than 0";
 
-export function* stepProblems(path: string, canary: CanaryStrategy): Problems {
+export function* stepErrors(path: string, canary: CanaryStrategy): ValidationErrors {
   for (const [index, step] of (canary.steps ?? []).entries())
-    yield* problemsOf(`${path}.steps[${index}]`, step, canary);
+    yield* errorsOf(`${path}.steps[${index}]`, step, canary);
 }
 
-function* problemsOf(path: string, step: Step, canary: CanaryStrategy): Problems {
+function* errorsOf(path: string, step: Step, canary: CanaryStrategy): ValidationErrors {
   const { setWeight, pause, setCanaryScale, experiment, plugin } = step;
   const most = maxWeightOf(canary);
   if (Object.keys(step).length !== 1) {
@@ -27,7 +27,7 @@ function* problemsOf(path: string, step: Step, canary: CanaryStrategy): Problems
     yield invalid(`${path}.pause.duration`, pause.duration, BAD_DURATION);
   if (plugin)
     yield invalid(`${path}.plugin`, plugin.name, "Slipway does not host Argo Rollouts' Go step plugins");
-  yield* routeStepProblems(path, step, canary);
+  yield* routeStepErrors(path, step, canary);
 
   if (setCanaryScale) {
     const { weight, replicas } = setCanaryScale;
@@ -39,14 +39,14 @@ function* problemsOf(path: string, step: Step, canary: CanaryStrategy): Problems
       );
     yield* negatives(`${path}.setCanaryScale`, { weight, replicas });
   }
-  if (experiment) yield* experimentProblems(`${path}.experiment`, experiment, canary);
+  if (experiment) yield* experimentErrors(`${path}.experiment`, experiment, canary);
 }
 
-function* experimentProblems(
+function* experimentErrors(
   path: string,
   { templates, duration }: ExperimentStep,
   canary: CanaryStrategy,
-): Problems {
+): ValidationErrors {
   if (templates.length === 0) yield missing(`${path}.templates`);
   if (duration && (tryParseDuration(duration) ?? -1) < 0)
     yield invalid(`${path}.duration`, duration, BAD_DURATION);
@@ -55,7 +55,7 @@ function* experimentProblems(
     if (specRef !== "stable" && specRef !== "canary")
       yield invalid(`${field}.specRef`, specRef, "must be stable or canary");
     yield* negatives(field, { weight, replicas });
-    if (weight !== undefined) yield* featureProblems(`${field}.weight`, "experiment weights", canary);
+    if (weight !== undefined) yield* featureErrors(`${field}.weight`, "experiment weights", canary);
     if (weight !== undefined && !canary.trafficRouting) {
       yield invalid(
         `${field}.weight`,

@@ -8,13 +8,13 @@ import {
   selects,
 } from "@slipway/resources";
 import { blueGreenOf, canaryOf, revisionHistoryLimitOf, strategyOf } from "../spec.ts";
-import { invalid, metadataProblems, missing, negatives, type Problems } from "./problem.ts";
-import { routingProblems } from "./routing.ts";
-import { stepProblems } from "./steps.ts";
+import { invalid, metadataErrors, missing, negatives, type ValidationErrors } from "./errors.ts";
+import { routingErrors } from "./routing.ts";
+import { stepErrors } from "./steps.ts";
 
 const MAX_STEPS = 1000;
 
-export function* strategyProblems(rollout: Rollout): Problems {
+export function* strategyErrors(rollout: Rollout): ValidationErrors {
   const [canary, blueGreen] = [canaryOf(rollout), blueGreenOf(rollout)];
   if (!canary && !blueGreen)
     yield missing(
@@ -33,13 +33,13 @@ export function* strategyProblems(rollout: Rollout): Problems {
     antiAffinity,
   } = strategyOf(rollout);
   yield* negatives(path, { scaleDownDelaySeconds, scaleDownDelayRevisionLimit, abortScaleDownDelaySeconds });
-  yield* amountProblems(`${path}.maxUnavailable`, maxUnavailable, 100);
-  if (antiAffinity) yield* antiAffinityProblems(`${path}.antiAffinity`, antiAffinity);
-  if (canary) yield* canaryProblems(path, canary, rollout);
-  if (blueGreen) yield* blueGreenProblems(path, blueGreen, rollout);
+  yield* amountErrors(`${path}.maxUnavailable`, maxUnavailable, 100);
+  if (antiAffinity) yield* antiAffinityErrors(`${path}.antiAffinity`, antiAffinity);
+  if (canary) yield* canaryErrors(path, canary, rollout);
+  if (blueGreen) yield* blueGreenErrors(path, blueGreen, rollout);
 }
 
-function* canaryProblems(path: string, canary: CanaryStrategy, rollout: Rollout): Problems {
+function* canaryErrors(path: string, canary: CanaryStrategy, rollout: Rollout): ValidationErrors {
   const {
     maxSurge,
     maxUnavailable,
@@ -52,7 +52,7 @@ function* canaryProblems(path: string, canary: CanaryStrategy, rollout: Rollout)
   const { length } = canary.steps ?? [];
   if (length > MAX_STEPS)
     return yield invalid(`${path}.steps`, length, `must have at most ${MAX_STEPS} items`);
-  yield* amountProblems(`${path}.maxSurge`, maxSurge, Infinity);
+  yield* amountErrors(`${path}.maxSurge`, maxSurge, Infinity);
   if (isZero(maxSurge) && isZero(maxUnavailable))
     yield invalid(`${path}.maxSurge`, maxSurge, "MaxSurge and MaxUnavailable both can not be zero");
   yield* negatives(path, {
@@ -64,23 +64,23 @@ function* canaryProblems(path: string, canary: CanaryStrategy, rollout: Rollout)
     yield invalid(`${path}.replicaProgressThreshold.type`, threshold.type, "must be Percent or Pods");
   }
 
-  yield* sameServiceProblems(`${path}.stableService`, stableService, canaryService, "stable and canary");
-  yield* sameServiceProblems(
+  yield* sameServiceErrors(`${path}.stableService`, stableService, canaryService, "stable and canary");
+  yield* sameServiceErrors(
     `${path}.pingPong.pingService`,
     pingPong?.pingService,
     pingPong?.pongService,
     "ping and pong",
   );
-  yield* routingProblems(path, rollout, canary);
-  yield* stepProblems(path, canary);
-  yield* ephemeralProblems(
+  yield* routingErrors(path, rollout, canary);
+  yield* stepErrors(path, canary);
+  yield* ephemeralErrors(
     path,
     { canaryMetadata: canary.canaryMetadata, stableMetadata: canary.stableMetadata },
     rollout,
   );
 }
 
-function* blueGreenProblems(path: string, blueGreen: BlueGreenStrategy, rollout: Rollout): Problems {
+function* blueGreenErrors(path: string, blueGreen: BlueGreenStrategy, rollout: Rollout): ValidationErrors {
   const {
     activeService,
     previewService,
@@ -92,16 +92,16 @@ function* blueGreenProblems(path: string, blueGreen: BlueGreenStrategy, rollout:
   } = blueGreen;
   if (activeService === "") yield missing(`${path}.activeService`);
   yield* negatives(path, { previewReplicaCount, autoPromotionSeconds });
-  yield* sameServiceProblems(`${path}.previewService`, previewService, activeService, "active and preview");
+  yield* sameServiceErrors(`${path}.previewService`, previewService, activeService, "active and preview");
   if (scaleDownDelayRevisionLimit > revisionHistoryLimitOf(rollout)) {
     const detail =
       "This rollout's revision history limit can not be smaller than the rollout's scale down limit";
     yield invalid(`${path}.scaleDownDelayRevisionLimit`, scaleDownDelayRevisionLimit, detail);
   }
-  yield* ephemeralProblems(path, { previewMetadata, activeMetadata }, rollout);
+  yield* ephemeralErrors(path, { previewMetadata, activeMetadata }, rollout);
 }
 
-function* amountProblems(field: string, amount: IntOrString | undefined, maxPercent: number): Problems {
+function* amountErrors(field: string, amount: IntOrString | undefined, maxPercent: number): ValidationErrors {
   if (typeof amount === "number" && amount < 0)
     yield invalid(field, amount, "must be greater than or equal to 0");
   if (typeof amount !== "string") return;
@@ -115,12 +115,12 @@ function isZero(amount: IntOrString | undefined): boolean {
   return Number.parseInt(String(amount), 10) === 0;
 }
 
-function* sameServiceProblems(
+function* sameServiceErrors(
   field: string,
   one: string | undefined,
   other: string | undefined,
   roles: string,
-): Problems {
+): ValidationErrors {
   if (one && one === other)
     yield invalid(
       field,
@@ -129,7 +129,7 @@ function* sameServiceProblems(
     );
 }
 
-function* antiAffinityProblems(field: string, rule: AntiAffinity): Problems {
+function* antiAffinityErrors(field: string, rule: AntiAffinity): ValidationErrors {
   const {
     preferredDuringSchedulingIgnoredDuringExecution: preferred,
     requiredDuringSchedulingIgnoredDuringExecution: required,
@@ -145,14 +145,14 @@ function* antiAffinityProblems(field: string, rule: AntiAffinity): Problems {
   }
 }
 
-function* ephemeralProblems(
+function* ephemeralErrors(
   path: string,
   blocks: Record<string, LabelsAndAnnotations | undefined>,
   { spec }: Rollout,
-): Problems {
+): ValidationErrors {
   for (const [key, block] of Object.entries(blocks)) {
     const labels = block?.labels;
-    yield* metadataProblems(`${path}.${key}`, block);
+    yield* metadataErrors(`${path}.${key}`, block);
     if (!selects(spec.selector ?? {}, { ...spec.template?.metadata?.labels, ...labels })) {
       yield invalid(`${path}.${key}.labels`, labels, "would take the pods out of spec.selector");
     }

@@ -8,7 +8,7 @@ const selecting = (selector) => canary({}, { selector });
 const workloadRef = { apiVersion: "apps/v1", kind: "Deployment", name: "old" };
 const trial = (template) => ({ experiment: { templates: [{ name: "a", specRef: "canary", ...template }] } });
 
-function expectRefusal(world, text) {
+function expectInvalid(world, text) {
   const { status } = world.settle();
   expect(status).toMatchObject({
     phase: "Degraded",
@@ -106,8 +106,8 @@ test.each([
   ],
   [blueGreen({ previewService: "active" }), "the active and preview services"],
   [blueGreen({ scaleDownDelayRevisionLimit: 11 }), "revision history limit can not be smaller"],
-])("a fault of the spec is named: %#", (spec, text) => {
-  expectRefusal(new World(spec), text);
+])("an error in the spec is named: %#", (spec, text) => {
+  expectInvalid(new World(spec), text);
 });
 
 test.each([
@@ -125,7 +125,7 @@ test.each([
     'has unmatch label "app" in rollout',
   ],
 ])("a Service is checked: %#", (spoil, text) => {
-  expectRefusal(spoil(new World(canary(services))), text);
+  expectInvalid(spoil(new World(canary(services))), text);
 });
 
 test("a metric that never ends cannot be a gate, but can run in the background", () => {
@@ -134,14 +134,14 @@ test("a metric that never ends cannot be a gate, but can run in the background",
     world.templates.namespaced.set("check", { spec: { metrics: [{ ...check.metrics[0], interval: "5s" }] } });
     return world;
   };
-  expectRefusal(
+  expectInvalid(
     endless(stepping({ analysis })),
     "AnalysisTemplate check has metric ok which runs indefinitely",
   );
   expect(endless(canary({ analysis })).settle().status.phase).toBe("Healthy");
 });
 
-test("the condition follows the fault, and goes with it", () => {
+test("the condition follows the error, and goes with it", () => {
   const world = new World(stepping({ setWeight: 101 })).settle();
   expect(world.edit({ replicas: -1 }).settle().status.message).toContain("spec.replicas");
   world.edit({ replicas: 1, strategy: { canary: { steps: [] } } }).settle();

@@ -3,15 +3,15 @@ import type { MergePatch } from "@slipway/kube";
 import { Rollout } from "@slipway/resources";
 
 export type Patch = Extract<Write, { verb: "patch" }> & {
-  /** It only keeps a record, so the verb has not happened until a later patch is made. */
+  /** The patch only adds a record, so the verb has no effect until a later patch is made. */
   readonly isRecordOnly?: boolean;
 };
 
-/** What a verb comes to. One that cannot be done throws a `ServerError` instead. */
+/** The patches that carry out a verb. A verb that cannot be done throws a `ServerError` instead. */
 export interface Decision {
   /** In order, and all to one object. None when there is nothing to do. */
   readonly patches: readonly Patch[];
-  /** What they achieve, or why there are none. */
+  /** What the patches do, or why there are none. */
   readonly message: string;
 }
 

@@ -6,7 +6,7 @@ import { isControlledBy, Rollout } from "@slipway/resources";
 import { observeWorkloads } from "../../observe.ts";
 import type { Verb } from "./perform.ts";
 import { promote, promoteFully, skipStep } from "./promote.ts";
-import { abort } from "./steering.ts";
+import { abort } from "./control.ts";
 import { rightToChangeTemplate, undo } from "./template.ts";
 
 export function promoting(request: PromoteRolloutRequest): Verb {

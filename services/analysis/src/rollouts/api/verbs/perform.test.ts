@@ -3,7 +3,7 @@ import { ApiError } from "@slipway/kube";
 import { REVISION_ANNOTATION } from "@slipway/resources";
 import { pausedAt, promoted, replicaSet, rollout, template, withDeployment } from "../testing/builders.ts";
 import { perform } from "./perform.ts";
-import { abort, pause } from "./steering.ts";
+import { abort, pause } from "./control.ts";
 import { promote } from "./promote.ts";
 
 const ref = { namespace: "shop", name: "web" };

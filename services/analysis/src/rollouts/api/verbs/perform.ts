@@ -5,8 +5,8 @@ import type { ClusterView } from "@slipway/cluster";
 import { isConflict } from "@slipway/kube";
 import { keyOf, type KubeObject, type Rollout } from "@slipway/resources";
 import type { Call, Host, Logger } from "@slipway/service";
-import { readSubject, type Subject, unanswered } from "../subject.ts";
 import type { RolloutRef, Target } from "../requests.ts";
+import { pendingChange, readSubject, type Subject } from "../subject.ts";
 import type { Decision } from "./decision.ts";
 import { requireRevision, requireStep } from "./preconditions.ts";
 
@@ -14,13 +14,13 @@ export interface Verb {
   readonly name: string;
   /** A right that depends on the Rollout, beyond the method's entry in the table of rights. */
   readonly furtherRight?: (rollout: Rollout) => Right | undefined;
-  /** The decision rests on the status, so a controller that is a moment behind is waited for. */
+  /** The decision depends on the status, so the verb first waits briefly for the controller to catch up. */
   readonly readsStatus?: boolean;
   /** Called again after each conflict. `asked` stays what the first call saw. */
   readonly decide: (subject: Subject, asked: Subject) => Decision | Promise<Decision>;
 }
 
-export interface Ports {
+export interface VerbPorts {
   readonly cluster: Pick<ClusterView, "live" | "patch">;
   readonly log: Pick<Logger, "info">;
   readonly history: Pick<Host["history"], "request">;
@@ -33,12 +33,19 @@ const CONFLICTS = { firstMs: 5, maxMs: 200 };
 const CATCH_UP = { withinMs: 3000, pollMs: 100 };
 
 /** Decides from the live Rollout, and writes to that version only. */
-export async function perform(verb: Verb, target: Target, call: Requester, ports: Ports): Promise<Outcome> {
+export async function perform(
+  verb: Verb,
+  target: Target,
+  call: Requester,
+  ports: VerbPorts,
+): Promise<Outcome> {
   const { ref, expectedRevision, expectedStep } = target;
   const { cluster, log, history } = ports;
   const { authorize, caller, signal } = call;
-  const asked = await (verb.readsStatus ? onceAnswered(ref, ports, signal) : readSubject(ref, cluster.live));
-  /** The message of the first decision that wrote. A conflict can part it from its last patch. */
+  const asked = await (verb.readsStatus
+    ? readOnceCaughtUp(ref, ports, signal)
+    : readSubject(ref, cluster.live));
+  /** The message of the first decision that wrote. After a conflict, a later decision makes the remaining patches. */
   let done: string | undefined;
 
   for (let attempt = 1, subject = asked; ; attempt++) {
@@ -70,12 +77,16 @@ export async function perform(verb: Verb, target: Target, call: Requester, ports
   }
 }
 
-/** So that a verb straight after a change acts on the update that the change began. Gives up after a while. */
-async function onceAnswered(ref: RolloutRef, { cluster }: Ports, signal: AbortSignal): Promise<Subject> {
+/** Waits briefly for the controller, so that a verb sent right after a change acts on the update that it started. */
+async function readOnceCaughtUp(
+  ref: RolloutRef,
+  { cluster }: VerbPorts,
+  signal: AbortSignal,
+): Promise<Subject> {
   const giveUpAt = performance.now() + CATCH_UP.withinMs;
   for (;;) {
     const subject = await readSubject(ref, cluster.live);
-    if (unanswered(subject) === undefined || performance.now() >= giveUpAt) return subject;
+    if (pendingChange(subject) === undefined || performance.now() >= giveUpAt) return subject;
     await sleep(CATCH_UP.pollMs, signal);
     signal.throwIfAborted();
   }

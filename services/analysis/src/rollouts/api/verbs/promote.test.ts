@@ -7,7 +7,7 @@ import { promote, promoteFully, skipStep } from "./promote.ts";
 
 const NOW = Date.parse(TIME);
 const patchesOf = ({ patches }) => patches.map(({ patch }) => patch);
-const refusal = expect.objectContaining({ code: Status.FAILED_PRECONDITION });
+const rejection = expect.objectContaining({ code: Status.FAILED_PRECONDITION });
 
 const manual = { paused: true };
 const blueGreen = { strategy: { blueGreen: { activeService: "web" } } };
@@ -85,7 +85,7 @@ describe("promote", () => {
     ["an aborted update", rollout(aborted)],
     ["a status that describes an earlier spec", rollout({ ...promoted, ...unseen })],
   ])("refuses %s", (_name, live) => {
-    expect(() => promote({ rollout: live }, live, NOW)).toThrow(refusal);
+    expect(() => promote({ rollout: live }, live, NOW)).toThrow(rejection);
   });
 });
 
@@ -130,7 +130,7 @@ describe("skipping a step", () => {
     ["a retry that has not been acted on", rollout({ ...aborted, abort: false })],
     ["a status that describes an earlier spec", rollout(unseen)],
   ])("refuses %s", (_name, live) => {
-    expect(() => skip(live)).toThrow(refusal);
+    expect(() => skip(live)).toThrow(rejection);
   });
 });
 
@@ -146,6 +146,6 @@ describe("promote in full", () => {
   });
 
   test("never promotes an update that began after the request", () => {
-    expect(() => promoteFully({ rollout: rollout({ currentPodHash: "v3" }) }, rollout())).toThrow(refusal);
+    expect(() => promoteFully({ rollout: rollout({ currentPodHash: "v3" }) }, rollout())).toThrow(rejection);
   });
 });

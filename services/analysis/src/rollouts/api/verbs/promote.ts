@@ -29,11 +29,11 @@ const MOVED_ON = nothing("it moved on while the request was being made");
 export function promote(subject: Subject, asked: Rollout, now: number, isStepNamed = false): Decision {
   const { rollout } = subject;
   const { status = {} } = rollout;
-  refuseIfFrozen(rollout);
+  requireNotFrozen(rollout);
   const ending = pauseEndingOf(rollout);
   if (hasMovedOn(asked, rollout) || ending?.effect !== pauseEndingOf(asked)?.effect) return MOVED_ON;
 
-  // Only a step can be waived by a repeat, so only an update with steps needs the record.
+  // A repeated promote could waive only a step, so only an update with steps needs the record.
   const needsRecord =
     stepsOf(rollout).length > 0 && !isFullyPromoted(rollout) && !status.abort && !hasEndedPause(status);
   const record = needsRecord ? { conditions: withPauseEnded(status, now).conditions } : undefined;
@@ -59,7 +59,7 @@ export function promote(subject: Subject, asked: Rollout, now: number, isStepNam
 export function skipStep(subject: Subject, { asked, isStepNamed }: Skip, now: number): Decision {
   const { rollout } = subject;
   const { status = {} } = rollout;
-  refuseIfFrozen(rollout);
+  requireNotFrozen(rollout);
   if (stepsOf(rollout).length === 0) throw failedPrecondition("it has no canary steps to skip");
   if (hasMovedOn(asked, rollout)) return MOVED_ON;
   const idle = unlessUpdating(subject);
@@ -79,7 +79,7 @@ export function skipStep(subject: Subject, { asked, isStepNamed }: Skip, now: nu
 /** The controller records this waiver when it acts on the request, since an abort can take the request back. */
 export function promoteFully(subject: Subject, asked: Rollout): Decision {
   const { rollout } = subject;
-  refuseIfFrozen(rollout);
+  requireNotFrozen(rollout);
   if (rollout.status?.currentPodHash !== asked.status?.currentPodHash)
     throw failedPrecondition("another update began while the request was being made");
   requireCurrentStatus(subject);
@@ -134,7 +134,7 @@ function hasMovedOn(asked: Rollout, current: Rollout): boolean {
   );
 }
 
-function refuseIfFrozen(rollout: Rollout): void {
+function requireNotFrozen(rollout: Rollout): void {
   const freeze = freezeOf(rollout);
   if (freeze !== undefined && !isFullyPromoted(rollout))
     throw failedPrecondition(`thaw it first; it is ${freeze}`);

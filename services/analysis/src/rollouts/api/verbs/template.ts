@@ -19,7 +19,7 @@ import type { Subject } from "../subject.ts";
 import { type Decision, doing, nothing, type Patch } from "./decision.ts";
 
 /** The object that holds a Rollout's pod template. */
-interface Holder {
+interface TemplateOwner {
   readonly kind: Kind;
   readonly object: KubeObject;
   readonly template: PodTemplateSpec;
@@ -46,12 +46,12 @@ export function rightToChangeTemplate(rollout: Rollout): Right {
 }
 
 export function undo(subject: Subject, { sets, toRevision, asked }: Undo): Decision {
-  const holder = holderOf(subject);
+  const owner = templateOwnerOf(subject);
   // Going back once more would undo the other change, which may itself be an undo.
-  if (toRevision === 0 && !sameJson(holder.template, holderOf(asked).template))
+  if (toRevision === 0 && !sameJson(owner.template, templateOwnerOf(asked).template))
     throw failedPrecondition("the pod template changed while the request was being made");
 
-  const current = findLatestSet(sets, subject.rollout, holder.template);
+  const current = findLatestSet(sets, subject.rollout, owner.template);
   const newestFirst = sets.toSorted((a, b) => revisionNumberOf(b) - revisionNumberOf(a));
   const target = newestFirst.find((set) =>
     toRevision === 0 ? set !== current : revisionNumberOf(set) === toRevision,
@@ -63,15 +63,15 @@ export function undo(subject: Subject, { sets, toRevision, asked }: Undo): Decis
   }
 
   const revision = `revision ${revisionNumberOf(target)}`;
-  const patches = target === current ? [] : replacing(holder, originalTemplateOf(target));
+  const patches = target === current ? [] : replacing(owner, originalTemplateOf(target));
   return patches.length === 0
     ? nothing(`it already has the pod template of ${revision}`)
-    : doing(`going back to ${revision}${through(holder)}`, ...patches);
+    : doing(`going back to ${revision}${through(owner)}`, ...patches);
 }
 
 export function setImages(subject: Subject, images: ReadonlyMap<string, string>): Decision {
-  const holder = holderOf(subject);
-  const { spec } = holder.template;
+  const owner = templateOwnerOf(subject);
+  const { spec } = owner.template;
   const containers = [spec?.initContainers, spec?.containers].flatMap((list) => list ?? []);
   const names = containers.map(({ name }) => name);
   const unknown = [...images.keys()].find((name) => name !== EVERY_CONTAINER && !names.includes(name));
@@ -94,11 +94,11 @@ export function setImages(subject: Subject, images: ReadonlyMap<string, string>)
     ...(spec.initContainers && { initContainers: spec.initContainers.map(updated) }),
   };
   const summary = changed.map(({ name, image }) => `${name}=${image}`).join(", ");
-  const patches = replacing(holder, { ...holder.template, spec: { ...spec, ...lists } });
-  return doing(`set ${summary}${through(holder)}`, ...patches);
+  const patches = replacing(owner, { ...owner.template, spec: { ...spec, ...lists } });
+  return doing(`set ${summary}${through(owner)}`, ...patches);
 }
 
-function holderOf({ rollout, workload }: Subject): Holder {
+function templateOwnerOf({ rollout, workload }: Subject): TemplateOwner {
   const { workloadRef, template = {} } = rollout.spec;
   if (workloadRef === undefined) return { kind: Rollout, object: rollout, template };
   const kind = workloadKindOf(workloadRef);
@@ -107,7 +107,7 @@ function holderOf({ rollout, workload }: Subject): Holder {
   return { kind, object: workload, template: templateOf(workload) ?? {} };
 }
 
-function replacing({ kind, object, template: before }: Holder, after: PodTemplateSpec): Patch[] {
+function replacing({ kind, object, template: before }: TemplateOwner, after: PodTemplateSpec): Patch[] {
   const template = mergePatch(before, after);
   if (template === undefined) return [];
   return [
@@ -115,6 +115,6 @@ function replacing({ kind, object, template: before }: Holder, after: PodTemplat
   ];
 }
 
-function through({ kind, object }: Holder): string {
+function through({ kind, object }: TemplateOwner): string {
   return kind === Rollout ? "" : ` in ${kind.kind} "${object.metadata.name}"`;
 }

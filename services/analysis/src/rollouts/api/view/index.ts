@@ -15,28 +15,28 @@ import { waiverOf } from "../../waivers.ts";
 import { podViews } from "./pods.ts";
 import { experimentViews, runViews } from "./runs.ts";
 import { stepView } from "./steps.ts";
-import { type Standing, summaryOf } from "./summary.ts";
+import { type SummaryInput, summaryOf } from "./summary.ts";
 
-export interface Family extends Standing {
+export interface RolloutTree extends SummaryInput {
   readonly experiments: readonly Experiment[];
   /** The Rollout's own, and those of its Experiments. */
   readonly runs: readonly AnalysisRun[];
 }
 
-export function viewOf(family: Family): api.Rollout {
+export function viewOf(tree: RolloutTree): api.Rollout {
   return {
-    ...summaryOf(family),
-    steps: stepsOf(family.rollout).map((step, index) => ({
+    ...summaryOf(tree),
+    steps: stepsOf(tree.rollout).map((step, index) => ({
       ...stepView(step),
-      waiver: waiverOf(family.rollout.status ?? {}, index) ?? "",
+      waiver: waiverOf(tree.rollout.status ?? {}, index) ?? "",
     })),
-    revisions: family.replicaSets
+    revisions: tree.replicaSets
       .toSorted((a, b) => revisionNumberOf(b) - revisionNumberOf(a) || byAge(b, a))
-      .map((set) => revisionView(set, family)),
+      .map((set) => revisionView(set, tree)),
   };
 }
 
-function revisionView(set: ReplicaSet, { rollout, pods, runs, experiments }: Family): api.Revision {
+function revisionView(set: ReplicaSet, { rollout, pods, runs, experiments }: RolloutTree): api.Revision {
   const [hash, deadline] = [hashOf(set), deadlineOf(set)];
   const isOfRevision = (object: KubeObject): boolean =>
     isControlledBy(object, rollout) && hashOf(object) === hash;

@@ -39,14 +39,14 @@ function statusOf(pod: Pod): string {
     ({ state, ready }) => state?.terminated?.exitCode !== 0 && !ready,
   );
   if (phase === "Pending" && initialising !== undefined) {
-    const trouble = troubleOf(initialising);
+    const error = containerErrorOf(initialising);
     const progress = `${initContainerStatuses.indexOf(initialising)}/${initContainerStatuses.length}`;
-    return `Init:${trouble === undefined || trouble === "PodInitializing" ? progress : trouble}`;
+    return `Init:${error === undefined || error === "PodInitializing" ? progress : error}`;
   }
-  return containerStatuses.map(troubleOf).find((trouble) => trouble !== undefined) ?? phase;
+  return containerStatuses.map(containerErrorOf).find((error) => error !== undefined) ?? phase;
 }
 
-function troubleOf({ state }: ContainerStatus): string | undefined {
+function containerErrorOf({ state }: ContainerStatus): string | undefined {
   const { waiting, terminated } = state ?? {};
   return waiting?.reason ?? (terminated && (terminated.reason ?? `ExitCode:${terminated.exitCode}`));
 }

@@ -14,9 +14,9 @@ import { hashOf, revisionNumberOf } from "../../sets/revision.ts";
 import { blueGreenOf, canaryOf, maxWeightOf, replicasOf, routesByPodLabels, stepsOf } from "../../spec.ts";
 import { conditionOf } from "../../status/conditions.ts";
 import { pauseEndingOf } from "../pause-ending.ts";
-import { isFullyPromoted, isResuming, type Subject, unanswered } from "../subject.ts";
+import { isFullyPromoted, isResuming, type Subject, pendingChange } from "../subject.ts";
 
-export interface Standing extends Subject {
+export interface SummaryInput extends Subject {
   /** Those that the Rollout controls. */
   readonly replicaSets: readonly ReplicaSet[];
   /** Needed only under pod labels. Any that are not of those sets are ignored. */
@@ -26,14 +26,14 @@ export interface Standing extends Subject {
 }
 
 /** A Rollout without its steps and revisions. */
-export function summaryOf(standing: Standing): RolloutView {
-  const { rollout, scope, stale } = standing;
+export function summaryOf(input: SummaryInput): RolloutView {
+  const { rollout, scope, stale } = input;
   const { metadata, status = {} } = rollout;
   return {
     namespace: namespaceOf(rollout),
     name: metadata.name,
     strategy: blueGreenOf(rollout) ? "BlueGreen" : "Canary",
-    ...verdictOf(standing),
+    ...phaseViewOf(input),
     handled: scope.handled,
     scope: scope.reason,
     stale,
@@ -47,7 +47,7 @@ export function summaryOf(standing: Standing): RolloutView {
     },
     currentStep: Math.min(status.currentStepIndex ?? 0, stepsOf(rollout).length),
     stepCount: stepsOf(rollout).length,
-    ...weightsOf(standing),
+    ...weightsOf(input),
     revision: revisionNumberOf(rollout),
     promoteEffect: pauseEndingOf(rollout)?.effect ?? "",
     steps: [],
@@ -56,16 +56,20 @@ export function summaryOf(standing: Standing): RolloutView {
   };
 }
 
-/** The stored phase is the verdict on what the controller last saw. A pipeline must never take it for a later one. */
-function verdictOf(subject: Subject): Pick<RolloutView, "phase" | "message"> {
+/**
+ * The stored phase describes the generation that the controller last saw. A pipeline must not take it for a later one.
+ */
+function phaseViewOf(subject: Subject): Pick<RolloutView, "phase" | "message"> {
   const { status = {} } = subject.rollout;
-  const request = unanswered(subject) ?? (isStillShownPaused(subject.rollout) ? "the promotion" : undefined);
+  const request =
+    pendingChange(subject) ?? (isStillShownPaused(subject.rollout) ? "the promotion" : undefined);
   if (request === undefined) return { phase: status.phase ?? "Progressing", message: status.message ?? "" };
 
-  // The generation stays unobserved for as long as its ReplicaSet is refused, and the refusal says more.
+  // The generation stays unobserved while the ReplicaSet create is rejected, and the rejection is the more useful
+  // message.
   const progress = conditionOf(status, "Progressing");
-  const refusal = progress?.reason === "ReplicaSetCreateError" ? progress.message : undefined;
-  return { phase: "Progressing", message: refusal ?? `waiting for the controller to act on ${request}` };
+  const rejection = progress?.reason === "ReplicaSetCreateError" ? progress.message : undefined;
+  return { phase: "Progressing", message: rejection ?? `waiting for the controller to act on ${request}` };
 }
 
 function isStillShownPaused(rollout: Rollout): boolean {
@@ -76,7 +80,7 @@ function weightsOf({
   rollout,
   replicaSets,
   pods,
-}: Standing): Pick<RolloutView, "setWeight" | "actualWeight"> {
+}: SummaryInput): Pick<RolloutView, "setWeight" | "actualWeight"> {
   const [canary, status] = [canaryOf(rollout), rollout.status ?? {}];
   if (canary === undefined) return { setWeight: 0, actualWeight: 0 };
   const whole = maxWeightOf(canary);

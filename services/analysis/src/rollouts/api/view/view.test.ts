@@ -17,7 +17,7 @@ import { stepView } from "./steps.ts";
 
 const [stable, canary] = [replicaSet(1, 3), replicaSet(2, 1)];
 const scope = { handled: true, reason: "" };
-const view = (family: object) =>
+const view = (tree: object) =>
   viewOf({
     rollout: rollout(),
     replicaSets: [stable, canary],
@@ -26,7 +26,7 @@ const view = (family: object) =>
     experiments: [],
     scope,
     stale: false,
-    ...family,
+    ...tree,
   });
 const at = (status: object, spec?: object) => ({ rollout: rollout(status, spec) });
 const invalid = { phase: "Degraded", conditions: [{ type: "InvalidSpec" }] };
@@ -49,8 +49,8 @@ test.each([
   ["a pause that has just been ended", "Progressing", at({ ...pausedAt(1), pauseConditions: [] })],
   ["an invalid spec, whose requests wait for ever", "Degraded", at({ ...invalid, abort: true })],
   ["an invalid spec with a workload", "Degraded", { ...withDeployment(2), ...at(invalid) }],
-])("%s is %s", (_name, phase, family) => {
-  expect(view(family).phase).toBe(phase);
+])("%s is %s", (_name, phase, tree) => {
+  expect(view(tree).phase).toBe(phase);
 });
 
 const routed = { strategy: { canary: { steps: STEPS, trafficRouting: {} } } };
@@ -59,8 +59,8 @@ test.each([
   ["follow the router with one", at({ canary: { weights: { canary: { weight: 10 } } } }, routed), 20, 10],
   ["ask for nothing after an abort", at(aborted), 0, 25],
   ["are whole after promotion", at(promoted, routed), 100, 100],
-])("weights %s", (_name, family, setWeight, actualWeight) => {
-  expect(view(family)).toMatchObject({ setWeight, actualWeight });
+])("weights %s", (_name, tree, setWeight, actualWeight) => {
+  expect(view(tree)).toMatchObject({ setWeight, actualWeight });
 });
 
 const blueGreen = { strategy: { blueGreen: { activeService: "web" } } };
@@ -69,8 +69,8 @@ test.each([
   ["a promoted canary", at(promoted), [["stable"], []]],
   ["a preview", at({ blueGreen: { activeSelector: "v1" } }, blueGreen), [["preview"], ["stable", "active"]]],
   ["a cut-over", at({ blueGreen: { activeSelector: "v2" } }, blueGreen), [["active"], ["stable"]]],
-])("the roles in %s, newest revision first", (_name, family, roles) => {
-  expect(view(family).revisions.map((revision) => revision.roles)).toEqual(roles);
+])("the roles in %s, newest revision first", (_name, tree, roles) => {
+  expect(view(tree).revisions.map((revision) => revision.roles)).toEqual(roles);
 });
 
 test("runs sit under their revision or Experiment, with their args filled in and their latest measurements", () => {

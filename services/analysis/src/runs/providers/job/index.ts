@@ -14,7 +14,7 @@ import {
   Pod,
   type Ref,
 } from "@slipway/resources";
-import { podShapeProblems } from "../../../pod-template/index.ts";
+import { podShapeErrors } from "../../../pod-template/index.ts";
 import { belongsTo, jobAnnotations, jobLabels } from "./identity.ts";
 import { withSecretReferences } from "./secrets.ts";
 import type {
@@ -34,7 +34,7 @@ export const job: ProviderDefinition<JobMetric> = {
   create,
   lint: ({ spec }, at) =>
     spec?.template
-      ? [...podShapeProblems(spec.template, at("spec", "template"))].map(({ field, detail }) =>
+      ? [...podShapeErrors(spec.template, at("spec", "template"))].map(({ field, detail }) =>
           warningAt(field, detail),
         )
       : [],

@@ -1,5 +1,5 @@
 import { intendedName } from "@slipway/resources";
-import type { Problem } from "./problem.ts";
+import type { ValidationError } from "./validation-error.ts";
 import { parseQuantity } from "./quantity.ts";
 import { type Fields, isFields, isUnset, type Shape } from "@slipway/resources/layouts";
 
@@ -31,28 +31,32 @@ const EXPECTED: Readonly<Record<Shape["kind"], Expectation>> = {
 };
 
 /** Values of the wrong type, missing fields and misspelt ones. As in Go, null stands for the zero value. */
-export function* shapeProblems(shape: Shape, value: unknown, field: string): Generator<Problem> {
+export function* shapeErrors(shape: Shape, value: unknown, field: string): Generator<ValidationError> {
   const { noun, accepts } = EXPECTED[shape.kind];
   if (value != null && !accepts(value)) {
     yield { field, value, detail: `must be ${noun}` };
   } else if (isUnset(shape, value) && shape.required) {
     yield { field, detail: "must be set" };
   } else if (shape.kind === "struct" && !(shape.pointer && value == null)) {
-    yield* fieldProblems(shape.fields, isFields(value) ? value : {}, field);
+    yield* fieldErrors(shape.fields, isFields(value) ? value : {}, field);
   } else if (shape.kind === "list" || shape.kind === "map") {
     for (const [key, item] of Object.entries(value ?? {}))
-      yield* shapeProblems(shape.of, item, `${field}[${key}]`);
+      yield* shapeErrors(shape.of, item, `${field}[${key}]`);
   }
 }
 
-function* fieldProblems(fields: ReadonlyMap<string, Shape>, given: Fields, path: string): Generator<Problem> {
+function* fieldErrors(
+  fields: ReadonlyMap<string, Shape>,
+  given: Fields,
+  path: string,
+): Generator<ValidationError> {
   // Any other unknown field may belong to a newer Kubernetes, so it is left to the API server.
   for (const [name, value] of Object.entries(given)) {
     const intended = fields.has(name) || value == null ? undefined : intendedName(name, fields.keys());
     if (intended !== undefined)
       yield { field: `${path}.${name}`, value, detail: `unknown field; did you mean "${intended}"?` };
   }
-  for (const [name, shape] of fields) yield* shapeProblems(shape, given[name], `${path}.${name}`);
+  for (const [name, shape] of fields) yield* shapeErrors(shape, given[name], `${path}.${name}`);
 }
 
 function isInteger(value: unknown, bits: number): boolean {

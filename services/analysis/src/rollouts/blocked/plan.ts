@@ -1,7 +1,7 @@
-// The plan for a Rollout that cannot go on. Nothing advances, but its sets follow `replicas` and it can be aborted.
+// The plan for a Rollout that an error blocks. Nothing advances, but its sets follow `replicas` and it can be aborted.
 import type { RolloutStatus } from "@slipway/resources";
-import { failureOfRuns, reconcileAnalysis } from "../analysis/lifecycle.ts";
-import { failureOfExperiment, reconcileExperiment } from "../canary/experiment.ts";
+import { errorOfRuns, reconcileAnalysis } from "../analysis/lifecycle.ts";
+import { errorOfExperiment, reconcileExperiment } from "../canary/experiment.ts";
 import { earliest, hasFailed, type Observed, type Plan, type RouteReport, routeTo } from "../observed.ts";
 import { ownSetsIn } from "../sets/ownership.ts";
 import { type Revision, revisionOf } from "../sets/revision.ts";
@@ -13,55 +13,57 @@ import { countsOf, summarize } from "../status/summarize.ts";
 import { strategyFor } from "../strategy.ts";
 import { aborting, isAborted, isPromoted, type Update, withStatus } from "../update.ts";
 import { withWorkload } from "../workload.ts";
-import { type Hindrance, reporting } from "./hindrance.ts";
+import { type BlockingError, reportError } from "./error.ts";
 import { possibleRoute } from "./route.ts";
-import { standInFor } from "./stand-in.ts";
+import { withFallbackSpec } from "./fallback-spec.ts";
 
-type Standing = Pick<Update, "latest" | "stable" | "others" | "status">;
+type UpdateState = Pick<Update, "latest" | "stable" | "others" | "status">;
 
-/** `standing` is the update to hold. By default it is the one in the stored status, whatever the template is since. */
-export function hold(
+/**
+ * `state` is the blocked update. By default it is the one in the stored status, even if the template has changed since.
+ */
+export function planBlocked(
   observed: Observed,
-  hindrance: Hindrance,
+  error: BlockingError,
   now: number,
-  standing: Standing | undefined = storedStanding(observed),
+  state: UpdateState | undefined = storedUpdate(observed),
 ): Plan {
-  if (standing === undefined) return reporting(hindrance, observed, observed.rollout.status ?? {}, now);
+  if (state === undefined) return reportError(error, observed, observed.rollout.status ?? {}, now);
 
-  const { latest, stable, others, status } = standing;
-  const rollout = standInFor(withWorkload(observed.rollout, observed.workload), status, standing);
+  const { latest, stable, others, status } = state;
+  const rollout = withFallbackSpec(withWorkload(observed.rollout, observed.workload), status, state);
   const replicas = replicasOf(rollout);
   const mayAdvance = observed.fresh;
   const update: Update = { rollout, now, replicas, latest, stable, others, status, mayAdvance, events: [] };
 
   if (!isPromoted(update)) {
-    // The update's own set stands in for a stable one that is gone, so an abort has nothing to go back to.
+    // If the stable set is gone, the update's own set takes its place, and an abort has nothing to go back to.
     const isAlone = stable.hash === status.currentPodHash;
-    if (isAlone && isAborted(update)) return reporting(hindrance, observed, status, now);
-    if (isAborted(update)) return abort(aborting({ ...update, mayAdvance: false }), observed, hindrance);
-    const cause = failureOfExperiment(update, observed.experiments) ?? failureOfRuns(update, observed.runs);
+    if (isAlone && isAborted(update)) return reportError(error, observed, status, now);
+    if (isAborted(update)) return abort(aborting({ ...update, mayAdvance: false }), observed, error);
+    const cause = errorOfExperiment(update, observed.experiments) ?? errorOfRuns(update, observed.runs);
     // As in any update, an abort is stored before anything is done about it.
-    if (cause !== undefined && !isAlone) return summary(aborting(update, cause), observed, hindrance);
+    if (cause !== undefined && !isAlone) return summary(aborting(update, cause), observed, error);
   }
 
-  // An abort that was asked for with no update under way means nothing.
+  // An abort request is dropped when no update is under way.
   const paused = {
     ...withStatus(update, { abort: false }),
     rollout: { ...rollout, spec: { ...rollout.spec, paused: true } },
   };
   const resizes = resizesOf(paused, observed, undefined).filter(
-    // No route is asked for, so a superseded set may still have requests.
+    // No route is applied here, so a superseded set may still get requests and must not shrink.
     ({ revision, size }) =>
       size >= revision.size ||
       !others.includes(revision) ||
       revision.hash === status.blueGreen?.activeSelector,
   );
-  // The counts are what an autoscaler reads.
+  // The counts are kept up to date, because an autoscaler reads them.
   const counted: RolloutStatus = { ...status, ...countsOf(update) };
-  return resizing(update, resizes, reporting(hindrance, observed, counted, now));
+  return resizing(update, resizes, reportError(error, observed, counted, now));
 }
 
-function storedStanding(observed: Observed): Standing | undefined {
+function storedUpdate(observed: Observed): UpdateState | undefined {
   const { rollout, pods, strayPods } = observed;
   const status = rollout.status ?? {};
   const revisions = ownSetsIn(observed).map((set) => revisionOf(set, pods));
@@ -76,7 +78,7 @@ function storedStanding(observed: Observed): Standing | undefined {
   return { latest, stable, others: besides(latest, stable), status };
 }
 
-function abort(update: Update, observed: Observed, hindrance: Hindrance): Plan {
+function abort(update: Update, observed: Observed, error: BlockingError): Plan {
   const strategy = strategyFor(update.rollout, observed);
   const wanted = possibleRoute(strategy.wantedRoute(update), update, observed);
   const isEmpty = wanted?.services.length === 0 && wanted.weights === undefined;
@@ -93,7 +95,7 @@ function abort(update: Update, observed: Observed, hindrance: Hindrance): Plan {
     targetsVerified: false,
   });
   const cancellations = [...experiment.effects, ...analysis.effects];
-  const reported = summary(analysis.update, observed, hindrance);
+  const reported = summary(analysis.update, observed, error);
   return resizing(update, safeResizes(analysis.update, resizesOf(analysis.update, observed, report)), {
     ...reported,
     effects: [...cancellations, ...reported.effects],
@@ -108,9 +110,9 @@ function resizesOf(update: Update, observed: Observed, report: RouteReport | und
   return strategyFor(update.rollout, observed).resizes(update, report);
 }
 
-function summary(aborted: Update, observed: Observed, hindrance: Hindrance): Plan {
+function summary(aborted: Update, observed: Observed, error: BlockingError): Plan {
   const { status, events, wakeAt } = summarize(aborted, observed.workload, []);
-  const reported = reporting(hindrance, observed, status, aborted.now, events);
+  const reported = reportError(error, observed, status, aborted.now, events);
   return { ...reported, wakeAt: earliest(reported.wakeAt, wakeAt) };
 }
 

@@ -1,13 +1,13 @@
-// A Rollout with no stable ReplicaSet is a first deploy only if nothing else serves, and nothing speaks against it.
+// A Rollout with no stable ReplicaSet counts as a first deploy only if no earlier pods run and no update was aborted.
 import { begin, type Start } from "../begin.ts";
 import type { Observed, Plan } from "../observed.ts";
 import { lostStable } from "../sets/stable.ts";
 import { trackWaivers } from "../waivers.ts";
-import { type Hindrance, invalid } from "./hindrance.ts";
-import { hold } from "./plan.ts";
+import { type BlockingError, invalid } from "./error.ts";
+import { planBlocked } from "./plan.ts";
 
 /** Undefined when the latest revision may become stable at once. */
-export function holdWithoutStable(start: Start, observed: Observed, now: number): Plan | undefined {
+export function planWithoutStable(start: Start, observed: Observed, now: number): Plan | undefined {
   const { rollout, latest } = start;
   const { stableRS, currentPodHash, abort, abortedAt, promoteFull } = rollout.status ?? {};
   const isSameUpdate = currentPodHash === latest.hash;
@@ -17,13 +17,13 @@ export function holdWithoutStable(start: Start, observed: Observed, now: number)
   const stable = lostStable(rollout, latest, observed.strayPods);
   if (stable !== undefined) {
     const begun = trackWaivers(begin({ ...start, stable }, now), observed);
-    return hold(observed, gone(stable.hash, "its pods still run"), now, begun);
+    return planBlocked(observed, gone(stable.hash, "its pods still run"), now, begun);
   }
   const isAborted = isSameUpdate && abort === true && Boolean(stableRS) && stableRS !== currentPodHash;
-  return isAborted ? hold(observed, gone(stableRS, "the update is aborted"), now) : undefined;
+  return isAborted ? planBlocked(observed, gone(stableRS, "the update is aborted"), now) : undefined;
 }
 
-function gone(hash: string | undefined, circumstance: string): Hindrance {
-  const fault = `status.stableRS: the stable ReplicaSet (${hash}) is gone, and ${circumstance}. Put back its pod template, or promote in full`;
-  return { ...invalid(fault), isPolled: true };
+function gone(hash: string | undefined, detail: string): BlockingError {
+  const error = `status.stableRS: the stable ReplicaSet (${hash}) is gone, and ${detail}. Put back its pod template, or promote in full`;
+  return { ...invalid(error), isPolled: true };
 }

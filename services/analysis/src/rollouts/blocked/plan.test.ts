@@ -29,9 +29,9 @@ const faults = {
     refusing(world, { reason: "denied", causes: [], message: "exceeded quota" }),
 };
 
-function refusing(world, refusal) {
+function refusing(world, rejection) {
   const pass = world.pass.bind(world);
-  world.pass = () => pass(Infinity, [{ kind: "ReplicaSet", ...refusal }]);
+  world.pass = () => pass(Infinity, [{ kind: "ReplicaSet", ...rejection }]);
   return world.edit({ template: podTemplate("v3") });
 }
 

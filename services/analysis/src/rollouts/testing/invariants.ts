@@ -1,4 +1,4 @@
-// What the planner promises, checked on each of its writes against the world's true state.
+// The planner's invariants, checked against the world's true state on each write.
 import assert from "node:assert";
 import { POD_HASH_LABEL } from "@slipway/resources";
 import { gateCheck } from "./gate-check.ts";
@@ -6,7 +6,7 @@ import type { World } from "./world.ts";
 
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
-/** Worked out apart from the planner's own arithmetic, so that a fault there cannot excuse itself. */
+/** Computed apart from the planner's own arithmetic, so that a bug there cannot hide itself. */
 function limits({ replicas, strategy: { canary = {} } }) {
   const pods = (amount = "25%") =>
     typeof amount === "number" ? amount : (parseInt(amount) * replicas) / 100;
@@ -14,12 +14,12 @@ function limits({ replicas, strategy: { canary = {} } }) {
   return { top: replicas + surge, floor: replicas - (surge + unavailable === 0 ? 1 : unavailable) };
 }
 
-export class Promises {
+export class Invariants {
   readonly #world: World;
 
-  /** From now on, a write that breaks a promise throws. */
+  /** From now on, a write that breaks an invariant throws. */
   static checkedIn(world: World) {
-    return new Promises(world);
+    return new Invariants(world);
   }
 
   private constructor(world: World) {

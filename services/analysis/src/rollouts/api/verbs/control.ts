@@ -1,4 +1,4 @@
-// The verbs that hold an update, take it back or start it again.
+// The verbs that pause, resume, abort, retry and restart.
 import { timestamp } from "@slipway/resources";
 import { isFullyPromoted, type Subject, unobservedChange } from "../subject.ts";
 import { type Decision, doing, nothing, specPatch, statusPatch } from "./decision.ts";

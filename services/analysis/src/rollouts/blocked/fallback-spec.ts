@@ -1,17 +1,17 @@
-// An invalid spec cannot be planned from, so a held update is planned from a valid one that describes what is running.
+// An invalid spec cannot be planned from, so a blocked update uses a valid spec that describes what is running.
 import type { CanaryStrategy, Rollout, RolloutSpec, RolloutStatus } from "@slipway/resources";
 import { stepsHash } from "../../pod-template/index.ts";
 import type { Revision } from "../sets/revision.ts";
 import { blueGreenOf, canaryOf, replicasOf } from "../spec.ts";
 import { isUsableSelector } from "../validation/index.ts";
-import { strategyProblems } from "../validation/strategy.ts";
+import { strategyErrors } from "../validation/strategy.ts";
 
 interface Pair {
   readonly latest: Revision;
   readonly stable: Revision;
 }
 
-export function standInFor(rollout: Rollout, status: RolloutStatus, pair: Pair): Rollout {
+export function withFallbackSpec(rollout: Rollout, status: RolloutStatus, pair: Pair): Rollout {
   const { selector } = rollout.spec;
   const { stable } = pair;
   const replicas = replicasOf(rollout);
@@ -27,7 +27,7 @@ export function standInFor(rollout: Rollout, status: RolloutStatus, pair: Pair):
 /** The status tells which kind of update is under way. The spec's settings count only if they are valid. */
 function strategyFor(rollout: Rollout, status: RolloutStatus, pair: Pair): RolloutSpec["strategy"] {
   const { latest } = pair;
-  const isValid = strategyProblems(rollout).next().done === true;
+  const isValid = strategyErrors(rollout).next().done === true;
   const [canary, blueGreen] = [canaryOf(rollout), blueGreenOf(rollout)];
   if (!status.blueGreen?.activeSelector && (!blueGreen || status.currentStepHash !== undefined))
     return { canary: canaryFor(canary ?? {}, isValid, status, pair) };
@@ -52,7 +52,7 @@ function canaryFor(
   const { weights } = status.canary ?? {};
   const total = weights && [weights.canary, weights.stable, ...(weights.additional ?? [])];
   const route = {
-    // A router still has the names that were last confirmed, whatever the spec says since.
+    // The router still has the Service names that were last confirmed, even if the spec has changed since.
     stableService: weights?.stable.serviceName ?? canary.stableService,
     canaryService: weights?.canary.serviceName ?? canary.canaryService,
     pingPong: isValid && weights ? canary.pingPong : undefined,

@@ -1,5 +1,5 @@
 /** What is wrong with one field. Without a `value`, the field is required and missing. */
-export interface Problem {
+export interface ValidationError {
   readonly field: string;
   readonly value?: unknown;
   readonly detail: string;

@@ -1,36 +1,36 @@
-// Why a Rollout cannot go on, and how its status says so.
+// The errors that block a Rollout, and how its status reports them.
 import type { Event } from "@slipway/kube";
 import type { RolloutStatus } from "@slipway/resources";
-import type { Problem } from "../../pod-template/index.ts";
+import type { ValidationError } from "../../pod-template/index.ts";
 import { type Observed, type Plan, warning, withLogs } from "../observed.ts";
 import { conditionOf, withConditions } from "../status/conditions.ts";
 import { phaseOf } from "../status/phase.ts";
 import { generationsOf } from "../status/summarize.ts";
 import { statusWrite } from "../status/write.ts";
 
-export interface Hindrance {
+export interface BlockingError {
   readonly reason: "InvalidSpec" | "ReplicaSetCreateError";
   /** For an invalid spec, it starts with the field. */
   readonly message: string;
-  /** It can end without any event that we watch, as when quota frees up. */
+  /** The error can clear without a watch event, as when quota frees up, so the Rollout is polled. */
   readonly isPolled?: boolean;
 }
 
 const POLL_MS = 10_000;
 const MAX_VALUE_LENGTH = 200;
 
-export function invalid(fault: string | Problem): Hindrance {
-  if (typeof fault === "string") return { reason: "InvalidSpec", message: fault };
+export function invalid(error: string | ValidationError): BlockingError {
+  if (typeof error === "string") return { reason: "InvalidSpec", message: error };
   const value =
-    fault.value === undefined
+    error.value === undefined
       ? "Required value"
-      : `Invalid value: ${JSON.stringify(fault.value).slice(0, MAX_VALUE_LENGTH)}`;
-  return invalid(`${fault.field}: ${value}: ${fault.detail}`);
+      : `Invalid value: ${JSON.stringify(error.value).slice(0, MAX_VALUE_LENGTH)}`;
+  return invalid(`${error.field}: ${value}: ${error.detail}`);
 }
 
-/** Stores `status` with the hindrance in it. */
-export function reporting(
-  { reason, message: cause, isPolled }: Hindrance,
+/** Plans the write of `status`, with the error added to its conditions. */
+export function reportError(
+  { reason, message: cause, isPolled }: BlockingError,
   observed: Observed,
   status: RolloutStatus,
   now: number,
@@ -41,14 +41,14 @@ export function reporting(
   const isInvalid = reason === "InvalidSpec";
   const message = isInvalid ? `The Rollout "${rollout.metadata.name}" is invalid: ${cause}` : cause;
   const before = conditionOf(stored, isInvalid ? "InvalidSpec" : "Progressing");
-  const isNews = isInvalid ? before?.message !== message : before?.reason !== reason && !status.abort;
+  const isNew = isInvalid ? before?.message !== message : before?.reason !== reason && !status.abort;
 
-  // A summary has dropped the stored condition, whose times are to be kept.
+  // `summarize` removes InvalidSpec. The stored condition is put back, so that its times are kept.
   const isDropped = isInvalid && before !== undefined && conditionOf(status, "InvalidSpec") === undefined;
   const stated = withConditions(
     isDropped ? { ...status, conditions: [...(status.conditions ?? []), before] } : status,
     isInvalid
-      ? { InvalidSpec: { status: "True", reason, message, renew: isNews } }
+      ? { InvalidSpec: { status: "True", reason, message, renew: isNew } }
       : {
           InvalidSpec: undefined,
           ...(!status.abort && { Progressing: { status: "False", reason, message } }),
@@ -59,7 +59,7 @@ export function reporting(
     isInvalid || status.abort ? phaseOf(rollout, stated) : { phase: "Progressing" as const, message };
   const effects = statusWrite(rollout, { ...stated, ...phase, ...generationsOf(observed) }, [
     ...events,
-    ...(isNews ? [warning(reason, message)] : []),
+    ...(isNew ? [warning(reason, message)] : []),
   ]);
   return { effects: withLogs(effects, [message]), wakeAt: isPolled ? now + POLL_MS : undefined };
 }

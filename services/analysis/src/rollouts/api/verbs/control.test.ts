@@ -2,10 +2,10 @@ import { expect, test } from "@jest/globals";
 import { Status } from "nice-grpc";
 import { aborted, promoted, rollout, TIME } from "../testing/builders.ts";
 import type { Decision } from "./decision.ts";
-import { abort, pause, restart, retry } from "./steering.ts";
+import { abort, pause, restart, retry } from "./control.ts";
 
 const patchesOf = ({ patches }: Decision) => patches.map(({ patch }) => patch);
-const refusal = expect.objectContaining({ code: Status.FAILED_PRECONDITION });
+const rejection = expect.objectContaining({ code: Status.FAILED_PRECONDITION });
 
 const manual = { paused: true };
 const unseen = { observedGeneration: "0" };
@@ -34,5 +34,5 @@ test.each([
 });
 
 test("abort never claims that there is no update while one may be about to begin", () => {
-  expect(() => abort({ rollout: rollout({ ...promoted, ...unseen }) })).toThrow(refusal);
+  expect(() => abort({ rollout: rollout({ ...promoted, ...unseen }) })).toThrow(rejection);
 });

@@ -1,7 +1,7 @@
 import { template } from "./templates.ts";
 
-/** Templates that the API server refuses, and the field at fault below the template. */
-export const FAULTS: readonly (readonly [field: string, template: unknown])[] = [
+/** Templates that the API server rejects, each with the path of the invalid field. */
+export const INVALID_TEMPLATES: readonly (readonly [field: string, template: unknown])[] = [
   ["spec", { metadata: { labels: { app: "web" } }, spec: [] }],
   ["spec.containers", { metadata: { labels: { app: "web" } } }],
   ["spec.containers", template({}, { containers: [] })],
