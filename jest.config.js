@@ -29,6 +29,8 @@ export default {
   testTimeout: 180_000,
   // Sandbox tests often wait, so a third worker keeps two cores busy. More would starve the API server.
   maxWorkers: 3,
+  // A worker keeps some of every file's modules, and a large one is slow to collect garbage and to spawn programs.
+  workerIdleMemoryLimit: "512MB",
   maxConcurrency: 8,
   testSequencer: "<rootDir>/test/support/sequencer.js",
   projects: [
