@@ -7,8 +7,8 @@ import { joinItself, shift } from "./scenarios/shift.ts";
 import { CUT_FROM_TRAFFIC, delayed, DISTURBANCES } from "./support/disturbances.ts";
 import { Lab } from "./support/lab.ts";
 import { mutant } from "./support/mutant.ts";
-import { drawn, IS_FULL, Sweep } from "./support/sweep.ts";
-import { LATE, REFUSALS, WRITE_FAULTS } from "./support/write-faults.ts";
+import { sample, IS_FULL, Sweep } from "./support/sweep.ts";
+import { LATE, REJECTIONS, WRITE_FAULTS } from "./support/write-faults.ts";
 
 jest.setTimeout(1_800_000);
 
@@ -35,15 +35,15 @@ const PLAN = IS_FULL
   ? [
       ...at(6, disturbances),
       ...at(Infinity, Object.entries(WRITE_FAULTS)),
-      ...at(2 * BATCH, Object.entries(REFUSALS)),
+      ...at(2 * BATCH, Object.entries(REJECTIONS)),
     ]
   : [
       ...at(
         4,
-        drawn(2, disturbances, ([name]) => name),
+        sample(2, disturbances, ([name]) => name),
       ),
       ...at(5, Object.entries(WRITE_FAULTS)),
-      ...at(2, Object.entries(REFUSALS)),
+      ...at(2, Object.entries(REJECTIONS)),
     ];
 
 describeWithSandbox("a release", () => {
@@ -67,7 +67,7 @@ describeWithSandbox("a release", () => {
   });
 
   describe("is seen to come to harm", () => {
-    async function problemsWithout(guard: string[], ...injection) {
+    async function errorsWithout(guard: string[], ...injection) {
       lab.bundle = await mutant(...guard);
       await lab.restart("analysis");
       await lab.idle();
@@ -82,16 +82,16 @@ describeWithSandbox("a release", () => {
         " };",
       ];
       const only = /^good canary analysis: PATCH replicasets/;
-      expect(
-        await problemsWithout(guard, LATE, WRITE_FAULTS[LATE], 4, { only, patienceMs: 15_000 }),
-      ).toContain("too few pods were available");
+      expect(await errorsWithout(guard, LATE, WRITE_FAULTS[LATE], 4, { only, timeoutMs: 15_000 })).toContain(
+        "too few pods were available",
+      );
     });
 
     test("without the rule that a stale bus holds it", async () => {
       const guard = ["ever-fresh", /rollouts\/plan\.ts$/, "observed.fresh && ", ""];
       const silent = "a bus that falls silent";
       const only = /^good canary analysis: \w+ analysisruns/;
-      expect(await problemsWithout(guard, silent, DISTURBANCES[silent], 2, { only })).toContain(
+      expect(await errorsWithout(guard, silent, DISTURBANCES[silent], 2, { only })).toContain(
         "it advanced while the bus was stale",
       );
     });

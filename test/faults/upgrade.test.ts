@@ -3,8 +3,8 @@ import { describeWithOstree, upgradeLab } from "../support/upgrade.ts";
 import { upgrade } from "./scenarios/upgrade.ts";
 import { delayed, DISTURBANCES } from "./support/disturbances.ts";
 import { Lab } from "./support/lab.ts";
-import { drawn, IS_FULL, Sweep } from "./support/sweep.ts";
-import { REFUSALS, WRITE_FAULTS } from "./support/write-faults.ts";
+import { sample, IS_FULL, Sweep } from "./support/sweep.ts";
+import { REJECTIONS, WRITE_FAULTS } from "./support/write-faults.ts";
 
 jest.setTimeout(1_800_000);
 
@@ -13,7 +13,7 @@ const AT_EVERY_WRITE = ["a kill after the write", "a lost reply"];
 const faults = Object.entries({
   ...DISTURBANCES,
   ...delayed("imagebasedupgrades", "jobs"),
-  ...REFUSALS,
+  ...REJECTIONS,
   ...WRITE_FAULTS,
 });
 
@@ -23,7 +23,7 @@ describeWithOstree("a node upgrade", () => {
   const sweep = new Sweep("upgrade", new Lab(sandbox, ["gateway", "ibu"], scenario.kinds), 1);
   beforeAll(async () => expect(await sweep.learn([scenario])).toEqual([]));
 
-  test.each(IS_FULL ? faults : drawn(1, Object.entries(WRITE_FAULTS), ([name]) => name))(
+  test.each(IS_FULL ? faults : sample(1, Object.entries(WRITE_FAULTS), ([name]) => name))(
     "survives %s",
     async (name, fault) => {
       expect(

@@ -54,7 +54,7 @@ export const pipeline = (git: () => GitServer): Scenario => ({
       namespace: ns.name,
       start: () => createFreight(ns, "v2"),
       isOver,
-      faultsIn: (state) =>
+      violationsIn: (state) =>
         STAGES.flatMap((stage, index) => [
           index > 0 &&
             promotionsTo(state, stage).length > 0 &&

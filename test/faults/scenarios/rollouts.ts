@@ -80,7 +80,7 @@ function blueGreenFaults(state, old) {
   ];
 }
 
-function scenario(name: string, strategy, health: string, faultsIn): Scenario {
+function scenario(name: string, strategy, health: string, violationsIn): Scenario {
   return {
     name,
     kinds: [Rollout, ReplicaSet, Pod, Service, Ingress, AnalysisRun],
@@ -102,8 +102,8 @@ function scenario(name: string, strategy, health: string, faultsIn): Scenario {
           status.phase === (health === "good" ? "Healthy" : "Degraded") &&
           status.replicas === REPLICAS &&
           pods.length === REPLICAS,
-        faultsIn: (state) => [
-          ...faultsIn(state, old),
+        violationsIn: (state) => [
+          ...violationsIn(state, old),
           state.AnalysisRun.length > 1 && "a second run was made",
         ],
         progressIn: ({ Rollout: [{ status }] }) =>

@@ -38,7 +38,7 @@ export const shift: Scenario = {
           ({ status }) =>
             status.observedGeneration === 2 && status.conditions.every((each) => each.status === "True"),
         ),
-      faultsIn: (state) => [enabled(state).length < PODS && "too few pods were available"],
+      violationsIn: (state) => [enabled(state).length < PODS && "too few pods were available"],
       outcome: (state) => ({ enabled: enabled(state), targets: comparable(ns.name, state.TrafficTarget) }),
     };
   },

@@ -25,7 +25,7 @@ export const upgrade = (newNode, dropNode): Scenario => ({
       namespace: "",
       service: "ibu",
       start: () => bench.patch({ spec: { stage: "Prep", seedImageRef } }),
-      async attend() {
+      async drive() {
         if (bench.host.rebootRequested())
           await inTurn(async () => boots.push((await bench.node.standInForReboot()).stateroot));
         // After the reboot, the service deletes the object and restores it from the host.
@@ -41,7 +41,7 @@ export const upgrade = (newNode, dropNode): Scenario => ({
         object?.spec.stage === "Idle" &&
         object.status?.observedGeneration === object.metadata.generation &&
         holds(object, "Idle"),
-      faultsIn: ({ ImageBasedUpgrade: objects }) =>
+      violationsIn: ({ ImageBasedUpgrade: objects }) =>
         objects.flatMap(({ status }) => [
           status?.conditions?.some(({ reason }) => reason.endsWith("Failed")) && "a stage failed",
         ]),

@@ -24,7 +24,7 @@ export interface WatchEvent {
   object: { metadata?: { uid: string } };
 }
 
-export function refusal(code: number, reason: string): Reply {
+export function rejection(code: number, reason: string): Reply {
   const status = { kind: "Status", apiVersion: "v1", status: "Failure", code, reason, message: "injected" };
   const headers = { "content-type": "application/json", ...(code === 429 && { "retry-after": "1" }) };
   return { status: code, headers, body: JSON.stringify(status) };
@@ -132,7 +132,7 @@ class Watch {
   }
 
   expire() {
-    this.hear({ type: "ERROR", object: JSON.parse(refusal(410, "Expired").body as string) });
+    this.hear({ type: "ERROR", object: JSON.parse(rejection(410, "Expired").body as string) });
     this.#response.end();
   }
 }

@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
 /** Is given each message on its way to a subscriber, and a function that sends it. */
-export type Meddler = (subject: string, deliver: () => void) => void;
+export type Interceptor = (subject: string, deliver: () => void) => void;
 
 export async function busProxy(targetPort: number) {
   const sockets = new Set<Socket>();
-  let meddler: Meddler | undefined;
+  let interceptor: Interceptor | undefined;
 
   const server = createServer({ noDelay: true }, (client) => {
     const nats = connect({ port: targetPort, host: "127.0.0.1", noDelay: true });
@@ -27,7 +27,7 @@ export async function busProxy(targetPort: number) {
       for (let frame; (frame = firstFrameIn(unread)); unread = unread.subarray(frame.bytes.length)) {
         const { subject, bytes: whole } = frame;
         const deliver = () => client.write(whole);
-        if (meddler && subject) meddler(subject, deliver);
+        if (interceptor && subject) interceptor(subject, deliver);
         else deliver();
       }
       client.uncork();
@@ -37,7 +37,7 @@ export async function busProxy(targetPort: number) {
 
   return {
     port: (server.address() as AddressInfo).port,
-    meddle: (next: Meddler | undefined) => void (meddler = next),
+    intercept: (next: Interceptor | undefined) => void (interceptor = next),
     close() {
       server.close();
       for (const socket of sockets) socket.destroy();

@@ -1,6 +1,6 @@
-// What can befall the whole cluster. Each release waits at its chosen write until the disturbance has begun.
+// Faults that affect the whole cluster. Each release waits at its chosen write until the disturbance has begun.
 import { cpSync, renameSync, rmSync } from "node:fs";
-import { setTimeout as lasting } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "@jest/globals";
 import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { launchBeside } from "../../support/extra-service.ts";
@@ -9,7 +9,7 @@ import type { Lab } from "./lab.ts";
 import type { Fault, Trial } from "./trial.ts";
 
 /** Long enough for a release to make many writes, or to end. */
-const SPELL_MS = 3000;
+const DISTURBANCE_MS = 3000;
 
 function disturbance(disturb: Fault["disturb"], { losesWrites = false } = {}): Fault {
   return {
@@ -28,7 +28,7 @@ function withEventsHeld(plural: string | undefined, change?) {
     expect(watches).not.toEqual([]);
     const releases = watches.map((watch) => watch.hold());
     resume();
-    await lasting(SPELL_MS);
+    await sleep(DISTURBANCE_MS);
     for (const release of releases) release(change);
   });
 }
@@ -51,28 +51,28 @@ export const DISTURBANCES: Record<string, Fault> = {
   ),
 
   "messages that NATS delivers twice": disturbance(async ({ bus }, _trials, resume) => {
-    bus.meddle((subject, deliver) => {
+    bus.intercept((subject, deliver) => {
       deliver();
       if (subject.startsWith("slipway.state.")) deliver();
     });
     resume();
-    await lasting(SPELL_MS);
-    bus.meddle(undefined);
+    await sleep(DISTURBANCE_MS);
+    bus.intercept(undefined);
   }),
 
   "a bus that falls silent": disturbance(
     async (lab, trials, resume) => {
       const held = [];
-      lab.bus.meddle((subject, deliver) =>
+      lab.bus.intercept((subject, deliver) =>
         /^slipway\.(state|heartbeat)/.test(subject) ? held.push(deliver) : deliver(),
       );
-      await lasting(OUTAGE_TIMERS.staleMs + 500);
+      await sleep(OUTAGE_TIMERS.staleMs + 500);
       const from = await lab.version();
       resume();
-      await lasting(SPELL_MS);
+      await sleep(DISTURBANCE_MS);
       const to = await lab.version();
       for (const trial of trials) trial.stale = { from, to };
-      lab.bus.meddle(undefined);
+      lab.bus.intercept(undefined);
       for (const deliver of held) deliver();
     },
     { losesWrites: true },
@@ -88,7 +88,7 @@ export const DISTURBANCES: Record<string, Fault> = {
   "an expired watch": disturbance(async (lab, _trials, resume) => {
     const held = lab.watches.map((watch) => ({ watch, release: watch.hold() }));
     resume();
-    await lasting(SPELL_MS / 3);
+    await sleep(DISTURBANCE_MS / 3);
     for (const { watch, release } of held) {
       release(() => []);
       watch.expire();
@@ -105,13 +105,13 @@ export const DISTURBANCES: Record<string, Fault> = {
   "etcd restored to an earlier state": disturbance(async (lab, trials, resume) => {
     // A request that was on its way can make a run for a verification that the restore has erased.
     for (const trial of trials.filter(({ scenario }) => scenario.name === "pipeline"))
-      trial.excused = /a second run/;
+      trial.allowedViolations = /a second run/;
     const [data, { pid }] = [lab.layout.data("etcd"), lab.sandbox.process("etcd")];
     process.kill(pid, "SIGSTOP");
     cpSync(data, `${data}.backup`, { recursive: true });
     process.kill(pid, "SIGCONT");
     resume();
-    await lasting(SPELL_MS);
+    await sleep(DISTURBANCE_MS);
 
     await stopObserving(lab, trials);
     // Kubernetes' own components have to be restarted after a restore. Slipway's are not.
@@ -129,18 +129,21 @@ export const DISTURBANCES: Record<string, Fault> = {
     const pids = victims.map((name) => lab.sandbox.process(name).pid);
     for (const pid of pids) process.kill(pid, "SIGSTOP");
     // A node has no second `ibu`.
-    const spares = victims
+    const extraReplicas = victims
       .filter((name) => name !== "ibu")
-      .map((name) => launchBeside(lab.sandbox, name, lab.detoursOf(name)));
+      .map((name) => launchBeside(lab.sandbox, name, lab.proxySettings(name)));
     try {
       resume();
-      for (const { output } of spares) await eventually(() => expect(output.stdout).toContain('"share":1'));
-      await lasting(spares.length > 0 ? SPELL_MS : OUTAGE_TIMERS.leaseSeconds * 1000 + SPELL_MS);
+      for (const { output } of extraReplicas)
+        await eventually(() => expect(output.stdout).toContain('"share":1'));
+      await sleep(
+        extraReplicas.length > 0 ? DISTURBANCE_MS : OUTAGE_TIMERS.leaseSeconds * 1000 + DISTURBANCE_MS,
+      );
     } finally {
       for (const pid of pids) process.kill(pid, "SIGCONT");
-      await lasting(SPELL_MS);
-      for (const { child } of spares) child.kill();
-      await Promise.all(spares.map(({ finished }) => finished));
+      await sleep(DISTURBANCE_MS);
+      for (const { child } of extraReplicas) child.kill();
+      await Promise.all(extraReplicas.map(({ finished }) => finished));
     }
   }),
 };
@@ -152,7 +155,7 @@ export const CUT_FROM_TRAFFIC = {
   "analysis cut off from traffic": disturbance(async ({ trafficLink }, _trials, resume) => {
     trafficLink.freeze();
     resume();
-    await lasting(CUT_MS);
+    await sleep(CUT_MS);
     trafficLink.thaw();
   }),
 };

@@ -12,8 +12,8 @@ import { apiProxy } from "./api-proxy.ts";
 import { busProxy } from "./bus-proxy.ts";
 import { Observer } from "./observer.ts";
 
-/** These decide nothing. */
-const INCIDENTAL = /\/(events|leases|tokenreviews|subjectaccessreviews)\b/;
+/** Writes that change no release, and so get no fault. */
+const IGNORED_WRITES = /\/(events|leases|tokenreviews|subjectaccessreviews)\b/;
 
 export class Lab {
   readonly sandbox: TestSandbox;
@@ -49,13 +49,13 @@ export class Lab {
     await Promise.all(
       names.map(async (name) => {
         if (this.starters[name]) return this.starters[name]();
-        await restartWith(this.sandbox, name, this.detoursOf(name), this.bundle);
+        await restartWith(this.sandbox, name, this.proxySettings(name), this.bundle);
       }),
     );
   }
 
   /** The settings that lead a service through the proxies. */
-  detoursOf(name: string) {
+  proxySettings(name: string) {
     if (!this.services.includes(name)) return {};
     const { SLIPWAY_NATS_URL: nats, SLIPWAY_TRAFFIC_ADDRESS: traffic } = specOf(this.sandbox, name).env;
     const through = (address, { port }) => address.replace(/\d+$/, port);
@@ -105,6 +105,6 @@ export class Lab {
 
   #onWrite(service: string, write) {
     const trial = this.trials.get(service) ?? this.trials.get(/namespaces\/([\w-]+)/.exec(write.line)?.[1]);
-    return trial && !INCIDENTAL.test(write.line) ? trial.onWrite(service, write) : write.deliver();
+    return trial && !IGNORED_WRITES.test(write.line) ? trial.onWrite(service, write) : write.deliver();
   }
 }

@@ -4,13 +4,13 @@ import { build } from "esbuild";
 import { optionsFor } from "../../../scripts/bundle.js";
 
 /** Builds Slipway with one piece of one source file replaced, and gives the file to run. */
-export async function mutant(name: string, file: RegExp, guard: string, without: string) {
+export async function mutant(name: string, file: RegExp, original: string, replacement: string) {
   const outdir = join(process.env.TEST_SCRATCH!, `mutant-${name}`);
   let isChanged = false;
   const change = ({ path }) => {
     const source = readFileSync(path, "utf8");
-    isChanged ||= source.includes(guard);
-    return { contents: source.replace(guard, without), loader: "ts" };
+    isChanged ||= source.includes(original);
+    return { contents: source.replace(original, replacement), loader: "ts" };
   };
   const plugins = [{ name, setup: (bundler) => bundler.onLoad({ filter: file }, change) }];
   await build({
@@ -20,6 +20,6 @@ export async function mutant(name: string, file: RegExp, guard: string, without:
     sourcemap: false,
     plugins,
   });
-  if (!isChanged) throw new Error(`${file} no longer holds: ${guard}`);
+  if (!isChanged) throw new Error(`${file} no longer holds: ${original}`);
   return join(outdir, "slipway.mjs");
 }

@@ -9,8 +9,8 @@ const versionOf = ({ metadata }) => Number(metadata.resourceVersion);
 export class Observer {
   readonly #client: KubeClient;
   readonly #kinds: Kind[];
-  /** One for each unbroken spell of watching: by namespace, every version seen. */
-  readonly #spells = [];
+  /** One for each time that the watch was started. It holds every version seen, by namespace. */
+  readonly #sessions = [];
   #stop = async () => {};
 
   constructor(client: KubeClient, kinds: Kind[]) {
@@ -19,12 +19,12 @@ export class Observer {
   }
 
   async start() {
-    const [stopping, spell] = [new AbortController(), { from: 0, seen: new Map() }];
-    this.#spells.push(spell);
+    const [stopping, session] = [new AbortController(), { from: 0, seen: new Map() }];
+    this.#sessions.push(session);
     const note = (kind, object, isGone = false) => {
       const { namespace = "", managedFields: _, ...metadata } = object.metadata;
       const entry = { kind: kind.kind, object: { ...object, metadata }, isGone };
-      if (!spell.seen.get(namespace)?.push(entry)) spell.seen.set(namespace, [entry]);
+      if (!session.seen.get(namespace)?.push(entry)) session.seen.set(namespace, [entry]);
     };
 
     const following = await Promise.all(
@@ -33,7 +33,7 @@ export class Observer {
         for (let { value } = await steps.next(); value.type !== "watching"; { value } = await steps.next())
           for (const object of value.objects ?? []) {
             note(kind, object);
-            spell.from = Math.max(spell.from, versionOf(object));
+            session.from = Math.max(session.from, versionOf(object));
           }
         const done = (async () => {
           for await (const { type, object } of steps) if (object) note(kind, object, type === "deleted");
@@ -54,7 +54,7 @@ export class Observer {
   /** The latest that was seen of a namespace: for each kind, its objects. */
   now(namespace: string) {
     const objects = new Map();
-    for (const entry of this.#spells.at(-1).seen.get(namespace) ?? []) apply(objects, entry);
+    for (const entry of this.#sessions.at(-1).seen.get(namespace) ?? []) apply(objects, entry);
     return this.#stateOf(objects);
   }
 
@@ -69,8 +69,8 @@ export class Observer {
   }
 
   /** The state after each write, in the order in which etcd took them. */
-  *states(namespace: string, fromSpell: number) {
-    for (const { from, seen } of this.#spells.slice(fromSpell)) {
+  *states(namespace: string, fromSession: number) {
+    for (const { from, seen } of this.#sessions.slice(fromSession)) {
       const objects = new Map();
       for (const entry of (seen.get(namespace) ?? []).toSorted(
         (a, b) => versionOf(a.object) - versionOf(b.object),
@@ -87,8 +87,8 @@ export class Observer {
     }
   }
 
-  get spell() {
-    return this.#spells.length - 1;
+  get session() {
+    return this.#sessions.length - 1;
   }
 
   #stateOf(objects) {

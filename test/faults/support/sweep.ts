@@ -1,4 +1,4 @@
-// Puts faults to releases, and compares each with the same release without one.
+// Injects faults into releases, and compares each with the same release without one.
 import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import type { Lab } from "./lab.ts";
@@ -7,8 +7,8 @@ import { type Fault, type Scenario, Trial } from "./trial.ts";
 export const IS_FULL = process.env.FAULT_SWEEP === "full";
 const SEED = process.env.FAULT_SEED ?? "1";
 
-/** So many of the items, the same for the same seed. */
-export function drawn<T>(count: number, items: T[], nameOf: (item: T) => string): T[] {
+/** Picks `count` of the items. The same seed picks the same ones. */
+export function sample<T>(count: number, items: T[], nameOf: (item: T) => string): T[] {
   const rank = (item) =>
     createHash("sha256")
       .update(`${SEED} ${nameOf(item)}`)
@@ -20,7 +20,7 @@ export class Sweep {
   readonly #title: string;
   readonly #lab: Lab;
   readonly #batchSize: number;
-  readonly #usual = new Map<Scenario, { writes: string[]; outcome: unknown }>();
+  readonly #baseline = new Map<Scenario, { writes: string[]; outcome: unknown }>();
   readonly #finished: Trial[] = [];
 
   constructor(title: string, lab: Lab, batchSize: number) {
@@ -29,11 +29,11 @@ export class Sweep {
     this.#batchSize = batchSize;
   }
 
-  /** Runs each scenario without a fault. Gives what went wrong, as do the others. */
+  /** Runs each scenario without a fault, as the baseline. Like the other methods, it returns what went wrong. */
   async learn(scenarios: Scenario[]) {
     const trials = scenarios.map((scenario) => new Trial(this.#lab, scenario));
     return this.#runBatch(trials, async (trial) => {
-      this.#usual.set(trial.scenario, { outcome: await trial.finish(), writes: trial.writes });
+      this.#baseline.set(trial.scenario, { outcome: await trial.finish(), writes: trial.writes });
     });
   }
 
@@ -42,28 +42,28 @@ export class Sweep {
     name: string,
     fault: Fault,
     count: number,
-    { only = /./, patienceMs }: { only?: RegExp; patienceMs?: number } = {},
+    { only = /./, timeoutMs }: { only?: RegExp; timeoutMs?: number } = {},
   ) {
-    const points = [...this.#usual].flatMap(([scenario, { writes }]) =>
+    const points = [...this.#baseline].flatMap(([scenario, { writes }]) =>
       writes.flatMap((line, index) =>
         only.test(`${scenario.name} ${line}`) ? { scenario, write: index + 1 } : [],
       ),
     );
-    const chosen = drawn(count, points, ({ scenario, write }) => `${name} ${scenario.name} ${write}`);
-    const problems = [];
+    const chosen = sample(count, points, ({ scenario, write }) => `${name} ${scenario.name} ${write}`);
+    const errors = [];
     while (chosen.length > 0) {
       const trials = chosen
         .splice(0, this.#batchSize)
         .map(({ scenario, write }) => new Trial(this.#lab, scenario, { name, fault, write }));
-      const finish = (trial) => trial.finish(this.#usual.get(trial.scenario).outcome, patienceMs);
-      problems.push(...(await this.#runBatch(trials, finish, fault.disturb)));
+      const finish = (trial) => trial.finish(this.#baseline.get(trial.scenario).outcome, timeoutMs);
+      errors.push(...(await this.#runBatch(trials, finish, fault.disturb)));
     }
     // Jest says nothing until a whole file has run, and a full sweep is long.
     if (IS_FULL)
       process.stderr.write(
-        [`${this.#title}, ${name}: ${this.total} points so far`, ...problems, ""].join("\n"),
+        [`${this.#title}, ${name}: ${this.total} points so far`, ...errors, ""].join("\n"),
       );
-    return problems;
+    return errors;
   }
 
   /** Has every key reconciled once more, and finds in the audit log what was written after a release had settled. */
@@ -98,11 +98,11 @@ export class Sweep {
   }
 
   async #runBatch(trials: Trial[], finish: (trial: Trial) => Promise<unknown>, disturb?: Fault["disturb"]) {
-    let letGo;
-    const resumed = new Promise<void>((resolve) => (letGo = resolve));
+    let resolveResumed;
+    const resumed = new Promise<void>((resolve) => (resolveResumed = resolve));
     const resume = () => {
       for (const trial of trials) trial.intercept = undefined;
-      letGo();
+      resolveResumed();
     };
     try {
       await Promise.all(trials.map((trial) => trial.prepare()));
@@ -111,9 +111,9 @@ export class Sweep {
         await Promise.all(trials.map((trial) => trial.untilHit()));
         await disturb(this.#lab, trials, resume);
       }
-      const problems = await Promise.all(trials.map((trial) => this.#judge(trial, finish)));
+      const errors = await Promise.all(trials.map((trial) => this.#judge(trial, finish)));
       await this.#lab.idle();
-      return problems.flat();
+      return errors.flat();
     } finally {
       resume();
       this.#lab.trials.clear();
@@ -127,6 +127,6 @@ export class Sweep {
       (error) => [`it did not end as usual: ${stripVTControlCharacters(error.message)}`],
     );
     this.#finished.push(trial);
-    return [...trial.brokenPromises(), ...ending].map((problem) => `${trial.title}: ${problem}`);
+    return [...trial.violations(), ...ending].map((error) => `${trial.title}: ${error}`);
   }
 }

@@ -22,10 +22,10 @@ export interface Release {
   service?: string;
   start(): Promise<unknown>;
   /** Does what a person or a machine would do next, if anything. */
-  attend?(): Promise<unknown>;
+  drive?(): Promise<unknown>;
   isOver(state: State): boolean;
   /** The promises that are broken in this state. */
-  faultsIn: (state: State) => (string | false)[];
+  violationsIn: (state: State) => (string | false)[];
   /** It grows with each step that a stale bus must hold back. */
   progressIn?: (state: State) => number;
   /** What must be the same as without a fault, outside effects included. */
@@ -43,7 +43,7 @@ export interface Fault {
 /** A release is over when its outcome has stood for this long without a write. */
 const QUIET_MS = 1000;
 const POLL_MS = 100;
-const PATIENCE_MS = 90_000;
+const TIMEOUT_MS = 90_000;
 
 export class Trial {
   readonly lab: Lab;
@@ -58,12 +58,12 @@ export class Trial {
   /** The versions between which the bus was stale. */
   stale?: { from: number; to: number };
   /** The promises that this fault is allowed to break. */
-  excused?: RegExp;
+  allowedViolations?: RegExp;
   victim?: string;
   resumed: Promise<void>;
   settledAt = Infinity;
   #wroteAt = 0;
-  #from = { spell: 0, version: 0 };
+  #from = { session: 0, version: 0 };
 
   constructor(lab: Lab, scenario: Scenario, point?: Trial["point"]) {
     this.lab = lab;
@@ -83,7 +83,7 @@ export class Trial {
   async prepare() {
     this.release = await this.scenario.prepare(this.lab);
     await this.lab.observer.catchUp(this.release.namespace, this.scenario.kinds);
-    this.#from = { spell: this.lab.observer.spell, version: await this.lab.version() };
+    this.#from = { session: this.lab.observer.session, version: await this.lab.version() };
   }
 
   async start(resumed: Promise<void>) {
@@ -104,21 +104,21 @@ export class Trial {
   /** Runs can differ in their number of writes, so the release may end first. */
   async untilHit() {
     for (
-      const giveUpAt = Date.now() + PATIENCE_MS;
+      const giveUpAt = Date.now() + TIMEOUT_MS;
       !this.isHit && !this.#isAtRest();
       await sleep(POLL_MS, undefined)
     ) {
       if (Date.now() > giveUpAt) throw new Error(`${this.title}: it got stuck before its fault`);
-      await this.release.attend?.();
+      await this.release.drive?.();
     }
   }
 
   /** Gives the outcome, which must be `expected` if that is given. */
-  async finish(expected?: unknown, patienceMs = PATIENCE_MS) {
+  async finish(expected?: unknown, timeoutMs = TIMEOUT_MS) {
     const settle = async () => {
-      const giveUpAt = Date.now() + patienceMs;
+      const giveUpAt = Date.now() + timeoutMs;
       for (; Date.now() < giveUpAt; await sleep(POLL_MS, undefined)) {
-        await this.release.attend?.();
+        await this.release.drive?.();
         if (!this.#isAtRest()) continue;
         const outcome = await this.release.outcome(this.#state);
         if (expected === undefined || isDeepStrictEqual(outcome, expected)) return outcome;
@@ -138,18 +138,19 @@ export class Trial {
   }
 
   /** Each promise that was broken at any moment, with the write that first broke it. */
-  brokenPromises() {
-    const { namespace, faultsIn, progressIn = () => 0 } = this.release;
+  violations() {
+    const { namespace, violationsIn, progressIn = () => 0 } = this.release;
     const [broken, { from = 0, to = 0 } = {}] = [new Map(), this.stale];
     let progress;
-    for (const { version, cause, state } of this.lab.observer.states(namespace, this.#from.spell)) {
+    for (const { version, cause, state } of this.lab.observer.states(namespace, this.#from.session)) {
       if (version < this.#from.version) continue;
       const hasAdvanced = version > from && version <= to && progressIn(state) > progress;
       progress = progressIn(state);
-      for (const fault of [...faultsIn(state), hasAdvanced && "it advanced while the bus was stale"])
-        if (fault && !broken.has(fault)) broken.set(fault, `${fault}, after a write to ${cause}`);
+      for (const violation of [...violationsIn(state), hasAdvanced && "it advanced while the bus was stale"])
+        if (violation && !broken.has(violation))
+          broken.set(violation, `${violation}, after a write to ${cause}`);
     }
-    return [...broken.values()].filter((fault) => !this.excused?.test(fault));
+    return [...broken.values()].filter((violation) => !this.allowedViolations?.test(violation));
   }
 
   get #state() {

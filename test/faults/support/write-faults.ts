@@ -1,8 +1,8 @@
-// What can become of one write.
-import { refusal } from "./api-proxy.ts";
+// Faults that affect one write.
+import { rejection } from "./api-proxy.ts";
 import type { Fault } from "./trial.ts";
 
-const answering = (code: number, reason: string): Fault => ({ onWrite: async () => refusal(code, reason) });
+const answering = (code: number, reason: string): Fault => ({ onWrite: async () => rejection(code, reason) });
 
 export const LATE = "a write that arrives after the release";
 
@@ -35,7 +35,7 @@ export const WRITE_FAULTS: Record<string, Fault> = {
   },
 };
 
-export const REFUSALS: Record<string, Fault> = {
+export const REJECTIONS: Record<string, Fault> = {
   "a 409": answering(409, "Conflict"),
   "a 429": answering(429, "TooManyRequests"),
   "a 500": answering(500, "InternalError"),
