@@ -1,25 +1,5 @@
 #!/usr/bin/env node
-import { basename } from "node:path";
-import { runCli } from "@slipway/cli";
-import { localCommands } from "@slipway/ibu/commands";
 import { sandboxCommands } from "@slipway/sandbox/commands";
-import manifest from "../package.json" with { type: "json" };
+import { main } from "./main.ts";
 
-// kubectl runs these two names for `kubectl slipway`, and to complete it.
-const calledAs = basename(process.argv[1] ?? "");
-const prefix = calledAs === "kubectl_complete-slipway" ? ["__complete", "--"] : [];
-
-await runCli([...prefix, ...process.argv.slice(2)], {
-  name: calledAs === "kubectl-slipway" ? "kubectl slipway" : "slipway",
-  directRollouts: async () => (await import("@slipway/analysis/direct")).directRollouts,
-  version: manifest.version,
-  commands: sandboxCommands(),
-  ibuCommands: localCommands(),
-  services: {
-    gateway: () => import("@slipway/gateway"),
-    analysis: () => import("@slipway/analysis"),
-    traffic: () => import("@slipway/traffic"),
-    stages: () => import("@slipway/stages"),
-    ibu: () => import("@slipway/ibu"),
-  },
-});
+await main(sandboxCommands());

@@ -7,7 +7,7 @@ ARG NODE_IMAGE=node:22-bookworm-slim
 FROM --platform=$BUILDPLATFORM ${NODE_IMAGE} AS bundle
 WORKDIR /src
 COPY . .
-RUN npm ci --include=dev --ignore-scripts && npm run build
+RUN npm ci --include=dev --ignore-scripts && npm run build -- image
 
 FROM --platform=$BUILDPLATFORM buildpack-deps:bookworm-curl AS tools
 ARG TARGETARCH
@@ -32,6 +32,6 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=tools /tools/helm /tools/kustomize /usr/local/bin/
 COPY --from=bundle /src/package.json /opt/slipway/
-COPY --from=bundle /src/dist /opt/slipway/dist
+COPY --from=bundle /src/node_modules/.cache/slipway-image /opt/slipway/dist
 USER 1000:1000
 ENTRYPOINT ["tini", "-s", "--", "node", "/opt/slipway/dist/slipway.js"]

@@ -7,6 +7,7 @@ import { ensureInstalled, modifiedAt, root } from "./install.js";
 /** The product goes to dist/, which is what npm packs. The project's own tools stay out of it. */
 export const programs = {
   slipway: { source: "bin/slipway.ts", outdir: "dist" },
+  image: { source: "bin/image.ts", outdir: "node_modules/.cache/slipway-image", name: "slipway" },
   conformance: { source: "scripts/conformance.ts", outdir: "node_modules/.cache/slipway" },
   generate: { source: "scripts/generate.ts", outdir: "node_modules/.cache/slipway" },
   "install-tools": { source: "scripts/install-tools.ts", outdir: "node_modules/.cache/slipway" },
@@ -17,7 +18,6 @@ export const programs = {
 const DASHBOARD = {
   absWorkingDir: join(root, "packages/dashboard/src/app"),
   entryPoints: { app: "main.tsx", index: "index.html", icon: "icon.svg" },
-  outdir: join(root, "dist/dashboard"),
   loader: { ".html": "copy", ".svg": "copy" },
   bundle: true,
   format: "esm",
@@ -26,13 +26,16 @@ const DASHBOARD = {
 };
 
 /** @type {(program: Program) => string} */
-const bundleOf = (program) => join(root, programs[program].outdir, `${program}.js`);
+const nameOf = (program) => ({ name: program, ...programs[program] }).name;
+/** @type {(program: Program) => string} */
+const bundleOf = (program) => join(root, programs[program].outdir, `${nameOf(program)}.js`);
 
 /** @type {(program: Program) => Promise<void>} */
 export async function bundle(program) {
   const { build } = await import("esbuild");
   // First, since the product's own file is what shows that all is up to date.
-  if (program === "slipway") await build(DASHBOARD);
+  if (nameOf(program) === "slipway")
+    await build({ ...DASHBOARD, outdir: join(root, programs[program].outdir, "dashboard") });
   await build(optionsFor(program));
 }
 
@@ -40,7 +43,7 @@ export async function bundle(program) {
 export function optionsFor(program) {
   return {
     absWorkingDir: root,
-    entryPoints: { [program]: programs[program].source },
+    entryPoints: { [nameOf(program)]: programs[program].source },
     outdir: programs[program].outdir,
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

@@ -25,6 +25,7 @@ const UNSHARE =
 const JOIN = 'while [ "$1" != -- ]; do echo $$ > "$1/cgroup.procs" || exit; shift; done; shift; exec "$@"';
 
 const cli = await ensureBundled("slipway");
+await ensureBundled("image");
 process.exit(
   process.env["TEST_CONTEXT"] ? await run(jestCommand("cluster"), process.env) : await onOwnNode(),
 );

@@ -1,5 +1,5 @@
 // A service's part in `slipway why`.
-import type { ExplainServiceService, Finding, Remedy, Subject } from "@slipway/api/why";
+import type { ExplainServiceService, Finding, Remedy, Subject } from "./gen/slipway/why/v1/why.ts";
 import type { Kind, KubeObject, Ref } from "@slipway/resources";
 import { ServerError, type ServiceImplementation, Status } from "nice-grpc";
 import { invalidArgument } from "./errors.ts";

@@ -1,4 +1,4 @@
-import type { Freeze, FrozenObject } from "@slipway/api/freeze";
+import type { Freeze, FrozenObject } from "./gen/slipway/freeze/v1/freeze.ts";
 import { type KubeClient, unlessNotFound } from "@slipway/kube";
 import { freezeOf, FROZEN_ANNOTATION, type Kind, type KubeObject, namespaceOf } from "@slipway/resources";
 import type { Logger } from "pino";

@@ -1,8 +1,7 @@
 // Shows one thing, once or as it changes: as data, as frames in a pipe, or redrawn in place on a terminal.
 import { LOST, type Seen } from "./follow.ts";
-import type { Format } from "./options.ts";
 import type { Look } from "./terminal/marks.ts";
-import { print, serialised, warn } from "./terminal/output.ts";
+import { type Format, print, serialised, warn } from "./terminal/output.ts";
 import { Screen, type Size, terminalSize } from "./terminal/screen.ts";
 import { coloursFor, isTerminal } from "./terminal/text.ts";
 

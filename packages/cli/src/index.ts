@@ -6,7 +6,8 @@ import { addCompletion } from "./completion/commands.ts";
 import { freezeCommands } from "./freeze/commands.ts";
 import { ibuCommand } from "./ibu/commands.ts";
 import { lintCommand } from "./lint/commands.ts";
-import { type Checks, movingCommands } from "./moving/commands.ts";
+import { migrationCommands } from "./migration/commands.ts";
+import type { Checks } from "./migration/preflight.ts";
 import { withCommonOptions, withoutBooleanValues } from "./options.ts";
 import { releaseCommands } from "./release/commands.ts";
 import { rolloutCommands } from "./rollouts/commands.ts";
@@ -50,7 +51,7 @@ export async function runCli(args: readonly string[], parts: Parts): Promise<voi
     analysisCommand(),
     ...freezeCommands(),
     ibuCommand(parts.ibuCommands),
-    ...movingCommands(() => checksOf(parts)),
+    ...migrationCommands(() => checksOf(parts)),
     ...parts.commands,
     serveCommand(parts),
   ])

@@ -1,8 +1,7 @@
 // The options of every command that calls the gateway, spelt as kubectl spells them.
 import { tryParseDuration } from "@slipway/expr/duration";
 import { type Command, InvalidArgumentError } from "commander";
-
-export type Format = "json" | "yaml";
+import type { Format } from "./terminal/output.ts";
 
 export interface CommonOptions {
   readonly namespace?: string;

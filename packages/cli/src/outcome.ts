@@ -1,7 +1,6 @@
 import type { Outcome } from "@slipway/api/analysis";
 import { answered } from "./follow.ts";
-import type { Format } from "./options.ts";
-import { print, serialised } from "./terminal/output.ts";
+import { type Format, print, serialised } from "./terminal/output.ts";
 import { printable } from "./terminal/text.ts";
 
 export async function tell(

@@ -8,8 +8,8 @@ import type { Client } from "nice-grpc";
 import { pathToGateway } from "./endpoint.ts";
 import { failureOf } from "./failure.ts";
 import { contextNamespace } from "./kubeconfig.ts";
-import type { CommonOptions, Format } from "./options.ts";
-import { exitWhenOutputFails } from "./terminal/output.ts";
+import type { CommonOptions } from "./options.ts";
+import { exitWhenOutputFails, type Format } from "./terminal/output.ts";
 
 /** Longer than the services' own calls may take, so that it is their explanation that arrives. */
 const CALL_TIMEOUT_MS = 30_000;

@@ -4,6 +4,7 @@ import { abortable, childSignal, messageOf, retry } from "@slipway/async";
 import { retryAfterMs } from "@slipway/http/rate-limit";
 import { apiVersionOf, type Draft, type Kind, type KubeObject, type Ref } from "@slipway/resources";
 import { inChildSpan } from "@slipway/tracing";
+import type { Call, CallOptions } from "./call.ts";
 import { loadCredentials } from "./credentials.ts";
 import { ApiError, unlessNotFound, UnreachableError } from "./errors.ts";
 import { collectionPath, isPathSegment, objectPath, type Query, withQuery } from "./paths.ts";
@@ -11,24 +12,6 @@ import { PooledTransport } from "./pooled-transport.ts";
 import { ServedGroups } from "./served-groups.ts";
 import { ServedVersions } from "./served-versions.ts";
 import type { HttpResponse, Transport } from "./transport.ts";
-
-export interface CallOptions {
-  readonly signal?: AbortSignal | undefined;
-  /** For the whole call, with its retries. 10 s by default. */
-  readonly timeoutMs?: number;
-}
-
-export interface Call extends CallOptions {
-  readonly method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  readonly path: string;
-  readonly query?: Query;
-  readonly body?: unknown;
-  readonly contentType?: string;
-  /** False where 429 is an answer and not throttling, as for an eviction that a budget forbids. */
-  readonly retryThrottled?: boolean;
-  /** Names the kind to `onResponse`. */
-  readonly kind?: Kind;
-}
 
 export interface ListOptions extends CallOptions {
   readonly namespace?: string | undefined;

@@ -1,5 +1,5 @@
 import { type Kind, resourceName } from "@slipway/resources";
-import type { Call, CallOptions } from "./client.ts";
+import type { Call, CallOptions } from "./call.ts";
 import { isNotFound, unlessNotFound } from "./errors.ts";
 import { apiPath } from "./paths.ts";
 

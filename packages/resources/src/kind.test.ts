@@ -1,7 +1,8 @@
 import { expect, test } from "@jest/globals";
-import { Job, Pod, Service } from "./core.ts";
+import { Service } from "./core.ts";
 import { type Kind, LAST_APPLIED, trimmed } from "./kind.ts";
 import type { KubeObject } from "./object.ts";
+import { Job, Pod } from "./workloads.ts";
 
 const container = { name: "app", image: "app:1" };
 const podSpec = { containers: [{ ...container, env: [{ name: "PASSWORD", value: "hunter2" }] }] };

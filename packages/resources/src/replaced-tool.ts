@@ -1,8 +1,3 @@
-import { Rollout } from "./argo/kinds.ts";
-import { INSTANCE_ID_LABEL } from "./argo/names.ts";
-import { Deployment, Lease } from "./core.ts";
-import { Stage } from "./kargo/kinds.ts";
-import { KARGO } from "./kargo/names.ts";
 import type { Kind } from "./kind.ts";
 
 /**
@@ -37,33 +32,4 @@ export const ValidatingWebhookConfiguration: Kind = {
   kind: "ValidatingWebhookConfiguration",
   plural: "validatingwebhookconfigurations",
   namespaced: false,
-};
-
-export const ARGO_ROLLOUTS: ReplacedTool = {
-  name: "Argo Rollouts",
-  label: INSTANCE_ID_LABEL,
-  labelNoun: "instance id",
-  reconciles: Rollout,
-  signs: [
-    { kind: Deployment, labelSelector: "app.kubernetes.io/name=argo-rollouts" },
-    { kind: Deployment, fieldSelector: "metadata.name=argo-rollouts" },
-    { kind: Lease, fieldSelector: "metadata.name=argo-rollouts-controller-lock", account: "argo-rollouts" },
-  ],
-};
-
-export const KARGO_WEBHOOK: Sign = {
-  kind: ValidatingWebhookConfiguration,
-  fieldSelector: "metadata.name=kargo",
-};
-
-export const KARGO_CONTROLLER: ReplacedTool = {
-  name: "Kargo",
-  label: KARGO.shard,
-  labelNoun: "shard",
-  reconciles: Stage,
-  signs: [
-    { kind: Deployment, labelSelector: "app.kubernetes.io/name=kargo" },
-    { kind: Deployment, fieldSelector: "metadata.name=kargo-controller" },
-    KARGO_WEBHOOK,
-  ],
 };

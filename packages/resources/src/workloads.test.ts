@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { POD_HASH_LABEL } from "./argo/names.ts";
-import { Deployment, Job, Pod, PodTemplate, ReplicaSet } from "./core.ts";
 import { published } from "./kind.ts";
+import { Deployment, Job, Pod, PodTemplate, ReplicaSet } from "./workloads.ts";
 
 const SECRET = "hunter2";
 const annotations = { "kapp.k14s.io/original": SECRET, "kubernetes.io/change-cause": SECRET };

@@ -1,35 +1,123 @@
-// What is kept of workloads. Their templates can hold passwords: in `env`, arguments, probes and annotations.
+import type * as k8s from "@kubernetes/client-node";
 import { POD_HASH_LABEL } from "./argo/names.ts";
-import type { ContainerStatus, Deployment, Job, Pod, PodTemplate, ReplicaSet } from "./core.ts";
-import { controllerOf, type KubeObject } from "./object.ts";
+import type { Kind } from "./kind.ts";
+import { controllerOf, type KubeObject, type Wire } from "./object.ts";
 
-/** Any other may hold a password, or a deployment tool's copy of the whole manifest. */
+export type PodTemplateSpec = Wire<k8s.V1PodTemplateSpec>;
+export type PodSpec = Wire<k8s.V1PodSpec>;
+export type Container = Wire<k8s.V1Container>;
+export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
+export type JobSpec = Wire<k8s.V1JobSpec>;
+
+export interface Pod extends KubeObject {
+  readonly spec: PodSpec;
+  readonly status?: Wire<k8s.V1PodStatus>;
+}
+
+export interface ReplicaSet extends KubeObject {
+  readonly spec: Wire<k8s.V1ReplicaSetSpec> & {
+    readonly replicas: number;
+    readonly template: PodTemplateSpec;
+  };
+  readonly status?: Wire<k8s.V1ReplicaSetStatus>;
+}
+
+export interface Deployment extends KubeObject {
+  readonly spec: Wire<k8s.V1DeploymentSpec>;
+  readonly status?: Wire<k8s.V1DeploymentStatus>;
+}
+
+export interface PodTemplate extends KubeObject {
+  readonly template?: PodTemplateSpec;
+}
+
+export interface Job extends KubeObject {
+  /** Absent from cached copies. */
+  readonly spec?: JobSpec;
+  readonly status?: Wire<k8s.V1JobStatus>;
+}
+
+const core = { group: "", version: "v1", namespaced: true };
+const apps = { group: "apps", version: "v1", namespaced: true };
+
+export const Pod: Kind<Pod> = { ...core, kind: "Pod", plural: "pods", slim: slimPod };
+export const PodTemplate: Kind<PodTemplate> = {
+  ...core,
+  kind: "PodTemplate",
+  plural: "podtemplates",
+  redact: redactPodTemplate,
+};
+export const ReplicaSet: Kind<ReplicaSet> = {
+  ...apps,
+  kind: "ReplicaSet",
+  plural: "replicasets",
+  redact: redactReplicaSet,
+};
+export const Deployment: Kind<Deployment> = {
+  ...apps,
+  kind: "Deployment",
+  plural: "deployments",
+  redact: redactWorkload,
+};
+
+export const Job: Kind<Job> = {
+  group: "batch",
+  version: "v1",
+  kind: "Job",
+  plural: "jobs",
+  namespaced: true,
+  slim: slimJob,
+};
+
+export function isPodReady(pod: Pod): boolean {
+  return holds(pod, "Ready");
+}
+
+/** Whether it could serve if it were sent requests. A load balancer's readiness gate passes only once it is. */
+export function isPodWarm(pod: Pod): boolean {
+  return isPodReady(pod) || ((pod.spec?.readinessGates ?? []).length > 0 && holds(pod, "ContainersReady"));
+}
+
+function holds({ status }: Pod, condition: string): boolean {
+  return status?.conditions?.some(({ type, status }) => type === condition && status === "True") ?? false;
+}
+
+/** Whether the pod counts towards its ReplicaSet: neither finished nor on its way out. */
+export function isPodActive({ metadata, status }: Pod): boolean {
+  return (
+    metadata.deletionTimestamp === undefined && status?.phase !== "Succeeded" && status?.phase !== "Failed"
+  );
+}
+
+// Templates can hold passwords in `env`, arguments, probes and annotations, so the functions below keep them off the bus.
+
+/** Any other annotation may hold a password, or a deployment tool's copy of the whole manifest. */
 const KEPT_ANNOTATIONS = /^(slipway|analysisrun\.argoproj\.io|(controller|deployment)\.kubernetes\.io)\//;
 
-export function redactWorkload(workload: Deployment | ReplicaSet): KubeObject {
+function redactWorkload(workload: Deployment | ReplicaSet): KubeObject {
   const { template: _, ...spec } = workload.spec;
   const redacted = { ...workload, spec };
   return withoutForeignAnnotations(redacted);
 }
 
 /** The sets of Rollouts and Experiments travel whole, as their owners do. */
-export function redactReplicaSet(set: ReplicaSet): KubeObject {
+function redactReplicaSet(set: ReplicaSet): KubeObject {
   const owner = controllerOf(set);
   const isOurs =
     owner?.apiVersion.startsWith("argoproj.io/") && ["Rollout", "Experiment"].includes(owner.kind);
   return isOurs ? set : redactWorkload(set);
 }
 
-export function redactPodTemplate({ template: _template, ...rest }: PodTemplate): KubeObject {
+function redactPodTemplate({ template: _template, ...rest }: PodTemplate): KubeObject {
   return withoutForeignAnnotations(rest);
 }
 
 /** A metric Job can also hold the values of Secrets that its run's args name. */
-export function slimJob({ spec: _spec, ...job }: Job): Job {
+function slimJob({ spec: _spec, ...job }: Job): Job {
   return withoutForeignAnnotations(job);
 }
 
-export function slimPod({ spec, status = {}, ...pod }: Pod): Pod {
+function slimPod({ spec, status = {}, ...pod }: Pod): Pod {
   const { phase, reason, conditions = [], containerStatuses = [], initContainerStatuses = [] } = status;
   const isOurs = pod.metadata.labels?.[POD_HASH_LABEL] !== undefined;
   const slimStatus = ({

@@ -1,9 +1,9 @@
 import { RunServiceService } from "@slipway/api/analysis-runs";
 import { UpgradeServiceService } from "@slipway/api/ibu";
-import { ruleFor } from "@slipway/api/rights";
 import { ExplainServiceService } from "@slipway/api/why";
 import { aborted } from "@slipway/async";
 import { CACHED_KINDS } from "@slipway/install/kinds";
+import { ruleFor } from "@slipway/install/rpc-rights";
 import { Notifier } from "@slipway/notify";
 import { LIFECYCLE_AGENT } from "@slipway/resources";
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";

@@ -1,5 +1,5 @@
-import { ruleFor } from "@slipway/api/rights";
 import { CACHED_KINDS } from "@slipway/install/kinds";
+import { ruleFor } from "@slipway/install/rpc-rights";
 import { Notifier } from "@slipway/notify";
 import { ARGO_CD_KINDS, ARGOCD_COMMENTER, KARGO_CONTROLLER } from "@slipway/resources";
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";

@@ -1,9 +1,9 @@
 import { explainer, explainService } from "@slipway/api/explain";
-import { ruleFor } from "@slipway/api/rights";
 import { RouteServiceService } from "@slipway/api/traffic";
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { ExplainServiceService } from "@slipway/api/why";
 import { CACHED_KINDS } from "@slipway/install/kinds";
+import { ruleFor } from "@slipway/install/rpc-rights";
 import { ARGO_ROLLOUTS, Rollout, ROUTE, secretVersionsIn, SHIPPER, TrafficTarget } from "@slipway/resources";
 import { clusterSettings } from "@slipway/resources/settings";
 import {

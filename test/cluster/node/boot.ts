@@ -6,6 +6,7 @@ import { existsSync, mkdirSync, openSync, readdirSync, readFileSync, writeFileSy
 import { dirname, join } from "node:path";
 import { ensureTools, NODE_TOOLS, nodeParts, SANDBOX_TOOLS } from "@slipway/sandbox";
 import { generate } from "selfsigned";
+import { programs } from "../../../scripts/bundle.js";
 import { launch, succeeded } from "../../support/process.ts";
 import { eventually } from "../../support/wait.ts";
 import { buildImage } from "./images.ts";
@@ -198,7 +199,7 @@ function imageSpecs(tools: Record<string, string>, parts: string) {
       entrypoint: ["node", "/opt/slipway/dist/slipway.js"],
       programs: { "/usr/local/bin/node": process.execPath },
       files: {
-        "/opt/slipway/dist": join(root, "dist"),
+        "/opt/slipway/dist": join(root, programs.image.outdir),
         "/opt/slipway/package.json": join(root, "package.json"),
       },
     },

@@ -1,8 +1,8 @@
 import type { GetAnalysisRunResponse } from "@slipway/api/analysis-run-queries";
 import { type Draw, showOnce } from "../display.ts";
 import { answered } from "../follow.ts";
-import { runBranch } from "../rollouts/picture/runs.ts";
-import { drawTrees } from "../rollouts/picture/tree.ts";
+import { runBranch } from "../rollouts/render/runs.ts";
+import { drawTrees } from "../rollouts/render/tree.ts";
 import type { Session } from "../session.ts";
 import { allPrintable } from "../terminal/text.ts";
 

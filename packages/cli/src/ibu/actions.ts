@@ -3,7 +3,7 @@ import { lookNow, showLive, showOnce } from "../display.ts";
 import { answered, following, LOST, type Seen } from "../follow.ts";
 import type { Session } from "../session.ts";
 import { print, serialised, warn } from "../terminal/output.ts";
-import { headline, upgradePicture } from "./picture.ts";
+import { headline, upgradePicture } from "./render.ts";
 
 export interface StageOptions {
   readonly image?: string;

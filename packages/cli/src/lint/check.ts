@@ -27,7 +27,7 @@ export interface LocatedFinding extends Finding {
   readonly name?: string;
 }
 
-export interface Surroundings {
+export interface LintContext {
   /** Objects that can be referred to, and are not themselves checked. */
   readonly others: readonly Entry[];
   readonly isComplete: (kind: Kind, namespace: string | undefined) => boolean;
@@ -36,7 +36,7 @@ export interface Surroundings {
 /** One list of findings for each entry of a kind that Slipway reads, or that looks like one. */
 export function check(
   entries: readonly Entry[],
-  surroundings: Surroundings,
+  surroundings: LintContext,
   validators: readonly Validate[],
 ): LocatedFinding[][] {
   const all = entries.map((entry) => ({ ...entry, ...shaped(entry.object) }));

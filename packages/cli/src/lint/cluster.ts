@@ -22,9 +22,9 @@ import {
 } from "@slipway/resources";
 import type { CommonOptions } from "../options.ts";
 import { clientOf } from "../through-cluster.ts";
-import type { Entry, LocatedFinding, Surroundings } from "./check.ts";
+import type { Entry, LocatedFinding, LintContext } from "./check.ts";
 
-export interface Live extends Surroundings {
+export interface Live extends LintContext {
   /** What people have written. Runs, Freight and Promotions are only their history. */
   readonly entries: readonly Entry[];
   readonly findings: readonly LocatedFinding[];

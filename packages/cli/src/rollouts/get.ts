@@ -1,6 +1,6 @@
 import { showLive, showOnce } from "../display.ts";
 import type { Session } from "../session.ts";
-import { pictureOf } from "./picture/index.ts";
+import { pictureOf } from "./render/index.ts";
 import { fetchRollout, follow } from "./read.ts";
 
 export async function show(session: Session, name: string): Promise<void> {

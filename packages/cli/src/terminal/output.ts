@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { stringify } from "yaml";
-import type { Format } from "../options.ts";
+
+export type Format = "json" | "yaml";
 
 /** Waits for a slow reader. */
 export async function print(text: string): Promise<void> {

@@ -1,8 +1,8 @@
 // Argo CD owns this kind and its CRD. These are the fields that Slipway reads or writes.
 import { Rollout } from "../argo/kinds.ts";
-import { Deployment, PodTemplate, ReplicaSet } from "../core.ts";
 import type { Kind } from "../kind.ts";
 import type { KubeObject } from "../object.ts";
+import { Deployment, PodTemplate, ReplicaSet } from "../workloads.ts";
 
 export interface ApplicationSource {
   readonly repoURL: string;

@@ -1,7 +1,7 @@
-import { Deployment } from "../core.ts";
 import type { Kind } from "../kind.ts";
 import type { KubeObject } from "../object.ts";
 import type { ReplacedTool } from "../replaced-tool.ts";
+import { Deployment } from "../workloads.ts";
 
 /** What has been reported to GitHub about the Application of the same name. */
 export interface ApplicationHealth extends KubeObject {

@@ -6,3 +6,4 @@ export type * from "./promotion.ts";
 export * from "./roles.ts";
 export type * from "./stage.ts";
 export type * from "./warehouse.ts";
+export * from "./tool.ts";

@@ -1,7 +1,7 @@
 // The schemas that CRDs give to Kubernetes' own types. Whatever Kubernetes accepts, they store unchanged.
 import { z } from "zod";
-import type { JobSpec, PodTemplateSpec } from "../core.ts";
 import { anyJson, int32, intOrString, schemaless, time } from "../schema.ts";
+import type { JobSpec, PodTemplateSpec } from "../workloads.ts";
 import { jobSpec } from "./job.ts";
 import { podTemplate } from "./pod.ts";
 import type { Shape } from "./shape.ts";

@@ -1,3 +1,4 @@
 export * from "./kinds.ts";
 export * from "./names.ts";
 export type * from "./schemas.ts";
+export * from "./tool.ts";

@@ -1,7 +1,4 @@
-// The names that lifecycle-agent gives to things, and how to tell that it is installed.
-import { Deployment } from "../core.ts";
-import type { ReplacedTool } from "../replaced-tool.ts";
-import { ImageBasedUpgrade } from "./kinds.ts";
+// The names that lifecycle-agent gives to things.
 
 /** A cluster has one ImageBasedUpgrade, of this name. */
 export const IBU_NAME = "upgrade";
@@ -24,15 +21,3 @@ export const LCA = {
 
 /** Names the AnalysisTemplates that must pass after the pivot. */
 export const IBU_VERIFY_ANNOTATION = "slipway/verify";
-
-export const LIFECYCLE_AGENT: ReplacedTool = {
-  name: "lifecycle-agent",
-  // It has no such label, and always handles the one object.
-  label: "slipway/instance-id",
-  labelNoun: "instance id",
-  reconciles: ImageBasedUpgrade,
-  signs: [
-    { kind: Deployment, fieldSelector: "metadata.name=lifecycle-agent-controller-manager" },
-    { kind: Deployment, labelSelector: "app.kubernetes.io/name=lifecycle-agent-operator" },
-  ],
-};

@@ -1,6 +1,7 @@
-import { EndpointSlice, Pod, Secret, Service } from "../core.ts";
+import { EndpointSlice, Secret, Service } from "../core.ts";
 import type { Kind } from "../kind.ts";
 import type { CustomObject } from "../schema.ts";
+import { Pod } from "../workloads.ts";
 import type { ClusterSpec, ClusterStatus, TrafficTargetSpec, TrafficTargetStatus } from "./schemas.ts";
 
 export type TrafficTarget = CustomObject<TrafficTargetSpec, TrafficTargetStatus>;

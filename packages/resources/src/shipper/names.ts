@@ -1,6 +1,6 @@
 // The labels and annotations of Shipper's objects, and how to tell that it is installed.
-import { Deployment } from "../core.ts";
 import { type ReplacedTool, ValidatingWebhookConfiguration } from "../replaced-tool.ts";
+import { Deployment } from "../workloads.ts";
 import { TrafficTarget } from "./kinds.ts";
 
 export const APP_LABEL = "shipper-app";

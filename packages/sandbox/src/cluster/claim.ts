@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter } from "node:path";
 import { identify, isAlive, type ProcessId } from "../pids.ts";
+import { shellWord } from "../shell-word.ts";
 import { runningProcesses } from "./control.ts";
-import { shellWord } from "./env.ts";
 import { readJson } from "./files.ts";
 import type { Layout } from "./layout.ts";
 import { type Plan, processNames, type Topology } from "./plan.ts";

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { readJson } from "./files.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import { type Plan, processNames, readPlan } from "./plan.ts";
-import { type ProcessSpec, processSpecs, specsNamed, thisSlipway } from "./processes.ts";
+import type { ProcessSpec } from "./process-spec.ts";
+import { processSpecs, specsNamed, thisSlipway } from "./processes.ts";
 import { launch, runningAs, stop } from "./supervise.ts";
 
 /** Stopping a stopped sandbox is no error. */

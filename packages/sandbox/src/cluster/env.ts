@@ -1,4 +1,5 @@
 import { delimiter } from "node:path";
+import { shellWord } from "../shell-word.ts";
 import type { Layout } from "./layout.ts";
 import { address, type Plan } from "./plan.ts";
 
@@ -28,10 +29,6 @@ export function envFile(layout: Layout, plan: Plan): string {
   return [...lines, `PATH=${shellWord(layout.bin)}${delimiter}"$PATH"`]
     .map((line) => `export ${line}\n`)
     .join("");
-}
-
-export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 function settingsOf(layout: Layout, plan: Plan): Omit<SandboxEnv, "PATH"> {

@@ -2,7 +2,7 @@ import { natsPermissions } from "@slipway/install";
 import { SERVICE_NAMES, type ServiceName } from "@slipway/resources";
 import type { Layout } from "./layout.ts";
 import { address, HOST, type NatsServer, type Plan } from "./plan.ts";
-import type { ProcessSpec } from "./processes.ts";
+import type { ProcessSpec } from "./process-spec.ts";
 
 /** The services log in, and have the rights that they have in a cluster. Whoever does not log in may do anything. */
 export function natsConfig({ natsPasswords }: Plan): object {

@@ -3,14 +3,7 @@ import { envOf } from "./env.ts";
 import type { Layout } from "./layout.ts";
 import { natsProcess, natsUrlFor } from "./nats.ts";
 import { address, HOST, type Plan, type Replica, type Topology } from "./plan.ts";
-
-export interface ProcessSpec {
-  readonly name: string;
-  readonly command: readonly [program: string, ...args: string[]];
-  readonly env?: Readonly<Record<string, string>>;
-  /** It is ready once each of these has answered 200. */
-  readonly readyUrls: readonly string[];
-}
+import type { ProcessSpec } from "./process-spec.ts";
 
 /** The command that runs Slipway itself. */
 export type Slipway = readonly [node: string, bundle: string];

@@ -9,7 +9,7 @@ import { lastLines } from "../progress.ts";
 import { readJson, writePrivate } from "./files.ts";
 import type { Layout } from "./layout.ts";
 import type { Plan } from "./plan.ts";
-import type { ProcessSpec } from "./processes.ts";
+import type { ProcessSpec } from "./process-spec.ts";
 
 const READY_TIMEOUT_MS = 120_000;
 const PROBE_TIMEOUT_MS = 5000;

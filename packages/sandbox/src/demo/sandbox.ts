@@ -5,12 +5,12 @@ import { Connection } from "@slipway/api";
 import { openBridge } from "@slipway/dashboard";
 import { KubeClient } from "@slipway/kube";
 import { stopAll } from "../cluster/control.ts";
-import { shellWord } from "../cluster/env.ts";
 import { type Layout, layoutOf } from "../cluster/layout.ts";
 import { readSandbox } from "../cluster/read.ts";
 import { up, type UpOptions } from "../cluster/up.ts";
 import { onExit } from "../on-exit.ts";
 import { toStderr } from "../progress.ts";
+import { shellWord } from "../shell-word.ts";
 import { Narrator } from "./narrator.ts";
 
 export interface Setting {

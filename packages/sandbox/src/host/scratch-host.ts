@@ -3,7 +3,7 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { delimiter, join, resolve } from "node:path";
 import { run } from "@slipway/programs";
 import type { Progress } from "../progress.ts";
-import { shellWord } from "../cluster/env.ts";
+import { shellWord } from "../shell-word.ts";
 import { ensureTools } from "../tools/ensure.ts";
 import { commitOs, type Files, type OsCommit, type OsOptions, writeFiles } from "./os.ts";
 import { type Booted, RebootStandIn } from "./reboot-stand-in.ts";

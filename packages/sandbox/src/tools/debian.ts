@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { shellWord } from "../cluster/env.ts";
+import { shellWord } from "../shell-word.ts";
 import { onPath, programIn, run } from "./programs.ts";
 import type { Source, Workshop } from "./source.ts";
 

@@ -1,8 +1,8 @@
 import { createServer } from "node:net";
 import { expect, test } from "@jest/globals";
 import { RolloutServiceService } from "@slipway/api/analysis";
-import { ruleFor } from "@slipway/api/rights";
 import { ShadowServiceService } from "@slipway/api/shadow";
+import { ruleFor } from "@slipway/install/rpc-rights";
 import { createChannel, createClient, Status } from "nice-grpc";
 import { HealthDefinition } from "nice-grpc-server-health";
 import { pino } from "pino";

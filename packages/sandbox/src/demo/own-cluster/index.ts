@@ -3,7 +3,7 @@ import { constants } from "node:os";
 import { findInstallation, gatewayPod } from "@slipway/cluster/installation";
 import { KubeClient, loadCredentials, PooledTransport } from "@slipway/kube";
 import { Namespace } from "@slipway/resources";
-import { shellWord } from "../../cluster/env.ts";
+import { shellWord } from "../../shell-word.ts";
 import { shipGoodAndBad } from "../good-and-bad.ts";
 import { APP } from "../manifests.ts";
 import { Narrator } from "../narrator.ts";

@@ -1,4 +1,3 @@
-import type { CheckCredentials, Validate } from "@slipway/resources";
 import { Command } from "commander";
 import { group, run } from "../action.ts";
 import { commonOptionsOf, withCommonOptions } from "../options.ts";
@@ -6,18 +5,13 @@ import { subjectIn } from "../release/subject.ts";
 import type { AdoptOptions } from "./crds.ts";
 import type { EjectOptions } from "./eject.ts";
 import type { MigrateOptions } from "./migrate.ts";
-
-/** What the services say of an object. */
-export interface Checks {
-  readonly validators: readonly Validate[];
-  readonly credentials: readonly CheckCredentials[];
-}
+import type { Checks } from "./preflight.ts";
 
 const DRY_RUN = ["--dry-run", "say what would be done, and change nothing"] as const;
 const INSTANCE_ID = ["--instance-id <id>", "Slipway's instance id and shard", "slipway"] as const;
 const HOME = ["--slipway-namespace <name>", "where Slipway is installed", "slipway-system"] as const;
 
-export function movingCommands(loadChecks: () => Promise<Checks>): Command[] {
+export function migrationCommands(loadChecks: () => Promise<Checks>): Command[] {
   const crds = group(new Command("crds").description("take over the replaced tools' CRDs"), [adoptCommand()]);
   return [...[shadowCommand(), migrateCommand(loadChecks), ejectCommand()].map(withCommonOptions), crds];
 }

@@ -1,18 +1,31 @@
 // Whether Slipway could do all that an object asks for, with the templates and tasks that it uses.
 import { ApiError, type KubeClient } from "@slipway/kube";
-import { type KubeObject, namespaceOf, stringsIn, warningAt } from "@slipway/resources";
+import {
+  type CheckCredentials,
+  type KubeObject,
+  namespaceOf,
+  type SecretSource,
+  stringsIn,
+  type Validate,
+  warningAt,
+} from "@slipway/resources";
 import { check, type Entry, type LocatedFinding } from "../lint/check.ts";
 import { readCluster } from "../lint/cluster.ts";
-import type { Checks } from "./commands.ts";
-import type { MigrateOptions } from "./migrate.ts";
+import type { CommonOptions } from "../options.ts";
+
+/** The checks that the services export. */
+export interface Checks {
+  readonly validators: readonly Validate[];
+  readonly credentials: readonly CheckCredentials[];
+}
 
 const USED_KINDS = /(AnalysisTemplate|PromotionTask)$/;
-const NAMING_ONE = /\.(templateName|task\.name|analysisTemplates\.\d+\.name)$/;
+const REFERENCE_FIELD = /\.(templateName|task\.name|analysisTemplates\.\d+\.name)$/;
 
 export async function findingsAbout(
   object: KubeObject,
   client: KubeClient,
-  options: MigrateOptions,
+  options: CommonOptions & Omit<SecretSource, "list">,
   checks: Checks,
 ): Promise<LocatedFinding[]> {
   const live = await readCluster(options, namespaceOf(object));
@@ -20,9 +33,9 @@ export async function findingsAbout(
   const used = usedBy(object, all);
   const findings = check(used, { ...live, others: all }, checks.validators).flat();
 
-  const vault = { ...options, list: client.list.bind(client) };
+  const secretSource = { ...options, list: client.list.bind(client) };
   for (const { object: each } of used) {
-    const remarks = await Promise.all(checks.credentials.map((checkOne) => checkOne(each, vault))).catch(
+    const found = await Promise.all(checks.credentials.map((checkOne) => checkOne(each, secretSource))).catch(
       (error: unknown) => {
         if (!(error instanceof ApiError) || error.status !== 403) throw error;
         return [
@@ -36,7 +49,7 @@ export async function findingsAbout(
       },
     );
     findings.push(
-      ...remarks.flat().map((remark) => ({ ...remark, kind: each.kind, name: each.metadata.name })),
+      ...found.flat().map((finding) => ({ ...finding, kind: each.kind, name: each.metadata.name })),
     );
   }
   return [...live.findings, ...findings];
@@ -46,7 +59,7 @@ function usedBy(object: KubeObject, all: readonly Entry[]): Entry[] {
   const reached = new Set<Entry>([{ object }]);
   for (const { object: user } of reached)
     for (const [path, name] of stringsIn((user as { spec?: object }).spec, ["spec"]))
-      if (NAMING_ONE.test(path.join(".")))
+      if (REFERENCE_FIELD.test(path.join(".")))
         for (const entry of all)
           if (USED_KINDS.test(entry.object.kind) && entry.object.metadata.name === name) reached.add(entry);
   return [...reached];

@@ -2,9 +2,9 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { type KubeClient, objectPath } from "@slipway/kube";
 import type { Kind, KubeObject, StringMap } from "@slipway/resources";
 import { crdManifests, type Manifest } from "@slipway/install";
-import { type MovingOptions, Steps } from "./steps.ts";
+import { type MigrationOptions, Steps } from "./steps.ts";
 
-export interface AdoptOptions extends MovingOptions {
+export interface AdoptOptions extends MigrationOptions {
   readonly back?: boolean;
   readonly release: string;
   readonly slipwayNamespace: string;

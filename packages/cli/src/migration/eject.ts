@@ -13,11 +13,11 @@ import {
 } from "@slipway/resources";
 import { admissionManifests } from "@slipway/install";
 import { WRITTEN } from "../lint/cluster.ts";
-import { reliances } from "./reliance.ts";
+import { incompatibilitiesOf } from "./incompatibilities.ts";
 import { runningReplica } from "./replicas.ts";
-import { type MovingOptions, Steps, titleOf } from "./steps.ts";
+import { type MigrationOptions, Steps, titleOf } from "./steps.ts";
 
-export interface EjectOptions extends MovingOptions {
+export interface EjectOptions extends MigrationOptions {
   readonly instanceId: string;
 }
 
@@ -53,7 +53,7 @@ export function eject(options: EjectOptions): Promise<void> {
 
     for (const kind of [...WRITTEN, Project])
       for (const object of await everything(client, kind))
-        for (const reliance of reliances(object, options.instanceId))
+        for (const reliance of incompatibilitiesOf(object, options.instanceId))
           await steps.note(`${placeOf(object)}: ${reliance}`);
   });
 }

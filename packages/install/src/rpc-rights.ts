@@ -8,13 +8,21 @@ import type { DashboardServiceService } from "@slipway/api/dashboard";
 import type { Freeze } from "@slipway/api/freeze";
 import type { ResourceServiceService } from "@slipway/api/gateway";
 import type { UpgradeServiceService } from "@slipway/api/ibu";
+import {
+  explainedObject,
+  optional,
+  refreshableKind,
+  required,
+  timelineKinds,
+  watchableKind,
+} from "@slipway/api/requests";
+import { onlyAuthentication, type Requirement, type Right, type Rule } from "@slipway/api/rule";
 import type { ShadowServiceService } from "@slipway/api/shadow";
 import type { StageServiceService } from "@slipway/api/stages";
 import type { TimelineServiceService } from "@slipway/api/timeline";
 import type { RouteServiceService } from "@slipway/api/traffic";
 import type { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import type { ExplainServiceService, WhyServiceService } from "@slipway/api/why";
-import { PUBLISHED_KINDS } from "@slipway/install/kinds";
 import {
   AnalysisRun,
   Freight,
@@ -27,15 +35,7 @@ import {
   TrafficTarget,
   Warehouse,
 } from "@slipway/resources";
-import {
-  explainedObject,
-  optional,
-  refreshableKind,
-  required,
-  timelineKinds,
-  watchableKind,
-} from "./requests.ts";
-import { onlyAuthentication, type Requirement, type Right, type Rule } from "./rule.ts";
+import { PUBLISHED_KINDS } from "./kinds.ts";
 
 type RequestOf<Method> =
   Method extends Pick<MethodDefinition<infer Request, never>, "requestDeserialize"> ? Request : never;

@@ -25,7 +25,7 @@ const OLDER_EXPRESSIONS: readonly (readonly [text: RegExp, instead: string])[] =
   [/\$\{\{[^}]*outputs[^}]*\.prNumber\b/, "pr.id"],
 ];
 
-export function reliances(object: KubeObject, instanceId: string): string[] {
+export function incompatibilitiesOf(object: KubeObject, instanceId: string): string[] {
   if (controllerOf(object) !== undefined) return [];
   const { labels = {}, annotations = {} } = object.metadata;
   const { spec } = object as { spec?: { shard?: string } };

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Status } from "nice-grpc";
-import { ruleFor } from "./rights.ts";
+import { ruleFor } from "./rpc-rights.ts";
 
 const GET_ROLLOUT = "/slipway.analysis.v1.RolloutService/GetRollout";
 const STAGES = "/slipway.stages.v1.StageService";

@@ -18,12 +18,11 @@ import {
 import { stringify } from "yaml";
 import { contextNamespace } from "../kubeconfig.ts";
 import { lineOf } from "../lint/report.ts";
-import type { Checks } from "./commands.ts";
-import { findingsAbout } from "./fitness.ts";
+import { type Checks, findingsAbout } from "./preflight.ts";
 import { runningReplica } from "./replicas.ts";
-import { type MovingOptions, Steps, titleOf } from "./steps.ts";
+import { type MigrationOptions, Steps, titleOf } from "./steps.ts";
 
-export interface MigrateOptions extends MovingOptions {
+export interface MigrateOptions extends MigrationOptions {
   readonly back?: boolean;
   readonly force?: boolean;
   readonly instanceId: string;
@@ -38,7 +37,7 @@ interface Dependant {
   readonly label: string;
 }
 
-const MOVABLE: readonly Kind[] = [Rollout, Stage, Warehouse];
+const MIGRATABLE_KINDS: readonly Kind[] = [Rollout, Stage, Warehouse];
 /** The instance id or shard that the object had. Empty for none. */
 const MIGRATED_FROM = "slipway/migrated-from";
 const ALB_WARNING =
@@ -49,7 +48,7 @@ export function migrate(
   options: MigrateOptions,
   checks: Checks,
 ): Promise<void> {
-  const kind = MOVABLE.find((each) => each.kind === kindName);
+  const kind = MIGRATABLE_KINDS.find((each) => each.kind === kindName);
   if (kind === undefined || name === "")
     throw new Error("give a rollout, a stage or a warehouse, with its name");
   const namespace = options.namespace || contextNamespace(process.env, options);

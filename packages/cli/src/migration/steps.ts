@@ -5,23 +5,23 @@ import { exitWhenOutputFails, print, serialised } from "../terminal/output.ts";
 import { printable } from "../terminal/text.ts";
 import { clientOf } from "../through-cluster.ts";
 
-export interface MovingOptions extends CommonOptions {
+export interface MigrationOptions extends CommonOptions {
   readonly dryRun?: boolean;
 }
 
 /** The changes that a command makes in the cluster, each told as it is made, and what it has to say besides. */
 export class Steps {
   readonly client: KubeClient;
-  readonly #options: MovingOptions;
-  readonly #told = { changes: [] as string[], notes: [] as string[] };
+  readonly #options: MigrationOptions;
+  readonly #report = { changes: [] as string[], notes: [] as string[] };
 
-  private constructor(options: MovingOptions) {
+  private constructor(options: MigrationOptions) {
     this.client = clientOf(options);
     this.#options = options;
   }
 
   /** Straight against the API server, since Slipway may be not yet installed, or no longer. */
-  static async take(options: MovingOptions, work: (steps: Steps) => Promise<void>): Promise<void> {
+  static async take(options: MigrationOptions, work: (steps: Steps) => Promise<void>): Promise<void> {
     exitWhenOutputFails();
     const steps = new Steps(options);
     try {
@@ -29,18 +29,18 @@ export class Steps {
     } finally {
       steps.client.disconnect();
       if (options.output)
-        await print(serialised({ dryRun: options.dryRun === true, ...steps.#told }, options.output));
+        await print(serialised({ dryRun: options.dryRun === true, ...steps.#report }, options.output));
     }
   }
 
   async change(what: string, make: () => Promise<unknown>): Promise<void> {
     if (!this.#options.dryRun) await make();
-    this.#told.changes.push(what);
+    this.#report.changes.push(what);
     if (!this.#options.output) await print(printable(this.#options.dryRun ? `${what} (dry run)` : what));
   }
 
   async note(...lines: string[]): Promise<void> {
-    this.#told.notes.push(lines.join("\n"));
+    this.#report.notes.push(lines.join("\n"));
     if (!this.#options.output) await print(lines.map((line) => line.replace(/\S.*/s, printable)).join("\n"));
   }
 }

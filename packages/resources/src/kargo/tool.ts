@@ -1,0 +1,21 @@
+import { type ReplacedTool, type Sign, ValidatingWebhookConfiguration } from "../replaced-tool.ts";
+import { Deployment } from "../workloads.ts";
+import { Stage } from "./kinds.ts";
+import { KARGO } from "./names.ts";
+
+export const KARGO_WEBHOOK: Sign = {
+  kind: ValidatingWebhookConfiguration,
+  fieldSelector: "metadata.name=kargo",
+};
+
+export const KARGO_CONTROLLER: ReplacedTool = {
+  name: "Kargo",
+  label: KARGO.shard,
+  labelNoun: "shard",
+  reconciles: Stage,
+  signs: [
+    { kind: Deployment, labelSelector: "app.kubernetes.io/name=kargo" },
+    { kind: Deployment, fieldSelector: "metadata.name=kargo-controller" },
+    KARGO_WEBHOOK,
+  ],
+};
