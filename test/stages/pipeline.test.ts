@@ -11,7 +11,7 @@ import {
 } from "@slipway/resources";
 import { historyOf } from "@slipway/sandbox/servers/argo-cd/status";
 import { BAD, deployedAs, FIRST, GOOD, STAGES } from "../../packages/sandbox/src/demo/pipeline/manifests.ts";
-import { observe, outcomeOf, serves } from "../../packages/sandbox/src/demo/pipeline/scene.ts";
+import { observe, outcomeOf, serves } from "../../packages/sandbox/src/demo/pipeline/snapshot.ts";
 import { openShop, type Shop } from "../../packages/sandbox/src/demo/pipeline/shop.ts";
 import { describeWithCorpus, eventually, Namespace, shared, succeeded } from "../support/index.ts";
 
@@ -50,16 +50,16 @@ describeWithCorpus("the example pipeline, with a stand-in for Argo CD", () => {
   }
 
   beforeAll(async () => {
-    const setting = { client: shared.client, atEnd: (stop) => stops.unshift(stop) };
-    shop = await openShop(project.name, setting, { intercept });
+    const context = { client: shared.client, atEnd: (stop) => stops.unshift(stop) };
+    shop = await openShop(project.name, context, { intercept });
     await eventually(() => expectServing(FIRST, FIRST, FIRST));
   });
   afterAll(async () => {
     for (const stop of stops) await stop();
   });
 
-  const sceneOf = ({ version }) => observe(shared.client, project.name, version);
-  const aliasOf = async (release) => (await sceneOf(release)).freight!.alias!;
+  const snapshotOf = ({ version }) => observe(shared.client, project.name, version);
+  const aliasOf = async (release) => (await snapshotOf(release)).freight!.alias!;
   const cli = (...args) => succeeded(project.slipway(...args));
   const applicationOf = async (stage) =>
     (await shared.client.get(Application, { namespace: "argocd", name: deployedAs(project.name, stage) }))!;
@@ -67,28 +67,28 @@ describeWithCorpus("the example pipeline, with a stand-in for Argo CD", () => {
     (await shop.repository.log(`stage/${stage}`)).map(({ message }) => message.split("\n")[0]);
 
   async function expectServing(...releases) {
-    const { stops } = await sceneOf(FIRST);
-    const served = stops.map((stop) => [FIRST, GOOD, BAD].find(({ version }) => serves(stop, version)));
+    const { stages } = await snapshotOf(FIRST);
+    const served = stages.map((each) => [FIRST, GOOD, BAD].find(({ version }) => serves(each, version)));
     expect(served).toEqual(releases);
   }
 
   async function expectOutcome(release, outcome) {
-    const scene = await eventually(async () => {
-      const seen = await sceneOf(release);
+    const snapshot = await eventually(async () => {
+      const seen = await snapshotOf(release);
       expect(outcomeOf(seen)).toBeDefined();
       return seen;
     }, 150_000);
-    expect(outcomeOf(scene)).toEqual(outcome);
-    return scene;
+    expect(outcomeOf(snapshot)).toEqual(outcome);
+    return snapshot;
   }
 
   test("a new tag is committed, synced and verified in each Stage in turn", async () => {
     const digest = await shop.publish(GOOD);
-    const { freight, stops } = await expectOutcome(GOOD, { is: "delivered" });
+    const { freight, stages } = await expectOutcome(GOOD, { is: "delivered" });
     expect(freight!.images).toMatchObject([{ repoURL: shop.images.repoURL, tag: GOOD.version, digest }]);
 
     let upstreamVerifiedAt = "";
-    for (const { stage, promotion, runs } of stops) {
+    for (const { stage, promotion, runs } of stages) {
       expect(await subjectsOn(stage)).toEqual([`Release ${GOOD.version} to ${stage}`, "Start"]);
       const commits = (await shop.repository.log(`stage/${stage}`)).map(({ id }) => id).toReversed();
       expect(historyOf(await applicationOf(stage)).map(({ revision }) => revision)).toEqual(commits);
@@ -131,9 +131,9 @@ describeWithCorpus("the example pipeline, with a stand-in for Argo CD", () => {
     await shop.publish(BAD);
     await cli("warehouse", "refresh", "checkout");
 
-    const { freight, stops } = await expectOutcome(BAD, { is: "stopped", stage: "test" });
+    const { freight, stages } = await expectOutcome(BAD, { is: "stopped", stage: "test" });
     expect(freight!.status!.verifiedIn ?? {}).toEqual({});
-    expect(stops.map(({ promotion }) => promotion?.status?.phase)).toEqual([
+    expect(stages.map(({ promotion }) => promotion?.status?.phase)).toEqual([
       "Succeeded",
       undefined,
       undefined,
@@ -143,7 +143,7 @@ describeWithCorpus("the example pipeline, with a stand-in for Argo CD", () => {
 
   test("the CLI shows what is where, each step, and what a run decides", async () => {
     const [good, bad] = [await aliasOf(GOOD), await aliasOf(BAD)];
-    const { promotion, runs } = (await sceneOf(BAD)).stops[0]!;
+    const { promotion, runs } = (await snapshotOf(BAD)).stages[0]!;
 
     const pipeline = await cli("pipeline");
     expect(pipeline).toMatch(new RegExp(`^test .*${bad} .*Healthy .*Failed .*Succeeded`, "m"));
@@ -166,8 +166,12 @@ describeWithCorpus("the example pipeline, with a stand-in for Argo CD", () => {
   test("stage reverify measures again, in a run of its own", async () => {
     await cli("stage", "reverify", "test");
     await eventually(async () => {
-      const { verdict, runs } = (await sceneOf(BAD)).stops[0]!;
-      expect([verdict, ...runs.map(({ status }) => status?.phase)]).toEqual(["Failed", "Failed", "Failed"]);
+      const { verificationPhase, runs } = (await snapshotOf(BAD)).stages[0]!;
+      expect([verificationPhase, ...runs.map(({ status }) => status?.phase)]).toEqual([
+        "Failed",
+        "Failed",
+        "Failed",
+      ]);
     });
     expect(await subjectsOn("staging")).toHaveLength(2);
   });

@@ -14,7 +14,7 @@ export const LIMITS = {
 const CHARACTERS_PER_STEP = 8;
 const COMPARISONS_PER_STEP = 64;
 
-/** What one evaluation may spend. Work is counted, not timed, so a verdict never depends on load. */
+/** What one evaluation may spend. Work is counted, not timed, so a result never depends on load. */
 export class Budget {
   #steps = 0;
   #elements = 0;
@@ -50,7 +50,7 @@ export class Budget {
     }
   }
 
-  /** Charges for a list already built. One that can outgrow its inputs must be paid for beforehand. */
+  /** Charges for a list that is already built. A list that can outgrow its inputs must be charged before it is built. */
   list<T>(items: readonly T[]): readonly T[] {
     this.allocateElements(items.length);
     return items;

@@ -5,11 +5,11 @@ export class ExprError extends Error {
 
 const EXCERPT_LENGTH = 60;
 
-/** Quotes input for a message. Messages end up in object status, so a whole response body must not. */
+/** Quotes a short piece of input. Messages end up in an object's status, which must not hold a whole response body. */
 export function excerpt(text: string): string {
   return JSON.stringify(text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH)}...` : text);
 }
 
-export function syntaxError(problem: string, offset: number): ExprError {
-  return new ExprError(`${problem} at character ${offset + 1}`);
+export function syntaxError(message: string, offset: number): ExprError {
+  return new ExprError(`${message} at character ${offset + 1}`);
 }

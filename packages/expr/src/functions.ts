@@ -24,7 +24,7 @@ export interface Parameter<T = unknown> {
   readonly optional?: boolean;
   /** Takes all the remaining arguments, and at least one. */
   readonly variadic?: boolean;
-  /** Takes a predicate over the first argument, with these in scope. `admits` judges what it returns. */
+  /** Takes a predicate over the first argument, with these in scope. `admits` checks what it returns. */
   readonly pointers?: readonly Pointer[];
   /** An int that is written as a literal arrives as a float. */
   readonly widensLiterals?: boolean;
@@ -69,7 +69,7 @@ export function parameterAt({ parameters }: FunctionDefinition, index: number): 
 }
 
 /** Says what is wrong with passing this many arguments, if anything is. */
-export function arityProblem(definition: FunctionDefinition, count: number): string | undefined {
+export function arityError(definition: FunctionDefinition, count: number): string | undefined {
   if (count < definition.parameters.filter(({ optional }) => !optional).length) return "too few arguments";
   return count > 0 && !parameterAt(definition, count - 1) ? "too many arguments" : undefined;
 }

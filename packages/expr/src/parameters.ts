@@ -15,7 +15,7 @@ export const anything: Parameter<Value> = {
   },
 };
 
-/** Refuses other kinds before evaluation, but lets the function decide about those found during it. */
+/** The type check rejects other kinds. A kind that is known only at run time is left to the function. */
 export function nominally(expects: string, ...kinds: readonly Kind[]): Parameter<Value> {
   return { ...anything, expects, admits: (type) => mayBe(type, ...kinds) };
 }

@@ -12,7 +12,7 @@ const IGNORES_CASE = /\(\?[msU]*i/;
 const UNICODE_CLASS = /\\p/gi;
 const WIDE_RANGE = /-\\?(?:x\{|[\u0800-\uffff])/g;
 
-/** The RE2 patterns of one evaluation. Each is compiled, and paid for, once. */
+/** The RE2 patterns of one evaluation. Each is compiled, and charged to the budget, once. */
 export class Patterns {
   readonly #compiled = new Map<string, RE2JS>();
   readonly #budget: Budget;

@@ -9,7 +9,7 @@ const pending = new Set<() => void>();
  * returned function is called. The latest runs first.
  *
  * Cleaning up is synchronous by design: a second Ctrl-C cannot cut it short, and no task that was under
- * way can start another process behind its back.
+ * way can start another process meanwhile.
  */
 export function onExit(cleanUp: () => void): () => void {
   if (pending.size === 0) listen("on");

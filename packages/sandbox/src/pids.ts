@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 
-/** Names one process for good: a later one may get its pid, but never its start time too. */
+/** Identifies a process by pid and start time, because a pid can be reused. */
 export interface ProcessId {
   readonly pid: number;
   readonly startedAt: string;
@@ -32,7 +32,7 @@ export function killAll(ids: readonly ProcessId[]): void {
   }
 }
 
-/** The whole group, because a program on PATH may be a script that wraps the real one. */
+/** Kills the whole process group, because a program on PATH may be a script that wraps the real one. */
 export function killGroup(leader: number): void {
   try {
     process.kill(-leader, "SIGKILL");

@@ -4,14 +4,14 @@ import type { ReactNode } from "react";
 import { useLatest } from "./client/live.ts";
 import { pageOf } from "./links.ts";
 import { Aside, Loaded } from "./parts/frames.tsx";
-import { lookOf, State } from "./parts/state.tsx";
+import { styleOf, State } from "./parts/state.tsx";
 
 export function Why({ subject }: { subject: Subject }): ReactNode {
   return <Loaded live={useLatest("why.why", { subject })}>{(answer) => <Answer {...answer} />}</Loaded>;
 }
 
 function Answer({ state, cause, chain, remedies, gaps }: WhyResponse): ReactNode {
-  const edge = { borderLeft: `4px solid var(--mantine-color-${lookOf(state).colour}-filled)` };
+  const edge = { borderLeft: `4px solid var(--mantine-color-${styleOf(state).colour}-filled)` };
   return (
     <Paper component="section" aria-label="Why" withBorder p="md" style={edge}>
       <Stack gap="xs">

@@ -11,16 +11,16 @@ import { SOCKET_PATH } from "../wire.ts";
 import { methodsOn, relay } from "./relay.ts";
 
 export interface BridgeOptions {
-  /** Any that is free, by default. */
+  /** A free port by default. */
   readonly port?: number | undefined;
-  /** The one to show first. Empty for all. */
+  /** The namespace to show first. Empty for all namespaces. */
   readonly namespace: string;
 }
 
 export interface Bridge {
   /** It holds the key, with which anybody on this machine can act as the user. */
   readonly url: string;
-  /** Leads to `url` once, and not for long. It can be on a command line, which other users can read. */
+  /** Redirects to `url` once, and expires soon. So it is safe on a command line, which other users can read. */
   readonly singleUseUrl: string;
   close(): void;
 }
@@ -39,7 +39,7 @@ export async function openBridge(
   { port = 0, namespace }: BridgeOptions,
 ): Promise<Bridge> {
   const files = connection.client(DashboardServiceService);
-  // So that a gateway that cannot be reached, or refuses the user, is reported in the terminal.
+  // Call the gateway now, so that a connection or authentication error is reported in the terminal.
   await files.getDashboardFile({ name: "index.html" });
 
   const key = randomBytes(24).toString("base64url");
@@ -95,12 +95,12 @@ export async function openBridge(
   };
 }
 
-/** A site can point its own name at 127.0.0.1, and would then count as this origin. */
+/** Prevents DNS rebinding, in which a site points its own name at 127.0.0.1 to count as this origin. */
 function isForLoopback({ headers }: IncomingMessage): boolean {
   return /^(127\.0\.0\.1|localhost)(:\d+)?$/.test(headers.host ?? "");
 }
 
-/** The origin keeps other sites out, and the key other users of this machine. */
+/** The origin check keeps out other sites, and the key keeps out other users of this machine. */
 function mayCall(request: IncomingMessage, key: string): boolean {
   const [given, wanted] = [Buffer.from(request.url ?? ""), Buffer.from(`${SOCKET_PATH}?key=${key}`)];
   const { origin, host } = request.headers;

@@ -1,10 +1,10 @@
-// Carries any call from the page to the gateway. It knows nothing of any one method.
+// Forwards any call from the page to the gateway, with no code for any particular method.
 import type { ServiceDefinition } from "@grpc/grpc-js";
 import type { Connection } from "@slipway/api";
 import { type CallOptions, ClientError, Status } from "nice-grpc";
 import type { WebSocket } from "ws";
 import { z } from "zod";
-import { type Answered, decode, encode } from "../wire.ts";
+import { type ReplyMessage, decode, encode } from "../wire.ts";
 import { APIS } from "./apis.ts";
 
 export type Method = (request: unknown, options: CallOptions) => AsyncIterable<unknown>;
@@ -12,7 +12,7 @@ export type Method = (request: unknown, options: CallOptions) => AsyncIterable<u
 const MAX_CALLS = 100;
 const POLICY_VIOLATION = 1008;
 
-const asked = z.object({
+const callMessage = z.object({
   id: z.int(),
   api: z.string().optional(),
   method: z.string().optional(),
@@ -37,11 +37,11 @@ export function methodsOn(connection: Pick<Connection, "client">): Map<string, M
 
 export function relay(socket: WebSocket, methods: ReadonlyMap<string, Method>): void {
   const calls = new Map<number, AbortController>();
-  // Waiting for each to be sent keeps a slow page from being buffered for.
-  const send = (message: Answered): Promise<unknown> =>
+  // Waiting for each message to be sent applies backpressure, so a slow page fills no buffer.
+  const send = (message: ReplyMessage): Promise<unknown> =>
     new Promise((resolve) => socket.send(encode(message), resolve));
 
-  async function carry({ id, api, method: name, request }: z.infer<typeof asked>): Promise<void> {
+  async function forward({ id, api, method: name, request }: z.infer<typeof callMessage>): Promise<void> {
     const method = methods.get(`${api}.${name}`);
     const call = new AbortController();
     calls.set(id, call);
@@ -66,16 +66,16 @@ export function relay(socket: WebSocket, methods: ReadonlyMap<string, Method>): 
   socket.on("message", (data: Buffer) => {
     const message = parsed(data);
     if (message && message.method === undefined) calls.get(message.id)?.abort();
-    else if (message && !calls.has(message.id) && calls.size < MAX_CALLS) void carry(message);
+    else if (message && !calls.has(message.id) && calls.size < MAX_CALLS) void forward(message);
     else socket.close(POLICY_VIOLATION);
   });
   socket.on("error", () => socket.terminate());
   socket.on("close", () => calls.forEach((call) => call.abort()));
 }
 
-function parsed(data: Buffer): z.infer<typeof asked> | undefined {
+function parsed(data: Buffer): z.infer<typeof callMessage> | undefined {
   try {
-    return asked.parse(decode(data.toString()));
+    return callMessage.parse(decode(data.toString()));
   } catch {
     return undefined;
   }

@@ -24,7 +24,7 @@ function nilHelpers(result: Value): FunctionTable {
   };
 }
 
-/** What the author of `default(result.field, 0)` meant. */
+/** These look at their first argument, as the author of `default(result.field, 0)` expects. */
 const LITERAL_NIL_HELPERS: FunctionTable = {
   isNil: define([anything], BOOL, ([value]) => value === null),
   default: define([anything, anything], ANY, ([value, fallback]) => value ?? fallback),
@@ -36,7 +36,7 @@ function environmentOf(result: Result, now: number, helpers?: FunctionTable): En
   return { variables: { result: variable }, functions, now };
 }
 
-/** Judges a measurement by a success or failure condition. `now` is in epoch ms. Throws `ExprError`. */
+/** Evaluates a success or failure condition on a measurement. `now` is in epoch ms. Throws `ExprError`. */
 export function evaluateCondition(condition: string, result: Result, now: number): boolean {
   return expectBool(evaluate(condition, environmentOf(result, now)));
 }

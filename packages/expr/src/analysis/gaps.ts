@@ -1,6 +1,6 @@
-// Finds out whether a condition's outcome rests on data that is missing. The condition is evaluated with its ordinary
-// meaning, while each part also reports the gap in the result that it has met, if any. A test for that very gap, such
-// as `len(result) == 0`, settles it. Any other use carries it up to the outcome.
+// Finds out whether a condition's outcome depends on a gap: a value in the result that is nil, NaN or empty. The
+// condition is evaluated as usual, and each subexpression also reports the gap that it read, if any. An explicit test
+// for that gap, such as `len(result) == 0`, settles it. Any other use propagates it to the outcome.
 import { ExprError } from "../error.ts";
 import { Interpreter, type Locals } from "../interpret/interpreter.ts";
 import type { Node, NodeOf } from "../syntax/tree.ts";
@@ -11,7 +11,7 @@ export type Gap = "empty" | "nil" | "NaN";
 
 export interface Missing {
   readonly gap: Gap;
-  /** Where the condition met it, such as `result[0].Values`. Absent if no plain path leads there. */
+  /** Where the condition read it, such as `result[0].Values`. Absent if no plain path leads there. */
   readonly path?: string | undefined;
 }
 
@@ -35,7 +35,7 @@ interface Evaluated {
   readonly trace: Trace | undefined;
 }
 
-/** Functions that give nothing when, and because, their first argument is empty. Of `filter`, that is not the only cause. */
+/** Functions whose value is empty exactly when their first argument is. `filter` is not one: it may match nothing. */
 const KEEPING_GAPS = new Set(
   "first last get take sort sortBy reverse uniq flatten map max min keys values toPairs trim".split(" "),
 );
@@ -118,7 +118,7 @@ export class GapFinder extends Interpreter {
       case "!=": {
         const [tested, other] = left.trace ? [left, right] : [right, left];
         if (tested.trace?.form !== "itself" || other.trace) return this.#comparison();
-        // That an empty list is not nil is true whatever is missing, but it does not name the gap.
+        // Comparing an empty list with nil is not a test for emptiness, so it does not settle the gap.
         if (other.value === null) return tested.value === null ? this.#settled() : undefined;
         return isEmpty(tested.value) && isEmpty(other.value) ? this.#settled() : this.#anyPart();
       }
@@ -127,7 +127,7 @@ export class GapFinder extends Interpreter {
     }
   }
 
-  /** `a || b` holds on `b` alone, whatever `a` lacked. So `b` is consulted even if `a` has made that needless. */
+  /** If `b` alone decides `a || b`, a gap in `a` does not matter. So `b` is evaluated even after a short circuit. */
   #isDecidedByRight({ operator, left, right }: NodeOf<"binary">, value: Value, locals: Locals): boolean {
     if (value !== (operator === "||") || this.#part(left).trace === undefined) return false;
     try {
@@ -198,7 +198,7 @@ function isEmpty(value: Value): boolean {
   return value === "" || (isList(value) && value.length === 0) || (isMap(value) && value.size === 0);
 }
 
-/** Of a predicate's elements, one with data makes up for missing points, but not for a series that is missing whole. */
+/** Among a predicate's elements, one with data makes up for missing points, but not for a wholly missing series. */
 function acrossElements(earlier: Trace | undefined, next: Trace | undefined): Trace | undefined {
   if (earlier?.gap === "empty") return earlier;
   return next?.gap === "empty" ? next : earlier && next;

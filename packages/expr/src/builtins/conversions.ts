@@ -9,7 +9,7 @@ import { Enum, isNumber, kindOf, toValue, unexpected, type Value } from "../valu
 
 const CONVERTIBLE = "a number or a string";
 
-/** Where `type` answers with Go's name for a kind, not ours. */
+/** The kinds for which `type()` returns Go's name. */
 const GO_NAMES: Readonly<Partial<Record<Kind, string>>> = {
   list: "array",
   record: "struct",

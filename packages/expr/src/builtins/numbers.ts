@@ -39,7 +39,7 @@ function rounding(round: (value: number) => number): FunctionDefinition {
   return define([number], FLOAT, ([value]) => round(Number(value)));
 }
 
-/** Nothing beats a NaN and a NaN beats nothing, so one is the answer only when it comes first. */
+/** Every comparison with NaN is false, so NaN is the result only when it comes first. */
 function extreme(direction: 1 | -1): FunctionDefinition {
   return define([samples], extremeType, ([values], { budget }) => {
     if (values.length === 1 && values[0] === null) return null;

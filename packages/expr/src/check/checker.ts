@@ -2,7 +2,7 @@ import { methodOf } from "../builtins/methods.ts";
 import type { Globals } from "../environment.ts";
 import { excerpt, ExprError } from "../error.ts";
 import {
-  arityProblem,
+  arityError,
   parameterAt,
   type FunctionDefinition,
   type Parameter,
@@ -30,7 +30,7 @@ type Locals = Scope<Type> | undefined;
 
 const TEXT_TESTS = new Set(["matches", "contains", "startsWith", "endsWith"]);
 
-/** Refuses unknown names and operations that cannot succeed, even in branches that would not run. */
+/** Rejects unknown names and operations that cannot succeed, even in branches that would not run. */
 export function check(tree: Node, globals: Globals, runtime: Runtime): void {
   new Checker(globals, runtime).typeOf(tree, undefined);
 }
@@ -117,7 +117,7 @@ class Checker {
     if (operator === "matches" && right.kind === "literal" && typeof right.value === "string") {
       this.#runtime.patterns.compile(right.value);
     }
-    // Asking `nil` what it contains is allowed, and the answer is no.
+    // `x in nil` is allowed, and is false.
     const asksNil = TEXT_TESTS.has(operator) && left.kind === "literal" && left.value === null;
     return binaryType(operator, asksNil ? ANY : this.typeOf(left, locals), this.typeOf(right, locals));
   }
@@ -160,8 +160,8 @@ function scopeFor(parameter: Parameter | undefined, collection: Type, locals: Lo
 }
 
 function returnType(name: string, definition: FunctionDefinition, types: readonly Type[]): Type {
-  const problem = arityProblem(definition, types.length);
-  if (problem) throw new ExprError(`${problem} for ${name}`);
+  const message = arityError(definition, types.length);
+  if (message) throw new ExprError(`${message} for ${name}`);
 
   for (const [index, type] of types.entries()) {
     const parameter = parameterAt(definition, index);

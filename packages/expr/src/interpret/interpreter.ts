@@ -2,7 +2,7 @@ import { includes, member, slice } from "../access.ts";
 import { methodOn } from "../builtins/methods.ts";
 import type { Globals } from "../environment.ts";
 import { excerpt, ExprError } from "../error.ts";
-import { arityProblem, parameterAt, type Argument, type Parameter, type Runtime } from "../functions.ts";
+import { arityError, parameterAt, type Argument, type Parameter, type Runtime } from "../functions.ts";
 import { declare, resolve, type Scope } from "../scope.ts";
 import type { Node, NodeOf } from "../syntax/tree.ts";
 import { expectBool, expectPosition, expectString, type Value } from "../values.ts";
@@ -117,8 +117,8 @@ export class Interpreter {
 
   #method(receiver: Value, { name, args }: NodeOf<"method">, locals: Locals): Value {
     const definition = methodOn(receiver, name);
-    const problem = arityProblem(definition, args.length + 1);
-    if (problem) throw new ExprError(`${problem} for ${name}`);
+    const message = arityError(definition, args.length + 1);
+    if (message) throw new ExprError(`${message} for ${name}`);
     this.#runtime.budget.step(CALL_STEPS);
     return definition.call(
       [receiver, ...args.map((argument) => this.valueOf(argument, locals))],

@@ -6,7 +6,7 @@ import { parseTemplate, type Path, type Step } from "./parser.ts";
 
 type StepOf<K extends Step["kind"]> = Extract<Step, { kind: K }>;
 
-/** The document lacks what the path asks for. Only a filter that tests for presence forgives this. */
+/** The document lacks what the path asks for. Only a filter that tests for presence ignores this error. */
 class NoMatch extends ExprError {}
 
 const MISS_STEPS = 100;

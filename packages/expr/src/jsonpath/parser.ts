@@ -55,7 +55,7 @@ function readPath(cursor: Cursor, inFilter: boolean): Path {
   const key = inFilter ? KEY_IN_FILTER : KEY;
   const steps: Step[] = [];
   for (;;) {
-    // Both `$` and `@` mean the value at hand, so neither moves anywhere.
+    // Both `$` and `@` mean the current value, so neither adds a step.
     cursor.take(/[ \t$@]+/y);
     if (cursor.take("..")) {
       if (steps.at(-1)?.kind === "descendants") throw cursor.error('".." must not follow ".."');

@@ -28,8 +28,8 @@ export class Cursor {
     if (this.take(text) === undefined) throw this.error(`expected "${text}"`);
   }
 
-  error(problem: string): ExprError {
-    return syntaxError(problem, this.#offset);
+  error(message: string): ExprError {
+    return syntaxError(message, this.#offset);
   }
 
   #peek(pattern: string | RegExp): string | undefined {

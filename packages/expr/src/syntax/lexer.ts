@@ -17,7 +17,7 @@ const SYMBOL = /\?[?.]|\.\.|\*\*|&&|\|\||[=!<>]=|[-+*/%^!<>=?:;,.|()[\]{}]/y;
 // A dot that starts `..` belongs to a range, not to the number before it.
 const NUMBER = /0x[\da-f_]+|0o[0-7_]+|0b[01_]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:e[-+]?[\d_]+)?/iy;
 
-/** Yields tokens on demand, so an oversized expression is refused without being read to its end. */
+/** Yields tokens on demand, so an oversized expression is rejected without being read to its end. */
 export class Lexer {
   readonly #cursor: Cursor;
 

@@ -4,7 +4,7 @@ import { INFIX, isOrdering, Level, NEGATABLE, PREFIX, type Infix } from "./prece
 import { Tokens } from "./tokens.ts";
 import type { Comparison, Node, Ordering } from "./tree.ts";
 
-/** Where a predicate is due, `{` opens its body; anywhere else it opens a map. */
+/** Where a predicate is expected, `{` opens its body; anywhere else it opens a map. */
 export type TakesPredicate = (functionName: string, position: number) => boolean;
 
 const CONSTANTS = new Map([

@@ -47,7 +47,7 @@ export class Tokens {
     return this.error(`expected ${wanted}, found ${token.kind === "end" ? "the end" : excerpt(spelling)}`);
   }
 
-  error(problem: string): ExprError {
-    return syntaxError(problem, this.#current.offset);
+  error(message: string): ExprError {
+    return syntaxError(message, this.#current.offset);
   }
 }

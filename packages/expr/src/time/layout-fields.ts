@@ -6,8 +6,8 @@ export const WEEKDAYS: readonly string[] = "Sunday Monday Tuesday Wednesday Thur
   " ",
 );
 
-/** What the fields of a text have said about a time. */
-export interface Clues extends Partial<WallClock> {
+/** The parts of a time that have been parsed from a text. */
+export interface ParsedFields extends Partial<WallClock> {
   readonly afternoon?: boolean;
   readonly yearDay?: number;
   readonly offsetSeconds?: number;
@@ -17,7 +17,7 @@ export interface Clues extends Partial<WallClock> {
 /** One placeholder of a layout. Its pattern admits only values that are in range. */
 export interface Field {
   readonly pattern: RegExp;
-  readonly read: (text: string) => Clues;
+  readonly read: (text: string) => ParsedFields;
   readonly write: (reading: Reading, zoneName: string) => string;
 }
 

@@ -1,6 +1,6 @@
 import type { Budget } from "../budget.ts";
 import { Cursor } from "../syntax/cursor.ts";
-import { FIELDS, fraction, type Clues, type Field } from "./layout-fields.ts";
+import { FIELDS, fraction, type ParsedFields, type Field } from "./layout-fields.ts";
 import { Time } from "./time.ts";
 import { Zone } from "./zone.ts";
 
@@ -33,15 +33,15 @@ export function formatTime(time: Time, layout: string, budget: Budget): string {
 
 /** Undefined if the text does not fit the layout. `zone` applies unless the text names its own. */
 export function parseTime(text: string, layout: string, zone: Zone, budget: Budget): Time | undefined {
-  const clues = gatherClues(new Cursor(text), piecesOf(layout, budget));
-  return clues && timeFrom(clues, zone);
+  const parsed = parseFields(new Cursor(text), piecesOf(layout, budget));
+  return parsed && timeFrom(parsed, zone);
 }
 
-function gatherClues(cursor: Cursor, pieces: readonly string[]): Clues | undefined {
-  const clues: Clues = {};
+function parseFields(cursor: Cursor, pieces: readonly string[]): ParsedFields | undefined {
+  const parsed: ParsedFields = {};
   const gather = ({ pattern, read }: Field): boolean => {
     const text = cursor.take(pattern);
-    if (text) Object.assign(clues, read(text));
+    if (text) Object.assign(parsed, read(text));
     return text !== undefined;
   };
 
@@ -52,12 +52,12 @@ function gatherClues(cursor: Cursor, pieces: readonly string[]): Clues | undefin
     if ((piece === "05" || piece === "5") && !FRACTION.test(pieces[index + 2] ?? ""))
       gather(OPTIONAL_FRACTION);
   }
-  return cursor.done ? clues : undefined;
+  return cursor.done ? parsed : undefined;
 }
 
-function timeFrom(clues: Clues, fallback: Zone): Time | undefined {
-  const { year = 0, month = 1, day = 1, hour = 0, minute = 0, second = 0, nanosecond = 0 } = clues;
-  const { afternoon, yearDay } = clues;
+function timeFrom(parsed: ParsedFields, fallback: Zone): Time | undefined {
+  const { year = 0, month = 1, day = 1, hour = 0, minute = 0, second = 0, nanosecond = 0 } = parsed;
+  const { afternoon, yearDay } = parsed;
   const clock = {
     year,
     ...(yearDay === undefined ? { month, day } : { month: 1, day: yearDay }),
@@ -68,11 +68,11 @@ function timeFrom(clues: Clues, fallback: Zone): Time | undefined {
   };
   const landed = Time.fromWallClock(clock, Zone.UTC).read();
   const dayExists = yearDay === undefined ? landed.day === day : landed.yearDay === yearDay;
-  return dayExists ? Time.fromWallClock(clock, zoneFrom(clues, fallback)) : undefined;
+  return dayExists ? Time.fromWallClock(clock, zoneFrom(parsed, fallback)) : undefined;
 }
 
 /** Abbreviations are ambiguous, so one is taken to mean the zone that the caller gave. */
-function zoneFrom({ offsetSeconds, zoneName }: Clues, fallback: Zone): Zone {
+function zoneFrom({ offsetSeconds, zoneName }: ParsedFields, fallback: Zone): Zone {
   if (offsetSeconds !== undefined) return Zone.fixed(offsetSeconds, zoneName);
   if (zoneName === undefined) return fallback;
   return fallback === Zone.UTC || zoneName === "UTC" || zoneName === "GMT"

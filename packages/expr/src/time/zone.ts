@@ -23,7 +23,7 @@ export class Zone {
     return new Zone(name, () => offsetSeconds);
   }
 
-  /** `Local` is UTC, so that a verdict does not depend on which replica reaches it. */
+  /** `Local` is UTC, so that a result does not depend on which replica computes it. */
   static named(name: string, budget: Budget): Zone {
     if (name === "" || name === "UTC" || name === "Local") return Zone.UTC;
     budget.step(LOAD_STEPS);

@@ -8,8 +8,8 @@ import type { Layout } from "./layout.ts";
 import { type Plan, processNames, type Topology } from "./plan.ts";
 
 /**
- * Takes a directory for a new sandbox, and clears it of a stopped one. Returns the function that lets
- * another `up` try.
+ * Locks a directory for a new sandbox, and removes the files of a stopped one. Returns the function that
+ * releases the lock.
  */
 export function claim(layout: Layout, topology: Topology): () => void {
   if (layout.dir.includes(delimiter))
@@ -18,11 +18,13 @@ export function claim(layout: Layout, topology: Topology): () => void {
   mkdirSync(layout.dir, { recursive: true });
   const unlock = lock(layout);
   try {
-    refuseIfRunning(layout);
+    requireStopped(layout);
     const ours = filesOfLastRun(layout);
-    const inTheWay = filesOf(layout, topology).find((file) => !ours.includes(file) && exists(file));
-    if (inTheWay !== undefined)
-      throw new Error(`${inTheWay} is in the way, and no sandbox made it; move it, or use another directory`);
+    const foreignFile = filesOf(layout, topology).find((file) => !ours.includes(file) && exists(file));
+    if (foreignFile !== undefined)
+      throw new Error(
+        `${foreignFile} is in the way, and no sandbox made it; move it, or use another directory`,
+      );
 
     for (const file of ours) rmSync(file, { recursive: layout.folders.includes(file), force: true });
     writeFileSync(layout.marker, "slipway sandbox up made env, logs/ and state/ here.\n");
@@ -34,7 +36,7 @@ export function claim(layout: Layout, topology: Topology): () => void {
   }
 }
 
-function refuseIfRunning(layout: Layout): void {
+function requireStopped(layout: Layout): void {
   if (!existsSync(layout.marker) || runningProcesses(layout).length === 0) return;
   const down = `slipway sandbox down --dir ${shellWord(layout.dir)}`;
   throw new Error(`a sandbox is already running in ${layout.dir}; stop it with: ${down}`);
@@ -44,13 +46,13 @@ function filesOfLastRun(layout: Layout): string[] {
   return existsSync(layout.marker) ? filesOf(layout, readJson<Plan>(layout.plan)) : [];
 }
 
-/** The plan is last, because it names the logs: a removal that is cut short can be taken up again. */
+/** The plan goes last, because it names the log files. An interrupted removal can then be repeated. */
 function filesOf(layout: Layout, topology: Topology | undefined): string[] {
   const logs = topology === undefined ? [] : processNames(topology).map(layout.log);
   return [layout.env, layout.auditLog, ...logs, ...layout.folders, layout.plan];
 }
 
-/** A symbolic link, because it comes into being with its content, or fails, in one step. */
+/** The lock is a symbolic link, because creating one with its content is atomic. */
 function lock({ dir, lock: path }: Layout): () => void {
   const busy = new Error(`a sandbox is already starting in ${dir}`);
   if (exists(path)) {
@@ -65,7 +67,7 @@ function lock({ dir, lock: path }: Layout): () => void {
   return () => rmSync(path, { force: true });
 }
 
-/** Unlike `existsSync`, this sees a link that leads nowhere. */
+/** Unlike `existsSync`, this is true for a dangling link. */
 function exists(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 }

@@ -24,7 +24,7 @@ export interface Certificate {
   readonly key: string;
 }
 
-/** Every server presents this one certificate, which is also its own CA, and that of users' certificates. */
+/** Every server presents this one certificate, which is self-signed and also signs users' certificates. */
 export async function makeCertificate(): Promise<Certificate> {
   const { cert, private: key } = await generate([{ name: "commonName", value: "slipway-sandbox" }], {
     keyType: "ec",
@@ -52,7 +52,7 @@ export function makeToken(): string {
   return randomBytes(24).toString("hex");
 }
 
-/** Writes every file that the processes need before the API server is there. */
+/** Writes every file that the processes need before the API server starts. */
 export function configure(layout: Layout, plan: Plan, { cert, key }: Certificate): void {
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   writePrivate(layout.plan, plan);

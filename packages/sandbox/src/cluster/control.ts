@@ -6,14 +6,14 @@ import type { ProcessSpec } from "./process-spec.ts";
 import { processSpecs, specsNamed, thisSlipway } from "./processes.ts";
 import { launch, runningAs, stop } from "./supervise.ts";
 
-/** Stopping a stopped sandbox is no error. */
+/** Stopping a stopped sandbox is not an error. */
 export function down(dir: string): void {
   const layout = layoutOf(dir);
   if (!existsSync(layout.marker)) throw new Error(`there is no sandbox in ${layout.dir}`);
   stopAll(layout);
 }
 
-/** By SIGKILL: nothing of a stopped sandbox is used again, and the API server would wait for its watches. */
+/** Uses SIGKILL, because a stopped sandbox's data is never reused, and the API server would wait for its watches. */
 export function stopAll(layout: Layout): void {
   stop(layout, runningProcesses(layout));
 }

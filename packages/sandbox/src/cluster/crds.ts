@@ -18,7 +18,7 @@ export function readCrds(dir: string): Manifest[] {
 }
 
 export function crdsIn(text: string, file: string): Manifest[] {
-  // Files that cannot hold a CRD need not even be valid.
+  // A file that cannot hold a CRD is not parsed, so it need not be valid.
   if (!text.includes("CustomResourceDefinition")) return [];
   return parseAllDocuments(text, { merge: true, uniqueKeys: false }).flatMap((document) => {
     const [error] = document.errors;
@@ -27,7 +27,7 @@ export function crdsIn(text: string, file: string): Manifest[] {
   });
 }
 
-/** Of several with one name, the last counts. */
+/** If several CRDs have one name, the last one wins. */
 export function latestByName(crds: readonly Manifest[]): Manifest[] {
   return [...new Map(crds.map((crd) => [crd.metadata.name, crd])).values()];
 }
@@ -38,7 +38,7 @@ function crdsOf(value: unknown, file: string): Manifest[] {
   if (object.kind !== "CustomResourceDefinition") return [];
   if (typeof object.metadata?.name !== "string") throw new Error(`${file}: a CRD has no metadata.name`);
 
-  // One that was exported from a cluster carries a version, which the API server refuses on a new object.
+  // A CRD exported from a cluster has a resourceVersion, which the API server rejects on a create.
   const { resourceVersion: _, ...metadata }: Manifest["metadata"] & { resourceVersion?: unknown } =
     object.metadata;
   return [{ ...(object as Manifest), metadata }];

@@ -33,7 +33,7 @@ export function envFile(layout: Layout, plan: Plan): string {
 
 function settingsOf(layout: Layout, plan: Plan): Omit<SandboxEnv, "PATH"> {
   const { ports, nats, replicas, addresses, adminToken } = plan;
-  // One address, which any client understands.
+  // A single address, because not every client accepts a list.
   const gateway = replicas.find(({ service }) => service === "gateway");
   return {
     KUBECONFIG: layout.kubeconfig("admin"),

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
-/** Only the owner can read it, and no reader sees it half written. */
+/** Writes a file atomically, readable only by its owner. */
 export function writePrivate(path: string, content: string | object): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${process.pid}.tmp`;

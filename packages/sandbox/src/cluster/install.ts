@@ -25,7 +25,7 @@ export async function installCrds(
   signal: AbortSignal,
 ): Promise<void> {
   await Promise.all(crds.map((crd) => createManifest(client, crd, signal)));
-  // One at a time: a CRD is large, and asking for them all at once starves the controller that establishes them.
+  // One at a time: a CRD is large, and creating them all at once starves the controller that establishes them.
   for (const crd of crds) await untilEstablished(client, crd, signal);
 }
 
@@ -93,7 +93,8 @@ export async function applyManifest(
 async function untilEstablished(client: KubeClient, crd: Manifest, signal: AbortSignal): Promise<void> {
   const giveUpAt = performance.now() + TIMEOUT_MS;
   const path = objectPath(kindOf(crd), crd.metadata);
-  const refusal = (why: string): Error => new Error(`the CRD ${crd.metadata.name} was not accepted: ${why}`);
+  const rejection = (why: string): Error =>
+    new Error(`the CRD ${crd.metadata.name} was not accepted: ${why}`);
   for (;;) {
     const { status } = await client.call<{ status?: { conditions?: Condition[] | null } }>({
       method: "GET",
@@ -106,8 +107,8 @@ async function untilEstablished(client: KubeClient, crd: Manifest, signal: Abort
     if (condition("Established")?.status === "True") return;
 
     const names = condition("NamesAccepted");
-    if (names?.status === "False") throw refusal(names.message ?? "its names are taken");
-    if (performance.now() > giveUpAt) throw refusal(`no answer after ${TIMEOUT_MS / 1000} s`);
+    if (names?.status === "False") throw rejection(names.message ?? "its names are taken");
+    if (performance.now() > giveUpAt) throw rejection(`no answer after ${TIMEOUT_MS / 1000} s`);
     await sleep(100, undefined, { signal });
   }
 }

@@ -6,9 +6,9 @@ export interface Layout {
   readonly env: string;
   readonly logs: string;
   readonly auditLog: string;
-  /** Its presence shows that the sandbox's files in this directory are ours to replace. */
+  /** Marks the directory as a sandbox's, so that `up` may replace the sandbox's files in it. */
   readonly marker: string;
-  /** Names the `up` that is at work. */
+  /** Identifies the `up` process that holds the lock. */
   readonly lock: string;
   /** The folders that belong to one run, which the next `up` removes whole. */
   readonly folders: readonly string[];

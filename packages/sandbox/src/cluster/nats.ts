@@ -4,7 +4,7 @@ import type { Layout } from "./layout.ts";
 import { address, HOST, type NatsServer, type Plan } from "./plan.ts";
 import type { ProcessSpec } from "./process-spec.ts";
 
-/** The services log in, and have the rights that they have in a cluster. Whoever does not log in may do anything. */
+/** The services log in, and have the rights that they have in a cluster. A client that does not log in has every right. */
 export function natsConfig({ natsPasswords }: Plan): object {
   const users = SERVICE_NAMES.map((user) => ({
     user,

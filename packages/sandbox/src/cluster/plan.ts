@@ -46,7 +46,7 @@ export interface Topology {
   readonly addresses: Readonly<Record<ServiceName, string>>;
 }
 
-/** All that `up` decides. It is saved, so that `start` can run a process exactly as before. */
+/** Everything that `up` decides. It is saved, so that `start` can run a process exactly as before. */
 export interface Plan extends Topology {
   readonly tools: Readonly<Record<(typeof SANDBOX_TOOLS)[number], string>>;
   readonly adminToken: string;
@@ -61,12 +61,12 @@ export function parseReplicas(settings: readonly string[]): Replicas {
   for (const setting of settings) {
     const [, service, digits] = /^([^=]+)=(\d+)$/.exec(setting) ?? [];
     const count = Number(digits);
-    const refuse = (why: string): Error => new Error(`--replicas ${setting}: ${why}`);
-    if (service === undefined) throw refuse("expected SERVICE=N, such as analysis=2");
-    if (service === "nats" && count !== 1 && count !== 3) throw refuse("NATS runs as 1 server or as 3");
+    const invalid = (why: string): Error => new Error(`--replicas ${setting}: ${why}`);
+    if (service === undefined) throw invalid("expected SERVICE=N, such as analysis=2");
+    if (service === "nats" && count !== 1 && count !== 3) throw invalid("NATS runs as 1 server or as 3");
     if (![...SERVICE_NAMES, "nats"].includes(service))
-      throw refuse(`the services are ${SERVICE_NAMES.join(", ")}`);
-    if (count > MAX_REPLICAS) throw refuse(`a sandbox runs at most ${MAX_REPLICAS} replicas of a service`);
+      throw invalid(`the services are ${SERVICE_NAMES.join(", ")}`);
+    if (count > MAX_REPLICAS) throw invalid(`a sandbox runs at most ${MAX_REPLICAS} replicas of a service`);
     counts.set(service, count);
   }
   return { ...byService((service) => counts.get(service) ?? 1), nats: counts.get("nats") ?? 1 };

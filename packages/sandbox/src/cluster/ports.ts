@@ -21,17 +21,17 @@ export interface PortBlock {
 /**
  * A sandbox owns a whole block of ports, and a block in which anything listens is taken. That keeps the
  * port of a killed process from other sandboxes, whichever user runs them. While a sandbox is starting,
- * a guard listens on the block's lowest port.
+ * a placeholder server listens on the block's lowest port.
  */
 export async function reservePorts(): Promise<PortBlock> {
   const untried = blocksOutside(ephemeralRange());
   while (untried.length > 0) {
     const [base = 0] = untried.splice(randomInt(untried.length), 1);
-    const guard = await tryListen(base);
-    if (guard === undefined) continue;
+    const placeholder = await tryListen(base);
+    if (placeholder === undefined) continue;
     if (await areFree([base + 1, base + BLOCK_SIZE - 1]))
-      return { first: base + 1, release: () => guard.close() };
-    guard.close();
+      return { first: base + 1, release: () => placeholder.close() };
+    placeholder.close();
   }
   throw new Error(`there are no ${BLOCK_SIZE} free ports in a row on ${HOST}`);
 }

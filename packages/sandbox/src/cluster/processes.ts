@@ -57,11 +57,11 @@ function etcd(layout: Layout, { tools, ports }: Plan): ProcessSpec {
       `--initial-advertise-peer-urls=${peer}`,
       `--initial-cluster=default=${peer}`,
       "--unsafe-no-fsync",
-      // A lone member has only itself to elect, and by default takes up to a second over it.
+      // By default, even a single etcd member takes up to a second to elect itself.
       "--heartbeat-interval=20",
       "--election-timeout=100",
     ],
-    // Gives quiet watches their bookmarks. As a flag, it would stop the versions that have renamed it.
+    // Idle watches need this for bookmarks. It is not a flag, because etcd versions that renamed the flag would not start.
     env: { ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL: "1s" },
     readyUrls: [`${client}/health`],
   };
@@ -74,7 +74,7 @@ function apiServer(layout: Layout, plan: Plan): ProcessSpec {
       plan.tools["kube-apiserver"],
       ...servingFlags(layout, plan.ports["kube-apiserver"].https),
       `--etcd-servers=${http(plan.ports.etcd.client)}`,
-      // Without the first, it needs a default route. Without the second, it objects to loopback.
+      // Without an address the API server needs a default route, and its endpoint reconciler rejects loopback.
       `--advertise-address=${HOST}`,
       "--endpoint-reconciler-type=none",
       "--service-cluster-ip-range=10.96.0.0/16",
@@ -82,7 +82,7 @@ function apiServer(layout: Layout, plan: Plan): ProcessSpec {
       "--disable-admission-plugins=TaintNodesByCondition",
       "--authorization-mode=RBAC",
       `--client-ca-file=${layout.certificate}`,
-      // As in any real cluster. The Jobs of a node upgrade ask for it.
+      // The Jobs of a node upgrade are privileged, as a real cluster allows.
       "--allow-privileged=true",
       `--token-auth-file=${layout.config("tokens.csv")}`,
       "--service-account-issuer=https://kubernetes.default.svc",
@@ -90,7 +90,7 @@ function apiServer(layout: Layout, plan: Plan): ProcessSpec {
       `--service-account-signing-key-file=${layout.signingKey}`,
       `--audit-policy-file=${layout.config("audit-policy.json")}`,
       `--audit-log-path=${layout.auditLog}`,
-      // In megabytes. Whoever counts writes needs them all in one file.
+      // In megabytes. The log must not rotate, because tests and benchmarks count writes in one file.
       "--audit-log-maxsize=100000",
     ],
     readyUrls: [`${apiServerUrl(plan)}/readyz`],
@@ -165,7 +165,7 @@ function service(layout: Layout, plan: Plan, slipway: Slipway, replica: Replica)
       }),
       PATH,
       ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: PROMETHEUS_URL,
-      // On a cloud machine, a manifest would otherwise be lent that machine's identity.
+      // On a cloud machine, a manifest could otherwise use that machine's cloud credentials.
       AWS_EC2_METADATA_DISABLED: "true",
     },
     readyUrls: [`${http(replica.ports.metrics)}/readyz`],

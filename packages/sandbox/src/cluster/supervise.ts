@@ -86,7 +86,7 @@ function spawnRecorded(layout: Layout, { name, command, env }: ProcessSpec): () 
   try {
     if (id !== undefined) writePrivate(layout.pid(name), id);
   } catch (error) {
-    // Unrecorded, it could never be stopped.
+    // A process that is not recorded could never be stopped.
     child.kill("SIGKILL");
     throw error;
   }
@@ -96,7 +96,7 @@ function spawnRecorded(layout: Layout, { name, command, env }: ProcessSpec): () 
 function answersOk(url: string, ca: Buffer, token: string, signal: AbortSignal): Promise<boolean> {
   const options = { agent: false, timeout: PROBE_TIMEOUT_MS, signal };
   return new Promise((resolve) => {
-    // Only a server that has the sandbox's certificate is shown the token.
+    // The token is sent only to a server that has the sandbox's certificate.
     const request = url.startsWith("https:")
       ? https.get(url, { ...options, ca, headers: { Authorization: `Bearer ${token}` } })
       : http.get(url, options);

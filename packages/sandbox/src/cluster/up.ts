@@ -40,7 +40,7 @@ export async function up(options: UpOptions, progress: Progress): Promise<void> 
   const replicas = parseReplicas(options.replicas ?? []);
   const crds = latestByName([...crdManifests(), ...(options.crds ?? []).flatMap(readCrds)]);
   const [found, certificate] = await Promise.all([ensureTools(SANDBOX_TOOLS, progress), makeCertificate()]);
-  // After `. env`, these are a sandbox's links, which go when that sandbox is replaced.
+  // After `. env`, PATH holds a sandbox's links to the tools, which are removed when that sandbox is replaced.
   const tools = {
     ...found,
     kubectl: realpathSync(found.kubectl),
@@ -119,7 +119,7 @@ async function boot(
     await Promise.all([
       run("prometheus"),
       api.then(() => run("node")),
-      // The garbage collector would take up to 40 s to notice kinds that came after it.
+      // The garbage collector would take up to 40 s to notice CRDs that are installed after it starts.
       kinds.then(() => run("kube-controller-manager")),
       Promise.all([bus, kinds, access]).then(() => run(...SERVICE_NAMES)),
     ]);
@@ -127,6 +127,6 @@ async function boot(
     client.disconnect();
   }
 
-  const fallen = processNames(plan).find((name) => runningAs(layout, name) === undefined);
-  if (fallen !== undefined) throw new ProcessError(layout, fallen, "ended while the others were starting");
+  const exited = processNames(plan).find((name) => runningAs(layout, name) === undefined);
+  if (exited !== undefined) throw new ProcessError(layout, exited, "ended while the others were starting");
 }

@@ -5,62 +5,65 @@ import type { Manifest } from "@slipway/install";
 import { createManifest } from "../cluster/install.ts";
 import { APP, BAD, FIRST, GOOD, type Release } from "./manifests.ts";
 import type { Narrator } from "./narrator.ts";
-import { observe, type Outcome, outcomeOf } from "./scene.ts";
-import { factsOf } from "./story.ts";
+import { observe, type Outcome, outcomeOf } from "./snapshot.ts";
+import { linesOf } from "./lines.ts";
 
-/** Where the story is played, and with which app. */
-export interface Venue {
+/** The cluster and the app that the canary demo uses. */
+export interface CanaryContext {
   readonly client: KubeClient;
   readonly narrator: Narrator;
   readonly namespace: string;
   readonly manifests: readonly Manifest[];
   readonly podTemplateOf: (release: Release) => object;
-  /** Adds where to look for the cause. */
+  /** Makes the error for a release that is stuck, with a hint on where to find the cause. */
   readonly stuck: (what: string) => Error;
 }
 
-const LOOK_EVERY_MS = 250;
+const POLL_MS = 250;
 const RELEASE_TIMEOUT_MS = 120_000;
 
-export async function shipGoodAndBad(venue: Venue): Promise<void> {
-  const { client, narrator, namespace, manifests } = venue;
+export async function shipGoodAndBad(context: CanaryContext): Promise<void> {
+  const { client, narrator, namespace, manifests } = context;
   const conclude = (topic: string, text: string): void =>
     narrator.tell([{ key: "outcome", topic, text, tone: "good" }]);
 
   narrator.heading(`1. Deploy ${APP} ${FIRST.version}: a Rollout, two Services and an AnalysisTemplate`);
   for (const manifest of manifests)
     await createManifest(client, { ...manifest, metadata: { ...manifest.metadata, namespace } });
-  insistOn("promoted", await follow(venue, FIRST), FIRST);
+  expectOutcome("promoted", await follow(context, FIRST), FIRST);
   conclude("healthy", `${FIRST.version} is the stable version`);
 
   narrator.heading(`2. Ship a good release, ${GOOD.version}. The gate wants 95% of its requests to succeed`);
-  insistOn("promoted", await ship(venue, GOOD), GOOD);
+  expectOutcome("promoted", await ship(context, GOOD), GOOD);
   conclude("promoted", `${GOOD.version} is the stable version`);
 
   narrator.heading(`3. Ship a bad release, ${BAD.version}, whose pods often answer with an error`);
-  insistOn("rolledBack", await ship(venue, BAD), BAD);
+  expectOutcome("rolledBack", await ship(context, BAD), BAD);
   conclude("rolled back", `${BAD.version} is gone, and ${GOOD.version} serves every request`);
 }
 
-async function ship(venue: Venue, release: Release): Promise<Outcome> {
-  const patch = { spec: { template: venue.podTemplateOf(release) } };
-  await venue.client.patch(Rollout, { namespace: venue.namespace, name: APP }, patch);
-  return follow(venue, release);
+async function ship(context: CanaryContext, release: Release): Promise<Outcome> {
+  const patch = { spec: { template: context.podTemplateOf(release) } };
+  await context.client.patch(Rollout, { namespace: context.namespace, name: APP }, patch);
+  return follow(context, release);
 }
 
-async function follow({ client, narrator, namespace, stuck }: Venue, { version }: Release): Promise<Outcome> {
+async function follow(
+  { client, narrator, namespace, stuck }: CanaryContext,
+  { version }: Release,
+): Promise<Outcome> {
   const giveUpAt = performance.now() + RELEASE_TIMEOUT_MS;
   while (performance.now() < giveUpAt) {
-    const scene = await observe(client, namespace);
-    narrator.tell(factsOf(scene));
-    const outcome = outcomeOf(scene);
+    const snapshot = await observe(client, namespace);
+    narrator.tell(linesOf(snapshot));
+    const outcome = outcomeOf(snapshot);
     if (outcome !== undefined) return outcome;
-    await sleep(LOOK_EVERY_MS);
+    await sleep(POLL_MS);
   }
   throw stuck(`did not finish with ${version} in ${RELEASE_TIMEOUT_MS / 1000} s`);
 }
 
-function insistOn(wanted: Outcome["is"], outcome: Outcome, { version }: Release): void {
+function expectOutcome(wanted: Outcome["is"], outcome: Outcome, { version }: Release): void {
   if (outcome.is === "inconclusive") throw new Error(`there were no requests to judge ${version} by`);
   if (outcome.is === "rolledBack" && !outcome.onMeasurement)
     throw new Error(`${version} was rolled back, but not because a measurement failed`);

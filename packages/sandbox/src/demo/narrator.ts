@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import type { Fact, Tone } from "./story.ts";
+import type { Line, Tone } from "./lines.ts";
 
 const STYLES = { heading: "bold", quiet: "dim", good: "green", bad: "red" } as const;
 
@@ -7,7 +7,7 @@ const STYLES = { heading: "bold", quiet: "dim", good: "green", bad: "red" } as c
 export class Narrator {
   readonly #startedAt = performance.now();
   readonly #colour = process.stdout.isTTY && process.stdout.hasColors();
-  readonly #told = new Map<string, string>();
+  readonly #printed = new Map<string, string>();
 
   say(line: string): void {
     process.stdout.write(`${line}\n`);
@@ -17,11 +17,11 @@ export class Narrator {
     this.say(`\n${this.#paint("heading", text)}`);
   }
 
-  /** Prints the facts that are news. */
-  tell(facts: readonly Fact[]): void {
-    for (const { key, topic, text, tone } of facts) {
-      if (this.#told.get(key) === text) continue;
-      this.#told.set(key, text);
+  /** Prints each line whose text has changed since it was last printed. */
+  tell(lines: readonly Line[]): void {
+    for (const { key, topic, text, tone } of lines) {
+      if (this.#printed.get(key) === text) continue;
+      this.#printed.set(key, text);
       const clock = `${Math.round((performance.now() - this.#startedAt) / 1000)}s`.padStart(5);
       this.say(`${this.#paint("quiet", clock)}  ${this.#paint(tone, `${topic.padEnd(12)}${text}`)}`);
     }

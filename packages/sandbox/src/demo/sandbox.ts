@@ -13,21 +13,21 @@ import { toStderr } from "../progress.ts";
 import { shellWord } from "../shell-word.ts";
 import { Narrator } from "./narrator.ts";
 
-export interface Setting {
+export interface DemoContext {
   readonly layout: Layout;
   /** The cluster's administrator. */
   readonly client: KubeClient;
   readonly narrator: Narrator;
-  /** For what the scenario starts, and must stay up for as long as the sandbox does. */
+  /** Registers the cleanup of something that must run for as long as the sandbox does. */
   readonly atEnd: (stop: () => unknown) => void;
 }
 
 export interface Scenario {
-  /** What is real and what is not. */
+  /** The opening lines, which say what is real and what is simulated. */
   readonly preface: readonly string[];
   readonly sandbox?: Omit<UpOptions, "dir">;
-  /** Throws unless all went as told. Returns commands to try next; `slipway` is how the user calls the CLI. */
-  play(setting: Setting, slipway: string): Promise<readonly string[]>;
+  /** Throws unless every step had its expected result. Returns commands to try next; `slipway` is how the user calls the CLI. */
+  play(context: DemoContext, slipway: string): Promise<readonly string[]>;
 }
 
 export async function inDemoSandbox(scenario: Scenario, { once }: { readonly once: boolean }): Promise<void> {
@@ -58,8 +58,8 @@ export async function inDemoSandbox(scenario: Scenario, { once }: { readonly onc
   });
 }
 
-/** As the sandbox's administrator. Returns its address. */
-async function openDashboard({ dir }: Layout, atEnd: Setting["atEnd"]): Promise<string> {
+/** Starts the dashboard as the sandbox's administrator, and returns its address. */
+async function openDashboard({ dir }: Layout, atEnd: DemoContext["atEnd"]): Promise<string> {
   // Node warns of grpc-js giving an IP address as the TLS server name, which the user can do nothing about.
   process.noDeprecation = true;
   const { SLIPWAY_ADDRESS: address, SLIPWAY_TOKEN: token, SLIPWAY_CA_FILE: caFile } = readSandbox(dir).env;
@@ -77,7 +77,7 @@ async function inTemporarySandbox(work: (layout: Layout) => Promise<void>): Prom
     stopAll(layout);
     rmSync(layout.dir, { recursive: true, force: true });
   };
-  // Before the directory exists, so that no moment is left in which a signal would orphan it.
+  // Registered before the directory exists, so that a signal can never leave it behind.
   const release = onExit(remove);
   try {
     layout = layoutOf(mkdtempSync(join(tmpdir(), "slipway-demo-")));

@@ -7,7 +7,7 @@ export type Files = Readonly<Record<string, string | Buffer | { readonly linkTo:
 
 export interface OsOptions {
   readonly version: string;
-  /** Laid over the smallest tree that ostree deploys. Defaults for /etc go in `usr/etc`. */
+  /** Added to the smallest tree that ostree deploys. Defaults for /etc go in `usr/etc`. */
   readonly files?: Files;
   /** Tells two commits of one tree apart. */
   readonly subject?: string;

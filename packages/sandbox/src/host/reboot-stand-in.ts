@@ -26,11 +26,11 @@ export interface Booted {
   /** Where the booted `/etc` and `/var` are. */
   readonly etc: string;
   readonly var: string;
-  /** One-shot units that ended badly. Kubernetes would not have started. */
+  /** One-shot units that failed. Kubernetes would not have started. */
   readonly failedUnits: readonly string[];
 }
 
-export interface Hardware {
+export interface BootConfig {
   readonly sysroot: string;
   readonly cmdlineFile: string;
   readonly bootIdFile: string;
@@ -62,11 +62,11 @@ export function defaultBootEntry(sysroot: string): BootEntry {
  * this deployment's own /etc enables. It proves nothing about a kernel, a bootloader or systemd.
  */
 export class RebootStandIn {
-  readonly #hardware: Hardware;
+  readonly #config: BootConfig;
   readonly #running = new Map<ChildProcess, Promise<unknown>>();
 
-  constructor(hardware: Hardware) {
-    this.#hardware = hardware;
+  constructor(config: BootConfig) {
+    this.#config = config;
   }
 
   get runningUnits(): number {
@@ -80,7 +80,7 @@ export class RebootStandIn {
 
   /** Resolves once the one-shot units have ended. The others go on running. */
   async powerOn(): Promise<Booted> {
-    const { sysroot, cmdlineFile, bootIdFile } = this.#hardware;
+    const { sysroot, cmdlineFile, bootIdFile } = this.#config;
     const { kernel, initrd, options } = defaultBootEntry(sysroot);
     for (const file of [kernel, initrd])
       if (!existsSync(join(sysroot, "boot", file)))
@@ -106,9 +106,9 @@ export class RebootStandIn {
   }
 
   #start([program = "", ...args]: readonly string[]): Promise<boolean> {
-    const journal = openSync(this.#hardware.journal, "a");
+    const journal = openSync(this.#config.journal, "a");
     const child = spawn(program, args, {
-      env: { PATH: this.#hardware.path },
+      env: { PATH: this.#config.path },
       stdio: ["ignore", journal, journal],
       detached: true,
     });

@@ -35,7 +35,7 @@ export async function createScratchHost(dir: string, options: ScratchHostOptions
   await host.ostree("admin", "init-fs", sysroot, host.sysroot);
   await host.ostree("admin", "os-init", sysroot, "demo");
   await host.ostree("config", `--repo=${host.repo}`, "set", "sysroot.bootloader", "none");
-  // The default reserve is a share of the whole disk, which a developer's may well not have free.
+  // The default reserve is a share of the whole disk, which a developer's machine may not have free.
   await host.ostree("config", `--repo=${host.repo}`, "set", "core.min-free-space-percent", "0");
   const { commit } = await commitOs(tools.ostree, host.repo, { version: "1.0.0", files });
   await host.ostree(
@@ -50,7 +50,7 @@ export async function createScratchHost(dir: string, options: ScratchHostOptions
   return host;
 }
 
-/** Keeps skopeo's caches out of the machine's /var. Unpacking into container storage takes a root, if only a mapped one. */
+/** Keeps skopeo's caches out of the machine's /var. Unpacking into container storage needs root, if only in a user namespace. */
 function confinedSkopeo(skopeo: string, home: string): string {
   return `#!/bin/sh
 export HOME=${shellWord(home)}

@@ -16,7 +16,7 @@ test("reads every annotation", () => {
     exitCode: 137,
     errorRate: 0.25,
     waitingReason: "ImagePullBackOff",
-    problems: [],
+    errors: [],
   });
 });
 
@@ -34,6 +34,6 @@ test.each([
   const key = `slipway/sim-${name}`;
   expect(behaviourOf({ [key]: value })).toEqual({
     ...behaviourOf(),
-    problems: [expect.stringContaining(key)],
+    errors: [expect.stringContaining(key)],
   });
 });

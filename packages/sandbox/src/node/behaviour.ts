@@ -15,17 +15,17 @@ export interface Behaviour {
   readonly errorRate: number;
   readonly waitingReason: string | undefined;
   /** One for each annotation that was ignored. */
-  readonly problems: readonly string[];
+  readonly errors: readonly string[];
 }
 
 export function behaviourOf(annotations: StringMap = {}): Behaviour {
-  const problems: string[] = [];
+  const errors: string[] = [];
 
   function read<T>(key: string, expected: string, parse: (text: string) => T | undefined): T | undefined {
     const text = annotations[key];
     if (text === undefined) return undefined;
     const value = parse(text);
-    if (value === undefined) problems.push(`${key} is ${JSON.stringify(text)}, which is not ${expected}`);
+    if (value === undefined) errors.push(`${key} is ${JSON.stringify(text)}, which is not ${expected}`);
     return value;
   }
 
@@ -35,7 +35,7 @@ export function behaviourOf(annotations: StringMap = {}): Behaviour {
     exitCode: read(SIM_EXIT_CODE, "a whole number from 0 to 255", parseExitCode),
     errorRate: read(SIM_ERROR_RATE, "a number from 0 to 1", parseFraction) ?? 0,
     waitingReason: read(SIM_WAITING_REASON, "a reason such as ImagePullBackOff", parseReason),
-    problems,
+    errors,
   };
 }
 

@@ -3,7 +3,7 @@ import { isConflict, isNotFound, type KubeClient, objectPath } from "@slipway/ku
 import { keyOf, Pod } from "@slipway/resources";
 import type { Logger } from "pino";
 import { behaviourOf } from "./behaviour.ts";
-import type { Mirror } from "./mirror.ts";
+import type { Informer } from "./informer.ts";
 import { Placements } from "./placements.ts";
 import { type Effect, NODE_NAME, planPod } from "./plan.ts";
 
@@ -14,7 +14,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Stands in for the scheduler and the kubelet: it carries out each pod's plan, and runs nothing. */
 export class SimulatedKubelet {
   readonly #client: KubeClient;
-  readonly #pods: Mirror<Pod>;
+  readonly #pods: Informer<Pod>;
   readonly #log: Logger;
   readonly #placements = new Placements();
   readonly #due = new Set<string>();
@@ -22,7 +22,7 @@ export class SimulatedKubelet {
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #reported = new Map<string, string>();
 
-  constructor(client: KubeClient, pods: Mirror<Pod>, log: Logger) {
+  constructor(client: KubeClient, pods: Informer<Pod>, log: Logger) {
     this.#client = client;
     this.#pods = pods;
     this.#log = log;
@@ -62,7 +62,7 @@ export class SimulatedKubelet {
     try {
       if (effect !== undefined) await apply(effect, pod, this.#client);
     } catch (error) {
-      // The pod has changed or gone, and the watch is about to say so.
+      // The pod has changed or gone, and the watch will deliver that change.
       if (isConflict(error) || isNotFound(error)) return;
       this.#log.warn({ pod: keyOf(pod.metadata), error: messageOf(error) }, "could not write; will retry");
       this.#wakeAt(uid, Date.now() + RETRY_MS);
@@ -81,10 +81,10 @@ export class SimulatedKubelet {
   }
 
   #reportProblems({ metadata }: Pod): void {
-    const problems = behaviourOf(metadata.annotations).problems.join("; ");
-    if (problems !== "" && problems !== this.#reported.get(metadata.uid))
-      this.#log.warn({ pod: keyOf(metadata), problems }, "ignoring an annotation");
-    this.#reported.set(metadata.uid, problems);
+    const errors = behaviourOf(metadata.annotations).errors.join("; ");
+    if (errors !== "" && errors !== this.#reported.get(metadata.uid))
+      this.#log.warn({ pod: keyOf(metadata), errors }, "ignoring an annotation");
+    this.#reported.set(metadata.uid, errors);
   }
 
   #forget(uid: string): void {

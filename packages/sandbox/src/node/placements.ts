@@ -1,7 +1,7 @@
 import type { Pod } from "@slipway/resources";
 import type { Placement } from "./status.ts";
 
-// Ranges reserved for documentation, which lead nowhere. A loopback address would freeze a Service's endpoints.
+// Ranges reserved for documentation, which are not routed. A Service's endpoints cannot hold a loopback address.
 const ADDRESSES = ["198.51.100", "203.0.113"].flatMap((network) =>
   Array.from({ length: 254 }, (_, index) => `${network}.${index + 1}`),
 );
@@ -11,7 +11,7 @@ export class Placements {
   readonly #byUid = new Map<string, Placement>();
   readonly #podsAt = new Map(ADDRESSES.map((ip) => [ip, 0]));
 
-  /** The same every time for one pod. What its status already says comes first. */
+  /** Stable for one pod. A placement that its status already records is kept. */
   of({ metadata, status }: Pod, now: number): Placement {
     const known = this.#byUid.get(metadata.uid);
     if (known !== undefined) return known;

@@ -19,7 +19,7 @@ const NODE = {
   },
 };
 
-/** EndpointSlices leave out pods whose Node does not exist. Keeps trying while the API server is away. */
+/** EndpointSlices leave out pods whose Node does not exist. Keeps trying while the API server is unavailable. */
 export async function registerNode(client: KubeClient, log: Logger): Promise<void> {
   for (;;) {
     try {

@@ -7,7 +7,7 @@ import { layoutOf } from "../cluster/layout.ts";
 import { HOST, readPlan } from "../cluster/plan.ts";
 import { SimulatedKubelet } from "./kubelet.ts";
 import { RequestMeter } from "./meter.ts";
-import { Mirror } from "./mirror.ts";
+import { Informer } from "./informer.ts";
 import { NODE_NAME } from "./plan.ts";
 import { registerNode } from "./register.ts";
 import { flowsOf } from "./traffic.ts";
@@ -17,7 +17,7 @@ export async function serveNode(dir: string): Promise<void> {
   const layout = layoutOf(dir);
   const log = pino({ name: NODE_NAME });
   const client = KubeClient.fromKubeconfig(layout.kubeconfig(NODE_NAME), { userAgent: NODE_NAME });
-  const [pods, services] = [new Mirror(Pod), new Mirror(Service)];
+  const [pods, services] = [new Informer(Pod), new Informer(Service)];
   const kubelet = new SimulatedKubelet(client, pods, log);
   const meter = new RequestMeter();
   let flowsAreStale = true;

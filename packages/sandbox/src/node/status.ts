@@ -10,7 +10,7 @@ export interface Placement {
   readonly startedAt: number;
 }
 
-/** Where the containers of a pod are in their life. */
+/** The lifecycle state of a pod's containers. */
 export type Stage =
   | { readonly is: "waiting"; readonly reason: string }
   | { readonly is: "running"; readonly ready: boolean }

@@ -8,10 +8,10 @@ import {
   type StringMap,
 } from "@slipway/resources";
 
-/** What each Service receives, and each app that has pods outside any. */
+/** The request rate of each Service, and of each app whose pods no Service selects. */
 export const REQUESTS_PER_SECOND = 100;
 
-/** The requests that reach one pod by one way. */
+/** The requests that reach one pod through one Service. */
 export interface Flow {
   readonly pod: Pod;
   /** Empty for a pod that no Service selects. */

@@ -12,13 +12,13 @@ import type { GitRepository } from "./git-repository.ts";
 
 export { APPLICATION_CRD } from "./argo-cd/crd.ts";
 
-const LOOK_EVERY_MS = 200;
+const POLL_MS = 200;
 const FIELD_MANAGER = "argocd-stand-in";
 
 export class ArgoCdStandIn {
   readonly #client: KubeClient;
   readonly #repositories = new Map<string, GitRepository>();
-  /** By the Application's UID: what git held at its last refresh. */
+  /** By the Application's UID: the manifests in git at its last refresh. */
   readonly #targets = new Map<string, Target>();
   readonly #stopping = new AbortController();
   readonly #running: Promise<void>;
@@ -40,13 +40,13 @@ export class ArgoCdStandIn {
 
   async #run(): Promise<void> {
     const { signal } = this.#stopping;
-    const complain = (error: unknown): void => {
+    const logError = (error: unknown): void => {
       if (!isConflict(error) && !signal.aborted) console.error(`the Argo CD stand-in: ${messageOf(error)}`);
     };
     while (!signal.aborted) {
-      const applications = (await this.#client.list(Application).catch(complain)) ?? [];
-      await Promise.all(applications.map((application) => this.#reconcile(application).catch(complain)));
-      await sleep(LOOK_EVERY_MS, signal);
+      const applications = (await this.#client.list(Application).catch(logError)) ?? [];
+      await Promise.all(applications.map((application) => this.#reconcile(application).catch(logError)));
+      await sleep(POLL_MS, signal);
     }
   }
 
@@ -66,8 +66,8 @@ export class ArgoCdStandIn {
         ? ended(application, await this.#sync(application, target), Date.now())
         : began(operation, Date.now());
     if (patch === undefined) return;
-    const guard = { ...patch.metadata, resourceVersion: metadata.resourceVersion };
-    await this.#client.patch(Application, metadata, { ...patch, metadata: guard });
+    const withPrecondition = { ...patch.metadata, resourceVersion: metadata.resourceVersion };
+    await this.#client.patch(Application, metadata, { ...patch, metadata: withPrecondition });
   }
 
   async #sync({ spec, operation, status }: Application, target: Target): Promise<Synced> {

@@ -28,7 +28,7 @@ const EMPTY_TAR = Buffer.alloc(1024);
 
 /** Pushes to one repository. Each push returns its digest. */
 export class RegistryRepository {
-  /** What a manifest calls it: `HOST/PATH`. */
+  /** Its name in a manifest: `HOST/PATH`. */
   readonly name: string;
   readonly #base: string;
   readonly #headers: Strings;

@@ -20,7 +20,7 @@ export interface RegistryOptions {
 export interface Registry {
   /** `127.0.0.1:PORT`, which speaks plain HTTP. */
   readonly host: string;
-  /** A repository comes to exist with its first push. */
+  /** A repository is created by its first push. */
   repository(path: string): RegistryRepository;
   /** Also deletes the images. */
   close(): Promise<void>;

@@ -28,7 +28,7 @@ export function cachedProgram(cacheDir: string, { name }: Tool): string {
   return join(cacheDir, "bin", name);
 }
 
-/** Lends a directory on the cache's file system, so that a rename out of it is atomic. */
+/** Runs the work in a temporary directory on the cache's file system, so that a rename out of it is atomic. */
 export async function withScratch<T>(cacheDir: string, work: (scratch: string) => Promise<T>): Promise<T> {
   try {
     mkdirSync(join(cacheDir, "bin"), { recursive: true });
@@ -50,7 +50,7 @@ export async function withScratch<T>(cacheDir: string, work: (scratch: string) =
 }
 
 /**
- * A program appears in the cache by one rename, after it has run on its own. So an interrupted
+ * A program appears in the cache by one rename, after a test run. So an interrupted
  * installation leaves nothing half made, and two at once need no lock.
  */
 export async function store(cacheDir: string, tool: Tool, program: string, scratch: string): Promise<string> {
@@ -63,7 +63,7 @@ export async function store(cacheDir: string, tool: Tool, program: string, scrat
   return stored;
 }
 
-/** Only SIGKILL or a power cut leaves any. */
+/** Temporary directories are left behind only by SIGKILL or a power cut. */
 function removeAbandonedScratch(cacheDir: string): void {
   for (const name of readdirSync(cacheDir).filter((name) => name.startsWith(SCRATCH_PREFIX))) {
     const stats = statSync(join(cacheDir, name), { throwIfNoEntry: false });

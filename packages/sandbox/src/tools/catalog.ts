@@ -19,7 +19,7 @@ export type ToolName =
   | "traefik"
   | "grpcurl";
 
-/** In Go's words, which is how the makers name their files. */
+/** As Go's GOOS and GOARCH, which the release files use in their names. */
 export interface Platform {
   readonly os: string;
   readonly arch: string;
@@ -140,7 +140,7 @@ export const TOOLS: Readonly<Record<ToolName, Tool>> = {
       };
     },
   },
-  // It is many files, so it is only ever looked for.
+  // It consists of many files, so it is only searched for, and never installed.
   git: { name: "git", versionArgs: ["--version"], oldestVersion: "2.34.0", homepage: "https://git-scm.com" },
   "docker-registry": {
     name: "docker-registry",

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileS
 import { join, relative } from "node:path";
 import { shellWord } from "../shell-word.ts";
 import { onPath, programIn, run } from "./programs.ts";
-import type { Source, Workshop } from "./source.ts";
+import type { Source, InstallContext } from "./source.ts";
 
 /** The distribution's package, unpacked and never installed: that needs no root and starts no service. */
 export const debian: Source = {
@@ -11,14 +11,14 @@ export const debian: Source = {
   offer({ name, debian: packageName, debianCompanions: companions }) {
     if (packageName === undefined || !hasApt()) return undefined;
 
-    return async (workshop) => {
-      if (companions === undefined) return programIn(await unpackPackages([packageName], workshop), name);
+    return async (context) => {
+      if (companions === undefined) return programIn(await unpackPackages([packageName], context), name);
 
-      const libraries = await missingLibraries([packageName], workshop);
-      const unpacked = await unpackPackages([packageName, ...companions, ...libraries], workshop);
+      const libraries = await missingLibraries([packageName], context);
+      const unpacked = await unpackPackages([packageName, ...companions, ...libraries], context);
       const program = relative(unpacked, programIn(unpacked, name));
-      const launcher = join(workshop.dir, `${name}.sh`);
-      writeFileSync(launcher, launcherScript(keep(unpacked, packageName, workshop), program));
+      const launcher = join(context.dir, `${name}.sh`);
+      writeFileSync(launcher, launcherScript(keep(unpacked, packageName, context), program));
       return launcher;
     };
   },
@@ -28,32 +28,32 @@ export function hasApt(): boolean {
   return ["apt-get", "dpkg-deb"].every((program) => onPath(program).length > 0);
 }
 
-/** Unpacks the packages into one new tree in the workshop. */
-export async function unpackPackages(names: readonly string[], workshop: Workshop): Promise<string> {
-  const cwd = mkdtempSync(join(workshop.dir, "debs-"));
-  await apt(["download", ...names], workshop, cwd);
+/** Unpacks the packages into one new tree in the work directory. */
+export async function unpackPackages(names: readonly string[], context: InstallContext): Promise<string> {
+  const cwd = mkdtempSync(join(context.dir, "debs-"));
+  await apt(["download", ...names], context, cwd);
   for (const archive of readdirSync(cwd).filter((file) => file.endsWith(".deb")))
     await run("dpkg-deb", ["--extract", archive, "unpacked"], { cwd });
   return join(cwd, "unpacked");
 }
 
 /** What installing the packages would add to this machine. */
-export async function missingPackages(names: readonly string[], workshop: Workshop): Promise<string[]> {
+export async function missingPackages(names: readonly string[], context: InstallContext): Promise<string[]> {
   const plan = await apt(
     ["--simulate", "--no-install-recommends", "install", ...names],
-    workshop,
-    workshop.dir,
+    context,
+    context.dir,
   );
   return [...plan.matchAll(/^Inst (\S+)/gm)].flatMap(([, each]) => each ?? []);
 }
 
-export async function missingLibraries(names: readonly string[], workshop: Workshop): Promise<string[]> {
+export async function missingLibraries(names: readonly string[], context: InstallContext): Promise<string[]> {
   // The C library must match the machine's own loader.
-  return (await missingPackages(names, workshop)).filter((each) => /^lib(?!c6|c-)/.test(each));
+  return (await missingPackages(names, context)).filter((each) => /^lib(?!c6|c-)/.test(each));
 }
 
-/** Moves a tree into the cache, named for its packages' versions so that two installations at once agree. */
-function keep(unpacked: string, name: string, { cacheDir }: Workshop): string {
+/** Moves a tree into the cache, named for its packages' versions so that concurrent installations choose the same name. */
+function keep(unpacked: string, name: string, { cacheDir }: InstallContext): string {
   const archives = readdirSync(join(unpacked, "..")).sort().join();
   const tree = join(
     cacheDir,
@@ -84,14 +84,14 @@ function launcherScript(tree: string, program: string): string {
 }
 
 /** The system's package lists may be absent or out of date, and only root can refresh them. */
-function apt(args: readonly string[], workshop: Workshop, cwd: string): Promise<string> {
+function apt(args: readonly string[], context: InstallContext, cwd: string): Promise<string> {
   const attempt = (options: readonly string[]): Promise<string> =>
     run("apt-get", [...options, ...args], { cwd, env: { LC_ALL: "C" } });
-  return attempt([]).catch(async () => attempt(await privateLists(workshop)));
+  return attempt([]).catch(async () => attempt(await privateLists(context)));
 }
 
-/** Fetches package lists into the workshop, once, and gives the options that make apt use them. */
-async function privateLists({ dir, progress }: Workshop): Promise<string[]> {
+/** Fetches package lists into the work directory, once, and returns the options that make apt use them. */
+async function privateLists({ dir, progress }: InstallContext): Promise<string[]> {
   const [lists, cache] = [join(dir, "lists"), join(dir, "cache")];
   const options = ["-o", `Dir::State::Lists=${lists}`, "-o", `Dir::Cache=${cache}`];
   if (existsSync(lists)) return options;

@@ -3,7 +3,7 @@ import type { Progress } from "../progress.ts";
 
 const REPORT_EVERY_MS = 2000;
 
-/** Gives the bytes only if they have the expected digest. */
+/** Returns the bytes only if they have the expected digest. */
 export async function download(url: string, sha256: string, progress: Progress): Promise<Buffer> {
   const { body, headers } = await get(url);
   const total = Number(headers.get("content-length"));
@@ -30,7 +30,7 @@ export async function download(url: string, sha256: string, progress: Progress):
 
 export async function get(url: string): Promise<Response> {
   const response = await fetch(url).catch((error: Error) => {
-    // All that fetch itself says is "fetch failed".
+    // The error's own message is only "fetch failed".
     const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
     throw new Error(`cannot reach ${new URL(url).host}: ${code ?? message}`, { cause: error });
   });

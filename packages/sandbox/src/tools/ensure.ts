@@ -14,7 +14,7 @@ export class ToolUnavailableError extends Error {
   override readonly name = "ToolUnavailableError";
   readonly tool: ToolName;
 
-  constructor(tool: Tool, setbacks: readonly string[]) {
+  constructor(tool: Tool, errors: readonly string[]) {
     const ways = [
       ...(tool.conda ? [`conda-forge's package ${tool.conda.name}`] : []),
       ...(tool.debian ? [`Debian's package ${tool.debian}`] : []),
@@ -23,7 +23,7 @@ export class ToolUnavailableError extends Error {
     super(
       [
         `${tool.name} is missing, and could not be installed.`,
-        ...setbacks.map((setback) => `  ${setback}`),
+        ...errors.map((error) => `  ${error}`),
         `Put ${tool.name} ${tool.oldestVersion} or later on PATH. Get it from ${ways.join(", or ")}.`,
       ].join("\n"),
     );
@@ -37,11 +37,11 @@ export interface Installer {
   readonly progress: Progress;
 }
 
-/** What is known of one tool so far: where it is, or why each try has failed. */
+/** What is known of one tool so far: where it is, or why each attempt has failed. */
 interface Search {
   readonly tool: Tool;
   readonly path?: string;
-  readonly setbacks: readonly string[];
+  readonly errors: readonly string[];
 }
 
 /** The path of each program, after installing those that are missing. Throws {@link ToolUnavailableError}. */
@@ -71,25 +71,25 @@ export async function provide(tools: readonly Tool[], installer: Installer): Pro
 }
 
 async function lookLocally(tool: Tool, cacheDir: string): Promise<Search> {
-  const setbacks: string[] = [];
+  const errors: string[] = [];
   for (const path of [...onPath(tool.name), cachedProgram(cacheDir, tool)].filter((file) =>
     existsSync(file),
   )) {
     try {
       await checkProgram(tool, path);
-      return { tool, path, setbacks };
+      return { tool, path, errors };
     } catch (error) {
-      setbacks.push(`${path}: ${(error as Error).message}`);
+      errors.push(`${path}: ${(error as Error).message}`);
     }
   }
-  return { tool, setbacks };
+  return { tool, errors };
 }
 
 async function install(search: Search, installer: Installer, scratch: string): Promise<string> {
   const { cacheDir, sources, progress } = installer;
   const { tool } = search;
-  const setbacks = [...search.setbacks];
-  for (const setback of setbacks) progress(`  not using ${setback}`);
+  const errors = [...search.errors];
+  for (const error of errors) progress(`  not using ${error}`);
 
   for (const [index, source] of sources.entries()) {
     const fetch = source.offer(tool);
@@ -104,8 +104,8 @@ async function install(search: Search, installer: Installer, scratch: string): P
     } catch (error) {
       const { message } = error as Error;
       progress(`    failed: ${message}`);
-      setbacks.push(`${source.name}: ${message}`);
+      errors.push(`${source.name}: ${message}`);
     }
   }
-  throw new ToolUnavailableError(tool, setbacks);
+  throw new ToolUnavailableError(tool, errors);
 }

@@ -27,11 +27,11 @@ export async function guestParts(progress: Progress = toStderr): Promise<GuestPa
 
   progress(`Installing a kernel and busybox in ${cacheDir}`);
   await withScratch(cacheDir, async (scratch) => {
-    const workshop = { dir: scratch, cacheDir, progress };
-    const kernels = (await missingPackages(["linux-image-cloud-amd64"], workshop)).filter((name) =>
+    const context = { dir: scratch, cacheDir, progress };
+    const kernels = (await missingPackages(["linux-image-cloud-amd64"], context)).filter((name) =>
       /^linux-image-\d/.test(name),
     );
-    const tree = await unpackPackages([...kernels, "busybox-static", "ostree-boot"], workshop);
+    const tree = await unpackPackages([...kernels, "busybox-static", "ostree-boot"], context);
     // Nothing is missing on a machine that has this kernel itself.
     const boot = kernels.length > 0 ? join(tree, "boot") : "/boot";
     const kernel = readdirSync(boot).find((name) => /^vmlinuz-.*-cloud-amd64$/.test(name)) ?? "vmlinuz";

@@ -30,7 +30,7 @@ export function programIn(dir: string, name: string): string {
   return program;
 }
 
-/** Runs a program to its end, and gives all that it printed. Neither it nor its children outlive us. */
+/** Runs a program to its end, and returns its output. It and its children are killed if this process exits. */
 export async function run(
   program: string,
   args: readonly string[],
@@ -69,7 +69,7 @@ export async function checkProgram(tool: Tool, file: string): Promise<void> {
   if (version !== undefined) throw new Error(`it is version ${version}; ${tool.oldestVersion} is needed`);
 }
 
-/** Some builds, conda-forge's Prometheus among them, state no version. They get the benefit of the doubt. */
+/** Some builds, conda-forge's Prometheus among them, print no version. They are accepted. */
 export function tooOldVersion(output: string, oldest: string): string | undefined {
   const version = /(?<!go|[\d.])\d+\.\d+\.\d+/.exec(output)?.[0];
   return version !== undefined && version.localeCompare(oldest, "en", { numeric: true }) < 0

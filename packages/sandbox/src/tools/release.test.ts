@@ -26,11 +26,8 @@ async function install(name: string, bytes: Uint8Array | undefined, checksums: s
   files = { [name]: bytes, sums: checksums };
   const base = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const tool = { ...TOOLS.etcd, release: () => ({ url: `${base}/${name}`, checksumsUrl: `${base}/sums` }) };
-  mkdirSync(path("workshop"));
-  return readFileSync(
-    await makersRelease.offer(tool)!({ dir: path("workshop"), progress: () => {} }),
-    "utf8",
-  );
+  mkdirSync(path("context"));
+  return readFileSync(await makersRelease.offer(tool)!({ dir: path("context"), progress: () => {} }), "utf8");
 }
 
 function tarball() {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Progress, toStderr } from "../progress.ts";
 import { defaultCacheDir, withScratch } from "./cache.ts";
 import { hasApt, missingLibraries, missingPackages, unpackPackages } from "./debian.ts";
-import type { Workshop } from "./source.ts";
+import type { InstallContext } from "./source.ts";
 
 /** With the sandbox's own programs and `nodeParts`, these make a node on which containers really run. */
 export const NODE_TOOLS = ["kube-scheduler", "kubelet", "kube-proxy", "coredns"] as const;
@@ -18,17 +18,17 @@ const NODE_PACKAGES = [
 ];
 
 export function nodeParts(progress: Progress = toStderr): Promise<string> {
-  return unpackedTree("node-parts", progress, async (workshop) => [
+  return unpackedTree("node-parts", progress, async (context) => [
     ...NODE_PACKAGES,
-    ...(await missingLibraries(NODE_PACKAGES, workshop)),
+    ...(await missingLibraries(NODE_PACKAGES, context)),
   ]);
 }
 
 /** Graphite, with the Python packages that the machine lacks. */
 export function graphiteParts(progress: Progress = toStderr): Promise<string> {
-  return unpackedTree("graphite", progress, async (workshop) => [
+  return unpackedTree("graphite", progress, async (context) => [
     "graphite-web",
-    ...(await missingPackages(["graphite-web"], workshop)),
+    ...(await missingPackages(["graphite-web"], context)),
   ]);
 }
 
@@ -36,7 +36,7 @@ export function graphiteParts(progress: Progress = toStderr): Promise<string> {
 async function unpackedTree(
   name: string,
   progress: Progress,
-  packages: (workshop: Workshop) => Promise<string[]>,
+  packages: (context: InstallContext) => Promise<string[]>,
 ): Promise<string> {
   const cacheDir = defaultCacheDir();
   const tree = join(cacheDir, name);
@@ -45,8 +45,8 @@ async function unpackedTree(
 
   progress(`Installing ${name} in ${cacheDir}`);
   await withScratch(cacheDir, async (scratch) => {
-    const workshop = { dir: scratch, cacheDir, progress };
-    renameSync(await unpackPackages(await packages(workshop), workshop), tree);
+    const context = { dir: scratch, cacheDir, progress };
+    renameSync(await unpackPackages(await packages(context), context), tree);
   });
   return tree;
 }

@@ -1,7 +1,7 @@
-// gRPC as the page sees it: any method of the bridge's APIs, with its generated types.
+// The page's gRPC client: any method of the bridge's APIs, with its generated types.
 import type { MethodDefinition } from "@grpc/grpc-js";
 import type { APIS } from "../../bridge/apis.ts";
-import { type Answered, type Asked, decode, encode, SOCKET_PATH } from "../../wire.ts";
+import { type ReplyMessage, type CallMessage, decode, encode, SOCKET_PATH } from "../../wire.ts";
 import { KEY } from "./start.ts";
 
 type Apis = typeof APIS;
@@ -17,14 +17,14 @@ export type RequestOf<Name> =
 export type ResponseOf<Name> =
   DefinitionOf<Name> extends MethodDefinition<infer _Request, infer Response> ? Response : never;
 
-export type Failure = NonNullable<Answered["error"]>;
+export type CallError = NonNullable<ReplyMessage["error"]>;
 
 export interface Listener<Response> {
   readonly onResponse: (response: Response) => void;
-  readonly onEnd: (failure: Failure | undefined) => void;
+  readonly onEnd: (error: CallError | undefined) => void;
 }
 
-const DISCONNECTED: Failure = {
+const DISCONNECTED: CallError = {
   code: "UNAVAILABLE",
   message: "not connected to `slipway dashboard`; if it was restarted, open the address that it printed",
 };
@@ -55,26 +55,28 @@ export function call<Name extends MethodName>(
   return new Promise((resolve, reject) => {
     start(name, request, {
       onResponse: resolve,
-      onEnd: (failure) => failure && reject(new Error(failure.message)),
+      onEnd: (error) => error && reject(new Error(error.message)),
     });
   });
 }
 
-/** What cannot be sent now is never sent: an action must not happen long after it was asked for. */
-function send(message: Asked): void {
+/** A message is not resent after a disconnect, because an action must not happen long after it was requested. */
+function send(message: CallMessage): void {
   opening ??= new Promise((resolve) => {
     const socket = new WebSocket(`ws://${location.host}${SOCKET_PATH}?key=${KEY}`);
     socket.addEventListener("open", () => resolve(socket));
-    socket.addEventListener("message", ({ data }: MessageEvent<string>) => hear(decode(data) as Answered));
+    socket.addEventListener("message", ({ data }: MessageEvent<string>) =>
+      dispatch(decode(data) as ReplyMessage),
+    );
     socket.addEventListener("close", () => {
       opening = undefined;
-      for (const id of Array.from(listeners.keys())) hear({ id, error: DISCONNECTED });
+      for (const id of Array.from(listeners.keys())) dispatch({ id, error: DISCONNECTED });
     });
   });
   void opening.then((socket) => socket.send(encode(message)));
 }
 
-function hear({ id, response, error }: Answered): void {
+function dispatch({ id, response, error }: ReplyMessage): void {
   const listener = listeners.get(id);
   if (response !== undefined) return listener?.onResponse(response as never);
   listeners.delete(id);

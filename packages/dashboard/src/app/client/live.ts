@@ -1,16 +1,16 @@
 import { useEffect, useEffectEvent, useState } from "react";
-import { type Failure, type MethodName, type RequestOf, type ResponseOf, start } from "./calls.ts";
+import { type CallError, type MethodName, type RequestOf, type ResponseOf, start } from "./calls.ts";
 
 export interface Live<Value> {
-  /** The last that was seen. Undefined before the first answer, and once it is gone or refused. */
+  /** The latest value. Undefined before the first response, and once the object is gone or access is denied. */
   readonly value?: Value | undefined;
-  readonly failure?: Failure | undefined;
+  readonly error?: CallError | undefined;
 }
 
-/** Is given undefined each time that the call begins anew. */
+/** Folds a response into the value, which starts as undefined each time the call is reopened. */
 export type Fold<Response, Value> = (value: Value | undefined, response: Response) => Value;
 
-const AGAIN_MS = 2000;
+const REOPEN_MS = 2000;
 const FINAL = ["NOT_FOUND", "PERMISSION_DENIED", "UNAUTHENTICATED"];
 
 /** Follows a stream, and calls again whenever it ends. So a method with a single reply is polled. */
@@ -19,36 +19,36 @@ export function useLive<Name extends MethodName, Value>(
   request: RequestOf<Name>,
   fold: Fold<ResponseOf<Name>, Value>,
 ): Live<Value> {
-  const asked = JSON.stringify(request);
-  const [live, setLive] = useState<Live<Value> & { asked?: string }>({});
+  const requestKey = JSON.stringify(request);
+  const [live, setLive] = useState<Live<Value> & { requestKey?: string }>({});
   const folded = useEffectEvent(fold);
 
   useEffect(() => {
     let stop: () => void;
     function open(): void {
       let value: Value | undefined;
-      stop = start(name, JSON.parse(asked) as RequestOf<Name>, {
+      stop = start(name, JSON.parse(requestKey) as RequestOf<Name>, {
         onResponse(response) {
           value = folded(value, response);
-          setLive({ asked, value });
+          setLive({ requestKey, value });
         },
-        onEnd(failure) {
-          if (failure)
+        onEnd(error) {
+          if (error)
             setLive((last) => ({
-              asked,
-              failure,
-              value: last.asked !== asked || FINAL.includes(failure.code) ? undefined : last.value,
+              requestKey,
+              error,
+              value: last.requestKey !== requestKey || FINAL.includes(error.code) ? undefined : last.value,
             }));
-          const timer = setTimeout(open, AGAIN_MS);
+          const timer = setTimeout(open, REOPEN_MS);
           stop = () => clearTimeout(timer);
         },
       });
     }
     open();
     return () => stop();
-  }, [name, asked]);
+  }, [name, requestKey]);
 
-  return live.asked === asked ? live : {};
+  return live.requestKey === requestKey ? live : {};
 }
 
 export function useLatest<Name extends MethodName>(

@@ -1,4 +1,4 @@
-// The address that the CLI prints carries these. They are kept for reloads and new tabs, and leave the address bar.
+// These come from the URL that the CLI prints. They are stored for reloads and new tabs, and removed from the address bar.
 const given = new URLSearchParams(location.search);
 for (const name of ["key", "namespace"]) {
   const value = given.get(name);

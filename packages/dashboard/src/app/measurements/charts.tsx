@@ -3,7 +3,7 @@ import type { AnalysisRun, Metric } from "@slipway/api/analysis";
 import type { ReactNode } from "react";
 import { CartesianGrid, Line, LineChart, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
 import { Aside, Panel } from "../parts/frames.tsx";
-import { lookOf, State } from "../parts/state.tsx";
+import { styleOf, State } from "../parts/state.tsx";
 import { clockTime } from "../parts/time.ts";
 import { type Point, type Series, seriesOf } from "./series.ts";
 
@@ -144,7 +144,7 @@ function Dot({
       cx={cx}
       cy={cy}
       r={4.5}
-      fill={`var(--mantine-color-${lookOf(payload?.phase ?? "").colour}-filled)`}
+      fill={`var(--mantine-color-${styleOf(payload?.phase ?? "").colour}-filled)`}
     />
   );
 }

@@ -1,4 +1,4 @@
-// What can be drawn of a metric: its numbers, and the numbers that its conditions compare them with.
+// The data for a metric's chart: its values, and the limits in its conditions.
 import type { Metric } from "@slipway/api/analysis";
 
 export interface Point {
@@ -22,7 +22,7 @@ const NUMBER = String.raw`-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?`;
 const PATH = String.raw`result((?:\[\d+\]|\.\w+)*)`;
 const OPERAND = String.raw`(?:(?:asFloat|asInt|float|int)\(\s*${PATH}\s*\)|${PATH})`;
 const OPERATOR = "(<=|>=|==|<|>)";
-/** Only a whole clause counts: in `result * 100 > 5`, 5 is no limit on the result. */
+/** Only a whole clause counts: in `result * 100 > 5`, 5 is not a limit on the result. */
 const CLAUSES = {
   forwards: new RegExp(String.raw`^${OPERAND}\s*${OPERATOR}\s*(${NUMBER})$`),
   backwards: new RegExp(String.raw`^(${NUMBER})\s*${OPERATOR}\s*${OPERAND}$`),
@@ -53,7 +53,7 @@ export function seriesOf({ successCondition, failureCondition, measurements }: M
   return { points, limits: [...labels].map(([value, all]) => ({ value, label: all.join(", ") })) };
 }
 
-function comparisonsIn(condition: string, verdict: string): (Limit & { path: string })[] {
+function comparisonsIn(condition: string, outcome: string): (Limit & { path: string })[] {
   if (/!(?!=)|\bnot\b/.test(condition.replace(/(!|not )\s*is\w+\(/g, ""))) return [];
   return condition.split(/&&|\|\||\band\b|\bor\b/).flatMap((part) => {
     const bare = part.replace(/^[\s(]+|[\s)]+$/g, "");
@@ -61,7 +61,7 @@ function comparisonsIn(condition: string, verdict: string): (Limit & { path: str
     const limit = (path = "", sign = "", number = ""): Limit & { path: string } => ({
       path,
       value: Number(number),
-      label: `${verdict} ${sign} ${number}`,
+      label: `${outcome} ${sign} ${number}`,
     });
     const [forwards, backwards] = [CLAUSES.forwards.exec(clause), CLAUSES.backwards.exec(clause)];
     if (forwards) return [limit(forwards[1] ?? forwards[2], SIGNS[forwards[3] ?? ""]?.[0], forwards[4])];

@@ -6,19 +6,19 @@ interface ActionProps extends Pick<ButtonProps, "color" | "variant" | "size"> {
   readonly question: string;
   readonly consequence: string;
   readonly isOffered: boolean;
-  /** What was on show when the question was put. If it changes, the question no longer stands. */
+  /** Identifies the state that the dialog is about. If it changes while the dialog is open, the action is disabled. */
   readonly about?: string;
-  /** Resolves to why nothing was done, if nothing was. Every try from one opening of the dialog has the same id. */
+  /** Resolves to a message if nothing was done. Retries from one opening of the dialog share a request id. */
   readonly act: (requestId: string) => Promise<string | undefined>;
 }
 
-interface Asking {
+interface Dialog {
   readonly about: string;
   readonly isBusy?: boolean;
-  readonly problem?: string;
+  readonly error?: string;
 }
 
-/** A button that asks first. */
+/** A button with a confirmation dialog. */
 export function Action({
   label,
   question,
@@ -26,36 +26,36 @@ export function Action({
   isOffered,
   about = "",
   act,
-  ...look
+  ...buttonProps
 }: ActionProps): ReactNode {
-  const [asking, setAsking] = useState<Asking>();
+  const [dialog, setDialog] = useState<Dialog>();
   const [requestId, setRequestId] = useState("");
-  const close = (): void => setAsking(undefined);
-  const isOutdated = asking !== undefined && !asking.isBusy && (asking.about !== about || !isOffered);
-  const problem =
-    asking?.problem ??
+  const close = (): void => setDialog(undefined);
+  const isOutdated = dialog !== undefined && !dialog.isBusy && (dialog.about !== about || !isOffered);
+  const error =
+    dialog?.error ??
     (isOutdated ? "Things have moved on since this was opened. Close it, and look again." : undefined);
 
   function open(): void {
     // `crypto.randomUUID` is missing from a page that is served over plain HTTP.
     setRequestId(crypto.getRandomValues(new Uint32Array(4)).join("-"));
-    setAsking({ about });
+    setDialog({ about });
   }
 
   async function confirm(): Promise<void> {
-    setAsking({ about, isBusy: true });
-    const refusal = await act(requestId).catch((error: Error) => error.message);
-    setAsking(refusal === undefined ? undefined : { about, problem: refusal });
+    setDialog({ about, isBusy: true });
+    const message = await act(requestId).catch((cause: Error) => cause.message);
+    setDialog(message === undefined ? undefined : { about, error: message });
   }
 
   return (
     <>
       {isOffered && (
-        <Button {...look} onClick={open}>
+        <Button {...buttonProps} onClick={open}>
           {label}
         </Button>
       )}
-      {asking && (
+      {dialog && (
         <Modal
           opened
           onClose={close}
@@ -66,14 +66,14 @@ export function Action({
         >
           <Stack>
             <Text size="sm">{consequence}</Text>
-            {problem !== undefined && <Alert color="red">{problem}</Alert>}
+            {error !== undefined && <Alert color="red">{error}</Alert>}
             <Group justify="flex-end">
               <Button variant="default" onClick={close} data-autofocus>
                 Cancel
               </Button>
               <Button
-                color={look.color ?? "indigo"}
-                loading={asking.isBusy ?? false}
+                color={buttonProps.color ?? "indigo"}
+                loading={dialog.isBusy ?? false}
                 disabled={isOutdated}
                 onClick={() => void confirm()}
               >

@@ -27,13 +27,13 @@ export function Panel({
 
 /** Keeps showing the last value while its call is failing, and says so. */
 export function Loaded<Value>({
-  live: { value, failure },
+  live: { value, error },
   children,
 }: {
   live: Live<Value>;
   children: (value: Value) => ReactNode;
 }): ReactNode {
-  if (value === undefined && failure === undefined)
+  if (value === undefined && error === undefined)
     return (
       <Center p="xl">
         <Loader size="sm" aria-label="Loading" />
@@ -41,10 +41,10 @@ export function Loaded<Value>({
     );
   return (
     <Stack>
-      {failure && (
+      {error && (
         <Alert color={value === undefined ? "red" : "orange"} py="xs">
           {value === undefined ? "" : "This is out of date: "}
-          {failure.message}
+          {error.message}
         </Alert>
       )}
       {value !== undefined && children(value)}

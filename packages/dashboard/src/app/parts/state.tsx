@@ -1,8 +1,8 @@
 import { Badge } from "@mantine/core";
 import type { ReactNode } from "react";
 
-/** Each has a glyph as well as a colour, for eyes that cannot tell red from green. */
-const LOOKS = [
+/** Each state has a glyph as well as a colour, for colour-blind users. */
+const STYLES = [
   {
     glyph: "✓",
     colour: "teal",
@@ -18,12 +18,12 @@ const LOOKS = [
   },
 ];
 
-export function lookOf(state: string): { glyph: string; colour: string } {
-  return LOOKS.find(({ states }) => states.includes(state)) ?? { glyph: "○", colour: "gray" };
+export function styleOf(state: string): { glyph: string; colour: string } {
+  return STYLES.find(({ states }) => states.includes(state)) ?? { glyph: "○", colour: "gray" };
 }
 
 export function State({ state, size = "md" }: { state: string; size?: "sm" | "md" | "lg" }): ReactNode {
-  const { glyph, colour } = lookOf(state);
+  const { glyph, colour } = styleOf(state);
   return (
     <Badge color={colour} size={size} leftSection={<span aria-hidden>{glyph}</span>}>
       {state}

@@ -12,8 +12,12 @@ interface GraphProps {
 }
 
 export function Graph({ pipeline, chosen, onChoose }: GraphProps): ReactNode {
-  const { spots, edges, width, height } = layOut(pipeline);
-  const placeOf = (id: string): CSSProperties => ({ ...BOX, left: spots.get(id)?.x, top: spots.get(id)?.y });
+  const { positions, edges, width, height } = layOut(pipeline);
+  const placeOf = (id: string): CSSProperties => ({
+    ...BOX,
+    left: positions.get(id)?.x,
+    top: positions.get(id)?.y,
+  });
   return (
     <Paper component="section" aria-label="Pipeline" withBorder p="lg" style={{ overflowX: "auto" }}>
       <div style={{ position: "relative", width, height }}>
@@ -59,9 +63,13 @@ export function Graph({ pipeline, chosen, onChoose }: GraphProps): ReactNode {
 }
 
 function WarehouseBox({ name, readiness, repositories }: Warehouse): ReactNode {
-  const isLooking = ["Pending", "DiscoveryInProgress"].includes(readiness?.reason ?? "");
+  const isDiscovering = ["Pending", "DiscoveryInProgress"].includes(readiness?.reason ?? "");
   return (
-    <Box name={name} noun="Warehouse" state={readiness?.ready ? "Ready" : isLooking ? "Running" : "Error"}>
+    <Box
+      name={name}
+      noun="Warehouse"
+      state={readiness?.ready ? "Ready" : isDiscovering ? "Running" : "Error"}
+    >
       {(readiness?.ready ? repositories : [readiness?.message]).slice(0, 2).map((line) => (
         <Text key={line} size="xs" c="dimmed" truncate title={line}>
           {line}

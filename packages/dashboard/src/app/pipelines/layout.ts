@@ -1,16 +1,16 @@
-// Places a pipeline's Warehouses and Stages in columns, each to the right of all that feed it.
+// Places a pipeline's Warehouses and Stages in columns, each to the right of its upstreams.
 import type { Pipeline } from "@slipway/api/stages";
 
-export interface Spot {
+export interface Position {
   readonly x: number;
   readonly y: number;
 }
 
 export interface Layout {
   /** By `warehouse/NAME` or `stage/NAME`. */
-  readonly spots: ReadonlyMap<string, Spot>;
+  readonly positions: ReadonlyMap<string, Position>;
   /** From the right side of one box to the left of another. */
-  readonly edges: readonly { readonly from: Spot; readonly to: Spot }[];
+  readonly edges: readonly { readonly from: Position; readonly to: Position }[];
   readonly width: number;
   readonly height: number;
 }
@@ -19,7 +19,7 @@ export const BOX = { width: 250, height: 104 };
 const GAP = { x: 64, y: 20 };
 
 export function layOut({ warehouses, stages }: Pick<Pipeline, "warehouses" | "stages">): Layout {
-  const feeders = new Map<string, string[]>([
+  const upstreams = new Map<string, string[]>([
     ...warehouses.map(({ name }): [string, string[]] => [`warehouse/${name}`, []]),
     ...stages.map(({ name, requests }): [string, string[]] => [
       `stage/${name}`,
@@ -30,28 +30,31 @@ export function layOut({ warehouses, stages }: Pick<Pipeline, "warehouses" | "st
     ]),
   ]);
 
-  // The API gives each Stage after those that feed it.
+  // The API lists each Stage after its upstream Stages.
   const columnOf = new Map<string, number>();
-  for (const [id, from] of feeders)
+  for (const [id, from] of upstreams)
     columnOf.set(id, Math.max(-1, ...from.map((each) => columnOf.get(each) ?? -1)) + 1);
   const columns = Array.from({ length: Math.max(-1, ...columnOf.values()) + 1 }, (_, column) =>
     [...columnOf.keys()].filter((id) => columnOf.get(id) === column),
   );
   const rows = Math.max(0, ...columns.map(({ length }) => length));
 
-  const spots = new Map<string, Spot>();
+  const positions = new Map<string, Position>();
   const pullOn = (id: string): number =>
-    Math.min(Number.MAX_SAFE_INTEGER, ...(feeders.get(id) ?? []).flatMap((each) => spots.get(each)?.y ?? []));
+    Math.min(
+      Number.MAX_SAFE_INTEGER,
+      ...(upstreams.get(id) ?? []).flatMap((each) => positions.get(each)?.y ?? []),
+    );
   for (const [column, ids] of columns.entries())
     for (const [row, id] of ids.toSorted((a, b) => pullOn(a) - pullOn(b)).entries())
-      spots.set(id, {
+      positions.set(id, {
         x: column * (BOX.width + GAP.x),
         y: (row + (rows - ids.length) / 2) * (BOX.height + GAP.y),
       });
 
-  const edges = [...feeders].flatMap(([id, from]) =>
+  const edges = [...upstreams].flatMap(([id, from]) =>
     [...new Set(from)].flatMap((each) => {
-      const [start, end] = [spots.get(each), spots.get(id)];
+      const [start, end] = [positions.get(each), positions.get(id)];
       return start && end
         ? [
             {
@@ -63,7 +66,7 @@ export function layOut({ warehouses, stages }: Pick<Pipeline, "warehouses" | "st
     }),
   );
   return {
-    spots,
+    positions,
     edges,
     width: Math.max(columns.length * (BOX.width + GAP.x) - GAP.x, 0),
     height: Math.max(rows * (BOX.height + GAP.y) - GAP.y, 0),

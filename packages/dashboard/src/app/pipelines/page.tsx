@@ -105,7 +105,7 @@ function Actions({ stage: { project, name, currentPromotion, verification } }: {
   );
 }
 
-/** The Stage's copy of a Promotion lacks its steps, and outlasts it. */
+/** Watches the Promotion itself, because the Stage's copy has no steps. The Promotion may have been deleted. */
 function PromotionSteps({ promotion: { project, name, phase, actor } }: { promotion: Promotion }): ReactNode {
   const steps = useLatest("stages.watchPromotion", { project, name }).value?.promotion?.steps ?? [];
   return (

@@ -38,7 +38,7 @@ export function Projects(): ReactNode {
           )
         }
       </Loaded>
-      {live.failure && <Aside>To see one Project, give its name as the namespace, above.</Aside>}
+      {live.error && <Aside>To see one Project, give its name as the namespace, above.</Aside>}
     </Stack>
   );
 }

@@ -14,7 +14,7 @@ export function versionsOf(artifacts: readonly Artifact[]): string {
     .join(", ");
 }
 
-/** One word for where a Stage stands. */
+/** A Stage's state, in one word. */
 export function stateOf({
   currentPromotion,
   lastPromotion,

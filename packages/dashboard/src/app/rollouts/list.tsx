@@ -5,11 +5,11 @@ import { type KeyboardEvent, type ReactNode, useMemo, useState } from "react";
 import { useLive } from "../client/live.ts";
 import { pageOf } from "../links.ts";
 import { Aside, Loaded, matches, Search, StaleBus } from "../parts/frames.tsx";
-import { lookOf, State } from "../parts/state.tsx";
+import { styleOf, State } from "../parts/state.tsx";
 
 type ByKey = ReadonlyMap<string, Rollout>;
 
-/** What needs a person comes first. */
+/** Phases that need a person's attention come first. */
 const PHASES = ["Degraded", "Paused", "Progressing", "Healthy"];
 const HEADINGS = ["Name", "Namespace", "Status", "Step", "Canary traffic", "Ready", "Message"];
 const ROW_HEIGHT = 44;
@@ -48,7 +48,7 @@ function Listing({ byKey }: { byKey: ByKey }): ReactNode {
     scrollPaddingStart: HEADER_HEIGHT,
   });
 
-  function steer(event: KeyboardEvent): void {
+  function moveSelection(event: KeyboardEvent): void {
     const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
     const index = Math.min(Math.max(chosen + (step ?? 0), 0), shown.length - 1);
     const target = shown[index];
@@ -68,13 +68,13 @@ function Listing({ byKey }: { byKey: ByKey }): ReactNode {
         <Chip.Group multiple value={phases} onChange={setPhases}>
           <Group gap="xs" mr="auto">
             {PHASES.map((phase) => (
-              <Chip key={phase} value={phase} size="xs" variant="light" color={lookOf(phase).colour}>
+              <Chip key={phase} value={phase} size="xs" variant="light" color={styleOf(phase).colour}>
                 {all.filter((each) => each.phase === phase).length} {phase}
               </Chip>
             ))}
           </Group>
         </Chip.Group>
-        <Search label="Search Rollouts" value={query} onChange={setQuery} onKeyDown={steer} />
+        <Search label="Search Rollouts" value={query} onChange={setQuery} onKeyDown={moveSelection} />
       </Group>
       {all.some(({ stale }) => stale) && <StaleBus />}
       <Paper withBorder miw={820} style={{ overflow: "hidden" }}>

@@ -2,7 +2,7 @@ import { Group, Progress, Stack, Text, ThemeIcon } from "@mantine/core";
 import type { Rollout } from "@slipway/api/analysis";
 import type { ReactNode } from "react";
 import { Aside, Panel } from "../parts/frames.tsx";
-import { lookOf } from "../parts/state.tsx";
+import { styleOf } from "../parts/state.tsx";
 
 export function Traffic({ rollout: { setWeight, actualWeight } }: { rollout: Rollout }): ReactNode {
   // `maxTrafficWeight` can make the whole more than 100.
@@ -39,7 +39,7 @@ export function Steps({ rollout: { steps, currentStep, phase, aborted } }: { rol
         {steps.map(({ kind, detail, waiver }, index) => {
           const [isDone, isCurrent] = [!aborted && index < currentStep, !aborted && index === currentStep];
           const ending = waiver ? "Waived" : "Succeeded";
-          const { colour, glyph } = lookOf(isDone ? ending : isCurrent ? phase : "");
+          const { colour, glyph } = styleOf(isDone ? ending : isCurrent ? phase : "");
           return (
             <Group
               component="li"

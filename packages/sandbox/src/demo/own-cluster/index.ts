@@ -9,7 +9,7 @@ import { APP } from "../manifests.ts";
 import { Narrator } from "../narrator.ts";
 import { appBeside } from "./manifests.ts";
 
-/** Plays the canary demo with real pods, on a cluster that has Slipway. It writes only in a namespace of its own. */
+/** Runs the canary demo with real pods, on a cluster that has Slipway. It writes only in a namespace of its own. */
 export async function demoOnCluster(context: string, { once }: { readonly once: boolean }): Promise<void> {
   const client = new KubeClient(new PooledTransport(loadCredentials(undefined, context)));
   const installation = await findInstallation(client);

@@ -2,7 +2,7 @@ import { INSTANCE_ID_LABEL, type Pod } from "@slipway/resources";
 import type { Manifest } from "@slipway/install";
 import { APP, canaryRollout, FIRST, type Release, service } from "../manifests.ts";
 
-/** Answers requests, some with an error. Asked at /probe, it sends the canary a hundred, and says how many succeeded. */
+/** Answers requests, some with an error. /probe sends 100 requests to the canary, and reports how many succeeded. */
 const PROGRAM = `
 const http = require("node:http");
 const isServed = () => new Promise((resolve) => http
@@ -67,7 +67,7 @@ export function appBeside(gateway: Pod, namespace: string, instanceId: string): 
   };
   const rollout = {
     ...canaryRollout(podTemplateOf(FIRST), { templates: [{ templateName: template.metadata.name }] }),
-    // So that it is Slipway's even where Argo Rollouts is installed.
+    // The instance id makes Slipway handle it even where Argo Rollouts is installed.
     metadata: { name: APP, labels: { [INSTANCE_ID_LABEL]: instanceId } },
   };
   return {

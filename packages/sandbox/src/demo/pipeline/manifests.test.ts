@@ -4,15 +4,15 @@ import { parseAllDocuments } from "yaml";
 import { applications, firstRollout, projectContents, projectManifest } from "./manifests.ts";
 
 const login = { username: "USERNAME", password: "PASSWORD" };
-const site = {
+const config = {
   project: "shop",
   images: { repoURL: "registry.example.com/checkout", ...login },
   git: { repoURL: "https://git.example.com/config.git", ...login },
 };
 
 test.each([
-  ["pipeline", [projectManifest(site), ...projectContents(site), ...applications(site)]],
-  ["pipeline/repository", [firstRollout(site)]],
+  ["pipeline", [projectManifest(config), ...projectContents(config), ...applications(config)]],
+  ["pipeline/repository", [firstRollout(config)]],
 ])("but for addresses and passwords, the demo uses exactly what examples/%s holds", (path, manifests) => {
   const folder = new URL(`../../../../../examples/${path}/`, import.meta.url);
   const examples = readdirSync(folder)

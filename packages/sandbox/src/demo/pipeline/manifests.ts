@@ -12,8 +12,8 @@ export const FIRST: Release = { version: "1.0.0" };
 export const GOOD: Release = { version: "1.1.0", errorRate: 0.01 };
 export const BAD: Release = { version: "1.2.0", errorRate: 0.3 };
 
-/** All that differs between the example and a run of it. */
-export interface Site {
+/** The values that differ between the example's files and a run of the demo. */
+export interface PipelineConfig {
   readonly project: string;
   readonly images: Login & { readonly repoURL: string };
   readonly git: Login & { readonly repoURL: string };
@@ -28,7 +28,7 @@ export function deployedAs(project: string, stage: string): string {
 }
 
 /** What each Stage's branch holds at first. */
-export function firstRollout({ images }: Site): Manifest {
+export function firstRollout({ images }: PipelineConfig): Manifest {
   return {
     apiVersion: ARGO_API,
     kind: "Rollout",
@@ -45,7 +45,7 @@ export function firstRollout({ images }: Site): Manifest {
   };
 }
 
-export function applications({ project, git }: Site): Manifest[] {
+export function applications({ project, git }: PipelineConfig): Manifest[] {
   return STAGES.map((stage) => ({
     apiVersion: ARGO_API,
     kind: "Application",
@@ -63,12 +63,12 @@ export function applications({ project, git }: Site): Manifest[] {
   }));
 }
 
-export function projectManifest({ project }: Site): Manifest {
+export function projectManifest({ project }: PipelineConfig): Manifest {
   return { apiVersion: KARGO_API, kind: "Project", metadata: { name: project } };
 }
 
-export function projectContents(site: Site): Manifest[] {
-  const { project: namespace, images, git } = site;
+export function projectContents(config: PipelineConfig): Manifest[] {
+  const { project: namespace, images, git } = config;
   const object = (kind: string, name: string, spec: object, apiVersion = KARGO_API): Manifest => ({
     apiVersion,
     kind,
@@ -89,13 +89,13 @@ export function projectContents(site: Site): Manifest[] {
       interval: "3s",
       subscriptions: [{ image: { repoURL: images.repoURL, constraint: `^${GOOD.version}` } }],
     }),
-    object("PromotionTask", "release", releaseTask(site)),
+    object("PromotionTask", "release", releaseTask(config)),
     object("AnalysisTemplate", "success-rate", successRate(), ARGO_API),
     ...STAGES.map((stage, index) => object("Stage", stage, stageAfter(STAGES[index - 1]))),
   ];
 }
 
-function releaseTask({ images, git }: Site): object {
+function releaseTask({ images, git }: PipelineConfig): object {
   const updates = [
     {
       key: "spec.template.spec.containers.0.image",

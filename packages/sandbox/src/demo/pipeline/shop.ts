@@ -10,20 +10,20 @@ import { ArgoCdStandIn } from "../../servers/argo-cd.ts";
 import { type GitRepository, type GitServerOptions, startGitServer } from "../../servers/git.ts";
 import { startRegistry } from "../../servers/registry.ts";
 import { APP, type Release } from "../manifests.ts";
-import type { Setting } from "../sandbox.ts";
+import type { DemoContext } from "../sandbox.ts";
 import {
   applications,
   FIRST,
   firstRollout,
   projectContents,
   projectManifest,
-  type Site,
+  type PipelineConfig,
   STAGES,
 } from "./manifests.ts";
 
-export interface Shop extends Site {
+export interface Shop extends PipelineConfig {
   readonly repository: GitRepository;
-  /** Pushes an image, and tells nobody. */
+  /** Pushes an image, and sends no webhook. */
   readonly publish: (release: Release) => Promise<unknown>;
 }
 
@@ -32,7 +32,7 @@ const PROJECT_TIMEOUT_MS = 60_000;
 /** Starts the servers, and applies the example with their addresses. The cluster must have an Application CRD. */
 export async function openShop(
   project: string,
-  { client, atEnd }: Pick<Setting, "client" | "atEnd">,
+  { client, atEnd }: Pick<DemoContext, "client" | "atEnd">,
   gitOptions?: GitServerOptions,
 ): Promise<Shop> {
   const login = { username: "slipway", password: randomBytes(12).toString("hex") };
@@ -45,7 +45,7 @@ export async function openShop(
 
   const images = registry.repository(APP);
   const repository = await git.createRepository("config");
-  const site = {
+  const config = {
     project,
     images: { repoURL: images.name, ...login },
     git: { repoURL: repository.url, username: git.username, password: git.password },
@@ -54,26 +54,26 @@ export async function openShop(
     images.pushImage(version, { annotations: { [SIM_ERROR_RATE]: String(errorRate) } });
 
   await publish(FIRST);
-  const files = { "rollout.yaml": stringify(firstRollout(site)) };
+  const files = { "rollout.yaml": stringify(firstRollout(config)) };
   for (const stage of STAGES) await repository.commit(files, { branch: `stage/${stage}`, message: "Start" });
   argoCd.addRepository(repository);
-  await install(site, client);
-  return { ...site, repository, publish };
+  await install(config, client);
+  return { ...config, repository, publish };
 }
 
-async function install(site: Site, client: KubeClient): Promise<void> {
+async function install(config: PipelineConfig, client: KubeClient): Promise<void> {
   const apply = (manifest: Manifest): Promise<void> => applyManifest(client, manifest, "slipway-demo");
   const firstSync = { sync: { syncOptions: ["CreateNamespace=true"] } };
   await apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "argocd" } });
-  for (const application of applications(site)) await apply({ ...application, operation: firstSync });
+  for (const application of applications(config)) await apply({ ...application, operation: firstSync });
 
-  await apply(projectManifest(site));
+  await apply(projectManifest(config));
   const giveUpAt = performance.now() + PROJECT_TIMEOUT_MS;
-  while (!isReady(await client.get(Project, { name: site.project }))) {
-    if (performance.now() > giveUpAt) throw new Error(`the Project ${site.project} did not become ready`);
+  while (!isReady(await client.get(Project, { name: config.project }))) {
+    if (performance.now() > giveUpAt) throw new Error(`the Project ${config.project} did not become ready`);
     await sleep(100);
   }
-  for (const manifest of projectContents(site)) await apply(manifest);
+  for (const manifest of projectContents(config)) await apply(manifest);
 }
 
 function isReady(project: Project | undefined): boolean {

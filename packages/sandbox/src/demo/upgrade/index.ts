@@ -13,9 +13,9 @@ import { createScratchHost } from "../../host/index.ts";
 import { onExit } from "../../on-exit.ts";
 import { toStderr } from "../../progress.ts";
 import { startRegistry } from "../../servers/registry.ts";
-import type { Scenario, Setting } from "../sandbox.ts";
+import type { Scenario, DemoContext } from "../sandbox.ts";
 import { UpgradableNode } from "./node.ts";
-import { Story } from "./story.ts";
+import { UpgradeDemo } from "./demo.ts";
 
 const REF = { name: IBU_NAME };
 
@@ -28,8 +28,8 @@ export const scenario: Scenario = {
   ],
   sandbox: { replicas: ["traffic=0", "stages=0"] },
 
-  async play(setting, slipway) {
-    const { layout, client, narrator, atEnd } = setting;
+  async play(context, slipway) {
+    const { layout, client, narrator, atEnd } = context;
     const registry = await startRegistry();
     atEnd(() => registry.close());
     const dir = join(layout.dir, "host");
@@ -42,33 +42,33 @@ export const scenario: Scenario = {
     for (const version of ["2.0.0", "3.0.0", "4.0.0"])
       await node.pushSeed(await host.commitOs({ version }), imageOf(version));
     await node.startService();
-    const story = new Story(setting, node);
-    await story.until("Idle", "True");
+    const demo = new UpgradeDemo(context, node);
+    await demo.until("Idle", "True");
 
     async function upgrade(version: string, successRate: number, ends: "True" | "False"): Promise<void> {
-      const template = await createTemplate(setting, version, successRate);
+      const template = await createTemplate(context, version, successRate);
       await client.patch(ImageBasedUpgrade, REF, {
         metadata: { annotations: { [IBU_VERIFY_ANNOTATION]: template } },
         spec: { seedImageRef: { version, image: imageOf(version) } },
       });
-      await story.stage("Prep", "True");
-      await story.stage("Upgrade", ends);
-      await story.stage("Idle", "True");
-      if (story.booted !== "rhcos_2.0.0") throw new Error(`the node ended on stateroot ${story.booted}`);
+      await demo.stage("Prep", "True");
+      await demo.stage("Upgrade", ends);
+      await demo.stage("Idle", "True");
+      if (demo.booted !== "rhcos_2.0.0") throw new Error(`the node ended on stateroot ${demo.booted}`);
     }
 
     narrator.heading("From 1.0.0 to 2.0.0");
     await upgrade("2.0.0", 0.99, "True");
     narrator.heading("To 3.0.0, which serves too many errors");
     await upgrade("3.0.0", 0.6, "False");
-    if (!story.hasBooted("rhcos_3.0.0")) throw new Error("3.0.0 failed before it was ever booted");
+    if (!demo.hasBooted("rhcos_3.0.0")) throw new Error("3.0.0 failed before it was ever booted");
     narrator.say("\nThe node is on 2.0.0, and the other stateroots are gone.");
 
     await client.patch(ImageBasedUpgrade, REF, {
       metadata: { annotations: { [IBU_VERIFY_ANNOTATION]: null } },
     });
     const ending = new AbortController();
-    const rebooting = story.rebootOnRequest(ending.signal);
+    const rebooting = demo.rebootOnRequest(ending.signal);
     atEnd(() => {
       ending.abort();
       return rebooting;
@@ -83,7 +83,7 @@ export const scenario: Scenario = {
 };
 
 async function createTemplate(
-  { client, layout }: Setting,
+  { client, layout }: DemoContext,
   version: string,
   successRate: number,
 ): Promise<string> {

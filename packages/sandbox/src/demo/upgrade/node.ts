@@ -13,13 +13,13 @@ export interface UpgradableNodeOptions {
   readonly client: KubeClient;
   readonly slipway: Slipway;
   readonly host: ScratchHost;
-  /** Laid over the host's own. */
+  /** Overrides for the host's config. */
   readonly hostSettings?: object;
 }
 
 /**
  * Makes a scratch ostree host the node of a sandbox, in place of the simulated one. The control plane is not on
- * that host, so it stays up across a reboot, and a rollback does not take it back in time.
+ * that host, so it stays up across a reboot, and a rollback does not restore its earlier state.
  */
 export class UpgradableNode {
   readonly host: ScratchHost;
@@ -33,7 +33,7 @@ export class UpgradableNode {
     this.host = host;
     this.#options = options;
     this.#layout = layoutOf(sandboxDir);
-    // It would report Prep's Jobs done without running them.
+    // The simulated node would report Prep's Jobs done without running them.
     stop(this.#layout, ["node"]);
     this.#kubelet = new ProcessKubelet(client, slipway, this.#layout.log("node")).run(this.#closing.signal);
   }

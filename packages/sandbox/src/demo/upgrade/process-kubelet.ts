@@ -15,7 +15,7 @@ interface Container {
   exitCode?: number;
 }
 
-/** The image that it knows how to run. */
+/** The only image that this kubelet runs. */
 export const LOCAL_IMAGE = "slipway:local";
 const POLL_MS = 100;
 

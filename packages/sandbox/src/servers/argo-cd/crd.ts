@@ -3,7 +3,7 @@ import type { Manifest } from "@slipway/install";
 
 const column = (name: string, jsonPath: string): object => ({ name, jsonPath, type: "string" });
 
-/** For a cluster without Argo CD's own. It checks nothing and, like that one, has no status subresource. */
+/** For a cluster without Argo CD's own. It validates nothing and, like the real CRD, has no status subresource. */
 export const APPLICATION_CRD: Manifest = {
   apiVersion: "apiextensions.k8s.io/v1",
   kind: "CustomResourceDefinition",

@@ -56,7 +56,7 @@ export function ended(application: Application, { phase, message, revision }: Sy
   };
 }
 
-/** Undefined when there is nothing new to say, and nobody has asked. */
+/** Undefined when the status is unchanged and no refresh was requested. */
 export function assessment(
   application: Application,
   target: Target,

@@ -11,7 +11,7 @@ import {
 import { APP } from "./manifests.ts";
 
 /** The demo's objects at one moment. */
-export interface Scene {
+export interface Snapshot {
   readonly rollout: Rollout;
   readonly pods: readonly Pod[];
   /** Of the Rollout's newest version only. */
@@ -23,8 +23,8 @@ export type Outcome =
   | { readonly is: "rolledBack"; readonly onMeasurement: boolean }
   | { readonly is: "inconclusive" };
 
-export async function observe(client: KubeClient, namespace: string): Promise<Scene> {
-  // The Rollout first, so that the runs and pods that explain its state are at least as new.
+export async function observe(client: KubeClient, namespace: string): Promise<Snapshot> {
+  // Read the Rollout first, so that the runs and pods that explain its state are at least as new.
   const rollout = await client.get(Rollout, { namespace, name: APP });
   if (rollout === undefined) throw new Error(`the Rollout ${APP} has been deleted`);
   const labelSelector = `${POD_HASH_LABEL}=${rollout.status?.currentPodHash ?? ""}`;
@@ -35,23 +35,25 @@ export async function observe(client: KubeClient, namespace: string): Promise<Sc
   return { rollout, pods: pods.filter(isPodActive), runs };
 }
 
-/** Until then, the status still speaks of the release before. */
-export function isCurrent({ rollout }: Scene): boolean {
+/** Until the controller has seen the new spec, the status describes the previous release. */
+export function isCurrent({ rollout }: Snapshot): boolean {
   return rollout.status?.observedGeneration === String(rollout.metadata.generation);
 }
 
-export function measurementsOf({ runs }: Pick<Scene, "runs">): (Measurement & { readonly metric: string })[] {
+export function measurementsOf({
+  runs,
+}: Pick<Snapshot, "runs">): (Measurement & { readonly metric: string })[] {
   return runs
     .flatMap(({ status }) => status?.metricResults ?? [])
     .flatMap(({ name, measurements = [] }) => measurements.map((each) => ({ ...each, metric: name })))
     .filter(({ finishedAt }) => finishedAt !== undefined);
 }
 
-/** Undefined while the release is under way. It believes the pods, not only the Rollout's status. */
-export function outcomeOf(scene: Scene): Outcome | undefined {
-  const { rollout, pods, runs } = scene;
+/** Undefined while the release is under way. It checks the pods as well as the Rollout's status. */
+export function outcomeOf(snapshot: Snapshot): Outcome | undefined {
+  const { rollout, pods, runs } = snapshot;
   const { phase, abort, stableRS, currentPodHash, pauseConditions = [] } = rollout.status ?? {};
-  if (!isCurrent(scene)) return undefined;
+  if (!isCurrent(snapshot)) return undefined;
 
   const onlyStableServes =
     pods.length === rollout.spec.replicas &&
@@ -60,7 +62,7 @@ export function outcomeOf(scene: Scene): Outcome | undefined {
   if (abort === true) {
     const onMeasurement =
       runs.some(({ status }) => status?.phase === "Failed") &&
-      measurementsOf(scene).some(({ phase }) => phase === "Failed");
+      measurementsOf(snapshot).some(({ phase }) => phase === "Failed");
     return onlyStableServes && stableRS !== currentPodHash ? { is: "rolledBack", onMeasurement } : undefined;
   }
   if (pauseConditions.some(({ reason }) => reason === "InconclusiveAnalysisRun"))

@@ -1,21 +1,21 @@
 import { messageOf, sleep } from "@slipway/async";
 import { IBU_NAME, type IbuStage, ImageBasedUpgrade } from "@slipway/resources";
 import { toStderr } from "../../progress.ts";
-import type { Setting } from "../sandbox.ts";
+import type { DemoContext } from "../sandbox.ts";
 import type { UpgradableNode } from "./node.ts";
 
 const POLL_MS = 100;
 const STAGE_TIMEOUT_MS = 180_000;
 const REF = { name: IBU_NAME };
 
-/** Asks for stages, tells what becomes of them, and reboots the node when that is asked for. */
-export class Story {
-  readonly #setting: Setting;
+/** Requests stages, prints their progress, and reboots the node when the service requests it. */
+export class UpgradeDemo {
+  readonly #context: DemoContext;
   readonly #node: UpgradableNode;
   readonly #boots = ["demo"];
 
-  constructor(setting: Setting, node: UpgradableNode) {
-    this.#setting = setting;
+  constructor(context: DemoContext, node: UpgradableNode) {
+    this.#context = context;
     this.#node = node;
   }
 
@@ -28,13 +28,13 @@ export class Story {
   }
 
   async stage(stage: IbuStage, ends: "True" | "False"): Promise<void> {
-    await this.#setting.client.patch(ImageBasedUpgrade, REF, { spec: { stage } });
+    await this.#context.client.patch(ImageBasedUpgrade, REF, { spec: { stage } });
     await this.until(stage, ends);
   }
 
-  /** Until the stage has ended in that way, and Idle can follow or has come. */
+  /** Waits until the stage's Completed condition has this status, and Idle is allowed or reached. */
   async until(stage: IbuStage, ends: "True" | "False"): Promise<void> {
-    const { client, narrator } = this.#setting;
+    const { client, narrator } = this.#context;
     const [progress, completion] =
       stage === "Idle" ? [stage, stage] : [`${stage}InProgress`, `${stage}Completed`];
     const giveUpAt = performance.now() + STAGE_TIMEOUT_MS;
@@ -68,7 +68,7 @@ export class Story {
     if (!this.#node.host.rebootRequested()) return;
     const { stateroot } = await this.#node.standInForReboot();
     this.#boots.push(stateroot);
-    this.#setting.narrator.tell([
+    this.#context.narrator.tell([
       { key: "boot", topic: "reboot", text: `booted stateroot ${stateroot}`, tone: "quiet" },
     ]);
   }

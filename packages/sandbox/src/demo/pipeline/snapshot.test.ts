@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { outcomeOf } from "./scene.ts";
+import { outcomeOf } from "./snapshot.ts";
 
 const pod = (version) => ({
   metadata: {},
@@ -9,7 +9,7 @@ const pod = (version) => ({
 const run = (phase) => ({ status: { metricResults: [{ measurements: [{ phase, finishedAt: "then" }] }] } });
 const passed = {
   promotion: { status: { phase: "Succeeded" } },
-  verdict: "Successful",
+  verificationPhase: "Successful",
   runs: [run("Successful")],
   pods: [pod("2"), pod("2"), pod("2")],
 };
@@ -17,26 +17,26 @@ const broken = (why) => ({ is: "broken", why: expect.stringContaining(why) });
 
 test.each([
   ["is delivered once every Stage has verified it", {}, { is: "delivered" }],
-  ["is on its way before its Promotion", { promotion: undefined, verdict: undefined }, undefined],
-  ["is on its way while it is measured", { verdict: "Running" }, undefined],
+  ["is on its way before its Promotion", { promotion: undefined, verificationPhase: undefined }, undefined],
+  ["is on its way while it is measured", { verificationPhase: "Running" }, undefined],
   [
     "is stopped by a failed measurement",
-    { verdict: "Failed", runs: [run("Failed")] },
+    { verificationPhase: "Failed", runs: [run("Failed")] },
     { is: "stopped", stage: "prod" },
   ],
-  ["is not stopped by an abort", { verdict: "Failed" }, broken("no measurement")],
+  ["is not stopped by an abort", { verificationPhase: "Failed" }, broken("no measurement")],
   ["is not verified without a run", { runs: [] }, broken("no measurement")],
-  ["is not judged by errors", { verdict: "Error", runs: [run("Error")] }, broken("ended Error")],
+  ["is not judged by errors", { verificationPhase: "Error", runs: [run("Error")] }, broken("ended Error")],
   ["is not verified on older pods", { pods: [pod("1"), pod("2"), pod("2")] }, broken("pods")],
   [
     "is broken by a Promotion that errs",
-    { promotion: { status: { phase: "Errored", message: "no branch" } }, verdict: undefined },
+    { promotion: { status: { phase: "Errored", message: "no branch" } }, verificationPhase: undefined },
     broken("no branch"),
   ],
 ])("a release %s", (_name, change, expected) => {
-  const stops = [
+  const stages = [
     { ...passed, stage: "test" },
     { ...passed, stage: "prod", ...change },
   ];
-  expect(outcomeOf({ version: "2", stops })).toEqual(expected);
+  expect(outcomeOf({ version: "2", stages })).toEqual(expected);
 });

@@ -4,7 +4,7 @@ import type { Kind, KubeObject } from "@slipway/resources";
 import type { Logger } from "pino";
 
 /** A live copy of every object of one kind, by UID. */
-export class Mirror<T extends KubeObject> {
+export class Informer<T extends KubeObject> {
   readonly #kind: Kind<T>;
   #objects = new Map<string, T>();
   #synced = false;
@@ -17,12 +17,12 @@ export class Mirror<T extends KubeObject> {
     return this.#objects;
   }
 
-  /** Whether the copy is complete, and the API server within reach. */
+  /** Whether the copy is complete, and the API server is reachable. */
   get synced(): boolean {
     return this.#synced;
   }
 
-  /** Runs until the signal aborts. `onChange` gets the UIDs of objects that came, changed or went. */
+  /** Runs until the signal aborts. `onChange` gets the UIDs of objects that were added, changed or deleted. */
   async follow(
     client: KubeClient,
     log: Logger,

@@ -1,13 +1,13 @@
-import type { Scene } from "../demo/scene.ts";
+import type { Snapshot } from "../demo/snapshot.ts";
 import { readyPod } from "./objects.ts";
 
 /** A Rollout of two replicas on its way from the version `old` to `new`. */
-export function scene(
+export function snapshot(
   status: object,
   podHashes: string[],
   runPhase?: string,
   ...measurements: object[]
-): Scene {
+): Snapshot {
   const strategy = { canary: { steps: [{ setWeight: 50 }] } };
   const finished = measurements.map((each, index) => ({ startedAt: `${index}`, finishedAt: "t", ...each }));
   return {
@@ -23,5 +23,5 @@ export function scene(
     runs: runPhase
       ? [{ status: { phase: runPhase, metricResults: [{ name: "ok", measurements: finished }] } }]
       : [],
-  } as unknown as Scene;
+  } as unknown as Snapshot;
 }

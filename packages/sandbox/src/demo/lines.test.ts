@@ -1,12 +1,12 @@
 import { expect, test } from "@jest/globals";
-import { scene } from "../testing/scenes.ts";
-import type { Scene } from "./scene.ts";
-import { factsOf } from "./story.ts";
+import { snapshot } from "../testing/snapshots.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { linesOf } from "./lines.ts";
 
-const told = (observed: Scene) => factsOf(observed).map(({ topic, text }) => `${topic}: ${text}`);
+const told = (observed: Snapshot) => linesOf(observed).map(({ topic, text }) => `${topic}: ${text}`);
 
 test("tells the step and the pods", () => {
-  expect(told(scene({}, ["old", "new", "old"]))).toEqual([
+  expect(told(snapshot({}, ["old", "new", "old"]))).toEqual([
     "step 1/1: give the new version 50% of the pods",
     "pods: ● new   ●● old",
   ]);
@@ -20,7 +20,7 @@ test("tells each measurement before the abort that they caused", () => {
     { phase: "Failed", value: "[0.7000000001]" },
     { phase: "Running", finishedAt: undefined },
   ];
-  expect(told(scene({ abort: true, message: "too many errors" }, [], "Failed", ...measurements))).toEqual([
+  expect(told(snapshot({ abort: true, message: "too many errors" }, [], "Failed", ...measurements))).toEqual([
     "measured: ok: no requests seen yet",
     "measured: ok: no requests seen yet",
     "measured: ok: Error, refused",

@@ -10,21 +10,21 @@ import {
   Stage,
 } from "@slipway/resources";
 import { APP } from "../manifests.ts";
-import { measurementsOf } from "../scene.ts";
+import { measurementsOf } from "../snapshot.ts";
 import { deployedAs, REPLICAS, STAGES } from "./manifests.ts";
 
 /** How far one version has come, at one moment. */
-export interface Scene {
+export interface Snapshot {
   readonly version: string;
   readonly freight: Freight | undefined;
-  readonly stops: readonly Stop[];
+  readonly stages: readonly StageSnapshot[];
 }
 
-/** One Stage. The Promotion, verdict and runs are those of the scene's version. */
-export interface Stop {
+/** One Stage. The Promotion, verification and runs are those of the snapshot's version. */
+export interface StageSnapshot {
   readonly stage: string;
   readonly promotion: Promotion | undefined;
-  readonly verdict: string | undefined;
+  readonly verificationPhase: string | undefined;
   readonly runs: readonly AnalysisRun[];
   readonly pods: readonly Pod[];
 }
@@ -34,8 +34,8 @@ export type Outcome =
   | { readonly is: "stopped"; readonly stage: string }
   | { readonly is: "broken"; readonly why: string };
 
-export async function observe(client: KubeClient, namespace: string, version: string): Promise<Scene> {
-  // Effects first, so that the causes which explain them are at least as new.
+export async function observe(client: KubeClient, namespace: string, version: string): Promise<Snapshot> {
+  // Read effects before their causes, so that a snapshot never shows an effect without its cause.
   const stages = await client.list(Stage, { namespace });
   const [allFreight, promotions, runs, pods] = await Promise.all([
     client.list(Freight, { namespace }),
@@ -45,7 +45,7 @@ export async function observe(client: KubeClient, namespace: string, version: st
   ]);
   const freight = allFreight.find(({ images }) => images?.[0]?.tag === version);
 
-  const stops = STAGES.map((stage) => {
+  const snapshots = STAGES.map((stage) => {
     const promotion = promotions.find(
       ({ spec }) => spec.stage === stage && spec.freight === freight?.metadata.name,
     );
@@ -54,41 +54,41 @@ export async function observe(client: KubeClient, namespace: string, version: st
     return {
       stage,
       promotion,
-      verdict: isHere ? held?.verificationHistory?.[0]?.phase : undefined,
+      verificationPhase: isHere ? held?.verificationHistory?.[0]?.phase : undefined,
       runs: runs.filter(
         ({ metadata }) => promotion && metadata.annotations?.[KARGO.promotion] === promotion.metadata.name,
       ),
       pods: pods.filter((pod) => isPodActive(pod) && pod.metadata.namespace === deployedAs(namespace, stage)),
     };
   });
-  return { version, freight, stops };
+  return { version, freight, stages: snapshots };
 }
 
-/** It believes the pods, not any status. */
-export function serves({ pods }: Stop, version: string): boolean {
+/** Checks the pods themselves, and not a status. */
+export function serves({ pods }: StageSnapshot, version: string): boolean {
   const isServing = (pod: Pod): boolean =>
     isPodReady(pod) && (pod.spec.containers[0]?.image ?? "").endsWith(`:${version}`);
   return pods.length === REPLICAS && pods.every(isServing);
 }
 
-/** Undefined while the version is on its way. */
-export function outcomeOf({ version, stops }: Scene): Outcome | undefined {
-  for (const stop of stops) {
-    const { stage, promotion, verdict = "Pending" } = stop;
+/** Undefined while the version is still being promoted. */
+export function outcomeOf({ version, stages }: Snapshot): Outcome | undefined {
+  for (const each of stages) {
+    const { stage, promotion, verificationPhase = "Pending" } = each;
     const { phase = "Pending", message } = promotion?.status ?? {};
     if (!["Pending", "Running", "Succeeded"].includes(phase))
       return { is: "broken", why: `its Promotion to ${stage} ended ${phase}: ${message}` };
-    if (verdict === "Pending" || verdict === "Running") return undefined;
+    if (verificationPhase === "Pending" || verificationPhase === "Running") return undefined;
 
-    const measured = measurementsOf(stop).some((measurement) => measurement.phase === verdict);
-    if (!measured || (verdict !== "Successful" && verdict !== "Failed"))
+    const measured = measurementsOf(each).some((measurement) => measurement.phase === verificationPhase);
+    if (!measured || (verificationPhase !== "Successful" && verificationPhase !== "Failed"))
       return {
         is: "broken",
-        why: `its verification in ${stage} ended ${verdict}, with no measurement to decide it`,
+        why: `its verification in ${stage} ended ${verificationPhase}, with no measurement to decide it`,
       };
-    if (!serves(stop, version))
+    if (!serves(each, version))
       return { is: "broken", why: `it was judged in ${stage}, whose pods do not all run it` };
-    if (verdict === "Failed") return { is: "stopped", stage };
+    if (verificationPhase === "Failed") return { is: "stopped", stage };
   }
   return { is: "delivered" };
 }

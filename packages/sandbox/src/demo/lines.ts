@@ -1,34 +1,34 @@
 import { isPodReady, type Measurement, type Pod } from "@slipway/resources";
-import { isCurrent, measurementsOf, type Scene } from "./scene.ts";
+import { isCurrent, measurementsOf, type Snapshot } from "./snapshot.ts";
 
 export type Tone = "plain" | "quiet" | "good" | "bad";
 
-/** One true statement about a scene. */
-export interface Fact {
-  /** A fact is news when its text differs from the last one told under this key. */
+/** One line of the demo's output. */
+export interface Line {
+  /** The line is printed only if its text differs from the last one printed under this key. */
   readonly key: string;
   readonly topic: string;
   readonly text: string;
   readonly tone: Tone;
 }
 
-/** Causes come before their effects, for when several are news at once. */
-export function factsOf(scene: Scene): Fact[] {
-  if (!isCurrent(scene)) return [];
+/** Causes come before their effects, in case several lines are printed at once. */
+export function linesOf(snapshot: Snapshot): Line[] {
+  if (!isCurrent(snapshot)) return [];
   return [
-    ...measurementsOf(scene).map((measurement) => measured(measurement.metric, measurement)),
-    ...(setback(scene) ?? step(scene)),
-    ...serving(scene.pods),
+    ...measurementsOf(snapshot).map((measurement) => measured(measurement.metric, measurement)),
+    ...(setback(snapshot) ?? step(snapshot)),
+    ...serving(snapshot.pods),
   ];
 }
 
-function setback({ rollout: { status = {} } }: Scene): Fact[] | undefined {
+function setback({ rollout: { status = {} } }: Snapshot): Line[] | undefined {
   const { abort = false, phase, message = "" } = status;
   if (!abort && phase !== "Degraded") return undefined;
   return [{ key: "setback", topic: abort ? "aborted" : "degraded", text: message, tone: "bad" }];
 }
 
-function step({ rollout: { spec, status = {} } }: Scene): Fact[] {
+function step({ rollout: { spec, status = {} } }: Snapshot): Line[] {
   const steps = spec.strategy?.canary?.steps ?? [];
   const { currentStepIndex = 0, stableRS, currentPodHash } = status;
   const current = steps[currentStepIndex];
@@ -46,18 +46,18 @@ function step({ rollout: { spec, status = {} } }: Scene): Fact[] {
   return [{ key: "step", topic, text: text ?? JSON.stringify(current), tone: "plain" }];
 }
 
-export function measured(metric: string, { phase, value = "", message = "", startedAt }: Measurement): Fact {
-  const fact = { key: `${metric} ${startedAt}`, topic: "measured" };
-  if (phase === "Error") return { ...fact, text: `${metric}: Error, ${message}`, tone: "bad" };
+export function measured(metric: string, { phase, value = "", message = "", startedAt }: Measurement): Line {
+  const line = { key: `${metric} ${startedAt}`, topic: "measured" };
+  if (phase === "Error") return { ...line, text: `${metric}: Error, ${message}`, tone: "bad" };
 
   const share = Number.parseFloat(value.replace("[", ""));
-  if (Number.isNaN(share)) return { ...fact, text: `${metric}: no requests seen yet`, tone: "quiet" };
+  if (Number.isNaN(share)) return { ...line, text: `${metric}: no requests seen yet`, tone: "quiet" };
   const text = `${metric} ${(share * 100).toFixed(1)}%: ${phase}`;
-  return { ...fact, text, tone: phase === "Successful" ? "good" : "bad" };
+  return { ...line, text, tone: phase === "Successful" ? "good" : "bad" };
 }
 
-/** Says nothing while a pod is starting, to spare the reader every moment in between. */
-export function serving(pods: readonly Pod[]): Fact[] {
+/** Returns nothing while a pod is starting, so that intermediate states are not printed. */
+export function serving(pods: readonly Pod[]): Line[] {
   if (pods.length === 0 || !pods.every(isPodReady)) return [];
   const versions = pods.map(versionOf).toSorted();
   const text = [...new Set(versions)]
