@@ -77,13 +77,13 @@ export async function checkHost(host: string, port?: number, guard = defaultGuar
   });
 }
 
-/** A socket looks nothing up for a host that is an address already, so that is checked here. */
+/** A socket does no DNS lookup for an IP address, so `guardedLookup` would not see it. */
 export function checkLiteralHost(url: URL, guard: AddressGuard): void {
   const address = url.hostname.replace(/^\[|\]$/g, "");
   if (isIP(address) !== 0) check(address, portOf(url), guard);
 }
 
-/** The socket connects to the same addresses that were checked, so a name cannot change its answer in between. */
+/** The socket connects to the same addresses that were checked, which prevents DNS rebinding. */
 export function guardedLookup(guard: AddressGuard, port: number | undefined): LookupFunction {
   async function resolve(hostname: string, options: LookupOptions): Promise<LookupAddress[]> {
     const addresses = await guard.resolve(hostname, options);

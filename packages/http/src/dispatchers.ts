@@ -8,7 +8,7 @@ export interface ConnectOptions {
   readonly guard: AddressGuard;
 }
 
-/** The caller's deadline is the only one. */
+/** undici's own timeouts are off, so that only the caller's deadline applies. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 
 const PROXY_VARIABLES = ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"];

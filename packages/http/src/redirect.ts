@@ -15,7 +15,8 @@ function isLinkLocalUrl({ hostname }: URL): boolean {
  */
 export function resolveLocation(location: string, from: URL): URL {
   const url = URL.parse(location, from.href);
-  if (url === null || !["https:", from.protocol].includes(url.protocol) || url.username || url.password)
+  if (url === null) throw new SendError("referred to an address that cannot be parsed (Invalid URL)");
+  if (!["https:", from.protocol].includes(url.protocol) || url.username || url.password)
     throw new SendError("referred to an address that is not a plain https:// URL");
   if ([isLoopbackUrl, isLinkLocalUrl].some((isLocal) => isLocal(url) && !isLocal(from)))
     throw new SendError("referred to a local address");

@@ -11,7 +11,7 @@ export class NotifierMetrics {
   readonly #successes: Counter;
   readonly #errors: Counter;
   readonly #seconds: Histogram;
-  /** Objects come and go, so the series that were used longest ago make room. */
+  /** Objects come and go, so the least recently used series are dropped. */
   readonly #series = new LRUCache<string, Labels>({
     max: MAX_SERIES,
     noDisposeOnSet: true,

@@ -93,7 +93,7 @@ test("a custom trigger is named once", async () => {
   ]);
 });
 
-test("a refusal is reported without the URL, the secret or the reply", async () => {
+test("a rejection is reported without the URL, the secret or the reply", async () => {
   const { announce, warnings, lines } = setUp((await serve(reply("hunter2", 401))).url);
   await announce(rollout("on-rollout-aborted"));
   expect(warnings).toEqual([

@@ -26,7 +26,7 @@ export const notifySettings = {
 export interface Audience {
   /** What templates call the object. */
   readonly noun: string;
-  /** Each is a trigger. */
+  /** The Event reasons that can be subscribed to. Each has a trigger. */
   readonly reasons: readonly string[];
 }
 

@@ -33,7 +33,7 @@ const LIMITS: OutboxLimits = {
 export class Outbox {
   readonly #signal: AbortSignal;
   readonly #limits: OutboxLimits;
-  /** The first of each is being sent. */
+  /** The first message in each queue is being sent. */
   readonly #queues = new Map<string, Waiting[]>();
   readonly #sizes = new Map<string, number>();
   readonly #workers = new Set<Promise<void>>();

@@ -33,7 +33,7 @@ export function subscriptionsIn(annotations: StringMap = {}): {
   return { subscriptions, errors };
 }
 
-/** `RolloutAborted` sets off `on-rollout-aborted`. */
+/** The reason `RolloutAborted` has the trigger `on-rollout-aborted`. */
 export function triggerOf(reason: string): string {
   return `on${reason.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 }

@@ -12,7 +12,7 @@ export interface RunOptions {
   readonly maxBytes?: number;
 }
 
-/** A program ended badly. The message leaves out its arguments. */
+/** A program exited with an error, or was killed. The message leaves out its arguments. */
 export class ProgramError extends Error {
   override readonly name = "ProgramError";
   /** Undefined when a signal ended it. */
@@ -45,7 +45,7 @@ export async function run(
   const child = spawn(program, args, {
     cwd,
     env: { ...Object.fromEntries(inherited), LC_ALL: "C", ...env },
-    // A group of its own, so that its children can be killed with it.
+    // Its own process group, so that its children can be killed with it.
     detached: true,
   });
   const kill = (): void => killGroup(child.pid);
@@ -86,6 +86,6 @@ function killGroup(pid: number | undefined): void {
   try {
     if (pid !== undefined) process.kill(-pid, "SIGKILL");
   } catch {
-    // It has ended by itself.
+    // The process group has already exited.
   }
 }

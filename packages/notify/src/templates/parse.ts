@@ -22,7 +22,7 @@ const TOKEN = /"(?:[^"\\]|\\.)*"|:=|[(),|]|[^\s(),|:"]+|\S/g;
 const FIELD = /^(\$\w*)?((?:\.\w+)*)$/;
 
 export function parseTemplate(text: string): Node[] {
-  // Text and actions take turns, starting with text.
+  // Text and actions alternate, starting with text.
   const parts = text.split(ACTION);
   const { nodes, closer } = parseList(parts);
   if (closer) throw new ConfigError(`{{${closer[0]}}} closes nothing`);

@@ -1,7 +1,7 @@
 import { ConfigError } from "../config-error.ts";
 import { type Block, type Node, type Operand, parseTemplate } from "./parse.ts";
 
-/** Makes a value harmless in the place where it lands, after the text `before`. */
+/** Escapes a value for its place in the output, which follows the text `before`. */
 export type Escape = (value: string, before: string) => string;
 
 /** `$` is the root, and `.` the current value. */

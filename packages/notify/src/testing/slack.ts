@@ -2,7 +2,7 @@ import type { Handler } from "@slipway/http/testing/server";
 
 export const SLACK_TOKEN = "xoxb-test-token";
 
-/** A stand-in for Slack's `chat.postMessage`, after its reference: a refusal is a 200 whose `ok` is false. */
+/** A stand-in for Slack's `chat.postMessage`, following its API reference: an error is a 200 whose `ok` is false. */
 export const slackStandIn: Handler = (response, { method, url, headers, body }) => {
   function errorIn(): string | undefined {
     if (method !== "POST" || url !== "/api/chat.postMessage") return "unknown_method";

@@ -1,4 +1,6 @@
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { devNull } from "node:os";
+import { join } from "node:path";
 import { run } from "@slipway/programs";
 
 /** By path. `null` deletes a file. */
@@ -32,6 +34,16 @@ export interface LoggedCommit {
 export const UNCONFIGURED = { GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull };
 const [NAME, EMAIL] = ["Developer", "developer@example.com"];
 
+/** The repository is thrown away, so git need not sync it to disk or start programs to tidy it. */
+const CONFIG = `[core]
+  bare = true
+  fsync = none
+[fastimport]
+  unpackLimit = 0
+[receive]
+  autogc = false
+`;
+
 /** A bare repository, read and written on the server's side. */
 export class GitRepository {
   readonly url: string;
@@ -42,10 +54,17 @@ export class GitRepository {
     this.dir = dir;
   }
 
+  /** Does what `git init --bare` does. Starting programs is most of what a test with git costs. */
+  async init(branch: string): Promise<void> {
+    for (const name of ["objects/pack", "refs/heads"]) await mkdir(join(this.dir, name), { recursive: true });
+    await writeFile(join(this.dir, "HEAD"), `ref: refs/heads/${branch}\n`);
+    await writeFile(join(this.dir, "config"), CONFIG);
+  }
+
   /** Changes the given files and keeps the others. Resolves with the commit's id. */
   async commit(files: Files, options: CommitOptions = {}): Promise<string> {
     const { branch = "main", message = "Update", author = `${NAME} <${EMAIL}>`, date } = options;
-    const parent = (await this.head(branch)) ?? options.from;
+    const parent = (await this.branchHead(branch)) ?? options.from;
     const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}`;
     const changes = Object.entries(files).map(([path, content]) => {
       const quoted = JSON.stringify(path);
@@ -70,8 +89,15 @@ export class GitRepository {
     await this.git(["tag", "--force", ...annotation, "--", name, ref], { date });
   }
 
+  /** Reads the branch's file. Nothing packs this repository's refs. */
+  async branchHead(branch: string): Promise<string | undefined> {
+    return (await readFile(join(this.dir, "refs/heads", branch), "utf8").catch(() => undefined))?.trim();
+  }
+
   /** The commit that a branch or a tag names, if there is one. */
   async head(ref = "main"): Promise<string | undefined> {
+    const head = await this.branchHead(ref);
+    if (head !== undefined) return head;
     const answer = await this.git(["cat-file", "--batch-check"], { input: `${ref}^{commit}\n` });
     return /^(\w+) commit /.exec(answer)?.[1];
   }

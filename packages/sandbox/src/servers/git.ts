@@ -38,12 +38,21 @@ export async function startGitServer(options: GitServerOptions = {}): Promise<Gi
   const root = await mkdtemp(join(tmpdir(), "slipway-git-"));
   const release = onExit(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
   const expected = `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
+  /** By URL. In version 2 of git's protocol the first reply lists no refs, so it never changes. */
+  const capabilities = new Map<string, Buffer>();
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     await intercept?.(request, response);
     if (response.writableEnded || response.destroyed) return;
-    if (anonymous || request.headers.authorization === expected) await backend(root, request, response);
-    else response.writeHead(401, { "www-authenticate": 'Basic realm="git"' }).end();
+    if (!anonymous && request.headers.authorization !== expected)
+      return void response.writeHead(401, { "www-authenticate": 'Basic realm="git"' }).end();
+
+    const { url = "", headers } = request;
+    const asksCapabilities =
+      url.endsWith("service=git-upload-pack") && headers["git-protocol"] === "version=2";
+    const output = (asksCapabilities && capabilities.get(url)) || (await backend(root, request, response));
+    respond(response, output);
+    if (asksCapabilities && response.statusCode === 200) capabilities.set(url, output);
   }
 
   const server = createServer((request, response) => {
@@ -58,8 +67,7 @@ export async function startGitServer(options: GitServerOptions = {}): Promise<Gi
     password,
     async createRepository(name, files, first = {}) {
       const repository = new GitRepository(`${url}/${name}.git`, join(root, `${name}.git`));
-      const branch = `--initial-branch=${first.branch ?? "main"}`;
-      await repository.git(["init", "--bare", "--template=", branch, repository.dir]);
+      await repository.init(first.branch ?? "main");
       if (files) await repository.commit(files, { message: "Start", ...first });
       return repository;
     },
@@ -71,8 +79,8 @@ export async function startGitServer(options: GitServerOptions = {}): Promise<Gi
   };
 }
 
-/** Speaks CGI. */
-async function backend(root: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+/** Runs git as a CGI program, and returns its output. */
+async function backend(root: string, request: IncomingMessage, response: ServerResponse): Promise<Buffer> {
   const { pathname, search } = new URL(request.url ?? "/", "http://localhost");
   const settings = ["http.receivePack", "uploadpack.allowFilter", "uploadpack.allowAnySHA1InWant"];
   const child = spawn("git", [...settings.flatMap((name) => ["-c", `${name}=true`]), "http-backend"], {
@@ -93,8 +101,10 @@ async function backend(root: string, request: IncomingMessage, response: ServerR
   request.pipe(child.stdin).on("error", () => request.resume());
   response.on("close", () => child.stdin.destroy());
   const [chunks] = await Promise.all([child.stdout.toArray(), once(child, "close")]);
+  return Buffer.concat(chunks as Buffer[]);
+}
 
-  const output = Buffer.concat(chunks as Buffer[]);
+function respond(response: ServerResponse, output: Buffer): void {
   const bodyAt = output.indexOf("\r\n\r\n") + 4;
   for (const [, name = "", value = ""] of output.toString("latin1", 0, bodyAt).matchAll(/^(.+?): (.*)/gm)) {
     if (name === "Status") response.statusCode = Number.parseInt(value);

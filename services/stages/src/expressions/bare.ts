@@ -1,5 +1,5 @@
 import { toData } from "@slipway/expr";
-import { evaluateTracked, type TemplateEnvironment } from "./tracked.ts";
+import { evaluateTracked, type TemplateEnvironment } from "./secret-tracking.ts";
 import { withVariables } from "./variables.ts";
 
 /** Evaluates an expression that has no delimiters, to JSON. Throws `ExprError`. */

@@ -7,7 +7,7 @@ import { SEMVER_FUNCTIONS } from "./semver.ts";
 import type { TemplateEnvironment } from "./template.ts";
 import { textFunctions } from "./text.ts";
 
-export interface Surroundings {
+export interface ProjectContext {
   readonly project: string;
   readonly sharedNamespace: string;
   readonly freight: readonly FreightReference[];
@@ -19,9 +19,9 @@ export interface Surroundings {
 }
 
 /** Every function but those about earlier steps. Evaluate in it inside `withReads`. */
-export function projectEnvironment(surroundings: Surroundings): TemplateEnvironment {
-  const { project, sharedNamespace, freight, offers, secrets, now } = surroundings;
-  const reads = new Reads(surroundings.read);
+export function projectEnvironment(context: ProjectContext): TemplateEnvironment {
+  const { project, sharedNamespace, freight, offers, secrets, now } = context;
+  const reads = new Reads(context.read);
 
   function secretIn(
     namespace: string,
@@ -44,7 +44,7 @@ export function projectEnvironment(surroundings: Surroundings): TemplateEnvironm
   return {
     now,
     secrets,
-    variables: { secrets: { type: types.MAP, value: new OnDemand((name) => secretIn(project, name)) } },
+    variables: { secrets: { type: types.MAP, value: new LazyMap((name) => secretIn(project, name)) } },
     functions: {
       ...textFunctions(),
       ...SEMVER_FUNCTIONS,
@@ -69,7 +69,7 @@ function isGeneric({ metadata }: Secret): boolean {
 }
 
 /** A map that answers for any name, and lists none. */
-class OnDemand extends Map<Key, Value> {
+class LazyMap extends Map<Key, Value> {
   readonly #find: (name: string) => Value;
 
   constructor(find: (name: string) => Value) {

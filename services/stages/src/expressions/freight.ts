@@ -14,7 +14,7 @@ import { normalizeChartUrl, normalizeGitUrl } from "../model/freight-identity.ts
 const { anything, optional, text } = parameters;
 
 /**
- * `commitFrom` and its kin, over these pieces of Freight. `offers` says what the requested Warehouses subscribe to:
+ * `commitFrom`, `imageFrom` and the like, over these pieces of Freight. `offers` says what the requested Warehouses subscribe to:
  * an artifact that two of them could supply is ambiguous even while only one has.
  */
 export function freightFunctions(

@@ -1,4 +1,4 @@
-// The evaluator cannot wait. So a function that needs an object interrupts it, and it runs again once that is read.
+// The evaluator is synchronous. A function that needs an object throws, and the evaluation reruns once it is read.
 import { ExprError } from "@slipway/expr";
 import { keyOf, type Kind, type KubeObject, type Ref } from "@slipway/resources";
 
@@ -6,7 +6,7 @@ export type Read = <T extends KubeObject>(kind: Kind<T>, ref: Ref) => Promise<T 
 
 const MAX_READS = 100;
 
-class Unread extends ExprError {
+class PendingRead extends ExprError {
   readonly load: () => Promise<unknown>;
 
   constructor(what: string, load: () => Promise<unknown>) {
@@ -28,7 +28,7 @@ export class Reads {
     const key = `${kind.kind} ${keyOf(ref)}`;
     if (this.#objects.has(key)) return this.#objects.get(key) as T | undefined;
     if (this.#objects.size >= MAX_READS) throw new ExprError(`more than ${MAX_READS} objects are read`);
-    throw new Unread(key, async () => this.#objects.set(key, await this.#read(kind, ref)));
+    throw new PendingRead(key, async () => this.#objects.set(key, await this.#read(kind, ref)));
   }
 }
 
@@ -38,7 +38,7 @@ export async function withReads<T>(evaluation: () => T): Promise<T> {
     try {
       return evaluation();
     } catch (error) {
-      if (!(error instanceof Unread)) throw error;
+      if (!(error instanceof PendingRead)) throw error;
       await error.load();
     }
   }

@@ -2,7 +2,7 @@ import { ExprError, toData, type Value } from "@slipway/expr";
 import type { Variable } from "@slipway/resources";
 import { retype } from "./retype.ts";
 import { spliced, textFunctions } from "./text.ts";
-import { evaluateTracked, type TemplateEnvironment } from "./tracked.ts";
+import { evaluateTracked, type TemplateEnvironment } from "./secret-tracking.ts";
 import { withVariables } from "./variables.ts";
 
 export type { TemplateEnvironment };

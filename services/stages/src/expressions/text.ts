@@ -12,7 +12,7 @@ function jsonOf(value: Value): string {
   return typeof value === "bigint" ? String(value) : JSON.stringify(toData(value));
 }
 
-/** `onDocument` hears of each text that `asYAML` or `asJSON` makes. */
+/** `onDocument` is called with each text that `asYAML` or `asJSON` makes. */
 export function textFunctions(onDocument: (text: string) => void = () => {}): FunctionTable {
   const document = (write: (data: unknown) => string): FunctionTable[string] =>
     define([anything], types.STRING, ([value], { budget }) => {

@@ -29,7 +29,7 @@ export async function checkCredentials(object: KubeObject, secretSource: SecretS
   const projects = (await secretSource.list(Namespace, { labelSelector: `${KARGO.project}=true` })).map(
     ({ metadata }) => metadata.name,
   );
-  const remarks: Finding[] = [];
+  const findings: Finding[] = [];
   for (const type of TYPES) {
     const secrets = await secretSource.list(Secret, { labelSelector: `${KARGO.credentialType}=${type}` });
     const [own = [], shared = []] = searched.map((namespace) =>
@@ -38,22 +38,22 @@ export async function checkCredentials(object: KubeObject, secretSource: SecretS
     const global = secrets.filter((each) => !projects.includes(namespaceOf(each))).map(decoded);
     for (const [path, url] of urls) {
       if (matchSecret(own, type, url) ?? matchSecret(shared, type, url, { isShared: true })) continue;
-      const [loose, stray] = [shared, global].map((each) => matchSecret(each, type, url));
-      if (loose)
-        remarks.push(
+      const [wildcarded, elsewhere] = [shared, global].map((each) => matchSecret(each, type, url));
+      if (wildcarded)
+        findings.push(
           errorAt(
             dotted(path),
-            `its credential is the Secret ${loose.name}, whose pattern must spell out the host or its domain`,
+            `its credential is the Secret ${wildcarded.name}, whose pattern must spell out the host or its domain`,
           ),
         );
-      else if (stray)
-        remarks.push(
+      else if (elsewhere)
+        findings.push(
           errorAt(
             dotted(path),
-            `its credential is the Secret ${stray.name}; copy it to ${searched.filter(Boolean).join(" or ")}`,
+            `its credential is the Secret ${elsewhere.name}; copy it to ${searched.filter(Boolean).join(" or ")}`,
           ),
         );
     }
   }
-  return remarks;
+  return findings;
 }

@@ -1,4 +1,4 @@
-// The checks that the reconcilers make, put to a manifest whose related may not all be at hand.
+// Runs the reconcilers' validation on a manifest. The objects that it refers to may not all be available.
 import {
   AnalysisTemplate,
   ClusterAnalysisTemplate,
@@ -25,12 +25,12 @@ import { validateStage } from "../reconcilers/stages/validation.ts";
 import { WINDOWS_ANNOTATION } from "../reconcilers/stages/windows.ts";
 import { TerminalError } from "../model/terminal-error.ts";
 import { parseSpec } from "../reconcilers/warehouses/spec.ts";
-import { expressionRemarks, stepRemarks } from "./steps.ts";
+import { expressionFindings, stepFindings } from "./steps.ts";
 
 const STEPS = ["spec", "promotionTemplate", "spec", "steps"];
 
 export function* validate(object: KubeObject, related: RelatedObjects): Generator<Finding> {
-  if (isOfKind<Stage>(object, Stage)) yield* stageRemarks(object, related);
+  if (isOfKind<Stage>(object, Stage)) yield* stageFindings(object, related);
   if (isOfKind<Warehouse>(object, Warehouse)) {
     const sourcing = parseSpec(object.spec);
     if ("error" in sourcing)
@@ -47,19 +47,19 @@ export function* validate(object: KubeObject, related: RelatedObjects): Generato
     yield* validateClusterConfig(object).map((each) => errorFromMessage(each, "metadata.name"));
   for (const kind of [PromotionTask, ClusterPromotionTask]) {
     if (!isOfKind(object, kind)) continue;
-    yield* expressionRemarks(object.spec, ["spec"]);
-    yield* stepRemarks(object.spec.steps, ["spec", "steps"], true);
+    yield* expressionFindings(object.spec, ["spec"]);
+    yield* stepFindings(object.spec.steps, ["spec", "steps"], true);
   }
 }
 
-function* stageRemarks(stage: Stage, related: RelatedObjects): Generator<Finding> {
+function* stageFindings(stage: Stage, related: RelatedObjects): Generator<Finding> {
   const { requestedFreight, verification, promotionTemplate } = stage.spec;
   yield* validateStage(stage).map((each) =>
     errorFromMessage(each, `metadata.annotations[${WINDOWS_ANNOTATION}]`),
   );
-  yield* expressionRemarks(stage.spec, ["spec"]);
-  yield* stepRemarks(promotionTemplate?.spec.steps ?? [], STEPS, false);
-  yield* taskRemarks(stage, related);
+  yield* expressionFindings(stage.spec, ["spec"]);
+  yield* stepFindings(promotionTemplate?.spec.steps ?? [], STEPS, false);
+  yield* taskFindings(stage, related);
 
   for (const [index, { origin, sources }] of requestedFreight.entries()) {
     const field = `spec.requestedFreight[${index}]`;
@@ -67,7 +67,7 @@ function* stageRemarks(stage: Stage, related: RelatedObjects): Generator<Finding
     for (const [place, name] of (sources.stages ?? []).entries())
       yield* referenceFindings(`${field}.sources.stages[${place}]`, Stage, name, related);
   }
-  if (isCutOff(stage, related))
+  if (isInClosedCycle(stage, related))
     yield errorAt(
       "spec.requestedFreight",
       "no Freight can arrive: neither this Stage nor any upstream of it has a direct source",
@@ -78,7 +78,7 @@ function* stageRemarks(stage: Stage, related: RelatedObjects): Generator<Finding
   }
 }
 
-function* taskRemarks(stage: Stage, related: RelatedObjects): Generator<Finding> {
+function* taskFindings(stage: Stage, related: RelatedObjects): Generator<Finding> {
   const kindOf = ({ kind }: TaskReference): Kind<PromotionTask> =>
     kind === ClusterPromotionTask.kind ? ClusterPromotionTask : PromotionTask;
   const tasks = new Map<string, PromotionTask | undefined>();
@@ -95,8 +95,8 @@ function* taskRemarks(stage: Stage, related: RelatedObjects): Generator<Finding>
   }
 }
 
-/** Whether it is in a ring of Stages that only feed each other. */
-function isCutOff(stage: Stage, related: RelatedObjects): boolean {
+/** Whether the Stage is in a cycle of Stages, none of which takes Freight from a Warehouse. */
+function isInClosedCycle(stage: Stage, related: RelatedObjects): boolean {
   const reached = new Set<Stage | undefined>([stage]);
   for (const each of reached) {
     if (each === undefined || each.spec.requestedFreight.some(({ sources }) => sources.direct)) return false;

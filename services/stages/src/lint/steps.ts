@@ -1,4 +1,4 @@
-// What can be told of promotion steps before their expressions have values.
+// Lints promotion steps, as far as is possible before their expressions are evaluated.
 import { ExprError, foreignCalls } from "@slipway/expr";
 import {
   dotted,
@@ -19,7 +19,7 @@ import { STEPS } from "../steps/index.ts";
 const EXPRESSION = /\$\{\{.*?\}\}|\$\{%.*?%\}/gs;
 const OUTPUT_OF = /(?<![\w.])(?:task\.)?outputs(?:\.(\w+)|\[["']([^"']+)["']\])/g;
 
-export function* stepRemarks(
+export function* stepFindings(
   steps: readonly PromotionStep[],
   path: Path,
   isTask: boolean,
@@ -28,18 +28,18 @@ export function* stepRemarks(
   for (const [index, step] of steps.entries()) {
     const at = [...path, index];
     if (aliases.indexOf(aliases[index] ?? "") < index) yield errorAt(dotted([...at, "as"]), "must be unique");
-    yield* outputRemarks(step, at, aliases.slice(0, index), isTask);
+    yield* outputFindings(step, at, aliases.slice(0, index), isTask);
     if (!step.uses) continue;
 
-    const refusal = validateStep({ ...step, uses: step.uses, as: "" });
+    const error = validateStep({ ...step, uses: step.uses, as: "" });
     const intended = STEPS.has(step.uses) ? undefined : intendedName(step.uses, STEPS.keys());
-    if (refusal)
-      yield errorAt(dotted([...at, "uses"]), refusal + (intended ? `; did you mean "${intended}"?` : ""));
-    else yield* configRemarks(step.config ?? {}, STEPS.get(step.uses)?.config, [...at, "config"]);
+    if (error)
+      yield errorAt(dotted([...at, "uses"]), error + (intended ? `; did you mean "${intended}"?` : ""));
+    else yield* configFindings(step.config ?? {}, STEPS.get(step.uses)?.config, [...at, "config"]);
   }
 }
 
-export function* expressionRemarks(value: unknown, path: Path): Generator<Finding> {
+export function* expressionFindings(value: unknown, path: Path): Generator<Finding> {
   for (const [at, text] of stringsIn(value, path)) {
     try {
       for (const name of expressionsIn(text).flatMap(foreignCalls)) {
@@ -58,7 +58,7 @@ function expressionsIn(text: string): string[] {
   return [...partsOf(text)].flatMap(({ expression }) => expression ?? []);
 }
 
-function* configRemarks(config: object, schema: z.ZodType | undefined, path: Path): Generator<Finding> {
+function* configFindings(config: object, schema: z.ZodType | undefined, path: Path): Generator<Finding> {
   const open = [...stringsIn(config)].filter(([, text]) => hasExpression(text)).map(([at]) => at);
   for (const issue of schema?.safeParse(config).error?.issues ?? []) {
     if (issue.code === "unrecognized_keys") {
@@ -75,7 +75,7 @@ function* configRemarks(config: object, schema: z.ZodType | undefined, path: Pat
 }
 
 /** Inside a task, plain `outputs` are those of the Stage that calls it. */
-function* outputRemarks(
+function* outputFindings(
   step: PromotionStep,
   path: Path,
   earlier: readonly string[],

@@ -1,7 +1,7 @@
 import { tryParseDuration } from "@slipway/expr/duration";
 import { z } from "zod";
 
-/** The longest that a timer can be set for, near enough. */
+/** Just under the longest delay that `setTimeout` accepts. */
 const MAX_MS = 24 * 24 * 3_600_000;
 
 /** A config field such as `30s`, as milliseconds. */

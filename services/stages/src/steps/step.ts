@@ -26,7 +26,7 @@ export type Outcome =
       readonly output?: Output;
       readonly pollMs?: number;
     }
-  /** The answer is no, and asking again would not change it. */
+  /** The step failed, and a retry would not change that. */
   | { readonly status: "Failed"; readonly message: string; readonly output?: Output };
 
 export interface StepContext {
@@ -44,7 +44,7 @@ export interface StepContext {
   readonly workspace: Workspace;
   readonly findCredential: FindCredential;
   readonly cluster: ClusterView;
-  /** For the whole of an object that `cluster` slims. */
+  /** For reading fields that the cache in `cluster` drops. */
   readonly client: Host["client"];
   /** Ends this step's wait early when one of these Applications changes. Call it before reading them. */
   readonly wakeOn: (applications: readonly ApplicationTarget[]) => void;

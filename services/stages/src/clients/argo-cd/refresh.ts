@@ -1,10 +1,10 @@
-// Asking Argo CD to assess an Application again. By itself it does so only every few minutes.
+// Asks Argo CD to refresh an Application. By itself it does so only every few minutes.
 import type { ClusterView } from "@slipway/cluster";
 import { Application } from "@slipway/resources";
 
 export const ARGOCD_REFRESH = "argocd.argoproj.io/refresh";
 
-/** When a refresh is next worth asking for. An answer within the second in which the sync ended would prove nothing. */
+/** The earliest useful time for a refresh. Timestamps are whole seconds, so it must be a second after the sync ended. */
 export function refreshableAt({ metadata, status }: Application, now: number): number {
   if (metadata.annotations?.[ARGOCD_REFRESH]) return Infinity;
   const finishedAt = Date.parse(status?.operationState?.finishedAt ?? "");

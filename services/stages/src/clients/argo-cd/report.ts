@@ -1,4 +1,4 @@
-// How far Argo CD's report on an Application can be believed.
+// Checks on whether an Application's status is up to date.
 import type { Application, ApplicationResource } from "@slipway/resources";
 
 const ENDED = new Set(["Succeeded", "Failed", "Error"]);
@@ -9,7 +9,7 @@ export function isSyncing({ operation, status }: Application): boolean {
   return operation !== undefined || (phase !== undefined && !ENDED.has(phase));
 }
 
-/** Its health is still that of the release before. */
+/** Whether the health was last assessed before the sync ended, and so describes the previous release. */
 export function isBehindItsSync(status: Application["status"]): boolean {
   const finishedAt = status?.operationState?.finishedAt;
   return finishedAt !== undefined && !(Date.parse(status?.reconciledAt ?? "") >= Date.parse(finishedAt));
@@ -21,7 +21,7 @@ export function mayPredateItsSync(status: Application["status"]): boolean {
   return finishedAt !== undefined && !(Date.parse(status?.reconciledAt ?? "") > Date.parse(finishedAt));
 }
 
-/** Unless the Application is Synced, what it is instead, and which of its resources differ from their source. */
+/** Describes the sync status and the resources that differ from their source. Undefined if it is Synced. */
 export function outOfSync({ status }: Application): string | undefined {
   const state = status?.sync?.status || "Unknown";
   if (state === "Synced") return undefined;

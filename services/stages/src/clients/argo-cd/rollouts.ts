@@ -1,5 +1,5 @@
-// Argo CD judges a Rollout by what the Rollout says of itself. While its controller is down or behind, a Rollout with a
-// `workloadRef` goes on saying Healthy after its workload has changed. So Slipway reads both objects itself.
+// Argo CD takes a Rollout's health from its status. While its controller is down or behind, a Rollout with a
+// `workloadRef` stays Healthy after its workload has changed. So Slipway reads both objects itself.
 import { ApiError, isNotFound, type KubeClient } from "@slipway/kube";
 import {
   Application,
@@ -15,7 +15,7 @@ const TRACKING_ID = "argocd.argoproj.io/tracking-id";
 const TRACKING_LABEL = "app.kubernetes.io/instance";
 const IGNORE_HEALTH = "argocd.argoproj.io/ignore-healthcheck";
 
-/** One phrase for each Rollout that the Application deploys or feeds, and that is not yet Healthy with what was synced. */
+/** A message for each Rollout that is not yet Healthy, if the Application deploys it or its `workloadRef`. */
 export async function rolloutIssues(application: Application, client: KubeClient): Promise<string[]> {
   const resources = (application.status?.resources ?? []).filter(
     (each) =>
@@ -25,7 +25,7 @@ export async function rolloutIssues(application: Application, client: KubeClient
   const issues: string[] = [];
   for (const namespace of new Set(resources.flatMap((each) => each.namespace || []))) {
     const here = resources.filter((each) => each.namespace === namespace);
-    const reader = isBesideArgoCd(application) ? client.homeOf(Application) : client;
+    const reader = isInArgoCdCluster(application) ? client.homeOf(Application) : client;
     try {
       issues.push(...(await issuesIn(namespace, here, application, reader)));
     } catch (error) {
@@ -38,8 +38,11 @@ export async function rolloutIssues(application: Application, client: KubeClient
   return issues;
 }
 
-/** Why a Rollout's status is no proof that it serves its present spec and workload. */
-function lagOf({ metadata, spec, status }: Rollout, workload: KubeObject | undefined): string | undefined {
+/** Why a Rollout does not count as Healthy with its current spec and workload, if it does not. */
+function rolloutIssue(
+  { metadata, spec, status }: Rollout,
+  workload: KubeObject | undefined,
+): string | undefined {
   if (status?.observedGeneration !== String(metadata.generation))
     return `has not seen its generation ${metadata.generation}`;
   if (spec.workloadRef) {
@@ -65,7 +68,7 @@ async function issuesIn(
   const isListed = (kind: string | undefined, name: string | undefined): boolean =>
     resources.some((each) => each.kind === kind && each.name === name);
   // Another destination may or may not be this cluster, where an object of the same name can be somebody else's.
-  const isCertain = isBesideArgoCd(application);
+  const isCertain = isInArgoCdCluster(application);
 
   const issues = resources
     .filter(({ kind }) => isCertain && kind === Rollout.kind)
@@ -79,13 +82,13 @@ async function issuesIn(
     const workloadKind = ROLLOUT_SOURCES.find((each) => each !== Rollout && each.kind === kind);
     const workload = workloadKind && (await reader.get(workloadKind, { namespace, name }));
     if (!isCertain && ![rollout, workload].some((each) => each && isTrackedBy(application, each))) continue;
-    const lag = lagOf(rollout, workload);
+    const lag = rolloutIssue(rollout, workload);
     if (lag) issues.push(`Rollout ${keyOf(metadata)} ${lag}`);
   }
   return issues;
 }
 
-function isBesideArgoCd({ spec: { destination } }: Application): boolean {
+function isInArgoCdCluster({ spec: { destination } }: Application): boolean {
   const { server, name } = destination ?? {};
   if (server) return /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?\/?$/.test(server);
   return !name || name === "in-cluster";

@@ -5,7 +5,7 @@ export type Credential = (
   | { readonly kind: "password"; readonly username: string; readonly password: string }
   | { readonly kind: "ssh"; readonly privateKey: string; readonly knownHosts?: string | undefined }
 ) & {
-  /** It is not the Project's own, so it may be used only for the repository that it was found for. */
+  /** Set for a shared Secret, which may be used only for the repository that it was found for. */
   readonly isShared?: true;
 };
 

@@ -1,5 +1,5 @@
+import type { ClusterView } from "@slipway/cluster";
 import { KARGO, Secret } from "@slipway/resources";
-import type { StagesContext } from "../../context.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import type { Credential, CredentialType, FindCredential } from "./credential.ts";
 import { ecrCredential } from "./ecr.ts";
@@ -8,7 +8,10 @@ import { kindOf } from "./kind.ts";
 import { type CredentialSecret, matchSecret } from "./match.ts";
 import { isInScope } from "./scopes.ts";
 
-type Context = Pick<StagesContext, "cluster" | "settings">;
+interface CredentialContext {
+  readonly cluster: Pick<ClusterView, "live">;
+  readonly settings: { readonly sharedNamespace: string; readonly allowCredentialsOverHttp: boolean };
+}
 
 /**
  * A URL that matching and a client would read differently. In `https://a\@b/`, matching takes `b` for the host, and a
@@ -17,7 +20,7 @@ type Context = Pick<StagesContext, "cluster" | "settings">;
 const AMBIGUOUS = /[\\\p{Cc}]|(?:[/:]|%2f|%5c)(?:\.|%2e){2}(?:[/?#;]|%2f|%5c|$)/iu;
 
 /** Reads the Secrets on every call, so a changed password takes effect at once. */
-export function credentialFinder(context: Context, project: string): FindCredential {
+export function credentialFinder(context: CredentialContext, project: string): FindCredential {
   return async (type, repoURL, signal) => {
     const secret = await findSecret(context, project, type, repoURL);
     if (secret === undefined) return undefined;
@@ -34,10 +37,10 @@ async function credentialIn(
   signal: AbortSignal,
 ): Promise<Credential> {
   const { data } = secret;
-  const verdict = kindOf(secret, type, repoURL);
-  if ("refusal" in verdict) throw new TerminalError(verdict.refusal);
+  const usable = kindOf(secret, type, repoURL);
+  if ("error" in usable) throw new TerminalError(usable.error);
 
-  switch (verdict.kind) {
+  switch (usable.kind) {
     case "password":
       return passwordOf(secret);
     case "ssh":
@@ -51,18 +54,18 @@ async function credentialIn(
 
 /** Says why the Secret for this repository cannot be used, if there is one and it cannot. */
 export async function unsupportedCredential(
-  context: Context,
+  context: CredentialContext,
   project: string,
   type: CredentialType,
   repoURL: string,
 ): Promise<string | undefined> {
   const secret = await findSecret(context, project, type, repoURL);
-  const verdict = secret && kindOf(secret, type, repoURL);
-  return verdict && "refusal" in verdict ? verdict.refusal : undefined;
+  const usable = secret && kindOf(secret, type, repoURL);
+  return usable && "error" in usable ? usable.error : undefined;
 }
 
 async function findSecret(
-  { cluster, settings }: Context,
+  { cluster, settings }: CredentialContext,
   project: string,
   type: CredentialType,
   repoURL: string,

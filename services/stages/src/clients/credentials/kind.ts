@@ -20,7 +20,7 @@ export function kindOf(
   { name, data }: CredentialSecret,
   type: CredentialType,
   repoURL: string,
-): { readonly kind: CredentialKind } | { readonly refusal: string } {
+): { readonly kind: CredentialKind } | { readonly error: string } {
   const use = type === "git" && !/^\s*https?:\/\//i.test(repoURL) ? "ssh" : type;
   const usable = KINDS.filter(({ serves }) => serves.includes(use));
   const kind = usable.find(({ keys }) => keys.some((key) => data[key]?.trim()))?.kind;
@@ -29,5 +29,5 @@ export function kindOf(
   const held = Object.keys(data).filter((key) => data[key]?.trim() && !key.startsWith("repoURL"));
   const wanted = usable.map(({ keys }) => keys[0]).join(" or ");
   const has = held.length > 0 ? `${held.sort().join(", ")}, which is not supported` : "no credential";
-  return { refusal: `Secret ${name} holds ${has} for this repository; it needs ${wanted}` };
+  return { error: `Secret ${name} holds ${has} for this repository; it needs ${wanted}` };
 }

@@ -20,10 +20,10 @@ const NORMALIZE: Readonly<Record<CredentialType, (url: string) => string>> = {
   image: normalizeImageUrl,
 };
 
-/** No tenant can see what is sent to these, so a wildcard may stand for them. */
+/** No tenant controls these hosts, so a shared Secret's pattern may match them with a wildcard. */
 const PUBLIC_HOSTS = ["github.com", "gitlab.com", "bitbucket.org"];
 
-/** The first, by name, of one namespace's Secrets that is for this repository. */
+/** The first Secret, in name order, that matches this repository. */
 export function matchSecret(
   secrets: readonly CredentialSecret[],
   type: CredentialType,

@@ -37,9 +37,9 @@ export async function withGuardedProxy<T>(
     const env = { http_proxy: url, HTTP_PROXY: url, https_proxy: url, HTTPS_PROXY: url };
     return await use({ ...env, no_proxy: "", NO_PROXY: "" });
   } catch (error) {
-    // The program has seen only a status, and would blame the server.
-    if (!(error instanceof ProgramError) || proxy.failure === undefined) throw error;
-    throw new ProgramError(program, error.exitCode, error.stdout, proxy.failure);
+    // The program saw only the proxy's status code, so its own message would blame the server.
+    if (!(error instanceof ProgramError) || proxy.lastError === undefined) throw error;
+    throw new ProgramError(program, error.exitCode, error.stdout, proxy.lastError);
   } finally {
     proxy.close();
   }
@@ -53,8 +53,8 @@ interface Hop {
 }
 
 class GuardedProxy {
-  /** Why the latest connection that failed did so. */
-  failure: string | undefined;
+  /** The cause of the latest failed connection. */
+  lastError: string | undefined;
   readonly #server = createServer({ requestTimeout: 0 });
   readonly #sockets = new Set<Duplex>();
 
@@ -63,14 +63,14 @@ class GuardedProxy {
       .on("connection", (socket) => this.#track(socket))
       .on("request", (request, response) => {
         this.#forward(request, response).catch((error: unknown) => {
-          this.#note(request.url ?? "", error);
+          this.#recordError(request.url ?? "", error);
           if (response.headersSent) response.destroy();
           else response.writeHead(statusFor(error), { connection: "close" }).end();
         });
       })
       .on("connect", ({ url = "" }, client, head) => {
         this.#tunnel(url, client, head).catch((error: unknown) => {
-          this.#note(`https://${url}`, error);
+          this.#recordError(`https://${url}`, error);
           const status = statusFor(error);
           client.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n\r\n`);
         });
@@ -155,9 +155,9 @@ class GuardedProxy {
   }
 
   /** It names only the host, since the rest of a redirect's URL may hold a signature. */
-  #note(url: string, error: unknown): void {
+  #recordError(url: string, error: unknown): void {
     const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
-    this.failure = `cannot reach ${URL.parse(url)?.host ?? "the server"}: ${messageOf(cause)}`;
+    this.lastError = `cannot reach ${URL.parse(url)?.host ?? "the server"}: ${messageOf(cause)}`;
   }
 }
 
@@ -176,5 +176,5 @@ function endToEnd({ headers }: IncomingMessage): IncomingMessage["headers"] {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !isForOneHop.test(name)));
 }
 
-/** A stream that breaks is closed, which tells the program. */
+/** A broken stream is closed, so the program sees the error anyway. */
 function ignore(): void {}

@@ -1,10 +1,10 @@
 import { TerminalError } from "../../model/terminal-error.ts";
 
-/** A repository's URL, checked to be one that git can only take for a server's. */
+/** A repository's URL, checked so that git cannot read it as a local path, an option or a remote helper. */
 export interface Address {
-  /** What git is given. An HTTP URL has lost its user name, which may be a token. */
+  /** The URL for git. An HTTP URL's user name is removed, since it may be a token. */
   readonly url: string;
-  /** Scheme, host and port: how far a credential reaches. */
+  /** Scheme, host and port. A credential is sent only to this origin. */
   readonly origin: string;
   /** With no slash at either end. */
   readonly path: string;

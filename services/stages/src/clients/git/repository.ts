@@ -75,7 +75,7 @@ export class Repository {
     });
   }
 
-  /** Resolves with the full id. Only by that can a commit be had that no fetched ref leads to. */
+  /** Resolves with the full id. A commit that no fetched ref leads to can be fetched only by its full id. */
   async fetchCommit(id: string): Promise<string | undefined> {
     if (!/^[\da-f]{4,40}$/i.test(id)) throw new TerminalError(`${JSON.stringify(id)} is not a commit's id`);
     const known = await this.commitOf(id);
@@ -125,7 +125,7 @@ export async function connect(source: Source, access: Access): Promise<Omit<GitO
   return { remote, signal, config: blobless ? BLOBLESS : {} };
 }
 
-/** Lends an empty repository under `scratchDir`, and removes it afterwards. */
+/** Calls `use` with an empty repository under `scratchDir`, and removes it afterwards. */
 export async function withScratchRepository<T>(
   source: Source,
   access: Access & { readonly scratchDir: string },

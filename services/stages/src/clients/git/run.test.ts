@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import { afterAll, describe, expect, test } from "@jest/globals";
 import { generate } from "selfsigned";
-import { scratchDir } from "../../steps/workspace/testing/scratch.ts";
+import { scratchDir } from "../../model/testing/scratch-dir.ts";
 import { withScratchRepository } from "./repository.ts";
 import { gitServer } from "./testing/server.ts";
 

@@ -26,13 +26,13 @@ export interface GitOptions {
   readonly signal: AbortSignal;
 }
 
-const REACHING_OUT = ["fetch", "ls-remote", "push"];
+const NETWORK_COMMANDS = ["fetch", "ls-remote", "push"];
 
 const CONFIG = {
   "core.hooksPath": devNull,
   "core.protectNTFS": "true",
   "core.protectHFS": "true",
-  // Either would leave a process behind, and could prune what only a checkout refers to.
+  // Automatic gc and maintenance would leave a process behind, and could prune what only a checkout refers to.
   "gc.auto": "0",
   "maintenance.auto": "false",
   "fetch.recurseSubmodules": "false",
@@ -78,11 +78,11 @@ export async function runGit(args: readonly string[], options: GitOptions): Prom
   const git = (more: Variables): Promise<string> =>
     run("git", args, { cwd: workTree ?? gitDir, env: { ...env, ...more }, input, signal });
   // In a blobless clone, any command may fetch a file's content.
-  const mayConnect = REACHING_OUT.includes(args[0] ?? "") || "remote.origin.promisor" in config;
+  const mayConnect = NETWORK_COMMANDS.includes(args[0] ?? "") || "remote.origin.promisor" in config;
   try {
     return await (mayConnect ? withConnection(options, git) : git({}));
   } catch (error) {
-    throw error instanceof ProgramError ? explained(error, `git ${args[0]}`, remote) : error;
+    throw error instanceof ProgramError ? maskedError(error, `git ${args[0]}`, remote) : error;
   }
 }
 
@@ -114,7 +114,7 @@ async function withConnection<T>(
 }
 
 /** Masks the password, because git's output goes into a status and a server may echo what it was sent. */
-function explained(error: ProgramError, command: string, { credential }: Remote): ProgramError {
+function maskedError(error: ProgramError, command: string, { credential }: Remote): ProgramError {
   const masker = new SecretMasker(
     credential?.kind === "password" && [`${credential.username}:${credential.password}`, credential.password],
   );

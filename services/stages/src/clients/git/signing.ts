@@ -30,7 +30,7 @@ export async function asCommitter<T>(
       config: { ...config, "user.signingKey": key, "commit.gpgSign": "true", "tag.gpgSign": "true" },
     });
   } finally {
-    // The agent ends by itself once its home is gone.
+    // gpg-agent exits once its home directory is gone.
     await rm(env.GNUPGHOME, { recursive: true, force: true, maxRetries: 3 });
   }
 }
@@ -38,7 +38,7 @@ export async function asCommitter<T>(
 /** Resolves with the key's fingerprint. */
 async function importKey(key: string, env: Record<string, string>, signal: AbortSignal): Promise<string> {
   const args = ["--batch", "--status-fd=1", "--import"];
-  // What gpg says of a bad key can quote it.
+  // gpg's error message can quote the key.
   const status = await run("gpg", args, { env, input: key, signal }).catch((error: unknown) => {
     if (error instanceof ProgramError) return error.stdout;
     throw error;

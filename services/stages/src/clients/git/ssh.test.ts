@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from "@jest/globals";
 import ssh2 from "ssh2";
 import { network } from "@slipway/http/address-guard";
-import { scratchDir } from "../../steps/workspace/testing/scratch.ts";
+import { scratchDir } from "../../model/testing/scratch-dir.ts";
 import { parseAddress } from "./address.ts";
 import { withScratchRepository } from "./repository.ts";
 import { withSsh } from "./ssh.ts";

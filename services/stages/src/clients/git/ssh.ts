@@ -23,7 +23,7 @@ export async function withSsh<T>(
   use: (env: Readonly<Record<string, string>>) => Promise<T>,
 ): Promise<T> {
   const { hostname, port } = new URL(origin);
-  // ssh is given the address that was checked, so the name cannot answer differently to it.
+  // ssh is given the IP address that was checked, because a second DNS lookup could give another.
   const [checked] = await checkedAddresses(hostname, Number(port));
   if (checked === undefined) throw new Error(`${hostname} has no address`);
   const host = hostname.replace(/^\[|\]$/g, "");
@@ -48,18 +48,18 @@ export async function withSsh<T>(
     });
   } catch (error) {
     if (!(error instanceof ProgramError) || !/^Host key verification failed/m.test(error.stderr)) throw error;
-    throw new ProgramError("git", error.exitCode, error.stdout, untrusted(knownAs, error.stderr));
+    throw new ProgramError("git", error.exitCode, error.stdout, untrustedKeyMessage(knownAs, error.stderr));
   } finally {
     await rm(dir, { recursive: true, force: true });
   }
 }
 
-function untrusted(knownAs: string, stderr: string): string {
-  const problem = stderr.includes("HAS CHANGED")
+function untrustedKeyMessage(knownAs: string, stderr: string): string {
+  const reason = stderr.includes("HAS CHANGED")
     ? "differs from the one that is known, so another server may be posing as it"
     : "is not known";
   return (
-    `the SSH host key of ${knownAs} ${problem}. Get the right key from the server's administrator, and put the line ` +
+    `the SSH host key of ${knownAs} ${reason}. Get the right key from the server's administrator, and put the line ` +
     `"${knownAs} KEY-TYPE KEY" under sshKnownHosts in the Secret that holds the sshPrivateKey, ` +
     "or in /etc/ssh/ssh_known_hosts of the stages service"
   );

@@ -7,7 +7,7 @@ export function promotionTrailer({ metadata }: Promotion): string {
   return `${KEY}: ${metadata.namespace}/${metadata.name} ${metadata.uid} `;
 }
 
-/** The last line of a commit's or a tag's message, by which a step that starts over knows its own work. */
+/** The last line of a commit's or a tag's message, by which a restarted step recognises its own commit or tag. */
 export function stepTrailer(promotion: Promotion, alias: string): string {
   return `${promotionTrailer(promotion)}${JSON.stringify(alias)}`;
 }

@@ -12,7 +12,7 @@ interface FetchInit {
   readonly body?: string;
 }
 
-/** Its calls fail with `HostUnavailable` or `HostRejection`. It repeats none, since only the caller knows if that is safe. */
+/** Its calls fail with `HostUnavailable` or `HostRejection`. It never retries: only the caller knows if that is safe. */
 export async function githubClient(baseUrl: string, access: Access): Promise<GitHub> {
   const [{ Octokit }, { paginateRest }] = await Promise.all([
     import("@octokit/core"),
@@ -24,7 +24,7 @@ export async function githubClient(baseUrl: string, access: Access): Promise<Git
     userAgent: "slipway",
     request: { fetch: (url: string, init: FetchInit) => fetchFrom(api, url, init) },
   });
-  // Octokit dresses whatever its fetch throws as a 500.
+  // Octokit wraps any error from its fetch as a 500, so the original is unwrapped.
   github.hook.error("request", (error) => {
     throw error.cause ?? error;
   });

@@ -60,12 +60,12 @@ export async function connectToGitHub(repository: Repository, access: Access): P
     async inspect(id) {
       const fields = { ...here, pull_number: id };
       const { data } = await github.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", fields);
-      // Branch rules are left to the merge call, since they do not bind everybody.
+      // Branch protection is left to the merge call, since some accounts may bypass it.
       const conflict = data.mergeable === false ? "it has conflicts" : undefined;
       return {
         ...toPullRequest(data),
         checking: data.mergeable === null,
-        obstacle: data.draft ? "it is a draft" : conflict,
+        blockedReason: data.draft ? "it is a draft" : conflict,
       };
     },
 

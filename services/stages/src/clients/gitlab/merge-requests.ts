@@ -112,6 +112,6 @@ function toPullRequest(request: z.infer<typeof mergeRequest>): InspectedPullRequ
     labels: request.labels,
     createdAt: Date.parse(request.created_at),
     checking,
-    obstacle: checking || status === "mergeable" ? undefined : `its merge status is ${status}`,
+    blockedReason: checking || status === "mergeable" ? undefined : `its merge status is ${status}`,
   };
 }

@@ -69,7 +69,7 @@ function throwIfLimited(name: string, caller: string): void {
   if (waitMs > 0) throw new HostUnavailable(`${name}'s rate limit is reached`, waitMs);
 }
 
-/** Both hosts explain themselves in strings, lists or objects, under a few keys. */
+/** Both hosts put error details in strings, lists or objects, under a few keys. */
 function detailOf(body: string): string {
   try {
     const { message, error, errors } = JSON.parse(body) as Record<string, unknown>;

@@ -1,7 +1,7 @@
 /** The host is down or limits our rate, and the same call may work later. A write may have taken effect. */
 export class HostUnavailable extends Error {
   override readonly name = "HostUnavailable";
-  /** How long the host asked to be left alone. */
+  /** How long the host asked us to wait. */
   readonly waitMs: number;
 
   constructor(message: string, waitMs = 0) {
@@ -10,7 +10,7 @@ export class HostUnavailable extends Error {
   }
 }
 
-/** The host understood the call and said no. */
+/** The host answered with a client error, other than a rate limit or a timeout. */
 export class HostRejection extends Error {
   override readonly name = "HostRejection";
   readonly status: number;

@@ -15,8 +15,8 @@ export interface PullRequest {
 export interface InspectedPullRequest extends PullRequest {
   /** The host has yet to work out whether it can be merged. */
   readonly checking: boolean;
-  /** Why it cannot be merged. A host may still refuse one that has no obstacle. */
-  readonly obstacle: string | undefined;
+  /** Why it cannot be merged. The host may still reject a merge when this is undefined. */
+  readonly blockedReason: string | undefined;
 }
 
 export interface Branches {
@@ -27,7 +27,7 @@ export interface Branches {
 export interface Tip {
   readonly commit: string;
   readonly message: string;
-  /** Equal trees are equal content. Not every host tells. */
+  /** Commits with equal trees have equal content. Not every host gives it. */
   readonly tree?: string;
 }
 
@@ -47,7 +47,7 @@ export interface Provider {
   create(branches: Branches, proposal: Proposal): Promise<PullRequest>;
   addLabels(id: number, labels: readonly string[]): Promise<void>;
   inspect(id: number): Promise<InspectedPullRequest>;
-  /** The host refuses if the head has moved since it was read. */
+  /** The host rejects it if the head has moved since it was read. */
   merge(pull: PullRequest, method: MergeMethod): Promise<void>;
 }
 

@@ -31,7 +31,7 @@ export class RegistryClient {
   readonly repository: Repository;
   readonly #access: Access;
   readonly #limit = pLimit(REQUESTS_AT_ONCE);
-  /** Shared, so that requests which are refused together log in once. */
+  /** Shared, so that concurrent requests that get a 401 log in once. */
   #login: Promise<{ authorization?: string }> = Promise.resolve({});
 
   constructor(name: string, access: Access) {

@@ -29,7 +29,7 @@ const config = platform.extend({
   config: z.object({ Labels: strings }).catch({ Labels: {} }),
 });
 
-/** What a digest names never changes. */
+/** Content is immutable for a digest, so entries never expire. */
 const contents = new LRUCache<string, object>({
   maxSize: 32 * MIB,
   sizeCalculation: (content, key) => key.length + JSON.stringify(content).length,

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { ApplicationHealth, ConfigMap } from "@slipway/resources";
-import { refusal } from "../../clients/hosting/testing/host-stand-in.ts";
+import { errorReply } from "../../clients/hosting/testing/host-stand-in.ts";
 import { bodiesOf, headlinesOf, mergedPull, NEXT_REVISION, REVISION } from "./testing/applications.ts";
 import { LINK, worldForEachTest } from "./testing/world.ts";
 
@@ -54,7 +54,7 @@ test("comments on a second sync of one revision, but not on its health", async (
 
 test("notes a healthy revision only once its comment is posted", async () => {
   await world.settled("Progressing").run();
-  world.github.spoil(/^POST.*comments/, { reply: refusal(502, "Bad Gateway") });
+  world.github.spoil(/^POST.*comments/, { reply: errorReply(502, "Bad Gateway") });
   await world.health("Healthy").run();
   expect(world.record.status).toBeUndefined();
   await world.wait(1000);
@@ -162,7 +162,7 @@ test("omits the link when Argo CD has no URL", async () => {
   expect(bodies()).toEqual([`:warning: Syncing shop to ${REVISION}`]);
 });
 
-test("counts the problems that do not fit in a comment", async () => {
+test("counts the errors that do not fit in a comment", async () => {
   await world.sync("Failed", { resources: Array(100).fill(failure("x".repeat(70_000))) }).run();
   expect(bodies()[0].split("\n").slice(6)).toEqual(["- and 95 more"]);
 });

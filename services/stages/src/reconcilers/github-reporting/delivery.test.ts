@@ -2,13 +2,13 @@ import { generateKeyPairSync } from "node:crypto";
 import { describe, expect, test } from "@jest/globals";
 import { Application, ApplicationHealth, GITHUB_REPORTS } from "@slipway/resources";
 import { GITHUB_LIMITS, startGitHubStandIn } from "../../clients/github/testing/stand-in.ts";
-import { refusal } from "../../clients/hosting/testing/host-stand-in.ts";
+import { errorReply } from "../../clients/hosting/testing/host-stand-in.ts";
 import { headlinesOf, statesOf } from "./testing/applications.ts";
 import { worldForEachTest } from "./testing/world.ts";
 
 const world = worldForEachTest();
 const states = () => statesOf(world.deployment);
-const BAD_GATEWAY = { reply: refusal(502, "Bad Gateway") };
+const BAD_GATEWAY = { reply: errorReply(502, "Bad Gateway") };
 const HOUR = 3_600_000;
 
 async function release() {
@@ -32,7 +32,7 @@ describe("nothing is lost, repeated or out of order", () => {
     "a connection dropped before the write": (route) => spoil(2, route, { hangUp: "early" }),
     "a connection dropped after the write": (route) => spoil(1, route, { hangUp: "late" }),
     "a token that is refused for a while": (route) =>
-      spoil(2, route, { reply: refusal(401, "Bad credentials") }),
+      spoil(2, route, { reply: errorReply(401, "Bad credentials") }),
   };
 
   test.each(
@@ -155,7 +155,7 @@ describe("a first start", () => {
   });
 });
 
-describe("GitHub is spared", () => {
+describe("calls to GitHub are limited", () => {
   test("by a settled Application, which causes no call and no write", async () => {
     await release();
     const counts = () => [world.github.calls.length, world.cluster.writes.length];
@@ -307,7 +307,7 @@ describe("the token", () => {
   test("reaches no log, Event or record, even when GitHub repeats it", async () => {
     const { password } = world.github;
     for (const status of [401, 403, 422, 500])
-      spoil(1, /^POST/, { reply: refusal(status, `Not ${password}`) });
+      spoil(1, /^POST/, { reply: errorReply(status, `Not ${password}`) });
     await release();
     await world.wait(60_000);
     const told = JSON.stringify([world.logs, world.events, world.record]);

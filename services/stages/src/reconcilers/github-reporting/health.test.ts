@@ -9,7 +9,7 @@ const told = () => [
   headlinesOf(world.pull).includes("Healthy"),
 ];
 
-test("GitHub hears of no success while the Application is OutOfSync", async () => {
+test("no success is reported while the Application is OutOfSync", async () => {
   await world
     .settled("Healthy")
     .change({ status: { sync: { status: "OutOfSync" } } })

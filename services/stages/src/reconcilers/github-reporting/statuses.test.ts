@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { Application, ConfigMap } from "@slipway/resources";
-import { refusal } from "../../clients/hosting/testing/host-stand-in.ts";
+import { errorReply } from "../../clients/hosting/testing/host-stand-in.ts";
 import { headlinesOf, NEXT_REVISION, statesOf } from "./testing/applications.ts";
 import { LINK, worldForEachTest } from "./testing/world.ts";
 
@@ -94,7 +94,7 @@ describe("the health of an Application", () => {
 
   test.each([500, 403])("is posted although the lookup answers %i", async (status) => {
     await world.settled("Progressing").run();
-    world.github.spoil(/^GET.*statuses/, { reply: refusal(status, "No") });
+    world.github.spoil(/^GET.*statuses/, { reply: errorReply(status, "No") });
     await world.health("Healthy").run();
     expect(states()).toEqual(["in_progress", "success"]);
   });
@@ -140,7 +140,7 @@ describe("the health of an Application", () => {
 
   test("is named by the Event that follows the post, or its failure", async () => {
     await world.settled("Progressing").run();
-    world.github.spoil(/^POST.*statuses/, { reply: refusal(422, "Validation Failed") });
+    world.github.spoil(/^POST.*statuses/, { reply: errorReply(422, "Validation Failed") });
     await world.health("Degraded").run();
     await world.health("Healthy").run();
     expect(world.events.filter(({ source }) => source === "application-health-deployment")).toMatchObject([
@@ -298,7 +298,7 @@ describe("a deployment URL", () => {
     expect(statesOf(next)).toEqual(["queued", "failure"]);
   });
 
-  test("that comes late hears of a sync that failed, although the Application stays OutOfSync", async () => {
+  test("that comes late is told of a sync that failed, although the Application stays OutOfSync", async () => {
     await world.annotate(absent()).sync("Failed", { revision: NEXT_REVISION }).run();
     await world.change({ status: { sync: { status: "OutOfSync", revision: NEXT_REVISION } } }).run();
     await world.annotate(world.deployment.url).run();

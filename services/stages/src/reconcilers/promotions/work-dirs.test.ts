@@ -1,6 +1,6 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { scratchDir } from "../../steps/workspace/testing/scratch.ts";
+import { scratchDir } from "../../model/testing/scratch-dir.ts";
 import { WorkDirs } from "./work-dirs.ts";
 
 async function sealedAt(step: number) {

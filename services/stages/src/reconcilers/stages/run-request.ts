@@ -1,7 +1,7 @@
 import type { StartRunRequest } from "@slipway/api/analysis-runs";
 import { ExprError } from "@slipway/expr";
 import { KARGO, namespaceOf, Secret, type Stage, type Variable } from "@slipway/resources";
-import type { Surroundings } from "../../expressions/environment.ts";
+import type { ProjectContext } from "../../expressions/environment.ts";
 import { projectEnvironment, withReads, withVariables, withVars } from "../../expressions/index.ts";
 import { Secrets } from "../../expressions/secrets.ts";
 import { render } from "../../expressions/template.ts";
@@ -9,7 +9,7 @@ import { labelValue, ulid } from "../promotions/names.ts";
 import { currentCollection, currentFreight, latestVerification, type Observed } from "./observed.ts";
 import { VERIFICATION_ANNOTATION } from "./verification.ts";
 
-export type ArgumentSources = Pick<Surroundings, "read" | "sharedNamespace">;
+export type ArgumentSources = Pick<ProjectContext, "read" | "sharedNamespace">;
 
 const MAX_STAGE_IN_NAME = 218;
 const NO_SECRETS =

@@ -3,7 +3,7 @@ import { infoFor } from "./requester.ts";
 import { wantedOf } from "./sources.ts";
 import { decide } from "./sync.ts";
 import { concernsStep } from "./targets.ts";
-import { argocdWait, unmet } from "./wait.ts";
+import { argocdWait, unmetCondition } from "./wait.ts";
 
 const repoURL = "https://git.test/shop.git";
 const metadata = { namespace: "argocd", name: "shop", labels: { env: "test" } };
@@ -135,7 +135,7 @@ test.each([
   [{ health: { status: "Progressing" } }, ["health", "degraded"], "is Progressing, not Healthy or Degraded"],
   [{}, ["operation"], undefined],
 ])("%j, waited for %j", (status, waitFor, why) => {
-  expect(unmet(app({ status }), waitFor)).toBe(why);
+  expect(unmetCondition(app({ status }), waitFor)).toBe(why);
 });
 
 test.each([

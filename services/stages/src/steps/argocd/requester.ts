@@ -1,4 +1,4 @@
-// The marks in an operation's `info` by which Slipway knows its own syncs, even after a restart.
+// The entries in an operation's `info` by which Slipway recognises its own syncs, even after a restart.
 import type { Reader } from "@slipway/cluster";
 import {
   type Application,

@@ -32,7 +32,7 @@ export const sourceUpdate = z
 export type SourceUpdate = z.output<typeof sourceUpdate>;
 
 export interface Wanted {
-  /** With every field that they had. */
+  /** The sources, with their other fields kept. */
   readonly sources: readonly ApplicationSource[];
   /** One for each source. Empty means any. */
   readonly revisions: readonly string[];

@@ -1,4 +1,4 @@
-// Whether to ask Argo CD for a sync. The Application alone remembers that one was asked, so a crash cannot repeat it.
+// Whether to ask Argo CD for a sync. The request is recorded on the Application, so a crash cannot repeat it.
 import { type MergePatch, mergePatch, sameJson } from "@slipway/kube";
 import { type Application, revisionsIn, sourcesOf } from "@slipway/resources";
 import { ARGOCD_REFRESH } from "../../clients/argo-cd/refresh.ts";
@@ -19,7 +19,7 @@ export function decide(
   const isOurs = last?.promotion === promotion && (!last.identity || last.identity.uid === identity?.uid);
   const rankOfOperation = last?.rank ?? 0;
 
-  // The Promotion has started over, and a later step had got further.
+  // The Promotion has restarted, and a later step already asked for a sync.
   if (isOurs && rankOfOperation > rank) return { kind: "done" };
   if (isSyncing(application))
     return { kind: "wait", why: isOurs ? "is syncing" : "is busy with another operation" };

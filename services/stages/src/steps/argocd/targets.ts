@@ -1,4 +1,4 @@
-// Which Applications a step means.
+// Selects the Applications that a step acts on.
 import type { Change, Reader } from "@slipway/cluster";
 import { sameJson } from "@slipway/kube";
 import { Application, formatSelector, keyOf, type LabelSelector, selects } from "@slipway/resources";

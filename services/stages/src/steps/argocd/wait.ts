@@ -50,7 +50,7 @@ export const argocdWait = defineStep({
         healthStatus[key] = healthOf(application);
         if (hasRegressed(before[key], healthStatus[key], target.waitFor))
           return { status: "Failed", message: `Application ${key} became Degraded` };
-        const why = await awaited(application, target.waitFor, context);
+        const why = await waitingReason(application, target.waitFor, context);
         if (why) waiting.push(`Application ${key} ${why}`);
       }
     }
@@ -61,19 +61,19 @@ export const argocdWait = defineStep({
   },
 });
 
-async function awaited(
+async function waitingReason(
   application: Application,
   waitFor: readonly Condition[],
   context: StepContext,
 ): Promise<string | undefined> {
-  const why = unmet(application, waitFor);
-  if (why === NOT_ASSESSED) await askToAssess(application, context);
+  const why = unmetCondition(application, waitFor);
+  if (why === NOT_ASSESSED) await requestAssessment(application, context);
   if (why || !waitFor.includes("health") || healthOf(application) !== "Healthy") return why;
   const issues = await rolloutIssues(application, context.client);
   return issues.length > 0 ? `is Healthy, but ${issues.join(", and ")}` : undefined;
 }
 
-async function askToAssess(application: Application, { cluster, signal }: StepContext): Promise<void> {
+async function requestAssessment(application: Application, { cluster, signal }: StepContext): Promise<void> {
   const delay = refreshableAt(application, Date.now()) - Date.now();
   if (delay === Infinity) return;
   if (delay > 0) await sleep(delay, signal);
@@ -87,8 +87,8 @@ async function askToAssess(application: Application, { cluster, signal }: StepCo
   );
 }
 
-/** What is still to come, as far as Argo CD's report tells. */
-export function unmet(application: Application, waitFor: readonly Condition[]): string | undefined {
+/** Why the step must still wait, judging by the Application's status alone. */
+export function unmetCondition(application: Application, waitFor: readonly Condition[]): string | undefined {
   const unsynced = outOfSync(application);
   const accepted = waitFor.flatMap((each) => HEALTH[each] ?? []);
   if (waitFor.includes("operation") && isSyncing(application)) return "is syncing";

@@ -25,11 +25,11 @@ export const http = defineStep({
     }).catch((cause: unknown) => {
       throw new Error(`the ${config.method} request failed: ${messageOf(cause)}`, { cause });
     });
-    return judge(config, reply, withResponse(environment, reply, config.responseContentType));
+    return outcomeOf(config, reply, withResponse(environment, reply, config.responseContentType));
   },
 });
 
-function judge(config: HttpConfig, { status, ok }: HttpReply, environment: Environment): Outcome {
+function outcomeOf(config: HttpConfig, { status, ok }: HttpReply, environment: Environment): Outcome {
   function valueOf(source: string, label: string): unknown {
     try {
       return evaluateBare(source, {}, environment);
@@ -46,9 +46,9 @@ function judge(config: HttpConfig, { status, ok }: HttpReply, environment: Envir
 
   const byStatus = !config.successExpression && !config.failureExpression;
   if (byStatus ? !ok : holds("failureExpression")) {
-    const verdict = byStatus ? "is not a success" : "met failureExpression";
+    const reason = byStatus ? "is not a success" : "met failureExpression";
     const detail = explanation(config.errorExpression, environment);
-    return { status: "Failed", message: `the HTTP ${status} response ${verdict}${detail && `: ${detail}`}` };
+    return { status: "Failed", message: `the HTTP ${status} response ${reason}${detail && `: ${detail}`}` };
   }
   if (byStatus || holds("successExpression")) {
     const values = config.outputs.map(({ name, fromExpression }) => [

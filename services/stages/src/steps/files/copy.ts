@@ -4,11 +4,11 @@ import { z } from "zod";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { makeDirectory, prepareFile, statOf, walk } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
-import { filled } from "./fields.ts";
+import { nonEmpty } from "./fields.ts";
 import { ignoreMatcher } from "./globs.ts";
 
 export const copy = defineStep({
-  config: z.strictObject({ inPath: filled, outPath: filled, ignore: z.string().optional() }),
+  config: z.strictObject({ inPath: nonEmpty, outPath: nonEmpty, ignore: z.string().optional() }),
   async run({ inPath, outPath, ignore = "" }, { workspace, signal }) {
     const source = await workspace.resolve(inPath);
     const stats = await statOf(source);

@@ -5,14 +5,14 @@ import { TerminalError } from "../../model/terminal-error.ts";
 import { statOf, walk } from "../workspace/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { defineStep } from "../step.ts";
-import { filled } from "./fields.ts";
+import { nonEmpty } from "./fields.ts";
 import { globMatcher } from "./globs.ts";
 
 export const remove = defineStep({
   config: z
     .strictObject({
-      path: filled.optional(),
-      paths: z.array(filled).min(1).optional(),
+      path: nonEmpty.optional(),
+      paths: z.array(nonEmpty).min(1).optional(),
       pathsAreGlobs: z.boolean().optional(),
       strict: z.boolean().optional(),
     })
@@ -29,7 +29,7 @@ export const remove = defineStep({
   },
 });
 
-/** A symbolic link stands for itself, and not for what it leads to. */
+/** A symbolic link is deleted itself, and its target is left alone. */
 async function named(workspace: Workspace, path: string): Promise<string[]> {
   const name = basename(path);
   const file = /^(\.\.|\.git)$/i.test(name)

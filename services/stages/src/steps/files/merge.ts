@@ -1,14 +1,14 @@
 import type { YAMLMap } from "yaml";
 import { z } from "zod";
-import { about, exists, readText, write } from "../workspace/files.ts";
+import { withFileName, exists, readText, write } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
-import { changed, filled } from "./fields.ts";
+import { changed, nonEmpty } from "./fields.ts";
 import { mergeLayers, readLayer } from "./formats/yaml-merge.ts";
 
 export const yamlMerge = defineStep({
   config: z.strictObject({
-    inFiles: z.array(filled).min(1),
-    outFile: filled,
+    inFiles: z.array(nonEmpty).min(1),
+    outFile: nonEmpty,
     ignoreMissingFiles: z.boolean().optional(),
   }),
   async run({ inFiles, outFile, ignoreMissingFiles }, { workspace }) {
@@ -17,7 +17,7 @@ export const yamlMerge = defineStep({
     for (const path of inFiles) {
       if (ignoreMissingFiles && !(await exists(workspace, path))) continue;
       const { text } = await readText(workspace, path);
-      const layer = about(path, () => readLayer(text));
+      const layer = withFileName(path, () => readLayer(text));
       if (layer) layers.push(layer);
       found.push(path);
     }

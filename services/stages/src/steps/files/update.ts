@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { editText } from "../workspace/files.ts";
 import { defineStep, type Step } from "../step.ts";
-import { changed, filled } from "./fields.ts";
+import { changed, nonEmpty } from "./fields.ts";
 import { updateJson } from "./formats/json-update.ts";
 import { updateYaml } from "./formats/yaml-update.ts";
 
 const config = z.strictObject({
-  path: filled,
-  updates: z.array(z.strictObject({ key: filled, value: z.json() })).min(1),
+  path: nonEmpty,
+  updates: z.array(z.strictObject({ key: nonEmpty, value: z.json() })).min(1),
 });
 
 function updateStep(

@@ -3,11 +3,11 @@ import { z } from "zod";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { prepareFile, statOf } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
-import { filled } from "./fields.ts";
+import { nonEmpty } from "./fields.ts";
 
 export const fileWrite = defineStep({
   config: z.strictObject({
-    path: filled,
+    path: nonEmpty,
     contents: z.string(),
     permissions: z
       .string()

@@ -22,7 +22,7 @@ export interface Checkout {
 const RECORD = "checkout.json";
 const SPARSE = { "core.sparseCheckout": "true", "core.sparseCheckoutCone": "true" };
 
-/** A place of its own in the private directory for each key. */
+/** A path in the private directory that is unique to the key. */
 export function privatePath({ privateDir }: Workspace, kind: string, key: string): string {
   return join(privateDir, kind, createHash("sha256").update(key).digest("hex").slice(0, 16));
 }

@@ -66,13 +66,13 @@ export const gitClone = defineStep({
 
     const commits: [string, string][] = [];
     for (const wanted of entries) {
-      const workTree = await vacantDir(workspace, wanted.path);
+      const workTree = await emptyDir(workspace, wanted.path);
       const { commit, branch } = await locate(clone, wanted, author, context);
       const checkout = { workTree, cloneDir, source, branch, author, sparse: wanted.sparse.length > 0 };
       await addCheckout(workspace, checkout, commit);
 
       const repository = await openCheckout(checkout, context);
-      // Quoted, a name is never a pattern or a comment.
+      // Quoting keeps git from reading a name as a pattern or a comment.
       const input = wanted.sparse.map((dir) => `"${dir.replace(/["\\]/g, "\\$&")}"\n`).join("");
       if (checkout.sparse) await repository.git(["sparse-checkout", "set", "--stdin"], { input });
       await repository.git(["reset", "--quiet", "--hard"]);
@@ -93,13 +93,13 @@ async function undoEarlierAttempt(workspace: Workspace, cloneDir: string): Promi
   await rm(cloneDir, { recursive: true, force: true });
 }
 
-async function vacantDir(workspace: Workspace, path: string): Promise<string> {
+async function emptyDir(workspace: Workspace, path: string): Promise<string> {
   const dir = await workspace.resolve(path);
   const refuse = (why: string): Error => new TerminalError(`the path ${JSON.stringify(path)} ${why}`);
   if ((await entriesOf(dir)).length > 0) throw refuse("is not empty");
   for (const other of await listCheckouts(workspace)) {
     if (contains(dir, other.workTree)) await removeCheckout(workspace, other);
-    // With no `.git` to stop it, the outer one would commit the inner one's files.
+    // Checkouts have no `.git`, so an outer checkout would commit an inner one's files.
     else if (contains(other.workTree, dir)) throw refuse("is inside another checkout");
   }
   return dir;
@@ -131,7 +131,7 @@ async function createBranch(clone: Repository, branch: string, committer: Person
   try {
     await clone.git(["push", "--quiet", "origin", `${root}:${branchRef(branch)}`]);
   } catch (error) {
-    // Another Promotion may have been first.
+    // Another Promotion may have created the branch first.
     const theirs = await clone.fetchBranch(branch);
     if (theirs === undefined) throw error;
     return theirs;

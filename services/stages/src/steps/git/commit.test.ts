@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
 import { gitServer } from "../../clients/git/testing/server.ts";
-import { scratchDir } from "../workspace/testing/scratch.ts";
+import { scratchDir } from "../../model/testing/scratch-dir.ts";
 import { attempt } from "./testing/promotion.ts";
 
 const server = await gitServer();

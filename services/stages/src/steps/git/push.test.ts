@@ -7,6 +7,8 @@ import { attempt, subjects } from "./testing/promotion.ts";
 /** By repository: what happens as a push arrives. */
 const onPush = new Map();
 const server = await gitServer({
+  // A password adds a request and two helpers to every command. The tests of git-clone push with one.
+  anonymous: true,
   async intercept({ method, url }) {
     if (method === "POST" && url.endsWith("/git-receive-pack"))
       await onPush.get(`${server.url}${url.replace(/\/[^/]+$/, "")}`)?.();
@@ -69,7 +71,7 @@ test.concurrent("a conflict fails and changes nothing, and force overrides it", 
   expect(await repository.head()).toBe(made.output.commit);
 });
 
-test.concurrent("a server's refusal is passed on, and not retried", async () => {
+test.concurrent("a server's rejection is passed on, and not retried", async () => {
   const repository = await newRepository();
   mkdirSync(join(repository.dir, "hooks"));
   writeFileSync(join(repository.dir, "hooks/pre-receive"), "#!/bin/sh\necho main is protected\nexit 1\n", {

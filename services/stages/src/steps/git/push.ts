@@ -1,4 +1,4 @@
-import { sleep } from "@slipway/async";
+import { retry, type RetryPolicy } from "@slipway/async";
 import { ProgramError } from "@slipway/programs";
 import { z } from "zod";
 import { branchRef, tagRef } from "../../clients/git/refs.ts";
@@ -12,7 +12,7 @@ import { commitUrl, PROVIDERS } from "./commit-url.ts";
 import { committerFor } from "./committer.ts";
 import { atMostOne, refName, text } from "./config.ts";
 import { ownCommits } from "./own-commits.ts";
-import { inTurn } from "./turns.ts";
+import { withLock } from "./lock.ts";
 
 interface Push {
   readonly repository: Repository;
@@ -22,7 +22,7 @@ interface Push {
   readonly context: StepContext;
 }
 
-type Result = { readonly commit: string } | { readonly failure: string };
+type Result = { readonly commit: string } | { readonly error: string };
 
 export const gitPush = defineStep({
   config: z
@@ -46,8 +46,8 @@ export const gitPush = defineStep({
     const { address } = repository.options.remote;
     const push = { repository, checkout, force: force || generateTargetBranch, maxAttempts, context };
     const outcome = (result: Result, output = {}): Outcome =>
-      "failure" in result
-        ? { status: "Failed", message: result.failure }
+      "error" in result
+        ? { status: "Failed", message: result.error }
         : {
             status: "Succeeded",
             output: { ...result, ...output, ...commitUrl(address.url, result.commit, provider) },
@@ -61,7 +61,7 @@ export const gitPush = defineStep({
         `${JSON.stringify(path)} is on no branch: set targetBranch or generateTargetBranch`,
       );
     const key = `${normalizeGitUrl(address.url)} ${branch}`;
-    return outcome(await inTurn(key, context.signal, () => pushBranch(push, branch)), { branch });
+    return outcome(await withLock(key, context.signal, () => pushBranch(push, branch)), { branch });
   },
 });
 
@@ -69,38 +69,46 @@ async function pushTag({ repository, force }: Push, tag: string): Promise<Result
   const ref = tagRef(tag);
   const commit = await repository.commitOf(ref);
   if (commit === undefined) throw new TerminalError(`there is no tag ${tag} to push: git-tag makes one`);
-  const refusal = await send(repository, `${ref}:${ref}`, force);
-  if (refusal === undefined) return { commit };
+  const rejection = await send(repository, `${ref}:${ref}`, force);
+  if (rejection === undefined) return { commit };
 
-  if (force || !(await repository.remoteTags()).has(tag)) throw refusal;
+  if (force || !(await repository.remoteTags()).has(tag)) throw rejection;
   await repository.fetch([`+${ref}:${ref}`]);
   const theirs = await repository.commitOf(ref);
   return theirs === commit
     ? { commit }
-    : { failure: `the tag ${tag} is already on commit ${theirs}; force moves it` };
+    : { error: `the tag ${tag} is already on commit ${theirs}; force moves it` };
 }
 
-async function pushBranch(push: Push, branch: string): Promise<Result> {
-  const { repository, force, maxAttempts, context } = push;
-  for (let attempt = 1; ; attempt++) {
-    const theirs = await repository.fetchBranch(branch);
-    const pushed = theirs && (await alreadyPushed(push, theirs));
-    if (pushed) return { commit: pushed };
+/** Somebody else pushed to the branch first. */
+class LostRaceError extends Error {}
 
-    const conflicts = theirs === undefined || force ? [] : await rebase(push, theirs);
-    if (conflicts.length > 0)
-      return { failure: `the changes conflict with those on ${branch}, in ${conflicts.join(", ")}` };
+function pushBranch(push: Push, branch: string): Promise<Result> {
+  const policy: RetryPolicy = {
+    isRetryable: (error) => error instanceof LostRaceError,
+    backoff: ({ failures }) => Math.min(1000 * 1.5 ** (failures - 1), 30_000),
+    maxAttempts: push.maxAttempts,
+  };
+  return retry((attempt) => rebaseAndPush(push, branch, attempt), policy, push.context.signal);
+}
 
-    const commit = await repository.head();
-    const refusal =
-      commit === theirs ? undefined : await send(repository, `${commit}:${branchRef(branch)}`, force);
-    if (refusal === undefined) return { commit };
-    // Servers word a lost race in many ways, but only a lost race moves the branch.
-    if ((await repository.remoteHead(branch)) === theirs) throw refusal;
-    if (attempt === maxAttempts)
-      throw new Error(`${branch} moved during each of ${attempt} attempts to push`, { cause: refusal });
-    await sleep(Math.min(1000 * 1.5 ** (attempt - 1), 30_000), context.signal);
-  }
+async function rebaseAndPush(push: Push, branch: string, attempt: number): Promise<Result> {
+  const { repository, force } = push;
+  const theirs = await repository.fetchBranch(branch);
+  const pushed = theirs && (await alreadyPushed(push, theirs));
+  if (pushed) return { commit: pushed };
+
+  const conflicts = theirs === undefined || force ? [] : await rebase(push, theirs);
+  if (conflicts.length > 0)
+    return { error: `the changes conflict with those on ${branch}, in ${conflicts.join(", ")}` };
+
+  const commit = await repository.head();
+  const rejection =
+    commit === theirs ? undefined : await send(repository, `${commit}:${branchRef(branch)}`, force);
+  if (rejection === undefined) return { commit };
+  // Servers word a lost race in many ways, so it is recognised by the branch having moved.
+  if ((await repository.remoteHead(branch)) === theirs) throw rejection;
+  throw new LostRaceError(`${branch} moved during each of ${attempt} attempts to push`, { cause: rejection });
 }
 
 /** The Promotion's newest commit on the branch, if all that it has committed is there already. */

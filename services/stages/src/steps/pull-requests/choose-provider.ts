@@ -27,7 +27,7 @@ export function chooseProvider(named: string | undefined, hostname: string): Con
   return PROVIDERS.get(name) ?? `pull requests on ${name} are not supported, only on github and gitlab`;
 }
 
-/** Judges a config whose expressions are not evaluated yet, so it passes whatever they could change. */
+/** Checks a config before its expressions are evaluated, so it accepts whatever they could change. */
 export function unsupportedProvider({
   provider,
   repoURL,

@@ -17,7 +17,7 @@ const config = z.strictObject({
 });
 type Config = z.infer<typeof config>;
 
-/** The ways in which the hosts say "not as things stand". */
+/** The statuses with which the hosts say that a pull request cannot be merged yet. */
 const NOT_MERGEABLE = [405, 406, 409, 422];
 const CHECKING_POLL_MS = 3000;
 
@@ -33,16 +33,16 @@ async function merge(provider: Provider, config: Config): Promise<Outcome> {
     throw new TerminalError(`this provider's mergeMethod is ${provider.mergeMethods.join(" or ")}`);
 
   const before = await provider.inspect(prNumber);
-  if (before.state !== "open" || before.checking || before.obstacle) return outcomeOf(before, config);
+  if (before.state !== "open" || before.checking || before.blockedReason) return outcomeOf(before, config);
 
-  const refusal = await provider.merge(before, mergeMethod).catch((error: unknown) => {
+  const rejection = await provider.merge(before, mergeMethod).catch((error: unknown) => {
     if (isRejection(error, ...NOT_MERGEABLE)) return error.message;
     throw error;
   });
-  // Somebody else may have merged it, or pushed to it, in which case the refusal is out of date.
+  // Somebody else may have merged it, or pushed to it, in which case the rejection is out of date.
   const after = await provider.inspect(prNumber);
-  const stands = refusal !== undefined && !after.checking && after.head === before.head;
-  return outcomeOf(stands ? { ...after, obstacle: refusal } : after, config);
+  const isStillRejected = rejection !== undefined && !after.checking && after.head === before.head;
+  return outcomeOf(isStillRejected ? { ...after, blockedReason: rejection } : after, config);
 }
 
 function outcomeOf(pull: InspectedPullRequest, { wait, pollInterval }: Config): Outcome {
@@ -50,11 +50,11 @@ function outcomeOf(pull: InspectedPullRequest, { wait, pollInterval }: Config): 
   if (final) return final;
 
   const output = outputOf(pull);
-  if (pull.obstacle === undefined) {
+  if (pull.blockedReason === undefined) {
     const message = `waiting to hear whether ${pull.url} can be merged`;
     return { status: "Running", message, output, pollMs: Math.min(pollInterval, CHECKING_POLL_MS) };
   }
-  const message = `${pull.url} cannot be merged: ${pull.obstacle}`;
+  const message = `${pull.url} cannot be merged: ${pull.blockedReason}`;
   return wait
     ? { status: "Running", message, output, pollMs: pollInterval }
     : { status: "Failed", message, output };

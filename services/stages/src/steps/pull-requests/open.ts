@@ -21,7 +21,7 @@ type Config = z.infer<typeof config>;
 
 export const gitOpenPr = defineStep({
   config,
-  // It only waits for the host to recover, and a rate limit can take an hour to lift.
+  // The step waits only for the host to recover, and a rate limit can take an hour to lift.
   timeoutMs: 2 * 3_600_000,
   unsupported: unsupportedProvider,
   async run(config, context): Promise<Outcome> {
@@ -66,7 +66,7 @@ async function ensurePullRequest(
   try {
     return await provider.create(branches, proposalFor(config, source.message, branches.source));
   } catch (error) {
-    // Both hosts refuse a second open one, which is how a race with an earlier attempt ends.
+    // Both hosts reject a second open pull request, so a race with an earlier attempt creates only one.
     const winner = isRejection(error, 409, 422) ? await findExisting() : undefined;
     if (winner) return winner;
     throw error;

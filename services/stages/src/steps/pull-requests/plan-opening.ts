@@ -16,7 +16,7 @@ export function adoptable({ pulls, head, differs, promotionCreatedAt }: Observed
     // An open one follows its branch, though the host may be slow to show the new head.
     pulls.find(({ state }) => state === "open") ??
     merged.find((pull) => pull.head === head) ??
-    // This Promotion's own, merged while it was starting over.
+    // This Promotion's own pull request, merged while the Promotion was restarting.
     merged.find(({ createdAt }) => !differs && createdAt >= promotionCreatedAt)
   );
 }

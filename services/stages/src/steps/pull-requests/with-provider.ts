@@ -19,7 +19,7 @@ interface Config extends z.infer<z.ZodObject<typeof repositoryFields>> {
 
 const RETRY_MS = 10_000;
 
-/** Connects and acts. A failure that will pass leaves the step Running, so `act` must be safe to repeat. */
+/** Connects and acts. A retryable error leaves the step Running, so `act` must be safe to repeat. */
 export async function withProvider(
   { repoURL, provider, insecureSkipTLSVerify: insecure, pollInterval = RETRY_MS }: Config,
   { findCredential, earlierOutput, signal }: StepContext,
@@ -31,26 +31,26 @@ export async function withProvider(
 
   try {
     let credential = await findCredential("git", repoURL, signal);
-    // An SSH key opens no API, but the same repository's HTTPS address may have a token.
+    // The API does not accept an SSH key, but the same repository's HTTPS address may have a token.
     if (credential?.kind !== "password" && !/^https?:/i.test(repoURL))
       credential = await findCredential("git", `${repository.origin}/${repository.path}`, signal);
     const token = credential?.kind === "password" ? credential.password : undefined;
     return await act(await connect(repository, { token, insecure, signal }));
   } catch (error) {
-    const fault = passingFault(error);
-    if (fault === undefined || signal.aborted) throw error;
+    const retryable = retryableCause(error);
+    if (retryable === undefined || signal.aborted) throw error;
     return {
       status: "Running",
-      message: `${fault.message}; trying again`,
-      pollMs: Math.max(pollInterval, fault instanceof HostUnavailable ? fault.waitMs : 0),
+      message: `${retryable.message}; trying again`,
+      pollMs: Math.max(pollInterval, retryable instanceof HostUnavailable ? retryable.waitMs : 0),
       ...(earlierOutput && { output: earlierOutput }),
     };
   }
 }
 
 /** Looks through causes too: finding a credential asks Kubernetes, and for a GitHub App the host. */
-function passingFault(error: unknown): Error | undefined {
+function retryableCause(error: unknown): Error | undefined {
   if (error instanceof HostUnavailable || error instanceof UnreachableError) return error;
   if (error instanceof ApiError && (error.status >= 500 || error.status === 429)) return error;
-  return error instanceof Error ? passingFault(error.cause) : undefined;
+  return error instanceof Error ? retryableCause(error.cause) : undefined;
 }

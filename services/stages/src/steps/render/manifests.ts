@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { TerminalError } from "../../model/terminal-error.ts";
-import { about, makeDirectory, write } from "../workspace/files.ts";
+import { withFileName, makeDirectory, write } from "../workspace/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { parseYaml } from "../files/formats/yaml.ts";
 import { stringAt } from "./references.ts";
@@ -23,7 +23,7 @@ export function isOneFile(outPath: string): boolean {
   return /\.ya?ml$/i.test(outPath);
 }
 
-/** The resources in a program's output. What names them is fit to be part of a file's name. */
+/** The resources in a program's output. Their identifying fields are safe to use in a file name. */
 export async function splitManifests(stream: string): Promise<Manifest[]> {
   const manifests: Manifest[] = [];
   for (const text of stream.split(/^---[ \t]*\r?\n/m)) {
@@ -36,7 +36,7 @@ export async function splitManifests(stream: string): Promise<Manifest[]> {
 }
 
 function manifestOf(text: string): Manifest | undefined {
-  const resource = about("the rendered output", (): unknown =>
+  const resource = withFileName("the rendered output", (): unknown =>
     parseYaml(text, { schema: "failsafe", uniqueKeys: false })[0]?.toJS(),
   );
   if (resource === undefined) return undefined;

@@ -1,24 +1,24 @@
 import { isAbsolute, join } from "node:path";
 import { isScalar, visit } from "yaml";
 import { TerminalError } from "../../model/terminal-error.ts";
-import { about, readText } from "../workspace/files.ts";
+import { withFileName, readText } from "../workspace/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { canBePlain, isNullText } from "../files/formats/yaml-scalar.ts";
 import { parseYaml } from "../files/formats/yaml.ts";
 
-// A check of what helm or kustomize will open is worth only as much as it reads a file the way that they do. So this
+// To check which files helm or kustomize will open, YAML must be read exactly as they read it. So this module
 // refuses the YAML on which parsers differ, and finds a field under every spelling that Go would take.
 
-/** Stands in for a plain scalar, such as `010` or `yes`, that Go would spell otherwise once it had read it. */
+/** Stands in for a plain scalar, such as `010` or `yes`, that Go's parser would turn into other text. */
 const UNQUOTED = "\0unquoted";
 
-export interface Reading {
+export interface ParseOptions {
   /** Makes it an error to take such a scalar for a string. */
   readonly needsQuotes?: boolean;
 }
 
 /** Each document, with every scalar as a string, and null as an empty one. */
-export function parseStrictly(text: string, { needsQuotes }: Reading = {}): unknown[] {
+export function parseStrictly(text: string, { needsQuotes }: ParseOptions = {}): unknown[] {
   if (/[\u0085\u2028\u2029]/.test(text)) throw new Error("it has a Unicode line separator; escape it");
   return parseYaml(text, { schema: "failsafe", stringKeys: true }).map((document): unknown => {
     visit(document, {
@@ -29,7 +29,7 @@ export function parseStrictly(text: string, { needsQuotes }: Reading = {}): unkn
         if (role === "key" || !isScalar(node) || node.type !== "PLAIN" || node.tag) return;
         const source = String(node.value);
         if (isNullText(source)) node.value = "";
-        else if (needsQuotes && isRespelt(source)) node.value = { [UNQUOTED]: source };
+        else if (needsQuotes && isChangedByGo(source)) node.value = { [UNQUOTED]: source };
       },
     });
     // The round trip refuses an alias that contains itself.
@@ -37,17 +37,17 @@ export function parseStrictly(text: string, { needsQuotes }: Reading = {}): unkn
   });
 }
 
-function isRespelt(source: string): boolean {
+function isChangedByGo(source: string): boolean {
   return /^[\w.:+ -]+$/.test(source) && !/^(true|false|[1-9]\d{0,5})$/.test(source) && !canBePlain(source);
 }
 
 export async function readStrictly(
   workspace: Workspace,
   path: string,
-  reading?: Reading,
+  options?: ParseOptions,
 ): Promise<unknown[]> {
   const { text } = await readText(workspace, path);
-  return about(path, () => parseStrictly(text, reading));
+  return withFileName(path, () => parseStrictly(text, options));
 }
 
 /** With names in lower case, and with all that merge keys bring in. */

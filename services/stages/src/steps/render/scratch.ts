@@ -4,7 +4,7 @@ import { run } from "@slipway/programs";
 import { withGuardedProxy } from "../../clients/egress/proxy.ts";
 import type { StepContext } from "../step.ts";
 
-/** A private directory that lasts for one step, and is all the home that its programs have. */
+/** A private directory that lasts for one step, and is the home directory of its programs. */
 export interface Scratch {
   readonly dir: string;
   run(program: "helm" | "kustomize", args: readonly string[]): Promise<string>;

@@ -20,8 +20,8 @@ export async function exists(workspace: Workspace, path: string): Promise<boolea
   return (await statOf(await workspace.resolve(path))) !== undefined;
 }
 
-/** Puts the file's name before whatever `use` finds wrong with it. */
-export function about<T>(path: string, use: () => T): T {
+/** Prefixes an error from `use` with the file's name. */
+export function withFileName<T>(path: string, use: () => T): T {
   try {
     return use();
   } catch (cause) {
@@ -36,7 +36,7 @@ export async function readText(workspace: Workspace, path: string): Promise<Text
   if (!stats.isFile()) throw new TerminalError(`${path} is not a file`);
   if (stats.size > MAX_TEXT_BYTES) throw new TerminalError(`${path} is over ${MAX_TEXT_BYTES >> 20} MiB`);
   const bytes = await readFile(file);
-  return about(path, () => decode(bytes));
+  return withFileName(path, () => decode(bytes));
 }
 
 /** Keeps the file's encoding, and leaves it alone if `edit` throws. */
@@ -46,7 +46,7 @@ export async function editText(
   edit: (text: string) => string,
 ): Promise<void> {
   const { text, encode } = await readText(workspace, path);
-  const edited = about(path, () => edit(text));
+  const edited = withFileName(path, () => edit(text));
   if (edited !== text) await write(workspace, path, encode(edited));
 }
 

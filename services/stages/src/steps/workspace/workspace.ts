@@ -8,7 +8,7 @@ const MAX_LINKS = 40;
 export class Workspace {
   /** What a manifest's paths are relative to, and cannot leave. */
   readonly root: string;
-  /** Beside the root and out of a manifest's reach: git directories, keys, and the homes of programs. */
+  /** A directory that no manifest can name, for git directories, keys, and the homes of programs. */
   readonly privateDir: string;
 
   /** `dir` must have no symbolic link in it. */

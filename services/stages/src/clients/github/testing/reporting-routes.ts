@@ -1,4 +1,4 @@
-import { refusal } from "../../hosting/testing/host-stand-in.ts";
+import { errorReply } from "../../hosting/testing/host-stand-in.ts";
 import { invalid, NOT_FOUND } from "./routes.ts";
 
 // GitHub states these in prose, and its description does not.
@@ -45,7 +45,7 @@ export const REPORTING_ROUTES = {
 
   "POST /repos/{owner}/{repo}/issues/{issue_number}/comments": ({ pull, body }, host) =>
     pull.locked
-      ? refusal(403, "Unable to create comment because issue is locked.")
+      ? errorReply(403, "Unable to create comment because issue is locked.")
       : comment((pull.comments ??= []), body, host),
 
   "GET /repos/{owner}/{repo}/commits/{commit_sha}/comments": (call) => ({ body: commitCommentsIn(call) }),
@@ -65,7 +65,7 @@ function create(list, fields, host) {
   for (const { count, withinMs } of CREATION_LIMITS) {
     const waitMs = (host.createdAt.at(-count) ?? -Infinity) + withinMs - now;
     const headers = { "retry-after": Math.ceil(waitMs / 1000) };
-    if (waitMs > 0) return { ...refusal(403, "You have exceeded a secondary rate limit"), headers };
+    if (waitMs > 0) return { ...errorReply(403, "You have exceeded a secondary rate limit"), headers };
   }
   list.push({ id: host.createdAt.push(now), ...fields });
   return { status: 201, body: list.at(-1) };

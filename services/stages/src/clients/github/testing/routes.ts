@@ -1,15 +1,15 @@
 import { createPublicKey, randomBytes, verify } from "node:crypto";
-import { refusal } from "../../hosting/testing/host-stand-in.ts";
+import { errorReply } from "../../hosting/testing/host-stand-in.ts";
 
-export const NOT_FOUND = refusal(404, "Not Found");
+export const NOT_FOUND = errorReply(404, "Not Found");
 export const invalid = (message) =>
-  refusal(422, "Validation Failed", { errors: [{ code: "custom", message }] });
+  errorReply(422, "Validation Failed", { errors: [{ code: "custom", message }] });
 
 /** A handler gets the call, with its `repository` and `pull` looked up, and the host. A list as a body is paged. */
 export const ROUTES = {
   "GET /repos/{owner}/{repo}/branches/{branch}": async ({ repository, path }) => {
     const tip = await repository.tip(path.branch);
-    if (!tip) return refusal(404, "Branch not found");
+    if (!tip) return errorReply(404, "Branch not found");
     return { body: { commit: { sha: tip.id, commit: { message: tip.message, tree: { sha: tip.tree } } } } };
   },
 
@@ -45,10 +45,10 @@ export const ROUTES = {
   },
 
   "PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge": async ({ repository, pull, body }) => {
-    if (pull.blocked) return refusal(405, "At least 1 approving review is required");
+    if (pull.blocked) return errorReply(405, "At least 1 approving review is required");
     if (pull.state !== "open" || pull.draft || !(await repository.mergedTree(pull)))
-      return refusal(405, "Pull Request is not mergeable");
-    if (body.sha && body.sha !== pull.head) return refusal(409, "Head branch was modified");
+      return errorReply(405, "Pull Request is not mergeable");
+    if (body.sha && body.sha !== pull.head) return errorReply(409, "Head branch was modified");
     return { body: { merged: true, sha: await repository.merge(pull.id, body.merge_method) } };
   },
 
@@ -58,7 +58,7 @@ export const ROUTES = {
   },
 
   "POST /app/installations/{installation_id}/access_tokens": ({ path, token: jwt = "" }, { app, tokens }) => {
-    if (!app || !isSignedBy(app, jwt)) return refusal(401, "A JSON web token could not be decoded");
+    if (!app || !isSignedBy(app, jwt)) return errorReply(401, "A JSON web token could not be decoded");
     if (path.installation_id !== app.installation) return NOT_FOUND;
     const token = `ghs_${randomBytes(18).toString("hex")}`;
     tokens.push(token);

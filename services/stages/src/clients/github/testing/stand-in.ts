@@ -1,4 +1,4 @@
-import { pageOf, refusal, startHostStandIn } from "../../hosting/testing/host-stand-in.ts";
+import { pageOf, errorReply, startHostStandIn } from "../../hosting/testing/host-stand-in.ts";
 import { violationsOf } from "./description.ts";
 import { REPORTING_ROUTES } from "./reporting-routes.ts";
 import { NOT_FOUND, ROUTES } from "./routes.ts";
@@ -30,11 +30,11 @@ export async function startGitHubStandIn() {
 /** Replies for `spoil`. */
 export const GITHUB_LIMITS = {
   primary: (seconds) => ({
-    ...refusal(403, "API rate limit exceeded"),
+    ...errorReply(403, "API rate limit exceeded"),
     headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": Math.ceil(Date.now() / 1000) + seconds },
   }),
   secondary: (seconds) => ({
-    ...refusal(403, "You have exceeded a secondary rate limit"),
+    ...errorReply(403, "You have exceeded a secondary rate limit"),
     headers: seconds === undefined ? {} : { "retry-after": seconds },
   }),
 };
@@ -42,13 +42,13 @@ export const GITHUB_LIMITS = {
 async function answer(call, handler, host) {
   const violations = violationsOf(call);
   host.violations.push(...violations);
-  if (violations.length > 0) return refusal(422, violations.join("; "));
-  if (!call.headers["user-agent"]) return refusal(403, "A User-Agent header is required");
+  if (violations.length > 0) return errorReply(422, violations.join("; "));
+  if (!call.headers["user-agent"]) return errorReply(403, "A User-Agent header is required");
 
   const { owner, repo, pull_number, issue_number } = call.path;
   if (owner === undefined) return handler(call, host);
   if (call.token === undefined) return NOT_FOUND;
-  if (!host.tokens.includes(call.token)) return refusal(401, "Bad credentials");
+  if (!host.tokens.includes(call.token)) return errorReply(401, "Bad credentials");
 
   const repository = host.repositories.get(`${owner}/${repo}`);
   const number = pull_number ?? issue_number;
@@ -59,7 +59,7 @@ async function answer(call, handler, host) {
   const late = host.failLate.findIndex((route) => route.test(call.route));
   if (late >= 0) {
     host.failLate.splice(late, 1);
-    return refusal(502, "Bad Gateway");
+    return errorReply(502, "Bad Gateway");
   }
   return call.route.startsWith("GET") && Array.isArray(reply.body) ? paged(reply.body, call, host) : reply;
 }

@@ -1,4 +1,4 @@
-import { pageOf, refusal, startHostStandIn } from "../../hosting/testing/host-stand-in.ts";
+import { pageOf, errorReply, startHostStandIn } from "../../hosting/testing/host-stand-in.ts";
 
 /** Stands in for a self-hosted GitLab, as its documentation describes it. No schema checks the calls. */
 export function startGitLabStandIn() {
@@ -7,17 +7,18 @@ export function startGitLabStandIn() {
 
 /** A reply for `spoil`. */
 export const gitLabLimit = (seconds) => ({
-  ...refusal(429, "Retry later"),
+  ...errorReply(429, "Retry later"),
   headers: { "retry-after": seconds },
 });
 
 async function answer(call, handler, host) {
-  if (call.token !== undefined && !host.tokens.includes(call.token)) return refusal(401, "401 Unauthorized");
+  if (call.token !== undefined && !host.tokens.includes(call.token))
+    return errorReply(401, "401 Unauthorized");
   const repository = call.token && host.repositories.get(call.path.id);
-  if (!repository) return refusal(404, "404 Project Not Found");
+  if (!repository) return errorReply(404, "404 Project Not Found");
   const pull = call.path.iid && (await repository.pull(call.path.iid));
   return call.path.iid && !pull
-    ? refusal(404, "404 Not found")
+    ? errorReply(404, "404 Not found")
     : handler({ ...call, repository, pull }, host);
 }
 
@@ -26,7 +27,7 @@ const ROUTES = {
     const tip = await repository.tip(path.branch);
     return tip
       ? { body: { commit: { id: tip.id, message: tip.message } } }
-      : refusal(404, "404 Branch Not Found");
+      : errorReply(404, "404 Branch Not Found");
   },
 
   "GET /projects/{id}/repository/compare": async ({ repository, query: { from, to, straight } }) => {
@@ -44,9 +45,10 @@ const ROUTES = {
 
   "POST /projects/{id}/merge_requests": async ({ repository, body }) => {
     const { source_branch: source, target_branch: target, title, description } = body;
-    if (!title || Array.from(title).length > 255) return refusal(400, { title: ["is missing or too long"] });
+    if (!title || Array.from(title).length > 255)
+      return errorReply(400, { title: ["is missing or too long"] });
     if (repository.openBetween(source, target))
-      return refusal(409, ["Another open merge request already exists for this source branch"]);
+      return errorReply(409, ["Another open merge request already exists for this source branch"]);
     return {
       status: 201,
       body: present(await repository.open(source, target, { title, description }), repository),
@@ -63,8 +65,10 @@ const ROUTES = {
   },
 
   "PUT /projects/{id}/merge_requests/{iid}/merge": async ({ repository, pull, body }) => {
-    if ((await mergeStatus(pull, repository)) !== "mergeable") return refusal(405, "405 Method Not Allowed");
-    if (body.sha && body.sha !== pull.head) return refusal(409, "SHA does not match HEAD of source branch");
+    if ((await mergeStatus(pull, repository)) !== "mergeable")
+      return errorReply(405, "405 Method Not Allowed");
+    if (body.sha && body.sha !== pull.head)
+      return errorReply(409, "SHA does not match HEAD of source branch");
     await repository.merge(pull.id, body.squash ? "squash" : "merge");
     return { body: present(pull, repository) };
   },

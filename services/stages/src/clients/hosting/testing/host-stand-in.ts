@@ -103,4 +103,4 @@ export function pageOf(items, query, defaultSize, { maxPageSize }) {
   };
 }
 
-export const refusal = (status, message, more = {}) => ({ status, body: { message, ...more } });
+export const errorReply = (status, message, more = {}) => ({ status, body: { message, ...more } });

@@ -27,7 +27,7 @@ export class HostedRepository {
   /** An open pull request follows its branch. */
   async pull(id) {
     const pull = this.pulls[Number(id) - 1];
-    if (pull?.state === "open") pull.head = (await this.git.head(pull.source)) ?? pull.head;
+    if (pull?.state === "open") pull.head = (await this.git.branchHead(pull.source)) ?? pull.head;
     return pull;
   }
 
@@ -38,7 +38,7 @@ export class HostedRepository {
   }
 
   async tip(branch) {
-    const id = await this.git.head(`refs/heads/${branch}`);
+    const id = await this.git.branchHead(branch);
     if (id === undefined) return undefined;
     const [tree, ...message] = await this.#lines("log", "-1", "--format=%T%n%B", id);
     return { id, tree, message: message.join("\n") };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { gitServer } from "../../../clients/git/testing/server.ts";
-import { scratchDir } from "../../../steps/workspace/testing/scratch.ts";
+import { scratchDir } from "../../../model/testing/scratch-dir.ts";
 import { gitSubscription } from "../subscriptions.ts";
 import { discoverCommits } from "./index.ts";
 

@@ -19,7 +19,7 @@ export function readLayer(text: string): YAMLMap | undefined {
   return layer;
 }
 
-/** Mappings merge, a null removes, and anything else replaces. Uses up the layers. */
+/** Mappings merge, a null removes, and anything else replaces. Modifies the layers. */
 export function mergeLayers([base, ...overlays]: readonly YAMLMap[]): string {
   if (!base) return "";
   for (const overlay of overlays) mergeInto(base, overlay);

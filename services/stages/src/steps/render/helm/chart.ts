@@ -16,7 +16,7 @@ export async function checkChart(workspace: Workspace, path: string): Promise<vo
 
 const MAX_LINKED_DIRECTORIES = 1000;
 
-/** `seenAs` is the path by which helm comes to `dir`. */
+/** `seenAs` is the path through which helm reaches `dir`. */
 async function checkTree(
   workspace: Workspace,
   dir: string,

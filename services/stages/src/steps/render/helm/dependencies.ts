@@ -14,7 +14,7 @@ export interface Dependency extends RemoteChart {
 export const DECLARATIONS = ["Chart.yaml", "requirements.yaml"];
 export const LOCKS = ["Chart.lock", "requirements.lock"];
 
-/** What those of `files` that the chart has list. */
+/** The dependencies listed in those of `files` that exist in the chart. */
 export async function dependenciesIn(
   workspace: Workspace,
   chart: string,

@@ -62,7 +62,7 @@ export async function configureRepositories(
     if (!url) throw new TerminalError(`the repository of ${chart.name} is not an http, https or oci URL`);
     if (url.password)
       throw new TerminalError(`the repository of ${chart.name} has a password in its URL; use a Secret`);
-    // Helm goes round its proxy for a loopback address.
+    // Helm bypasses its proxy for a loopback address.
     await checkHost(url.hostname, portOf(url) ?? 443);
 
     const credential = await findCredential(

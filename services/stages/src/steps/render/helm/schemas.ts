@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { TerminalError } from "../../../model/terminal-error.ts";
-import { about } from "../../workspace/files.ts";
+import { withFileName } from "../../workspace/files.ts";
 
 /** Helm's own limit. */
 const MAX_UNPACKED_BYTES = 100 << 20;
@@ -16,7 +16,8 @@ export function mayHoldSchema(path: string): boolean {
 
 /** Helm follows a schema's references to any file on the machine. */
 export async function checkSchemasIn(path: string, bytes: Buffer, depth = 0): Promise<void> {
-  if (SCHEMA.test(path) && bytes[0] !== GZIP_START) about(path, () => checkSchema(bytes.toString().trim()));
+  if (SCHEMA.test(path) && bytes[0] !== GZIP_START)
+    withFileName(path, () => checkSchema(bytes.toString().trim()));
   else await checkArchive(path, bytes, depth);
 }
 

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { TerminalError } from "../../../model/terminal-error.ts";
 import { statOf, write } from "../../workspace/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { filled } from "../../files/fields.ts";
+import { nonEmpty } from "../../files/fields.ts";
 import { defineStep } from "../../step.ts";
 import { isOneFile, type Manifest, type OutputFile, splitManifests, writeFiles } from "../manifests.ts";
 import { withScratch } from "../scratch.ts";
@@ -14,23 +14,23 @@ import { valueArguments } from "./values.ts";
 
 const option = z.boolean().optional();
 const schema = z.strictObject({
-  path: filled,
-  outPath: filled,
+  path: nonEmpty,
+  outPath: nonEmpty,
   outLayout: z.enum(["helm", "flat"]).optional(),
   releaseName: z
     .string()
     .regex(/^[a-z0-9][-a-z0-9.]*$/, "must be lower-case letters, digits, dots and dashes"),
   useReleaseName: option,
   namespace: z.string().optional(),
-  valuesFiles: z.array(filled).optional(),
+  valuesFiles: z.array(nonEmpty).optional(),
   ignoreMissingValueFiles: option,
-  setValues: z.array(z.strictObject({ key: filled, value: z.string(), literal: option })).optional(),
+  setValues: z.array(z.strictObject({ key: nonEmpty, value: z.string(), literal: option })).optional(),
   buildDependencies: option,
   includeCRDs: option,
   disableHooks: option,
   skipTests: option,
   kubeVersion: z.string().optional(),
-  apiVersions: z.array(filled).optional(),
+  apiVersions: z.array(nonEmpty).optional(),
 });
 type Config = z.infer<typeof schema>;
 

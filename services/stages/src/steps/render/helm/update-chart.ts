@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { editText, exists } from "../../workspace/files.ts";
-import { changed, filled } from "../../files/fields.ts";
+import { changed, nonEmpty } from "../../files/fields.ts";
 import { updateYaml } from "../../files/formats/yaml-update.ts";
 import { defineStep } from "../../step.ts";
 import { parseStrictly, stringAt, valuesAt } from "../references.ts";
@@ -10,8 +10,8 @@ import { dependenciesIn, type Dependency, fetchDependencies, LOCKS } from "./dep
 
 export const helmUpdateChart = defineStep({
   config: z.strictObject({
-    path: filled,
-    charts: z.array(z.strictObject({ repository: filled, name: filled, version: filled })).optional(),
+    path: nonEmpty,
+    charts: z.array(z.strictObject({ repository: nonEmpty, name: nonEmpty, version: nonEmpty })).optional(),
   }),
   async run({ path, charts = [] }, context) {
     const { workspace } = context;

@@ -29,9 +29,9 @@ export function valueArguments(values: readonly SetValue[]): ValueArguments {
     else setText(key, value.replace(/\\(.)/gs, "$1"));
   };
 
-  // Helm applies each flag in its own turn, so "the last one wins" is settled here.
+  // Helm applies values grouped by flag and not in order, so duplicate keys are resolved here: the last one wins.
   for (const { key, value, literal } of new Map(values.map((entry) => [entry.key, entry])).values()) {
-    // Otherwise a key could end itself, and name any file for helm to read.
+    // Otherwise a key could hold a separator, and name any file for helm to read.
     if (!/^(\\.|[^\\,=])+$/.test(key))
       throw new TerminalError(`the key ${key} needs a \\ before each , = and \\`);
 

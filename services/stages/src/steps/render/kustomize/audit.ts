@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { TerminalError } from "../../../model/terminal-error.ts";
-import { about, exists, statOf } from "../../workspace/files.ts";
+import { withFileName, exists, statOf } from "../../workspace/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { checkChart, checkChartName, checkValuesPath } from "../helm/chart.ts";
 import type { Pull } from "../helm/pull.ts";
@@ -67,7 +67,7 @@ class Auditor {
   async #plugins(owner: string, dir: string, entry: string): Promise<void> {
     // Kustomize takes an entry for a path whenever it fails as a configuration, so both readings are checked.
     const path = await this.#follow(dir, entry);
-    const inline = /[:\n]/.test(entry) ? about(dir, () => parseStrictly(entry, READING)) : [];
+    const inline = /[:\n]/.test(entry) ? withFileName(dir, () => parseStrictly(entry, READING)) : [];
     const configs: unknown[] = inline.filter((config) => typeof config === "object");
 
     if (await this.#isDirectory(path)) {
@@ -99,7 +99,7 @@ class Auditor {
   }
 
   async #chart(dir: string, chart: unknown, globals: unknown[]): Promise<void> {
-    const field = (name: string): string => about(dir, () => stringAt(chart, name));
+    const field = (name: string): string => withFileName(dir, () => stringAt(chart, name));
     const [name, version, repository] = [field("name"), field("version"), field("repo")];
     checkChartName(name, version);
     // Helm would run the plugins that it found there.

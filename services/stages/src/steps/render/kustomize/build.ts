@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { TerminalError } from "../../../model/terminal-error.ts";
 import { write } from "../../workspace/files.ts";
-import { filled } from "../../files/fields.ts";
+import { nonEmpty } from "../../files/fields.ts";
 import { defineStep, type StepContext } from "../../step.ts";
 import { pullChart } from "../helm/pull.ts";
 import { isOneFile, type Manifest, type OutputFile, splitManifests, writeFiles } from "../manifests.ts";
@@ -12,12 +12,15 @@ import { audit } from "./audit.ts";
 
 const MAX_CHARTS = 100;
 
-const helm = z.strictObject({ apiVersions: z.array(filled).optional(), kubeVersion: z.string().optional() });
+const helm = z.strictObject({
+  apiVersions: z.array(nonEmpty).optional(),
+  kubeVersion: z.string().optional(),
+});
 
 export const kustomizeBuild = defineStep({
   config: z.strictObject({
-    path: filled,
-    outPath: filled,
+    path: nonEmpty,
+    outPath: nonEmpty,
     outputFormat: z.enum(["kargo", "kustomize"]).optional(),
     plugin: z.strictObject({ helm: helm.optional() }).optional(),
   }),

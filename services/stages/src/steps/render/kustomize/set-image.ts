@@ -2,18 +2,18 @@ import type { FreightCollection } from "@slipway/resources";
 import { z } from "zod";
 import { TerminalError } from "../../../model/terminal-error.ts";
 import { editText } from "../../workspace/files.ts";
-import { changed, filled } from "../../files/fields.ts";
+import { changed, nonEmpty } from "../../files/fields.ts";
 import { defineStep } from "../../step.ts";
 import { kustomizationIn } from "./file.ts";
 import { type Entry, setImages } from "./images.ts";
 
 const text = z.string().optional();
 const imageChange = z
-  .strictObject({ image: filled, tag: text, digest: text, name: text, newName: text })
+  .strictObject({ image: nonEmpty, tag: text, digest: text, name: text, newName: text })
   .refine(({ tag, digest }) => !tag !== !digest, "needs either a tag or a digest");
 
 export const kustomizeSetImage = defineStep({
-  config: z.strictObject({ path: filled, images: z.array(imageChange).optional() }),
+  config: z.strictObject({ path: nonEmpty, images: z.array(imageChange).optional() }),
   async run({ path, images = [] }, { workspace, freight }) {
     const entries = images.length > 0 ? images.map(entryOf) : entriesOf(freight);
     const file = await kustomizationIn(workspace, workspace.display(await workspace.resolve(path)));

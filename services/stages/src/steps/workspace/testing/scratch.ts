@@ -1,16 +1,5 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll } from "@jest/globals";
+import { scratchDir } from "../../../model/testing/scratch-dir.ts";
 import { Workspace } from "../workspace.ts";
-
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), "slipway-stages-test-")));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
-
-/** An empty directory, removed when the test file ends. */
-export function scratchDir() {
-  return mkdtempSync(join(scratch, "d"));
-}
 
 export async function scratchWorkspace() {
   const workspace = new Workspace(scratchDir());

@@ -1,15 +1,15 @@
 import { once } from "node:events";
 
-const lastInLine = new Map<string, Promise<unknown>>();
+const lastWaiters = new Map<string, Promise<unknown>>();
 
-/** Runs the work once all that was asked earlier under this key has ended. A waiter whose signal aborts leaves the line. */
-export async function inTurn<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  const ahead = lastInLine.get(key);
+/** A first-come, first-served mutex for each key. A waiter whose signal aborts stops waiting. */
+export async function withLock<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const ahead = lastWaiters.get(key);
   const mine = settledOrAborted(ahead, signal).then(work);
   const all = Promise.allSettled([ahead, mine]).then(() => {
-    if (lastInLine.get(key) === all) lastInLine.delete(key);
+    if (lastWaiters.get(key) === all) lastWaiters.delete(key);
   });
-  lastInLine.set(key, all);
+  lastWaiters.set(key, all);
   return mine;
 }
 

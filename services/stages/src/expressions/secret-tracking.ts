@@ -7,7 +7,7 @@ import { spliced } from "./text.ts";
 import { withVariables } from "./variables.ts";
 
 export interface TemplateEnvironment extends Environment {
-  /** Is told what expressions make out of a Secret. */
+  /** Collects the values that expressions derive from a Secret. */
   readonly secrets?: Secrets;
 }
 
