@@ -102,7 +102,7 @@ function start(
   return { status: { ...pending, analysisRun: nextName(analysis, spec, storedName, observed) }, effects: [] };
 }
 
-/** The first of `name`, `name.1`, `name.2`… after the taken one that is free, or is the same run in progress. */
+/** Tries `name`, `name.1`, `name.2`… after the one that was taken. An active run with the same spec is adopted. */
 function nextName(
   analysis: ExperimentAnalysis,
   spec: AnalysisRunSpec,

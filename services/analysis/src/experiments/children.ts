@@ -22,7 +22,7 @@ type ServicePort = NonNullable<Service["spec"]["ports"]>[number];
 /** No Rollout's hash has this letter, so its Services and ReplicaSets can never select an Experiment's pods. */
 const HASH_PREFIX = "x";
 
-/** The ReplicaSet or Service of a template. It is known by its annotation, whatever its name and hash. */
+/** The ReplicaSet or Service of a template. It is found by its annotation, since its name and hash can differ. */
 export function childFor<T extends KubeObject>(templateName: string, children: readonly T[]): T | undefined {
   return children.find((child) => templateNameOf(child) === templateName && !isDeleting(child));
 }
@@ -50,7 +50,7 @@ export function replicaSetDraft(
 ): Draft<ReplicaSet> {
   const { name, selector, minReadySeconds = 0, template: pods } = template;
   const annotations = annotationsFor(experiment, template);
-  // The names go into the hash because a baseline and a canary may well have the same pods.
+  // The names go into the hash because a baseline and a canary can have the same pods.
   const salted = {
     ...pods,
     metadata: { ...pods.metadata, annotations: { ...pods.metadata?.annotations, ...annotations } },

@@ -13,7 +13,7 @@ export type Rejection = { readonly kind: Kind; readonly name: string } & (
 
 export interface Observed {
   readonly experiment: Experiment;
-  /** These three are what the Experiment controls, oldest first. */
+  /** The ReplicaSets, Services and runs that the Experiment controls, oldest first. */
   readonly sets: readonly ReplicaSet[];
   readonly services: readonly Service[];
   readonly runs: readonly AnalysisRun[];
@@ -21,7 +21,7 @@ export interface Observed {
   /** The pod hashes to which the Experiment's Rollout, if it has one, still sends a share of its traffic. */
   readonly routedHashes: readonly string[];
   readonly rejections: readonly Rejection[];
-  /** While false, an Experiment may fail or be terminated, but it neither starts its clock nor passes. */
+  /** Whether the informer caches are fresh. Until they are, an Experiment can fail, but cannot start its duration or pass. */
   readonly fresh: boolean;
 }
 
@@ -54,8 +54,8 @@ export function rejectionOf(kind: Kind, name: string, { rejections }: Observed):
 }
 
 /**
- * Each rejection costs one of the driver's rounds, so a pass stops creating in time to store its status. The
- * creates that are left follow in the pass that the new status, or a Service's deletion, wakes.
+ * Each rejection costs one of the driver's rounds, so a pass stops creating while it can still store its status.
+ * The remaining creates follow in a later pass, which the status write or a Service's deletion triggers.
  */
 export function mayCreate({ rejections }: Observed): boolean {
   return rejections.length < MAX_REJECTIONS;

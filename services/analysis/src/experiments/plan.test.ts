@@ -175,7 +175,7 @@ describe("the phase", () => {
       "Failed",
       "because",
     ],
-    ["waits on terminate for a required run's verdict", running(gated, { terminate: true }), 1, "Running"],
+    ["waits on terminate for a required run's result", running(gated, { terminate: true }), 1, "Running"],
     [
       "is Inconclusive on terminate before a required run",
       observed(experiment({ ...gated, terminate: true })),
@@ -255,7 +255,7 @@ describe("the end", () => {
     expect(writes.includes("delete Service trial-canary")).toBe(deleted);
   });
 
-  test("by terminate stops a required run, and keeps the pods for its verdict", () => {
+  test("by terminate stops a required run, and keeps the pods for its result", () => {
     expect(outcome(running(gated, { terminate: true }), START).writes).toEqual([
       "patch AnalysisRun trial-check",
     ]);

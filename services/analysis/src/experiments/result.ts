@@ -33,14 +33,14 @@ export function experimentResult(
   if (spec.analyses?.some(({ requiredForCompletion }) => requiredForCompletion))
     return resultOfRequiredRuns(spec, status);
 
-  // Time alone proves nothing: the pods must be there, and every run must have measured something good.
+  // Reaching the duration is not enough: the pods must be available, and every run needs a successful measurement.
   const unproven = status.analysisRuns?.find(
     ({ analysisRun, phase }) =>
       phase !== "Successful" &&
       !unfinished.some((run) => run.metadata.name === analysisRun && hasEvidence(run)),
   );
   if (spec.terminate) {
-    // Terminating is the only way to end one that has no duration, so it need not cut anything short.
+    // An Experiment without a duration ends only by being terminated, so that can be its normal end.
     const isComplete = !spec.duration && status.phase === "Running" && unproven === undefined;
     return { phase: "Successful", message: isComplete ? undefined : RUN_TERMINATED };
   }

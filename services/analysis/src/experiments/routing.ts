@@ -3,7 +3,7 @@ import type { RolloutStatus } from "@slipway/resources";
 /** The pods that a Rollout may be sending requests to. */
 export interface Routing {
   readonly hashes: readonly string[];
-  /** A share is routed before it is recorded, so any pod of the Experiment that a step waits on may have one. */
+  /** The current step's Experiment. A weight is routed before it is stored, so any of its pods may be getting requests. */
   readonly experiment: string | undefined;
 }
 

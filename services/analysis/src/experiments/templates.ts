@@ -15,7 +15,7 @@ type Counts = Record<"replicas" | "updatedReplicas" | "readyReplicas" | "availab
 const MEASURES = ["replicas", "readyReplicas", "availableReplicas"] as const;
 
 export interface TemplateAssessment extends Assessment<ExperimentTemplateStatus> {
-  /** The highest counts since the template was last short of pods. Only while it is. */
+  /** The highest pod counts since the template became short of pods. Absent when it has enough. */
   readonly best?: Scores;
 }
 
@@ -35,7 +35,7 @@ export function assessTemplate(
   const effects = [...pods.effects, ...service.effects];
 
   const counts = countsOf(set);
-  // Progress is a new best. A pod that goes unready and comes back only regains what was reached before.
+  // Only a new highest count is progress, so a pod whose readiness flaps does not extend the deadline.
   const isNewWait = effects.length > 0 || previous?.status !== "Progressing";
   const stored = bestIn(observed.experiment.status?.conditions);
   const bestBefore = (measure: (typeof MEASURES)[number]): number =>
@@ -76,7 +76,7 @@ export function assessTemplate(
   return { status: { ...common, status: "Failed", message }, effects: [] };
 }
 
-/** The status of a template after the end: its phase is final, and its counts follow its ReplicaSet. */
+/** The status of a template once the Experiment has ended: its phase is final, and its counts follow its ReplicaSet. */
 export function concludedTemplate(
   previous: ExperimentTemplateStatus,
   { sets, services }: Observed,

@@ -9,13 +9,13 @@ export function scaleDownDelaySeconds(spec: ExperimentSpec): number {
   return spec.scaleDownDelaySeconds ?? 30;
 }
 
-/** When the duration is up. Undefined without one, or before it has begun. */
+/** When the duration ends. Undefined if there is none, or it has not begun. */
 export function endTime({ duration }: ExperimentSpec, availableAt: string | undefined): number | undefined {
   const length = tryParseDuration(duration ?? "");
   return length === undefined || availableAt === undefined ? undefined : Date.parse(availableAt) + length;
 }
 
-/** How long an Experiment waits past its duration for a run that has yet to measure. */
+/** Until when an Experiment waits, after its duration, for a run that has yet to measure. */
 export function evidenceDeadline(spec: ExperimentSpec, availableAt: string | undefined): number | undefined {
   const end = endTime(spec, availableAt);
   return end === undefined ? undefined : end + progressDeadlineSeconds(spec) * 1000;

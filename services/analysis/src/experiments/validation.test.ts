@@ -41,8 +41,8 @@ test.each<[string, Partial<ExperimentSpec>]>([
     'spec.templates[1].service.name: Invalid value: "preview"',
     { templates: [template("a", preview), template("b", preview)] },
   ],
-])("%s", (fault, spec) => {
-  const message = expect.stringContaining(`The Experiment "trial" is invalid: ${fault}`);
+])("%s", (error, spec) => {
+  const message = expect.stringContaining(`The Experiment "trial" is invalid: ${error}`);
   expect(outcome(observed(experiment(spec)), START)).toMatchObject({
     writes: ["patch Experiment trial"],
     status: { phase: "Error", message, conditions: [{ type: "InvalidSpec", status: "True", message }] },
@@ -64,7 +64,7 @@ test("an invalid Experiment starts once it is mended", () => {
   expect(mended.status.message).toBeUndefined();
 });
 
-test("a bad edit does not undo a verdict", () => {
+test("a bad edit does not undo a result", () => {
   expect(outcome(observed(experiment({ duration: "60" }, { phase: "Successful" })), START).writes).toEqual(
     [],
   );

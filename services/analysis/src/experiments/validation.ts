@@ -28,26 +28,26 @@ export function* specErrors(spec: ExperimentSpec): Generator<ValidationError> {
       value: duration,
       detail: "must be a length of time, such as 90s or 1h30m",
     };
-  yield* negative(spec.progressDeadlineSeconds, "spec.progressDeadlineSeconds");
-  yield* negative(spec.scaleDownDelaySeconds, "spec.scaleDownDelaySeconds");
-  yield* nameProblems(templates, "spec.templates");
-  yield* nameProblems(analyses, "spec.analyses");
+  yield* negativeErrors(spec.progressDeadlineSeconds, "spec.progressDeadlineSeconds");
+  yield* negativeErrors(spec.scaleDownDelaySeconds, "spec.scaleDownDelaySeconds");
+  yield* nameErrors(templates, "spec.templates");
+  yield* nameErrors(analyses, "spec.analyses");
   for (const [index, template] of templates.entries()) {
-    yield* templateProblems(template, spec, `spec.templates[${index}]`);
+    yield* templateErrors(template, spec, `spec.templates[${index}]`);
     const service = template.service?.name;
     if (service && templates.findIndex((other) => other.service?.name === service) < index)
       yield { field: `spec.templates[${index}].service.name`, value: service, detail: "must be unique" };
   }
 }
 
-function* templateProblems(
+function* templateErrors(
   template: ExperimentTemplate,
   spec: ExperimentSpec,
   path: string,
 ): Generator<ValidationError> {
   const { selector, minReadySeconds = 0, service } = template;
-  yield* negative(template.replicas, `${path}.replicas`);
-  yield* negative(minReadySeconds, `${path}.minReadySeconds`);
+  yield* negativeErrors(template.replicas, `${path}.replicas`);
+  yield* negativeErrors(minReadySeconds, `${path}.minReadySeconds`);
   if (minReadySeconds > progressDeadlineSeconds(spec))
     yield {
       field: `${path}.minReadySeconds`,
@@ -64,10 +64,7 @@ function* templateProblems(
     yield { field: `${path}.service`, value: service, detail: "needs a container that declares a port" };
 }
 
-function* nameProblems(
-  items: readonly { readonly name: string }[],
-  path: string,
-): Generator<ValidationError> {
+function* nameErrors(items: readonly { readonly name: string }[], path: string): Generator<ValidationError> {
   const taken = new Set<string>();
   for (const [index, { name }] of items.entries()) {
     const field = `${path}[${index}].name`;
@@ -77,6 +74,6 @@ function* nameProblems(
   }
 }
 
-function* negative(value: number | undefined, field: string): Generator<ValidationError> {
+function* negativeErrors(value: number | undefined, field: string): Generator<ValidationError> {
   if (value !== undefined && value < 0) yield { field, value, detail: "must not be negative" };
 }

@@ -17,7 +17,7 @@ const PRIMARY_CLUSTER = "istio.argoproj.io/primary-cluster";
 interface SecretUse {
   readonly field: string;
   readonly name: string;
-  /** Empty where that depends on who uses the template. */
+  /** Empty for a ClusterAnalysisTemplate's, which depends on the run. */
   readonly namespace: string;
 }
 

@@ -141,14 +141,14 @@ function kindOf({ clusterScope }: TemplateRef): Kind<AnalysisTemplate> {
   return clusterScope ? ClusterAnalysisTemplate : AnalysisTemplate;
 }
 
-/** A reconciler stops at the first problem, so a later check may throw on what an earlier one found. */
+/** A reconciler stops at the first error, so a later check may throw on what an earlier one found. */
 function errorsOf(
-  problems: Iterable<ValidationError>,
+  errors: Iterable<ValidationError>,
   applies: (field: string) => boolean = () => true,
 ): Finding[] {
   const found: ValidationError[] = [];
   try {
-    for (const problem of problems) found.push(problem);
+    for (const error of errors) found.push(error);
   } catch (error) {
     if (found.length === 0) throw error;
   }

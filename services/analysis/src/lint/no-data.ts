@@ -2,7 +2,7 @@ import { ExprError, fieldsReadBy } from "@slipway/expr";
 import { type Conditions, outcomeFor } from "../runs/provider-kit/conditions.ts";
 import type { ProviderDefinition } from "../runs/provider-kit/provider.ts";
 
-/** For conditions that are met by the lack of data, and do not say that they are meant to be. */
+/** A warning if the conditions would pass on missing data without testing for it. */
 export function noDataWarning(
   provider: ProviderDefinition | undefined,
   conditions: Conditions,

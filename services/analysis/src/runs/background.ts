@@ -15,7 +15,7 @@ interface Attempt {
   /** Stops the attempt if it is still going, and forgets it. */
   readonly drop: () => void;
   report?: Report;
-  /** The report has waited long enough for the others. */
+  /** The report has waited for the rest of its batch, and can be stored. */
   isReady?: boolean;
 }
 

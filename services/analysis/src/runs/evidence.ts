@@ -2,7 +2,7 @@
 import type { AnalysisRun, MetricResult } from "@slipway/resources";
 import { isDryRun, resultOf } from "./results.ts";
 
-/** The results of the metrics that count and have had no successful measurement. Undefined for one not yet measured. */
+/** The results of the metrics, dry-run ones aside, with no successful measurement. Undefined for one not yet measured. */
 export function unprovenMetrics({
   spec,
   status,

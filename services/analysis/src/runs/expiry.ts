@@ -1,6 +1,6 @@
 import type { AnalysisRun } from "@slipway/resources";
 
-/** The first moment at which more than its time to live has passed for a completed run. */
+/** When a completed run is to be deleted: just after its time to live has passed. */
 export function expiresAt({ spec: { ttlStrategy = {} }, status }: AnalysisRun): number | undefined {
   const { secondsAfterCompletion, secondsAfterFailure, secondsAfterSuccess } = ttlStrategy;
   const seconds =

@@ -102,7 +102,7 @@ test("a newly gained run is read again before a Job is made for it", async () =>
   // The last owner ended the run, and the cache has not heard yet.
   harness.api.apply(AnalysisRun, harness.ref, { status: { phase: "Failed" } });
   const cached = jest.spyOn(cluster, "get").mockResolvedValue(outdated);
-  jest.spyOn(cluster, "refresh").mockImplementation(async () => void cached.mockRestore());
+  jest.spyOn(cluster, "refresh").mockImplementation(async () => cached.mockRestore());
 
   expect(await harness.pass({ justGained: true })).toMatchObject({ wrote: false });
   expect([harness.run.status, harness.jobs]).toEqual([{ phase: "Failed" }, []]);

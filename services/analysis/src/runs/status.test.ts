@@ -8,7 +8,7 @@ const repeated = (fields: Partial<Metric> = {}) => metric({ interval: "1m", ...f
 const times = (count: number, answer: Answer) => Array.from({ length: count }, () => answer);
 const unproven = (count: number) => `no successful measurement after count (${count}) was reached`;
 
-describe("the verdict on a metric", () => {
+describe("the phase of a metric", () => {
   test.each<[string, Partial<Metric>, Answer[], string, string?]>([
     ["runs until its count is reached", { count: 2 }, [S], "Running"],
     ["succeeds at its count", { count: 2 }, [S, S], S],
@@ -137,7 +137,7 @@ describe("the stored status", () => {
   });
 });
 
-describe("the verdict on a run", () => {
+describe("the phase of a run", () => {
   const [a, b, c] = [metric({ name: "a" }), metric({ name: "b" }), repeated({ name: "c" })];
 
   test("waits for every metric, dry-run ones too", () => {
@@ -197,7 +197,7 @@ describe("the verdict on a run", () => {
     expect(planAt(5, run).status.phase).toBe(phase);
   });
 
-  test("is Error, and complete, when the spec has a error", () => {
+  test("is Error, and complete, when the spec has an error", () => {
     expect(planAt(0, analysisRun(), { metrics: [], error: "bad" }).status).toMatchObject({
       phase: E,
       message: "bad",

@@ -105,7 +105,7 @@ describe("mergeTemplates", () => {
       { a: { measurementRetention: [rule] } },
       { measurementRetention: [rule] },
     ],
-  ])("refuses: %s", (message, specs, request) => {
+  ])("rejects: %s", (message, specs, request) => {
     expect(() => merge(specs, request)).toThrow(new TemplateError(message));
     expect(() => merge(specs, request)).toThrow(TemplateError);
   });

@@ -30,7 +30,7 @@ export function mergeTemplates(request: MergeRequest, available: Templates): Ana
     metrics.map(({ name }) => name),
   );
 
-  const args = supplyArgs(mergeArgs(specs.flatMap((spec) => spec.args ?? [])), request.args);
+  const args = withGivenArgs(mergeArgs(specs.flatMap((spec) => spec.args ?? [])), request.args);
 
   const dryRun = [request, ...specs].flatMap((source) => source.dryRun ?? []);
   requireDistinct("Dry-Run metric rules", dryRun.map(patternOf));
@@ -82,9 +82,9 @@ function mergeArgs(declarations: readonly Argument[]): Argument[] {
   return [...merged.values()];
 }
 
-function supplyArgs(declared: readonly Argument[], supplied: readonly Argument[]): Argument[] {
+function withGivenArgs(declared: readonly Argument[], given: readonly Argument[]): Argument[] {
   return declared.map((declaration) => {
-    const arg = supplied.filter(({ name }) => name === declaration.name).reduce(override, declaration);
+    const arg = given.filter(({ name }) => name === declaration.name).reduce(override, declaration);
     if (arg.value === undefined && arg.valueFrom === undefined)
       throw new TemplateError(`args.${arg.name} was not resolved`);
     return arg;

@@ -2,7 +2,7 @@ import type { Draft, ExperimentStatus, Kind, KubeObject } from "@slipway/resourc
 import type { Observed } from "../model.ts";
 import { plan } from "../plan.ts";
 
-/** A plan, in the terms that tests speak of. */
+/** A summary of a plan, for assertions. */
 export function outcome(observed: Observed, now: number) {
   const { effects, wakeAt } = plan(observed, now);
   const writes = effects.map(({ write }) => write);

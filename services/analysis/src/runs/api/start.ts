@@ -24,7 +24,7 @@ export function runStarter(
   const { client, scope } = context;
   const inProgress = new Map<string, Promise<string>>();
 
-  /** The oldest run with the key, among those that there are now, or were at a resourceVersion. */
+  /** The oldest run with the key. Given `at`, the oldest other one that existed at its resourceVersion. */
   async function find(namespace: string, digest: string, at?: AnalysisRun): Promise<string | undefined> {
     const { items } = await client.call<{ items: AnalysisRun[] }>({
       method: "GET",

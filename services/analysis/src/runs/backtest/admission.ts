@@ -1,5 +1,5 @@
-// A backtest reads Secrets as a run would, but stores no run. A dry run shows that run to admission and to the audit
-// log. It is sent with the caller's own token, so this service needs no right to impersonate anybody.
+// A backtest reads Secrets as a run would, but stores no run. A dry-run create shows that run to admission control and
+// the audit log. It is sent with the caller's own token, so this service need not impersonate anybody.
 import { failedPrecondition } from "@slipway/api/errors";
 import { ApiError, collectionPath, type Credentials, KubeClient, PooledTransport } from "@slipway/kube";
 import { accountOf, AnalysisRun, type AnalysisRunSpec, apiVersionOf, type Kind } from "@slipway/resources";
@@ -56,7 +56,7 @@ export async function admitted(
   return dryRun(admission.client, proposal, call).catch(asRpcError);
 }
 
-/** Undefined if the caller has no token, or one that is good for Slipway alone. */
+/** Undefined if the caller has no token, or one whose audience is only Slipway. */
 async function asCaller(
   proposal: ProposedRun,
   credentials: Credentials,

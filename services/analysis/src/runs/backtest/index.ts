@@ -17,12 +17,12 @@ import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/in
 import { resolveMetrics } from "../../templates/resolve.ts";
 import { Measurer } from "../measurer.ts";
 import { parseJson } from "../provider-kit/parse.ts";
-import { providerOf } from "../providers/index.ts";
+import { providerOf, PROVIDERS } from "../providers/index.ts";
 import { readSecrets } from "../secrets.ts";
 import { type Admission, admitted } from "./admission.ts";
 import { replay } from "./replay.ts";
 
-/** Each is a query, sent as soon as the last has been answered. */
+/** Bounds the load on Prometheus, since each measurement is a query and they are sent back to back. */
 const MAX_MEASUREMENTS = 5000;
 
 export async function* backtest(
@@ -55,8 +55,10 @@ export async function* backtest(
   const resolution = resolveMetrics(run.spec);
   if ("error" in resolution) throw failedPrecondition(resolution.error);
   const metrics = resolution.metrics.filter(canBacktest);
-  if (metrics.length === 0)
-    throw failedPrecondition("the template has no prometheus or slipway/judge metric");
+  if (metrics.length === 0) {
+    const keys = PROVIDERS.filter((provider) => provider.canBacktest).map(({ key }) => key);
+    throw failedPrecondition(`the template has no ${keys.join(" or ")} metric`);
+  }
   for (const { name } of resolution.metrics.filter((metric) => !canBacktest(metric)))
     yield { item: { $case: "skippedMetric", value: name } };
 

@@ -39,7 +39,7 @@ export async function* replay({
       yield { $case: "measurement", value: { metric, time: new Date(now), phase, value, message } };
     }
 
-    // A judge that is still in flight has to be stopped, and here nothing would stop it.
+    // A terminating run asks to wake at once, to stop a measurement in flight. A replay ends the run instead.
     const phase = isCompleted(status.phase)
       ? status.phase
       : wakeAt === now

@@ -31,7 +31,7 @@ export function regionOf(given: string | undefined, env: ProviderContext["env"])
   return region;
 }
 
-/** A signed request shows this service's session token, so a run's author may not choose just any host for it. */
+/** A signed request carries this service's session token, so it may go only to an AWS workspace or the operator's endpoint. */
 export function isWorkspace({ origin }: URL, env: ProviderContext["env"]): boolean {
   const override = env["AWS_ENDPOINT_URL_AMP"] || env["AWS_ENDPOINT_URL"];
   return WORKSPACE_ORIGIN.test(origin) || origin === URL.parse(override ?? "")?.origin;

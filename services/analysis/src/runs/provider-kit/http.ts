@@ -45,7 +45,7 @@ export function exchange<T>(options: ExchangeOptions, attempt: (send: Send) => P
 
     async function sendOne(request: HttpRequest): Promise<HttpReply> {
       const { status, ok, headers, body } = await send(request, sendOptions).catch((cause: unknown) => {
-        // The URL as it was written: in a normalised one, a secret might no longer be recognised.
+        // Quotes the URL as it was written, since the masker might miss a secret in a normalised one.
         throw new Error(`${request.method} "${request.url}": ${messageOf(cause)}`, { cause });
       });
       if (status === 429) throw new RateLimitedError("rate limited", retryAfterMs(headers, Date.now()));

@@ -46,7 +46,7 @@ function serverOf(
   env: ProviderContext["env"],
 ): { address: string; credentials: StringMap } {
   if (address) return { address: checkedAddress(address), credentials: {} };
-  // Error messages quote the address, and a password in the operator's is not for a run's author to read.
+  // Error messages quote the address, so the operator's password is moved out of it, into a header.
   const url = new URL(checkedAddress(env["ARGO_ROLLOUTS_PROMETHEUS_ADDRESS"]));
   return { address: url.origin + url.pathname + url.search, credentials: credentialsIn(url) };
 }

@@ -78,7 +78,7 @@ function read<T>(shape: z.ZodType<T>, { status, ok, body }: HttpReply): T {
   throw new Error(`the reply is not a Prometheus result made of floats${field ? `: see ${field}` : ""}`);
 }
 
-/** Prometheus and Thanos report a store that did not parsed only in a warning, whose text can be anything. */
+/** Prometheus and Thanos report a store that did not answer only in a warning, whose text can be anything. */
 function requireComplete(document: unknown): void {
   const { isPartial, warnings = [] } = completeness.safeParse(document).data ?? {};
   if (isPartial) throw new Error("the reply is partial: the server marked it isPartial");

@@ -3,12 +3,12 @@
 import { type End, readsOnly, type Result } from "@slipway/expr";
 import { type Conditions, type Outcome, outcomeFor, phaseFor } from "./conditions.ts";
 
-/** What one series would put at that end of the result, had it come first or last. */
+/** One series' candidate for the first or last element of the result. */
 export interface Candidate {
   readonly element: unknown;
   /** Names it in a message. */
   readonly label: string;
-  /** The figures by which it may be better or worse than the others, in the same order for each. */
+  /** The numbers by which candidates are compared, in the same order for each. */
   readonly figures: readonly number[];
 }
 
@@ -58,7 +58,7 @@ export function pointsOf(series: readonly (readonly unknown[])[]): (end: End) =>
     });
 }
 
-/** The extremes stand for the rest, so that a long list costs no more evaluations than a short one. */
+/** Only the lowest and highest candidates are tried, which bounds the number of evaluations. */
 function extremesOf(candidates: readonly Candidate[]): Set<Candidate> {
   const extremes = Array.from({ length: MAX_FIGURES }, (_, index) => {
     const figureOf = ({ figures }: Candidate): number => figures[index] ?? NaN;

@@ -182,7 +182,7 @@ function endpointIn(env: ProviderContext["env"]): string {
   return env["AWS_ENDPOINT_URL_CLOUDWATCH"] || env["AWS_ENDPOINT_URL"] || own;
 }
 
-/** The API's names are the manifest's, with a capital. */
+/** The API's field names are those of the manifest, capitalised. */
 function capitalised(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(capitalised);
   if (typeof value !== "object" || value === null) return value;

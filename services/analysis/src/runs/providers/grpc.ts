@@ -22,7 +22,7 @@ const MAX_METADATA_BYTES = 4096;
 const PROXY_VARIABLES = ["grpc_proxy", "https_proxy", "http_proxy"];
 
 const fields = z.strictObject({
-  // Not any gRPC target: `unix:` would reach this service's own sockets.
+  // Other gRPC targets are not allowed, since `unix:` would reach this service's own sockets.
   address: z.string().regex(/^([\w.-]+|\[[\da-f:]+\]):\d+$/i, "must be HOST:PORT"),
   plaintext: z.boolean().default(false),
   timeout: duration("10s"),
@@ -97,7 +97,7 @@ async function targetOf(address: string): Promise<string> {
   const rethrow = (cause: unknown): never => {
     throw new Error(`${address}: ${messageOf(cause)}`, { cause });
   };
-  // Both the proxy and `no_proxy` go by the name.
+  // A proxy and `no_proxy` both need the host name, so it is not replaced by its addresses.
   if (PROXY_VARIABLES.some((name) => process.env[name]))
     return checkHost(hostname, Number(port)).then(() => `dns:///${address}`, rethrow);
   const all = await checkedAddresses(hostname, Number(port)).catch(rethrow);
@@ -120,7 +120,7 @@ function limitSize(metadata: StringMap): StringMap {
   return Object.fromEntries(kept);
 }
 
-/** gRPC gives the same code to a reply that is too large, and tells the two apart only in words. */
+/** gRPC gives the same code to a reply that is too large, and only the message tells the two apart. */
 function isRateLimit(error: unknown): boolean {
   return (
     error instanceof ClientError &&

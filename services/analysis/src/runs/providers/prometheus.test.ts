@@ -17,9 +17,9 @@ async function measure(
 ) {
   const { url, requests } = await serve(handler);
   const provider = prometheus.create({ address: url, query: 'up{a="b"}', ...config }, { env: {} });
-  const reading = await provider.measure(firstMeasurement(conditions));
+  const response = await provider.measure(firstMeasurement(conditions));
   const request = requests.at(-1)!;
-  return { reading, request, form: Object.fromEntries(new URLSearchParams(request.body)) };
+  return { response, request, form: Object.fromEntries(new URLSearchParams(request.body)) };
 }
 
 const series = (...values: string[]) => ({ values: values.map((value, time) => [time, value]) });
@@ -41,7 +41,7 @@ test.each<[string, Handler, string, string]>([
   ["no series as an empty list", vector(), "len(result) == 0 || result[0] >= 0.95", "[]"],
   ["null as an empty list", answer("vector", null), "len(result) == 0", "[]"],
 ])("reads %s", async (_name, handler, successCondition, value) => {
-  expect((await measure(handler, {}, { successCondition })).reading).toEqual({ phase: "Successful", value });
+  expect((await measure(handler, {}, { successCondition })).response).toEqual({ phase: "Successful", value });
 });
 
 test.each([
@@ -50,12 +50,12 @@ test.each([
   ["result[0] >= 0.95", "result[0] < 0.95", "Inconclusive"],
   ["", "result[0] < 0.95", "Inconclusive"],
 ])("on NaN, success %j with failure %j is %s", async (success, failure, phase) => {
-  const { reading } = await measure(
+  const { response } = await measure(
     vector("NaN"),
     {},
     { successCondition: success, failureCondition: failure },
   );
-  expect(reading).toMatchObject({ phase, value: "[NaN]" });
+  expect(response).toMatchObject({ phase, value: "[NaN]" });
 });
 
 test("posts an instant query for the present, with its headers and credentials", async () => {
@@ -116,19 +116,19 @@ test("passes PromQL's own warnings on, and judges the reply", async () => {
     "PromQL warning: bad quantile",
     "3 more warning annotations omitted",
   ];
-  const { reading } = await measure(answer("scalar", [1, "1"], { warnings, isPartial: false }));
-  expect(reading).toMatchObject({
+  const { response } = await measure(answer("scalar", [1, "1"], { warnings, isPartial: false }));
+  expect(response).toMatchObject({
     phase: "Successful",
     metadata: { warnings: `"${warnings.join('", "')}"` },
   });
 });
 
-test("asks for a whole answer, except from a server that refuses the parameter", async () => {
+test("asks for a whole answer, except from a server that rejects the parameter", async () => {
   expect((await measure(vector("1"))).form["partial_response"]).toBe("false");
 
   const unknown = reply({ error: { code: 400, message: 'Unknown name "partial_response"' } }, 400);
-  const { reading, form } = await measure(inTurn(unknown, vector("1")));
-  expect([reading.phase, Object.keys(form)]).toEqual(["Successful", ["query", "time"]]);
+  const { response, form } = await measure(inTurn(unknown, vector("1")));
+  expect([response.phase, Object.keys(form)]).toEqual(["Successful", ["query", "time"]]);
 });
 
 test.each<[string, Handler]>([
@@ -138,7 +138,7 @@ test.each<[string, Handler]>([
   ["see data.result.0.value", answer("vector", [{ histogram: [1, {}] }])],
   ["see data.result.0.value.1", vector("")],
   ["Prometheus metric type not supported", answer("string", [1, "text"])],
-])("refuses a reply with: %s", async (message, handler) => {
+])("rejects a reply with: %s", async (message, handler) => {
   await expect(measure(handler)).rejects.toThrow(message);
 });
 

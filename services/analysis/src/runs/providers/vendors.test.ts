@@ -127,7 +127,7 @@ describe("datadog", () => {
       { message: "There were errors in your query: no such" },
     ],
     [
-      "a errorReply",
+      "a rejection",
       echoing("dd-api-key", 403),
       v2,
       { message: "received authentication error response code: 403 refused *****" },
@@ -357,7 +357,7 @@ describe("AWS", () => {
     expect(second).toEqual({ ...first, NextToken: "2" });
   });
 
-  test("cloudWatch names a errorReply, without the session's token", async () => {
+  test("cloudWatch names a rejection, without the session's token", async () => {
     await inAws((response, { headers }) =>
       response
         .writeHead(403)

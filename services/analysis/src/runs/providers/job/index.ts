@@ -49,7 +49,7 @@ function create(config: JobMetric, context: ProviderContext): Provider {
   const { run, metricName, cluster, env } = context;
   const namespace = jobNamespace(run, env);
   const selector = { matchLabels: jobLabels(run) };
-  // Whoever may edit a run may edit its status, so the Job that a measurement names need not be the run's.
+  // Whoever may edit a run may edit its status, so the Job that a measurement names might not belong to the run.
   const ifOurs = (found: Job | undefined): Job | undefined =>
     found && belongsTo(found, run, metricName) ? found : undefined;
 
@@ -134,7 +134,7 @@ function draftOf(
       name,
       labels: { ...metadata?.labels, ...jobLabels(run) },
       annotations: { ...metadata?.annotations, ...jobAnnotations(run, metricName) },
-      // The garbage collector would take an owner in another namespace for a deleted one.
+      // The garbage collector treats an owner in another namespace as deleted.
       ...(namespace === namespaceOf(run) && { ownerReferences: [controllerReference(run)] }),
     },
     spec: {

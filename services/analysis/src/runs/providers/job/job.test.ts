@@ -195,7 +195,7 @@ test("believes that a Job is gone only when the API server says so", async () =>
   ]);
 });
 
-test("a Job that the API server refuses is an Error", async () => {
+test("a Job that the API server rejects is an Error", async () => {
   const harness = new Harness({ metrics: [jobMetric({ consecutiveErrorLimit: 0 })] });
   harness.api.failOnce(/^POST/, () => errorReply(422, "Invalid", "spec.template: Required value"));
   await harness.finish();

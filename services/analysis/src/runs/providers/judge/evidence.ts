@@ -13,7 +13,7 @@ export interface Block {
   readonly baseline: Counts;
 }
 
-/** The requests of one block that took at most each edge, by edge. Infinity has them all. */
+/** One block's cumulative request counts, by bucket edge (`le`). The edge Infinity has the total. */
 export type Histogram = ReadonlyMap<number, number>;
 
 export interface Design {
@@ -24,14 +24,14 @@ export interface Design {
 
 export const ALPHA = 0.05;
 export const TOLERANCE = { errors: 1.2, latency: 1.1 };
-/** The blocks before the first from which a latency edge is chosen. */
+/** How many earlier blocks are used to choose each block's latency edge. */
 export const LEAD_BLOCKS = 4;
 
 /** How many times the tolerated rate a bad canary might have. Each has a bet of its own. */
 const ALTERNATIVES = [1.25, 1.5, 2, 4];
 /** With this much noise between pods, a million requests in a block tell little more than a thousand. */
 const POD_NOISE = 0.5;
-/** No single burst decides. */
+/** Caps the evidence from one block, so that a single burst cannot fail the canary. */
 const MAX_GAIN = 8;
 const SLOW_SHARE = 0.05;
 
@@ -39,7 +39,7 @@ const SLOW_SHARE = 0.05;
 export function evidenceAfterEach(blocks: readonly Block[], { tolerance, plannedBlocks }: Design): number[] {
   let stakes = ALTERNATIVES.map(() => 1 / 2);
   return blocks.map((block) => {
-    // Half of the stake is put in bit by bit, so that a regression which starts late still finds some.
+    // Half of the stake is spread over the blocks, so that a regression which starts late can still be detected.
     stakes = ALTERNATIVES.map(
       (alternative, index) =>
         ((stakes[index] ?? 0) + 1 / (2 * plannedBlocks)) * gain(block, tolerance, alternative),
@@ -75,7 +75,7 @@ export function slowRequests(
 function nearestToSlowShare(edges: readonly number[], histograms: readonly Histogram[]): number | undefined {
   const candidates = edges.flatMap((edge) => {
     const { bad, all } = total(histograms.map((histogram) => above(edge, histogram)));
-    // Half a request keeps an edge that nothing exceeds from being infinitely far.
+    // The floor of 0.5 keeps the logarithm finite for an edge that no request exceeds.
     return all > 0 ? [{ edge, distance: Math.abs(Math.log(Math.max(bad, 0.5) / all / SLOW_SHARE)) }] : [];
   });
   return candidates.sort((a, b) => a.distance - b.distance || a.edge - b.edge)[0]?.edge;

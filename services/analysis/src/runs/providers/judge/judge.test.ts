@@ -15,10 +15,10 @@ const block = (canaryBad: number, baselineBad: number, canaryAll = 1000, baselin
 });
 const silent = block(0, 45, 0);
 const times = (count: number, each: object) => Array(count).fill(each);
-const verdict = (blocks) =>
+const judged = (blocks) =>
   judgeAspects([{ name: "errors", blocks }], { plannedBlocks: 60, minRequests: 1000 });
 
-describe("the verdict", () => {
+describe("the result", () => {
   test.each([
     [
       "the same rate",
@@ -86,18 +86,18 @@ describe("the verdict", () => {
     ],
     ["all requests in one block", [block(5000, 0, 5000)], "Inconclusive", "1 shared blocks"],
   ])("on %s", (_name, blocks, phase, message) => {
-    expect(verdict(blocks)).toMatchObject({ phase, message: expect.stringContaining(message) });
+    expect(judged(blocks)).toMatchObject({ phase, message: expect.stringContaining(message) });
   });
 
   test("wrongs at most one in twenty canaries at the tolerated rate, however load and errors swing for both", () => {
     const uniform = randomLcg(1);
     const poisson = randomPoisson.source(uniform);
-    const options = () =>
+    const simulate = () =>
       Array.from({ length: 60 }, () => {
         const [load, rate] = [100 + 3000 * uniform(), 0.02 * uniform() ** 3];
         return block(poisson(1.2 * load * rate)(), poisson(9 * load * rate)(), load, 9 * load);
       });
-    const failed = Array.from({ length: 1000 }, () => verdict(options())).filter(
+    const failed = Array.from({ length: 1000 }, () => judged(simulate())).filter(
       ({ phase }) => phase === "Failed",
     );
     expect(failed.length).toBeLessThanOrEqual(50);
@@ -205,7 +205,7 @@ describe("a judged run", () => {
     [{ duration: "1m" }, "from 4 to 2000 times block"],
     [{ latency: { histogram: "a{b}" } }, "latency.histogram: must be a metric's name"],
     [{ durration: "1h" }, "durration"],
-  ])("refuses %j", async (change, cause) => {
+  ])("rejects %j", async (change, cause) => {
     const { message } = await measured({
       provider: { plugin: { "slipway/judge": { ...settings, ...change } } },
     });

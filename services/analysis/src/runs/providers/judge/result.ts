@@ -12,7 +12,7 @@ export interface JudgeOptions {
 }
 
 export interface JudgeResult {
-  /** What it would be if the measurement ended now. */
+  /** The phase if the measurement ended now. */
   readonly phase: "Successful" | "Inconclusive" | "Failed";
   readonly message: string;
   /** The worst aspect's rate, as a multiple of the baseline's. */
@@ -26,7 +26,7 @@ interface AspectResult {
   readonly ratio: number | undefined;
 }
 
-/** In fewer, even a canary that fails every request could not be shown to be worse. */
+/** With fewer blocks, even a canary that fails every request could not be shown to be worse. */
 const MIN_BLOCKS = 3;
 /** The share of the blocks so far that both versions must have served. */
 const MIN_COVERAGE = 0.5;
@@ -58,7 +58,7 @@ function judgeAspect(
   { plannedBlocks, minRequests }: JudgeOptions,
 ): AspectResult {
   const evidence = evidenceAfterEach(blocks, { tolerance: TOLERANCE[name], plannedBlocks });
-  // Requests tell nothing unless the other version had some at the same time.
+  // A block can be compared only if both versions served requests in it.
   const compared = blocks.filter(isShared);
   const [canary, baseline] = [
     total(compared.map((each) => each.canary)),
@@ -79,7 +79,7 @@ function judgeAspect(
   const isEnough = Math.min(canary.all, baseline.all) >= minRequests && compared.length >= MIN_BLOCKS;
   return {
     ratio,
-    // The highest that it has been, so that a check which came late or failed changes nothing.
+    // Uses the highest evidence so far, so that a late or failed check does not change the result.
     isWorse: evidence.some((each) => each >= 1 / alpha),
     sentence: `canary ${what} are ${level} over ${counted(canary.all)} requests`,
     shortfall: isEnough

@@ -26,7 +26,7 @@ export const judgeSettings = z
     latency: z.strictObject({ histogram: metricName }).optional(),
     duration: duration("30m"),
     block: duration("30s").refine((ms) => ms % 1000 === 0, "must be whole seconds"),
-    // A string, where an arg gives it.
+    // It is a string when it comes from an arg.
     minRequests: z
       .union([z.int(), z.string().regex(/^\d+$/).transform(Number)])
       .pipe(z.int().min(1))
