@@ -10,8 +10,8 @@ import {
   resultOfRun,
 } from "@slipway/resources";
 import { TemplateError } from "../templates/index.ts";
-import { type Assessment, mayCreate, type Observed, rejectionOf } from "./model.ts";
 import { runCreated } from "./events.ts";
+import { type Assessment, mayCreate, type Observed, rejectionOf } from "./model.ts";
 import { runDraft, runSpec } from "./run-draft.ts";
 
 type RunAssessment = Assessment<ExperimentRunStatus>;

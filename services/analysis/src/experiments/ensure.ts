@@ -10,8 +10,8 @@ import {
   Service,
 } from "@slipway/resources";
 import { childFor, replicaSetDraft, serviceDraft, sizeOf } from "./children.ts";
-import { type Effect, mayCreate, type Observed, rejectionOf } from "./model.ts";
 import { normal, scaled } from "./events.ts";
+import { type Effect, mayCreate, type Observed, rejectionOf } from "./model.ts";
 
 /** The writes that give a template its ReplicaSet or its Service. */
 interface ChildPlan {

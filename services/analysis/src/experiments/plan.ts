@@ -3,13 +3,13 @@ import { mergePatch } from "@slipway/kube";
 import { Experiment, type ExperimentStatus, isCompleted, timestamp } from "@slipway/resources";
 import { assessAnalysis, followRun } from "./analyses.ts";
 import { endedAsInvalid, invalidConditions, progressConditions } from "./conditions.ts";
-import { type Assessment, combine, type Observed, type Plan } from "./model.ts";
 import { transitions } from "./events.ts";
+import { type Assessment, combine, type Observed, type Plan } from "./model.ts";
+import { experimentResult } from "./result.ts";
 import { tearDown } from "./teardown.ts";
 import { assessTemplate, concludedTemplate } from "./templates.ts";
 import { endTime, evidenceDeadline } from "./timing.ts";
 import { validationError } from "./validation.ts";
-import { experimentResult } from "./result.ts";
 
 /** While the bus is stale, no change to a ReplicaSet or a run wakes the Experiment. */
 const STALE_POLL_MS = 2000;

@@ -11,8 +11,8 @@ import {
 } from "@slipway/resources";
 import { isActive } from "./analyses.ts";
 import { childFor, hashOf, templateNameOf } from "./children.ts";
-import { combine, type Effect, type Observed, type Plan } from "./model.ts";
 import { normal, scaled } from "./events.ts";
+import { combine, type Effect, type Observed, type Plan } from "./model.ts";
 import { scaleDownDelaySeconds } from "./timing.ts";
 
 /** Removes what `status` does not use: everything once the Experiment has ended, and until then what has left the spec. */

@@ -6,15 +6,15 @@ import {
 } from "@slipway/resources";
 import { bestIn, type Scores } from "../progress/best.ts";
 import { childFor, hashOf, sizeOf } from "./children.ts";
-import type { Assessment, Observed } from "./model.ts";
 import { ensureService, ensureReplicaSet } from "./ensure.ts";
+import type { Assessment, Observed } from "./model.ts";
 import { progressDeadlineSeconds } from "./timing.ts";
 
 type Counts = Record<"replicas" | "updatedReplicas" | "readyReplicas" | "availableReplicas", number>;
 
 const MEASURES = ["replicas", "readyReplicas", "availableReplicas"] as const;
 
-export interface TemplateAssessment extends Assessment<ExperimentTemplateStatus> {
+interface TemplateAssessment extends Assessment<ExperimentTemplateStatus> {
   /** The highest pod counts since the template became short of pods. Absent when it has enough. */
   readonly best?: Scores;
 }

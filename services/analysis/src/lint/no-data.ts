@@ -1,12 +1,9 @@
 import { ExprError, fieldsReadBy } from "@slipway/expr";
 import { type Conditions, outcomeFor } from "../runs/provider-kit/conditions.ts";
-import type { ProviderDefinition } from "../runs/provider-kit/provider.ts";
+import type { Provider } from "../runs/provider-kit/provider.ts";
 
 /** A warning if the conditions would pass on missing data without testing for it. */
-export function noDataWarning(
-  provider: ProviderDefinition | undefined,
-  conditions: Conditions,
-): string | undefined {
+export function noDataWarning(provider: Provider | undefined, conditions: Conditions): string | undefined {
   const fields = [conditions.successCondition, conditions.failureCondition].flatMap(
     (condition) => (condition && unlessInvalid(() => fieldsReadBy(condition))) || [],
   );

@@ -3,7 +3,7 @@ import { type AnalysisRun, keyOf } from "@slipway/resources";
 import type { Report } from "./report.ts";
 import type { RunState } from "./status.ts";
 
-export interface Task {
+interface Task {
   readonly metricName: string;
   /** Must not reject. */
   readonly measure: (signal: AbortSignal) => Promise<Report>;

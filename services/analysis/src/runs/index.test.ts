@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
+import { useServers } from "@slipway/http/testing/servers";
 import { AnalysisRun, type Metric, Secret } from "@slipway/resources";
-import { Harness } from "./testing/harness.ts";
 import { at, jobMetric, metric, T0 } from "./testing/builders.ts";
+import { Harness } from "./testing/harness.ts";
 import { errorReply } from "./testing/memory-api.ts";
 import { closedAddress, type Handler, inTurn, reply, vector } from "./testing/server.ts";
-import { useServers } from "@slipway/http/testing/servers";
 
 const serve = useServers();
 afterEach(() => void jest.restoreAllMocks());

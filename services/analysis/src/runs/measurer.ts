@@ -1,10 +1,10 @@
 import { messageOf } from "@slipway/async";
 import { SecretMasker } from "@slipway/http";
 import { isConflict } from "@slipway/kube";
-import type { AnalysisRun, AnalysisRunStatus, Measurement, Metric } from "@slipway/resources";
+import type { AnalysisRun, AnalysisRunStatus, Measurement, Metric, StringMap } from "@slipway/resources";
 import { fillArgs, type SecretValues } from "../templates/args.ts";
 import type { MeasureResponse, Provider, ProviderContext } from "./provider-kit/provider.ts";
-import { createProvider, providerOf } from "./providers/index.ts";
+import { configOf, providerOf, unsupportedMessage } from "./providers/index.ts";
 import { type Report, sanitized } from "./report.ts";
 import { inFlight, nextOrdinal, resultOf, unfinishedSince } from "./results.ts";
 import { isTransient } from "./transient.ts";
@@ -36,17 +36,21 @@ export class Measurer {
   async measure(metric: Metric, status: AnalysisRunStatus, signal: AbortSignal): Promise<Report> {
     const result = resultOf(status, metric);
     const [ordinal, now] = [nextOrdinal(result), this.#clock()];
-    const startedAt = (providerOf(metric)?.resumes ? unfinishedSince(result) : undefined) ?? now;
-    let provider: Provider | undefined;
+    const provider = providerOf(metric);
+    const startedAt = (provider?.resumes ? unfinishedSince(result) : undefined) ?? now;
+    let metricMetadata: StringMap | undefined;
     let response: MeasureResponse;
     try {
-      const filled = this.#withSecrets(metric);
-      provider = createProvider(filled, this.#contextOf(metric));
-      response = await provider.measure({ conditions: filled, ordinal, now, since: startedAt, signal });
+      if (provider === undefined) throw new Error(unsupportedMessage(metric));
+      const filled = this.#withSecrets(metric, provider);
+      const config = configOf(provider, filled);
+      metricMetadata = provider.metadata?.(config);
+      const request = { conditions: filled, ordinal, now, since: startedAt, signal };
+      response = await provider.measure(config, request, this.#contextOf(metric));
     } catch (error) {
       response = errorResponse(error);
     }
-    return this.#report(metric, { ordinal, startedAt, response, metricMetadata: provider?.metadata });
+    return this.#report(metric, { ordinal, startedAt, response, metricMetadata });
   }
 
   /** Polls or stops every measurement in flight, and reports those that have changed. */
@@ -67,8 +71,8 @@ export class Measurer {
   }
 
   async prune(metric: Metric, status: AnalysisRunStatus, signal: AbortSignal): Promise<void> {
-    const { tracker } = createProvider(metric, this.#contextOf(metric));
-    await tracker?.prune(resultOf(status, metric)?.measurements ?? [], signal);
+    const tracker = providerOf(metric)?.tracker?.(this.#contextOf(metric));
+    await tracker?.prune?.(resultOf(status, metric)?.measurements ?? [], signal);
   }
 
   async #callTracker(
@@ -78,10 +82,10 @@ export class Measurer {
     signal: AbortSignal,
   ): Promise<MeasureResponse | undefined> {
     try {
-      const { tracker } = createProvider(metric, this.#contextOf(metric));
+      const tracker = providerOf(metric)?.tracker?.(this.#contextOf(metric));
       if (tracker === undefined)
         throw new Error("the provider cannot resume a measurement that another began");
-      return await tracker[action](measurement, signal);
+      return await tracker[action]?.(measurement, signal);
     } catch (error) {
       if (isConflict(error)) throw error;
       // Polling can wait for the API server. Stopping cannot: a rollback may be waiting for this run to end.
@@ -98,11 +102,11 @@ export class Measurer {
     return { run: this.#inputs.run, metricName: name, cluster, env, secretNamespace, markSecret };
   }
 
-  #withSecrets(metric: Metric): Metric {
+  #withSecrets(metric: Metric, provider: Provider): Metric {
     const { run, metrics, secrets } = this.#inputs;
     const written = run.spec.metrics[metrics.indexOf(metric)];
     if (written === undefined) return metric;
-    const prepared = providerOf(metric)?.beforeArgs?.(written, this.#contextOf(metric)) ?? written;
+    const prepared = provider.beforeArgs?.(written, this.#contextOf(metric)) ?? written;
     return fillArgs([prepared], run.spec.args, secrets)[0] ?? metric;
   }
 

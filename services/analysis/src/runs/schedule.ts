@@ -4,7 +4,7 @@ import { providerOf } from "./providers/index.ts";
 import { inFlight, resultOf } from "./results.ts";
 import { isTerminating, type RunState } from "./status.ts";
 
-export interface Schedule {
+interface Schedule {
   /** The metrics to measure now. */
   readonly due: readonly Metric[];
   readonly wakeAt?: number | undefined;

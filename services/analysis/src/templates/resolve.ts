@@ -4,7 +4,7 @@ import { limitsOf } from "./metric.ts";
 import { validationError } from "./validate.ts";
 
 /** A run's metrics with its args filled in and stand-ins for its secrets, or the message that ends the run. */
-export type Resolution = { readonly metrics: readonly Metric[] } | { readonly error: string };
+type Resolution = { readonly metrics: readonly Metric[] } | { readonly error: string };
 
 export function resolveMetrics(spec: AnalysisRunSpec): Resolution {
   const filled = withArgs(spec);

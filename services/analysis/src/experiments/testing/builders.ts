@@ -85,7 +85,7 @@ export function service(name = "trial-canary"): Service {
 
 const metrics = [{ name: "errors", provider: { web: { url: "http://127.0.0.1/{{args.target}}" } } }];
 
-export const analysisTemplate: AnalysisTemplate = {
+const analysisTemplate: AnalysisTemplate = {
   apiVersion: "argoproj.io/v1alpha1",
   kind: "AnalysisTemplate",
   metadata: stored("errors"),

@@ -5,9 +5,9 @@ import type { Handlers, Peer } from "@slipway/service";
 import { ClientError, ServerError, Status } from "nice-grpc";
 import { checkedRef } from "../../rollouts/api/requests.ts";
 import { runViews } from "../../rollouts/api/view/runs.ts";
+import type { AnalysisContext } from "../../service/context.ts";
 import type { Admission } from "../backtest/admission.ts";
 import { backtest } from "../backtest/index.ts";
-import type { AnalysisContext } from "../../service/context.ts";
 
 type Stages = Omit<GetAnalysisRunResponse, "run">;
 

@@ -15,7 +15,7 @@ export interface Admission {
   readonly namespace: string;
 }
 
-export interface ProposedRun {
+interface ProposedRun {
   readonly namespace: string;
   readonly spec: AnalysisRunSpec;
   /** The spec came with the request, so admission has not seen it as a template either. */

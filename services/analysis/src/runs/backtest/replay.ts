@@ -1,12 +1,12 @@
 import type { BacktestResponse } from "@slipway/api/analysis-run-queries";
 import { tryParseDuration } from "@slipway/expr/duration";
 import { type AnalysisRun, type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
+import { worstPhase } from "../assess.ts";
+import type { Report } from "../report.ts";
 import { scheduleOf } from "../schedule.ts";
 import { nextStatus } from "../status.ts";
-import type { Report } from "../report.ts";
-import { worstPhase } from "../assess.ts";
 
-export interface Replay {
+interface Replay {
   readonly run: AnalysisRun;
   readonly metrics: readonly Metric[];
   readonly start: number;

@@ -1,8 +1,6 @@
 import { Secret } from "@slipway/resources";
 import type { ProviderContext } from "./provider.ts";
 
-export type AccountContext = Pick<ProviderContext, "cluster" | "secretNamespace" | "markSecret">;
-
 /** The entries of a Secret that holds an account with a vendor. */
 export interface Account {
   readonly optional: (key: string) => string | undefined;
@@ -16,7 +14,7 @@ export interface Account {
 /** The address is in the Secret too, so a run's author cannot have the credentials sent elsewhere. */
 export async function readAccount(
   name: string,
-  { cluster, secretNamespace, markSecret }: AccountContext,
+  { cluster, secretNamespace, markSecret }: ProviderContext,
   namespace = secretNamespace,
 ): Promise<Account> {
   const secret = await cluster.live.get(Secret, { namespace, name });

@@ -6,7 +6,7 @@ import { LRUCache } from "lru-cache";
 import type { Send } from "./http.ts";
 import type { ProviderContext } from "./provider.ts";
 
-export interface Signing {
+interface Signing {
   readonly service: string;
   readonly region?: string | undefined;
   readonly profile?: string | undefined;
@@ -38,11 +38,7 @@ export function isWorkspace({ origin }: URL, env: ProviderContext["env"]): boole
 }
 
 /** Sends with the signature of this service's own AWS identity, as the SDKs' default chain finds it. */
-export function signed(
-  send: Send,
-  signing: Signing,
-  { env, markSecret }: Pick<ProviderContext, "env" | "markSecret">,
-): Send {
+export function signed(send: Send, signing: Signing, { env, markSecret }: ProviderContext): Send {
   return async (request: HttpRequest) => {
     const region = regionOf(signing.region, env);
     const { accessKeyId, secretAccessKey, sessionToken } = await credentialsFor({ ...signing, region });

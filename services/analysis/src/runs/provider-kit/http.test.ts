@@ -3,8 +3,8 @@ import { createServer as createTcpServer } from "node:net";
 import { describe, expect, test } from "@jest/globals";
 import type { HttpRequest } from "@slipway/http";
 import { selfSignedIdentity } from "@slipway/http/testing/certificate";
-import { closedAddress, type Handler, inTurn, listen, redirect, reply } from "../testing/server.ts";
 import { useServers } from "@slipway/http/testing/servers";
+import { closedAddress, type Handler, inTurn, listen, redirect, reply } from "../testing/server.ts";
 import { exchange, type ExchangeOptions, MAX_REPLY_BYTES } from "./http.ts";
 
 const serve = useServers();

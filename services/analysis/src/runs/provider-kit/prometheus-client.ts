@@ -6,7 +6,6 @@ import { oauth2Headers } from "./oauth2.ts";
 import type { ProviderContext } from "./provider.ts";
 
 export type ServerSettings = Omit<PrometheusMetric, "query" | "rangeQuery">;
-export type ServerContext = Pick<ProviderContext, "env" | "markSecret">;
 
 export interface Query {
   readonly api: "query" | "query_range";
@@ -18,7 +17,7 @@ const DEFAULT_TIMEOUT_SECONDS = 30;
 export async function queryPrometheus(
   config: ServerSettings,
   { api, parameters }: Query,
-  context: ServerContext,
+  context: ProviderContext,
   signal: AbortSignal,
 ): Promise<HttpReply> {
   const { timeout = 0, insecure = false, authentication = {} } = config;

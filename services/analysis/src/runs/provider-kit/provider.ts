@@ -10,17 +10,24 @@ import type {
   StringMap,
 } from "@slipway/resources";
 
-/** All that Slipway knows about one kind of provider. `Config` is its part of a metric's `provider`. */
-export interface ProviderDefinition<Config = unknown> {
+/** A source of measurements, which keeps no state. `Config` is its part of a metric's `provider`. */
+export interface Provider<Config = unknown> {
   /** The field of `provider` that selects it. A key with a slash is a field of `provider.plugin`. */
   readonly key: string;
-  /** Called for each measurement, with the args filled in. It throws if the config is invalid. */
-  create(config: Config, context: ProviderContext): Provider;
+  /**
+   * Runs in the background, with the args filled in. What it throws becomes an Error measurement.
+   * Secrets in its texts are masked afterwards, so it must not cut or re-encode them.
+   */
+  measure(config: Config, request: MeasureRequest, context: ProviderContext): Promise<MeasureResponse>;
+  /** Stored with the metric's first measurement. */
+  metadata?(config: Config): StringMap | undefined;
+  /** For a provider whose `measure` answers `Running`. */
+  tracker?(context: ProviderContext): Tracker;
 
   /** Checks a config for `slipway lint`, before its args are filled in. `at` names a field of the config. */
   lint?(config: Config, at: (...path: Path) => string): Iterable<Finding>;
-  /** The Secret with the vendor account, which `slipway lint --cluster` looks for. */
-  accountSecret?(config: Config): AccountSecret;
+  /** The account's Secret, which `slipway lint --cluster` looks for: in the run's namespace if `namespaced`. */
+  accountSecret?(config: Config): { name: string; namespaced?: boolean | undefined };
   /** The results that mean "no data", given the fields that the conditions read. Lint warns if one would pass. */
   emptyResults?(fields: readonly (readonly string[])[]): Result[];
   /** It can fail a release without conditions, so lint does not ask for one. */
@@ -36,12 +43,6 @@ export interface ProviderDefinition<Config = unknown> {
   beforeArgs?(metric: Metric, context: ProviderContext): Metric;
 }
 
-export interface AccountSecret {
-  readonly name: string;
-  /** It is in the run's namespace, and not in `secretNamespace`. */
-  readonly namespaced?: boolean | undefined;
-}
-
 export interface ProviderContext {
   readonly run: AnalysisRun;
   /** As the status has it, so with no secret in it. */
@@ -52,19 +53,6 @@ export interface ProviderContext {
   readonly secretNamespace: string;
   /** Has the value masked in everything that the provider reports, and returns it. */
   readonly markSecret: (secret: string) => string;
-}
-
-/**
- * One metric's source of measurements. It keeps no state, and what it throws becomes an Error measurement.
- * Secrets in its texts are masked afterwards, so it must not cut or re-encode them.
- */
-export interface Provider {
-  /** Stored with the metric's first measurement. */
-  readonly metadata?: StringMap | undefined;
-  /** Runs in the background, and may take as long as the metric's timeout. */
-  measure(request: MeasureRequest): Promise<MeasureResponse>;
-  /** For a provider whose `measure` answers `Running`. A pass waits for these calls, so they must be quick. */
-  readonly tracker?: Tracker;
 }
 
 export interface MeasureRequest {
@@ -89,11 +77,12 @@ export interface MeasureResponse {
   readonly resumeAt?: number;
 }
 
+/** A pass waits for these calls, so they must be quick. */
 export interface Tracker {
   /** Undefined while the measurement has not changed. */
-  poll(measurement: Measurement, signal: AbortSignal): Promise<MeasureResponse | undefined>;
+  poll?(measurement: Measurement, signal: AbortSignal): Promise<MeasureResponse | undefined>;
   /** Ends the work, unless it has ended by itself. It may be called again for the same measurement. */
   stop(measurement: Measurement, signal: AbortSignal): Promise<MeasureResponse>;
   /** Removes whatever belongs to the metric and to none of these measurements. */
-  prune(kept: readonly Measurement[], signal: AbortSignal): Promise<void>;
+  prune?(kept: readonly Measurement[], signal: AbortSignal): Promise<void>;
 }

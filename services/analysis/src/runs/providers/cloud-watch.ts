@@ -1,12 +1,12 @@
 import type { End } from "@slipway/expr";
 import { RateLimitedError } from "@slipway/http";
 import { z } from "zod";
-import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
-import { formatSpaced } from "../provider-kit/format.ts";
 import { regionOf, signed } from "../provider-kit/aws.ts";
+import { formatSpaced } from "../provider-kit/format.ts";
 import { exchange, type HttpReply } from "../provider-kit/http.ts";
-import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
 import { duration, parseJson, replyOf, settingsOf } from "../provider-kit/parse.ts";
+import type { MeasureRequest, MeasureResponse, Provider, ProviderContext } from "../provider-kit/provider.ts";
+import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
 
 const TIMEOUT_SECONDS = 30;
 const MAX_PAGES = 20;
@@ -69,45 +69,45 @@ const errorReply = z.object({ __type: z.string().default(""), message: text, Mes
 type Page = z.infer<typeof reply>;
 type Series = z.infer<typeof series>;
 
-export const cloudWatch: ProviderDefinition = {
+export const cloudWatch: Provider = {
   key: "cloudWatch",
-  create,
+  measure,
   emptyResults: () => [
     { shape: "cloudwatch", value: Array.from({ length: LINTED_QUERIES }, () => NO_POINTS) },
   ],
 };
 
-function create(config: unknown, context: Pick<ProviderContext, "env" | "markSecret">): Provider {
+async function measure(
+  config: unknown,
+  { conditions, now, signal }: MeasureRequest,
+  context: ProviderContext,
+): Promise<MeasureResponse> {
   const { interval, metricDataQueries } = settingsOf("cloudWatch", fields, config);
+  const input = {
+    StartTime: Math.floor((now - interval) / 1000),
+    EndTime: Math.floor(now / 1000),
+    MetricDataQueries: capitalised(metricDataQueries),
+  };
+  const request = { method: "POST", url: endpointIn(context.env), headers: HEADERS };
+  const pages = await exchange({ timeoutSeconds: TIMEOUT_SECONDS, signal }, (send) => {
+    const ask = signed(send, { service: "monitoring" }, context);
+    return allPages(async (NextToken) =>
+      pageIn(await ask({ ...request, body: JSON.stringify({ ...input, NextToken }) })),
+    );
+  });
+  const [value, Messages] = [joined(pages), pages.flatMap((page) => page.Messages)];
+  requireComplete(value, Messages);
   return {
-    async measure({ conditions, now, signal }) {
-      const input = {
-        StartTime: Math.floor((now - interval) / 1000),
-        EndTime: Math.floor(now / 1000),
-        MetricDataQueries: capitalised(metricDataQueries),
-      };
-      const request = { method: "POST", url: endpointIn(context.env), headers: HEADERS };
-      const pages = await exchange({ timeoutSeconds: TIMEOUT_SECONDS, signal }, (send) => {
-        const ask = signed(send, { service: "monitoring" }, context);
-        return allPages(async (NextToken) =>
-          pageIn(await ask({ ...request, body: JSON.stringify({ ...input, NextToken }) })),
-        );
-      });
-      const [value, Messages] = [joined(pages), pages.flatMap((page) => page.Messages)];
-      requireComplete(value, Messages);
-      return {
-        ...outcomeForSeries(
-          conditions,
-          { shape: "cloudwatch", value },
-          (end) => seriesOfQueryAt(end, value),
-          now,
-        ),
-        value: formatSpaced(value.map(({ Values }) => Values)),
-        ...(Messages.length > 0 && {
-          metadata: { messages: Messages.map(({ Code, Value }) => `${Code}:${Value}`).join(",") },
-        }),
-      };
-    },
+    ...outcomeForSeries(
+      conditions,
+      { shape: "cloudwatch", value },
+      (end) => seriesOfQueryAt(end, value),
+      now,
+    ),
+    value: formatSpaced(value.map(({ Values }) => Values)),
+    ...(Messages.length > 0 && {
+      metadata: { messages: Messages.map(({ Code, Value }) => `${Code}:${Value}`).join(",") },
+    }),
   };
 }
 

@@ -3,12 +3,12 @@ import type { Result } from "@slipway/expr";
 import type { HttpRequest } from "@slipway/http";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { z } from "zod";
-import { outcomeForSeries, pointsOf, severalSeriesError } from "../provider-kit/several-series.ts";
-import { formatFloat, formatFloats } from "../provider-kit/format.ts";
 import { secretAddress, readAccount } from "../provider-kit/accounts.ts";
+import { formatFloat, formatFloats } from "../provider-kit/format.ts";
 import { exchange, joinUrl, JSON_CONTENT } from "../provider-kit/http.ts";
-import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
 import { duration, replyOf, settingsOf } from "../provider-kit/parse.ts";
+import type { MeasureRequest, MeasureResponse, Provider, ProviderContext } from "../provider-kit/provider.ts";
+import { outcomeForSeries, pointsOf, severalSeriesError } from "../provider-kit/several-series.ts";
 
 type Settings = z.infer<typeof fields>;
 
@@ -62,9 +62,9 @@ const scalars = z.object({
     .nullish(),
 });
 
-export const datadog: ProviderDefinition<Pick<z.input<typeof fields>, "secretRef">> = {
+export const datadog: Provider<Pick<z.input<typeof fields>, "secretRef">> = {
   key: "datadog",
-  create,
+  measure,
   accountSecret: ({ secretRef }) => ({
     name: secretRef?.name || DEFAULT_SECRET,
     namespaced: secretRef?.namespaced,
@@ -72,38 +72,33 @@ export const datadog: ProviderDefinition<Pick<z.input<typeof fields>, "secretRef
   emptyResults: () => [{ shape: "float", value: null }],
 };
 
-function create(config: unknown, context: ProviderContext): Provider {
+async function measure(
+  config: unknown,
+  { conditions, now, signal }: MeasureRequest,
+  context: ProviderContext,
+): Promise<MeasureResponse> {
+  const settings = settingsOf("datadog", fields, config);
+  const error = settingsError(settings);
+  if (error) throw new Error(`invalid datadog settings: ${error}`);
+  const { address, headers } = await accountFor(settings, context);
+  const isV2 = settings.apiVersion === "v2";
+  const request = (isV2 ? scalarRequest : timeseriesRequest)(settings, now);
+
+  const { status, body } = await exchange(
+    { timeoutSeconds: settings.requestTimeout / 1000, signal },
+    (send) =>
+      send({ ...request, url: joinUrl(address, request.url), headers: { ...JSON_CONTENT, ...headers } }),
+  );
+  if (status === 401 || status === 403)
+    throw new Error(`received authentication error response code: ${status} ${body}`);
+  if (status !== 200) throw new Error(`received non 2xx response code: ${status} ${body}`);
+
+  const { value, metadata } = isV2 ? scalarsIn(body) : lastPointIn(body);
+  const result: Result = isList(value) ? { shape: "floats", value } : { shape: "float", value };
   return {
-    async measure({ conditions, now, signal }) {
-      const settings = settingsOf("datadog", fields, config);
-      const error = settingsError(settings);
-      if (error) throw new Error(`invalid datadog settings: ${error}`);
-      const { address, headers } = await accountFor(settings, context);
-      const isV2 = settings.apiVersion === "v2";
-      const request = (isV2 ? scalarRequest : timeseriesRequest)(settings, now);
-
-      const { status, body } = await exchange(
-        { timeoutSeconds: settings.requestTimeout / 1000, signal },
-        (send) =>
-          send({ ...request, url: joinUrl(address, request.url), headers: { ...JSON_CONTENT, ...headers } }),
-      );
-      if (status === 401 || status === 403)
-        throw new Error(`received authentication error response code: ${status} ${body}`);
-      if (status !== 200) throw new Error(`received non 2xx response code: ${status} ${body}`);
-
-      const { value, metadata } = isV2 ? scalarsIn(body) : lastPointIn(body);
-      const result: Result = isList(value) ? { shape: "floats", value } : { shape: "float", value };
-      return {
-        ...outcomeForSeries(
-          conditions,
-          result,
-          pointsOf(isList(value) ? value.map((each) => [each]) : []),
-          now,
-        ),
-        value: typeof value === "number" ? formatFloat(value) : formatFloats(value ?? []),
-        ...(metadata && { metadata }),
-      };
-    },
+    ...outcomeForSeries(conditions, result, pointsOf(isList(value) ? value.map((each) => [each]) : []), now),
+    value: typeof value === "number" ? formatFloat(value) : formatFloats(value ?? []),
+    ...(metadata && { metadata }),
   };
 }
 

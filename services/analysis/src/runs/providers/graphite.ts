@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { outcomeFor } from "../provider-kit/conditions.ts";
 import { exchange, joinUrl } from "../provider-kit/http.ts";
-import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 import { replyOf, settingsOf } from "../provider-kit/parse.ts";
+import type { MeasureRequest, MeasureResponse, Provider } from "../provider-kit/provider.ts";
 import { severalSeriesError } from "../provider-kit/several-series.ts";
 
 const TIMEOUT_SECONDS = 10;
@@ -17,34 +17,33 @@ const targets = z.array(
   }),
 );
 
-export const graphite: ProviderDefinition = {
+export const graphite: Provider = {
   key: "graphite",
-  create,
+  measure,
   emptyResults: () => [{ shape: "floats", value: [] }],
 };
 
-function create(config: unknown): Provider {
+async function measure(
+  config: unknown,
+  { conditions, now, signal }: MeasureRequest,
+): Promise<MeasureResponse> {
   const { address, query } = settingsOf("graphite", fields, config);
-  return {
-    async measure({ conditions, now, signal }) {
-      // The query is a query string already, which a manifest may have spread over several lines.
-      const url = joinUrl(address, `/render?${query.replace(/\s/g, "").replaceAll("#", "%23")}&format=json`);
-      const { status, body } = await exchange({ timeoutSeconds: TIMEOUT_SECONDS, signal }, (send) =>
-        send({ method: "GET", url, headers: {} }),
-      );
-      if (status >= 400) throw new Error(`error response: ${body}`);
+  // The query is a query string already, which a manifest may have spread over several lines.
+  const url = joinUrl(address, `/render?${query.replace(/\s/g, "").replaceAll("#", "%23")}&format=json`);
+  const { status, body } = await exchange({ timeoutSeconds: TIMEOUT_SECONDS, signal }, (send) =>
+    send({ method: "GET", url, headers: {} }),
+  );
+  if (status >= 400) throw new Error(`error response: ${body}`);
 
-      const series = replyOf("Graphite", targets, body);
-      if (series.length > 1)
-        throw severalSeriesError(
-          series.map(({ target }) => target),
-          "combine them into one, as maxSeries does",
-        );
-      const value = (series[0]?.datapoints ?? []).flatMap(([point]) => point ?? []);
-      return {
-        ...outcomeFor(conditions, { shape: "floats", value }, now),
-        value: `[${value.map((each) => each.toFixed(6)).join(",")}]`,
-      };
-    },
+  const series = replyOf("Graphite", targets, body);
+  if (series.length > 1)
+    throw severalSeriesError(
+      series.map(({ target }) => target),
+      "combine them into one, as maxSeries does",
+    );
+  const value = (series[0]?.datapoints ?? []).flatMap(([point]) => point ?? []);
+  return {
+    ...outcomeFor(conditions, { shape: "floats", value }, now),
+    value: `[${value.map((each) => each.toFixed(6)).join(",")}]`,
   };
 }

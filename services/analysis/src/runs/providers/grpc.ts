@@ -13,8 +13,8 @@ import {
   MAX_TIMEOUT_SECONDS,
   retryWhileRateLimited,
 } from "../provider-kit/http.ts";
-import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
 import { duration, parseJson, settingsOf } from "../provider-kit/parse.ts";
+import type { MeasureRequest, MeasureResponse, Provider, ProviderContext } from "../provider-kit/provider.ts";
 
 /** The last measurement is always stored, and a run that is too large could not store its result. */
 const MAX_METADATA_BYTES = 4096;
@@ -31,63 +31,59 @@ const fields = z.strictObject({
 });
 
 /** Calls a user's own provider. It is sent none of Slipway's credentials. */
-export const grpc: ProviderDefinition = {
+export const grpc: Provider = {
   key: "slipway/grpc",
-  create,
+  measure,
   emptyResults: emptyJsonResults,
   conditionsAreOptional: true,
 };
 
-function create(
+async function measure(
   settings: unknown,
-  { run, metricName }: Pick<ProviderContext, "run" | "metricName">,
-): Provider {
+  { conditions, ordinal, now, signal }: MeasureRequest,
+  { run, metricName }: ProviderContext,
+): Promise<MeasureResponse> {
   const { address, plaintext, timeout, headers, config = {} } = settingsOf("slipway/grpc", fields, settings);
-  return {
-    async measure({ conditions, ordinal, now, signal }) {
-      const request = {
-        configJson: JSON.stringify(config),
-        namespace: namespaceOf(run),
-        run: run.metadata.name,
-        metric: metricName,
-        ordinal,
-        time: new Date(now),
-      };
-      const { resultJson, message, metadata } = await retryWhileRateLimited(signal, async () => {
-        const security = plaintext ? ChannelCredentials.createInsecure() : ChannelCredentials.createSsl();
-        const channel = createChannel(await targetOf(address), security, {
-          "grpc.default_authority": address,
-          "grpc.ssl_target_name_override": new URL(`grpc://${address}`).hostname,
-          "grpc.service_config_disable_resolution": 1,
-          "grpc.max_receive_message_length": MAX_REPLY_BYTES,
-        });
-        const call = childSignal(signal, Math.min(timeout, MAX_TIMEOUT_SECONDS * 1000));
-        try {
-          const options = { signal: call.signal, metadata: Metadata(headersOf(headers)) };
-          return await createClient(MetricProviderServiceService, channel).measure(request, options);
-        } catch (error) {
-          if (isRateLimit(error)) throw new RateLimitedError("rate limited");
-          const cause = error instanceof ClientError ? `${Status[error.code]}: ${error.details}` : undefined;
-          throw new Error(
-            `${address}: ${cause ?? messageOf(call.signal.aborted ? call.signal.reason : error)}`,
-            { cause: error },
-          );
-        } finally {
-          call.abort();
-          channel.close();
-        }
+  const request = {
+    configJson: JSON.stringify(config),
+    namespace: namespaceOf(run),
+    run: run.metadata.name,
+    metric: metricName,
+    ordinal,
+    time: new Date(now),
+  };
+  const { resultJson, message, metadata } = await retryWhileRateLimited(signal, async () => {
+    const security = plaintext ? ChannelCredentials.createInsecure() : ChannelCredentials.createSsl();
+    const channel = createChannel(await targetOf(address), security, {
+      "grpc.default_authority": address,
+      "grpc.ssl_target_name_override": new URL(`grpc://${address}`).hostname,
+      "grpc.service_config_disable_resolution": 1,
+      "grpc.max_receive_message_length": MAX_REPLY_BYTES,
+    });
+    const call = childSignal(signal, Math.min(timeout, MAX_TIMEOUT_SECONDS * 1000));
+    try {
+      const options = { signal: call.signal, metadata: Metadata(headersOf(headers)) };
+      return await createClient(MetricProviderServiceService, channel).measure(request, options);
+    } catch (error) {
+      if (isRateLimit(error)) throw new RateLimitedError("rate limited");
+      const cause = error instanceof ClientError ? `${Status[error.code]}: ${error.details}` : undefined;
+      throw new Error(`${address}: ${cause ?? messageOf(call.signal.aborted ? call.signal.reason : error)}`, {
+        cause: error,
       });
+    } finally {
+      call.abort();
+      channel.close();
+    }
+  });
 
-      const value = parseJson(resultJson);
-      if (value === undefined) throw new Error("the provider's result_json is not JSON");
-      const outcome = outcomeFor(conditions, { shape: "json", value }, now);
-      return {
-        phase: outcome.phase,
-        value: formatJson(value),
-        message: [outcome.message, message].filter(Boolean).join(". "),
-        metadata: limitSize(metadata),
-      };
-    },
+  const value = parseJson(resultJson);
+  if (value === undefined) throw new Error("the provider's result_json is not JSON");
+  const outcome = outcomeFor(conditions, { shape: "json", value }, now);
+  return {
+    phase: outcome.phase,
+    value: formatJson(value),
+    message: [outcome.message, message].filter(Boolean).join(". "),
+    metadata: limitSize(metadata),
   };
 }
 

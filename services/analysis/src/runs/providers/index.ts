@@ -1,6 +1,6 @@
 import type { Metric, Path } from "@slipway/resources";
 import { providerNamesOf } from "../../templates/metric.ts";
-import type { Provider, ProviderContext, ProviderDefinition } from "../provider-kit/provider.ts";
+import type { Provider } from "../provider-kit/provider.ts";
 import { cloudWatch } from "./cloud-watch.ts";
 import { datadog } from "./datadog.ts";
 import { graphite } from "./graphite.ts";
@@ -12,7 +12,7 @@ import { newRelic } from "./new-relic.ts";
 import { prometheus } from "./prometheus.ts";
 import { web } from "./web.ts";
 
-export const PROVIDERS: readonly ProviderDefinition[] = [
+export const PROVIDERS: readonly Provider[] = [
   prometheus,
   web,
   job,
@@ -26,34 +26,26 @@ export const PROVIDERS: readonly ProviderDefinition[] = [
 ];
 
 /** Undefined for a provider that Slipway does not support. */
-export function providerOf(metric: Metric): ProviderDefinition | undefined {
-  return PROVIDERS.find((definition) => configOf(definition, metric) !== undefined);
+export function providerOf(metric: Metric): Provider | undefined {
+  return PROVIDERS.find((provider) => configOf(provider, metric) !== undefined);
 }
 
 /** Where a provider's config is in a metric. */
-export function pathOf(definition: ProviderDefinition): Path {
-  return isPlugin(definition) ? ["provider", "plugin", definition.key] : ["provider", definition.key];
+export function pathOf(provider: Provider): Path {
+  return isPlugin(provider) ? ["provider", "plugin", provider.key] : ["provider", provider.key];
 }
 
-export function configOf(definition: ProviderDefinition, { provider }: Metric): unknown {
-  const configs = isPlugin(definition) ? provider.plugin : provider;
-  return (configs as Readonly<Record<string, unknown>> | undefined)?.[definition.key];
-}
-
-/** An unsupported provider gives an Error at every measurement. */
-export function createProvider(metric: Metric, context: ProviderContext): Provider {
-  const definition = providerOf(metric);
-  if (definition === undefined)
-    return { measure: () => Promise.reject(new Error(unsupportedMessage(metric))) };
-  return definition.create(configOf(definition, metric), context);
+export function configOf(provider: Provider, metric: Metric): unknown {
+  const configs = isPlugin(provider) ? metric.provider.plugin : metric.provider;
+  return (configs as Readonly<Record<string, unknown>> | undefined)?.[provider.key];
 }
 
 export function unsupportedMessage(metric: Metric): string {
-  const builtIn = PROVIDERS.filter((definition) => !isPlugin(definition)).map(({ key }) => key);
+  const builtIn = PROVIDERS.filter((provider) => !isPlugin(provider)).map(({ key }) => key);
   const plugins = new Intl.ListFormat("en").format(PROVIDERS.filter(isPlugin).map(({ key }) => key));
   return `provider ${providerNamesOf(metric).join()} is not supported; Slipway supports ${builtIn.join(", ")}, and the plugins ${plugins}`;
 }
 
-function isPlugin({ key }: ProviderDefinition): boolean {
+function isPlugin({ key }: Provider): boolean {
   return key.includes("/");
 }

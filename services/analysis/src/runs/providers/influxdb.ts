@@ -1,51 +1,51 @@
 import type { InfluxValue } from "@slipway/expr";
 import { parse } from "csv-parse/sync";
 import { z } from "zod";
-import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
+import { readAccount } from "../provider-kit/accounts.ts";
 import { formatSpaced } from "../provider-kit/format.ts";
-import { type AccountContext, readAccount } from "../provider-kit/accounts.ts";
 import { exchange, joinUrl, JSON_CONTENT } from "../provider-kit/http.ts";
-import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 import { settingsOf } from "../provider-kit/parse.ts";
+import type { MeasureRequest, MeasureResponse, Provider, ProviderContext } from "../provider-kit/provider.ts";
+import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
 
 const DEFAULT_SECRET = "influxdb";
 const TIMEOUT_SECONDS = 30;
 
 const fields = z.object({ query: z.string().min(1), profile: z.string().optional() });
 
-export const influxdb: ProviderDefinition<{ profile?: string }> = {
+export const influxdb: Provider<{ profile?: string }> = {
   key: "influxdb",
-  create,
+  measure,
   accountSecret: ({ profile }) => ({ name: profile || DEFAULT_SECRET }),
   emptyResults: () => [{ shape: "influx", value: [] }],
 };
 
-function create(config: unknown, context: AccountContext): Provider {
+async function measure(
+  config: unknown,
+  { conditions, now, signal }: MeasureRequest,
+  context: ProviderContext,
+): Promise<MeasureResponse> {
   const { query, profile } = settingsOf("influxdb", fields, config);
-  return {
-    async measure({ conditions, now, signal }) {
-      const account = await readAccount(profile || DEFAULT_SECRET, context);
-      const request = {
-        method: "POST",
-        url: joinUrl(
-          account.address("address"),
-          `/api/v2/query?org=${encodeURIComponent(account.required("org"))}`,
-        ),
-        headers: { ...JSON_CONTENT, authorization: `Token ${account.credential("authToken")}` },
-        body: JSON.stringify({ query, type: "flux", dialect: { annotations: ["datatype", "default"] } }),
-      };
-      const { ok, status, body } = await exchange({ timeoutSeconds: TIMEOUT_SECONDS, signal }, (send) =>
-        send(request),
-      );
-      if (!ok) throw new Error(`received non 2xx response code: ${status} ${body}`);
+  const account = await readAccount(profile || DEFAULT_SECRET, context);
+  const request = {
+    method: "POST",
+    url: joinUrl(
+      account.address("address"),
+      `/api/v2/query?org=${encodeURIComponent(account.required("org"))}`,
+    ),
+    headers: { ...JSON_CONTENT, authorization: `Token ${account.credential("authToken")}` },
+    body: JSON.stringify({ query, type: "flux", dialect: { annotations: ["datatype", "default"] } }),
+  };
+  const { ok, status, body } = await exchange({ timeoutSeconds: TIMEOUT_SECONDS, signal }, (send) =>
+    send(request),
+  );
+  if (!ok) throw new Error(`received non 2xx response code: ${status} ${body}`);
 
-      const series = seriesIn(body);
-      const value = series.flat();
-      return {
-        ...outcomeForSeries(conditions, { shape: "influx", value }, pointsOf(series), now),
-        value: formatSpaced(value),
-      };
-    },
+  const series = seriesIn(body);
+  const value = series.flat();
+  return {
+    ...outcomeForSeries(conditions, { shape: "influx", value }, pointsOf(series), now),
+    value: formatSpaced(value),
   };
 }
 

@@ -1,13 +1,13 @@
 import type { End, NewRelicRow } from "@slipway/expr";
 import { RateLimitedError } from "@slipway/http";
 import { z } from "zod";
-import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
-import { formatJson } from "../provider-kit/format.ts";
-import { type Account, type AccountContext, readAccount } from "../provider-kit/accounts.ts";
+import { type Account, readAccount } from "../provider-kit/accounts.ts";
 import { documentWith } from "../provider-kit/empty-results.ts";
+import { formatJson } from "../provider-kit/format.ts";
 import { exchange, JSON_CONTENT } from "../provider-kit/http.ts";
-import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
 import { replyOf, settingsOf } from "../provider-kit/parse.ts";
+import type { MeasureRequest, MeasureResponse, Provider, ProviderContext } from "../provider-kit/provider.ts";
+import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
 
 const DEFAULT_SECRET = "newrelic";
 /** Added to the query's own timeout, so that New Relic's error arrives before ours. */
@@ -34,47 +34,46 @@ const reply = z.object({
     .nullish(),
 });
 
-export const newRelic: ProviderDefinition<{ profile?: string }> = {
+export const newRelic: Provider<Partial<z.input<typeof fields>>> = {
   key: "newRelic",
-  create,
+  measure,
+  metadata: ({ query }) => (query ? { ResolvedNewRelicQuery: query } : undefined),
   accountSecret: ({ profile }) => ({ name: profile || DEFAULT_SECRET }),
   emptyResults: (read) => [[], documentWith(null, read)].map((value) => ({ shape: "newrelic", value })),
 };
 
-function create(config: unknown, context: AccountContext): Provider {
+async function measure(
+  config: unknown,
+  { conditions, now, signal }: MeasureRequest,
+  context: ProviderContext,
+): Promise<MeasureResponse> {
   const { query, profile, timeout: given } = settingsOf("newRelic", fields, config);
   const timeout = given || 5;
+  const account = await readAccount(profile || DEFAULT_SECRET, context);
+  const accountId = Number(account.required("account-id"));
+  if (!Number.isInteger(accountId)) throw new Error("the Secret's account-id is not a number");
+  const request = {
+    method: "POST",
+    url: endpointOf(account),
+    headers: { ...JSON_CONTENT, "api-key": account.credential("personal-api-key") },
+    body: JSON.stringify({ query: OPERATION, variables: { accountId, query, timeout } }),
+  };
+
+  const rows = await exchange({ timeoutSeconds: timeout + TRANSIT_SECONDS, signal }, async (send) => {
+    const { ok, status, body } = await send(request);
+    if (!ok) throw new Error(`received non 2xx response code: ${status} ${body}`);
+    const { errors, data } = replyOf("New Relic", reply, body);
+    if (errors?.some(({ extensions }) => extensions?.errorClass === "TOO_MANY_REQUESTS"))
+      throw new RateLimitedError("rate limited");
+    if (errors?.length) throw new Error(errors.map(({ message }) => message).join(", "));
+    const results = data?.actor?.account?.nrql?.results;
+    if (!results) throw new Error("the reply is partial: it has neither results nor errors");
+    return results.filter((row) => Object.keys(row).length > 0);
+  });
+  const value = rows.length > 1 ? rows : (rows[0] ?? []);
   return {
-    metadata: { ResolvedNewRelicQuery: query },
-
-    async measure({ conditions, now, signal }) {
-      const account = await readAccount(profile || DEFAULT_SECRET, context);
-      const accountId = Number(account.required("account-id"));
-      if (!Number.isInteger(accountId)) throw new Error("the Secret's account-id is not a number");
-      const request = {
-        method: "POST",
-        url: endpointOf(account),
-        headers: { ...JSON_CONTENT, "api-key": account.credential("personal-api-key") },
-        body: JSON.stringify({ query: OPERATION, variables: { accountId, query, timeout } }),
-      };
-
-      const rows = await exchange({ timeoutSeconds: timeout + TRANSIT_SECONDS, signal }, async (send) => {
-        const { ok, status, body } = await send(request);
-        if (!ok) throw new Error(`received non 2xx response code: ${status} ${body}`);
-        const { errors, data } = replyOf("New Relic", reply, body);
-        if (errors?.some(({ extensions }) => extensions?.errorClass === "TOO_MANY_REQUESTS"))
-          throw new RateLimitedError("rate limited");
-        if (errors?.length) throw new Error(errors.map(({ message }) => message).join(", "));
-        const results = data?.actor?.account?.nrql?.results;
-        if (!results) throw new Error("the reply is partial: it has neither results nor errors");
-        return results.filter((row) => Object.keys(row).length > 0);
-      });
-      const value = rows.length > 1 ? rows : (rows[0] ?? []);
-      return {
-        ...outcomeForSeries(conditions, { shape: "newrelic", value }, (end) => facetsOf(rows, end), now),
-        value: formatJson(value),
-      };
-    },
+    ...outcomeForSeries(conditions, { shape: "newrelic", value }, (end) => facetsOf(rows, end), now),
+    value: formatJson(value),
   };
 }
 

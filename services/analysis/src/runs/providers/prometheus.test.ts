@@ -1,10 +1,10 @@
 import { expect, test } from "@jest/globals";
+import { useServers } from "@slipway/http/testing/servers";
 import type { PrometheusMetric } from "@slipway/resources";
+import type { MeasureRequest } from "../provider-kit/provider.ts";
 import { firstMeasurement } from "../testing/request.ts";
 import { type Handler, inTurn, reply, vector } from "../testing/server.ts";
-import { useServers } from "@slipway/http/testing/servers";
 import { prometheus } from "./prometheus.ts";
-import type { MeasureRequest } from "../provider-kit/provider.ts";
 
 const serve = useServers();
 const answer = (resultType: string, result: unknown, rest = {}) =>
@@ -16,8 +16,8 @@ async function measure(
   conditions?: MeasureRequest["conditions"],
 ) {
   const { url, requests } = await serve(handler);
-  const provider = prometheus.create({ address: url, query: 'up{a="b"}', ...config }, { env: {} });
-  const response = await provider.measure(firstMeasurement(conditions));
+  const settings = { address: url, query: 'up{a="b"}', ...config };
+  const response = await prometheus.measure(settings, firstMeasurement(conditions), { env: {} });
   const request = requests.at(-1)!;
   return { response, request, form: Object.fromEntries(new URLSearchParams(request.body)) };
 }
@@ -82,14 +82,14 @@ test("posts a range query in seconds", async () => {
 test("takes the address from the environment, keeping its path and parameters", async () => {
   const { url, requests } = await serve(vector());
   const env = { ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: `${url}/prom/?tenant=a` };
-  await prometheus.create({ query: "up" }, { env }).measure(firstMeasurement());
+  await prometheus.measure({ query: "up" }, firstMeasurement(), { env });
   expect(requests[0]?.url).toBe("/prom/api/v1/query?tenant=a");
 });
 
 test("uses a password in the environment's address, and keeps it out of messages", async () => {
   const { url, port, requests } = await serve((response) => response.destroy());
   const env = { ARGO_ROLLOUTS_PROMETHEUS_ADDRESS: `http://ann:pw@127.0.0.1:${port}` };
-  await expect(prometheus.create({}, { env }).measure(firstMeasurement())).rejects.toThrow(
+  await expect(prometheus.measure({}, firstMeasurement(), { env })).rejects.toThrow(
     `POST "${url}/api/v1/query": `,
   );
   expect(requests[0]?.headers.authorization).toBe(`Basic ${btoa("ann:pw")}`);

@@ -2,15 +2,16 @@ import { messageOf } from "@slipway/async";
 import { evaluateTime } from "@slipway/expr";
 import { parseDuration } from "@slipway/expr/duration";
 import type { PrometheusMetric } from "@slipway/resources";
-import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
 import { formatFloat, formatFloats } from "../provider-kit/format.ts";
+import { queryPrometheus, type Query } from "../provider-kit/prometheus-client.ts";
 import { parseQueryResult } from "../provider-kit/prometheus-reply.ts";
-import { queryPrometheus, type Query, type ServerContext } from "../provider-kit/prometheus-client.ts";
-import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
+import type { MeasureRequest, MeasureResponse, Provider, ProviderContext } from "../provider-kit/provider.ts";
+import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
 
-export const prometheus: ProviderDefinition<PrometheusMetric> = {
+export const prometheus: Provider<PrometheusMetric> = {
   key: "prometheus",
-  create,
+  measure,
+  metadata: ({ query }) => (query ? { ResolvedPrometheusQuery: query } : undefined),
   emptyResults: () => [
     { shape: "floats", value: [] },
     { shape: "floats", value: [NaN] },
@@ -19,22 +20,20 @@ export const prometheus: ProviderDefinition<PrometheusMetric> = {
   canBacktest: true,
 };
 
-function create(config: PrometheusMetric, context: ServerContext): Provider {
+async function measure(
+  config: PrometheusMetric,
+  { conditions, now, signal }: MeasureRequest,
+  context: ProviderContext,
+): Promise<MeasureResponse> {
+  const { result, series, warnings } = parseQueryResult(
+    await queryPrometheus(config, queryOf(config, now), context, signal),
+  );
   return {
-    metadata: config.query ? { ResolvedPrometheusQuery: config.query } : undefined,
-
-    async measure({ conditions, now, signal }) {
-      const { result, series, warnings } = parseQueryResult(
-        await queryPrometheus(config, queryOf(config, now), context, signal),
-      );
-      return {
-        ...outcomeForSeries(conditions, result, pointsOf(series), now),
-        value: result.shape === "float" ? formatFloat(result.value) : formatFloats(result.value),
-        ...(warnings.length > 0 && {
-          metadata: { warnings: warnings.map((text) => `"${text}"`).join(", ") },
-        }),
-      };
-    },
+    ...outcomeForSeries(conditions, result, pointsOf(series), now),
+    value: result.shape === "float" ? formatFloat(result.value) : formatFloats(result.value),
+    ...(warnings.length > 0 && {
+      metadata: { warnings: warnings.map((text) => `"${text}"`).join(", ") },
+    }),
   };
 }
 

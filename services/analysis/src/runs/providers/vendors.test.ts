@@ -1,9 +1,9 @@
 // Each vendor is a stand-in here, which answers as its API's documentation does.
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
+import { isWorkspace } from "../provider-kit/aws.ts";
 import { T0 } from "../testing/builders.ts";
 import { inTurn, reply, vector } from "../testing/server.ts";
 import { inAws, measured, vendor } from "../testing/vendor.ts";
-import { isWorkspace } from "../provider-kit/aws.ts";
 
 afterEach(() => void jest.restoreAllMocks());
 

@@ -1,15 +1,15 @@
 import { describe, expect, test } from "@jest/globals";
+import { useServers } from "@slipway/http/testing/servers";
 import type { WebMetric } from "@slipway/resources";
 import { firstMeasurement } from "../testing/request.ts";
 import { type Handler, inTurn, redirect, reply } from "../testing/server.ts";
-import { useServers } from "@slipway/http/testing/servers";
 import { web } from "./web.ts";
 
 const serve = useServers();
 
 async function measure(handler: Handler, config: Partial<WebMetric> = {}, successCondition?: string) {
   const { url, requests } = await serve(handler);
-  const response = await web.create({ url, ...config }).measure(firstMeasurement({ successCondition }));
+  const response = await web.measure({ url, ...config }, firstMeasurement({ successCondition }));
   return { response, request: requests[0] };
 }
 

@@ -5,53 +5,52 @@ import type { WebMetric } from "@slipway/resources";
 import { usesArg } from "../../templates/args.ts";
 import { outcomeFor } from "../provider-kit/conditions.ts";
 import { emptyJsonResults } from "../provider-kit/empty-results.ts";
-import { lintExpression } from "../provider-kit/lint.ts";
 import { formatJson } from "../provider-kit/format.ts";
 import { exchange, headersOf } from "../provider-kit/http.ts";
-import { parseJson } from "../provider-kit/parse.ts";
+import { lintExpression } from "../provider-kit/lint.ts";
 import { oauth2Headers } from "../provider-kit/oauth2.ts";
-import type { Provider, ProviderDefinition } from "../provider-kit/provider.ts";
+import { parseJson } from "../provider-kit/parse.ts";
+import type { MeasureRequest, MeasureResponse, Provider } from "../provider-kit/provider.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 const WHOLE_DOCUMENT = "{$}";
 
-export const web: ProviderDefinition<WebMetric> = {
+export const web: Provider<WebMetric> = {
   key: "web",
-  create,
+  measure,
   lint: ({ jsonPath }, at) =>
     jsonPath && !usesArg(jsonPath) ? lintExpression(at("jsonPath"), () => compileJsonPath(jsonPath)) : [],
   emptyResults: emptyJsonResults,
   conditionsAreOptional: true,
 };
 
-function create(config: WebMetric): Provider {
-  return {
-    async measure({ conditions, now, signal }) {
-      const { jsonPath, timeoutSeconds = 0, insecure = false, authentication } = config;
-      const request = requestOf(config);
-      const path = jsonPath || WHOLE_DOCUMENT;
-      const select = compileJsonPath(path);
+async function measure(
+  config: WebMetric,
+  { conditions, now, signal }: MeasureRequest,
+): Promise<MeasureResponse> {
+  const { jsonPath, timeoutSeconds = 0, insecure = false, authentication } = config;
+  const request = requestOf(config);
+  const path = jsonPath || WHOLE_DOCUMENT;
+  const select = compileJsonPath(path);
 
-      const reply = await exchange(
-        { timeoutSeconds: timeoutSeconds > 0 ? timeoutSeconds : DEFAULT_TIMEOUT_SECONDS, insecure, signal },
-        async (send) => {
-          const credentials = await oauth2Headers(authentication?.oauth2, send);
-          return send({ ...request, headers: { ...request.headers, ...credentials } });
-        },
-      );
-      if (!reply.ok) throw new Error(`received non 2xx response code: ${reply.status}`);
-      if (reply.status === 206) throw new Error("the reply is partial: received response code 206");
-
-      const document = parseJson(reply.body);
-      // A proxy's sign-in or error page comes with a 200 too.
-      if (document === undefined && path !== WHOLE_DOCUMENT)
-        throw new Error("Could not find JSONPath in body: it is not JSON");
-      const result = document === undefined ? reply.body : onlyMatch(select, document);
-      return {
-        ...outcomeFor(conditions, { shape: "json", value: result }, now),
-        value: document === undefined ? reply.body : formatJson(result),
-      };
+  const reply = await exchange(
+    { timeoutSeconds: timeoutSeconds > 0 ? timeoutSeconds : DEFAULT_TIMEOUT_SECONDS, insecure, signal },
+    async (send) => {
+      const credentials = await oauth2Headers(authentication?.oauth2, send);
+      return send({ ...request, headers: { ...request.headers, ...credentials } });
     },
+  );
+  if (!reply.ok) throw new Error(`received non 2xx response code: ${reply.status}`);
+  if (reply.status === 206) throw new Error("the reply is partial: received response code 206");
+
+  const document = parseJson(reply.body);
+  // A proxy's sign-in or error page comes with a 200 too.
+  if (document === undefined && path !== WHOLE_DOCUMENT)
+    throw new Error("Could not find JSONPath in body: it is not JSON");
+  const result = document === undefined ? reply.body : onlyMatch(select, document);
+  return {
+    ...outcomeFor(conditions, { shape: "json", value: result }, now),
+    value: document === undefined ? reply.body : formatJson(result),
   };
 }
 

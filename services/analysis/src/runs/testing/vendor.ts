@@ -1,7 +1,7 @@
 import { afterEach } from "@jest/globals";
 import { type Metric, Secret } from "@slipway/resources";
-import { Harness } from "./harness.ts";
 import { metric } from "./builders.ts";
+import { Harness } from "./harness.ts";
 import { type Handler, startServer, type TestServer } from "./server.ts";
 
 const servers: TestServer[] = [];

@@ -1,4 +1,5 @@
 import type { AnalysisRun, Job, Ref, StringMap } from "@slipway/resources";
+import type { ProviderContext } from "../../provider-kit/provider.ts";
 
 const UID_LABEL = "analysisrun.argoproj.io/uid";
 const NAME_ANNOTATION = "analysisrun.argoproj.io/name";
@@ -18,11 +19,9 @@ export function jobAnnotations({ metadata }: AnalysisRun, metricName: string): S
   };
 }
 
-export function belongsTo({ metadata }: Job, run: AnalysisRun, metricName: string): boolean {
-  return (
-    metadata.labels?.[UID_LABEL] === run.metadata.uid &&
-    metadata.annotations?.[METRIC_ANNOTATION] === metricName
-  );
+export function belongsTo(job: Job | undefined, { run, metricName }: ProviderContext): boolean {
+  const { labels, annotations } = job?.metadata ?? {};
+  return labels?.[UID_LABEL] === run.metadata.uid && annotations?.[METRIC_ANNOTATION] === metricName;
 }
 
 /** The run that a Job measures for, if it is a metric's Job at all. */

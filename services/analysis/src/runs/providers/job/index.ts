@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { controlledBy } from "@slipway/cluster";
 import { isAlreadyExists } from "@slipway/kube";
 import {
-  warningAt,
   controllerReference,
   type Draft,
   isDeleting,
@@ -13,25 +12,28 @@ import {
   namespaceOf,
   Pod,
   type Ref,
+  warningAt,
 } from "@slipway/resources";
 import { podShapeErrors } from "../../../pod-template/index.ts";
-import { belongsTo, jobAnnotations, jobLabels } from "./identity.ts";
-import { withSecretReferences } from "./secrets.ts";
 import type {
+  MeasureRequest,
   MeasureResponse,
   Provider,
   ProviderContext,
-  ProviderDefinition,
+  Tracker,
 } from "../../provider-kit/provider.ts";
+import { belongsTo, jobAnnotations, jobLabels } from "./identity.ts";
+import { withSecretReferences } from "./secrets.ts";
 
 /** A Job's name goes into a label of its pods. */
 const MAX_NAME_LENGTH = 63;
 const IMAGE_ERRORS = new Set(["ErrImagePull", "ImagePullBackOff", "InvalidImageName"]);
 
 /** Runs one Job for each measurement. The Job's outcome decides, and conditions play no part. */
-export const job: ProviderDefinition<JobMetric> = {
+export const job: Provider<JobMetric> = {
   key: "job",
-  create,
+  measure,
+  tracker,
   lint: ({ spec }, at) =>
     spec?.template
       ? [...podShapeErrors(spec.template, at("spec", "template"))].map(({ field, detail }) =>
@@ -41,78 +43,75 @@ export const job: ProviderDefinition<JobMetric> = {
   conditionsAreOptional: true,
   createsObjects: true,
   // A pod can refer only to the Secrets of its own namespace.
-  beforeArgs: (metric, { run, env }) =>
-    jobNamespace(run, env) === namespaceOf(run) ? withSecretReferences(metric, run.spec.args) : metric,
+  beforeArgs: (metric, context) =>
+    jobNamespace(context) === namespaceOf(context.run)
+      ? withSecretReferences(metric, context.run.spec.args)
+      : metric,
 };
 
-function create(config: JobMetric, context: ProviderContext): Provider {
+async function measure(
+  config: JobMetric,
+  { ordinal, signal }: MeasureRequest,
+  context: ProviderContext,
+): Promise<MeasureResponse> {
   const { run, metricName, cluster, env } = context;
-  const namespace = jobNamespace(run, env);
-  const selector = { matchLabels: jobLabels(run) };
-  // Whoever may edit a run may edit its status, so the Job that a measurement names might not belong to the run.
-  const ifOurs = (found: Job | undefined): Job | undefined =>
-    found && belongsTo(found, run, metricName) ? found : undefined;
+  if (env["ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG"])
+    throw new Error("ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported: Jobs run in the run's cluster");
 
-  /** A new Job may not be in the informer cache yet, so a miss is checked against the API server. */
-  async function find(ref: Ref): Promise<Job | undefined> {
-    return ifOurs((await cluster.get(Job, ref)) ?? (await cluster.refresh(Job, ref)));
-  }
-
-  async function createOrAdopt(name: string, signal: AbortSignal): Promise<Job | undefined> {
+  const namespace = jobNamespace(context);
+  // Two long metric names can be cut to the same stem. The second must not adopt the first one's Job.
+  const stems = [metricName, createHash("sha256").update(metricName).digest("hex")];
+  const names = stems.map((stem) => jobName(run.metadata.uid, stem, ordinal));
+  for (const name of names) {
     try {
-      return await cluster.create(Job, draftOf(config, { namespace, name }, context), { signal });
+      await cluster.create(Job, draftOf(config, { namespace, name }, context), { signal });
     } catch (error) {
       if (!isAlreadyExists(error)) throw error;
-      return ifOurs(await cluster.refresh(Job, { namespace, name }));
+      if (!belongsTo(await cluster.refresh(Job, { namespace, name }), context)) continue;
     }
+    return { phase: "Running", locator: { "job-name": name, "job-namespace": namespace } };
+  }
+  throw new Error(`Jobs that are not this metric's have taken the names ${names.join(" and ")}`);
+}
+
+function tracker(context: ProviderContext): Tracker {
+  const { run, cluster } = context;
+  const namespace = jobNamespace(context);
+  const selector = { matchLabels: jobLabels(run) };
+
+  async function find(ref: Ref): Promise<Job | undefined> {
+    // A new Job may not be in the informer cache yet, so a miss is checked against the API server.
+    const found = (await cluster.get(Job, ref)) ?? (await cluster.refresh(Job, ref));
+    // Whoever may edit a run may edit its status, so the Job that a measurement names might not belong to the run.
+    return belongsTo(found, context) ? found : undefined;
   }
 
   return {
-    async measure({ ordinal, signal }) {
-      if (env["ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG"])
-        throw new Error(
-          "ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported: Jobs run in the run's cluster",
-        );
-
-      // Two long metric names can be cut to the same stem. The second must not adopt the first one's Job.
-      const stems = [metricName, createHash("sha256").update(metricName).digest("hex")];
-      const names = stems.map((stem) => jobName(run.metadata.uid, stem, ordinal));
-      for (const name of names) {
-        if (await createOrAdopt(name, signal))
-          return { phase: "Running", locator: { "job-name": name, "job-namespace": namespace } };
-      }
-      throw new Error(`Jobs that are not this metric's have taken the names ${names.join(" and ")}`);
+    async poll(measurement) {
+      const ref = locate(measurement, namespace);
+      const found = await find(ref);
+      if (found === undefined) throw new Error(`jobs.batch "${ref.name}" not found`);
+      return outcomeOf(found) ?? imageErrorIn(await cluster.list(Pod, { ...controlledBy(found), selector }));
     },
 
-    tracker: {
-      async poll(measurement) {
-        const ref = locate(measurement, namespace);
-        const found = await find(ref);
-        if (found === undefined) throw new Error(`jobs.batch "${ref.name}" not found`);
-        return (
-          outcomeOf(found) ?? imageErrorIn(await cluster.list(Pod, { ...controlledBy(found), selector }))
-        );
-      },
+    async stop(measurement, signal) {
+      const found = await find(locate(measurement, namespace));
+      const outcome = found && outcomeOf(found);
+      if (found && !outcome) await cluster.delete(Job, found, { propagationPolicy: "Foreground", signal });
+      return outcome ?? { phase: "Inconclusive", message: "Metric Terminated" };
+    },
 
-      async stop(measurement, signal) {
-        const found = await find(locate(measurement, namespace));
-        const outcome = found && outcomeOf(found);
-        if (found && !outcome) await cluster.delete(Job, found, { propagationPolicy: "Foreground", signal });
-        return outcome ?? { phase: "Inconclusive", message: "Metric Terminated" };
-      },
-
-      async prune(kept, signal) {
-        const wanted = new Set(kept.map((measurement) => locate(measurement, namespace).name));
-        for (const found of await cluster.list(Job, { namespace, selector })) {
-          if (ifOurs(found) && !wanted.has(found.metadata.name) && !isDeleting(found))
-            await cluster.delete(Job, found, { signal });
-        }
-      },
+    async prune(kept, signal) {
+      const wanted = new Set(kept.map((measurement) => locate(measurement, namespace).name));
+      for (const found of await cluster.list(Job, { namespace, selector })) {
+        if (belongsTo(found, context) && !wanted.has(found.metadata.name) && !isDeleting(found))
+          await cluster.delete(Job, found, { signal });
+      }
     },
   };
 }
 
-function jobNamespace(run: ProviderContext["run"], env: ProviderContext["env"]): string {
+function jobNamespace({ run, env }: ProviderContext): string {
   return env["ARGO_ROLLOUTS_ANALYSIS_JOB_NAMESPACE"] || namespaceOf(run);
 }
 

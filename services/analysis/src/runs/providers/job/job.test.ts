@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { AnalysisRun, type AnalysisRunSpec, controllerReference, Job, Pod, Secret } from "@slipway/resources";
-import { Harness } from "../../testing/harness.ts";
 import { analysisRun, jobMetric, metric } from "../../testing/builders.ts";
+import { Harness } from "../../testing/harness.ts";
 import { errorReply } from "../../testing/memory-api.ts";
 
 const { uid } = analysisRun().metadata;

@@ -1,14 +1,11 @@
+import { queryPrometheus, type ServerSettings } from "../../provider-kit/prometheus-client.ts";
 import { parseSeries } from "../../provider-kit/prometheus-reply.ts";
-import {
-  queryPrometheus,
-  type ServerSettings,
-  type ServerContext,
-} from "../../provider-kit/prometheus-client.ts";
+import type { ProviderContext } from "../../provider-kit/provider.ts";
 import { type Block, type Histogram, LEAD_BLOCKS, slowRequests } from "./evidence.ts";
-import type { JudgeSettings } from "./settings.ts";
 import type { Aspect } from "./result.ts";
+import type { JudgeSettings } from "./settings.ts";
 
-export interface TimeRange {
+interface TimeRange {
   /** In whole seconds. */
   readonly start: number;
   readonly blocks: number;
@@ -18,7 +15,7 @@ export interface TimeRange {
 export async function readAspects(
   settings: JudgeSettings,
   { start, blocks }: TimeRange,
-  context: ServerContext,
+  context: ProviderContext,
   signal: AbortSignal,
 ): Promise<Aspect[]> {
   const { canary, baseline, errors, latency } = settings;

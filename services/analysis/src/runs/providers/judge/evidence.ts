@@ -16,7 +16,7 @@ export interface Block {
 /** One block's cumulative request counts, by bucket edge (`le`). The edge Infinity has the total. */
 export type Histogram = ReadonlyMap<number, number>;
 
-export interface Design {
+interface Design {
   /** The canary may have this many times the baseline's rate. */
   readonly tolerance: number;
   readonly plannedBlocks: number;

@@ -1,10 +1,14 @@
 import { lintSettings } from "../../provider-kit/lint.ts";
-import type { ServerContext } from "../../provider-kit/prometheus-client.ts";
-import type { Provider, ProviderDefinition } from "../../provider-kit/provider.ts";
 import { settingsOf } from "../../provider-kit/parse.ts";
+import type {
+  MeasureRequest,
+  MeasureResponse,
+  Provider,
+  ProviderContext,
+} from "../../provider-kit/provider.ts";
 import { readAspects } from "./blocks.ts";
-import { judgeSettings } from "./settings.ts";
 import { judgeAspects } from "./result.ts";
+import { judgeSettings } from "./settings.ts";
 
 const BLOCKS_PER_CHECK = 2;
 /** In a running measurement's metadata: its phase if it were ended now. */
@@ -14,42 +18,39 @@ const SO_FAR = "soFar";
  * Compares the canary with a baseline. One measurement lasts the whole duration. Each check reads Prometheus
  * from the start of it, so a restart loses nothing.
  */
-export const judge: ProviderDefinition = {
+export const judge: Provider = {
   key: "slipway/judge",
-  create,
+  measure,
+  tracker: () => ({
+    stop: ({ metadata, message = "", value = "" }) =>
+      Promise.resolve({
+        phase: metadata?.[SO_FAR] === "Successful" ? "Successful" : "Inconclusive",
+        message: `Metric Terminated: ${message}`,
+        value,
+      }),
+  }),
   lint: (config, at) => lintSettings(judgeSettings, config, at),
   conditionsAreOptional: true,
   canBacktest: true,
   resumes: true,
 };
 
-function create(config: unknown, context: ServerContext): Provider {
-  return {
-    async measure({ now, since, signal }) {
-      const settings = settingsOf(judge.key, judgeSettings, config);
-      const { block, duration, minRequests } = settings;
-      const start = Math.floor(since / 1000);
-      const plannedBlocks = Math.ceil(duration / block);
-      const blocks = Math.min(Math.floor((now - start * 1000) / block), plannedBlocks);
-      const resumeAt = start * 1000 + Math.min(blocks + BLOCKS_PER_CHECK, plannedBlocks) * block;
-      if (blocks < 1) return { phase: "Running", message: "waiting for the first requests", resumeAt };
+async function measure(
+  config: unknown,
+  { now, since, signal }: MeasureRequest,
+  context: ProviderContext,
+): Promise<MeasureResponse> {
+  const settings = settingsOf(judge.key, judgeSettings, config);
+  const { block, duration, minRequests } = settings;
+  const start = Math.floor(since / 1000);
+  const plannedBlocks = Math.ceil(duration / block);
+  const blocks = Math.min(Math.floor((now - start * 1000) / block), plannedBlocks);
+  const resumeAt = start * 1000 + Math.min(blocks + BLOCKS_PER_CHECK, plannedBlocks) * block;
+  if (blocks < 1) return { phase: "Running", message: "waiting for the first requests", resumeAt };
 
-      const aspects = await readAspects(settings, { start, blocks }, context, signal);
-      const { phase, message, ratio } = judgeAspects(aspects, { plannedBlocks, minRequests });
-      const summary = { message, ...(ratio !== undefined && { value: ratio.toFixed(2) }) };
-      if (phase === "Failed" || blocks === plannedBlocks) return { ...summary, phase };
-      return { ...summary, phase: "Running", metadata: { [SO_FAR]: phase }, resumeAt };
-    },
-
-    tracker: {
-      poll: () => Promise.resolve(undefined),
-      stop: ({ metadata, message = "", value = "" }) =>
-        Promise.resolve({
-          phase: metadata?.[SO_FAR] === "Successful" ? "Successful" : "Inconclusive",
-          message: `Metric Terminated: ${message}`,
-          value,
-        }),
-      prune: () => Promise.resolve(),
-    },
-  };
+  const aspects = await readAspects(settings, { start, blocks }, context, signal);
+  const { phase, message, ratio } = judgeAspects(aspects, { plannedBlocks, minRequests });
+  const summary = { message, ...(ratio !== undefined && { value: ratio.toFixed(2) }) };
+  if (phase === "Failed" || blocks === plannedBlocks) return { ...summary, phase };
+  return { ...summary, phase: "Running", metadata: { [SO_FAR]: phase }, resumeAt };
 }

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { randomLcg, randomPoisson } from "d3-random";
-import { Harness } from "../../testing/harness.ts";
 import { at, metric, T0 } from "../../testing/builders.ts";
+import { Harness } from "../../testing/harness.ts";
 import { reply } from "../../testing/server.ts";
 import { measured, vendor } from "../../testing/vendor.ts";
 import { slowRequests } from "./evidence.ts";

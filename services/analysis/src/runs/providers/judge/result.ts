@@ -6,12 +6,12 @@ export interface Aspect {
   readonly blocks: readonly (Block & { readonly edge?: number })[];
 }
 
-export interface JudgeOptions {
+interface JudgeOptions {
   readonly plannedBlocks: number;
   readonly minRequests: number;
 }
 
-export interface JudgeResult {
+interface JudgeResult {
   /** The phase if the measurement ended now. */
   readonly phase: "Successful" | "Inconclusive" | "Failed";
   readonly message: string;
