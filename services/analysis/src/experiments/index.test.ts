@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { ClusterView } from "@slipway/cluster";
-import { CACHED_KINDS, Experiment, keyOf, ReplicaSet, Service } from "@slipway/resources";
+import { Experiment, keyOf, ReplicaSet, Service } from "@slipway/resources";
+import { CACHED_KINDS } from "@slipway/install/kinds";
 import { drive, MAX_ROUNDS } from "@slipway/runtime";
 import { Registry } from "prom-client";
 import { MemoryApi } from "../runs/testing/memory-api.ts";

@@ -17,7 +17,7 @@ import {
   Stage,
   type TemplateRef,
 } from "@slipway/resources";
-import { specErrors as experimentProblems } from "../experiments/validation.ts";
+import { specErrors as experimentErrors } from "../experiments/validation.ts";
 import { podShapeErrors, type ValidationError } from "../pod-template/index.ts";
 import { specErrors, workloadErrors } from "../rollouts/validation/index.ts";
 import {
@@ -76,7 +76,7 @@ function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Fi
 }
 
 function* experimentFindings({ spec }: Experiment, related: RelatedObjects): Generator<Finding> {
-  yield* errorsOf(experimentProblems(spec));
+  yield* errorsOf(experimentErrors(spec));
   for (const [index, analysis] of (spec.analyses ?? []).entries()) {
     const field = `spec.analyses[${index}]`;
     yield* templateReference(field, analysis, related);
