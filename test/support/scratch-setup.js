@@ -2,6 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ensureBundled } from "../../scripts/bundle.js";
+import stopSandboxes from "./global-teardown.js";
 
 export default async function prepareScratch() {
   // Suites that run together each call this.
@@ -10,4 +11,10 @@ export default async function prepareScratch() {
   process.env.GOGC ??= "300";
   process.env.TEST_CLI = await ensureBundled("slipway");
   process.env.TEST_SCRATCH = mkdtempSync(join(tmpdir(), "slipway-test-"));
+  // Jest skips its teardown when it is interrupted, and a sandbox outlives the process that started it.
+  for (const signal of ["SIGINT", "SIGTERM"])
+    process.on(signal, () => {
+      stopSandboxes();
+      process.exit(1);
+    });
 }
