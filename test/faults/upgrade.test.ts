@@ -1,5 +1,5 @@
 import { beforeAll, expect, jest, test } from "@jest/globals";
-import { describeWithOstree, upgradeLab } from "../support/upgrade.ts";
+import { describeWithOstree, upgradeFixture } from "../support/upgrade.ts";
 import { upgrade } from "./scenarios/upgrade.ts";
 import { delayed, DISTURBANCES } from "./support/disturbances.ts";
 import { Lab } from "./support/lab.ts";
@@ -18,7 +18,7 @@ const faults = Object.entries({
 });
 
 describeWithOstree("a node upgrade", () => {
-  const { sandbox, newNode, dropNode } = upgradeLab();
+  const { sandbox, newNode, dropNode } = upgradeFixture();
   const scenario = upgrade(newNode, dropNode);
   const sweep = new Sweep("upgrade", new Lab(sandbox, ["gateway", "ibu"], scenario.kinds), 1);
   beforeAll(async () => expect(await sweep.learn([scenario])).toEqual([]));

@@ -27,7 +27,7 @@ import {
   ownSandbox,
   without,
 } from "../support/index.ts";
-import { tcpProxy } from "../support/proxy.ts";
+import { tcpProxy } from "../support/tcp-proxy.ts";
 
 const template = (name: string, metadata: object = {}) => ({
   metadata: { name, ...metadata },

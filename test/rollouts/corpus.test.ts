@@ -14,7 +14,7 @@ import {
   Service,
 } from "@slipway/resources";
 import { parseAllDocuments } from "yaml";
-import { shadowOf } from "../support/extra-service.ts";
+import { shadowOf } from "../support/service-processes.ts";
 import { describeWithCorpus, eventually, inCorpus, ownSandbox, serveHttp, shared } from "../support/index.ts";
 
 const root = inCorpus("argo-rollouts");

@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { AnalysisRun, INSTANCE_ID_LABEL, Lease, ReplicaSet, Rollout } from "@slipway/resources";
 import { App, describeWithSandbox, eventually, gate, rolloutManifest } from "../support/index.ts";
 import { pooledSandbox } from "../support/pool.ts";
-import { restartWith } from "../support/extra-service.ts";
+import { restartWith } from "../support/service-processes.ts";
 import { grantStatus } from "../support/replaced-tool.ts";
 
 const steps = [{ setWeight: 25 }, { analysis: gate }, { setWeight: 50 }, { pause: { duration: 1 } }];

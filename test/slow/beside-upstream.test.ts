@@ -30,7 +30,7 @@ import {
   autoPromoteTo,
   createFreight,
   createStage,
-  heldServer,
+  blockingServer,
   promotionsTo,
   verifiedBy,
 } from "../support/stages.ts";
@@ -109,7 +109,7 @@ describeWithCorpus("beside the replaced tools", () => {
   });
 
   test("a Stage promotes and verifies behind a stand-in for Kargo's webhooks", async () => {
-    const judge = await heldServer();
+    const judge = await blockingServer();
     await createStage(
       project,
       "test",

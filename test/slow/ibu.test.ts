@@ -12,7 +12,7 @@ import {
 } from "@slipway/resources";
 import { defaultBootEntry, writeFiles } from "@slipway/sandbox/host";
 import { eventually, slipway, succeeded } from "../support/index.ts";
-import { describeWithOstree, upgradeLab } from "../support/upgrade.ts";
+import { describeWithOstree, upgradeFixture } from "../support/upgrade.ts";
 import { createController, grantStatus } from "../support/replaced-tool.ts";
 
 const namespace = DEFAULT_NAMESPACE;
@@ -25,7 +25,7 @@ const around = (script) => async (host) => {
 };
 
 describeWithOstree("node upgrades", () => {
-  const { sandbox, newNode } = upgradeLab();
+  const { sandbox, newNode } = upgradeFixture();
 
   async function expectRolledBack(bench, message) {
     expect(await bench.reboot()).toBe("demo");

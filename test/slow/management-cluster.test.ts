@@ -4,7 +4,7 @@ import { Application, Freight, KARGO, Rollout, Stage } from "@slipway/resources"
 import { ArgoCdStandIn } from "@slipway/sandbox/servers/argo-cd";
 import { startGitServer } from "@slipway/sandbox/servers/git";
 import { stringify } from "yaml";
-import { kubeconfigOf, restartWith } from "../support/extra-service.ts";
+import { kubeconfigOf, restartWith } from "../support/service-processes.ts";
 import {
   App,
   createProject,
@@ -16,7 +16,7 @@ import {
   shared,
 } from "../support/index.ts";
 import { pooledSandbox } from "../support/pool.ts";
-import { tcpProxy } from "../support/proxy.ts";
+import { tcpProxy } from "../support/tcp-proxy.ts";
 import { autoPromoteTo, createFreight, createStage, running } from "../support/stages.ts";
 
 describeWithCorpus("with Stages in a management cluster", () => {

@@ -10,7 +10,7 @@ import {
   Stage,
   Warehouse,
 } from "@slipway/resources";
-import { launchBeside } from "../support/extra-service.ts";
+import { launchExtraReplica } from "../support/service-processes.ts";
 import {
   App,
   createProject,
@@ -21,7 +21,7 @@ import {
   shared,
   succeeded,
 } from "../support/index.ts";
-import { createFreight, createPromotion, createStage, heldServer, running } from "../support/stages.ts";
+import { createFreight, createPromotion, createStage, blockingServer, running } from "../support/stages.ts";
 
 const THEIRS = { labels: { [INSTANCE_ID_LABEL]: "theirs" } };
 const holderOf = ({ metadata }) => metadata.labels?.[INSTANCE_ID_LABEL];
@@ -33,7 +33,7 @@ describeWithSandbox("slipway migrate", () => {
   test.concurrent(
     "moves a Rollout in and back in mid-analysis, with its step, its run and every pod",
     async () => {
-      other = launchBeside(shared, "analysis", {
+      other = launchExtraReplica(shared, "analysis", {
         SLIPWAY_KUBECONFIG: shared.env.KUBECONFIG,
         SLIPWAY_NAMESPACE: (await shared.namespace()).name,
         SLIPWAY_INSTANCE_ID: "second",
@@ -171,7 +171,7 @@ describeWithSandbox("slipway migrate", () => {
   });
 
   test.concurrent("moves a Stage with its queue, but not while it is being promoted to", async () => {
-    const [ns, server] = await Promise.all([createProject(shared), heldServer()]);
+    const [ns, server] = await Promise.all([createProject(shared), blockingServer()]);
     await ns.create(Warehouse, {
       metadata: { name: "app" },
       spec: { shard: "theirs", subscriptions: [{ image: { repoURL: "127.0.0.1:1/a" } }] },

@@ -10,7 +10,7 @@ import {
   succeeded,
 } from "../support/index.ts";
 import { pooledSandbox } from "../support/pool.ts";
-import { createFreight, createStage, heldServer, promote, verifiedBy } from "../support/stages.ts";
+import { createFreight, createStage, blockingServer, promote, verifiedBy } from "../support/stages.ts";
 import { expectCause } from "../support/why.ts";
 
 describeWithSandbox("with a part down", () => {
@@ -19,7 +19,7 @@ describeWithSandbox("with a part down", () => {
     App.deploy(sandbox, { canary: { steps: [{ setWeight: 50 }, { pause: {} }] } }, { replicas: 2 });
 
   test("why gives the rest, and names the service that is missing", async () => {
-    const [ns, judge] = await Promise.all([createProject(sandbox), heldServer()]);
+    const [ns, judge] = await Promise.all([createProject(sandbox), blockingServer()]);
     await createStage(ns, "test", { direct: true }, await verifiedBy(ns, judge.url));
     await promote(ns, "ship", "test", await createFreight(ns, "1"));
     await expectCause(ns, "Stage/test", "Stage AnalysisRun Metric", /has taken 0 of 1/);

@@ -8,7 +8,7 @@ import {
   Rollout,
   Service,
 } from "@slipway/resources";
-import { shadowOf } from "../support/extra-service.ts";
+import { shadowOf } from "../support/service-processes.ts";
 import { App, describeWithSandbox, eventually, gate, rolloutManifest, shared } from "../support/index.ts";
 import { expectCause } from "../support/why.ts";
 

@@ -2,7 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { expect, test } from "@jest/globals";
 import { App, describeWithSandbox, eventually, serveHttp } from "../support/index.ts";
-import { restartWith } from "../support/extra-service.ts";
+import { restartWith } from "../support/service-processes.ts";
 import { pooledSandbox } from "../support/pool.ts";
 
 /** The bytes of each length-delimited field with this number. */

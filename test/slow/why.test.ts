@@ -33,11 +33,11 @@ import {
   createFreight,
   createPromotion,
   createStage,
-  heldServer,
+  blockingServer,
   running,
   verifiedBy,
 } from "../support/stages.ts";
-import { describeWithOstree, upgradeLab } from "../support/upgrade.ts";
+import { describeWithOstree, upgradeFixture } from "../support/upgrade.ts";
 import { expectCause, follow } from "../support/why.ts";
 
 const canary = (...steps) => ({ canary: { steps: [{ setWeight: 50 }, ...steps] } });
@@ -246,7 +246,7 @@ describeWithSandbox("why, of a Stage", () => {
   test.concurrent(
     "Freight that nobody has promoted, that is not verified upstream, and that has to soak",
     async () => {
-      const [ns, judge] = await Promise.all([createProject(shared), heldServer()]);
+      const [ns, judge] = await Promise.all([createProject(shared), blockingServer()]);
       await createStage(ns, "test", { direct: true }, await verifiedBy(ns, judge.url));
       await createStage(ns, "prod", { stages: ["test"], requiredSoakTime: "1h" });
       await autoPromoteTo(ns, "prod");
@@ -510,7 +510,7 @@ describeWithCorpus("why, through other tools' objects, whose status the test wri
 });
 
 describeWithOstree("why, of a node upgrade", () => {
-  const { sandbox, newNode } = upgradeLab();
+  const { sandbox, newNode } = upgradeFixture();
 
   test("a failed Prep", async () => {
     const bench = await newNode();

@@ -7,7 +7,7 @@ import {
   imageSubscription,
 } from "../../services/stages/src/reconcilers/warehouses/subscriptions.ts";
 import { describeWithSandbox, serveHttp } from "../support/index.ts";
-import { inPages, registryProxy } from "../support/registry.ts";
+import { inPages, registryProxy } from "../support/registry-proxy.ts";
 
 const login = { username: "robot", password: "pä:ss word" };
 const BASIC = `Basic ${Buffer.from("robot:pä:ss word").toString("base64")}`;

@@ -11,7 +11,7 @@ import {
   createFreight,
   createStage,
   expectReady,
-  heldServer,
+  blockingServer,
   promote,
   promotionsTo,
   reconciled,
@@ -22,7 +22,7 @@ describeWithSandbox("Stages through outages", () => {
   const sandbox = pooledSandbox("gateway", "analysis", "stages");
 
   test("a restart changes no history and makes no second run, and a stale bus holds everything", async () => {
-    const [ns, judge] = await Promise.all([createProject(sandbox), heldServer()]);
+    const [ns, judge] = await Promise.all([createProject(sandbox), blockingServer()]);
     const api = connect(sandbox).client(StageServiceService);
     const verified = await verifiedBy(ns, judge.url);
     await Promise.all([

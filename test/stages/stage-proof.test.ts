@@ -23,7 +23,7 @@ import {
   createPromotion,
   createStage,
   expectReady,
-  heldServer,
+  blockingServer,
   promote,
   reconciled,
   running,
@@ -47,7 +47,7 @@ async function syncing() {
 
 describeWithSandbox("Freight is not verified", () => {
   test.concurrent("by a run that somebody terminated", async () => {
-    const [ns, judge] = await Promise.all([createProject(shared), heldServer()]);
+    const [ns, judge] = await Promise.all([createProject(shared), blockingServer()]);
     await createStage(ns, "test", { direct: true }, await verifiedBy(ns, judge.url));
     const freight = await createFreight(ns, "1");
     await promote(ns, "p", "test", freight);

@@ -10,7 +10,7 @@ import {
   createFreight,
   createStage,
   expectReady,
-  heldServer,
+  blockingServer,
   IMAGE,
   running,
   verifiedBy,
@@ -45,7 +45,7 @@ async function account(
 
 describeWithSandbox("the stages API", () => {
   test.concurrent("operates a pipeline, and shows it as it moves", async () => {
-    const [ns, judge, gate] = await Promise.all([createProject(shared), heldServer(), heldServer()]);
+    const [ns, judge, gate] = await Promise.all([createProject(shared), blockingServer(), blockingServer()]);
     const [api, project] = [client(), ns.name];
     const wait = running({ uses: "http", as: "wait", config: { url: gate.url, timeout: "5m" } });
     await createStage(ns, "test", { direct: true }, await verifiedBy(ns, judge.url));

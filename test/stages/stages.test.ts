@@ -10,7 +10,7 @@ import {
   createStage,
   expectReady,
   from,
-  heldServer,
+  blockingServer,
   IMAGE,
   promote,
   promotionsTo,
@@ -58,7 +58,7 @@ describeWithSandbox("Stages", () => {
   });
 
   test.concurrent("aborting a queued Promotion loses no Freight of another origin", async () => {
-    const [ns, gate] = await Promise.all([createProject(shared), heldServer()]);
+    const [ns, gate] = await Promise.all([createProject(shared), blockingServer()]);
     const repoURL = "https://git.test/shop";
     const config = {
       commit: `\${{ commitFrom("${repoURL}")?.ID ?? "none" }}`,
@@ -101,7 +101,7 @@ describeWithSandbox("Stages", () => {
   test.concurrent(
     "a failed verification stops Freight, and each Promotion gets a verdict of its own",
     async () => {
-      const [ns, judge] = await Promise.all([createProject(shared), heldServer()]);
+      const [ns, judge] = await Promise.all([createProject(shared), blockingServer()]);
       const verified = await verifiedBy(ns, judge.url);
       await Promise.all([
         autoPromoteTo(ns, "prod"),

@@ -5,7 +5,7 @@ import { startGitServer } from "@slipway/sandbox/servers/git";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
 import { describeWithSandbox, eventually, shared } from "../support/index.ts";
 import { createProject, freightDraft } from "../support/project.ts";
-import { inPages, registryProxy } from "../support/registry.ts";
+import { inPages, registryProxy } from "../support/registry-proxy.ts";
 
 const login = { username: "robot", password: "right-horse-battery" };
 

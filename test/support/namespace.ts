@@ -4,7 +4,7 @@ import { slipway } from "./process.ts";
 import type { TestSandbox } from "./sandbox.ts";
 import { eventually } from "./wait.ts";
 
-/** One test's corner of a sandbox. Every read is from the API server. */
+/** One test's namespace in a sandbox. Every read is from the API server. */
 export class Namespace {
   readonly sandbox: TestSandbox;
   readonly name: string;

@@ -6,7 +6,7 @@ import { SERVICE_NAMES } from "@slipway/resources";
 import { readSandbox } from "@slipway/sandbox";
 import { layoutOf } from "../../packages/sandbox/src/cluster/layout.ts";
 import { stop } from "../../packages/sandbox/src/cluster/supervise.ts";
-import { restartWith } from "./extra-service.ts";
+import { restartWith } from "./service-processes.ts";
 import { SHORT_TIMERS, TestSandbox } from "./sandbox.ts";
 
 /** In the order in which they start. */

@@ -69,7 +69,7 @@ export async function reconciled(ns: Namespace, stage: string) {
 }
 
 /** A server that keeps each request waiting until the test answers it. */
-export async function heldServer() {
+export async function blockingServer() {
   const waiting: ((ok: boolean) => void)[] = [];
   const paths: (string | undefined)[] = [];
   const server = await serveHttp((request, response) => {

@@ -109,8 +109,8 @@ export function expectReady(ns: Namespace, name: string, achieved: number[], tim
   }, timeoutMs);
 }
 
-/** A cluster's status when it cannot be steered. */
-export const outOfAction = (name: string, message: string | RegExp) => ({
+/** A cluster's status when its traffic cannot be shifted. */
+export const notReadyStatus = (name: string, message: string | RegExp) => ({
   name,
   achievedTraffic: 0,
   conditions: [

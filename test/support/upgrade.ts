@@ -12,7 +12,7 @@ import { eventually } from "./wait.ts";
 
 const REF = { name: IBU_NAME };
 
-// Each wait has its own limit. A test that was cut short would go on, and steer the next one's object.
+// Each wait has its own limit. A test that jest timed out would keep running, and change the next test's object.
 jest.setTimeout(600_000);
 
 const missingTool = await ensureTools([...HOST_TOOLS, "docker-registry"]).then(
@@ -28,7 +28,7 @@ export function describeWithOstree(name, body) {
 }
 
 /** One sandbox and one registry for the enclosing `describe`. Its tests take turns, each with a new host. */
-export function upgradeLab() {
+export function upgradeFixture() {
   const sandbox = ownSandbox(["--replicas", "traffic=0", "--replicas", "stages=0"]);
   let registry;
   let node;
@@ -61,7 +61,7 @@ export function upgradeLab() {
     const { client, dir: sandboxDir } = sandbox;
     const slipway = [process.execPath, process.env.TEST_CLI];
     node = new UpgradableNode({ sandboxDir, client, slipway, host, hostSettings: await settings(host) });
-    const bench = new UpgradeBench(client, node, registry);
+    const bench = new UpgradeClient(client, node, registry);
     await node.startService();
     await bench.until("Idle", "Idle");
     return bench;
@@ -69,7 +69,7 @@ export function upgradeLab() {
   return { sandbox, newNode, dropNode };
 }
 
-class UpgradeBench {
+class UpgradeClient {
   constructor(client, node, registry) {
     Object.assign(this, { client, node, registry, host: node.host });
   }

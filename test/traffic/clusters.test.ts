@@ -5,14 +5,14 @@ import { Cluster, Secret, SHIPPER_NAMESPACE, TrafficTarget } from "@slipway/reso
 import { connect, type NatsConnection } from "nats";
 import { describeWithSandbox, eventually, Namespace, shared, succeeded } from "../support/index.ts";
 import { pooledSandbox } from "../support/pool.ts";
-import { tcpProxy } from "../support/proxy.ts";
+import { tcpProxy } from "../support/tcp-proxy.ts";
 import {
   createTarget,
   deployApp,
   enabledIn,
   expectReady,
   joinCluster,
-  outOfAction,
+  notReadyStatus,
 } from "../support/traffic-targets.ts";
 
 const [NEAR, FAR] = ["near", "far.example"];
@@ -39,7 +39,7 @@ describeWithSandbox("an app in two clusters", () => {
           { status: "False", reason: "ClustersNotReady", message: expect.not.stringContaining(`${NEAR}:`) },
         ],
         clusters: [
-          outOfAction(FAR, cause),
+          notReadyStatus(FAR, cause),
           { name: NEAR, conditions: [{ status: "True" }, { status: "True" }] },
         ],
       },

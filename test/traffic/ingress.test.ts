@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Ingress, Rollout } from "@slipway/resources";
-import { writesOfIdlePasses } from "../support/history.ts";
+import { writesOfIdlePasses } from "../support/recorded-states.ts";
 import { App, describeWithSandbox, eventually, rolloutManifest, shared } from "../support/index.ts";
 
 const pause = { pause: {} };

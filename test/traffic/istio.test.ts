@@ -10,7 +10,7 @@ import {
   Service,
 } from "@slipway/resources";
 import { DestinationRule, VirtualService } from "../../packages/routers/src/istio/kinds.ts";
-import { recordStates, writesOfIdlePasses } from "../support/history.ts";
+import { recordStates, writesOfIdlePasses } from "../support/recorded-states.ts";
 import {
   App,
   describeWithCorpus,

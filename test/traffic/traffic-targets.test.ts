@@ -31,7 +31,7 @@ import {
   expectReady,
   joinCluster,
   labelsOf,
-  outOfAction,
+  notReadyStatus,
   podSpec,
 } from "../support/traffic-targets.ts";
 
@@ -209,7 +209,7 @@ describeWithSandbox("TrafficTargets", () => {
         spec: { ports: [{ port: 80 }] },
       });
       await ns.expectToReach(TrafficTarget, "a", {
-        status: { clusters: [outOfAction(CLUSTER, /Kind=Service.*got 2 instead/)] },
+        status: { clusters: [notReadyStatus(CLUSTER, /Kind=Service.*got 2 instead/)] },
       });
       await ns.delete(Service, "twin");
       await expectReady(ns, "a", [50]);
@@ -244,7 +244,7 @@ describeWithSandbox("TrafficTargets", () => {
     await createTarget(ns, "a", { [CLUSTER]: 100 });
     await ns.expectToReach(TrafficTarget, "a", {
       status: {
-        clusters: [outOfAction(CLUSTER, `Rollout "${ns.name}/shop" are routed by slipway/pod-labels`)],
+        clusters: [notReadyStatus(CLUSTER, `Rollout "${ns.name}/shop" are routed by slipway/pod-labels`)],
       },
     });
     expect(podWrites(ns)).toEqual([]);

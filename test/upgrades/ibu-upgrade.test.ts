@@ -8,12 +8,12 @@ import {
   KubeEvent,
 } from "@slipway/resources";
 import { eventually, slipway, succeeded } from "../support/index.ts";
-import { describeWithOstree, upgradeLab } from "../support/upgrade.ts";
+import { describeWithOstree, upgradeFixture } from "../support/upgrade.ts";
 
 const namespace = DEFAULT_NAMESPACE;
 
 describeWithOstree("a node on a real ostree sysroot", () => {
-  const { sandbox, newNode } = upgradeLab();
+  const { sandbox, newNode } = upgradeFixture();
   const ibu = (...args) => slipway(["ibu", ...args], { env: sandbox.env });
 
   test("is upgraded, verified and finalized from the CLI", async () => {

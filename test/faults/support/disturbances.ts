@@ -3,7 +3,7 @@ import { cpSync, renameSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "@jest/globals";
 import { OUTAGE_TIMERS } from "@slipway/cluster";
-import { launchBeside } from "../../support/extra-service.ts";
+import { launchExtraReplica } from "../../support/service-processes.ts";
 import { eventually } from "../../support/index.ts";
 import type { Lab } from "./lab.ts";
 import type { Fault, Trial } from "./trial.ts";
@@ -131,7 +131,7 @@ export const DISTURBANCES: Record<string, Fault> = {
     // A node has no second `ibu`.
     const extraReplicas = victims
       .filter((name) => name !== "ibu")
-      .map((name) => launchBeside(lab.sandbox, name, lab.proxySettings(name)));
+      .map((name) => launchExtraReplica(lab.sandbox, name, lab.proxySettings(name)));
     try {
       resume();
       for (const { output } of extraReplicas)

@@ -1,4 +1,4 @@
-// Services beside a sandbox's own, or in their place.
+// Restarts a sandbox's services with other settings, or runs more processes beside them.
 import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -35,7 +35,7 @@ export function restartWith(sandbox: TestSandbox, name: string, env: object, bun
 }
 
 /** One more process of a service, which the caller must end. */
-export function launchBeside(sandbox: TestSandbox, service: string, env: object, bundle?: string) {
+export function launchExtraReplica(sandbox: TestSandbox, service: string, env: object, bundle?: string) {
   const spec = specOf(sandbox, service, bundle);
   const own = {
     SLIPWAY_IDENTITY: `${service}-extra`,
@@ -71,7 +71,7 @@ export function shadowOf(sandbox: TestSandbox, graceSeconds: number) {
     const { url, server } = await serveHttp(() => {});
     await new Promise((resolve) => server.close(resolve));
     address = new URL(url).host;
-    running = launchBeside(sandbox, "analysis", {
+    running = launchExtraReplica(sandbox, "analysis", {
       SLIPWAY_KUBECONFIG: kubeconfigOf(sandbox, ({ users }) => (users[0].user = { token })),
       SLIPWAY_LISTEN: address,
       SLIPWAY_SHADOW: "true",
@@ -96,7 +96,7 @@ export function shadowOf(sandbox: TestSandbox, graceSeconds: number) {
       eventually(async () =>
         expect(await report(namespace)).toMatchObject({ differences: [], undecided: 0 }),
       ),
-    /** By the audit log, refused ones too. A review is a question, and stores nothing. */
+    /** Its writes in the audit log, rejected ones included. Reviews are left out, since they store nothing. */
     writes: () =>
       sandbox
         .audit()

@@ -13,7 +13,7 @@ export async function recordStates(app: App, ...kinds: Kind[]) {
   const start = await latest();
 
   return async () => {
-    // Each recording stops at a moment of its own, and past this one only some kinds would move.
+    // The recordings stop at different versions, so later states would be incomplete.
     const end = await latest();
     const seen = await Promise.all(
       recordings.map(async (stop, index) => (await stop()).map((object) => [kinds[index]!.kind, object])),
