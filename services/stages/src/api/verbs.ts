@@ -1,6 +1,7 @@
 import { failedPrecondition } from "@slipway/api/errors";
 import { refreshableKind, required } from "@slipway/api/requests";
 import type { Outcome } from "@slipway/api/stages";
+import { retry } from "@slipway/async";
 import { isConflict } from "@slipway/kube";
 import { type Draft, Freight, type Kind, type KubeObject, Promotion, Stage } from "@slipway/resources";
 import type { Call } from "@slipway/service";
@@ -39,18 +40,19 @@ export function verbs({
     call: Call,
     decision: (object: T, actor: string) => decide.Decision | Promise<decide.Decision>,
   ): Promise<{ outcome: Outcome }> {
-    for (let attempt = 1; ; attempt++) {
+    async function attempt(): Promise<{ outcome: Outcome }> {
       const object = await latest(cluster, kind, ref);
       const { patch, message } = await decision(object, actorOf(call));
       if (patch === undefined) return { outcome: { changed: false, message } };
-      try {
-        await cluster.patch(kind, object, patch, "status" in patch ? { subresource: "status" } : {});
-        audit(call, object, message);
-        return { outcome: { changed: true, message } };
-      } catch (error) {
-        if (!isConflict(error) || attempt === MAX_ATTEMPTS) throw error;
-      }
+      await cluster.patch(kind, object, patch, "status" in patch ? { subresource: "status" } : {});
+      audit(call, object, message);
+      return { outcome: { changed: true, message } };
     }
+    return retry(
+      attempt,
+      { isRetryable: isConflict, backoff: () => 0, maxAttempts: MAX_ATTEMPTS },
+      undefined,
+    );
   }
 
   function stageAndFreight(ref: ProjectRef): Promise<[Stage, Freight[]]> {
