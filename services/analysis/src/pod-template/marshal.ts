@@ -7,7 +7,7 @@ import { type Fields, isFields, isUnset, type Shape } from "@slipway/resources/l
  * - `normal`: with defaults filled in and quantities by amount, so that equal text means equal meaning.
  * - `portable`: as `normal`, less the fields that some API servers drop.
  */
-export type Form = "literal" | "normal" | "portable";
+type Form = "literal" | "normal" | "portable";
 
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
 

@@ -1,7 +1,7 @@
 import { NANO } from "@slipway/resources/layouts";
 
 /** `digits × 10^exponent`, with no trailing zero in the digits, so that equal amounts are equal values. */
-export interface Amount {
+interface Amount {
   readonly digits: bigint;
   readonly exponent: number;
 }

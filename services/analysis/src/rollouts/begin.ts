@@ -64,11 +64,12 @@ export function begin({ rollout, latest, stable, rest, mayAdvance }: Start, now:
     });
   // Acting on an abort clears `promoteFull`. Until then the order of the two is unknown, and aborting is safer.
   const isAbortNew = isAborted(update) && stored.abortedAt === undefined;
-  if (update.status.promoteFull && !isAbortNew) return taking("Full promotion requested", unaborted(update));
+  if (update.status.promoteFull && !isAbortNew)
+    return withShortcut("Full promotion requested", unaborted(update));
   if (isAborted(update)) return aborting(update);
 
   const rollback = fastRollback(update);
-  return rollback === undefined ? unaborted(update) : taking(rollback, unaborted(update));
+  return rollback === undefined ? unaborted(update) : withShortcut(rollback, unaborted(update));
 }
 
 /**
@@ -119,7 +120,7 @@ function unaborted(update: Update): Update {
   return withStatus(update, { abort: false, abortedAt: undefined });
 }
 
-function taking(shortcut: PromotionCause, update: Update): Update {
+function withShortcut(shortcut: PromotionCause, update: Update): Update {
   return { ...skippingSteps(update, shortcut), shortcut };
 }
 

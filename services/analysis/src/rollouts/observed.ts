@@ -49,7 +49,7 @@ export interface Observed {
 }
 
 /** The traffic service found an error in the Rollout's manifests. */
-export interface RouteRejection {
+interface RouteRejection {
   readonly reason: "route";
   /** It starts with the field. */
   readonly message: string;
@@ -72,7 +72,7 @@ export interface WantedRoute {
   readonly managedRoutes?: readonly ManagedRoute[];
 }
 
-export interface RouteError {
+interface RouteError {
   readonly error: ReportedError;
 }
 

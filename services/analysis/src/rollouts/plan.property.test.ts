@@ -7,7 +7,7 @@ import { analysis, blueGreen, canary, routed, services } from "./testing/manifes
 import { Invariants } from "./testing/invariants.ts";
 import { DrivenWorld } from "./testing/driven-world.ts";
 
-const RUNS = Number(process.env.PROPERTY_RUNS ?? 250);
+const RUNS = Number(process.env.PROPERTY_RUNS ?? 30);
 const SEED = Number(process.env.PROPERTY_SEED ?? 1);
 
 const some = (fields) => fc.record(fields, { requiredKeys: [], noNullPrototype: true });

@@ -98,8 +98,8 @@ function planRollout(observed: Observed, now: number): Plan {
     annotate(observed, latest.number) ??
     planFrom({ rollout, latest, stable, rest, mayAdvance }, observed, now);
   // A stable set that seems to be missing may only be missing from the cache.
-  const isStableOnRecord = stable !== undefined && stable.hash === rollout.status?.stableRS;
-  return isStableOnRecord || next.effects.length === 0 ? next : { ...next, irreversible: true };
+  const isStableInStatus = stable !== undefined && stable.hash === rollout.status?.stableRS;
+  return isStableInStatus || next.effects.length === 0 ? next : { ...next, irreversible: true };
 }
 
 function planFrom(start: Start, observed: Observed, now: number): Plan {

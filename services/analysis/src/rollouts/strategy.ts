@@ -10,7 +10,7 @@ import { blueGreenOf } from "./spec.ts";
 import type { Update } from "./update.ts";
 
 /** What differs between canary and blue-green. A report is absent when no route is wanted, or none was confirmed. */
-export interface Strategy {
+interface Strategy {
   wantedRoute(update: Update): WantedRoute | undefined;
   /** Whether the route gives the latest revision more requests than it has. */
   exposesMore(update: Update, wanted: WantedRoute): boolean;

@@ -7,7 +7,7 @@ import { byPhase, type Labels, ObjectSeries, type TelemetryContext } from "../se
 import { blueGreenOf, canaryOf, replicasOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
 
-export interface RolloutTelemetry {
+interface RolloutTelemetry {
   /** Counts each Event, and passes it on. */
   readonly recorder: Host["events"];
   recordPass(report: PassReport<{ readonly rollout: Rollout }>): void;
@@ -120,7 +120,7 @@ function routerLabel(rollout: Rollout): string {
   return Object.entries(ROUTERS).findLast(([field]) => field in routing)?.[1] ?? "";
 }
 
-function durationHistograms(metrics: Registry): (ending: FinishedUpdate) => void {
+function durationHistograms(metrics: Registry): (finished: FinishedUpdate) => void {
   const histogram = (name: string, help: string, buckets: number[]): Histogram =>
     new Histogram({ name, help, buckets, labelNames: ["status"], registers: [metrics] });
   const whole = histogram("rollout_duration_seconds", "How long an update took.", UPDATE_BUCKETS);

@@ -23,7 +23,7 @@ const CAUSES = {
 
 export type WaiverCause = keyof typeof CAUSES;
 
-export interface Waiver {
+interface Waiver {
   /** Zero-based. A full promotion or a rollback also covers the later steps, and the analysis that belongs to no step. */
   readonly step: number;
   readonly cause: WaiverCause;

@@ -8,7 +8,7 @@ import { shareOf } from "./shard.ts";
 
 export type Labels = Readonly<Record<string, string>>;
 
-export interface Sample {
+interface Sample {
   readonly labels?: Labels;
   readonly value: number;
 }

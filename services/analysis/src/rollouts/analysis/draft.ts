@@ -23,7 +23,7 @@ import { firstUsableName, isUnrecorded, plannedFrom } from "./naming.ts";
 
 export type RunType = "Step" | "Background" | "PrePromotion" | "PostPromotion";
 
-export interface RunRequest {
+interface RunRequest {
   readonly type: RunType;
   readonly block: AnalysisBlock;
   readonly templates: Templates;

@@ -101,7 +101,7 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisResult {
 
   const reason = reasonToSkip(update);
   if (reason !== undefined && !isPromoted(update)) {
-    const kept = types.reduce((next, type) => recording(next, type, currentOf(type)), update);
+    const kept = types.reduce((next, type) => withRunInStatus(next, type, currentOf(type)), update);
     const effects = cancellations(runs.owned);
     return { update: kept, effects, logs: effects.length === 0 ? [] : [`skipping analysis: ${reason}`] };
   }
@@ -138,7 +138,7 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisResult {
       run !== currentOf(type),
   );
   const start = isReplacing && currentStep(update)?.pause === undefined ? unpausing(update) : update;
-  const recorded = slots.reduce((next, { type, run }) => recording(next, type, run), start);
+  const recorded = slots.reduce((next, { type, run }) => withRunInStatus(next, type, run), start);
   const awaitsEvidence = slots.some(
     ({ type, decision, run }) =>
       type === "Background" && decision.is === "wanted" && (run === undefined || lacksEvidence(run)),
@@ -270,7 +270,7 @@ function cancellations(runs: readonly AnalysisRun[]): Effect[] {
     .map((run) => ({ action: patch(AnalysisRun, run, { spec: { terminate: true } }) }));
 }
 
-function recording(update: Update, type: RunType, run: Slot["run"]): Update {
+function withRunInStatus(update: Update, type: RunType, run: Slot["run"]): Update {
   const { phase = "", message } = resultOfRun(run) ?? run?.status ?? {};
   const reference = run && { name: run.metadata.name, status: phase, message };
   switch (type) {

@@ -8,7 +8,7 @@ import { checkedRef, checkedRevision, checkedTarget, type RolloutRef, type VerbR
 import { aborting, undoing } from "./verbs/index.ts";
 import { perform, type VerbPorts, type Verb } from "./verbs/perform.ts";
 
-export interface DirectRollouts {
+interface DirectRollouts {
   getRollout(request: api.GetRolloutRequest): Promise<api.GetRolloutResponse>;
   listRollouts(request: api.ListRolloutsRequest): Promise<api.ListRolloutsResponse>;
   watchRollout(request: api.WatchRolloutRequest): AsyncIterable<api.WatchRolloutResponse>;

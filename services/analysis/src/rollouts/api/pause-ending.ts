@@ -5,7 +5,7 @@ import { stepsOf } from "../spec.ts";
 import { isPaused } from "../update.ts";
 import { isFullyPromoted } from "./subject.ts";
 
-export interface PauseEnding {
+interface PauseEnding {
   readonly action: "clearSpecPaused" | "clearPauseConditions" | "waiveStep";
   /** The wording before the promote, such as "end the pause". */
   readonly effect: string;

@@ -6,7 +6,7 @@ import { ROLLOUT_INPUTS } from "../observe.ts";
 import type { TreeChanges } from "./changes.ts";
 import { type QueryPorts, summariesOf } from "./queries.ts";
 
-export interface ListWatch {
+interface ListWatch {
   /** Empty for all. */
   readonly namespace: string;
   readonly signal: AbortSignal;

@@ -13,7 +13,7 @@ const strategies = [
 const inStrategy = (settings) => (world) =>
   world.edit({ strategy: { [Object.keys(world.rollout.spec.strategy)[0]]: settings } });
 const misspelt = { spec: { containers: [{ name: "web", image: "web:v3", readinesProbe: {} }] } };
-const faults = {
+const blockingErrors = {
   "a misspelt field in the pod template": (world) => world.edit({ template: misspelt }),
   "no selector": (world) => world.edit({ selector: null }),
   "a missing workload": (world) =>
@@ -23,13 +23,13 @@ const faults = {
   "no strategy": (world) => world.edit({ strategy: null }),
   "a deleted Service": (world) => world.remove("Service", "canary").remove("Service", "preview"),
   "a deleted template": (world) => (world.templates.namespaced.clear(), world),
-  "a template that the API server refuses": (world) =>
-    refusing(world, { reason: "invalid", causes: [], message: "no" }),
+  "a template that the API server rejects": (world) =>
+    rejecting(world, { reason: "invalid", causes: [], message: "no" }),
   "a ReplicaSet over quota": (world) =>
-    refusing(world, { reason: "denied", causes: [], message: "exceeded quota" }),
+    rejecting(world, { reason: "denied", causes: [], message: "exceeded quota" }),
 };
 
-function refusing(world, rejection) {
+function rejecting(world, rejection) {
   const pass = world.pass.bind(world);
   world.pass = () => pass(Infinity, [{ kind: "ReplicaSet", ...rejection }]);
   return world.edit({ template: podTemplate("v3") });
@@ -48,7 +48,7 @@ function shareOf(world, version) {
 describe.each(strategies)("%s", (_name, spec, doubled) => {
   const updating = () => World.healthy(spec).release("v2").settle();
 
-  describe.each(Object.entries(faults))("with %s", (_fault, spoil) => {
+  describe.each(Object.entries(blockingErrors))("with %s", (_error, spoil) => {
     test("follows replicas when it was healthy, and counts its pods for an autoscaler", () => {
       const world = spoil(World.healthy(spec)).settle();
       expect([world.edit({ replicas: 6 }).settle().sizes(), world.status.HPAReplicas]).toEqual([
@@ -108,7 +108,7 @@ describe.each(strategies)("%s", (_name, spec, doubled) => {
   });
 });
 
-test("with its router refused, a canary follows replicas, and an abort points both Services at stable", () => {
+test("with its route rejected, a canary follows replicas, and an abort points both Services at stable", () => {
   const world = World.healthy(canary({ steps, ...routed }))
     .release("v2")
     .settle();
@@ -120,7 +120,7 @@ test("with its router refused, a canary follows replicas, and an abort points bo
   expect([world.settle().weights.canary, world.condition("InvalidSpec")]).toEqual([0, undefined]);
 });
 
-test("an arg that cannot be resolved when its run is due holds the update like any other fault", () => {
+test("an arg that cannot be resolved when its run is due blocks the update like any other error", () => {
   const args = [{ name: "x", valueFrom: { fieldRef: { fieldPath: "status.nothing" } } }];
   const world = World.healthy(canary({ steps: [{ setWeight: 50 }, { analysis: { ...analysis, args } }] }));
   world.release("v2").settle().edit({ replicas: 8 }).settle();

@@ -200,7 +200,7 @@ function canaryHash(update: Update): string | undefined {
 }
 
 /** The canary's side was confirmed to be the latest revision, and that can serve. Only then is it sent requests. */
-export function isCanaryInPlace(update: Update): boolean {
+function isCanaryInPlace(update: Update): boolean {
   const { latest } = update;
   const isOnTrial = !isAborted(update) && !isPromoted(update);
   return (

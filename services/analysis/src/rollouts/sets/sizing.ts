@@ -55,7 +55,7 @@ export function holdAborted({ rollout, latest, stable, replicas, now }: Update, 
   return emptyAfter(latest, strategyOf(rollout).abortScaleDownDelaySeconds ?? DEFAULT_DELAY_SECONDS, now);
 }
 
-export interface Retirement {
+interface Retirement {
   /** Hashes that requests may still be sent to. */
   readonly inUse: ReadonlySet<string | undefined>;
   readonly isDelayed: (revision: Revision) => boolean;

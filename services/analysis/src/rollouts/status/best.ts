@@ -6,7 +6,7 @@ import type { Resize } from "../sets/sizing.ts";
 import { revisionsOf, type Update } from "../update.ts";
 
 /** Counts of pods. Those without a revision in their name are the latest revision's. */
-export type Best = Record<
+type Best = Record<
   "replicas" | "updated" | "ready" | "available" | "stableAvailable" | "restarted" | "old",
   number
 >;

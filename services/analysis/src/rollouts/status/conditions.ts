@@ -6,7 +6,7 @@ import {
   timestamp,
 } from "@slipway/resources";
 
-export type ConditionType =
+type ConditionType =
   | "Available"
   | "BestProgress"
   | "Completed"

@@ -9,7 +9,7 @@ import { areCountsCurrent, currentStep, isAborted, isPromoted, type Update, manu
 import { aboutToImprove, bestOf, countsNow, improves, stageOf, storedBest } from "./best.ts";
 import { conditionOf, type ConditionChange } from "./conditions.ts";
 
-export interface ProgressContext {
+interface ProgressContext {
   readonly isHealthy: boolean;
   /** What this pass does to the sets. */
   readonly resizes: readonly Resize[];
@@ -24,13 +24,13 @@ export function progressOf(
   const stored = rollout.status ?? {};
   const before = conditionOf(stored, "Progressing")?.reason;
   const set = `"${latest.set.metadata.name}"`;
-  const going = (reason: string, message: string): ConditionChange => ({
+  const renewed = (reason: string, message: string): ConditionChange => ({
     status: "True",
     reason,
     message,
     renew: true,
   });
-  const progressing = going("ReplicaSetUpdated", `ReplicaSet ${set} is progressing.`);
+  const progressing = renewed("ReplicaSetUpdated", `ReplicaSet ${set} is progressing.`);
 
   if (isAborted(update)) {
     const message = `Rollout aborted update to revision ${latest.number}${abortCause ? `: ${abortCause}` : ""}`;
@@ -47,15 +47,15 @@ export function progressOf(
   if (restarted) {
     const isUnused = latest.pods === 0 && (latest.set.metadata.generation ?? 1) === 1;
     return isUnused
-      ? going("NewReplicaSetCreated", `Created new replica set ${set}`)
-      : going("FoundNewReplicaSet", `Found new replica set ${set}`);
+      ? renewed("NewReplicaSetCreated", `Created new replica set ${set}`)
+      : renewed("FoundNewReplicaSet", `Found new replica set ${set}`);
   }
   if (before === "RolloutPaused")
     return { status: "Unknown", reason: "RolloutResumed", message: "Rollout is resumed" };
   if (before === "RolloutAborted")
     return { status: "Unknown", reason: "RolloutRetry", message: "Retrying Rollout after abort" };
   if (before === "NewReplicaSetAvailable")
-    return going("ReplicaSetNotAvailable", "Rollout does not have minimum availability");
+    return renewed("ReplicaSetNotAvailable", "Rollout does not have minimum availability");
   if (before === undefined || before === "ReplicaSetCreateError" || isNewStage(update)) return progressing;
 
   const [best, counts] = [storedBest(update), countsNow(update)];
@@ -101,7 +101,7 @@ function timeSpentBeforeOutage(status: RolloutStatus): number | undefined {
   return Math.max(Date.parse(best.lastTransitionTime) - Date.parse(progress.lastUpdateTime), 0);
 }
 
-/** When the update times out, going by the condition in `status`. Undefined while it is not expected to move. */
+/** When the update times out, renewed by the condition in `status`. Undefined while it is not expected to move. */
 export function deadlineOf(update: Update, status: RolloutStatus): number | undefined {
   const condition = conditionOf(status, "Progressing");
   const isOutage = !update.mayAdvance || !areCountsCurrent(update);

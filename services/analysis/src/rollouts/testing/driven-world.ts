@@ -21,6 +21,7 @@ export class DrivenWorld extends World {
   /** Whether to follow the replica's rate limit for progress writes, which runs on the real clock. */
   limitsProgressWrites = false;
   #writesLeft = Infinity;
+  #plans = new Map();
   /** A broken invariant inside the router, which the reconciler would take for an outage. */
   #thrownInRouter;
 
@@ -62,11 +63,13 @@ export class DrivenWorld extends World {
   /** One pass, which rejects as the driver does. */
   reconcile({ justGained = false, maxWrites = Infinity } = {}) {
     this.#writesLeft = maxWrites;
-    const plan = (observed) => {
-      const deferProgressWrites = this.limitsProgressWrites && observed.deferProgressWrites;
-      return (this.lastPlan = this.#reconciler.plan({ ...observed, deferProgressWrites }, this.now));
-    };
-    return drive({ ...this.#reconciler, plan }, { key: "ns/web", signal, log, justGained }, this.#context);
+    const plan = (observed) => (this.lastPlan = this.#plan(observed));
+    const observe = async (pass) => ({ ...(await this.#reconciler.observe(pass)), version: this.version });
+    return drive(
+      { ...this.#reconciler, observe, plan },
+      { key: "ns/web", signal, log, justGained },
+      this.#context,
+    );
   }
 
   /** One pass, which may die after `maxWrites` or fail for want of the traffic service. Returns how many writes it made. */
@@ -84,6 +87,18 @@ export class DrivenWorld extends World {
   async rest(ready = true) {
     for (const _round of this.roundsUntilSettled(ready)) await this.drive();
     return this;
+  }
+
+  /** The planner is pure and takes most of the time, so a state that has been planned is not planned again. */
+  #plan(observed) {
+    const deferProgressWrites = this.limitsProgressWrites && observed.deferProgressWrites;
+    const plan = () => this.#reconciler.plan({ ...observed, deferProgressWrites }, this.now);
+    const { fresh, route, rejections, routeRejection } = observed;
+    if (rejections.length > 0 || routeRejection || route?.error) return plan();
+    // Route can change a Service after the observation, so the version is the one that was observed.
+    const key = JSON.stringify([observed.version, this.now, fresh, route, deferProgressWrites]);
+    if (!this.#plans.has(key)) this.#plans.set(key, plan());
+    return this.#plans.get(key);
   }
 
   async #callRouter(_rollout, wanted, options) {

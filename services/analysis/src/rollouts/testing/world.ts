@@ -63,6 +63,11 @@ export class World {
 
   // The API server.
 
+  /** Changes whenever any object does. */
+  get version() {
+    return this.#serial;
+  }
+
   all(kind) {
     return [...(this.#objects.get(kind)?.values() ?? [])];
   }
@@ -104,6 +109,7 @@ export class World {
 
   remove(kind, name) {
     this.#objects.get(kind)?.delete(name);
+    this.#serial++;
     return this;
   }
 

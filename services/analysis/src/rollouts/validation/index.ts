@@ -7,7 +7,7 @@ import { invalid, labelErrors, missing, negatives, type ValidationErrors } from 
 import { namedServiceErrors, templateErrors } from "./references.ts";
 import { strategyErrors } from "./strategy.ts";
 
-export type Validated =
+type Validated =
   | { readonly rollout: CompleteRollout; readonly error?: undefined }
   | { readonly rollout?: undefined; readonly error: ValidationError };
 

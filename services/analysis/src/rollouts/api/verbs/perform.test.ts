@@ -113,7 +113,7 @@ test.each([
     [atRevision(2, withDeployment().rollout)],
     "its pod template has changed",
   ],
-])("a verb that names its revision is refused if %s", async (_name, versions, message) => {
+])("a verb that names its revision is rejected if %s", async (_name, versions, message) => {
   const { run, written } = changingThrough(...versions);
   await expect(run(pausing, { expectedRevision: 2 })).rejects.toThrow(message);
   expect(written).toEqual([]);

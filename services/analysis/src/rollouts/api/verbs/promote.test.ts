@@ -84,7 +84,7 @@ describe("promote", () => {
   test.each([
     ["an aborted update", rollout(aborted)],
     ["a status that describes an earlier spec", rollout({ ...promoted, ...unseen })],
-  ])("refuses %s", (_name, live) => {
+  ])("rejects %s", (_name, live) => {
     expect(() => promote({ rollout: live }, live, NOW)).toThrow(rejection);
   });
 });
@@ -129,7 +129,7 @@ describe("skipping a step", () => {
     ["an aborted update", rollout(aborted)],
     ["a retry that has not been acted on", rollout({ ...aborted, abort: false })],
     ["a status that describes an earlier spec", rollout(unseen)],
-  ])("refuses %s", (_name, live) => {
+  ])("rejects %s", (_name, live) => {
     expect(() => skip(live)).toThrow(rejection);
   });
 });

@@ -32,7 +32,7 @@ describe("undo", () => {
     ["an unknown revision", { toRevision: 9 }, Status.NOT_FOUND],
     ["a Rollout without history", { sets: [replicaSet(3)] }, Status.FAILED_PRECONDITION],
     ["to undo a change that won the race", { asked: running("web:2") }, Status.FAILED_PRECONDITION],
-  ])("refuses %s", (_name, request, code) => {
+  ])("rejects %s", (_name, request, code) => {
     const subject = running("web:3");
     expect(() => undo(subject, { sets, toRevision: 0, asked: subject, ...request })).toThrow(failing(code));
   });
@@ -65,7 +65,7 @@ describe("set image", () => {
     );
   });
 
-  test("refuses all of a request that names an unknown container", () => {
+  test("rejects all of a request that names an unknown container", () => {
     expect(() => set(subject, { app: "new", db: "new" })).toThrow(failing(Status.NOT_FOUND));
   });
 
@@ -82,7 +82,7 @@ describe("set image", () => {
     expect(rightToChangeTemplate(target.rollout)).toEqual({ verb: "patch", kind, namespace: "shop", name });
   });
 
-  test("refuses a workloadRef that leads nowhere", () => {
+  test("rejects a workloadRef that leads nowhere", () => {
     const { rollout: orphan } = withDeployment();
     expect(() => set({ rollout: orphan }, { app: "new" })).toThrow(failing(Status.FAILED_PRECONDITION));
   });

@@ -25,7 +25,7 @@ interface TemplateOwner {
   readonly template: PodTemplateSpec;
 }
 
-export interface Undo {
+interface Undo {
   /** The ReplicaSets that the Rollout controls. */
   readonly sets: readonly ReplicaSet[];
   /** 0 for the revision before the current one. */
