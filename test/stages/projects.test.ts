@@ -6,6 +6,7 @@ import {
   ClusterConfig,
   Freight,
   KARGO,
+  keyOf,
   Namespace as NamespaceKind,
   Project,
   ProjectConfig,
@@ -14,7 +15,7 @@ import {
   Stage,
 } from "@slipway/resources";
 import { pino } from "pino";
-import { cleanUp } from "../../services/stages/src/reconcilers/clean-up/index.ts";
+import { cleanUpReconciler } from "../../services/stages/src/reconcilers/clean-up/index.ts";
 import {
   createProject,
   describeWithSandbox,
@@ -197,12 +198,17 @@ describeWithSandbox("Projects", () => {
     const log = pino({ level: "silent" });
     const cluster = new ClusterView({ client: shared.client, bus: {} as Bus, log, kinds: [] });
     const leftAfter = async (hours: number) => {
-      const options = {
-        cluster,
-        retention: { keepCount: 1, keepHours: 336 },
-        now: Date.now() + hours * 3_600_000,
+      const scope = { handlesUnlabelledIn: () => true };
+      const cleanUp = cleanUpReconciler({ cluster, scope, settings: { keepCount: 1, keepHours: 336 } });
+      const pass = {
+        key: keyOf({ name: here.name }),
+        reader: cluster,
+        log,
+        signal: new AbortController().signal,
       };
-      await cleanUp(here.name, options, { log, signal: new AbortController().signal });
+      const observed = await cleanUp.observe(pass);
+      for (const effect of cleanUp.plan(observed, Date.now() + hours * 3_600_000).effects)
+        await cleanUp.apply(effect, observed, pass);
       return [...(await here.list(Promotion)), ...(await here.list(Freight))].map(
         ({ metadata }) => metadata.name,
       );

@@ -5,14 +5,17 @@ import { ARGO_CD_KINDS, ARGOCD_COMMENTER, KARGO_CONTROLLER } from "@slipway/reso
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
 import { serveApi } from "./api/index.ts";
 import { attributeEvent } from "./model/event-annotations.ts";
-import { abandonedSyncControllers } from "./reconcilers/abandoned-syncs/index.ts";
-import { freightControllers } from "./reconcilers/freight/index.ts";
+import { abandonedSyncReconciler } from "./reconcilers/abandoned-syncs/index.ts";
+import { cleanUpReconciler } from "./reconcilers/clean-up/index.ts";
+import { freightReconciler } from "./reconcilers/freight/index.ts";
 import { configureReporting, reportingReconcilers } from "./reconcilers/github-reporting/index.ts";
-import { announcing, STAGE_AUDIENCE } from "./reconcilers/notifications/index.ts";
-import { projectControllers } from "./reconcilers/projects/index.ts";
-import { promotionControllers } from "./reconcilers/promotions/index.ts";
-import { stageControllers } from "./reconcilers/stages/index.ts";
-import { warehouseControllers } from "./reconcilers/warehouses/index.ts";
+import { clusterConfigReconciler, projectConfigReconciler } from "./reconcilers/project-configs/index.ts";
+import { projectReconciler } from "./reconcilers/projects/index.ts";
+import { promotionReconciler } from "./reconcilers/promotions/index.ts";
+import { replicationReconciler } from "./reconcilers/replication/index.ts";
+import { stageReconciler } from "./reconcilers/stages/index.ts";
+import { STAGE_AUDIENCE } from "./reconcilers/stages/notifications.ts";
+import { warehouseReconciler } from "./reconcilers/warehouses/index.ts";
 import { stagesSettings } from "./settings.ts";
 import { receiveWebhooks } from "./webhooks/index.ts";
 
@@ -36,21 +39,23 @@ export async function serve(args: readonly string[]): Promise<void> {
       analysis: dial("analysis", settings, ANALYSIS_TIMEOUT_MS),
     };
     const notifier = new Notifier(host, settings, STAGE_AUDIENCE);
-    const controllers = [
-      projectControllers,
-      warehouseControllers,
-      freightControllers,
-      stageControllers,
-      promotionControllers,
-    ]
-      .flatMap((build) => build(context))
-      .map((controller) => announcing(controller, context, notifier));
-    controllers.push(...abandonedSyncControllers(context));
-    const reporters = reportingReconcilers(context, reporting);
+    const reconcilers = [
+      projectReconciler(context),
+      projectConfigReconciler(context),
+      clusterConfigReconciler(context),
+      cleanUpReconciler(context),
+      replicationReconciler(context),
+      warehouseReconciler(context),
+      freightReconciler(context),
+      stageReconciler(context, notifier),
+      promotionReconciler(context),
+      abandonedSyncReconciler(context),
+      ...reportingReconcilers(context, reporting),
+    ];
     serveApi(context);
     return () =>
-      Promise.all([runManager(context, [...controllers, ...reporters]), receiveWebhooks(context)]).finally(
-        () => notifier.close(),
+      Promise.all([runManager(context, reconcilers), receiveWebhooks(context)]).finally(() =>
+        notifier.close(),
       );
   });
 }

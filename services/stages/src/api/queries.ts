@@ -7,7 +7,7 @@ import type { StagesContext } from "../context.ts";
 import { membershipError } from "../reconcilers/projects/membership.ts";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { isInShard } from "../model/shard.ts";
-import { STAGE_INPUTS } from "../reconcilers/stages/reconcile.ts";
+import { STAGE_INPUTS } from "../reconcilers/stages/observe.ts";
 import { latest, type Methods, refTo } from "./requests.ts";
 import { pipelineView, promotionView, type ViewContext } from "./views.ts";
 

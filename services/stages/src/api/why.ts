@@ -1,6 +1,4 @@
 import {
-  causeSuffix,
-  commandRemedy,
   explainer,
   explainService,
   type Explanation,
@@ -19,15 +17,15 @@ import {
 } from "@slipway/resources";
 import type { Handlers } from "@slipway/service";
 import { z } from "zod";
-import type { StagesContext } from "../context.ts";
-import { isFinished } from "../reconcilers/promotions/phase.ts";
-import { isInShard } from "../model/shard.ts";
 import { stagesAuthorizedBy } from "../clients/argo-cd/authorized-stages.ts";
-import { observe } from "../reconcilers/stages/observe.ts";
-import { STAGE_INPUTS } from "../reconcilers/stages/reconcile.ts";
-import { explainApplication } from "../reconcilers/stages/why-application.ts";
+import type { StagesContext } from "../context.ts";
+import { isInShard } from "../model/shard.ts";
+import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { explainPromotion } from "../reconcilers/promotions/why.ts";
+import { observeStage, STAGE_INPUTS } from "../reconcilers/stages/observe.ts";
+import { explainApplication } from "../reconcilers/stages/why-application.ts";
 import { explainStage } from "../reconcilers/stages/why.ts";
+import { explainWarehouse } from "../reconcilers/warehouses/why.ts";
 
 const namingApplications = z.object({
   apps: z.array(z.object({ name: z.string().optional(), namespace: z.string().optional() })),
@@ -62,7 +60,7 @@ export function whyService({ cluster, scope, settings }: StagesContext): Handler
     (kind, ref) => cluster.refresh(kind, ref),
     [
       explainer(Stage, async (stage) =>
-        unlessIdle(stage, explainStage(await observe(stage, cluster, cluster), Date.now())),
+        unlessIdle(stage, explainStage(await observeStage(stage, cluster, cluster), Date.now())),
       ),
       explainer(Promotion, async (promotion) => {
         const explanation = explainPromotion(promotion, await applicationsOf(promotion));
@@ -76,17 +74,4 @@ export function whyService({ cluster, scope, settings }: StagesContext): Handler
       explainer(Application, explainApplication),
     ],
   );
-}
-
-function explainWarehouse(warehouse: Warehouse): Explanation {
-  const ready = warehouse.status?.conditions?.find(({ type }) => type === "Ready");
-  if (ready?.status === "True") return { state: "Settled", message: `is ready${causeSuffix(ready.message)}` };
-  if (ready === undefined || ready.reason === "DiscoveryInProgress")
-    return { state: "Moving", message: "is looking for artifacts" };
-  const again = commandRemedy(
-    warehouse,
-    ["slipway", "warehouse", "refresh", warehouse.metadata.name],
-    "look again now",
-  );
-  return { state: "Stuck", message: `makes no Freight${causeSuffix(ready.message)}`, remedies: [again] };
 }

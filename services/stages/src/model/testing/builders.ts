@@ -78,3 +78,13 @@ export function healthChecks(...desiredRevisions: string[]) {
     { uses: "argocd-update", config: { apps: [{ name: "web", namespace: "argocd", desiredRevisions }] } },
   ];
 }
+
+/** Applies a JSON merge patch. */
+export function patched(target, patch) {
+  if (typeof patch !== "object" || Array.isArray(patch)) return patch;
+  const changed = Object.entries(patch).map(([key, value]) => [
+    key,
+    value === null ? undefined : patched(target?.[key], value),
+  ]);
+  return JSON.parse(JSON.stringify({ ...target, ...Object.fromEntries(changed) }));
+}

@@ -1,7 +1,8 @@
 import { expect, test } from "@jest/globals";
 import { Application, KARGO, trimmed } from "@slipway/resources";
 import { ago, application, object } from "../../model/testing/builders.ts";
-import { endingPatch, isAbandoned, openRequestOf } from "./plan.ts";
+import { openRequestOf } from "./observe.ts";
+import { endingPatch, isAbandoned } from "./plan.ts";
 import { infoFor, requesterFor } from "../../steps/argocd/requester.ts";
 
 const steps = ["first", "second"].map((as) => ({ uses: "argocd-update", as }));

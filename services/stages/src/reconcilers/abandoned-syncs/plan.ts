@@ -1,29 +1,26 @@
 // A sync can wait for hours, as for a sync window. If nothing waits for it any more, it must not deploy when its time comes.
 import type { MergePatch } from "@slipway/kube";
 import type { Application, Promotion } from "@slipway/resources";
-import { isSyncing } from "../../clients/argo-cd/report.ts";
+import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
 import { finishedSteps } from "../promotions/status.ts";
-import { mustStop } from "../promotions/run.ts";
-import {
-  isRequestedBySlipway,
-  type Requester,
-  requesterOf,
-  updateStepsOf,
-} from "../../steps/argocd/requester.ts";
+import { mustStop } from "../promotions/abort.ts";
+import { type Requester, updateStepsOf } from "../../steps/argocd/requester.ts";
+import type { Observed } from "./observe.ts";
 
-/** Who asked for the Application's unfinished operation, if Slipway did and has not yet ended it. */
-export function openRequestOf(application: Application): Requester | undefined {
-  const { operation, status } = application;
-  const isEnding = operation !== undefined && status?.operationState?.phase === "Terminating";
-  return isSyncing(application) && !isEnding && isRequestedBySlipway(application)
-    ? requesterOf(application)
-    : undefined;
+export interface Effect extends BaseEffect {
+  readonly patch: MergePatch;
 }
 
-/** `duplicates` are the Promotions that have the requester's name, in the Projects that it can be from. */
+export function plan({ application, request, promotions, clusterId }: Observed): Plan<Effect> {
+  if (!isAbandoned(request, promotions, clusterId)) return { effects: [] };
+  const message = `Ended the sync that Promotion ${request.promotion} no longer waits for`;
+  const events = [{ type: "Normal", reason: "OperationTerminated", message } as const];
+  return { effects: [{ patch: endingPatch(application), events }], irreversible: true };
+}
+
 export function isAbandoned(
   { identity, rank }: Requester,
-  duplicates: readonly Promotion[],
+  promotions: readonly Promotion[],
   cluster: string,
 ): boolean {
   const isOver = (promotion: Promotion): boolean =>
@@ -33,10 +30,10 @@ export function isAbandoned(
       ({ alias, status }) => alias === updateStepsOf(promotion)[rank]?.as && status !== "Succeeded",
     );
   // Without an identity, a Promotion that is missing here may be running in another cluster.
-  if (identity === undefined) return duplicates.length > 0 && duplicates.every(isOver);
+  if (identity === undefined) return promotions.length > 0 && promotions.every(isOver);
   return (
     identity.cluster === cluster &&
-    duplicates.filter(({ metadata }) => metadata.uid === identity.uid).every(isOver)
+    promotions.filter(({ metadata }) => metadata.uid === identity.uid).every(isOver)
   );
 }
 

@@ -1,8 +1,16 @@
-import { byAge, type Freight, type KubeObject, type Promotion, type Stage } from "@slipway/resources";
+import {
+  byAge,
+  Freight,
+  isDeleting,
+  type Kind,
+  type KubeObject,
+  Promotion,
+  type Stage,
+} from "@slipway/resources";
+import type { Effect, Plan } from "@slipway/runtime";
 import { originKey } from "../../model/freight-identity.ts";
 import { isFinished } from "../promotions/phase.ts";
 
-/** All of one Project's. */
 export interface ProjectObjects {
   readonly stages: readonly Stage[];
   readonly promotions: readonly Promotion[];
@@ -16,15 +24,27 @@ export interface Retention {
   readonly keepHours: number;
 }
 
-export type Expired = Omit<ProjectObjects, "stages">;
+export interface Deletion extends Effect {
+  readonly kind: Kind;
+  readonly object: KubeObject;
+}
 
 export const HOUR_MS = 3_600_000;
+
+export function plan(observed: ProjectObjects, retention: Retention, now: number): Plan<Deletion> {
+  const { promotions, freight } = expired(observed, retention, now);
+  const effects = [
+    ...promotions.map((object): Deletion => ({ kind: Promotion, object })),
+    ...freight.map((object): Deletion => ({ kind: Freight, object })),
+  ].filter(({ object }) => !isDeleting(object));
+  return { effects, irreversible: effects.length > 0, wakeAt: now + HOUR_MS };
+}
 
 export function expired(
   { stages, promotions, freight }: ProjectObjects,
   retention: Retention,
   now: number,
-): Expired {
+): Omit<ProjectObjects, "stages"> {
   const isOld = ({ metadata }: KubeObject): boolean =>
     now - Date.parse(metadata.creationTimestamp) >= retention.keepHours * HOUR_MS;
   const surplus = <T extends KubeObject>(oldestFirst: readonly T[], isInUse: (object: T) => boolean): T[] => {

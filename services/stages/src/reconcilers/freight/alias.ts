@@ -1,3 +1,5 @@
+import { type Freight, KARGO } from "@slipway/resources";
+
 const ADJECTIVES = words(`
   agile amber ample balmy bold brave breezy bright brisk calm candid cheery civil clever coastal cosmic crisp daring
   deft dusky eager early earnest easy fair fancy fleet fond frank fresh gentle gilded glad golden grand handy hardy
@@ -30,4 +32,9 @@ export function freeAlias(taken: Iterable<string | undefined>, random: () => num
 
 function words(text: string): string[] {
   return text.trim().split(/\s+/);
+}
+
+/** The field wins over the label. */
+export function aliasOf({ alias, metadata }: Freight): string | undefined {
+  return alias || metadata.labels?.[KARGO.alias] || undefined;
 }

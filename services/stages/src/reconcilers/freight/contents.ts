@@ -1,7 +1,11 @@
 import type { Freight, Warehouse } from "@slipway/resources";
 import { subscription } from "../warehouses/subscriptions.ts";
 import { normalizeChartUrl, normalizeGitUrl } from "../../model/freight-identity.ts";
-import type { Warning } from "./plan.ts";
+
+export interface Warning {
+  readonly reason: string;
+  readonly message: string;
+}
 
 interface Source {
   readonly repoURL?: string | undefined;

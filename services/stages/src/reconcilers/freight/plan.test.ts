@@ -1,8 +1,8 @@
 import { expect, test } from "@jest/globals";
 import { type Freight, KARGO, type Warehouse } from "@slipway/resources";
-import { freeAlias } from "./alias.ts";
+import { aliasOf, freeAlias } from "./alias.ts";
 import { contentWarnings } from "./contents.ts";
-import { aliasOf, aliasWarnings, completion } from "./plan.ts";
+import { aliasWarnings, completion, plan } from "./plan.ts";
 
 const CREATED = "2025-01-01T00:00:00Z";
 const finalizers = [KARGO.finalizer];
@@ -78,4 +78,20 @@ test.each<[string, object, string[]]>([
   expect(
     contentWarnings(freight({ ...fitting, ...contents }), warehouse).map(({ message }) => message),
   ).toEqual(messages.map((text) => expect.stringContaining(text)));
+});
+
+const planned = (more) =>
+  plan(
+    { freight: freight(), alias: "calm-otter", isHeld: false, withSameAlias: [], reported: [], ...more },
+    Date.parse(CREATED),
+  );
+
+test("a finalizer is removed only once the Stages are confirmed to be gone", () => {
+  expect(planned({ freight: freight({}, { finalizers }) }).irreversible).toBe(true);
+});
+
+test("a warning is confirmed live, and recorded once", () => {
+  const { effects, irreversible } = planned({});
+  expect([irreversible, effects]).toMatchObject([true, [{ events: [{ reason: "WarehouseNotFound" }] }]]);
+  expect(planned({ reported: effects[0].messages })).toEqual({ effects: [] });
 });

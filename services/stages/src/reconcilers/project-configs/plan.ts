@@ -1,35 +1,60 @@
-import type { ClusterConfig, ProjectConfig } from "@slipway/resources";
-import type { Finding } from "../../model/conditions.ts";
+import { type MergePatch, mergePatch } from "@slipway/kube";
+import { KARGO, ProjectConfig, replaceConditions } from "@slipway/resources";
+import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
 import { validatePolicies } from "../projects/policy.ts";
+import type { Observed } from "./observe.ts";
+import type { Config } from "./receivers.ts";
 
-export type Config = ProjectConfig | ClusterConfig;
+export interface Effect extends BaseEffect {
+  readonly status: MergePatch;
+}
 
 const CLUSTER_CONFIG_NAME = "cluster";
+/** The receivers' Secrets are not watched. */
+const RECHECK_RECEIVERS_MS = 300_000;
+const RETRY_RECEIVERS_MS = 10_000;
+
+export function plan({ config, membershipError, receivers }: Observed, now: number): Plan<Effect> {
+  const { metadata, spec, status: stored } = config;
+  const { generation: observedGeneration, annotations } = metadata;
+  const specErrors = isProjectConfig(config) ? validateProjectConfig(config) : validateClusterConfig(config);
+  const errors = [membershipError, ...specErrors, receivers?.error].flatMap((each) => each || []);
+  const ready =
+    errors.length > 0
+      ? ({ status: "False", reason: "InvalidSpec", message: errors.join("; ") } as const)
+      : ({ status: "True", reason: "Synced", message: readyMessage(config) } as const);
+  const status = mergePatch(stored, {
+    ...stored,
+    conditions: replaceConditions(stored?.conditions, [{ type: "Ready", ...ready, observedGeneration }], now),
+    observedGeneration,
+    webhookReceivers: receivers?.statuses.length ? receivers.statuses : undefined,
+    lastHandledRefresh: annotations?.[KARGO.refresh] ?? stored?.lastHandledRefresh,
+  });
+  const recheckAt = now + (receivers?.error ? RETRY_RECEIVERS_MS : RECHECK_RECEIVERS_MS);
+  return {
+    effects: status ? [{ status }] : [],
+    wakeAt: spec?.webhookReceivers?.length ? recheckAt : undefined,
+  };
+}
 
 export function validateProjectConfig({ metadata, spec }: ProjectConfig): string[] {
-  return [
-    ...(metadata.name === metadata.namespace ? [] : [misnamed(metadata.namespace)]),
-    ...validatePolicies(spec?.promotionPolicies),
-  ];
+  return [...validateName(metadata.name, metadata.namespace), ...validatePolicies(spec?.promotionPolicies)];
 }
 
-export function validateClusterConfig({ metadata }: ClusterConfig): string[] {
-  return metadata.name === CLUSTER_CONFIG_NAME ? [] : [misnamed(CLUSTER_CONFIG_NAME)];
+export function validateClusterConfig({ metadata }: Config): string[] {
+  return validateName(metadata.name, CLUSTER_CONFIG_NAME);
 }
 
-function misnamed(wanted: string | undefined): string {
-  return `it has no effect unless it is named "${wanted}"`;
+function validateName(name: string, wanted: string | undefined): string[] {
+  return name === wanted ? [] : [`it has no effect unless it is named "${wanted}"`];
 }
 
-export function readiness(config: Config, errors: readonly string[]): Finding {
-  if (errors.length > 0)
-    return { type: "Ready", status: "False", reason: "InvalidSpec", message: errors.join("; ") };
-  const idle = unusedFields(config);
-  const message = idle.length === 0 ? "In effect" : `In effect, except for ${idle.join(" and ")}`;
-  return { type: "Ready", status: "True", reason: "Synced", message };
+function isProjectConfig(config: Config): config is ProjectConfig {
+  return config.kind === ProjectConfig.kind;
 }
 
-/** Stored, and acted on by nothing. */
-function unusedFields({ spec = {} }: Config): string[] {
-  return (["freightLinks", "stageLinks"] as const).filter((field) => spec[field]?.length);
+/** Names the fields that are stored and that Slipway does not act on. */
+function readyMessage({ spec = {} }: Config): string {
+  const unused = (["freightLinks", "stageLinks"] as const).filter((field) => spec[field]?.length);
+  return unused.length === 0 ? "In effect" : `In effect, except for ${unused.join(" and ")}`;
 }

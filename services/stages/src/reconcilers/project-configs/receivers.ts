@@ -29,11 +29,14 @@ const options = z.object({
   actions: z.array(action).default([]),
 });
 
-/** The addresses of the receivers that work, and what is wrong with the rest. No Secret is watched: call it again from time to time. */
-export async function receiverStatuses(
-  config: Config,
-  context: ReceiverContext,
-): Promise<{ statuses: NonNullable<ConfigStatus["webhookReceivers"]>; error: string | undefined }> {
+export interface ReceiverStatuses {
+  /** The addresses of the receivers that work. */
+  readonly statuses: NonNullable<ConfigStatus["webhookReceivers"]>;
+  /** What is wrong with the others. */
+  readonly error: string | undefined;
+}
+
+export async function receiverStatuses(config: Config, context: ReceiverContext): Promise<ReceiverStatuses> {
   const { webhookListen, webhookBaseUrl } = context.settings;
   if (webhookListen === undefined && config.spec?.webhookReceivers?.length)
     return {

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { KARGO, type KubeObject, type Project } from "@slipway/resources";
-import { nextWrite, obstacleIn, statusOf } from "./plan.ts";
+import { nextWrite, plan } from "./plan.ts";
 
 const finalizers = [KARGO.finalizer];
 const deleting = { deletionTimestamp: "2025-01-01T00:00:00Z" };
@@ -57,12 +57,28 @@ test.each<[string, Project, KubeObject]>([
   expect(nextWrite(observed, itsNamespace)).toBeUndefined();
 });
 
-test("a namespace that is being deleted is an obstacle", () => {
-  expect(obstacleIn(namespace(deleting))?.reason).toBe("NamespaceTerminating");
+const planned = (more, now = 0) =>
+  plan({ project: project(), namespace: namespace(), warehouses: [], stages: [], ...more }, now);
+
+test.each([
+  ["its namespace is being deleted", { namespace: namespace(deleting) }, "NamespaceTerminating"],
+  [
+    "its namespace was rejected",
+    { namespace: undefined, rejection: { reason: "NamespaceRefused", message: "quota" } },
+    "NamespaceRefused",
+  ],
+])("a Project is not ready, and gets no Roles, if %s", (_name, observed, reason) => {
+  expect(planned(observed)).toMatchObject({
+    effects: [{ patch: { conditions: [{ reason }] } }],
+    wakeAt: 5000,
+  });
+});
+
+test("a deletion is confirmed live", () => {
+  expect(planned({ project: project(deleting) }).irreversible).toBe(true);
 });
 
 test("a settled status stays the same as time passes", () => {
-  const observed = { project: project(), obstacle: undefined, warehouses: [], stages: [] };
-  const status = statusOf(observed, 0);
-  expect(statusOf({ ...observed, project: { ...project(), status } }, 60_000)).toEqual(status);
+  const [, { patch: status }] = planned({}).effects;
+  expect(planned({ project: { ...project(), status } }, 60_000).effects).toEqual([{ kind: "ensureRoles" }]);
 });

@@ -1,4 +1,5 @@
 import { create, patch, remove, type Write } from "@slipway/cluster/writes";
+import { type MergePatch, mergePatch } from "@slipway/kube";
 import {
   isDeleting,
   KARGO,
@@ -6,17 +7,43 @@ import {
   Namespace,
   Project,
   type ProjectStatus,
+  replaceConditions,
   type Stage,
   type Warehouse,
 } from "@slipway/resources";
-import { conditionsOf, type Finding } from "../../model/conditions.ts";
+import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
 import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
 import { isProjectNamespace } from "./membership.ts";
+import type { Observed, ProjectError } from "./observe.ts";
 import { validatePolicies } from "./policy.ts";
 
-export interface Obstacle {
-  readonly reason: string;
-  readonly message: string;
+export type Effect = BaseEffect &
+  (
+    | { readonly kind: "write"; readonly write: Write }
+    | { readonly kind: "ensureRoles" }
+    | { readonly kind: "patchStatus"; readonly patch: MergePatch }
+  );
+
+const RETRY_AFTER_ERROR_MS = 5000;
+/** Roles are not watched. */
+const RECHECK_ROLES_MS = 600_000;
+
+export function plan(observed: Observed, now: number): Plan<Effect> {
+  const { project, namespace, rejection } = observed;
+  const write = rejection ? undefined : nextWrite(project, namespace);
+  // A stale cache must never cause a namespace to be deleted, or left behind.
+  if (write) return { effects: [{ kind: "write", write }], irreversible: isDeleting(project) };
+  if (isDeleting(project)) return { effects: [] };
+
+  const error = rejection ?? (namespace && validateNamespace(namespace));
+  const patch = mergePatch(project.status, { ...project.status, ...statusOf(observed, error, now) });
+  return {
+    effects: [
+      ...(error ? [] : [{ kind: "ensureRoles" } as const]),
+      ...(patch ? [{ kind: "patchStatus", patch } as const] : []),
+    ],
+    wakeAt: now + (error ? RETRY_AFTER_ERROR_MS : RECHECK_ROLES_MS),
+  };
 }
 
 /** The next write that gives a Project its namespace, or takes it away. Undefined when there is none to make. */
@@ -55,7 +82,7 @@ function setFinalizer(project: Project, held: boolean): Write {
   return patch(Project, project, { metadata: { finalizers: finalizersOf(project, held) } });
 }
 
-export function obstacleIn(namespace: KubeObject): Obstacle | undefined {
+function validateNamespace(namespace: KubeObject): ProjectError | undefined {
   const { name } = namespace.metadata;
   if (!isProjectNamespace(namespace)) {
     return {
@@ -68,29 +95,20 @@ export function obstacleIn(namespace: KubeObject): Obstacle | undefined {
   return undefined;
 }
 
-export interface Observed {
-  readonly project: Project;
-  readonly obstacle: Obstacle | undefined;
-  readonly warehouses: readonly Warehouse[];
-  readonly stages: readonly Stage[];
-}
-
-export function statusOf({ project, obstacle, warehouses, stages }: Observed, now: number): ProjectStatus {
-  const problems = validatePolicies(project.spec?.promotionPolicies);
-  const fault = obstacle ?? (problems.length > 0 && { reason: "InvalidSpec", message: problems.join("; ") });
-  const ready: Finding = fault
-    ? { type: "Ready", status: "False", ...fault }
-    : {
-        type: "Ready",
-        status: "True",
-        reason: "Synced",
-        message: "The namespace and its Roles are in place",
-      };
+function statusOf(
+  { project, warehouses, stages }: Observed,
+  namespaceError: ProjectError | undefined,
+  now: number,
+): ProjectStatus {
+  const specErrors = validatePolicies(project.spec?.promotionPolicies);
+  const error =
+    namespaceError ?? (specErrors.length > 0 && { reason: "InvalidSpec", message: specErrors.join("; ") });
+  const ready = error
+    ? ({ status: "False", ...error } as const)
+    : ({ status: "True", reason: "Synced", message: "The namespace and its Roles are in place" } as const);
+  const wanted = { type: "Ready", ...ready, observedGeneration: project.metadata.generation };
   return {
-    conditions: conditionsOf([ready], project.status?.conditions, {
-      generation: project.metadata.generation,
-      now,
-    }),
+    conditions: replaceConditions(project.status?.conditions, [wanted], now),
     stats: { warehouses: tally(warehouses), stages: tally(stages) },
   };
 }

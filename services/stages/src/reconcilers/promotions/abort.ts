@@ -1,6 +1,7 @@
-import { KARGO, type Promotion } from "@slipway/resources";
+import { isDeleting, KARGO, type Promotion } from "@slipway/resources";
 import { z } from "zod";
 import { retype } from "../../expressions/retype.ts";
+import { isFinished } from "./phase.ts";
 
 const request = z.union([
   z.literal("terminate").transform(() => ({ actor: undefined })),
@@ -9,4 +10,10 @@ const request = z.union([
 
 export function abortRequestOf({ metadata }: Promotion): { readonly actor?: string | undefined } | undefined {
   return request.safeParse(retype(metadata.annotations?.[KARGO.abort] ?? "")).data;
+}
+
+export function mustStop(promotion: Promotion | undefined): boolean {
+  return (
+    !promotion || isDeleting(promotion) || isFinished(promotion) || abortRequestOf(promotion) !== undefined
+  );
 }

@@ -1,34 +1,27 @@
 import { ExprError } from "@slipway/expr";
 import { ApiError } from "@slipway/kube";
-import { Freight, KARGO_WEBHOOK, namespaceOf, Promotion, Stage } from "@slipway/resources";
+import { KARGO_WEBHOOK, namespaceOf, Promotion } from "@slipway/resources";
 import type { StagesContext } from "../../context.ts";
 import { unsupportedCredential } from "../../clients/credentials/find.ts";
 import { renderTemplate, withReads } from "../../expressions/index.ts";
 import { Secrets } from "../../expressions/secrets.ts";
-import { candidateFor } from "../stages/availability.ts";
-import { observe } from "../stages/observe.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
-import { admissionPatch, collectionFor, referenceTo, targetOf } from "./admission.ts";
-import { isOvertaken, isAutomatic } from "./overtaken.ts";
+import { admissionPatch, type Admitted, collectionFor, referenceTo } from "./admission.ts";
 import { validateStep } from "./validation.ts";
 import { readTasks } from "./read-tasks.ts";
-import { storeStatus, withRefreshHandled } from "./store.ts";
+import { withRefreshHandled } from "./status.ts";
+import { storeStatus } from "./store.ts";
 import { environmentOf, type Subject } from "./environment.ts";
 import { type NamedStep, snapshotIn, snapshotOf } from "./tasks.ts";
 
-/** Takes a new Promotion to Pending, or deletes one that is no longer wanted. Throws a `TerminalError` for one that cannot run. */
+/** Takes a new Promotion to Pending. Throws a `TerminalError` for one that cannot run. */
 export async function admit(
   promotion: Promotion,
+  { stage, freight, candidate }: Omit<Admitted, "snapshot">,
   context: StagesContext,
   signal: AbortSignal,
 ): Promise<void> {
   const { cluster } = context;
-  const { stage, freight, allFreight } = await readTarget(promotion, context);
-  if (isAutomatic(promotion) && isOvertaken(promotion, await observe(stage, cluster, cluster), Date.now())) {
-    await cluster.delete(Promotion, promotion, { signal });
-    const message = `Deleted Promotion ${promotion.metadata.name}, which is marked as automatic and is no longer due`;
-    return context.events.record(stage, { type: "Normal", reason: "PromotionOvertaken", message });
-  }
   const isKargos = await isAdmittedByKargo(context, signal);
   const snapshot = isKargos ? snapshotIn(promotion) : snapshotOf(stage, await readTasks(stage, cluster));
   const status = { ...withRefreshHandled(promotion), phase: "Pending", freight: referenceTo(freight) };
@@ -40,11 +33,10 @@ export async function admit(
     secrets: new Secrets(),
   };
   for (const step of snapshot.steps) {
-    const refusal = validateStep(step) ?? (await validateCredential(step, subject, context, signal));
-    if (refusal) throw new TerminalError(subject.secrets.mask(`step ${step.as}: ${refusal}`));
+    const error = validateStep(step) ?? (await validateCredential(step, subject, context, signal));
+    if (error) throw new TerminalError(subject.secrets.mask(`step ${step.as}: ${error}`));
   }
 
-  const candidate = candidateFor(stage, freight.origin, allFreight, Date.now());
   const { spec, ...marks } = admissionPatch(promotion, { stage, freight, candidate, snapshot });
   const patch = isKargos ? marks : { ...marks, spec };
   const admitted = await cluster.patch(Promotion, promotion, patch, { signal }).catch((error: unknown) => {
@@ -53,22 +45,6 @@ export async function admit(
       : error;
   });
   await storeStatus(admitted, status, context, signal);
-}
-
-/** Reads live, since a Promotion is often created a moment after what it needs, and a refusal is final. */
-export async function readTarget(
-  promotion: Promotion,
-  { cluster }: StagesContext,
-): Promise<{ stage: Stage; freight: Freight; allFreight: Freight[] }> {
-  const namespace = namespaceOf(promotion);
-  const { stage: stageName, freight: freightName } = promotion.spec;
-  const [stage] = await Promise.all([
-    cluster.refresh(Stage, { namespace, name: stageName }),
-    freightName && cluster.refresh(Freight, { namespace, name: freightName }),
-  ]);
-  if (stage === undefined) throw new TerminalError(`Stage ${stageName} does not exist`);
-  const allFreight = await (freightName ? cluster : cluster.live).list(Freight, { namespace });
-  return { stage, freight: targetOf(promotion, stage, allFreight, Date.now()), allFreight };
 }
 
 /** Kargo's webhook fails closed and heeds no shard. So it has given every Promotion its Stage's steps, and lets nobody change them. */

@@ -1,13 +1,13 @@
 import { childSignal, messageOf, sleep } from "@slipway/async";
 import { sameJson } from "@slipway/kube";
-import { isDeleting, Promotion, type PromotionStatus, type Stage } from "@slipway/resources";
-import type { ControllerPass, Reconciled } from "@slipway/runtime";
+import { Promotion, type PromotionStatus, type Stage } from "@slipway/resources";
+import type { Pass } from "@slipway/runtime";
 import type { Logger } from "@slipway/service";
 import type { StagesContext } from "../../context.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { STEPS } from "../../steps/index.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
-import { abortRequestOf } from "./abort.ts";
+import { mustStop } from "./abort.ts";
 import { type Attempt, runOnce, resultIfSkipped } from "./attempt.ts";
 import {
   begin,
@@ -19,51 +19,45 @@ import {
   startOver,
   timeoutOf,
   unfinishedStep,
+  withRefreshHandled,
 } from "./status.ts";
-import { isFinished } from "./phase.ts";
 import type { Session } from "./session.ts";
-import { storeProgress, withRefreshHandled } from "./store.ts";
+import { storeProgress } from "./store.ts";
 import type { NamedStep } from "./tasks.ts";
 import type { WorkDirs } from "./work-dirs.ts";
 
 /** A step that takes longer is shown as Running. Quicker ones share a write. */
 const SHOW_AFTER_MS = 500;
 
-export interface RunOptions {
+interface NextRun {
+  readonly wakeAt: number | undefined;
+}
+
+interface RunOptions {
   readonly stage: Stage;
   readonly session: Session;
   readonly workDirs: WorkDirs;
   readonly context: StagesContext;
-  /** False while the caches are stale. */
-  readonly mayAdvance: () => boolean;
-}
-
-export function mustStop(promotion: Promotion | undefined): boolean {
-  return (
-    !promotion || isDeleting(promotion) || isFinished(promotion) || abortRequestOf(promotion) !== undefined
-  );
 }
 
 /** One pass over a Running Promotion: its steps in order, until one has to wait or none is left. */
 export class Run {
   readonly #options: RunOptions;
-  readonly #log: Logger;
-  readonly #term: AbortSignal;
+  readonly #pass: Pass;
   #promotion: Promotion;
   /** Ahead of the stored one, and with nothing masked. */
   #status: PromotionStatus;
 
-  constructor(promotion: Promotion, options: RunOptions, { log, signal }: ControllerPass) {
+  constructor(promotion: Promotion, options: RunOptions, pass: Pass) {
     this.#options = options;
-    this.#log = log;
-    this.#term = signal;
+    this.#pass = pass;
     this.#promotion = promotion;
     this.#status = withRefreshHandled(promotion);
   }
 
-  async advance(): Promise<Reconciled> {
+  async advance(): Promise<NextRun> {
     const { session } = this.#options;
-    const interruption = childSignal(this.#term);
+    const interruption = childSignal(this.#pass.signal);
     session.interrupt = interruption.abort;
     session.applicationChanged = false;
     try {
@@ -74,13 +68,13 @@ export class Run {
     }
   }
 
-  async #runSteps(workspace: Workspace, signal: AbortSignal): Promise<Reconciled> {
-    const { stage, session, context, mayAdvance } = this.#options;
+  async #runSteps(workspace: Workspace, signal: AbortSignal): Promise<NextRun> {
+    const { stage, session, context } = this.#options;
     const steps = (this.#promotion.spec.steps ?? []) as readonly NamedStep[];
     const { secrets } = session;
 
     for (const step of steps.slice(finishedSteps(this.#status).length)) {
-      if (mustStop(await context.cluster.get(Promotion, this.#promotion.metadata)) || !mayAdvance())
+      if (mustStop(await context.cluster.get(Promotion, this.#promotion.metadata)) || !this.#pass.isFresh())
         return this.#wait(workspace, undefined);
       const attempt = {
         step,
@@ -91,14 +85,14 @@ export class Run {
         secrets,
         workspace,
       };
-      const moved = await this.#attempt({ ...attempt, log: this.#log, signal });
-      if (moved === undefined) return this.#store().then(() => ({}));
+      const moved = await this.#attempt({ ...attempt, log: this.#pass.log, signal });
+      if (moved === undefined) return this.#store().then(() => ({ wakeAt: undefined }));
       this.#status = moved.status;
       if (moved.wakeAt !== undefined) return this.#wait(workspace, moved.wakeAt);
     }
     this.#status = conclude(this.#status, Date.now());
     await this.#store();
-    return {};
+    return { wakeAt: undefined };
   }
 
   /** Undefined if it was interrupted. */
@@ -135,16 +129,16 @@ export class Run {
     if (reopened) return reopened;
 
     if (finishedSteps(this.#status).length > 0)
-      this.#log.info("the Promotion starts over from its first step");
+      this.#pass.log.info("the Promotion starts over from its first step");
     this.#status = startOver(this.#status);
     return workDirs.create(session.uid).catch((cause: unknown) => {
       throw new TerminalError(`cannot create a working directory: ${messageOf(cause)}`, { cause });
     });
   }
 
-  async #wait(workspace: Workspace, wakeAt: number | undefined): Promise<Reconciled> {
+  async #wait(workspace: Workspace, wakeAt: number | undefined): Promise<NextRun> {
     const { session, workDirs } = this.#options;
-    this.#term.throwIfAborted();
+    this.#pass.signal.throwIfAborted();
     const { state } = this.#status;
     // Masked outputs cannot be used again, so a process that lacks the real ones has to start over.
     if (sameJson(state, this.#masked().state))
@@ -156,7 +150,12 @@ export class Run {
   }
 
   async #store(): Promise<void> {
-    this.#promotion = await storeProgress(this.#promotion, this.#masked(), this.#options.context, this.#term);
+    this.#promotion = await storeProgress(
+      this.#promotion,
+      this.#masked(),
+      this.#options.context,
+      this.#pass.signal,
+    );
   }
 
   #masked(): PromotionStatus {

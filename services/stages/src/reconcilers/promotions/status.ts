@@ -1,6 +1,12 @@
 // How a Promotion's status moves from step to step. Nothing here runs a step, or reads the clock.
 import { tryParseDuration } from "@slipway/expr/duration";
-import { type PromotionStatus, type StepExecution, timestamp } from "@slipway/resources";
+import {
+  KARGO,
+  type Promotion,
+  type PromotionStatus,
+  type StepExecution,
+  timestamp,
+} from "@slipway/resources";
 import type { Outcome, Output } from "../../steps/step.ts";
 import type { FinalPhase } from "./phase.ts";
 import { type NamedStep, taskOf } from "./tasks.ts";
@@ -205,4 +211,11 @@ function worstOf(status: PromotionStatus): { phase: FinalPhase; message: string 
     if (step) return { phase, message: `step ${step.alias}: ${step.message}` };
   }
   return undefined;
+}
+
+export function withRefreshHandled({ metadata, status }: Promotion): PromotionStatus {
+  return {
+    ...status,
+    lastHandledRefresh: metadata.annotations?.[KARGO.refresh] ?? status?.lastHandledRefresh,
+  };
 }

@@ -1,5 +1,5 @@
 import { mergePatch } from "@slipway/kube";
-import { Freight, KARGO, namespaceOf, Promotion, type PromotionStatus } from "@slipway/resources";
+import { Freight, namespaceOf, Promotion, type PromotionStatus } from "@slipway/resources";
 import type { StagesContext } from "../../context.ts";
 import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { shortened } from "./status.ts";
@@ -43,11 +43,4 @@ export function storeProgress(
     if (latest?.metadata.uid !== promotion.metadata.uid) throw new Error("the Promotion was deleted");
     return isFinished(latest) ? latest : storeStatus(latest, status, context, signal);
   }, signal);
-}
-
-export function withRefreshHandled({ metadata, status }: Promotion): PromotionStatus {
-  return {
-    ...status,
-    lastHandledRefresh: metadata.annotations?.[KARGO.refresh] ?? status?.lastHandledRefresh,
-  };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { ConfigMap, KARGO, Secret } from "@slipway/resources";
-import { plan } from "./plan.ts";
+import { planCopies } from "./plan.ts";
 
 const GENERIC = { [KARGO.credentialType]: "generic" };
 const EVERYWHERE = { [KARGO.replicateTo]: "*" };
@@ -20,7 +20,7 @@ const source = (metadata = {}, fields = {}) => ({
   ...fields,
 });
 const planned = (shared, labelled = [], more = {}) =>
-  plan({ kind: Secret, shared, labelled, projects: ["shop"], ...more }, 0);
+  planCopies({ kind: Secret, shared, labelled, projects: ["shop"], ...more }, 0);
 const [{ write: made }] = planned([source()]).writes;
 const copy = (metadata = {}, fields = {}) => ({
   ...made.draft,
@@ -95,9 +95,9 @@ test.each([
   [source({ annotations: { ...EVERYWHERE, [KARGO.githubTokenScopes]: "{}" } }), "github-token-scopes"],
   [source({}, { type: "kubernetes.io/service-account-token" }), "a ServiceAccount's token"],
   [source({ name: "n".repeat(64) }), "too long"],
-])("refusal %# names its cause", (refused, message) => {
+])("invalid source %# names its cause", (refused, message) => {
   expect(planned([refused])).toEqual({
     writes: [],
-    refusals: [{ source: refused.metadata.name, message: expect.stringContaining(message) }],
+    errors: [{ source: refused.metadata.name, message: expect.stringContaining(message) }],
   });
 });

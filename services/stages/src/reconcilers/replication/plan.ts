@@ -11,51 +11,53 @@ import {
   type StringMap,
   timestamp,
 } from "@slipway/resources";
+import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
 import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
+import { asksForReplication, type Observed, type ObservedKind, type Replicable } from "./observe.ts";
 
-/** A Secret or a ConfigMap. */
-export interface Replicable extends KubeObject {
-  readonly type?: string;
-  readonly data?: StringMap;
-  readonly binaryData?: StringMap;
-  readonly immutable?: boolean;
+/** Brings the copies of one kind up to date. */
+export interface Effect extends BaseEffect {
+  readonly observed: ObservedKind;
+  readonly changes: Changes;
+  /** When to compare again, if nothing is written and no source or Project changes. */
+  readonly recheckAt: number;
 }
 
-export interface Observed {
-  readonly kind: Kind<Replicable>;
-  /** All of that kind in the shared namespace. */
-  readonly shared: readonly Replicable[];
-  /** Those, in any namespace, that have the label of a copy. */
-  readonly labelled: readonly Replicable[];
-  /** The namespaces that are to have copies. */
-  readonly projects: readonly string[];
-}
-
-export interface Plan {
-  /** Each with the name of its source. They do not depend on one another. */
+interface Changes {
+  /** Each has the name of its source. They do not depend on one another. */
   readonly writes: readonly { readonly source: string; readonly write: Write }[];
-  readonly refusals: readonly { readonly source: string; readonly message: string }[];
+  readonly errors: readonly { readonly source: string; readonly message: string }[];
 }
 
+/** Secrets and ConfigMaps are polled, not watched, so that they stay off the bus. */
+const POLL_SOURCES_MS = 5000;
+/** Listing the copies in every namespace costs more than listing the sources. */
+const RECHECK_COPIES_MS = 60_000;
 const MAX_LABEL_LENGTH = 63;
 const UNCOPIED_ANNOTATIONS: readonly string[] = [
   KARGO.replicateTo,
   "kubectl.kubernetes.io/last-applied-configuration",
 ];
 
-export function asksForReplication({ metadata }: KubeObject): boolean {
-  return metadata.annotations?.[KARGO.replicateTo] !== undefined;
+export function plan({ sharedNamespaceExists, kinds }: Observed, now: number): Plan<Effect> {
+  const effects = kinds.map((observed) => {
+    const changes = planCopies(observed, now);
+    const isUnused = observed.fingerprint === undefined && changes.writes.length === 0;
+    // The sources and copies were read from the API server, so there is nothing to confirm.
+    return { observed, changes, recheckAt: isUnused ? Infinity : now + RECHECK_COPIES_MS, writes: false };
+  });
+  return { effects, wakeAt: sharedNamespaceExists ? now + POLL_SOURCES_MS : undefined };
 }
 
-export function plan({ kind, shared, labelled, projects }: Observed, now: number): Plan {
+export function planCopies({ kind, shared, labelled, projects }: ObservedKind, now: number): Changes {
   const asking = shared.filter((each) => asksForReplication(each) && !isDeleting(each));
-  const refusals = asking.flatMap((source) => {
-    const message = refusalOf(kind, source);
+  const errors = asking.flatMap((source) => {
+    const message = validateSource(kind, source);
     return message ? [{ source: source.metadata.name, message }] : [];
   });
-  const sources = asking.filter((each) => refusalOf(kind, each) === undefined);
+  const sources = asking.filter((each) => validateSource(kind, each) === undefined);
   const copies = labelled.filter((each) => isCopy(each) && !shared.some(isSameObjectAs(each)));
-  const about = ({ metadata }: KubeObject, write: Write | undefined): Plan["writes"] =>
+  const about = ({ metadata }: KubeObject, write: Write | undefined): Changes["writes"] =>
     write ? [{ source: metadata.name, write }] : [];
 
   const updates = sources.flatMap((source) => {
@@ -74,10 +76,10 @@ export function plan({ kind, shared, labelled, projects }: Observed, now: number
     .flatMap((each) =>
       about(each, patch(kind, each, { metadata: { finalizers: finalizersOf(each, false) } })),
     );
-  return { writes: [...removals, ...updates, ...releases], refusals };
+  return { writes: [...removals, ...updates, ...releases], errors };
 }
 
-function refusalOf(kind: Kind, { metadata, type }: Replicable): string | undefined {
+function validateSource(kind: Kind, { metadata, type }: Replicable): string | undefined {
   const { name, labels = {}, annotations = {} } = metadata;
   if (annotations[KARGO.replicateTo] !== "*") return `${KARGO.replicateTo} can only be "*"`;
   if (name.length > MAX_LABEL_LENGTH) return `its name is too long for the label ${KARGO.replicatedFrom}`;

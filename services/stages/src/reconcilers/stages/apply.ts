@@ -2,69 +2,69 @@ import type { RunServiceService } from "@slipway/api/analysis-runs";
 import { messageOf } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
 import { ExprError } from "@slipway/expr";
-import { type EventRecorder, isConflict, isNotFound } from "@slipway/kube";
+import { type MergePatch, isConflict, isNotFound } from "@slipway/kube";
+import type { Notifier } from "@slipway/notify";
 import { AnalysisRun, Freight, keyOf, namespaceOf, Promotion, Stage } from "@slipway/resources";
+import type { Outcome } from "@slipway/runtime";
 import { type Client, ClientError, Status } from "nice-grpc";
 import { requestRefresh } from "../../clients/argo-cd/refresh.ts";
 import { draftPromotion, draftRollback } from "../promotions/draft.ts";
 import { completed } from "../promotions/read-tasks.ts";
-import { rollbackEvent } from "./events.ts";
-import type { Failure, Observed } from "./observed.ts";
-import type { Effect, Plan } from "./plan.ts";
+import { notificationsBetween } from "./notifications.ts";
+import type { EffectError, Observed } from "./observed.ts";
+import type { Effect } from "./plan.ts";
 import { runRequest } from "./run-request.ts";
 
 export interface Ports {
   readonly cluster: ClusterView;
-  readonly events: Pick<EventRecorder, "record">;
+  readonly notifier: Pick<Notifier, "announce">;
   readonly runs: Client<RunServiceService>;
   readonly sharedNamespace: string;
 }
 
-export interface Executed {
-  /** As it is stored now. */
-  readonly stage: Stage;
-  /** The effects after the one that failed were not tried. */
-  readonly failure?: Failure;
-}
-
-/** Throws if an object changed or went away meanwhile, which calls for nothing but another pass. */
-export async function applyEffects(
-  { effects }: Plan,
+/** A failed effect is returned as a rejection, so that the status can show it. A conflict only needs another pass. */
+export async function apply(
+  effect: Effect,
   observed: Observed,
   ports: Ports,
   signal: AbortSignal,
-): Promise<Executed> {
-  let { stage } = observed;
-  for (const effect of effects) {
-    try {
-      if (effect.kind === "patchMetadata")
-        stage = await ports.cluster.patch(Stage, stage, { metadata: effect.patch }, { signal });
-      else await apply(effect, observed, ports, signal);
-    } catch (error) {
-      if (signal.aborted || isConflict(error) || isNotFound(error)) throw error;
-      const cause = error instanceof ClientError ? error.details : messageOf(error);
-      const isRunRejected = effect.kind === "startRun" && isRefusal(error);
-      return { stage, failure: { what: `cannot ${describe(effect)}`, cause, isRunRejected } };
-    }
+): Promise<Outcome<Observed, EffectError> | void> {
+  const { cluster } = ports;
+  if (effect.kind === "patchStatus") return patchStatus(effect.patch, observed, ports, signal);
+  try {
+    // The status patch needs the Stage's new resourceVersion.
+    if (effect.kind === "patchMetadata")
+      return {
+        reply: { stage: await cluster.patch(Stage, observed.stage, { metadata: effect.patch }, { signal }) },
+      };
+    await applyToOther(effect, observed, ports, signal);
+  } catch (error) {
+    if (signal.aborted || isConflict(error) || isNotFound(error)) throw error;
+    const cause = error instanceof ClientError ? error.details : messageOf(error);
+    const isRunRejected = effect.kind === "startRun" && isPermanent(error);
+    return { rejection: { what: `cannot ${describe(effect)}`, cause, isRunRejected } };
   }
-  return { stage };
 }
 
-export async function storeStatus(
-  { statusPatch, notices = [] }: Plan,
-  stage: Stage,
-  { cluster, events }: Ports,
+/** Every replica sees the Stage change, but only the one that wrote the status notifies. A restart repeats nothing. */
+async function patchStatus(
+  status: MergePatch,
+  { stage, promotions, freight }: Observed,
+  { cluster, notifier }: Ports,
   signal: AbortSignal,
 ): Promise<void> {
-  if (statusPatch)
-    await cluster.patch(Stage, stage, { status: statusPatch }, { subresource: "status", signal });
-  for (const { about, notice } of notices) events.record(about, notice);
+  const stored = await cluster.patch(Stage, stage, { status }, { subresource: "status", signal });
+  const notifications = notificationsBetween(stage.status ?? {}, stored, {
+    promotion: (name) => promotions.find(({ metadata }) => metadata.name === name),
+    freight: (name) => freight.find(({ metadata }) => metadata.name === name),
+  });
+  for (const notification of notifications) notifier.announce(stored, notification);
 }
 
-async function apply(
-  effect: Exclude<Effect, { kind: "patchMetadata" }>,
+async function applyToOther(
+  effect: Exclude<Effect, { kind: "patchMetadata" | "patchStatus" }>,
   observed: Observed,
-  { cluster, events, runs, sharedNamespace }: Ports,
+  { cluster, runs, sharedNamespace }: Ports,
   signal: AbortSignal,
 ): Promise<unknown> {
   const namespace = namespaceOf(observed.stage);
@@ -83,8 +83,7 @@ async function apply(
     case "rollBack": {
       const { freight, undone } = effect;
       const draft = draftRollback(observed.stage, freight.metadata.name, undone, Date.now());
-      await cluster.create(Promotion, await completed(draft, observed.stage, cluster), { signal });
-      return events.record(observed.stage, rollbackEvent(freight, undone));
+      return cluster.create(Promotion, await completed(draft, observed.stage, cluster), { signal });
     }
     case "startRun": {
       const request = await runRequest(
@@ -106,7 +105,7 @@ async function apply(
   }
 }
 
-function describe(effect: Effect): string {
+function describe(effect: Exclude<Effect, { kind: "patchStatus" }>): string {
   switch (effect.kind) {
     case "patchMetadata":
       return "update the Stage's metadata";
@@ -126,7 +125,7 @@ function describe(effect: Effect): string {
   }
 }
 
-function isRefusal(error: unknown): boolean {
+function isPermanent(error: unknown): boolean {
   const code = error instanceof ClientError ? error.code : undefined;
   return (
     error instanceof ExprError || code === Status.FAILED_PRECONDITION || code === Status.INVALID_ARGUMENT

@@ -1,18 +1,14 @@
 import type { Event } from "@slipway/kube";
 import { type Freight, namespaceOf, type Stage, type StageStatus, type StringMap } from "@slipway/resources";
+import type { EffectEvent } from "@slipway/runtime";
 import { eventAnnotations } from "../../model/event-annotations.ts";
 import { currentFreight, latestVerification, type Observed } from "./observed.ts";
 import { isUnfinished } from "./verification.ts";
 
-export interface FreightNotice {
-  readonly about: Freight;
-  readonly notice: Event;
-}
-
 const OUTCOMES: Readonly<Record<string, string>> = { Successful: "Succeeded", Error: "Errored" };
 
 /** An Event for each piece of Freight whose verification ends with this status. */
-export function verificationEvents(status: StageStatus, { stage, freight }: Observed): FreightNotice[] {
+export function verificationEvents(status: StageStatus, { stage, freight }: Observed): EffectEvent[] {
   const [before, latest] = [latestVerification(stage.status), latestVerification(status)];
   if (latest === undefined || isUnfinished(latest) || (before?.id === latest.id && !isUnfinished(before)))
     return [];
@@ -27,12 +23,10 @@ export function verificationEvents(status: StageStatus, { stage, freight }: Obse
     .filter(({ metadata }) => currentFreight(status).includes(metadata.name))
     .map((about) => ({
       about,
-      notice: {
-        type: phase === "Successful" ? "Normal" : "Warning",
-        reason: `FreightVerification${OUTCOMES[phase] ?? phase}`,
-        message: `Verification in Stage "${stage.metadata.name}" ended ${phase}${message ? `: ${message}` : ""}`,
-        annotations: annotationsFor(about, stage, facts),
-      },
+      type: phase === "Successful" ? "Normal" : "Warning",
+      reason: `FreightVerification${OUTCOMES[phase] ?? phase}`,
+      message: `Verification in Stage "${stage.metadata.name}" ended ${phase}${message ? `: ${message}` : ""}`,
+      annotations: annotationsFor(about, stage, facts),
     }));
 }
 

@@ -1,54 +1,34 @@
 import { RunServiceService } from "@slipway/api/analysis-runs";
-import { keyOf, Stage } from "@slipway/resources";
-import type { Controller } from "@slipway/runtime";
+import type { Notifier } from "@slipway/notify";
+import { Stage } from "@slipway/resources";
+import type { Reconciler } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
-import { isInShard } from "../../model/shard.ts";
-import { reconcileStage, STAGE_INPUTS } from "./reconcile.ts";
-import { keysWoken, type Stages, WAKE_RULES } from "./wake.ts";
+import { apply } from "./apply.ts";
+import { observe, STAGE_INPUTS } from "./observe.ts";
+import type { EffectError, Observed } from "./observed.ts";
+import { type Effect, plan } from "./plan.ts";
+import { watch } from "./wake.ts";
 
-export function stageControllers({
-  cluster,
-  client,
-  scope,
-  events,
-  analysis,
-  settings,
-  log,
-}: StagesContext): Controller[] {
+export function stageReconciler(
+  context: StagesContext,
+  notifier: Notifier,
+): Reconciler<Observed, Effect, EffectError> {
+  const { cluster, analysis, settings } = context;
   const ports = {
     cluster,
-    client,
-    scope,
-    events,
+    notifier,
     sharedNamespace: settings.sharedNamespace,
     runs: analysis.client(RunServiceService),
   };
-  const stages: Stages = {
-    peek: (kind, query) => cluster.peek(kind, query),
-    peekAt: (kind, ref) => cluster.peekAt(kind, ref),
-    isInShard: (stage) => isInShard(stage, scope),
+  return {
+    kind: Stage,
+    dependsOn: STAGE_INPUTS,
+    whileStale: "hold",
+    concurrency: 16,
+    watch: (wake) => watch(context, wake),
+    observe: (pass) => observe(pass, context),
+    plan,
+    apply: (effect, observed, { signal }) => apply(effect, observed, ports, signal),
+    subjectOf: ({ stage }) => stage,
   };
-
-  return [
-    {
-      kind: Stage,
-      dependsOn: STAGE_INPUTS,
-      worksWithoutBus: false,
-      concurrency: 16,
-
-      watch(wake) {
-        // A listener each: the cache logs one that throws, and goes on to the rest.
-        for (const rule of WAKE_RULES) {
-          cluster.onChange(rule.kind, (change) => {
-            for (const key of keysWoken(rule, change, stages)) {
-              log.debug({ key, cause: rule.cause, by: keyOf(change.object.metadata) }, "waking a Stage");
-              wake(key);
-            }
-          });
-        }
-      },
-
-      reconcile: (key, pass) => reconcileStage(key, pass, ports),
-    },
-  ];
 }

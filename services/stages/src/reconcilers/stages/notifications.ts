@@ -1,11 +1,12 @@
 import type { Event } from "@slipway/kube";
+import type { Audience } from "@slipway/notify";
 import { type Freight, KARGO, keyOf, type Promotion, type Stage, type StageStatus } from "@slipway/resources";
 import { isFinished } from "../promotions/phase.ts";
 import { currentFreight, latestVerification } from "./observed.ts";
 import { freightOf } from "./queue.ts";
 import { isUnfinished } from "./verification.ts";
 
-export const REASONS = [
+const REASONS = [
   "PromotionStarted",
   "PromotionSucceeded",
   "PromotionFailed",
@@ -13,6 +14,8 @@ export const REASONS = [
   "VerificationFailed",
   "StageUnhealthy",
 ] as const;
+
+export const STAGE_AUDIENCE: Audience = { noun: "stage", reasons: REASONS };
 
 /** Finds objects of the Stage's Project by name. */
 export interface Lookups {

@@ -11,23 +11,50 @@ import {
   Project,
   ProjectConfig,
   Promotion,
-  type Stage,
+  type Kind,
+  Namespace,
+  refOf,
+  Stage,
   Warehouse,
 } from "@slipway/resources";
+import type { ObservePass } from "@slipway/runtime";
+import type { StagesContext } from "../../context.ts";
+import { isInShard } from "../../model/shard.ts";
 import { rolloutIssues } from "../../clients/argo-cd/rollouts.ts";
 import { membershipError } from "../projects/membership.ts";
 import { policyFor } from "../projects/policy.ts";
 import { labelValue } from "../promotions/names.ts";
 import { checkedApplications, healthAfter } from "./health.ts";
 import { byStage } from "./indexes.ts";
-import type { Observed } from "./observed.ts";
+import type { EffectError, Observed } from "./observed.ts";
 import { withPromotionRecorded } from "./queue.ts";
 import { isUnproven } from "./verification.ts";
 
-/** `cache` is for what only words a message. */
-export async function observe(stage: Stage, reader: Reader, cache: Reader): Promise<Observed> {
+export const STAGE_INPUTS: readonly Kind[] = [
+  Stage,
+  Freight,
+  Promotion,
+  AnalysisRun,
+  Application,
+  Project,
+  ProjectConfig,
+  Namespace,
+];
+
+export async function observe(
+  { key, reader, rejections }: ObservePass<EffectError>,
+  { cluster, client, scope }: StagesContext,
+): Promise<Observed | undefined> {
+  const stage = await reader.get(Stage, refOf(key));
+  if (stage === undefined || !isInShard(stage, scope)) return undefined;
+  const observed = await withRollouts(await observeStage(stage, reader, cluster), client);
+  return { ...observed, effectError: rejections.at(-1) };
+}
+
+/** Warehouses affect only a message, so they are read from `cache` even while a plan is confirmed. */
+export async function observeStage(stage: Stage, reader: Reader, cache: Reader): Promise<Observed> {
   const namespace = namespaceOf(stage);
-  const [promotions, freight, runs, config, project, problem, warehouses] = await Promise.all([
+  const [promotions, freight, runs, config, project, error, warehouses] = await Promise.all([
     reader.list(Promotion, { namespace, where: { index: byStage, values: [keyOf(stage.metadata)] } }),
     reader.list(Freight, { namespace }),
     reader.list(AnalysisRun, {
@@ -59,13 +86,13 @@ export async function observe(stage: Stage, reader: Reader, cache: Reader): Prom
       .filter((name) => !warehouses.some(({ metadata }) => metadata.name === name)),
     autoPromotion: policy?.autoPromotionEnabled ?? false,
     autoRollback: policy?.autoRollback,
-    membershipError: problem,
+    membershipError: error,
     unusedId: randomUUID(),
   };
 }
 
-/** Rollouts are not cached here, so they are read only when they alone can hold up a verification. */
-export async function withRollouts(observed: Observed, client: KubeClient): Promise<Observed> {
+/** This service does not cache Rollouts, so it reads them only when nothing else delays a verification. */
+async function withRollouts(observed: Observed, client: KubeClient): Promise<Observed> {
   const { stage, promotions, applications } = observed;
   const status = withPromotionRecorded(stage.status ?? {}, promotions);
   if (status.currentPromotion || !isUnproven(status, stage)) return observed;

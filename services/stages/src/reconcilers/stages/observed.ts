@@ -32,10 +32,10 @@ export interface Observed {
   /** The id of a verification, should one begin. */
   readonly unusedId: string;
   /** What went wrong earlier in this pass. */
-  readonly failure?: Failure | undefined;
+  readonly effectError?: EffectError | undefined;
 }
 
-export interface Failure {
+export interface EffectError {
   /** Such as "cannot create a Promotion". */
   readonly what: string;
   readonly cause: string;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { FROZEN_ANNOTATION, KARGO, type Stage } from "@slipway/resources";
 import type { Observed } from "./observed.ts";
-import { planStage } from "./plan.ts";
+import { plan } from "./plan.ts";
 import { runRequest } from "./run-request.ts";
 import {
   ago,
@@ -12,6 +12,7 @@ import {
   NOW,
   object,
   origin,
+  patched,
   promotion,
   stage,
 } from "../../model/testing/builders.ts";
@@ -27,32 +28,27 @@ const NOTHING = {
   autoPromotion: false,
 };
 
-function patched(target, patch) {
-  if (typeof patch !== "object" || Array.isArray(patch)) return patch;
-  const changed = Object.entries(patch).map(([key, value]) => [
-    key,
-    value === null ? undefined : patched(target?.[key], value),
-  ]);
-  return JSON.parse(JSON.stringify({ ...target, ...Object.fromEntries(changed) }));
-}
-
 /** One pass, with the status that it leaves and its effects in words. */
 function pass(subject: Stage, seen: Partial<Observed> = {}, now = NOW) {
-  const plan = planStage({ ...NOTHING, stage: subject, unusedId: "new", ...seen }, now);
-  const status = patched(subject.status, plan.statusPatch ?? {});
+  const planned = plan({ ...NOTHING, stage: subject, unusedId: "new", ...seen }, now);
+  const effects = planned.effects.filter(({ kind }) => kind !== "patchStatus");
+  // The status patch must be the last effect.
+  const { patch: statusPatch, events = [] } = planned.effects[effects.length] ?? {};
+  const status = patched(subject.status, statusPatch ?? {});
   const { reason, message } = status.conditions?.find(({ type }) => type === "Ready") ?? {};
   return {
-    ...plan,
+    ...planned,
+    effects,
+    statusPatch,
+    events,
     status,
     reason,
     message,
-    kinds: plan.effects.map(({ kind }) => kind),
-    marks: plan.effects.flatMap((effect) =>
+    kinds: effects.map(({ kind }) => kind),
+    marks: effects.flatMap((effect) =>
       effect.kind === "markFreight" ? [[effect.freight.metadata.name, effect.patch]] : [],
     ),
-    promoted: plan.effects.flatMap((effect) =>
-      effect.kind === "promote" ? [effect.freight.metadata.name] : [],
-    ),
+    promoted: effects.flatMap((effect) => (effect.kind === "promote" ? [effect.freight.metadata.name] : [])),
     verifications: status.freightHistory?.[0].verificationHistory,
     next: { ...subject, status },
   };
@@ -97,8 +93,8 @@ describe("Promotions", () => {
       ["b", { currentlyIn: { prod: { since: ago(0) } }, verifiedIn: { prod: { verifiedAt: ago(0) } } }],
     ]);
     expect(outcome).toMatchObject({
-      advances: true,
-      notices: [{ notice: { reason: "FreightVerificationSucceeded" } }],
+      irreversible: true,
+      events: [{ reason: "FreightVerificationSucceeded", about: { kind: "Freight" } }],
     });
   });
 
@@ -183,7 +179,7 @@ describe("Promotions", () => {
     [
       "none while passed Freight could not be marked",
       holding("a", passed),
-      { promotions: waiting, failure: { what: "cannot", cause: "down" } },
+      { promotions: waiting, effectError: { what: "cannot", cause: "down" } },
       undefined,
     ],
   ])("admits %s", (_name, status, seen, admitted) => {
@@ -199,7 +195,7 @@ describe("verification", () => {
     const begun = pass(verifying([]));
     expect(begun).toMatchObject({
       kinds: [],
-      advances: true,
+      irreversible: true,
       verifications: [{ id: "new", phase: "Pending" }],
     });
     const another = run("Successful", { annotations: { [VERIFICATION_ANNOTATION]: "earlier" } });
@@ -235,10 +231,14 @@ describe("verification", () => {
   ])("a run that ends %s", (phase, reason, event, marked) => {
     const seen = { runs: [run(phase)], freight: [freight("a", here)] };
     const outcome = pass(verifying([running]), seen);
-    expect(outcome).toMatchObject({ reason, advances: true, verifications: [{ phase, finishTime: ago(0) }] });
-    expect(outcome.notices).toMatchObject([{ notice: { reason: `FreightVerification${event}` } }]);
+    expect(outcome).toMatchObject({
+      reason,
+      irreversible: true,
+      verifications: [{ phase, finishTime: ago(0) }],
+    });
+    expect(outcome.events).toMatchObject([{ reason: `FreightVerification${event}` }]);
     expect(outcome.marks).toHaveLength(marked);
-    expect(pass(outcome.next, seen)).toMatchObject({ statusPatch: undefined, notices: [] });
+    expect(pass(outcome.next, seen)).toMatchObject({ statusPatch: undefined, events: [] });
   });
 
   const pending = { id: "v", phase: "Pending" };
@@ -248,13 +248,13 @@ describe("verification", () => {
     [
       "so is one that is refused",
       verifying([pending]),
-      { failure: { ...failure, isRunRejected: true } },
+      { effectError: { ...failure, isRunRejected: true } },
       { verifications: [{ phase: "Error", message: "cannot start: why" }] },
     ],
     [
       "an outage is waited out",
       verifying([pending]),
-      { failure },
+      { effectError: failure },
       { reason: "ReconcileError", verifications: [pending] },
     ],
     [
@@ -500,12 +500,13 @@ test("a settled Stage causes no write", () => {
   expect(pass(first.next, seen, NOW + 600_000)).toMatchObject({
     effects: [],
     statusPatch: undefined,
-    advances: false,
+    irreversible: false,
   });
 });
 
 test("a failure that goes on causes no more writes, though its words change", () => {
-  const failing = (subject: Stage, cause: string) => pass(subject, { failure: { what: "cannot", cause } });
+  const failing = (subject: Stage, cause: string) =>
+    pass(subject, { effectError: { what: "cannot", cause } });
   const { next, message } = failing(stage(), "at noon");
   expect(message).toBe("cannot: at noon");
   expect(failing(next, "at one").statusPatch).toBeUndefined();

@@ -7,6 +7,7 @@ import {
   KARGO,
   type StageStatus,
 } from "@slipway/resources";
+import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
 import { refreshableAt } from "../../clients/argo-cd/refresh.ts";
 import { mayPredateItsSync } from "../../clients/argo-cd/report.ts";
 import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
@@ -15,7 +16,7 @@ import { availableFrom } from "./availability.ts";
 import { type Blackout, blackoutOf } from "./blackout.ts";
 import { controlFlowMarks, deletionMarks, type Mark, marksFor } from "./freight-marks.ts";
 import { checkedApplications, HEALTH_WHILE_PROMOTING, healthAfter, needsRefresh } from "./health.ts";
-import { type FreightNotice, verificationEvents } from "./events.ts";
+import { rollbackEvent, verificationEvents } from "./events.ts";
 import { isControlFlow, latestVerification, type Observed } from "./observed.ts";
 import { dueForRollback, isRollback } from "./rollback.ts";
 import { blockingErrorOf, summarized } from "./summary.ts";
@@ -29,24 +30,17 @@ import {
   withVerificationFollowed,
 } from "./verification.ts";
 
-export type Effect =
-  | { readonly kind: "patchMetadata"; readonly patch: MergePatch }
-  | ({ readonly kind: "markFreight" } & Mark)
-  | { readonly kind: "startRun" }
-  | { readonly kind: "terminateRun" | "deleteRun"; readonly run: AnalysisRun }
-  | { readonly kind: "promote"; readonly freight: Freight }
-  | { readonly kind: "rollBack"; readonly freight: Freight; readonly undone: string }
-  | { readonly kind: "refreshApplication"; readonly application: Application };
-
-export interface Plan {
-  /** In order, and before the status: once that admits a Promotion, Freight that has passed can no longer be marked. */
-  readonly effects: readonly Effect[];
-  readonly statusPatch?: MergePatch | undefined;
-  readonly notices?: readonly FreightNotice[];
-  /** It moves Freight or a Promotion along, so it must be made from live objects. */
-  readonly advances: boolean;
-  readonly wakeAt?: number | undefined;
-}
+export type Effect = BaseEffect &
+  (
+    | { readonly kind: "patchMetadata"; readonly patch: MergePatch }
+    | { readonly kind: "patchStatus"; readonly patch: MergePatch }
+    | ({ readonly kind: "markFreight" } & Mark)
+    | { readonly kind: "startRun" }
+    | { readonly kind: "terminateRun" | "deleteRun"; readonly run: AnalysisRun }
+    | { readonly kind: "promote"; readonly freight: Freight }
+    | { readonly kind: "rollBack"; readonly freight: Freight; readonly undone: string }
+    | { readonly kind: "refreshApplication"; readonly application: Application }
+  );
 
 /** Deleting a run or an Application wakes nobody. */
 const RESYNC_MS = { verifying: 15_000, otherwise: 300_000 };
@@ -67,12 +61,21 @@ const PROMOTION_FIELDS: readonly (keyof StageStatus)[] = [
   "effectiveAutoPromotionHolds",
 ];
 
-export function planStage(observed: Observed, now: number): Plan {
-  if (isDeleting(observed.stage)) return planDeletion(observed);
-  return isControlFlow(observed.stage) ? planControlFlow(observed, now) : planRegular(observed, now);
+/** A plan that moves Freight, a Promotion or a verification along is irreversible. */
+export function plan(observed: Observed, now: number): Plan<Effect> {
+  const { stage, effectError } = observed;
+  const planFor = isDeleting(stage) ? planDeletion : isControlFlow(stage) ? planControlFlow : planRegular;
+  const planned = planFor(observed, now);
+  if (effectError === undefined || effectError.isRunRejected) return planned;
+  // After a failed effect, the pass only shows the error in the status, and is then retried.
+  return {
+    effects: planned.effects.filter(({ kind }) => kind === "patchStatus"),
+    irreversible: planned.irreversible,
+    error: new Error(`${effectError.what}: ${effectError.cause}`),
+  };
 }
 
-function planRegular(observed: Observed, now: number): Plan {
+function planRegular(observed: Observed, now: number): Plan<Effect> {
   const { stage, runs, autoPromotion } = observed;
   const isOpen = blockingErrorOf(observed) === undefined;
   const assessed = assess(observed, isOpen, now);
@@ -100,10 +103,10 @@ function planRegular(observed: Observed, now: number): Plan {
       ...stale
         .filter((application) => refreshableAt(application, now) <= now)
         .map((application): Effect => ({ kind: "refreshApplication", application })),
+      // The status goes last: once it admits a Promotion, the Freight that has passed can no longer be marked.
+      ...patchStatus(status, observed),
     ],
-    statusPatch: mergePatch(stage.status, status),
-    notices: verificationEvents(status, observed),
-    advances: moves.length > 0 || milestones(stage.status) !== milestones(status),
+    irreversible: moves.length > 0 || milestones(stage.status) !== milestones(status),
     // The next pass records the run, and only then can its changes find this Stage.
     wakeAt: startsRun
       ? now
@@ -172,12 +175,13 @@ function promotionsDue(
     kind: "rollBack",
     freight,
     undone,
+    events: [rollbackEvent(freight, undone)],
   }));
   if (rollbacks.length > 0 || blackout) return rollbacks;
   return dueForPromotion(status, observed, now).map((freight) => ({ kind: "promote", freight }));
 }
 
-function planControlFlow(observed: Observed, now: number): Plan {
+function planControlFlow(observed: Observed, now: number): Plan<Effect> {
   const { status: stored = {} } = observed.stage;
   const cleared = Object.fromEntries(PROMOTION_FIELDS.map((field) => [field, undefined]));
   const blackout = blackoutOf(observed.stage, now);
@@ -188,22 +192,21 @@ function planControlFlow(observed: Observed, now: number): Plan {
     blackout ? (blackout.endsAt ?? now + RESYNC_MS.otherwise) : Infinity,
   );
   return {
-    effects: [...metadataFor(status, observed), ...marks.map(markFreight)],
-    statusPatch: mergePatch(stored, status),
-    advances: marks.length > 0,
+    effects: [...metadataFor(status, observed), ...marks.map(markFreight), ...patchStatus(status, observed)],
+    irreversible: marks.length > 0,
     wakeAt: Number.isFinite(wakeAt) ? wakeAt : undefined,
   };
 }
 
-function planDeletion(observed: Observed): Plan {
-  if (!hasFinalizer(observed.stage)) return { effects: [], advances: false };
+function planDeletion(observed: Observed): Plan<Effect> {
+  if (!hasFinalizer(observed.stage)) return { effects: [] };
   return {
     effects: [
       ...deletionMarks(observed).map(markFreight),
       ...observed.runs.map((run): Effect => ({ kind: "deleteRun", run })),
       { kind: "patchMetadata", patch: { finalizers: finalizersOf(observed.stage, false) } },
     ],
-    advances: true,
+    irreversible: true,
   };
 }
 
@@ -241,6 +244,11 @@ function nextSoakEnd({ stage, freight }: Observed, now: number): number {
 function milestones(status: StageStatus | undefined): string {
   const verification = latestVerification(status);
   return [status?.currentPromotion?.name, verification?.id, isUnfinished(verification)].join();
+}
+
+function patchStatus(status: StageStatus, observed: Observed): Effect[] {
+  const patch = mergePatch(observed.stage.status, status);
+  return patch ? [{ kind: "patchStatus", patch, events: verificationEvents(status, observed) }] : [];
 }
 
 function markFreight(mark: Mark): Effect {

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Application, KARGO, trimmed } from "@slipway/resources";
-import { planStage } from "./plan.ts";
+import { plan } from "./plan.ts";
 import {
   ago,
   application,
@@ -21,7 +21,7 @@ function pass(
     finishedAt: ago(0),
     status: { phase: "Succeeded", healthChecks: healthChecks() },
   };
-  const { statusPatch, effects, wakeAt } = planStage(
+  const { effects, wakeAt } = plan(
     {
       stage: stage({
         metadata: { annotations },
@@ -38,6 +38,7 @@ function pass(
     },
     now,
   );
+  const statusPatch = effects.find(({ kind }) => kind === "patchStatus").patch;
   return {
     health: statusPatch.health.status,
     issue: statusPatch.health.issues?.[0],

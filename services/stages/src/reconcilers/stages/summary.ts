@@ -1,11 +1,17 @@
 // The conditions, and the other fields that only report.
-import { INSTANCE_ID_LABEL, KARGO, type StageStatus } from "@slipway/resources";
-import { conditionsOf, type Finding } from "../../model/conditions.ts";
+import {
+  INSTANCE_ID_LABEL,
+  KARGO,
+  replaceConditions,
+  type StageStatus,
+  type StandardCondition,
+  type WantedCondition,
+} from "@slipway/resources";
 import { originKey } from "../../model/freight-identity.ts";
 import type { Blackout } from "./blackout.ts";
 import {
   currentCollection,
-  type Failure,
+  type EffectError,
   isControlFlow,
   latestVerification,
   type Observed,
@@ -13,15 +19,16 @@ import {
 import { validateStage } from "./validation.ts";
 import { isUnfinished } from "./verification.ts";
 
-type Cause = Pick<Finding, "reason" | "message">;
+type Condition = WantedCondition<StandardCondition>;
+type Cause = Pick<Condition, "reason" | "message">;
 
 const EXECUTED_WITHIN_MS = 60_000;
 const FAILED_VERIFICATIONS = ["Failed", "Error", "Aborted"];
 
 /** Why nothing new may start in this Stage. */
-export function blockingErrorOf({ stage, membershipError, failure }: Observed): Cause | undefined {
-  if (failure && !failure.isRunRejected)
-    return { reason: "ReconcileError", message: stableMessage(failure, stage.status) };
+export function blockingErrorOf({ stage, membershipError, effectError }: Observed): Cause | undefined {
+  if (effectError && !effectError.isRunRejected)
+    return { reason: "ReconcileError", message: stableMessage(effectError, stage.status) };
   if (membershipError) return { reason: "NotInProject", message: membershipError };
   const errors = validateStage(stage);
   return errors.length > 0 ? { reason: "InvalidSpec", message: errors.join("; ") } : undefined;
@@ -63,10 +70,14 @@ export function summarized(
 
   return {
     ...status,
-    conditions: conditionsOf([ready, ...aspects, ...promoting, ...retrying, ...held], status.conditions, {
-      generation,
+    conditions: replaceConditions(
+      status.conditions,
+      [ready, ...aspects, ...promoting, ...retrying, ...held].map((each) => ({
+        ...each,
+        observedGeneration: generation,
+      })),
       now,
-    }),
+    ),
     freightSummary: isControlFlow(stage) ? "N/A" : freightSummary(status, observed),
     observedGeneration: unready ? status.observedGeneration : generation,
     lastHandledRefresh: annotations?.[KARGO.refresh] ?? status.lastHandledRefresh,
@@ -74,20 +85,20 @@ export function summarized(
 }
 
 /** A cause can differ at each try, and storing it would wake the Stage at once for the next. */
-function stableMessage({ what, cause }: Failure, status: StageStatus | undefined): string {
+function stableMessage({ what, cause }: EffectError, status: StageStatus | undefined): string {
   const stored = status?.conditions?.find(({ type }) => type === "Reconciling")?.message;
   return stored?.startsWith(`${what}:`) ? stored : `${what}: ${cause}`;
 }
 
-function promotingOf({ currentPromotion: current }: StageStatus): Finding[] {
+function promotingOf({ currentPromotion: current }: StageStatus): Condition[] {
   return current
     ? [condition("Promoting", "True", "ActivePromotion", `the Promotion "${current.name}" is under way`)]
     : [];
 }
 
-function healthyOf(status: StageStatus, { missingWarehouses }: Observed): Finding {
+function healthyOf(status: StageStatus, { missingWarehouses }: Observed): Condition {
   const { lastPromotion: last, health } = status;
-  const unknown = (reason: string, message: string): Finding =>
+  const unknown = (reason: string, message: string): Condition =>
     condition("Healthy", "Unknown", reason, message);
   const [promoting] = promotingOf(status);
   if (promoting) return unknown(promoting.reason, promoting.message);
@@ -105,7 +116,7 @@ function healthyOf(status: StageStatus, { missingWarehouses }: Observed): Findin
 }
 
 /** A controller gives a run a phase at once. Beside Argo Rollouts, a run can have an instance id that nobody has. */
-function unexecuted(status: StageStatus, { runs }: Observed, now: number): Finding | undefined {
+function unexecuted(status: StageStatus, { runs }: Observed, now: number): Condition | undefined {
   const latest = latestVerification(status);
   const run = isUnfinished(latest)
     ? runs.find(({ metadata }) => metadata.name === latest?.analysisRun?.name)
@@ -126,7 +137,7 @@ function unexecuted(status: StageStatus, { runs }: Observed, now: number): Findi
   );
 }
 
-function verifiedOf(status: StageStatus): Finding {
+function verifiedOf(status: StageStatus): Condition {
   const collection = currentCollection(status);
   if (collection === undefined)
     return condition("Verified", "Unknown", "NoFreight", "there is no Freight to verify");
@@ -163,7 +174,7 @@ function detail(message: string | undefined): string {
   return message ? `: ${message}` : "";
 }
 
-function condition(type: string, status: Finding["status"], reason: string, message: string): Finding {
+function condition(type: string, status: Condition["status"], reason: string, message: string): Condition {
   // The CRD refuses a message of more than 32 KiB, and with it the whole status.
   return { type, status, reason, message: message.slice(0, 4096) };
 }

@@ -89,7 +89,11 @@ export function requestAbout(
   return request && request.id === id ? request : undefined;
 }
 
-function followed(verification: Verification, { stage, runs, failure }: Observed, now: number): Verification {
+function followed(
+  verification: Verification,
+  { stage, runs, effectError }: Observed,
+  now: number,
+): Verification {
   const run = runs.find((each) => serves(each, verification));
   const phase = run?.status?.phase || "Pending";
   const analysisRun = run
@@ -102,7 +106,8 @@ function followed(verification: Verification, { stage, runs, failure }: Observed
   if (outcome) return ended(known, outcome.phase, now, outcome.message);
   if (run) return { ...known, phase };
   if (analysisRun) return ended(known, "Error", now, `the AnalysisRun "${analysisRun.name}" is gone`);
-  if (failure?.isRunRejected) return ended(known, "Error", now, `${failure.what}: ${failure.cause}`);
+  if (effectError?.isRunRejected)
+    return ended(known, "Error", now, `${effectError.what}: ${effectError.cause}`);
   return stage.spec.verification ? known : ended(known, "Successful", now);
 }
 

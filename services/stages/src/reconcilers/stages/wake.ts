@@ -17,6 +17,9 @@ import {
   Stage,
   Warehouse,
 } from "@slipway/resources";
+import type { Wake } from "@slipway/runtime";
+import type { StagesContext } from "../../context.ts";
+import { isInShard } from "../../model/shard.ts";
 import { mayPredateItsSync } from "../../clients/argo-cd/report.ts";
 import { isFinished } from "../promotions/phase.ts";
 import { entryFor } from "./availability.ts";
@@ -91,6 +94,23 @@ export const WAKE_RULES: readonly Rule[] = [
   ),
   rule(Warehouse, "a Warehouse appeared", ({ object, before }) => (before ? [] : allIn(namespaceOf(object)))),
 ];
+
+export function watch({ cluster, scope, log }: StagesContext, wake: Wake): void {
+  const stages: Stages = {
+    peek: (kind, query) => cluster.peek(kind, query),
+    peekAt: (kind, ref) => cluster.peekAt(kind, ref),
+    isInShard: (stage) => isInShard(stage, scope),
+  };
+  // Each rule has its own listener, so that one that throws does not stop the others.
+  for (const each of WAKE_RULES) {
+    cluster.onChange(each.kind, (change) => {
+      for (const key of keysWoken(each, change, stages)) {
+        log.debug({ key, cause: each.cause, by: keyOf(change.object.metadata) }, "waking a Stage");
+        wake(key);
+      }
+    });
+  }
+}
 
 export interface Stages extends Pick<ClusterView, "peek" | "peekAt"> {
   readonly isInShard: (stage: Stage) => boolean;

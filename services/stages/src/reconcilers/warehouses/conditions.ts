@@ -1,10 +1,16 @@
 // Every set of conditions that a Warehouse can show.
-import type { DiscoveredArtifacts } from "@slipway/resources";
-import type { Finding } from "../../model/conditions.ts";
+import type { DiscoveredArtifacts, StandardCondition, WantedCondition } from "@slipway/resources";
+
+export type Condition = WantedCondition<StandardCondition>;
 
 const MAX_MESSAGE_LENGTH = 4096;
 
-function readyAndHealthy(status: Finding["status"], ready: string, healthy: string, text: string): Finding[] {
+function readyAndHealthy(
+  status: Condition["status"],
+  ready: string,
+  healthy: string,
+  text: string,
+): Condition[] {
   const message = text.slice(0, MAX_MESSAGE_LENGTH);
   return [
     { type: "Ready", status: status === "True" ? "True" : "False", reason: ready, message },
@@ -25,24 +31,24 @@ export const SUCCEEDED = readyAndHealthy(
   "Every subscription has artifacts",
 );
 
-export function invalid(reason: "InvalidSpec" | "NotInProject", message: string): Finding[] {
+export function invalid(reason: "InvalidSpec" | "NotInProject", message: string): Condition[] {
   return readyAndHealthy("False", reason, reason, message);
 }
 
-export function discoveryFailed(message: string): Finding[] {
+export function discoveryFailed(message: string): Condition[] {
   return readyAndHealthy("False", "DiscoveryFailure", "DiscoveryFailed", message);
 }
 
-export function criteriaFailed(message: string): Finding[] {
+export function criteriaFailed(message: string): Condition[] {
   return readyAndHealthy("False", "CriteriaEvaluationFailed", "CriteriaEvaluationFailed", message);
 }
 
-export function creationFailed(message: string): Finding[] {
+export function creationFailed(message: string): Condition[] {
   return readyAndHealthy("False", "FreightCreationFailure", "FreightCreationFailed", message);
 }
 
 /** About the first subscription that found nothing, if there is one. */
-export function nothingFound({ git, images, charts }: DiscoveredArtifacts): Finding[] | undefined {
+export function nothingFound({ git, images, charts }: DiscoveredArtifacts): Condition[] | undefined {
   const [first] = [
     ...(git ?? []).flatMap(({ repoURL, commits }) => (commits?.length ? [] : { what: "Commits", repoURL })),
     ...(images ?? []).flatMap(({ repoURL, references }) =>
@@ -63,7 +69,7 @@ export function nothingFound({ git, images, charts }: DiscoveredArtifacts): Find
   );
 }
 
-export function criteria(hold: boolean): Finding {
+export function criteria(hold: boolean): Condition {
   const type = "FreightCreationCriteriaSatisfied";
   return hold
     ? { type, status: "True", reason: "CriteriaSatisfied", message: "The newest artifacts meet the criteria" }
@@ -75,7 +81,7 @@ export function criteria(hold: boolean): Finding {
       };
 }
 
-export function freightCreated(name: string, isNew: boolean): Finding {
+export function freightCreated(name: string, isNew: boolean): Condition {
   const type = "FreightCreated";
   return isNew
     ? { type, status: "True", reason: "NewFreight", message: `Created Freight ${name}` }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { KARGO, timestamp } from "@slipway/resources";
 import { freightId } from "../../model/freight-identity.ts";
+import { patched } from "../../model/testing/builders.ts";
 import { plan } from "./plan.ts";
 
 const NOW = Date.parse("2025-03-01T00:00:00Z");
@@ -26,10 +27,16 @@ const ID = freightId(origin, contents);
 function planned({ spec = {}, status, generation = 1, refresh, at = NOW, ...rest } = {}) {
   const metadata = { namespace: "shop", name: "web", generation, annotations: { [KARGO.refresh]: refresh } };
   const subscriptions = [{ image: { repoURL: IMAGE } }, { git: { repoURL: GIT } }];
-  return plan(
-    { warehouse: { metadata, spec: { subscriptions, ...spec }, status }, freight: [], ...rest },
-    at,
-  );
+  const warehouse = { metadata, spec: { subscriptions, ...spec }, status };
+  const { effects, wakeAt, irreversible } = plan({ warehouse, freight: [], ...rest }, at);
+  const find = (wanted) => effects.find(({ kind }) => kind === wanted);
+  return {
+    status: patched(status, find("patchStatus")?.patch ?? {}),
+    create: find("createFreight")?.draft,
+    discover: find("discover"),
+    wakeAt,
+    irreversible,
+  };
 }
 
 const found = (changes = {}) => ({ state: "found", artifacts: { ...artifacts, ...changes } });
@@ -102,6 +109,7 @@ describe("what becomes Freight", () => {
   ])("the newest of each, %s", (_name, change) => {
     const result = planned({ discovery: found(), ...change });
     const { alias } = result.create;
+    expect(result.irreversible).toBe(true);
     const metadata = { namespace: "shop", name: ID, labels: { [KARGO.alias]: alias } };
     expect(result.create).toEqual({ metadata, origin, alias, discoveredAt: timestamp(NOW), ...contents });
     expect([reasons(result), result.status.lastFreightID]).toEqual([
@@ -137,7 +145,7 @@ describe("what becomes Freight", () => {
     ],
     [
       "the API server refuses it",
-      { refusal: "quota" },
+      { rejection: "quota" },
       "False FreightCreationFailure, False FreightCreationFailed",
     ],
   ])("nothing until the next interval when %s", (_name, change, expected) => {

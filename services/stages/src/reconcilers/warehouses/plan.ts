@@ -1,143 +1,157 @@
 import { messageOf } from "@slipway/async";
+import { type MergePatch, mergePatch } from "@slipway/kube";
 import {
   type DiscoveredArtifacts,
   type Draft,
   type Freight,
+  findCondition,
   KARGO,
+  replaceConditions,
   timestamp,
   type Warehouse,
   type WarehouseStatus,
 } from "@slipway/resources";
-import { conditionsOf, type Finding } from "../../model/conditions.ts";
+import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
 import { meetsCriteria } from "./criteria.ts";
 import type { Discovery } from "./discoveries.ts";
 import * as conditions from "./conditions.ts";
 import { freightFor, newestOf } from "./newest.ts";
+import type { Observed } from "./observe.ts";
 import { parseSpec, type ParsedSpec } from "./spec.ts";
 
-export interface Observed {
-  readonly warehouse: Warehouse;
-  /** Why its namespace is not a Project's. */
-  readonly membershipError: string | undefined;
-  /** Of this generation: under way, failed, or found and not yet stored. */
-  readonly discovery: Discovery | undefined;
-  /** The Project's. Needed only once something is found. */
-  readonly freight: readonly Freight[];
-  /** Why the API server has just invalid the Freight of this discovery. */
-  readonly refusal?: string;
-}
+export type Effect = BaseEffect &
+  (
+    | { readonly kind: "createFreight"; readonly draft: Draft<Freight> }
+    | { readonly kind: "patchStatus"; readonly patch: MergePatch }
+    | { readonly kind: "forgetDiscovery" }
+    | {
+        readonly kind: "discover";
+        readonly spec: ParsedSpec;
+        readonly refresh: string | undefined;
+        /** The last discovery's artifacts, if this one may build on them. */
+        readonly before: DiscoveredArtifacts | undefined;
+      }
+  );
 
-/** In this order: create the Freight, store the status, start discovering. */
-export interface Plan {
-  readonly create?: Draft<Freight> | undefined;
-  readonly status: WarehouseStatus;
-  readonly discover?: {
-    readonly parsed: ParsedSpec;
-    readonly refresh: string | undefined;
-    readonly before: DiscoveredArtifacts | undefined;
-  };
-  readonly wakeAt?: number;
-}
+const FORGET_DISCOVERY: Effect = { kind: "forgetDiscovery", writes: false };
 
-export function plan(observed: Observed, now: number): Plan {
+export function plan(observed: Observed, now: number): Plan<Effect> {
   const { warehouse, membershipError, discovery } = observed;
-  const { metadata, status = {} } = warehouse;
-  const refresh = metadata.annotations?.[KARGO.refresh] || undefined;
+  const refresh = warehouse.metadata.annotations?.[KARGO.refresh] || undefined;
+  const invalid = (reason: "InvalidSpec" | "NotInProject", message: string): Plan<Effect> => ({
+    effects: [
+      ...patchStatus(warehouse, handled(warehouse, conditions.invalid(reason, message), refresh, now)),
+      ...(discovery?.state === "found" ? [FORGET_DISCOVERY] : []),
+    ],
+  });
 
-  if (membershipError !== undefined)
-    return {
-      status: concluded(warehouse, conditions.invalid("NotInProject", membershipError), refresh, now),
-    };
-  const parsed = parseSpec(warehouse.spec);
-  if ("error" in parsed)
-    return { status: concluded(warehouse, conditions.invalid("InvalidSpec", parsed.error), refresh, now) };
+  if (membershipError !== undefined) return invalid("NotInProject", membershipError);
+  const spec = parseSpec(warehouse.spec);
+  if ("error" in spec) return invalid("InvalidSpec", spec.error);
 
   switch (discovery?.state) {
     case "running":
-      return { status };
+      return { effects: [] };
     case "found":
-      return { ...planFound(observed, parsed, discovery, now), wakeAt: now };
+      return planFound(observed, spec, discovery, now);
     case "failed": {
-      const failed = concluded(
-        warehouse,
-        conditions.discoveryFailed(discovery.message),
-        discovery.refresh,
-        now,
-      );
+      const failed = conditions.discoveryFailed(discovery.message);
+      const effects = patchStatus(warehouse, handled(warehouse, failed, discovery.refresh, now));
       return now < discovery.retryAt && (refresh === undefined || refresh === discovery.refresh)
-        ? { status: failed, wakeAt: discovery.retryAt }
-        : { status: failed, discover: { parsed, refresh, before: undefined } };
+        ? { effects, wakeAt: discovery.retryAt }
+        : { effects: [...effects, discover(spec, refresh)] };
     }
     case undefined:
-      return schedule(warehouse, parsed, refresh, now);
+      return schedule(warehouse, spec, refresh, now);
   }
 }
 
-function schedule(warehouse: Warehouse, parsed: ParsedSpec, refresh: string | undefined, now: number): Plan {
+function schedule(
+  warehouse: Warehouse,
+  spec: ParsedSpec,
+  refresh: string | undefined,
+  now: number,
+): Plan<Effect> {
   const { metadata, status = {} } = warehouse;
-  const reason = status.conditions?.find(({ type }) => type === "Ready")?.reason;
+  const reason = findCondition(status.conditions, "Ready")?.reason;
   if (status.observedGeneration !== metadata.generation || reason === "NotInProject") {
-    const wanted = conditionsOf(conditions.IN_PROGRESS, status.conditions, {
-      generation: metadata.generation,
-      now,
-    });
-    return { status: { ...status, conditions: wanted }, discover: { parsed, refresh, before: undefined } };
+    const inProgress = withConditions(warehouse, conditions.IN_PROGRESS, now);
+    return { effects: [...patchStatus(warehouse, inProgress), discover(spec, refresh)] };
   }
 
   // After a failure, the stored artifacts may be those of an older spec.
   const before = conditions.isConclusive(reason) ? status.discoveredArtifacts : undefined;
-  const dueAt = Date.parse(before?.discoveredAt ?? "") + parsed.intervalMs;
+  const dueAt = Date.parse(before?.discoveredAt ?? "") + spec.intervalMs;
   const isRefreshed = refresh === undefined || refresh === status.lastHandledRefresh;
   return isRefreshed && now < dueAt
-    ? { status, wakeAt: dueAt }
-    : { status, discover: { parsed, refresh, before } };
+    ? { effects: [], wakeAt: dueAt }
+    : { effects: [discover(spec, refresh, before)] };
 }
 
 function planFound(
-  { warehouse, freight, refusal }: Observed,
+  { warehouse, freight, rejection }: Observed,
   { isAutomatic, criteria }: ParsedSpec,
   { artifacts, refresh }: Discovery & { readonly state: "found" },
   now: number,
-): Plan {
-  const showing = (...shown: readonly Finding[]): WarehouseStatus => ({
-    ...concluded(warehouse, shown, refresh, now),
-    discoveredArtifacts: { ...artifacts, discoveredAt: timestamp(now) },
-  });
+): Plan<Effect> {
+  function store(wanted: readonly conditions.Condition[], more: WarehouseStatus = {}): Plan<Effect> {
+    const discoveredArtifacts = { ...artifacts, discoveredAt: timestamp(now) };
+    const status = { ...handled(warehouse, wanted, refresh, now), discoveredArtifacts, ...more };
+    return { effects: [...patchStatus(warehouse, status), FORGET_DISCOVERY], wakeAt: now };
+  }
 
   const missing = conditions.nothingFound(artifacts);
-  if (missing) return { status: showing(...missing) };
-  if (!isAutomatic) return { status: showing(...conditions.SUCCEEDED) };
+  if (missing) return store(missing);
+  if (!isAutomatic) return store(conditions.SUCCEEDED);
 
   try {
     if (criteria !== undefined && !meetsCriteria(criteria, artifacts, now))
-      return { status: showing(...conditions.SUCCEEDED, conditions.criteria(false)) };
+      return store([...conditions.SUCCEEDED, conditions.criteria(false)]);
   } catch (error) {
-    return {
-      status: showing(...conditions.criteriaFailed(`spec.freightCreationCriteria: ${messageOf(error)}`)),
-    };
+    return store(conditions.criteriaFailed(`spec.freightCreationCriteria: ${messageOf(error)}`));
   }
 
   const { name, draft } = freightFor(warehouse, newestOf(artifacts), freight, now);
-  if (refusal !== undefined)
-    return { status: showing(...conditions.creationFailed(`Cannot create Freight ${name}: ${refusal}`)) };
+  if (rejection !== undefined)
+    return store(conditions.creationFailed(`Cannot create Freight ${name}: ${rejection}`));
   const created = conditions.freightCreated(name, draft !== undefined);
-  return {
-    create: draft,
-    status: { ...showing(...conditions.SUCCEEDED, conditions.criteria(true), created), lastFreightID: name },
-  };
+  const stored = store([...conditions.SUCCEEDED, conditions.criteria(true), created], {
+    lastFreightID: name,
+  });
+  if (draft === undefined) return stored;
+  // A create has no precondition on the Warehouse, whose spec may have changed since the discovery.
+  return { ...stored, effects: [{ kind: "createFreight", draft }, ...stored.effects], irreversible: true };
 }
 
-/** The status once this generation and this refresh have had their answer. */
-function concluded(
-  { metadata: { generation }, status }: Warehouse,
-  shown: readonly Finding[],
+function discover(spec: ParsedSpec, refresh: string | undefined, before?: DiscoveredArtifacts): Effect {
+  return { kind: "discover", spec, refresh, before, writes: false };
+}
+
+function patchStatus(warehouse: Warehouse, status: WarehouseStatus): Effect[] {
+  const patch = mergePatch(warehouse.status, status);
+  return patch ? [{ kind: "patchStatus", patch }] : [];
+}
+
+/** The status once this generation and this refresh request have been handled. */
+function handled(
+  warehouse: Warehouse,
+  wanted: readonly conditions.Condition[],
   refresh: string | undefined,
   now: number,
 ): WarehouseStatus {
+  const { generation } = warehouse.metadata;
   return {
-    ...status,
-    conditions: conditionsOf(shown, status?.conditions, { generation, now }),
+    ...withConditions(warehouse, wanted, now),
     ...(generation !== undefined && { observedGeneration: generation }),
     ...(refresh !== undefined && { lastHandledRefresh: refresh }),
   };
+}
+
+function withConditions(
+  { metadata, status }: Warehouse,
+  wanted: readonly conditions.Condition[],
+  now: number,
+): WarehouseStatus {
+  const current = wanted.map((each) => ({ ...each, observedGeneration: metadata.generation }));
+  return { ...status, conditions: replaceConditions(status?.conditions, current, now) };
 }

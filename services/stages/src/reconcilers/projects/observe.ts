@@ -1,0 +1,33 @@
+import { type KubeObject, Namespace, Project, refOf, Stage, Warehouse } from "@slipway/resources";
+import type { ObservePass } from "@slipway/runtime";
+import type { StagesContext } from "../../context.ts";
+
+/** Why a Project is not ready. */
+export interface ProjectError {
+  readonly reason: string;
+  readonly message: string;
+}
+
+export interface Observed {
+  readonly project: Project;
+  readonly namespace: KubeObject | undefined;
+  readonly warehouses: readonly Warehouse[];
+  readonly stages: readonly Stage[];
+  /** The API server rejected the namespace or a Role earlier in this pass. */
+  readonly rejection: ProjectError | undefined;
+}
+
+export async function observe(
+  { key, reader, rejections }: ObservePass<ProjectError>,
+  { scope }: StagesContext,
+): Promise<Observed | undefined> {
+  const { name } = refOf(key);
+  const project = await reader.get(Project, { name });
+  if (project === undefined || !scope.handlesUnlabelled) return undefined;
+  const [namespace, warehouses, stages] = await Promise.all([
+    reader.get(Namespace, { name }),
+    reader.list(Warehouse, { namespace: name }),
+    reader.list(Stage, { namespace: name }),
+  ]);
+  return { project, namespace, warehouses, stages, rejection: rejections.at(-1) };
+}

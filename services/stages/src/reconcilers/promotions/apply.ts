@@ -1,0 +1,59 @@
+import { Promotion } from "@slipway/resources";
+import type { Outcome, Pass } from "@slipway/runtime";
+import type { StagesContext } from "../../context.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { admit } from "./admit.ts";
+import type { Observed } from "./observe.ts";
+import type { Action } from "./plan.ts";
+import { Run } from "./run.ts";
+import { Session } from "./session.ts";
+import { storeStatus } from "./store.ts";
+import type { WorkDirs } from "./work-dirs.ts";
+
+interface Ports {
+  /** By the Promotion's key. */
+  readonly sessions: Map<string, Session>;
+  readonly workDirs: WorkDirs;
+  readonly context: StagesContext;
+}
+
+export function apply(action: Action, pass: Pass, ports: Ports): Promise<Outcome<Observed> | void> {
+  return perform(action, pass, ports).catch((error: unknown) => {
+    if (!(error instanceof TerminalError)) throw error;
+    return { reply: { terminalError: error.message } };
+  });
+}
+
+async function perform(
+  action: Action,
+  pass: Pass,
+  { sessions, workDirs, context }: Ports,
+): Promise<Outcome<Observed> | void> {
+  const { key, signal } = pass;
+  switch (action.kind) {
+    case "discardSession":
+      await workDirs.remove(action.uid);
+      sessions.delete(key);
+      return { reply: { session: undefined } };
+    case "admit":
+      return admit(action.promotion, action, context, signal);
+    case "delete":
+      return context.cluster.delete(Promotion, action.promotion, { signal });
+    case "storeStatus":
+      await storeStatus(action.promotion, action.status, context, signal);
+      return;
+    case "abort":
+      await storeStatus(action.promotion, action.status, context, signal);
+      return workDirs.remove(action.promotion.metadata.uid);
+    case "start":
+      await storeStatus(action.promotion, action.status, context, signal);
+      sessions.set(key, new Session(action.promotion, signal));
+      return;
+    case "runSteps": {
+      const { promotion, stage } = action;
+      const session = sessions.get(key) ?? new Session(promotion, signal);
+      sessions.set(key, session);
+      return new Run(promotion, { stage, session, workDirs, context }, pass).advance();
+    }
+  }
+}

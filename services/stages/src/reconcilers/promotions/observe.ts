@@ -1,0 +1,71 @@
+import { Freight, isDeleting, namespaceOf, Promotion, refOf, Stage } from "@slipway/resources";
+import type { Confirmation, ObservePass } from "@slipway/runtime";
+import type { StagesContext } from "../../context.ts";
+import { isInShard } from "../../model/shard.ts";
+import { observeStage } from "../stages/observe.ts";
+import type { Observed as ObservedStage } from "../stages/observed.ts";
+import { abortRequestOf } from "./abort.ts";
+import { isAutomatic } from "./overtaken.ts";
+import { isFinished } from "./phase.ts";
+import type { Session } from "./session.ts";
+
+export interface Observed {
+  /** Absent once it has finished or is being deleted. */
+  readonly promotion?: Promotion;
+  readonly stage?: Stage | undefined;
+  readonly isInShard?: boolean;
+  readonly isFresh?: boolean;
+  /** The Project's Freight. It is read only until the Promotion starts. */
+  readonly freight?: readonly Freight[];
+  /** What the Stage's own pass would see. It is read only to admit an automatic Promotion. */
+  readonly observedStage?: ObservedStage | undefined;
+  /** What this replica remembers under the Promotion's key. */
+  readonly session: Pick<Session, "uid" | "dueAt" | "applicationChanged"> | undefined;
+  /** The message of a `TerminalError` earlier in this pass. */
+  readonly terminalError?: string;
+}
+
+export async function observe(
+  { key, reader, signal, isFresh }: ObservePass<unknown>,
+  sessions: Map<string, Session>,
+  { scope }: StagesContext,
+): Promise<Observed> {
+  const promotion = await reader.get(Promotion, refOf(key));
+  // Another replica may have moved the Promotion on between two terms of ownership.
+  if (sessions.get(key)?.term !== signal) sessions.delete(key);
+  const session = sessions.get(key);
+  if (promotion === undefined || isFinished(promotion) || isDeleting(promotion)) return { session };
+
+  const namespace = namespaceOf(promotion);
+  const stage = await reader.get(Stage, { namespace, name: promotion.spec.stage });
+  const observed = {
+    promotion,
+    stage,
+    session,
+    isInShard: isInShard(stage ?? promotion, scope),
+    isFresh: isFresh(),
+  };
+  if (!stage || !observed.isInShard || !observed.isFresh || !needsFreight(promotion)) return observed;
+  const isRechecked = !promotion.status?.phase && isAutomatic(promotion);
+  return {
+    ...observed,
+    freight: await reader.list(Freight, { namespace }),
+    observedStage: isRechecked ? await observeStage(stage, reader, reader) : undefined,
+  };
+}
+
+/** Before it starts, a Promotion needs its Freight to be current. Afterwards, it needs the last owner's writes. */
+export function confirmationOf({ promotion }: Observed): Confirmation {
+  if (promotion === undefined) return { objects: [] };
+  const { metadata, spec } = promotion;
+  const { namespace } = metadata;
+  const stage = [Stage, { namespace, name: spec.stage }] as const;
+  if (!needsFreight(promotion)) return { objects: [stage, [Promotion, metadata]] };
+  return spec.freight
+    ? { objects: [stage, [Freight, { namespace, name: spec.freight }]] }
+    : { objects: [stage], kinds: [Freight] };
+}
+
+function needsFreight(promotion: Promotion): boolean {
+  return (promotion.status?.phase || "Pending") === "Pending" && !abortRequestOf(promotion);
+}
