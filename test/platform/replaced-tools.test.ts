@@ -16,7 +16,7 @@ import { createController, grant, grantStatus } from "../support/replaced-tool.t
 /** The tool under a name of one test's own, which the sandbox's services do not look for. */
 const knownBy = (tool, kind, name, account?: string) => ({
   ...tool,
-  signs: [{ kind, fieldSelector: `metadata.name=${name}`, account }],
+  indicators: [{ kind, fieldSelector: `metadata.name=${name}`, account }],
 });
 const expectFound = (tool, everywhere, namespaces = {}) =>
   eventually(async () =>
@@ -31,13 +31,13 @@ describeWithSandbox("a sign of a replaced tool", () => {
     "counts only where $name has the rights to act",
     async (real) => {
       const ns = await shared.namespace();
-      const [tool, sign] = [knownBy(real, Deployment, ns.name), `Deployment ${ns.name}/${ns.name}`];
+      const [tool, indicator] = [knownBy(real, Deployment, ns.name), `Deployment ${ns.name}/${ns.name}`];
       await createController(ns, ns.name);
       await expectFound(tool, undefined);
       await grantStatus(ns, ns.name, real.reconciles, ns.name);
-      await expectFound(tool, undefined, real === LIFECYCLE_AGENT ? {} : { [ns.name]: sign });
+      await expectFound(tool, undefined, real === LIFECYCLE_AGENT ? {} : { [ns.name]: indicator });
       await grantStatus(ns, ns.name, real.reconciles);
-      await expectFound(tool, sign);
+      await expectFound(tool, indicator);
     },
   );
 
@@ -67,7 +67,7 @@ describeWithSandbox("a sign of a replaced tool", () => {
 
   test("that watches the whole cluster counts in each namespace where it may write", async () => {
     const [home, a, b, closed] = await Promise.all([1, 2, 3, 4].map(() => shared.namespace()));
-    const [tool, sign] = [
+    const [tool, indicator] = [
       knownBy(ARGO_ROLLOUTS, Lease, home.name, "usual"),
       `Lease ${home.name}/${home.name}`,
     ];
@@ -77,7 +77,7 @@ describeWithSandbox("a sign of a replaced tool", () => {
     for (const ns of [a, b]) await grantStatus(home, "usual", Rollout, ns.name);
     await expectFound(tool, undefined);
     await grant(home, "usual", { apiGroups: [Rollout.group], resources: [Rollout.plural], verbs: ["watch"] });
-    await expectFound(tool, undefined, { [a.name]: sign, [b.name]: sign });
+    await expectFound(tool, undefined, { [a.name]: indicator, [b.name]: indicator });
   });
 
   test("that a tenant makes stops nothing outside the tenant's namespace, and is reported", async () => {

@@ -1,4 +1,4 @@
-// A service's part in `slipway why`.
+// The ExplainService, through which each service contributes to `slipway why`.
 import type { ExplainServiceService, Finding, Remedy, Subject } from "./gen/slipway/why/v1/why.ts";
 import type { Kind, KubeObject, Ref } from "@slipway/resources";
 import { ServerError, type ServiceImplementation, Status } from "nice-grpc";
@@ -8,7 +8,7 @@ import { explainedObject } from "./requests.ts";
 /** Where one object stands. */
 export interface Explanation {
   readonly state: "Settled" | "Moving" | "Waiting" | "Stuck";
-  /** Goes on from the object's kind and name. */
+  /** Continues a sentence that starts with the object's kind and name. */
   readonly message: string;
   readonly remedies?: readonly Remedy[];
   /** Other objects in which the cause may lie, the likeliest first. */
@@ -19,7 +19,7 @@ export interface Explanation {
 
 export interface Explainer<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
-  /** The subject's kind, where it is one side of an object and not the whole. */
+  /** The subject's kind, if the explainer covers only one aspect of the object, such as a Rollout's route. */
   readonly as?: string;
   explain(object: T): Explanation | Promise<Explanation>;
 }
@@ -33,7 +33,7 @@ export function explainer<T extends KubeObject>(
   return { kind, explain };
 }
 
-/** `read` should be live, so that a caller who has just changed an object never hears of it as it was. */
+/** `read` should be live, so that a caller who has just changed an object is not shown its old state. */
 export function explainService(
   read: (kind: Kind, ref: Ref) => Promise<KubeObject | undefined>,
   explainers: readonly Explainer[],
@@ -56,12 +56,12 @@ export function explainService(
   };
 }
 
-/** Something in the same namespace as the object. */
+/** A subject in the same namespace as the object. */
 export function siblingSubject({ metadata }: KubeObject, kind: string, name: string): Subject {
   return { kind, namespace: metadata.namespace ?? "", name };
 }
 
-/** A command to run in the object's namespace. Each word stays one word, whoever chose it. */
+/** A command to run in the object's namespace. Each word is quoted for the shell, since users choose some of them. */
 export function commandRemedy({ metadata }: KubeObject, words: readonly string[], effect: string): Remedy {
   const all = [...words, ...(metadata.namespace ? ["-n", metadata.namespace] : [])];
   const quoted = all.map((word) =>
@@ -70,7 +70,7 @@ export function commandRemedy({ metadata }: KubeObject, words: readonly string[]
   return { command: quoted.join(" "), effect };
 }
 
-/** For a message that goes on with a cause, if there is one. */
+/** `: cause`, or nothing if there is no cause. */
 export function causeSuffix(cause: string | undefined): string {
   return cause ? `: ${cause}` : "";
 }

@@ -1,4 +1,5 @@
-// What a request names. The table of rights and the handlers both read it here, so they mean the same object.
+// Parses the object that a request names. The table of rights and the handlers share this, so that they mean the same
+// object.
 import type { Subject } from "./gen/slipway/why/v1/why.ts";
 import { isPathSegment } from "@slipway/kube";
 import {

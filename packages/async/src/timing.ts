@@ -3,7 +3,7 @@ export interface BackoffPolicy {
   readonly maxMs: number;
 }
 
-/** The wait after so many failures in a row: doubling, with up to a quarter taken off so that peers spread out. */
+/** The wait after `failures` failures in a row. It doubles each time, with up to 25% of jitter taken off. */
 export function backoff({ firstMs, maxMs }: BackoffPolicy, failures: number): number {
   return Math.min(firstMs * 2 ** (failures - 1), maxMs) * (1 - Math.random() / 4);
 }
@@ -35,7 +35,7 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
 
 export interface ChildSignal {
   readonly signal: AbortSignal;
-  /** Aborts the child alone, and lets go of its parent. Always call it in the end. */
+  /** Aborts only the child, and removes its listener from the parent. Always call it when done. */
   readonly abort: (reason?: unknown) => void;
 }
 

@@ -3,7 +3,6 @@ export interface Rate {
   readonly burst: number;
 }
 
-/** A token bucket. */
 export class TokenBucket {
   readonly #rate: Rate;
   #fullAt = -Infinity;

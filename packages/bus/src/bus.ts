@@ -32,21 +32,21 @@ export class Bus {
   /** Keeps a connection until the signal aborts. */
   async run(server: BusServer, name: string, log: Logger, signal: AbortSignal): Promise<void> {
     const options = connectionOptions(server, name);
-    let lastProblem = "";
+    let lastError = "";
     while (!signal.aborted) {
       try {
         await this.#hold(await connect(options), log, signal);
-        lastProblem = "";
+        lastError = "";
       } catch (error) {
-        const problem = messageOf(error);
-        if (problem !== lastProblem) log.warn({ problem }, "cannot connect to NATS; retrying");
-        lastProblem = problem;
+        const message = messageOf(error);
+        if (message !== lastError) log.warn({ problem: message }, "cannot connect to NATS; retrying");
+        lastError = message;
       }
       await sleep(RECONNECT_MS, signal);
     }
   }
 
-  /** Tells whoever listens now that a key deserves another look. Nothing may depend on its arrival. */
+  /** Asks the current subscribers to reconcile a key. Delivery is best effort, so nothing may depend on it. */
   hint(about: HintTopic, key: string): void {
     if (this.#connection?.isClosed() === false) this.#connection.publish(hintSubject(about), key);
   }

@@ -13,7 +13,7 @@ export interface HistoryQuery {
 }
 
 const BOUNDS = { max_bytes: 128 * 2 ** 20, max_age: nanos(30 * 86_400_000) };
-/** A stream can only be read forwards. So its end is read, and then longer ends until enough is found. */
+/** A stream can only be read forwards, so ever longer tails are read until enough entries match. */
 const WINDOW = { first: 2000, factor: 8 };
 
 export async function ensureHistoryStream(nats: NatsConnection, copies: number): Promise<void> {
@@ -65,12 +65,12 @@ export async function* readHistory(
   }
 }
 
-/** An entry that waited for the bus is stored after later ones. */
+/** Sorts by time, because an entry that was queued during a bus outage is stored after later ones. */
 function latestOf(entries: readonly HistoryEntry[], limit: number): HistoryEntry[] {
   return entries.toSorted((a, b) => Number(a.time) - Number(b.time)).slice(-limit);
 }
 
-/** NATS lets a service write only its own subjects, so an entry counts only on the subject that it claims. */
+/** NATS lets a service write only its own subjects, so an entry whose fields do not match its subject is ignored. */
 function entryIn({ subject, data }: { subject: string; data: Uint8Array }): HistoryEntry | undefined {
   try {
     const entry = HistoryEntry.decode(data);

@@ -11,7 +11,7 @@ import {
   type NatsError,
   StorageType,
 } from "nats";
-import { Outgoing } from "./outgoing.ts";
+import { Batcher } from "./batcher.ts";
 import { jetStreamOptions, replay, streamInfo } from "./replay.ts";
 import { heartbeatSubject, stateSubject, streamOf, subjectsOf, type Topic } from "./subjects.ts";
 
@@ -29,15 +29,15 @@ interface Message {
 
 export const TOMBSTONE_LIFE_MS = 5 * 60_000;
 
-/** Raise it when objects are published in a new form. Whatever an earlier release left in a stream is then replaced. */
-const FORM = 2;
-/** Holds `uid/resourceVersion/FORM` or `deleted/FORM`, so that a stream's contents can be learnt without its bodies. */
+/** Raise this when the published format changes, so that objects left by an earlier release are replaced. */
+const FORMAT_VERSION = 2;
+/** Holds `uid/resourceVersion/format` or `deleted/format`, so that a stream can be compared by its headers alone. */
 const VERSION_HEADER = "Slipway-Version";
-const DELETED = `deleted/${FORM}`;
+const DELETED = `deleted/${FORMAT_VERSION}`;
 const HEADER_ROOM_BYTES = 1024;
 const MAX_IN_FLIGHT = 256;
 const MAX_EXPIRIES_AT_ONCE = 50;
-/** As servers of different versions say it. An object that is created again replaces its tombstone. */
+/** The error codes of different NATS versions. A tombstone is missing once its object has been created again. */
 const NO_SUCH_MESSAGE = [10037, 10043, 10057];
 
 /**
@@ -52,9 +52,9 @@ export class Publisher {
   readonly #versions = new Map<string, string>();
   /** Oldest first. */
   readonly #tombstones: { readonly sequence: number; readonly at: number }[] = [];
-  readonly #outgoing = new Outgoing<Message>((subject, message) => this.#send(subject, message));
+  readonly #batcher = new Batcher<Message>((subject, message) => this.#send(subject, message));
   readonly #inFlight = new Set<Promise<void>>();
-  #failure: { readonly error: unknown } | undefined;
+  #firstError: { readonly error: unknown } | undefined;
   #epoch: string = randomUUID();
   #heartbeatSequence = 0;
   #listing = { id: "", startedAt: 0, unlisted: new Set<string>() };
@@ -105,7 +105,7 @@ export class Publisher {
     });
   }
 
-  /** Vouches that the stream is complete and current as of this call. */
+  /** Tells subscribers that the stream is complete and current as of this call. */
   async heartbeat(installed: boolean): Promise<void> {
     const { id, startedAt } = this.#listing;
     const heartbeat = {
@@ -114,7 +114,7 @@ export class Publisher {
       listingAgeMs: performance.now() - startedAt,
       installed,
     };
-    this.#outgoing.flush();
+    this.#batcher.flush();
     await Promise.all(this.#inFlight);
     this.#throwIfFailed();
     // The expectation fails if the stream was wiped behind our back, or if another gateway writes to it.
@@ -144,7 +144,7 @@ export class Publisher {
 
   /** Sends nothing more. A late message could overwrite what the next publisher has sent. */
   close(): void {
-    this.#outgoing.discard();
+    this.#batcher.discard();
   }
 
   async #ensureStream(copies: number): Promise<void> {
@@ -152,7 +152,7 @@ export class Publisher {
     const { streams } = this.#manager;
     const found = await streamInfo(this.#manager, name);
     if (found?.config.num_replicas === copies) return;
-    // Nothing is lost that the listing will not bring back.
+    // The stream is safe to delete, because the listing fills it again.
     if (found !== undefined) await streams.delete(name);
     await streams.add({
       name,
@@ -198,7 +198,7 @@ export class Publisher {
     };
   }
 
-  /** Resolves once the message is on its way. A failure shows in a later call, at the latest in `heartbeat`. */
+  /** Does not wait for the acknowledgement. An error is thrown by a later call, at the latest by `heartbeat`. */
   async #publish(subject: string, event: ResourceEvent): Promise<void> {
     while (this.#inFlight.size >= MAX_IN_FLIGHT) await this.#inFlight.values().next().value;
     this.#throwIfFailed();
@@ -211,7 +211,7 @@ export class Publisher {
     writeTrace(header);
     if (event.deleted) this.#versions.delete(subject);
     else this.#versions.set(subject, versionOf(event));
-    this.#outgoing.add(subject, { payload, header, deleted: event.deleted });
+    this.#batcher.add(subject, { payload, header, deleted: event.deleted });
   }
 
   #send(subject: string, { payload, header, deleted }: Message): void {
@@ -221,17 +221,17 @@ export class Publisher {
         if (deleted) this.#tombstones.push({ sequence: seq, at: performance.now() });
       })
       .catch((error: unknown) => {
-        this.#failure ??= { error };
+        this.#firstError ??= { error };
       })
       .finally(() => this.#inFlight.delete(acknowledged));
     this.#inFlight.add(acknowledged);
   }
 
   #throwIfFailed(): void {
-    if (this.#failure !== undefined) throw this.#failure.error;
+    if (this.#firstError !== undefined) throw this.#firstError.error;
   }
 }
 
 function versionOf({ uid, resourceVersion }: Pick<ResourceEvent, "uid" | "resourceVersion">): string {
-  return `${uid}/${resourceVersion}/${FORM}`;
+  return `${uid}/${resourceVersion}/${FORMAT_VERSION}`;
 }

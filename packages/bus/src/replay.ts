@@ -108,7 +108,7 @@ export async function* replay(
 
     for (;;) {
       let message = await inbox.next(SILENCE_MS);
-      // Silence is fine when nothing is being published. It is not when messages are waiting for us.
+      // Receiving nothing is normal on an idle stream. With messages pending, it means that the pull was lost.
       if (message === undefined && (await drainedAt()) === inbox.received) continue;
       message ??= await inbox.next(1000);
       if (message === undefined) throw new Error("the consumer went silent");

@@ -1,11 +1,11 @@
 // Shows one thing, once or as it changes: as data, as frames in a pipe, or redrawn in place on a terminal.
-import { LOST, type Seen } from "./follow.ts";
-import type { Look } from "./terminal/marks.ts";
+import { LOST, type Snapshot } from "./follow.ts";
+import type { RenderContext } from "./terminal/marks.ts";
 import { type Format, print, serialised, warn } from "./terminal/output.ts";
 import { Screen, type Size, terminalSize } from "./terminal/screen.ts";
 import { coloursFor, isTerminal } from "./terminal/text.ts";
 
-export type Draw<T> = (seen: Seen<T>, size: Size, look: Look) => string[];
+export type Draw<T> = (snapshot: Snapshot<T>, size: Size, context: RenderContext) => string[];
 
 const UNBOUNDED: Size = { columns: Infinity, rows: Infinity };
 
@@ -16,30 +16,33 @@ export async function showOnce<T extends object>(
 ): Promise<void> {
   if (format) return print(serialised(value, format));
   const size = isTerminal(process.stdout, process.env) ? { ...terminalSize(), rows: Infinity } : UNBOUNDED;
-  await print(draw({ value, lost: false }, size, lookNow()).join("\n"));
+  await print(draw({ value, lost: false }, size, renderContext()).join("\n"));
 }
 
 export async function showLive<T extends object>(
-  changes: AsyncIterable<Seen<T>>,
+  changes: AsyncIterable<Snapshot<T>>,
   draw: Draw<T>,
   format: Format | undefined,
 ): Promise<void> {
   if (format === undefined && isTerminal(process.stdout, process.env)) return redraw(changes, draw);
-  for await (const seen of changes) {
-    if (seen.lost) warn(LOST);
-    else if (format) await print(`${format === "yaml" ? "---\n" : ""}${serialised(seen.value, format)}`);
-    else await print([`--- ${new Date().toISOString()}`, ...draw(seen, UNBOUNDED, lookNow()), ""].join("\n"));
+  for await (const snapshot of changes) {
+    if (snapshot.lost) warn(LOST);
+    else if (format) await print(`${format === "yaml" ? "---\n" : ""}${serialised(snapshot.value, format)}`);
+    else
+      await print(
+        [`--- ${new Date().toISOString()}`, ...draw(snapshot, UNBOUNDED, renderContext()), ""].join("\n"),
+      );
   }
 }
 
-export function lookNow(): Look {
+export function renderContext(): RenderContext {
   return { colours: coloursFor(process.stdout, process.env), now: Date.now() };
 }
 
-async function redraw<T>(changes: AsyncIterable<Seen<T>>, draw: Draw<T>): Promise<void> {
+async function redraw<T>(changes: AsyncIterable<Snapshot<T>>, draw: Draw<T>): Promise<void> {
   const screen = new Screen();
   try {
-    for await (const seen of changes) screen.show((size) => draw(seen, size, lookNow()));
+    for await (const snapshot of changes) screen.show((size) => draw(snapshot, size, renderContext()));
   } finally {
     screen.close();
   }

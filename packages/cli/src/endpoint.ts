@@ -2,13 +2,13 @@ import { readFileSync } from "node:fs";
 import type { Endpoint } from "@slipway/api";
 import type { CommonOptions } from "./options.ts";
 
-/** A way to the gateway. */
+/** A connection to the gateway, direct or through a port-forward. */
 export interface Path {
   readonly endpoint: Endpoint;
   /** How to name the gateway in an error. */
   readonly title: string;
-  /** What kept calls from getting there, where the path knows better than gRPC. */
-  readonly obstacle?: () => string | undefined;
+  /** Why calls did not reach the gateway, if the tunnel has a better message than gRPC. */
+  readonly connectionError?: () => string | undefined;
   readonly close?: () => void;
 }
 
@@ -25,10 +25,11 @@ export async function pathToGateway(options: CommonOptions, shell: NodeJS.Proces
     throw new Error("--plaintext would expose the kubeconfig's credentials: give --token");
   const host = URL.parse(`https://${address}`)?.hostname ?? "";
   const fromShell = options.address === undefined ? host : undefined;
-  const proof = given ?? (await (await import("./through-cluster.ts")).proofInKubeconfig(options, fromShell));
+  const credentials =
+    given ?? (await (await import("./through-cluster.ts")).kubeconfigCredentials(options, fromShell));
   const ca = plaintext ? undefined : gatewayAuthority(options, shell);
   return {
-    endpoint: { ...proof, address, plaintext, ca, mayUseProxy: !isLoopback(host) },
+    endpoint: { ...credentials, address, plaintext, ca, mayUseProxy: !isLoopback(host) },
     title: address,
   };
 }
@@ -47,7 +48,7 @@ export function isLoopback(host: string): boolean {
   return /^(127(\.\d+){3}|\[::1\]|localhost)$/.test(host);
 }
 
-/** Whoever names a cluster does not mean the gateway that the shell was set up for. */
+/** With `--context` or `--kubeconfig`, the `SLIPWAY_` variables are ignored, since they may be for another cluster. */
 function variablesFor({ context, kubeconfig }: CommonOptions, shell: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return context === undefined && kubeconfig === undefined ? shell : {};
 }

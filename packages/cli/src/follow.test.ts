@@ -11,26 +11,26 @@ async function outcomeOf(calls) {
     yield* values;
     throw new ClientError("/watch", code, "");
   }
-  const seen = [];
+  const snapshot = [];
   try {
-    for await (const { value, lost } of following(open, (value) => value)) if (!lost) seen.push(value);
+    for await (const { value, lost } of following(open, (value) => value)) if (!lost) snapshot.push(value);
   } catch (error) {
-    return [seen, error.code];
+    return [snapshot, error.code];
   }
 }
 
 const { NOT_FOUND, PERMISSION_DENIED, UNAUTHENTICATED } = Status;
-const refusals = (count) => Array.from({ length: count }, () => [[], UNAUTHENTICATED]);
+const rejections = (count) => Array.from({ length: count }, () => [[], UNAUTHENTICATED]);
 const expiring = (value) => [[value], UNAUTHENTICATED];
 
 test.each([
   [
     "goes on each time that its token is renewed",
-    [expiring(1), ...refusals(11), expiring(2), ...refusals(11), expiring(3)],
+    [expiring(1), ...rejections(11), expiring(2), ...rejections(11), expiring(3)],
     [[1, 2, 3], NOT_FOUND],
   ],
-  ["ends if its token is not renewed", [expiring(1), ...refusals(20)], [[1], UNAUTHENTICATED]],
-  ["ends at once if its first token is refused", refusals(1), [[], UNAUTHENTICATED]],
+  ["ends if its token is not renewed", [expiring(1), ...rejections(20)], [[1], UNAUTHENTICATED]],
+  ["ends at once if its first token is refused", rejections(1), [[], UNAUTHENTICATED]],
   ["ends at once when its right is revoked", [[[1], PERMISSION_DENIED]], [[1], PERMISSION_DENIED]],
 ])("a watch %s", async (_name, calls, expected) => {
   expect(await outcomeOf(calls)).toEqual(expected);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ClientError, Status } from "nice-grpc";
 
-export interface Seen<T> {
+export interface Snapshot<T> {
   readonly value: T;
   /** The connection has dropped, and `value` is how it was last seen. */
   readonly lost: boolean;
@@ -20,25 +20,28 @@ const RECONNECT_MS = 500;
 /** A stream ends when its token expires. These tries outlast the 5 s for which the kubeconfig's old token is reused. */
 const TRIES_FOR_NEW_TOKEN = 14;
 
-/** Follows a stream across restarts and renewed tokens. A failure before the first answer is thrown: it is likelier a wrong address. */
+/**
+ * Follows a stream across restarts and renewed tokens. An error before the first response is thrown, since it probably
+ * means a wrong address.
+ */
 export async function* following<Response, T>(
   open: (options: { signal?: AbortSignal }) => AsyncIterable<Response>,
   valueOf: (response: Response) => T | undefined,
   signal?: AbortSignal,
-): AsyncGenerator<Seen<T>> {
+): AsyncGenerator<Snapshot<T>> {
   const options = signal ? { signal } : {};
-  let last: Seen<T> | undefined;
-  let refusals = 0;
+  let last: Snapshot<T> | undefined;
+  let rejections = 0;
   for (;;) {
     try {
       for await (const response of open(options)) {
-        refusals = 0;
-        last = { value: answered(valueOf(response)), lost: false };
+        rejections = 0;
+        last = { value: requirePresent(valueOf(response)), lost: false };
         yield last;
       }
     } catch (error) {
       if (last === undefined || !(error instanceof ClientError)) throw error;
-      const mayBeRenewed = error.code === Status.UNAUTHENTICATED && refusals++ < TRIES_FOR_NEW_TOKEN;
+      const mayBeRenewed = error.code === Status.UNAUTHENTICATED && rejections++ < TRIES_FOR_NEW_TOKEN;
       if (!mayBeRenewed && !INTERRUPTIONS.has(error.code)) throw error;
     }
     if (last?.lost === false) {
@@ -49,7 +52,7 @@ export async function* following<Response, T>(
   }
 }
 
-export function answered<T>(value: T | undefined): T {
+export function requirePresent<T>(value: T | undefined): T {
   if (value === undefined) throw new Error("the gateway's answer was empty");
   return value;
 }

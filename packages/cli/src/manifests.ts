@@ -16,11 +16,11 @@ import {
 export interface Manifest {
   /** Without the fields that were left empty, which the API server drops. */
   readonly value: unknown;
-  /** Of the field, or else of the nearest thing around it that is there. */
+  /** The line of the field, or else of its nearest ancestor that exists. */
   readonly lineOf: (path: Path) => number;
 }
 
-export interface Flaw {
+export interface ParseError {
   readonly line: number;
   readonly message: string;
   /** kubectl would not read the document. */
@@ -37,9 +37,9 @@ const OLD_BOOLEANS: ScalarTag = {
 const OPTIONS = { merge: true, logLevel: "error", prettyErrors: false, customTags: [OLD_BOOLEANS] } as const;
 const MAX_ALIASES = 10_000;
 
-export function readManifests(bytes: Buffer): { manifests: Manifest[]; flaws: Flaw[] } {
+export function readManifests(bytes: Buffer): { manifests: Manifest[]; parseErrors: ParseError[] } {
   const manifests: Manifest[] = [];
-  const flaws: Flaw[] = [];
+  const parseErrors: ParseError[] = [];
   for (const text of streamsIn(decoded(bytes))) {
     const lineCounter = new LineCounter();
     const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
@@ -50,7 +50,7 @@ export function readManifests(bytes: Buffer): { manifests: Manifest[]; flaws: Fl
     })) {
       const broken = document.errors.find(({ code }) => code !== "DUPLICATE_KEY");
       for (const { message, pos } of broken ? [broken] : document.errors)
-        flaws.push({
+        parseErrors.push({
           line: lineAt(pos[0]),
           message: broken ? message : "this key is given twice, and the last counts",
           isFatal: Boolean(broken),
@@ -64,7 +64,7 @@ export function readManifests(bytes: Buffer): { manifests: Manifest[]; flaws: Fl
         };
         if (value !== null) manifests.push(...itemsOf(whole));
       } catch (error) {
-        flaws.push({
+        parseErrors.push({
           line: lineAt(document.contents?.range[0]),
           message: (error as Error).message,
           isFatal: true,
@@ -72,7 +72,7 @@ export function readManifests(bytes: Buffer): { manifests: Manifest[]; flaws: Fl
       }
     }
   }
-  return { manifests, flaws };
+  return { manifests, parseErrors };
 }
 
 function decoded(bytes: Buffer): string {

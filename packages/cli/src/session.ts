@@ -6,7 +6,7 @@ import { StageServiceService } from "@slipway/api/stages";
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import type { Client } from "nice-grpc";
 import { pathToGateway } from "./endpoint.ts";
-import { failureOf } from "./failure.ts";
+import { cliErrorOf } from "./cli-error.ts";
 import { contextNamespace } from "./kubeconfig.ts";
 import type { CommonOptions } from "./options.ts";
 import { exitWhenOutputFails, type Format } from "./terminal/output.ts";
@@ -22,8 +22,8 @@ export interface Session {
   readonly stages: Client<StageServiceService>;
   readonly runs: Client<RunQueryServiceService>;
   readonly upgrades: Client<UpgradeServiceService>;
-  /** What keeps calls from the gateway, where that is known better than gRPC knows it. */
-  readonly obstacle: () => string | undefined;
+  /** Why calls do not reach the gateway, if the tunnel has a better message than gRPC. */
+  readonly connectionError: () => string | undefined;
   readonly namespace: string;
   readonly format: Format | undefined;
 }
@@ -47,12 +47,12 @@ export async function inSession(
       stages: connection.client(StageServiceService),
       runs: connection.client(RunQueryServiceService),
       upgrades: connection.client(UpgradeServiceService),
-      obstacle: () => path.obstacle?.(),
+      connectionError: () => path.connectionError?.(),
       namespace,
       format: options.output,
     });
   } catch (error) {
-    throw failureOf(error, path);
+    throw cliErrorOf(error, path);
   } finally {
     connection.close();
     path.close?.();

@@ -1,4 +1,4 @@
-// Loaded only when the flags and the environment leave something to the kubeconfig.
+// Loaded only when the address or the credentials have to come from the kubeconfig.
 import type { Endpoint } from "@slipway/api";
 import { messageOf } from "@slipway/async";
 import { findInstallation, gatewayPod } from "@slipway/cluster/installation";
@@ -16,23 +16,23 @@ import type { CommonOptions } from "./options.ts";
 
 const GATEWAY_PORT = 8443;
 
-export type Proof = Pick<Endpoint, "token" | "identity">;
+export type ClientCredentials = Pick<Endpoint, "token" | "identity">;
 
 /**
- * The token or the certificate with which kubectl would call. `shellsHost` is that of a gateway which only a variable
- * names: the context may have been switched since, and one cluster's token must not reach another's gateway.
+ * The token or the certificate that kubectl would use. `shellsHost` is the host of a gateway that only an environment
+ * variable names. The context may have been switched since, and one cluster's token must not reach another's gateway.
  */
-export async function proofInKubeconfig(
+export async function kubeconfigCredentials(
   { kubeconfig, context }: CommonOptions,
   shellsHost?: string,
-): Promise<Proof> {
+): Promise<ClientCredentials> {
   const credentials = loadCredentials(kubeconfig, context);
-  const proof = await proofIn(credentials);
-  if (proof.token && shellsHost !== undefined && shellsHost !== credentials.server.hostname)
+  const credentials = await credentialsIn(credentials);
+  if (credentials.token && shellsHost !== undefined && shellsHost !== credentials.server.hostname)
     throw new Error(
       "SLIPWAY_ADDRESS may not belong to the kubeconfig's cluster: set SLIPWAY_TOKEN, or give --address",
     );
-  return proof;
+  return credentials;
 }
 
 /** The API server, as the kubeconfig's user. */
@@ -41,7 +41,10 @@ export function clientOf({ kubeconfig, context }: CommonOptions): KubeClient {
 }
 
 /** A port-forward to the gateway of the kubeconfig's cluster. */
-export async function tunnelToGateway({ kubeconfig, context }: CommonOptions, given?: Proof): Promise<Path> {
+export async function tunnelToGateway(
+  { kubeconfig, context }: CommonOptions,
+  given?: ClientCredentials,
+): Promise<Path> {
   const config = loadKubeconfig(kubeconfig, context);
   const credentials = credentialsIn(config);
   const client = new KubeClient(new PooledTransport(credentials));
@@ -56,16 +59,17 @@ export async function tunnelToGateway({ kubeconfig, context }: CommonOptions, gi
     );
 
   const { namespace, plaintext } = installation;
-  const proof = given ?? (await proofIn(credentials));
-  if (plaintext && proof.token === undefined)
+  const credentials = given ?? (await credentialsIn(credentials));
+  if (plaintext && credentials.token === undefined)
     throw new Error("this gateway runs without TLS, and so cannot take a client certificate: give --token");
   const pod = async (): Promise<string> => (await gatewayPod(client, installation)).metadata.name;
   const tunnel = await openTunnel(config, { namespace, port: GATEWAY_PORT, pod });
   return {
-    endpoint: { ...proof, address: tunnel.address, plaintext, isTunnel: true },
+    endpoint: { ...credentials, address: tunnel.address, plaintext, isTunnel: true },
     title: `the gateway in ${namespace}`,
-    obstacle: () =>
-      tunnel.failure && `cannot port-forward to it, which needs the Role slipway-connect: ${tunnel.failure}`,
+    connectionError: () =>
+      tunnel.lastError &&
+      `cannot port-forward to it, which needs the Role slipway-connect: ${tunnel.lastError}`,
     close() {
       tunnel.close();
       client.disconnect();
@@ -73,7 +77,7 @@ export async function tunnelToGateway({ kubeconfig, context }: CommonOptions, gi
   };
 }
 
-async function proofIn(credentials: Credentials): Promise<Proof> {
+async function credentialsIn(credentials: Credentials): Promise<ClientCredentials> {
   const currentToken = async (): Promise<string | undefined> =>
     /^Bearer (.*)$/s.exec((await credentials.access()).headers["Authorization"] ?? "")?.[1]?.trim();
   const {

@@ -6,14 +6,14 @@ import type { Access, Credentials } from "@slipway/kube";
 import { type Cluster, keyOf, type Secret, SKIP_TLS_VERIFY_ANNOTATION } from "@slipway/resources";
 
 export interface ClusterCredentials extends Credentials {
-  /** Equal for two that would make the same connection. */
+  /** Changes whenever the connection would have to change. */
   readonly fingerprint: string;
 }
 
 /** The spellings of true that Go's `strconv.ParseBool` takes. */
 const TRUE = ["1", "t", "T", "true", "TRUE", "True"];
 
-/** Throws an error that names the fault, and never quotes the Secret's data. */
+/** Throws an error that says what is wrong, and never quotes the Secret's data. */
 export function credentialsOf({ spec }: Cluster, secret: Secret): ClusterCredentials {
   const server = serverOf(spec.apiMaster);
   const lookup = guardedLookup(defaultGuard(), portOf(server));
@@ -63,7 +63,7 @@ function accessOf(secret: Secret): Access {
   };
 }
 
-/** Undefined stands for the system's roots. Node would take any text for a CA, and then trust nobody. */
+/** Undefined means the system's roots. The PEM is validated, because Node accepts any text and then trusts nobody. */
 function authorityIn(secret: Secret, key: string): string | undefined {
   const pem = textOf(secret, key);
   if (!pem) return undefined;

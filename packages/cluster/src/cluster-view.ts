@@ -23,11 +23,11 @@ export interface DeleteOptions extends CallOptions {
 }
 
 /**
- * A service's window on the cluster. Reads come from the bus's cache, or from the API server while that is stale,
- * and are never older than a write made through this view. Its own writes are announced like any other change.
+ * A service's view of the cluster. Reads come from the informer cache, or from the API server while that is stale, and
+ * are never older than a write made through this view. Its own writes notify listeners like any other change.
  */
 export class ClusterView implements Reader {
-  /** For what must not be taken from a cache. */
+  /** Reads from the API server, bypassing the cache. */
   readonly live: Reader;
   readonly #client: KubeClient;
   readonly #caches = new Map<Kind, InformerCache<KubeObject>>();
@@ -87,11 +87,14 @@ export class ClusterView implements Reader {
     patch: object,
     options?: PatchOptions,
   ): Promise<T> {
-    const guard = { ...(patch as { metadata?: object }).metadata, resourceVersion: metadata.resourceVersion };
+    const precondition = {
+      ...(patch as { metadata?: object }).metadata,
+      resourceVersion: metadata.resourceVersion,
+    };
     return this.#write(
       kind,
       metadata,
-      this.#client.patch(kind, metadata, { ...patch, metadata: guard }, options),
+      this.#client.patch(kind, metadata, { ...patch, metadata: precondition }, options),
     );
   }
 
@@ -108,14 +111,17 @@ export class ClusterView implements Reader {
       );
       this.#cacheOf(kind)?.rememberDeleted(object);
     } catch (error) {
-      this.doubt(kind, object.metadata);
+      this.invalidate(kind, object.metadata);
       throw error;
     }
   }
 
-  /** For after an action that changes an object without returning it: its next read is live. */
-  doubt(kind: Kind, ref: Ref): void {
-    this.#cacheOf(kind)?.doubt(ref);
+  /**
+   * Makes the object's next read go to the API server. Call it after an action that changes the object without
+   * returning it.
+   */
+  invalidate(kind: Kind, ref: Ref): void {
+    this.#cacheOf(kind)?.invalidate(ref);
   }
 
   /** Intermediate versions can be skipped, so a listener should only queue keys. Returns a function that removes it. */
@@ -135,7 +141,7 @@ export class ClusterView implements Reader {
     await Promise.all([...this.#caches.values()].map((cache) => cache.follow(signal)));
   }
 
-  /** Keeps announcing a kind's changes while the bus is stale, until the signal aborts. */
+  /** Polls the API server for a kind's changes while the bus is stale, until the signal aborts. */
   pollWhileStale(kind: Kind, signal: AbortSignal): Promise<void> {
     return this.#cached(kind).pollWhileStale(signal);
   }
@@ -154,8 +160,8 @@ export class ClusterView implements Reader {
       return object;
     } catch (error) {
       // A conflict shows that the cache is behind, and a write without an answer may have happened.
-      const refused = error instanceof ApiError && [400, 401, 403, 422, 429].includes(error.status);
-      if (!refused && !(error instanceof RangeError)) this.doubt(kind, ref);
+      const isRejected = error instanceof ApiError && [400, 401, 403, 422, 429].includes(error.status);
+      if (!isRejected && !(error instanceof RangeError)) this.invalidate(kind, ref);
       throw error;
     }
   }

@@ -1,13 +1,13 @@
 import { type CallOptions, type KubeClient, unlessNotFound } from "@slipway/kube";
 import {
   Deployment,
+  type Indicator,
   keyOf,
   type Kind,
   type KubeObject,
   Lease,
   namespaceOf,
   type ReplacedTool,
-  type Sign,
 } from "@slipway/resources";
 
 /** Where a tool can act. Each value names the object that shows it, such as "Deployment argo/argo-rollouts". */
@@ -19,8 +19,8 @@ export interface ToolPresence {
 
 /** A controller that may be the tool. */
 interface Candidate {
-  readonly sign: KubeObject;
-  /** A ServiceAccount in the sign's namespace. */
+  readonly indicator: KubeObject;
+  /** A ServiceAccount in the indicator's namespace. */
   readonly account: string;
   /** The namespace that it would watch if it watched only one. */
   readonly watches: string;
@@ -33,21 +33,23 @@ interface Right {
   readonly namespace: string;
 }
 
-/** Each costs a few requests, and a tenant can make any number. */
+/** Checking a candidate costs a few requests, and a tenant can create any number of them. */
 const MAX_CANDIDATES_PER_NAMESPACE = 10;
 
-/** Looks for a tool that Slipway replaces. Nothing that a tenant makes counts outside the namespaces open to them. */
+/**
+ * Finds where a replaced tool is installed. An object that a tenant creates counts only in that tenant's namespaces.
+ */
 export async function findTool(
   client: KubeClient,
-  { signs, reconciles }: ReplacedTool,
+  { indicators, reconciles }: ReplacedTool,
   options: CallOptions = {},
 ): Promise<ToolPresence> {
   const candidates: Candidate[] = [];
-  for (const sign of signs) {
-    const { kind, account: _, ...selectors } = sign;
+  for (const indicator of indicators) {
+    const { kind, account: _, ...selectors } = indicator;
     for (const object of await client.list(kind, { ...selectors, ...options })) {
       if (!kind.namespaced) return { everywhere: titleOf(object), namespaces: new Map() };
-      candidates.push(...(await candidatesBehind(object, sign, client, options)));
+      candidates.push(...(await candidatesBehind(object, indicator, client, options)));
     }
   }
 
@@ -61,43 +63,43 @@ export async function findTool(
   }
 
   const namespaces = new Map<string, string>();
-  for (const candidate of fewOf(candidates)) {
-    const { sign, watches } = candidate;
-    if (await mayActIn(candidate, "")) return { everywhere: titleOf(sign), namespaces: new Map() };
+  for (const candidate of limitCandidates(candidates)) {
+    const { indicator, watches } = candidate;
+    if (await mayActIn(candidate, "")) return { everywhere: titleOf(indicator), namespaces: new Map() };
     // A RoleBinding would pass the review for a cluster-scoped kind too, though it grants nothing there.
     if (reconciles.namespaced && !namespaces.has(watches) && (await mayActIn(candidate, watches)))
-      namespaces.set(watches, titleOf(sign));
+      namespaces.set(watches, titleOf(indicator));
   }
 
-  // A controller can watch the whole cluster, and write only where it is bound. That takes reviews for each namespace,
-  // so it is asked of one leader alone, and not of a dashboard that has the tool's label.
-  for (const leader of fewOf(candidates.filter(({ sign }) => sign.kind === Lease.kind))) {
+  // A controller can watch the whole cluster, and write only where it has RoleBindings. Finding those takes access
+  // reviews in each namespace, so only one leader is checked, and not a dashboard that has the tool's label.
+  for (const leader of limitCandidates(candidates.filter(({ indicator }) => indicator.kind === Lease.kind))) {
     if (!(await may(leader, { verb: "watch", namespace: "" }))) continue;
     const objects = (await client.list(reconciles, options).catch(unlessNotFound)) ?? [];
     for (const namespace of new Set(objects.map(namespaceOf)))
       if (!namespaces.has(namespace) && (await mayActIn(leader, namespace)))
-        namespaces.set(namespace, titleOf(leader.sign));
+        namespaces.set(namespace, titleOf(leader.indicator));
     break;
   }
   return { namespaces };
 }
 
 async function candidatesBehind(
-  sign: KubeObject,
-  { kind, account }: Sign,
+  indicator: KubeObject,
+  { kind, account }: Indicator,
   client: KubeClient,
   options: CallOptions,
 ): Promise<Candidate[]> {
-  if (kind !== Lease) return [{ sign, ...controllerIn(sign as Deployment) }];
+  if (kind !== Lease) return [{ indicator, ...controllerIn(indicator as Deployment) }];
 
-  const namespace = namespaceOf(sign);
+  const namespace = namespaceOf(indicator);
   // A holder's name begins with that of its pod, and so of its Deployment.
-  const holder = (sign as Lease).spec?.holderIdentity ?? "";
+  const holder = (indicator as Lease).spec?.holderIdentity ?? "";
   const deployments = holder === "" ? [] : await client.list(Deployment, { namespace, ...options });
   return [
     ...deployments.filter(({ metadata }) => holder.startsWith(`${metadata.name}-`)).map(controllerIn),
     ...(account === undefined ? [] : [{ account, watches: namespace }]),
-  ].map((controller) => ({ sign, ...controller }));
+  ].map((controller) => ({ indicator, ...controller }));
 }
 
 function controllerIn(deployment: Deployment): Omit<Candidate, "sign"> {
@@ -107,11 +109,11 @@ function controllerIn(deployment: Deployment): Omit<Candidate, "sign"> {
   return { account: serviceAccountName || "default", watches: named ?? namespaceOf(deployment) };
 }
 
-/** Without repeats, and so that no namespace's signs crowd out another's. */
-function fewOf(candidates: readonly Candidate[]): Candidate[] {
+/** Drops duplicates, and caps each namespace so that it cannot displace the candidates of another. */
+function limitCandidates(candidates: readonly Candidate[]): Candidate[] {
   const byNamespace = new Map<string, Map<string, Candidate>>();
   for (const candidate of candidates) {
-    const [namespace, key] = [namespaceOf(candidate.sign), `${candidate.account}/${candidate.watches}`];
+    const [namespace, key] = [namespaceOf(candidate.indicator), `${candidate.account}/${candidate.watches}`];
     const kept = byNamespace.get(namespace) ?? new Map<string, Candidate>();
     if (kept.size < MAX_CANDIDATES_PER_NAMESPACE && !kept.has(key))
       byNamespace.set(namespace, kept.set(key, candidate));
@@ -120,13 +122,13 @@ function fewOf(candidates: readonly Candidate[]): Candidate[] {
 }
 
 async function isAllowed(
-  { sign, account }: Candidate,
+  { indicator, account }: Candidate,
   { group, plural }: Kind,
   right: Right,
   client: KubeClient,
   options: CallOptions,
 ): Promise<boolean> {
-  const home = namespaceOf(sign);
+  const home = namespaceOf(indicator);
   const spec = {
     user: `system:serviceaccount:${home}:${account}`,
     groups: ["system:serviceaccounts", `system:serviceaccounts:${home}`, "system:authenticated"],

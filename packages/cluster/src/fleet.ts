@@ -36,23 +36,23 @@ interface Member<C> {
   readonly stop?: () => Promise<void>;
 }
 
-/** One reading of a Cluster's Secret. */
-interface Reading {
+/** The last read of a Cluster's Secret. */
+interface SecretRead {
   /** The versions of the Cluster and the Secret that the bus showed at the time. */
-  readonly prompt: string;
-  /** Whether the bus agreed, and so will tell of the next change. */
+  readonly versions: string;
+  /** Whether the cache had the same version of the Secret, and so will report its next change. */
   readonly isConfirmed: boolean;
   readonly at: number;
 }
 
-const LOOK_EVERY_MS = 250;
+const POLL_MS = 250;
 const REREAD_UNCONFIRMED_MS = 5000;
 
 /** Keeps one connection for each Cluster, made from its address and its Secret as they are now. */
 export class Fleet<C extends Connection> {
   readonly #options: FleetOptions<C>;
   readonly #members = new Map<string, Member<C>>();
-  readonly #readings = new Map<string, Reading>();
+  readonly #secretReads = new Map<string, SecretRead>();
 
   constructor(options: FleetOptions<C>) {
     this.#options = options;
@@ -72,50 +72,50 @@ export class Fleet<C extends Connection> {
 
   async run(signal: AbortSignal): Promise<void> {
     const { home } = this.#options;
-    for (; !signal.aborted; await sleep(LOOK_EVERY_MS, signal)) {
+    for (; !signal.aborted; await sleep(POLL_MS, signal)) {
       if (!home.isFresh([Cluster])) continue;
       await Promise.all(home.peek(Cluster).map((cluster) => this.#refresh(cluster, signal)));
-      for (const name of this.#readings.keys())
+      for (const name of this.#secretReads.keys())
         if (home.peekAt(Cluster, { name }) === undefined) await this.#drop(name);
     }
-    for (const name of this.#readings.keys()) await this.#drop(name);
+    for (const name of this.#secretReads.keys()) await this.#drop(name);
   }
 
   async #refresh(cluster: Cluster, signal: AbortSignal): Promise<void> {
     const { home, client, log, secretNamespace: namespace, secretVersions } = this.#options;
     const { name, resourceVersion } = cluster.metadata;
     const announced = home.peekAt(secretVersions, { namespace, name })?.metadata.resourceVersion;
-    const [prompt, at, last] = [
+    const [versions, at, last] = [
       `${resourceVersion}/${announced}`,
       performance.now(),
-      this.#readings.get(name),
+      this.#secretReads.get(name),
     ];
-    if (last?.prompt === prompt && (last.isConfirmed || at - last.at < REREAD_UNCONFIRMED_MS)) return;
+    if (last?.versions === versions && (last.isConfirmed || at - last.at < REREAD_UNCONFIRMED_MS)) return;
 
-    this.#readings.set(name, { prompt, at, isConfirmed: false });
+    this.#secretReads.set(name, { versions, at, isConfirmed: false });
     try {
       const secret = await client.get(Secret, { namespace, name }, { signal });
       const isConfirmed = home.isFresh([secretVersions]) && secret?.metadata.resourceVersion === announced;
-      this.#readings.set(name, { prompt, at, isConfirmed });
+      this.#secretReads.set(name, { versions, at, isConfirmed });
       await this.#adopt(cluster, secret, signal);
     } catch (error) {
       if (signal.aborted) return;
       log.warn({ cluster: name, cause: messageOf(error) }, "cannot read the cluster's Secret");
-      // Any other failure says nothing about the connection that there is.
-      if (error instanceof ApiError && error.status === 403) await this.#refuse(name, error);
+      // Other errors may be transient, so they leave the existing connection in place.
+      if (error instanceof ApiError && error.status === 403) await this.#markUnusable(name, error);
     }
   }
 
   #adopt(cluster: Cluster, secret: Secret | undefined, signal: AbortSignal): Promise<void> {
     const { name } = cluster.metadata;
-    if (secret === undefined) return this.#become(name, "", () => ({ membership: { state: "unknown" } }));
+    if (secret === undefined) return this.#replace(name, "", () => ({ membership: { state: "unknown" } }));
     let credentials: ClusterCredentials;
     try {
       credentials = credentialsOf(cluster, secret);
     } catch (error) {
-      return this.#refuse(name, error);
+      return this.#markUnusable(name, error);
     }
-    return this.#become(name, credentials.fingerprint, () => {
+    return this.#replace(name, credentials.fingerprint, () => {
       const connection = this.#options.connect(name, credentials);
       const life = childSignal(signal);
       const running = connection.run(life.signal);
@@ -127,13 +127,13 @@ export class Fleet<C extends Connection> {
     });
   }
 
-  #refuse(name: string, error: unknown): Promise<void> {
+  #markUnusable(name: string, error: unknown): Promise<void> {
     const cause = messageOf(error);
-    return this.#become(name, cause, () => ({ membership: { state: "unusable", cause } }));
+    return this.#replace(name, cause, () => ({ membership: { state: "unusable", cause } }));
   }
 
   /** The old connection ends before the new one begins, so that two never publish the same cluster. */
-  async #become(
+  async #replace(
     name: string,
     fingerprint: string,
     begin: () => Omit<Member<C>, "fingerprint">,
@@ -153,7 +153,7 @@ export class Fleet<C extends Connection> {
   async #drop(name: string): Promise<void> {
     const old = this.#members.get(name);
     this.#members.delete(name);
-    this.#readings.delete(name);
+    this.#secretReads.delete(name);
     await old?.stop?.();
     this.#options.onChange(name);
   }

@@ -6,7 +6,7 @@ type Heard = [listingAgeMs: number, now: number, listing?: string];
 function after(heard: Heard[]) {
   const freshness = new Freshness();
   for (const [listingAgeMs, now, listing = "one"] of heard)
-    freshness.hear({ epoch: "", installed: true, listing, listingAgeMs }, now);
+    freshness.onHeartbeat({ epoch: "", installed: true, listing, listingAgeMs }, now);
   return freshness;
 }
 

@@ -6,8 +6,8 @@ const DRIFT_PER_HEARTBEAT_MS = 1;
 const MAX_LATE_HEARTBEATS = 15;
 
 /**
- * Places the gateway's heartbeats on this process's monotonic clock. The quickest heartbeat seen shows when the
- * listing began, so one that was held up on its way vouches only for the moment when it was sent.
+ * Maps the gateway's heartbeats onto this process's monotonic clock. The least delayed heartbeat fixes when the
+ * listing began, so a delayed one proves freshness only for the moment when it was sent.
  */
 export class Freshness {
   #listing = "";
@@ -28,12 +28,12 @@ export class Freshness {
     return this.#lateHeartbeats >= MAX_LATE_HEARTBEATS;
   }
 
-  /** The reader has drained the stream, so its next heartbeat cannot have been waiting. */
+  /** Call it when the reader has drained the stream: the next heartbeat was not queued, so it restarts the estimate. */
   caughtUp(): void {
     this.#listing = "";
   }
 
-  hear({ listing, listingAgeMs }: Heartbeat, now: number): void {
+  onHeartbeat({ listing, listingAgeMs }: Heartbeat, now: number): void {
     const estimate = now - listingAgeMs;
     this.#listedAt =
       listing === this.#listing ? Math.min(this.#listedAt + DRIFT_PER_HEARTBEAT_MS, estimate) : estimate;

@@ -59,7 +59,7 @@ test("reads from the bus while heartbeats come, and live when they stop", async 
 test("reads a doubted object live, once", async () => {
   const { cache, server } = await cacheOf(version(1));
   server.object = version(2);
-  cache.doubt(ref);
+  cache.invalidate(ref);
   expect(await cache.list()).toEqual([version(2)]);
   server.object = version(3);
   expect(await cache.get(ref)).toEqual(version(2));

@@ -8,7 +8,7 @@ import { Freshness } from "./freshness.ts";
 import type { Query, Reader } from "./query.ts";
 import { type Change, changesBetween, Store } from "./store.ts";
 
-export interface KindCacheOptions {
+export interface InformerCacheOptions {
   readonly cluster?: string | undefined;
   readonly bus: Bus;
   readonly live: Reader;
@@ -25,28 +25,32 @@ interface Replayed<T> {
 const RETRY = { firstMs: 100, maxMs: 1000 };
 const POLL_MS = 1000;
 /** Polling takes at most a fifth of the time, however large the kind. */
-const POLL_REST_FACTOR = 4;
+const POLL_DELAY_FACTOR = 4;
 /** The estimate of when a listing began is late by the bus's latency. */
 const LISTING_MARGIN_MS = 1000;
-/** How long a fresh bus is given to confirm what this process has learnt by itself. */
+/** How long a write-through entry may wait for a fresh bus to confirm it. */
 const CONFIRM_WITHIN_MS = 30_000;
 
-/** One kind: answered from the bus while that is fresh, and from the API server while it is not. */
+/** The cache of one kind. It is filled from the bus, and reads go to the API server while the bus is stale. */
 export class InformerCache<T extends KubeObject> {
   readonly #kind: Kind<T>;
-  readonly #options: KindCacheOptions;
+  readonly #options: InformerCacheOptions;
   readonly #store = new Store<T>((change) => {
-    this.#wholes.delete(keyOf(change.object.metadata));
+    this.#unredacted.delete(keyOf(change.object.metadata));
     this.#announce(change);
   });
   readonly #freshness = new Freshness();
   readonly #listeners = new Set<(change: Change<T>) => void>();
-  /** Keys whose cached copy is known or feared to be behind, each with a token for its latest doubt. */
-  readonly #doubted = new Map<string, symbol>();
-  /** For a kind that is redacted on the bus: the whole of each cached version that has been fetched or written. */
-  readonly #wholes = new Map<string, T>();
+  /**
+   * Keys whose cached copy may be stale. The token lets a refresh tell that the key was invalidated again meanwhile.
+   */
+  readonly #invalidated = new Map<string, symbol>();
+  /**
+   * For a kind that is redacted on the bus: the full objects that were fetched or written, at their cached versions.
+   */
+  readonly #unredacted = new Map<string, T>();
 
-  constructor(kind: Kind<T>, options: KindCacheOptions) {
+  constructor(kind: Kind<T>, options: InformerCacheOptions) {
     this.#kind = kind;
     this.#options = { ...options, log: options.log.child({ kind: kind.kind }) };
   }
@@ -57,22 +61,22 @@ export class InformerCache<T extends KubeObject> {
 
   async get(ref: Ref): Promise<T | undefined> {
     if (!this.isFresh) return this.#options.live.get(this.#kind, ref);
-    if (this.#doubted.has(keyOf(ref))) return this.refresh(ref);
+    if (this.#invalidated.has(keyOf(ref))) return this.refresh(ref);
     const cached = this.#store.get(keyOf(ref));
     const isWhole = cached === undefined || (this.#kind.redact?.(cached) ?? cached) === cached;
-    return isWhole ? cached : (this.#wholes.get(keyOf(ref)) ?? this.refresh(ref));
+    return isWhole ? cached : (this.#unredacted.get(keyOf(ref)) ?? this.refresh(ref));
   }
 
   async list(query: Query<T> = {}): Promise<T[]> {
     if (!this.isFresh) return this.#options.live.list(this.#kind, query);
-    const doubted = [...this.#doubted.keys()]
+    const invalidated = [...this.#invalidated.keys()]
       .map(refOf)
       .filter(({ namespace }) => !query.namespace || namespace === query.namespace);
-    await Promise.all(doubted.map((ref) => this.refresh(ref)));
+    await Promise.all(invalidated.map((ref) => this.refresh(ref)));
     return this.#store.list(query);
   }
 
-  /** What is held now, however old. */
+  /** The cached objects, even if stale. */
   peek(query?: Query<T>): T[] {
     return this.#store.list(query);
   }
@@ -83,11 +87,11 @@ export class InformerCache<T extends KubeObject> {
 
   async refresh(ref: Ref): Promise<T | undefined> {
     const key = keyOf(ref);
-    const [doubt, cached] = [this.#doubted.get(key), this.#store.get(key)];
+    const [token, cached] = [this.#invalidated.get(key), this.#store.get(key)];
     const object = await this.#options.live.get(this.#kind, ref);
     if (object !== undefined) this.remember(object);
     else if (cached !== undefined) this.rememberDeleted(cached);
-    if (this.#doubted.get(key) === doubt) this.#doubted.delete(key);
+    if (this.#invalidated.get(key) === token) this.#invalidated.delete(key);
     return object;
   }
 
@@ -95,16 +99,16 @@ export class InformerCache<T extends KubeObject> {
     this.#store.remember(object, performance.now());
     const key = keyOf(object.metadata);
     const isCached = this.#store.get(key)?.metadata.resourceVersion === object.metadata.resourceVersion;
-    if (this.#kind.redact && isCached) this.#wholes.set(key, object);
+    if (this.#kind.redact && isCached) this.#unredacted.set(key, object);
   }
 
   rememberDeleted(object: T): void {
     this.#store.rememberDeleted(object, performance.now());
   }
 
-  /** Has the next read of this object go to the API server. */
-  doubt(ref: Ref): void {
-    this.#doubted.set(keyOf(ref), Symbol());
+  /** Makes the next read of this object go to the API server. */
+  invalidate(ref: Ref): void {
+    this.#invalidated.set(keyOf(ref), Symbol());
   }
 
   onChange(listener: (change: Change<T>) => void): () => void {
@@ -126,7 +130,7 @@ export class InformerCache<T extends KubeObject> {
     }
   }
 
-  /** While the bus is stale, finds changes by listing. It only announces them: reads are live by then. */
+  /** While the bus is stale, finds changes by listing. It only notifies listeners, since reads are live by then. */
   async pollWhileStale(signal: AbortSignal): Promise<void> {
     let polled: Map<string, T> | undefined;
     while (!signal.aborted) {
@@ -138,7 +142,7 @@ export class InformerCache<T extends KubeObject> {
         this.#options.log.warn({ cause: messageOf(error) }, "cannot poll the API server");
       }
       await sleep(
-        Math.max(POLL_MS, Math.min(performance.now() - startedAt, 10_000) * POLL_REST_FACTOR),
+        Math.max(POLL_MS, Math.min(performance.now() - startedAt, 10_000) * POLL_DELAY_FACTOR),
         signal,
       );
     }
@@ -177,21 +181,21 @@ export class InformerCache<T extends KubeObject> {
           onSynced();
           break;
         case "heartbeat":
-          this.#hear(item.heartbeat, performance.now());
+          this.#onHeartbeat(item.heartbeat, performance.now());
           break;
       }
     }
   }
 
-  #hear(heartbeat: Heartbeat, now: number): void {
+  #onHeartbeat(heartbeat: Heartbeat, now: number): void {
     const wasFresh = this.isFresh;
-    this.#freshness.hear(heartbeat, now);
+    this.#freshness.onHeartbeat(heartbeat, now);
     if (this.#freshness.isLeftBehind) throw new Error("every heartbeat comes too late");
 
-    // A later listing covers these, and after an etcd restore their versions would seem newer for ever.
+    // A later listing includes these writes, and after an etcd restore their versions would look newer for ever.
     this.#store.forgetBefore(this.#freshness.listedAt - LISTING_MARGIN_MS);
-    // The bus may never speak of an object that came and went unseen, so the API server is asked instead.
-    for (const key of this.#store.forgetBefore(now - CONFIRM_WITHIN_MS)) this.doubt(refOf(key));
+    // The bus may never report an object that was created and deleted between two listings, so it is read live.
+    for (const key of this.#store.forgetBefore(now - CONFIRM_WITHIN_MS)) this.invalidate(refOf(key));
     if (!wasFresh && this.isFresh) this.#options.onFresh();
   }
 

@@ -1,7 +1,7 @@
 import type { KubeClient } from "@slipway/kube";
 import { ConfigMap, isDeleting, isPodReady, Pod, SIGNPOST } from "@slipway/resources";
 
-/** Slipway, as its chart put it in a cluster. */
+/** What Slipway's chart publishes about its installation. */
 export interface Installation {
   readonly namespace: string;
   readonly instanceId: string;
@@ -17,7 +17,7 @@ export async function findInstallation(client: KubeClient): Promise<Installation
   return namespace ? { namespace, instanceId, plaintext: plaintext === "true" } : undefined;
 }
 
-/** Any ready one. */
+/** Picks a ready gateway pod at random. */
 export async function gatewayPod(client: KubeClient, { namespace }: Installation): Promise<Pod> {
   const labelSelector = "app.kubernetes.io/name=slipway,app.kubernetes.io/component=gateway";
   const pods = await client.list(Pod, { namespace, labelSelector });

@@ -18,7 +18,7 @@ export interface Query<T> {
   readonly namespace?: string | undefined;
   /** Objects found under any of these values. */
   readonly where?: { readonly index: Index<T>; readonly values: readonly string[] };
-  /** Give one where it is known: it keeps a live read small. */
+  /** Give a selector where one is known, to keep a live read small. */
   readonly selector?: LabelSelector | undefined;
 }
 

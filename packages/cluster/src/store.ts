@@ -19,12 +19,12 @@ interface Remembered<T> extends Known<T> {
   readonly at: number;
 }
 
-/** Enough to outlast any reply that is still on its way. */
+/** Enough to outlast any API reply that is still in flight. */
 const DELETED_UIDS_KEPT = 2000;
 
 /**
- * The objects of one kind as the bus published them, overlaid with what this process has since learnt from the
- * API server itself. So a reader never sees a copy older than its own last write.
+ * The objects of one kind as the bus published them, overlaid with write-through entries from the API server's
+ * replies. A reader therefore never sees a copy older than its own last write.
  */
 export class Store<T extends KubeObject> {
   #published = new Map<string, T>();
@@ -57,7 +57,7 @@ export class Store<T extends KubeObject> {
     return found;
   }
 
-  /** The bus says that this is the object now, or that the one with this UID is gone. */
+  /** Applies an event from the bus: the object's new state, or the deletion of the object with this UID. */
   publish(key: string, object: T | undefined, uid: string): void {
     this.#update(key, () => {
       if (object === undefined) {
@@ -72,7 +72,7 @@ export class Store<T extends KubeObject> {
     });
   }
 
-  /** The bus says that these are all the objects, and that those were deleted lately. */
+  /** Applies a full replay from the bus: every object, and the UIDs of recent deletions. */
   replace(objects: Map<string, T>, deletedUids: ReadonlySet<string>): void {
     const before = new Map([...this.#keys(), ...objects.keys()].map((key) => [key, this.get(key)]));
     this.#published = objects;
@@ -84,7 +84,7 @@ export class Store<T extends KubeObject> {
       for (const change of changesBetween(old, this.get(key))) this.#onChange(change);
   }
 
-  /** The API server gave this object, in answer to a write or a read. */
+  /** Adds a write-through entry for an object that the API server returned. */
   remember(object: T, now: number): void {
     const key = keyOf(object.metadata);
     const known = this.#known(key);
@@ -92,7 +92,7 @@ export class Store<T extends KubeObject> {
     this.#update(key, () => this.#remembered.set(key, { object, deleted: false, at: now }));
   }
 
-  /** The API server says that this object is gone, or will be. */
+  /** Adds a write-through entry for an object that is deleted or terminating. */
   rememberDeleted(object: T, now: number): void {
     const key = keyOf(object.metadata);
     const deletion = { object, deleted: true, at: now };
@@ -102,7 +102,7 @@ export class Store<T extends KubeObject> {
     this.#update(key, () => this.#remembered.set(key, deletion));
   }
 
-  /** Goes back to the bus's word for what was remembered before this time. Returns the keys. */
+  /** Drops write-through entries older than `time`, so that reads use the bus's copy again. Returns their keys. */
   forgetBefore(time: number): string[] {
     const keys = [...this.#remembered].filter(([, { at }]) => at < time).map(([key]) => key);
     for (const key of keys) this.#update(key, () => this.#remembered.delete(key));
@@ -175,10 +175,13 @@ export function changesBetween<T extends KubeObject>(
   ];
 }
 
-/** A deleted object is superseded by its successor, or by word that it is still terminating, not by its own past. */
+/**
+ * A deletion is superseded by a new object of that name, or by a terminating copy, but never by a copy from before it.
+ */
 function supersedes<T extends KubeObject>(object: T, known: Known<T>): boolean {
-  const isItsPast = known.deleted && object.metadata.uid === known.object.metadata.uid && !isDeleting(object);
-  return isNewer(object, known.object) && !isItsPast;
+  const isOlderCopy =
+    known.deleted && object.metadata.uid === known.object.metadata.uid && !isDeleting(object);
+  return isNewer(object, known.object) && !isOlderCopy;
 }
 
 /** Within one kind, resourceVersions are integers that only grow. */

@@ -26,18 +26,18 @@ export function remove<T extends KubeObject>(kind: Kind<T>, object: T): Write {
   return { verb: "delete", kind, object };
 }
 
-/** What a refused creation taught. It is an observation like any other: add it to the rest, and plan again. */
+/** Why the API server rejected a create. The planner gets it as an observation, and plans again. */
 export type Rejection =
   | { readonly reason: "taken"; readonly occupant: KubeObject }
   | {
-      /** "denied" is a quota's or an admission policy's no, which may not last. */
+      /** "denied" comes from a quota or an admission policy, and may be temporary. */
       readonly reason: "invalid" | "denied";
       readonly kind: string;
       readonly message: string;
       readonly causes: readonly StatusCause[];
     };
 
-/** Makes one write. Returns the refusal of a creation; any other failure throws. */
+/** Makes one write. Returns the rejection of a create; any other error is thrown. */
 export async function write(
   effect: Write,
   cluster: ClusterView,
@@ -45,7 +45,7 @@ export async function write(
 ): Promise<Rejection | undefined> {
   switch (effect.verb) {
     case "create":
-      return createUnlessRefused(effect.kind, effect.draft, cluster, signal);
+      return createUnlessRejected(effect.kind, effect.draft, cluster, signal);
     case "patch": {
       const { kind, object, subresource } = effect;
       await cluster.patch(kind, object, effect.patch, { signal, ...(subresource && { subresource }) });
@@ -57,7 +57,7 @@ export async function write(
   }
 }
 
-async function createUnlessRefused(
+async function createUnlessRejected(
   kind: Kind,
   draft: Draft<KubeObject>,
   cluster: ClusterView,

@@ -211,5 +211,5 @@ function grant(
 }
 
 function detect(...tools: readonly ReplacedTool[]): Rule[] {
-  return allow(["list"], [...new Set(tools.flatMap(({ signs }) => signs.map(({ kind }) => kind)))]);
+  return allow(["list"], [...new Set(tools.flatMap(({ indicators }) => indicators.map(({ kind }) => kind)))]);
 }

@@ -146,7 +146,7 @@ export class KubeClient {
     return elsewhere?.kinds.some((each) => each.kind === kind) ? elsewhere.client : this;
   }
 
-  /** Any request. Throws `ApiError` for a refusal and `UnreachableError` when no answer came. */
+  /** Any request. Throws `ApiError` for a rejection, and `UnreachableError` when no answer came. */
   call<Reply = unknown>(call: Call): Promise<Reply> {
     const { method, path, kind } = call;
     const attributes = { "http.request.method": method, "url.path": path };

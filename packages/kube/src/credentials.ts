@@ -15,11 +15,11 @@ export interface Access {
 
 export interface Credentials {
   readonly server: URL;
-  /** Asked for on every request, because tokens and certificates rotate. */
+  /** Called for every request, because tokens and certificates rotate. */
   access(): Promise<Access>;
 }
 
-/** How long one reading of the credentials serves. It saves a few file reads on every request. */
+/** How long credentials are cached, which saves a few file reads on every request. */
 const REUSE_MS = 5000;
 
 /** From the given kubeconfig; without one, from `KUBECONFIG`, the home folder or the pod's ServiceAccount. */

@@ -3,7 +3,7 @@ export interface StatusCause {
   readonly message?: string;
 }
 
-/** The API server answered, and said no. */
+/** The API server rejected the request. */
 export class ApiError extends Error {
   override readonly name = "ApiError";
   readonly status: number;
@@ -36,7 +36,7 @@ export function isNotFound(error: unknown): boolean {
   return error instanceof ApiError && error.status === 404;
 }
 
-/** For `catch`, where absence is an answer. */
+/** For `catch`: turns a 404 into undefined, and rethrows any other error. */
 export function unlessNotFound(error: unknown): undefined {
   if (!isNotFound(error)) throw error;
   return undefined;

@@ -15,21 +15,24 @@ export interface Event {
 
 export interface RecorderOptions {
   readonly component: string;
-  readonly onDropped: (notice: Event, error: unknown) => void;
+  readonly onDropped: (event: Event, error: unknown) => void;
 }
 
-interface Waiting {
+interface QueuedEvent {
   readonly about: Pick<KubeObject, "apiVersion" | "kind"> &
     Pick<KubeObject["metadata"], "name" | "uid" | "resourceVersion"> & { readonly namespace: string };
-  readonly notice: Event;
+  readonly event: Event;
   readonly at: number;
 }
 
-/** With more than `crowd` waiting, much is going on, and Events give way to it until more than `hurry` are. */
-const BACKLOG = { crowd: 50, hurry: 2500, most: 5000 };
-/** Giving way, a write is followed by a rest of so many times its length: the slower the server, the fewer. */
-const REST = { factor: 4, maxMs: 1000 };
-const HELPERS_AT_SHUTDOWN = 16;
+/**
+ * A backlog means that the service is busy, so Events are throttled to leave the API server to its other writes, until
+ * the queue is half full.
+ */
+const BACKLOG = { throttleAbove: 50, throttleBelow: 2500, max: 5000 };
+/** While throttled, each write is followed by a delay of `factor` times its duration, so a slower server gets fewer. */
+const THROTTLE = { factor: 4, maxMs: 1000 };
+const WRITERS_AT_SHUTDOWN = 16;
 const MAX_MESSAGE_LENGTH = 1024;
 const MAX_NAME_STEM = 230;
 
@@ -37,7 +40,7 @@ const MAX_NAME_STEM = 230;
 export class EventRecorder {
   readonly #client: KubeClient;
   readonly #options: RecorderOptions;
-  readonly #waiting: Waiting[] = [];
+  readonly #waiting: QueuedEvent[] = [];
   readonly #flushing = new AbortController();
   #writing: Promise<void> | undefined;
 
@@ -46,46 +49,47 @@ export class EventRecorder {
     this.#options = options;
   }
 
-  record({ apiVersion, kind, metadata }: KubeObject, notice: Event): void {
-    if (this.#waiting.length >= BACKLOG.most)
-      return this.#options.onDropped(notice, new Error("too many Events are waiting"));
+  record({ apiVersion, kind, metadata }: KubeObject, event: Event): void {
+    if (this.#waiting.length >= BACKLOG.max)
+      return this.#options.onDropped(event, new Error("too many Events are waiting"));
     const { name, namespace = "default", uid, resourceVersion } = metadata;
     const about = { apiVersion, kind, name, namespace, uid, resourceVersion };
-    this.#waiting.push({ about, notice, at: Date.now() });
+    this.#waiting.push({ about, event, at: Date.now() });
     this.#writing ??= this.#writeAll();
   }
 
   /** For shutting down. Resolves once every Event recorded so far is written or dropped. */
   async flush(): Promise<void> {
     this.#flushing.abort();
-    const help = async (): Promise<void> => {
-      while (this.#waiting.length > BACKLOG.crowd) await this.#writeNext();
+    const drain = async (): Promise<void> => {
+      while (this.#waiting.length > BACKLOG.throttleAbove) await this.#writeNext();
     };
-    await Promise.all([this.#writing, ...Array.from({ length: HELPERS_AT_SHUTDOWN }, help)]);
+    await Promise.all([this.#writing, ...Array.from({ length: WRITERS_AT_SHUTDOWN }, drain)]);
   }
 
   async #writeAll(): Promise<void> {
     while (this.#waiting.length > 0) {
       const startedAt = performance.now();
       await this.#writeNext();
-      const restMs = Math.min((performance.now() - startedAt) * REST.factor, REST.maxMs);
+      const delayMs = Math.min((performance.now() - startedAt) * THROTTLE.factor, THROTTLE.maxMs);
       const { length } = this.#waiting;
-      if (length > BACKLOG.crowd && length < BACKLOG.hurry) await sleep(restMs, this.#flushing.signal);
+      if (length > BACKLOG.throttleAbove && length < BACKLOG.throttleBelow)
+        await sleep(delayMs, this.#flushing.signal);
     }
     this.#writing = undefined;
   }
 
-  /** In order, except that a warning does not wait behind a crowd. */
+  /** Writes in order, except that a warning skips ahead of a backlog. */
   async #writeNext(): Promise<void> {
-    const isCrowded = this.#waiting.length > BACKLOG.crowd;
-    const warning = isCrowded ? this.#waiting.findIndex(({ notice }) => notice.type === "Warning") : -1;
+    const hasBacklog = this.#waiting.length > BACKLOG.throttleAbove;
+    const warning = hasBacklog ? this.#waiting.findIndex(({ event }) => event.type === "Warning") : -1;
     for (const next of this.#waiting.splice(Math.max(warning, 0), 1))
-      await this.#write(next).catch((error: unknown) => this.#options.onDropped(next.notice, error));
+      await this.#write(next).catch((error: unknown) => this.#options.onDropped(next.event, error));
   }
 
-  async #write({ about, notice, at }: Waiting): Promise<void> {
+  async #write({ about, event, at }: QueuedEvent): Promise<void> {
     const { kind, name, namespace } = about;
-    const { annotations, source: component = this.#options.component, ...said } = notice;
+    const { annotations, source: component = this.#options.component, ...fields } = event;
     const stem = name.slice(0, MAX_NAME_STEM).replace(/[.-]+$/, "");
     await this.#client.homeOf({ kind }).create(KubeEvent, {
       metadata: {
@@ -94,8 +98,8 @@ export class EventRecorder {
         ...(annotations && { annotations }),
       },
       involvedObject: about,
-      ...said,
-      message: notice.message.slice(0, MAX_MESSAGE_LENGTH),
+      ...fields,
+      message: event.message.slice(0, MAX_MESSAGE_LENGTH),
       source: { component },
       reportingComponent: component,
       firstTimestamp: timestamp(at),

@@ -3,7 +3,7 @@ import https from "node:https";
 import type { Credentials } from "./credentials.ts";
 import { type HttpRequest, type HttpResponse, pathOn, type Transport } from "./transport.ts";
 
-/** HTTP/1.1 over kept-alive connections. One that freezes costs only the request that is on it. */
+/** HTTP/1.1 over kept-alive connections. A connection that hangs affects only its own request. */
 export class PooledTransport implements Transport {
   readonly #credentials: Credentials;
   readonly #protocol: typeof http | typeof https;

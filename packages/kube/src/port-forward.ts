@@ -8,14 +8,14 @@ export interface Tunnel {
   /** On loopback. */
   readonly address: string;
   /** Why the last connection did not get through. */
-  readonly failure: string | undefined;
+  readonly lastError: string | undefined;
   close(): void;
 }
 
 export interface TunnelEnd {
   readonly namespace: string;
   readonly port: number;
-  /** Asked for each connection, so that a tunnel outlives its pod. */
+  /** Called for each connection, so that a tunnel outlives its pod. */
   readonly pod: () => Promise<string>;
 }
 
@@ -23,18 +23,18 @@ export interface TunnelEnd {
 export async function openTunnel(config: KubeConfig, { namespace, port, pod }: TunnelEnd): Promise<Tunnel> {
   const forwarder = new PortForward(config);
   const sockets = new Set<Socket>();
-  let failure: string | undefined;
+  let lastError: string | undefined;
 
   async function carry(socket: Socket): Promise<void> {
     const complaints = new Writable({
       write(chunk: Buffer, _encoding, done) {
-        if (chunk.length > 0) failure = chunk.toString();
+        if (chunk.length > 0) lastError = chunk.toString();
         done();
       },
     });
     const opened = await forwarder.portForward(namespace, await pod(), [port], socket, complaints, socket);
     if (typeof opened === "function") return;
-    failure = undefined;
+    lastError = undefined;
     opened.on("close", () => socket.end());
     if (socket.destroyed) opened.terminate();
     else socket.on("close", () => opened.terminate());
@@ -44,15 +44,15 @@ export async function openTunnel(config: KubeConfig, { namespace, port, pod }: T
     sockets.add(socket);
     socket.on("close", () => sockets.delete(socket)).on("error", () => socket.destroy());
     carry(socket).catch((error: unknown) => {
-      failure = messageOf(error);
+      lastError = messageOf(error);
       socket.destroy();
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
-    get failure() {
-      return failure;
+    get lastError() {
+      return lastError;
     },
     close() {
       server.close();

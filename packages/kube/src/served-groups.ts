@@ -13,7 +13,7 @@ export class ServedGroups {
     this.#discover = discover;
   }
 
-  /** False when the server does not say: a request for the kind itself then finds out, or reports the trouble. */
+  /** False when discovery fails: a request for the kind itself then finds out, or reports the error. */
   async lacks(group: string, signal: AbortSignal): Promise<boolean> {
     if (group === "") return false;
     const now = performance.now();

@@ -8,7 +8,7 @@ type Discover = (
   options: CallOptions,
 ) => Promise<{ readonly resources?: readonly { readonly name: string }[] }>;
 
-/** Which version of each kind one cluster serves. Only a 404 puts that in doubt, so only a 404 asks. */
+/** Which version of each kind one cluster serves. Discovery runs only after a 404. */
 export class ServedVersions {
   readonly #discover: Discover;
   readonly #found = new Map<string, string>();

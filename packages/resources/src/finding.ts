@@ -1,10 +1,13 @@
-// What a service says of a manifest, for `slipway lint`.
+// What a service reports about a manifest, for `slipway lint`.
 import { apiVersionOf, type Kind } from "./kind.ts";
 import { intendedName } from "./misspelling.ts";
 import type { KubeObject } from "./object.ts";
 
 export interface Finding {
-  /** A fault keeps the object from working. A note is about something that could not be checked. */
+  /**
+   * "fault" is lint's word for an error, which keeps the object from working. A note is about something that could not
+   * be checked.
+   */
   readonly severity: "fault" | "warning" | "note";
   /** Such as `spec.metrics[0].count`. Empty for the object as a whole. */
   readonly field: string;
@@ -15,11 +18,11 @@ export interface Finding {
 export interface RelatedObjects {
   /** Those of its namespace, or of the cluster, the nearest first. */
   all<T extends KubeObject>(kind: Kind<T>): readonly T[];
-  /** Whether an object that is not among them does not exist. */
+  /** Whether `all` is complete, so that an object missing from it is known not to exist. */
   isComplete(kind: Kind): boolean;
 }
 
-/** It may be given any kind, and says nothing of those that are not its service's. */
+/** Is given objects of any kind, and yields nothing for those of other services. */
 export type Validate = (object: KubeObject, related: RelatedObjects) => Iterable<Finding>;
 
 /** The cluster's Secrets, and where Slipway looks for them. */
@@ -43,7 +46,7 @@ export function warningAt(field: string, message: string): Finding {
   return { severity: "warning", field, message };
 }
 
-/** For a message in the form of a status's, `spec.field: detail`. Any other is about `fallback`. */
+/** Parses a status message of the form `spec.field: detail`. Any other message is reported at the field `fallback`. */
 export function errorFromMessage(text: string, fallback: string): Finding {
   const [, field = fallback, message = text] = /^(spec\b[^\s:]*): (.*)$/s.exec(text) ?? [];
   return errorAt(field, message);
@@ -61,7 +64,7 @@ export function findRelated<T extends KubeObject>(
   return related.all(kind).find(({ metadata }) => metadata.name === name);
 }
 
-/** Nothing if the object is there. */
+/** Reports a reference to an object that is missing. */
 export function* referenceFindings(
   field: string,
   kind: Kind,

@@ -13,8 +13,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
   /** Drops the fields that no service reads, for kinds too bulky to cache whole. */
   slim?(object: T): T;
   /**
-   * Drops what must stay off the bus though a service may need it, or returns the very object if there is none.
-   * A cache's `get` fetches the rest from the API server; its `list` does not.
+   * Drops fields that must stay off the bus though a service may need them, or returns the same object if there are
+   * none. A cache's `get` fetches them from the API server; its `list` does not.
    */
   redact?(object: T): KubeObject;
 }

@@ -1,14 +1,14 @@
-/** Among shorter names, such as `nfs` and `csi`, one letter makes another word. */
-const MIN_LENGTH_FOR_SLIPS = 4;
+/** Among shorter names, such as `nfs` and `csi`, a one-letter difference is not a typo. */
+const MIN_LENGTH_FOR_TYPOS = 4;
 
-/** The known name that differs from this one only in case, in separators or by one slip of the finger. */
+/** The known name that differs from this one only in case, in separators or by one typo. */
 export function intendedName(name: string, known: Iterable<string>): string | undefined {
   const typed = bare(name);
   const candidates = [...known];
   return (
     candidates.find((candidate) => bare(candidate) === typed) ??
     candidates.find(
-      (candidate) => candidate.length >= MIN_LENGTH_FOR_SLIPS && isOneSlipApart(typed, bare(candidate)),
+      (candidate) => candidate.length >= MIN_LENGTH_FOR_TYPOS && isOneEditApart(typed, bare(candidate)),
     )
   );
 }
@@ -17,7 +17,7 @@ function bare(name: string): string {
   return name.toLowerCase().replaceAll(/[-_\s]/g, "");
 }
 
-function isOneSlipApart(typed: string, meant: string): boolean {
+function isOneEditApart(typed: string, meant: string): boolean {
   let at = 0;
   while (at < meant.length && typed[at] === meant[at]) at++;
   const [a, b] = [typed.slice(at), meant.slice(at)];

@@ -1,4 +1,4 @@
-/** The way to a value inside an object. */
+/** The keys that lead to a value inside an object. */
 export type Path = readonly PropertyKey[];
 
 /** Such as `spec.steps[0].config` or `metadata.labels[app.kubernetes.io/name]`. */

@@ -1,4 +1,4 @@
-// The kinds that tell the story of a release, in `slipway why` and on the timeline.
+// The kinds that `slipway why` and the timeline cover.
 import { AnalysisRun, Experiment, Rollout } from "./argo/kinds.ts";
 import { Application } from "./argo-cd/application.ts";
 import { Freight, Promotion, Stage, Warehouse } from "./kargo/kinds.ts";

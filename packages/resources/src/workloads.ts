@@ -100,7 +100,7 @@ function redactWorkload(workload: Deployment | ReplicaSet): KubeObject {
   return withoutForeignAnnotations(redacted);
 }
 
-/** The sets of Rollouts and Experiments travel whole, as their owners do. */
+/** The ReplicaSets of Rollouts and Experiments are published unredacted, as their owners are. */
 function redactReplicaSet(set: ReplicaSet): KubeObject {
   const owner = controllerOf(set);
   const isOurs =
@@ -154,7 +154,7 @@ function slimPod({ spec, status = {}, ...pod }: Pod): Pod {
 
 type ContainerState = NonNullable<ContainerStatus["state"]>;
 
-/** These messages are a container's last output, or the runtime's complaint, which quotes its command or `env`. */
+/** These messages hold a container's last output, or a runtime error that quotes its command or `env`. */
 function withoutOutput({ running, waiting, terminated }: ContainerState): ContainerState {
   const silent = <T extends { message?: string }>({ message: _message, ...rest }: T): Omit<T, "message"> =>
     rest;

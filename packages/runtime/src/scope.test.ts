@@ -3,10 +3,10 @@ import type { KubeClient } from "@slipway/kube";
 import {
   ARGO_ROLLOUTS,
   Deployment,
+  type Indicator,
   INSTANCE_ID_LABEL,
   type Kind,
   type KubeObject,
-  type Sign,
   ValidatingWebhookConfiguration,
 } from "@slipway/resources";
 import { pino } from "pino";
@@ -84,10 +84,15 @@ test.each<[ScopeOptions["unlabelled"], keyof typeof clients, string, boolean]>([
 );
 
 test("a service goes by the label and the signs of the tool that it replaces", async () => {
-  const sign = { kind: ValidatingWebhookConfiguration, fieldSelector: "metadata.name=ferry" };
-  const replaces = { name: "Ferry", label: "ferry.example/shard", labelNoun: "shard", signs: [sign] };
-  const list = async (kind: Kind, { fieldSelector }: Sign) =>
-    kind === sign.kind && fieldSelector === sign.fieldSelector
+  const indicator = { kind: ValidatingWebhookConfiguration, fieldSelector: "metadata.name=ferry" };
+  const replaces = {
+    name: "Ferry",
+    label: "ferry.example/shard",
+    labelNoun: "shard",
+    indicators: [indicator],
+  };
+  const list = async (kind: Kind, { fieldSelector }: Indicator) =>
+    kind === indicator.kind && fieldSelector === indicator.fieldSelector
       ? [{ kind: kind.kind, metadata: { name: "ferry" } }]
       : [];
   const client = { list } as unknown as KubeClient;

@@ -17,21 +17,21 @@ interface Decision {
   readonly reason: string;
 }
 
-/** For objects that are labelled for nobody, by namespace. */
+/** For unlabelled objects, by namespace. */
 type Decisions = ReadonlyMap<string, Decision>;
 
 /** Stands for every namespace that has no decision of its own. */
 const CLUSTER = "";
 const RECHECK_MS = 10_000;
 
-/** Which objects are Slipway's. Two controllers must never work on one. */
+/** Decides which objects Slipway handles, so that it never works on one that the replaced tool handles. */
 export class Scope {
   readonly replaces: ReplacedTool;
   readonly #options: ScopeOptions;
   readonly #listeners = new Set<() => void>();
   /** Empty until the first answer. */
   #unlabelled: Decisions = new Map();
-  #hasLooked = false;
+  #hasChecked = false;
 
   constructor(options: ScopeOptions) {
     this.replaces = options.replaces;
@@ -51,9 +51,9 @@ export class Scope {
     return this.#unlabelledIn(CLUSTER).reason;
   }
 
-  /** Where unlabelled objects are left alone though the operator did not ask for that. "" is the whole cluster. */
+  /** Where unlabelled objects are skipped because the replaced tool is installed. "" is the whole cluster. */
   get skippedNamespaces(): string[] {
-    if (this.#options.unlabelled !== "auto" || !this.#hasLooked) return [];
+    if (this.#options.unlabelled !== "auto" || !this.#hasChecked) return [];
     return this.handlesUnlabelled ? [...this.#unlabelled.keys()].filter(Boolean) : [CLUSTER];
   }
 
@@ -75,7 +75,7 @@ export class Scope {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Looks once. If the API server does not answer, the last decision stands. */
+  /** Checks once whether the tool is installed. If the API server does not answer, the last decision stands. */
   async check(signal: AbortSignal): Promise<void> {
     try {
       const [before, decisions] = [this.#unlabelled, await this.#decide(signal)];
@@ -99,7 +99,7 @@ export class Scope {
           `cannot tell whether ${this.replaces.name} is installed`,
         );
     } finally {
-      this.#hasLooked = true;
+      this.#hasChecked = true;
     }
   }
 
@@ -129,10 +129,10 @@ export class Scope {
     const { everywhere, namespaces } = await findTool(client, this.replaces, { signal });
     const reason = everywhere ? `${name} is installed (${everywhere})` : `${name} is not installed`;
     const decisions = new Map([[CLUSTER, { handled: !everywhere, reason }]]);
-    for (const [namespace, sign] of namespaces)
+    for (const [namespace, indicator] of namespaces)
       decisions.set(namespace, {
         handled: false,
-        reason: `${name} is installed for this namespace (${sign})`,
+        reason: `${name} is installed for this namespace (${indicator})`,
       });
     return decisions;
   }

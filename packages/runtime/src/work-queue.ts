@@ -7,9 +7,9 @@ export interface PassResult {
 }
 
 export interface WakeOptions {
-  /** Goes ahead of every key that is not, without waiting for their passes to end. So do its retries. */
+  /** An urgent key and its retries go first, and have spare concurrency so that they need not wait for other passes. */
   readonly urgent?: boolean;
-  /** Nothing is known to have changed, so it gives way to keys that have another reason, though not for ever. */
+  /** For a resync, where nothing is known to have changed. Other keys go first, but cannot starve it. */
   readonly routine?: boolean;
 }
 
@@ -22,7 +22,7 @@ export interface WorkQueueOptions {
 
 /** The longest delay that `setTimeout` honours. A timer cut short to it only causes an idle pass. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
-const ROUTINE_TURN = 8;
+const ROUTINE_EVERY = 8;
 
 /** Runs each woken key, never two passes of one key at once. Any number of wake-ups collapse into one pass. */
 export class WorkQueue {
@@ -30,8 +30,8 @@ export class WorkQueue {
   readonly #urgent = new Set<string>();
   readonly #normal = new Set<string>();
   readonly #routine = new Set<string>();
-  /** By priority. A key is in one at most. */
-  readonly #lines = [this.#urgent, this.#normal, this.#routine];
+  /** By priority. A key is in at most one queue. */
+  readonly #queues = [this.#urgent, this.#normal, this.#routine];
   readonly #running = new Map<string, Promise<void>>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #failures = new Map<string, number>();
@@ -44,31 +44,31 @@ export class WorkQueue {
 
   /** How many keys are waiting for a pass. */
   get depth(): number {
-    return this.#lines.reduce((sum, { size }) => sum + size, 0);
+    return this.#queues.reduce((sum, { size }) => sum + size, 0);
   }
 
   wake(key: string, { urgent = false, routine = false }: WakeOptions = {}): void {
     const asked = urgent ? this.#urgent : routine ? this.#routine : this.#normal;
-    const best = this.#lines.find((line) => line === asked || line.has(key));
+    const best = this.#queues.find((queue) => queue === asked || queue.has(key));
     if (this.#stopped || best?.has(key)) return;
-    for (const line of this.#lines) line.delete(key);
+    for (const queue of this.#queues) queue.delete(key);
     asked.add(key);
-    // Not at once: the caller may be halfway through a batch of changes.
+    // Deferred, because the caller may be halfway through a batch of changes.
     queueMicrotask(() => this.#dispatch());
   }
 
   /** Starts nothing more, and resolves when the running passes have ended. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    for (const line of this.#lines) line.clear();
+    for (const queue of this.#queues) queue.clear();
     for (const timer of this.#timers.values()) clearTimeout(timer);
     await Promise.all(this.#running.values());
   }
 
   #dispatch(): void {
     const { concurrency } = this.#options;
-    const isRoutineTurn = this.#started % ROUTINE_TURN === ROUTINE_TURN - 1;
-    for (const waiting of isRoutineTurn ? [this.#urgent, this.#routine, this.#normal] : this.#lines) {
+    const isRoutineTurn = this.#started % ROUTINE_EVERY === ROUTINE_EVERY - 1;
+    for (const waiting of isRoutineTurn ? [this.#urgent, this.#routine, this.#normal] : this.#queues) {
       for (const key of waiting) {
         if (this.#running.size >= (waiting === this.#urgent ? 2 * concurrency : concurrency)) return;
         if (this.#running.has(key)) continue;

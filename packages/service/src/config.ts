@@ -82,7 +82,7 @@ export function addressOf(service: string): z.ZodOptional<z.ZodString> {
 export type Settings<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;
 export type HostSettings = Settings<typeof hostSettings>;
 
-/** Reads settings from flags, or else from the environment. Throws one error that names every fault. */
+/** Reads settings from flags, or else from the environment. Throws one error that names every invalid setting. */
 export function readSettings<Shape extends Record<string, z.ZodType>>(
   program: string,
   shape: Shape,
@@ -106,10 +106,10 @@ export function readSettings<Shape extends Record<string, z.ZodType>>(
     error: ({ input }) => (input === undefined ? "is required" : undefined),
   });
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map(
+  const errors = parsed.error.issues.map(
     ({ path, message }) => `${flagOf(String(path[0]))} (${variableOf(String(path[0]))}): ${message}`,
   );
-  throw new Error(faults.join("; "));
+  throw new Error(errors.join("; "));
 }
 
 export function readSetting(flag: string, path: string): Buffer {

@@ -23,7 +23,10 @@ const MAX_WAITING = 5000;
 const MAX_MESSAGE_LENGTH = 1024;
 const RETRY_MS = 500;
 
-/** Tells the timeline what a service did. Entries wait in memory while the bus is down, and delay nothing. */
+/**
+ * Publishes what a service did for the timeline. Entries are queued in memory while the bus is down, and delay
+ * nothing.
+ */
 export class History {
   readonly #options: HistoryOptions;
   readonly #waiting: HistoryEntry[] = [];

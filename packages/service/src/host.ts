@@ -38,14 +38,14 @@ export interface Host {
   readonly grpc: GrpcServer;
   /** Aborts on shutdown. */
   readonly signal: AbortSignal;
-  /** Declares the replica fit for calls. */
+  /** Marks the replica as ready. */
   readonly ready: () => void;
-  /** No key is this replica's until the service runs it. */
+  /** The replica owns no keys until the service calls `ownership.run`. */
   readonly ownership: Ownership;
 }
 
 const FLUSH_MS = 2000;
-/** Work that is still waiting for a read by then is left behind. */
+/** On shutdown, work that has not ended after this long is abandoned. */
 const STOP_WORK_MS = 5000;
 /** Left to itself, V8 lets a heap grow to four times what is live before collecting, and ours is mostly cache. */
 const HEAP_GROWTH_PERCENT = 40;
@@ -139,7 +139,7 @@ export async function runService(
   log.info({ listen: settings.listen, metricsListen: settings.metricsListen }, "started");
   signal.addEventListener("abort", () => readiness.set(false));
 
-  // The bus outlasts the work, to take the last of the history.
+  // The bus stays connected after the work has ended, so that the history can be flushed.
   const finished = new AbortController();
   const server = { urls: settings.natsUrl, caFile: settings.natsCaFile };
   await Promise.race([

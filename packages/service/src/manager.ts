@@ -11,7 +11,7 @@ import { Gauge } from "prom-client";
 import type { scopeSettings, Settings } from "./config.ts";
 import type { Host } from "./host.ts";
 
-/** What a service that reconciles is given, beyond the host. */
+/** The host, plus the informer caches and scopes that reconcilers need. */
 export interface Manager extends Host {
   readonly cluster: ClusterView;
   /** For the first tool that the service replaces. */
@@ -72,7 +72,10 @@ export function createManager(
   return { ...host, cluster, scope, scopes };
 }
 
-/** Every replica caches the whole domain and answers queries. It asks for keys once it can work on them. */
+/**
+ * Runs the reconcilers. Every replica caches all objects and answers queries, and joins the sharding once its caches
+ * are warm.
+ */
 export async function runManager(
   manager: Manager,
   controllers: readonly (Controller | Reconciler)[],
@@ -90,7 +93,7 @@ export async function runManager(
   await Promise.all([cluster.follow(signal), ...scopes.map((scope) => scope.follow(signal)), reconcile()]);
 }
 
-/** For a service that writes nothing: it holds no Lease, and looks at every key. */
+/** For a service that writes nothing: it holds no Lease, and reconciles every key. */
 export async function runReadOnly(
   manager: Manager,
   controllers: readonly (Controller | Reconciler)[],

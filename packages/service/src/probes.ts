@@ -6,7 +6,7 @@ import type { Registry } from "prom-client";
 import type { Readiness } from "./grpc/readiness.ts";
 import type { Scrapers } from "./scrapers.ts";
 
-const REFUSALS = {
+const ERROR_BODIES = {
   401: "send a Kubernetes token as `Authorization: Bearer TOKEN`\n",
   403: "this token's user may not get the non-resource URL /metrics\n",
   429: "too many unknown tokens; try again\n",
@@ -27,7 +27,7 @@ export async function serveProbes(
       case "/metrics": {
         const isOpen = scrapers === undefined || isOnLoopback(server);
         const status = isOpen ? 200 : await scrapers.statusFor(headers.authorization);
-        return [status, status === 200 ? await metrics.metrics() : REFUSALS[status]];
+        return [status, status === 200 ? await metrics.metrics() : ERROR_BODIES[status]];
       }
       case "/healthz":
         return [200, "ok\n"];

@@ -3,7 +3,7 @@ import type { DashboardServiceService } from "@slipway/api/dashboard";
 import type { Handlers } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
-/** The build puts them beside the folder of chunks that this code ends up in. */
+/** The build puts the dashboard's files beside the folder of chunks that this code is bundled into. */
 const FOLDER = new URL("../dashboard/", import.meta.url);
 
 const FILES = new Map([

@@ -22,7 +22,7 @@ export interface Backend {
   readonly connection: Peer;
 }
 
-/** These ask the API server something as the caller. No other method is trusted with a user's token. */
+/** These methods call the API server as the user. No other method is given a user's token. */
 const NEEDING_TOKEN = new Set<string | undefined>([RunQueryServiceService.backtest.path]);
 
 /**

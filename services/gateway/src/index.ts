@@ -50,7 +50,7 @@ const settingsShape = {
     .describe("how many NATS servers hold each stream: 1, 3 or 5"),
 };
 
-/** What the front door offers of each service. */
+/** The APIs that the gateway forwards to each service. */
 const APIS: Readonly<Record<keyof typeof CACHED_KINDS, readonly ServiceDefinition[]>> = {
   analysis: [RolloutServiceService, RunQueryServiceService, ShadowServiceService],
   traffic: [TrafficTargetServiceService],

@@ -18,24 +18,24 @@ export interface MirrorOptions {
   readonly watchSeconds: () => number;
 }
 
-/** An open watch behind a complete listing. */
+/** A watch that is open, and follows a complete listing. */
 interface Watch {
   readonly since: number;
-  readonly vouch: () => void;
+  readonly sendHeartbeat: () => void;
 }
 
 const RETRY = { firstMs: 100, maxMs: 1000 };
-/** For a NATS that answers but will not take the objects, as when it is full: each try costs a whole listing. */
+/** For when NATS is up but rejects the objects, as when it is full. Each retry costs a whole listing. */
 const RETRY_AFTER_LISTING = { firstMs: 100, maxMs: 30_000 };
 
 /** Keeps one kind's stream equal to the API server's objects. */
 export class Mirror {
   readonly kind: Kind;
-  /** By which the replicas share the mirrors out. */
+  /** The key by which mirrors are sharded across replicas. */
   readonly key: string;
   readonly #options: MirrorOptions;
   #watch: Watch | undefined;
-  #vouchedAt = -Infinity;
+  #heartbeatAt = -Infinity;
 
   constructor(kind: Kind, options: MirrorOptions) {
     this.kind = kind;
@@ -45,15 +45,15 @@ export class Mirror {
 
   /** Whether subscribers have lately been told that the kind is current. */
   get isCurrent(): boolean {
-    return performance.now() - this.#vouchedAt < OUTAGE_TIMERS.staleMs;
+    return performance.now() - this.#heartbeatAt < OUTAGE_TIMERS.staleMs;
   }
 
   /** Call when a request sent to the API server at this time has been answered. */
   beat(askedAt: number): void {
-    if (this.#watch !== undefined && this.#watch.since <= askedAt) this.#watch.vouch();
+    if (this.#watch !== undefined && this.#watch.since <= askedAt) this.#watch.sendHeartbeat();
   }
 
-  /** Any trouble with NATS starts the kind again: what the stream holds is compared with a new listing. */
+  /** After any NATS error it starts again, comparing the stream with a new listing. */
   async run(signal: AbortSignal): Promise<void> {
     for (let failures = 1; !signal.aborted; failures++) {
       const publisher = await this.#open(signal);
@@ -62,8 +62,8 @@ export class Mirror {
       const attempt = childSignal(signal);
       await this.#publish(publisher, attempt).catch(attempt.abort);
       publisher.close();
-      if (this.#vouchedAt !== -Infinity) failures = 1;
-      [this.#watch, this.#vouchedAt] = [undefined, -Infinity];
+      if (this.#heartbeatAt !== -Infinity) failures = 1;
+      [this.#watch, this.#heartbeatAt] = [undefined, -Infinity];
       if (!signal.aborted)
         this.#options.log.warn({ cause: messageOf(attempt.signal.reason) }, "cannot publish; starting again");
       await sleep(backoff(RETRY_AFTER_LISTING, failures), signal);
@@ -105,10 +105,10 @@ export class Mirror {
 
     const heartbeat = async (): Promise<void> => {
       await publisher.heartbeat(installed);
-      if (!signal.aborted) this.#vouchedAt = performance.now();
+      if (!signal.aborted) this.#heartbeatAt = performance.now();
       await publisher.expireTombstones();
     };
-    const vouch = (): void => {
+    const sendHeartbeat = (): void => {
       if (beating || signal.aborted) return;
       beating = true;
       heartbeat().then(() => (beating = false), abort);
@@ -130,9 +130,9 @@ export class Mirror {
           log.info(installed ? "listed" : "waiting for the kind's CRD");
           break;
         case "watching":
-          this.#watch = { since: performance.now(), vouch };
+          this.#watch = { since: performance.now(), sendHeartbeat };
           // A resumed watch has yet to deliver what it missed, or to say that its version has expired.
-          if (justListed) vouch();
+          if (justListed) sendHeartbeat();
           justListed = false;
           break;
         case "changed":

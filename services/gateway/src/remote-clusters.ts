@@ -5,7 +5,7 @@ import { Cluster, type Kind, REMOTE_KINDS, secretVersionsIn } from "@slipway/res
 import type { Host } from "@slipway/service";
 import { type Publishing, Watcher } from "./watcher.ts";
 
-const LOOK_EVERY_MS = 250;
+const POLL_MS = 250;
 const RETRY_MS = 1000;
 
 /** Mirrors each cluster that a Cluster names, over a connection of its own, so that none waits for another. */
@@ -15,7 +15,7 @@ export class RemoteClusters {
   readonly #homeWatcher: Watcher;
   readonly #secretVersions: Kind;
   readonly #fleet: Fleet<Watcher>;
-  /** At first too: a Cluster may have been deleted while no gateway was running. */
+  /** True at the start, because a Cluster may have been deleted while no gateway was running. */
   #mayHaveLeftovers = true;
 
   constructor(host: Host, publishing: Publishing, homeWatcher: Watcher, secretNamespace: string) {
@@ -65,7 +65,7 @@ export class RemoteClusters {
       if (clusters.length !== names.size || clusters.some(({ metadata }) => !names.has(metadata.name)))
         abort();
     };
-    const timer = setInterval(check, LOOK_EVERY_MS);
+    const timer = setInterval(check, POLL_MS);
     await this.#homeWatcher
       .mirrorSome(this.#secretVersions, ({ metadata }) => names.has(metadata.name), signal)
       .finally(() => clearInterval(timer));
@@ -88,7 +88,7 @@ export class RemoteClusters {
     while (!signal.aborted) {
       try {
         await work();
-        await sleep(LOOK_EVERY_MS, signal);
+        await sleep(POLL_MS, signal);
       } catch (error) {
         if (!signal.aborted) this.#host.log.warn({ cause: messageOf(error) }, failure);
         await sleep(RETRY_MS, signal);

@@ -17,13 +17,13 @@ export function resourceApi(bus: Bus, kinds: readonly Kind[]): Handlers<Resource
       const sent = new Set<string>();
       let synced = false;
       for await (const item of whileAlive(bus, kind, signal)) {
-        // Not when the stream is drained: it may be what a gateway left behind long ago.
+        // Waits for a heartbeat, because a drained stream may have been left by a gateway that stopped long ago.
         if (item.type === "heartbeat" && !synced) {
           synced = true;
           yield { item: { $case: "synced", value: {} } };
         } else if (item.type === "event" && (namespace === "" || item.event.namespace === namespace)) {
           const key = keyOf(item.event);
-          // The stream still holds recent deletions, which are news only to a caller who was sent the object.
+          // The stream still holds recent deletions, which matter only to a caller who was sent the object.
           if (!item.event.deleted) sent.add(key);
           else if (!sent.delete(key)) continue;
           yield { item: { $case: "event", value: item.event } };

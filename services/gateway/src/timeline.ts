@@ -50,13 +50,12 @@ export function timelineApi(bus: Bus): Handlers<TimelineServiceService> {
 
 /** NATS can lose the stream at any time, with its disk. */
 export function keepHistoryStream({ bus, log, ownership, signal }: Host, copies: number): Promise<void> {
-  return ownership.whileOwner("history", signal, async (term) => {
-    for (let lastProblem = ""; !term.aborted; await sleep(ENSURE_EVERY_MS, term)) {
+  return ownership.whileOwner("history", signal, async (ownerSignal) => {
+    for (let lastError = ""; !ownerSignal.aborted; await sleep(ENSURE_EVERY_MS, ownerSignal)) {
       if (bus.downForMs > 0) continue;
-      const problem = await ensureHistoryStream(bus.connection, copies).then(() => "", messageOf);
-      if (problem && problem !== lastProblem)
-        log.warn({ cause: problem }, "cannot make the timeline's stream");
-      lastProblem = problem;
+      const message = await ensureHistoryStream(bus.connection, copies).then(() => "", messageOf);
+      if (message && message !== lastError) log.warn({ cause: message }, "cannot make the timeline's stream");
+      lastError = message;
     }
   });
 }

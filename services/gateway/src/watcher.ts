@@ -23,7 +23,7 @@ const PROBE_DEADLINE_MS = 2000;
 /** One slow answer only costs a heartbeat. Dropping the connection makes a busy API server serve every watch anew. */
 const MISSES_BEFORE_RECONNECTING = 3;
 
-/** Mirrors this replica's share of one cluster's kinds onto the bus, over one connection whose life it keeps proving. */
+/** Mirrors this replica's share of one cluster's kinds onto the bus, over one connection that it keeps probing. */
 export class Watcher {
   readonly cluster: string | undefined;
   readonly mirrors: readonly Mirror[];
@@ -63,7 +63,7 @@ export class Watcher {
   }
 
   #runWhileOwner(mirror: Mirror, signal: AbortSignal): Promise<void> {
-    return this.#ownership.whileOwner(mirror.key, signal, (term) => mirror.run(term));
+    return this.#ownership.whileOwner(mirror.key, signal, (ownerSignal) => mirror.run(ownerSignal));
   }
 
   /** A quiet watch and a frozen one look alike. A consistent read on the same connection tells them apart. */

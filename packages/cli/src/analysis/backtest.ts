@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import type { PastMeasurement, PastRun } from "@slipway/api/analysis-run-queries";
 import { tryParseDuration } from "@slipway/expr/duration";
-import { lookNow } from "../display.ts";
+import { renderContext } from "../display.ts";
 import type { Session } from "../session.ts";
 import { print, serialised } from "../terminal/output.ts";
 import { allPrintable } from "../terminal/text.ts";
@@ -56,7 +56,7 @@ export async function backtest(
   await print(
     format
       ? serialised(found, format)
-      : chartOf(allPrintable(found), process.stdout.columns || 100, lookNow()).join("\n"),
+      : chartOf(allPrintable(found), process.stdout.columns || 100, renderContext()).join("\n"),
   );
 }
 

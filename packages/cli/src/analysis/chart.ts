@@ -1,5 +1,5 @@
 import type { PastMeasurement, PastRun } from "@slipway/api/analysis-run-queries";
-import { type Look, marked, tinted } from "../terminal/marks.ts";
+import { marked, type RenderContext, tinted } from "../terminal/marks.ts";
 import { counted } from "../terminal/text.ts";
 
 export interface Backtest {
@@ -16,7 +16,7 @@ const MAX_LISTED = 10;
 const WORST_FIRST = ["Failed", "Error", "Inconclusive", "Successful", "Running"];
 const POINTS: Readonly<Record<string, string>> = { Failed: "✗", Error: "!", Inconclusive: "?" };
 
-export function chartOf(backtest: Backtest, columns: number, look: Look): string[] {
+export function chartOf(backtest: Backtest, columns: number, context: RenderContext): string[] {
   const { skipped, measurements, runs } = backtest;
   const width = Math.max(Math.min(columns, 120) - MARGIN - 2, 42);
   const stopped = runs.filter(({ phase }) => phase !== "Successful");
@@ -31,7 +31,7 @@ export function chartOf(backtest: Backtest, columns: number, look: Look): string
         measurements.filter(({ metric }) => metric === name),
         backtest,
         width,
-        look,
+        context,
       ),
       "",
     ]),
@@ -43,18 +43,18 @@ export function chartOf(backtest: Backtest, columns: number, look: Look): string
       .slice(0, MAX_LISTED)
       .map(
         ({ completedAt, phase, message }) =>
-          `  ${stamp(completedAt)}  ${marked(phase, phase, look)}  ${message}`,
+          `  ${stamp(completedAt)}  ${marked(phase, phase, context)}  ${message}`,
       ),
     ...(stopped.length > MAX_LISTED ? [`  and ${stopped.length - MAX_LISTED} more`] : []),
   ];
 }
 
-/** Where several measurements share a column, the worst is drawn. One without a number sits on the axis. */
+/** Where several measurements share a column, the worst is drawn. One without a numeric value is drawn on the axis. */
 function plot(
   measurements: readonly PastMeasurement[],
   { start, end }: Backtest,
   width: number,
-  look: Look,
+  context: RenderContext,
 ): string[] {
   const columns = Array.from<PastMeasurement | undefined>({ length: width });
   for (const measurement of measurements) {
@@ -77,7 +77,7 @@ function plot(
   const draw = (row: number, blank: string): string =>
     columns
       .map((each) =>
-        each && rowOf(each) === row ? tinted(each.phase, POINTS[each.phase] ?? "•", look) : blank,
+        each && rowOf(each) === row ? tinted(each.phase, POINTS[each.phase] ?? "•", context) : blank,
       )
       .join("");
   const label = (row: number): string =>
@@ -90,7 +90,7 @@ function plot(
   ];
 }
 
-/** Of a list, the first. */
+/** For a list, takes the first element. */
 function numberIn({ value }: PastMeasurement): number | undefined {
   const number = Number.parseFloat(value.replace("[", ""));
   return Number.isFinite(number) ? number : undefined;

@@ -8,8 +8,8 @@ export interface TemplateManifest {
 
 /** The file's one template, or the one of this name. It is read as kubectl reads it. */
 export function templateIn(bytes: Buffer, name: string | undefined): TemplateManifest {
-  const { manifests, flaws } = readManifests(bytes);
-  const fatal = flaws.find(({ isFatal }) => isFatal);
+  const { manifests, parseErrors } = readManifests(bytes);
+  const fatal = parseErrors.find(({ isFatal }) => isFatal);
   if (fatal) throw new Error(`the file is not YAML: line ${fatal.line}: ${fatal.message}`);
   const templates = manifests
     .map(({ value }) => value as Partial<TemplateManifest>)

@@ -1,5 +1,5 @@
 import { buffer } from "node:stream/consumers";
-import { Failure } from "../failure.ts";
+import { CliError } from "../cli-error.ts";
 import { kubectl } from "./kubectl.ts";
 
 export interface ApplyOptions {
@@ -31,7 +31,7 @@ export async function apply({ files, timeoutMs, flags }: ApplyOptions): Promise<
     if (manifests.length === 0) return;
     const { succeeded, stdout } = await run(["apply"], manifests);
     process.stdout.write(stdout);
-    if (!succeeded) throw new Failure("not everything was applied");
+    if (!succeeded) throw new CliError("not everything was applied");
   }
 
   const all = await read(files, flags);
@@ -41,7 +41,7 @@ export async function apply({ files, timeoutMs, flags }: ApplyOptions): Promise<
   const wait = ["wait", "--for=condition=Ready", `--timeout=${timeoutMs}ms`];
   if (projects.length > 0 && !(await run(wait, projects)).succeeded) {
     const states = await Promise.all(projects.map((project) => stateOf(project, flags)));
-    throw new Failure(`a Project is not ready, so the rest was not applied. ${states.join("; ")}`);
+    throw new CliError(`a Project is not ready, so the rest was not applied. ${states.join("; ")}`);
   }
   await applyAll(all.filter((each) => !isNamespace(each) && !isProject(each)));
 }
@@ -59,7 +59,7 @@ async function read(files: readonly string[], flags: readonly string[]): Promise
     ],
     files.includes("-") ? await buffer(process.stdin) : undefined,
   );
-  if (!succeeded) throw new Failure("the manifests cannot be read, so nothing was applied");
+  if (!succeeded) throw new CliError("the manifests cannot be read, so nothing was applied");
   return stdout
     .split("\n")
     .filter((line) => line !== "")

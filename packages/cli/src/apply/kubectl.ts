@@ -1,14 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { Failure } from "../failure.ts";
+import { CliError } from "../cli-error.ts";
 
 export interface Outcome {
   readonly succeeded: boolean;
   readonly stdout: string;
 }
 
-/** The caller's own kubectl, with their environment. Its complaints go straight to them. */
+/** Runs the user's own kubectl, with their environment and their standard error. */
 export async function kubectl(args: readonly string[], input?: string | Buffer): Promise<Outcome> {
   const child = spawn("kubectl", args, { stdio: ["pipe", "pipe", "inherit"] });
   // It may exit without reading, and then its exit code says why.
@@ -21,6 +21,6 @@ export async function kubectl(args: readonly string[], input?: string | Buffer):
     ]);
     return { succeeded: code === 0, stdout };
   } catch (cause) {
-    throw new Failure("cannot run kubectl, which this command needs on the PATH", { cause });
+    throw new CliError("cannot run kubectl, which this command needs on the PATH", { cause });
   }
 }

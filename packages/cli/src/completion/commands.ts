@@ -4,7 +4,7 @@ import { candidates } from "./candidates.ts";
 
 const LOOK_UP_MS = 2000;
 
-/** Each asks `slipway __complete`, and offers files when that has nothing. */
+/** Each script calls `slipway __complete`, and offers files when that returns nothing. */
 const SCRIPTS: Readonly<Record<string, string>> = {
   bash: `_slipway() {
   local IFS=$'\\n'
@@ -35,7 +35,7 @@ export function addCompletion(program: Command): void {
   program.addCommand(complete, { hidden: true });
 }
 
-/** None if they cannot be had at once. */
+/** Returns none if the gateway does not answer quickly. */
 async function rolloutNames(typed: readonly string[]): Promise<string[]> {
   const { inSession } = await import("../session.ts");
   const names: string[] = [];
@@ -50,7 +50,7 @@ async function rolloutNames(typed: readonly string[]): Promise<string[]> {
       names.push(...page.rollouts.map(({ name }) => name));
     });
   } catch {
-    // A prompt is no place for an error.
+    // Errors are ignored, since they would be printed into the user's prompt.
   }
   return names;
 }

@@ -1,6 +1,6 @@
 import type { FrozenObject } from "@slipway/api/freeze";
 import { ClientError, Status } from "nice-grpc";
-import { Failure } from "../failure.ts";
+import { CliError } from "../cli-error.ts";
 import type { Session } from "../session.ts";
 import { print, serialised } from "../terminal/output.ts";
 import { printable } from "../terminal/text.ts";
@@ -11,12 +11,15 @@ export interface FreezeOptions {
   readonly reason?: string;
 }
 
-/** Does what it can of both kinds, and fails if anything that matches is not as asked. */
+/**
+ * Freezes or thaws both Stages and Rollouts as far as it can, then fails if any matching object was not changed as
+ * asked.
+ */
 export async function freeze(session: Session, frozen: boolean, options: FreezeOptions): Promise<void> {
   const { selector = "", allNamespaces, reason = "" } = options;
   const namespace = allNamespaces ? "" : session.namespace;
   const request = { freeze: { namespace, labelSelector: selector.replace(/^=/, ""), frozen, reason } };
-  const faults: string[] = [];
+  const errors: string[] = [];
 
   async function tried(
     kind: string,
@@ -27,7 +30,7 @@ export async function freeze(session: Session, frozen: boolean, options: FreezeO
     } catch (error) {
       if (!(error instanceof ClientError)) throw error;
       // The gateway does not offer a service that is switched off.
-      if (error.code !== Status.UNIMPLEMENTED) faults.push(`${kind}s: ${error.details}`);
+      if (error.code !== Status.UNIMPLEMENTED) errors.push(`${kind}s: ${error.details}`);
       return [];
     }
   }
@@ -45,7 +48,7 @@ export async function freeze(session: Session, frozen: boolean, options: FreezeO
   if (session.format) await print(serialised({ objects }, session.format));
   else for (const line of lines) await print(line);
 
-  if (objects.some(({ foreign }) => foreign)) faults.push("some objects are not Slipway's to freeze");
-  if (faults.length > 0) throw new Failure([...new Set(faults)].join("; "));
-  if (frozen && objects.length === 0) throw new Failure("no Rollout or Stage matches, so nothing is frozen");
+  if (objects.some(({ foreign }) => foreign)) errors.push("some objects are not Slipway's to freeze");
+  if (errors.length > 0) throw new CliError([...new Set(errors)].join("; "));
+  if (frozen && objects.length === 0) throw new CliError("no Rollout or Stage matches, so nothing is frozen");
 }

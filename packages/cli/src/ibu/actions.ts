@@ -1,9 +1,9 @@
 import type { Upgrade } from "@slipway/api/ibu";
-import { lookNow, showLive, showOnce } from "../display.ts";
-import { answered, following, LOST, type Seen } from "../follow.ts";
+import { renderContext, showLive, showOnce } from "../display.ts";
+import { following, LOST, requirePresent, type Snapshot } from "../follow.ts";
 import type { Session } from "../session.ts";
 import { print, serialised, warn } from "../terminal/output.ts";
-import { headline, upgradePicture } from "./render.ts";
+import { headline, renderUpgrade } from "./render.ts";
 
 export interface StageOptions {
   readonly image?: string;
@@ -13,9 +13,9 @@ export interface StageOptions {
 }
 
 export async function status(session: Session, watch: boolean): Promise<void> {
-  if (watch) return showLive(changes(session), upgradePicture, session.format);
+  if (watch) return showLive(changes(session), renderUpgrade, session.format);
   const { upgrade } = await session.upgrades.getUpgrade({});
-  return showOnce(answered(upgrade), upgradePicture, session.format);
+  return showOnce(requirePresent(upgrade), renderUpgrade, session.format);
 }
 
 export async function stage(session: Session, name: string, options: StageOptions): Promise<void> {
@@ -35,21 +35,21 @@ export async function stage(session: Session, name: string, options: StageOption
 }
 
 async function endOf(wanted: string, session: Session, signal: AbortSignal | undefined): Promise<Upgrade> {
-  let told = "";
+  let printed = "";
   for await (const { value: upgrade, lost } of changes(session, signal)) {
     if (lost) warn(LOST);
-    // The object is away for a moment whenever it is restored.
+    // The object is briefly missing whenever it is restored.
     if (lost || upgrade.stage === "" || upgrade.state === "Pending") continue;
     if (upgrade.stage !== wanted) throw new Error(`somebody has since asked for ${upgrade.stage}`);
-    const line = headline(upgrade, lookNow());
-    if (!session.format && line !== told) await print(line);
-    told = line;
+    const line = headline(upgrade, renderContext());
+    if (!session.format && line !== printed) await print(line);
+    printed = line;
     if (upgrade.state !== "Running") return upgrade;
   }
   throw new Error("the watch ended early");
 }
 
-function changes({ upgrades }: Session, signal?: AbortSignal): AsyncIterable<Seen<Upgrade>> {
+function changes({ upgrades }: Session, signal?: AbortSignal): AsyncIterable<Snapshot<Upgrade>> {
   return following(
     (options) => upgrades.watchUpgrade({}, options),
     ({ upgrade }) => upgrade,

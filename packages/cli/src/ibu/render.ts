@@ -1,10 +1,10 @@
 import type { Period, Upgrade } from "@slipway/api/ibu";
 import type { Draw } from "../display.ts";
 import { LOST } from "../follow.ts";
-import { type Look, marked } from "../terminal/marks.ts";
+import { marked, type RenderContext } from "../terminal/marks.ts";
 import { aligned, allPrintable, span } from "../terminal/text.ts";
 
-export const upgradePicture: Draw<Upgrade> = ({ value, lost }, _size, look) => {
+export const renderUpgrade: Draw<Upgrade> = ({ value, lost }, _size, context) => {
   const upgrade = allPrintable(value);
   const { stage, version, image, bootedStateroot, validNextStages, rollbackExpiresAt, inactiveReason } =
     upgrade;
@@ -19,11 +19,11 @@ export const upgradePicture: Draw<Upgrade> = ({ value, lost }, _size, look) => {
   }).filter(([, text]) => text !== "");
   const isRunning = (period: Period): boolean => period.name === stage && upgrade.state === "Running";
   const periods = upgrade.history.flatMap((period) => [
-    rowOf(period, "", isRunning(period), look),
-    ...period.phases.map((phase) => rowOf(phase, "  ", isRunning(period), look)),
+    rowOf(period, "", isRunning(period), context),
+    ...period.phases.map((phase) => rowOf(phase, "  ", isRunning(period), context)),
   ]);
   return [
-    headline(upgrade, look),
+    headline(upgrade, context),
     ...notes,
     "",
     ...aligned(facts),
@@ -31,24 +31,24 @@ export const upgradePicture: Draw<Upgrade> = ({ value, lost }, _size, look) => {
   ];
 };
 
-export function headline(upgrade: Upgrade, look: Look): string {
+export function headline(upgrade: Upgrade, context: RenderContext): string {
   const { stage, state, message, precache } = allPrintable(upgrade);
   const detail = precache
     ? `${precache.pulled} of ${precache.total} images pulled, ${precache.failed} failed`
     : message;
-  return `${marked(state === "Refused" ? "Failed" : state, stage, look)}  ${detail === stage ? "" : detail || state}`.trimEnd();
+  return `${marked(state === "Refused" ? "Failed" : state, stage, context)}  ${detail === stage ? "" : detail || state}`.trimEnd();
 }
 
 function rowOf(
   { name, startedAt, completedAt }: Period,
   indent: string,
   isRunning: boolean,
-  look: Look,
+  context: RenderContext,
 ): string[] {
   const state = completedAt ? "Succeeded" : isRunning ? "Running" : "Failed";
-  const end = completedAt?.getTime() ?? look.now;
+  const end = completedAt?.getTime() ?? context.now;
   return [
-    indent + marked(state, name, look),
+    indent + marked(state, name, context),
     startedAt && state !== "Failed" ? span(end - startedAt.getTime()) : "",
   ];
 }

@@ -1,4 +1,4 @@
-// Puts each object to its schema and to the services' own validation.
+// Checks each object against its schema, and with the services' own validation.
 import { dirname } from "node:path";
 import {
   errorAt,
@@ -11,7 +11,7 @@ import {
   type RelatedObjects,
   type Validate,
 } from "@slipway/resources";
-import { shaped } from "./shape.ts";
+import { checkSchema } from "./schema.ts";
 
 export interface Entry {
   readonly object: KubeObject;
@@ -36,48 +36,48 @@ export interface LintContext {
 /** One list of findings for each entry of a kind that Slipway reads, or that looks like one. */
 export function check(
   entries: readonly Entry[],
-  surroundings: LintContext,
+  context: LintContext,
   validators: readonly Validate[],
 ): LocatedFinding[][] {
-  const all = entries.map((entry) => ({ ...entry, ...shaped(entry.object) }));
+  const all = entries.map((entry) => ({ ...entry, ...checkSchema(entry.object) }));
   const byKind = new Map<string, Entry[]>();
-  for (const entry of [...all, ...surroundings.others]) {
+  for (const entry of [...all, ...context.others]) {
     const { kind, metadata } = entry.object;
     if (typeof metadata.name !== "string") continue;
     if (byKind.get(kind)?.push(entry) === undefined) byKind.set(kind, [entry]);
   }
 
   return all
-    .filter(({ isOurs, remarks }) => isOurs || remarks.length > 0)
+    .filter(({ isOurs, findings }) => isOurs || findings.length > 0)
     .map((entry) => {
-      const { object, source, remarks: ofShape } = entry;
+      const { object, source, findings: schemaFindings } = entry;
       const { name, namespace } = object.metadata;
       const related: RelatedObjects = {
-        all: (kind) => neighboursOf(entry, kind, byKind.get(kind.kind) ?? []),
-        isComplete: (kind) => surroundings.isComplete(kind, namespace),
+        all: (kind) => relatedTo(entry, kind, byKind.get(kind.kind) ?? []),
+        isComplete: (kind) => context.isComplete(kind, namespace),
       };
       const further = validators
-        .flatMap((validate) => collected(() => validate(object, related), ofShape.length > 0))
-        .filter(({ field }) => !ofShape.some((each) => isAtOrAround(field, each.field)));
-      return [...ofShape, ...further]
+        .flatMap((validate) => collectFindings(() => validate(object, related), schemaFindings.length > 0))
+        .filter(({ field }) => !schemaFindings.some((each) => isAtOrAround(field, each.field)));
+      return [...schemaFindings, ...further]
         .filter(
-          (remark, index, list) =>
-            list.findIndex((each) => each.field === remark.field && each.message === remark.message) ===
+          (finding, index, list) =>
+            list.findIndex((each) => each.field === finding.field && each.message === finding.message) ===
             index,
         )
-        .map((remark) => ({
+        .map((finding) => ({
           file: source?.file,
-          line: source?.lineOf(pathOf(remark.field)),
+          line: source?.lineOf(pathOf(finding.field)),
           kind: object.kind,
           namespace,
           name,
-          ...remark,
+          ...finding,
         }));
     });
 }
 
 /** A folder can hold several versions of one thing, so those of the same file and folder come first. */
-function neighboursOf<T extends KubeObject>(
+function relatedTo<T extends KubeObject>(
   { object, source }: Entry,
   kind: Kind<T>,
   candidates: readonly Entry[],
@@ -101,21 +101,21 @@ function neighboursOf<T extends KubeObject>(
     .filter((each) => isOfKind(each, kind));
 }
 
-/** The services trust the schema, so they can trip over an object that breaks it, or over such a neighbour. */
-function collected(validate: () => Iterable<Finding>, isMisshapen: boolean): Finding[] {
-  const remarks: Finding[] = [];
+/** Validators assume the schema, so they can throw on an object that breaks it, or that refers to one that does. */
+function collectFindings(validate: () => Iterable<Finding>, breaksSchema: boolean): Finding[] {
+  const findings: Finding[] = [];
   try {
-    for (const remark of validate()) remarks.push(remark);
+    for (const finding of validate()) findings.push(finding);
   } catch (error) {
-    if (!isMisshapen)
-      remarks.push(
+    if (!breaksSchema)
+      findings.push(
         errorAt("", `cannot be checked, perhaps for a fault in what it names: ${(error as Error).message}`),
       );
   }
-  return remarks;
+  return findings;
 }
 
-function isAtOrAround(field: string, faulty: string): boolean {
-  const [path, other] = [pathOf(field), pathOf(faulty)];
+function isAtOrAround(field: string, invalidField: string): boolean {
+  const [path, other] = [pathOf(field), pathOf(invalidField)];
   return other.length - path.length <= 1 && path.every((key, depth) => key === (other[depth] ?? key));
 }

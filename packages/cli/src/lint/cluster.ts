@@ -25,7 +25,7 @@ import { clientOf } from "../through-cluster.ts";
 import type { Entry, LocatedFinding, LintContext } from "./check.ts";
 
 export interface Live extends LintContext {
-  /** What people have written. Runs, Freight and Promotions are only their history. */
+  /** The objects that users write. Runs, Freight and Promotions are generated, and are not checked. */
   readonly entries: readonly Entry[];
   readonly findings: readonly LocatedFinding[];
 }
@@ -46,7 +46,7 @@ export const WRITTEN: readonly Kind[] = [
 ];
 const REFERRED_TO: readonly Kind[] = [Service, Deployment, ReplicaSet, PodTemplate];
 
-/** Straight from the API server, since Slipway need not be installed. Without a namespace, all. */
+/** Reads the API server directly, since Slipway may not be installed. Without a namespace, it reads all of them. */
 export async function readCluster(options: CommonOptions, namespace: string | undefined): Promise<Live> {
   const client = clientOf(options);
   const forbidden = new Set<Kind>();

@@ -15,7 +15,7 @@ export interface Contents {
 
 interface Source {
   readonly file: string;
-  /** It was asked for by name, and not found in a folder, where other YAML may lie too. */
+  /** The file was named on the command line, and not found in a folder, which may hold unrelated YAML. */
   readonly isNamed: boolean;
 }
 
@@ -48,9 +48,9 @@ export async function readPaths(paths: readonly string[], namespace: string | un
 
 export function contentsOf(bytes: Buffer, { file: path, isNamed }: Source, namespace?: string): Contents {
   const file = path === STDIN ? "<stdin>" : path;
-  const { manifests, flaws } = readManifests(bytes);
+  const { manifests, parseErrors } = readManifests(bytes);
   const entries: Entry[] = [];
-  const findings = flaws.map(({ line, message, isFatal }): LocatedFinding => ({
+  const findings = parseErrors.map(({ line, message, isFatal }): LocatedFinding => ({
     file,
     line,
     severity: isFatal ? "fault" : "warning",

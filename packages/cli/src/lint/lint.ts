@@ -31,17 +31,17 @@ export async function lint(
     { others, isComplete: live?.isComplete ?? (() => false) },
     validators,
   );
-  const isFault = ({ severity }: LocatedFinding): boolean => severity === "fault";
+  const isError = ({ severity }: LocatedFinding): boolean => severity === "fault";
   const findings = [...(live?.findings ?? []), ...(files?.findings ?? []), ...checked.flat()].toSorted(
     (a, b) => (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0),
   );
   const report = {
     objects: checked.length,
-    sound: checked.filter((each) => !each.some(isFault)).length,
+    sound: checked.filter((each) => !each.some(isError)).length,
     findings,
   };
 
-  if (findings.some(isFault)) process.exitCode = 1;
+  if (findings.some(isError)) process.exitCode = 1;
   exitWhenOutputFails();
   const colours = coloursFor(process.stdout, process.env);
   await print(

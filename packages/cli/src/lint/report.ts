@@ -4,7 +4,7 @@ import type { LocatedFinding } from "./check.ts";
 export interface Report {
   /** How many objects of Slipway's kinds were checked. */
   readonly objects: number;
-  /** How many of them have no fault. */
+  /** How many of them have no error. */
   readonly sound: number;
   readonly findings: readonly LocatedFinding[];
 }

@@ -28,9 +28,9 @@ const Crd: Kind<Crd> = {
   namespaced: false,
 };
 
-/** The CRD as it was, compressed. It is on the CRD so that the way back needs no file of anybody's. */
+/** The original CRD, compressed. It is stored on the CRD, so that `--back` needs no local file. */
 const ADOPTED_FROM = "slipway/adopted-from";
-/** Neither Helm nor Argo CD deletes a CRD that says this. With it would go every object of its kind. */
+/** These annotations stop Helm and Argo CD from deleting the CRD, which would delete every object of its kind. */
 const KEPT = {
   "helm.sh/resource-policy": "keep",
   "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",

@@ -1,4 +1,4 @@
-// What in a manifest the replaced tools would refuse, or pass over.
+// Finds what in a manifest the replaced tools would reject or ignore.
 import {
   controllerOf,
   dotted,
@@ -9,7 +9,7 @@ import {
   type Path,
 } from "@slipway/resources";
 
-/** Slipway's own notes on an object, which nobody wrote and nothing else reads. */
+/** Annotations that Slipway writes for itself, and that no other tool reads. */
 const BOOKKEEPING = ["slipway/migrated-from"];
 
 const OLDER_FIELDS: readonly (readonly [where: RegExp, instead: string])[] = [

@@ -30,7 +30,7 @@ export interface MigrateOptions extends MigrationOptions {
   readonly sharedNamespace: string;
 }
 
-/** Something that has to change hands with its owner, and the label that says whose it is. */
+/** An object that migrates with its owner, and the label that assigns it to a controller. */
 interface Dependant {
   readonly kind: Kind;
   readonly object: KubeObject;
@@ -65,14 +65,15 @@ export function migrate(
     if (from === to) {
       await steps.note(`${titleOf(object)} is with ${describe(to)} already`);
     } else {
-      requireAtRest(object, options);
-      if (!options.back) await requireFit(object, steps, options, checks);
+      requireIdle(object, options);
+      if (!options.back) await requirePreflight(object, steps, options, checks);
       await steps.change(`${titleOf(object)}: from ${describe(from)} to ${describe(to)}`, () =>
         handOver(kind, object, to, client, options),
       );
     }
 
-    // The owner goes first, so that no more are made under the old label. One may have been on its way, hence twice.
+    // The owner is relabelled first, so that it creates no more objects under the old label. One may be in flight, so
+    // its dependants are listed twice.
     for (let round = options.dryRun ? 2 : 1; round <= 2; round++)
       for (const { kind: itsKind, object: each, label } of await dependantsOf(object, client))
         if ((each.metadata.labels?.[label] ?? "") !== to)
@@ -83,7 +84,7 @@ export function migrate(
   });
 }
 
-function requireAtRest(object: KubeObject, { force }: MigrateOptions): void {
+function requireIdle(object: KubeObject, { force }: MigrateOptions): void {
   if (force) return;
   const advice = "If its controller is gone, give --force";
   const promoting = isOfKind<Stage>(object, Stage) && object.status?.currentPromotion?.name;
@@ -91,13 +92,13 @@ function requireAtRest(object: KubeObject, { force }: MigrateOptions): void {
     throw new Error(
       `the Promotion ${promoting} is under way, and its files cannot move; wait for it or abort it. ${advice}`,
     );
-  // The next controller would take a step hash of another version's for a change of the steps, and start again.
+  // The next controller would mistake a step hash from another version for changed steps, and restart the update.
   const seen = isOfKind<Rollout>(object, Rollout) ? object.status?.observedGeneration : undefined;
   if (seen !== undefined && seen !== String(object.metadata.generation))
     throw new Error(`its controller has not yet seen its latest change; try again when it has. ${advice}`);
 }
 
-async function requireFit(
+async function requirePreflight(
   object: KubeObject,
   steps: Steps,
   options: MigrateOptions,
@@ -125,13 +126,13 @@ function holderOf(object: KubeObject): string {
   return (object as Stage).spec.shard || (labels[KARGO.shard] ?? "");
 }
 
-/** One that was moved back already stays, so that a command that was cut short can be run again. */
+/** An object that was already migrated back is left as it is, so that an interrupted command can be run again. */
 function formerHolderOf(object: KubeObject, { instanceId }: MigrateOptions): string {
   const holder = holderOf(object);
   return object.metadata.annotations?.[MIGRATED_FROM] ?? (holder === instanceId ? "" : holder);
 }
 
-/** The checks take a while, so the object is read again, and changed only as it then is. */
+/** The checks take a while, so the object is read again, and patched with that version as the precondition. */
 async function handOver(
   kind: Kind,
   stale: KubeObject,
@@ -140,7 +141,7 @@ async function handOver(
   options: MigrateOptions,
 ): Promise<void> {
   const object = (await client.get(kind, stale.metadata)) ?? stale;
-  requireAtRest(object, options);
+  requireIdle(object, options);
   const isRollout = kind === Rollout;
   const metadata = {
     resourceVersion: object.metadata.resourceVersion,
@@ -155,7 +156,7 @@ async function handOver(
     });
 }
 
-/** A Stage's verification is not among them: a shard is no instance id, and whoever has the run can finish it. */
+/** Leaves out a Stage's verification run: a shard is not an instance id, and its current controller can finish it. */
 async function dependantsOf(owner: KubeObject, client: KubeClient): Promise<Dependant[]> {
   const where = { namespace: namespaceOf(owner) };
   const unfinished = <T extends AnalysisRun | Experiment>(

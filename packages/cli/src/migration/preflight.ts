@@ -1,4 +1,4 @@
-// Whether Slipway could do all that an object asks for, with the templates and tasks that it uses.
+// Checks that Slipway supports an object, with the templates and tasks that it uses.
 import { ApiError, type KubeClient } from "@slipway/kube";
 import {
   type CheckCredentials,

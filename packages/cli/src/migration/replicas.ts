@@ -3,7 +3,7 @@ import { keyOf, Lease } from "@slipway/resources";
 
 const RUNNING_WITHIN_MS = 60_000;
 
-/** One that has renewed its Lease lately. A shadow holds none. */
+/** A replica that has renewed its Lease recently. One in shadow mode holds no Lease. */
 export async function runningReplica(
   client: KubeClient,
   service: string,

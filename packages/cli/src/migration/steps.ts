@@ -9,7 +9,7 @@ export interface MigrationOptions extends CommonOptions {
   readonly dryRun?: boolean;
 }
 
-/** The changes that a command makes in the cluster, each told as it is made, and what it has to say besides. */
+/** Makes a command's changes in the cluster, and reports each one along with any notes. */
 export class Steps {
   readonly client: KubeClient;
   readonly #options: MigrationOptions;
@@ -20,7 +20,7 @@ export class Steps {
     this.#options = options;
   }
 
-  /** Straight against the API server, since Slipway may be not yet installed, or no longer. */
+  /** Calls the API server directly, since Slipway may not be installed. */
   static async take(options: MigrationOptions, work: (steps: Steps) => Promise<void>): Promise<void> {
     exitWhenOutputFails();
     const steps = new Steps(options);

@@ -14,7 +14,10 @@ const SHORT_NAMES: Readonly<Record<string, readonly string[]>> = {
 
 export const KIND_WORDS = Object.keys(SHORT_NAMES).map((kind) => kind.toLowerCase());
 
-/** From `KIND/NAME`, `KIND NAME` or `KIND`. The name is then empty, but for the one node upgrade. */
+/**
+ * Parses `KIND/NAME`, `KIND NAME` or `KIND`. Without a name it is empty, except for the ImageBasedUpgrade, of which
+ * there is one.
+ */
 export function subjectIn(words: readonly string[]): { kind: string; name: string } {
   const [word = "", name, ...extra] = words.flatMap((each) => each.split("/"));
   const [bare = ""] = word.toLowerCase().split(".");

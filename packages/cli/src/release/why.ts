@@ -1,7 +1,7 @@
 import { type Subject, type WhyResponse, WhyServiceService } from "@slipway/api/why";
 import { showOnce } from "../display.ts";
 import type { Session } from "../session.ts";
-import { type Look, marked } from "../terminal/marks.ts";
+import { marked, type RenderContext } from "../terminal/marks.ts";
 import { aligned, allPrintable } from "../terminal/text.ts";
 
 export async function why(
@@ -10,17 +10,25 @@ export async function why(
   name: string,
 ): Promise<void> {
   const answer = await connection.client(WhyServiceService).why({ subject: { kind, namespace, name } });
-  await showOnce(answer, ({ value }, _size, look) => linesOf(allPrintable(value), namespace, look), format);
+  await showOnce(
+    answer,
+    ({ value }, _size, context) => linesOf(allPrintable(value), namespace, context),
+    format,
+  );
   if (answer.chain.length === 0) process.exitCode = 1;
 }
 
-function linesOf({ cause, chain, remedies, gaps }: WhyResponse, namespace: string, look: Look): string[] {
-  const { bold, dim, yellow } = look.colours;
+function linesOf(
+  { cause, chain, remedies, gaps }: WhyResponse,
+  namespace: string,
+  context: RenderContext,
+): string[] {
+  const { bold, dim, yellow } = context.colours;
   const titleOf = (subject: Subject | undefined): string =>
     `${subject?.kind} ${subject?.namespace && subject.namespace !== namespace ? `${subject.namespace}/` : ""}${subject?.name}`;
   const links = chain.map(({ subject, state, message }, depth) => {
     const branch = depth === 0 ? "" : `${"   ".repeat(depth - 1)}${dim("└─")} `;
-    return `${branch}${marked(state, titleOf(subject), look)} ${message}`;
+    return `${branch}${marked(state, titleOf(subject), context)} ${message}`;
   });
   const unseen = gaps.map(({ subject, reason }) => `${yellow("Not seen:")} ${titleOf(subject)}: ${reason}`);
   const commands = aligned(remedies.map(({ command, effect }) => [`  ${command}`, dim(`# ${effect}`)]));

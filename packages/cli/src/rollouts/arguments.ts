@@ -23,7 +23,7 @@ export function requiredNameIn(words: readonly string[]): string {
   return name;
 }
 
-/** Parts `NAME CONTAINER=IMAGE...` into the name and the images. */
+/** Splits `NAME CONTAINER=IMAGE...` into the name and the images. */
 export function imageChangeIn(words: readonly string[]): { name: string; images: Record<string, string> } {
   const start = words.findIndex((word) => word.includes("="));
   if (start === -1) throw new Error("give at least one CONTAINER=IMAGE");
@@ -38,7 +38,10 @@ export function imageChangeIn(words: readonly string[]): { name: string; images:
 }
 
 export const parseRevision = numberFrom(0, "Give a revision's number.");
-/** To the API, 0 means any revision. A script that has lost the number must not lose the check too. */
+/**
+ * To the API, 0 means any revision. It is refused here, so that a script that has lost the number does not skip the
+ * check.
+ */
 export const parseCurrentRevision = numberFrom(1, "Give a revision's number, from 1.");
 export const parseStep = numberFrom(1, "Give a step's number, from 1.");
 

@@ -168,7 +168,7 @@ function aboutOne(name: string, description: string): Command {
 }
 
 async function ask(command: Command, name: string, request: Request, runner = run): Promise<void> {
-  const { tell } = await import("../outcome.ts");
+  const { printOutcome } = await import("../outcome.ts");
   await runner(command, async ({ rollouts, namespace, format }) => {
     const options = command.opts<VerbOptions>();
     const { outcome } = await request(
@@ -176,7 +176,7 @@ async function ask(command: Command, name: string, request: Request, runner = ru
       { namespace, name, expectedRevision: options.revision },
       options,
     );
-    await tell(`rollout/${name}`, outcome, format);
+    await printOutcome(`rollout/${name}`, outcome, format);
   });
 }
 

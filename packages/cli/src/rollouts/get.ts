@@ -1,12 +1,12 @@
 import { showLive, showOnce } from "../display.ts";
 import type { Session } from "../session.ts";
-import { pictureOf } from "./render/index.ts";
+import { renderRollout } from "./render/index.ts";
 import { fetchRollout, follow } from "./read.ts";
 
 export async function show(session: Session, name: string): Promise<void> {
-  await showOnce(await fetchRollout(session, name), pictureOf, session.format);
+  await showOnce(await fetchRollout(session, name), renderRollout, session.format);
 }
 
 export function watch(session: Session, name: string): Promise<void> {
-  return showLive(follow(session, name), pictureOf, session.format);
+  return showLive(follow(session, name), renderRollout, session.format);
 }

@@ -2,17 +2,17 @@ import type { Rollout } from "@slipway/api/analysis";
 import type { Session } from "../session.ts";
 import { print, serialised, warn } from "../terminal/output.ts";
 import { ageOf, aligned, allPrintable, coloursFor } from "../terminal/text.ts";
-import { STALE } from "./caveats.ts";
-import { type Look, tinted } from "../terminal/marks.ts";
+import { STALE } from "./warnings.ts";
+import { type RenderContext, tinted } from "../terminal/marks.ts";
 
-type Column = readonly [heading: string, cell: (rollout: Rollout, look: Look) => string];
+type Column = readonly [heading: string, cell: (rollout: Rollout, context: RenderContext) => string];
 
 const NAMESPACE: Column = ["NAMESPACE", ({ namespace }) => namespace];
 const CONTROLLER: Column = ["CONTROLLER", ({ handled }) => (handled ? "slipway" : "other")];
 const COLUMNS: readonly Column[] = [
   ["NAME", ({ name }) => name],
   ["STRATEGY", ({ strategy }) => strategy],
-  ["STATUS", ({ phase }, look) => tinted(phase, phase, look)],
+  ["STATUS", ({ phase }, context) => tinted(phase, phase, context)],
   ["STEP", ({ currentStep, stepCount }) => (stepCount === 0 ? "-" : `${currentStep}/${stepCount}`)],
   ["WEIGHT", ({ strategy, actualWeight }) => (strategy === "Canary" ? String(actualWeight) : "-")],
   ["READY", ({ replicas }) => `${replicas?.ready}/${replicas?.desired}`],
@@ -35,8 +35,8 @@ export async function list(session: Session, allNamespaces: boolean): Promise<vo
     ...COLUMNS,
     ...(rollouts.every(({ handled }) => handled) ? [] : [CONTROLLER]),
   ];
-  const look = { colours: coloursFor(process.stdout, process.env), now: Date.now() };
-  const rows = allPrintable(rollouts).map((rollout) => columns.map(([, cell]) => cell(rollout, look)));
+  const context = { colours: coloursFor(process.stdout, process.env), now: Date.now() };
+  const rows = allPrintable(rollouts).map((rollout) => columns.map(([, cell]) => cell(rollout, context)));
   await print(aligned([columns.map(([heading]) => heading), ...rows]).join("\n"));
 }
 

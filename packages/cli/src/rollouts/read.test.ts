@@ -10,17 +10,17 @@ async function sightingsOf(...streams: [string[], Status][]) {
     for (const phase of phases) yield { rollout: { phase } };
     throw new ClientError("", code, "");
   }
-  const seen: string[] = [];
+  const snapshot: string[] = [];
   try {
     for await (const { value: rollout, lost } of follow(
       { rollouts: { watchRollout }, namespace: "shop" },
       "web",
     ))
-      seen.push(lost ? "lost" : rollout.phase);
+      snapshot.push(lost ? "lost" : rollout.phase);
   } catch (error) {
-    seen.push(Status[error.code]);
+    snapshot.push(Status[error.code]);
   }
-  return seen;
+  return snapshot;
 }
 
 test("a watch outlasts a restart, and says once that it was lost", async () => {

@@ -1,18 +1,18 @@
 import type { Rollout } from "@slipway/api/analysis";
-import { answered, following, type Seen } from "../follow.ts";
+import { following, requirePresent, type Snapshot } from "../follow.ts";
 import type { Session } from "../session.ts";
 
-export type Sighting = Seen<Rollout>;
+export type RolloutSnapshot = Snapshot<Rollout>;
 
 export async function fetchRollout({ rollouts, namespace }: Session, name: string): Promise<Rollout> {
-  return answered((await rollouts.getRollout({ namespace, name })).rollout);
+  return requirePresent((await rollouts.getRollout({ namespace, name })).rollout);
 }
 
 export function follow(
   { rollouts, namespace }: Session,
   name: string,
   signal?: AbortSignal,
-): AsyncGenerator<Sighting> {
+): AsyncGenerator<RolloutSnapshot> {
   return following(
     (options) => rollouts.watchRollout({ namespace, name }, options),
     ({ rollout }) => rollout,

@@ -1,9 +1,9 @@
 import type { Rollout } from "@slipway/api/analysis";
-import { Failure } from "../failure.ts";
+import { CliError } from "../cli-error.ts";
 import type { Session } from "../session.ts";
 import { print, serialised, warn } from "../terminal/output.ts";
 import { coloursFor, printable } from "../terminal/text.ts";
-import { caveatsOf } from "./caveats.ts";
+import { warningsOf } from "./warnings.ts";
 import { tinted } from "../terminal/marks.ts";
 import { fetchRollout, follow } from "./read.ts";
 
@@ -13,7 +13,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export async function report(session: Session, name: string): Promise<void> {
   const rollout = await fetchRollout(session, name);
-  caveatsOf({ value: rollout, lost: false }).forEach(warn);
+  warningsOf({ value: rollout, lost: false }).forEach(warn);
   await conclude(rollout, session);
 }
 
@@ -27,11 +27,11 @@ export async function wait(session: Session, name: string, timeoutMs = 0): Promi
   process.exitCode = EXIT.undecided;
 
   try {
-    for await (const sighting of follow(session, name, signal)) {
-      const { value: rollout } = sighting;
-      const caveats = caveatsOf(sighting);
-      caveats.filter((caveat) => !warned.includes(caveat)).forEach(warn);
-      warned = caveats;
+    for await (const snapshot of follow(session, name, signal)) {
+      const { value: rollout } = snapshot;
+      const warnings = warningsOf(snapshot);
+      warnings.filter((warning) => !warned.includes(warning)).forEach(warn);
+      warned = warnings;
 
       if (rollout.phase === "Healthy" || rollout.phase === "Degraded")
         return await conclude(rollout, session);
@@ -39,9 +39,9 @@ export async function wait(session: Session, name: string, timeoutMs = 0): Promi
       last = rollout;
     }
   } catch (cause) {
-    if (!signal?.aborted || cause instanceof Failure) throw cause;
+    if (!signal?.aborted || cause instanceof CliError) throw cause;
     const state = last === undefined ? "before any answer" : `at ${lineOf(last)}`;
-    throw new Failure(`timed out waiting for rollout/${name}, ${state}`, { exitCode: EXIT.timedOut, cause });
+    throw new CliError(`timed out waiting for rollout/${name}, ${state}`, { exitCode: EXIT.timedOut, cause });
   }
 }
 
@@ -49,7 +49,7 @@ async function conclude(rollout: Rollout, { format }: Session): Promise<void> {
   const isDegraded = rollout.phase === "Degraded";
   process.exitCode = isDegraded ? EXIT.degraded : 0;
   await (format ? print(serialised(rollout, format)) : say(rollout));
-  if (isDegraded) throw new Failure(`rollout/${rollout.name} is Degraded`, { exitCode: EXIT.degraded });
+  if (isDegraded) throw new CliError(`rollout/${rollout.name} is Degraded`, { exitCode: EXIT.degraded });
 }
 
 function say(rollout: Rollout): Promise<void> {

@@ -1,19 +1,19 @@
 import type { Outcome, PromoteRequest, Promotion } from "@slipway/api/stages";
-import { lookNow, showLive, showOnce } from "../display.ts";
-import { Failure } from "../failure.ts";
-import { answered, following, LOST } from "../follow.ts";
-import { tell } from "../outcome.ts";
+import { renderContext, showLive, showOnce } from "../display.ts";
+import { CliError } from "../cli-error.ts";
+import { following, LOST, requirePresent } from "../follow.ts";
+import { printOutcome } from "../outcome.ts";
 import type { Session } from "../session.ts";
 import { print, serialised, warn } from "../terminal/output.ts";
 import { printable } from "../terminal/text.ts";
-import { pipelinePicture } from "./pipeline.ts";
-import { headline, progressBetween, promotionPicture } from "./promotion.ts";
+import { renderPipeline } from "./pipeline.ts";
+import { headline, progressBetween, renderPromotion } from "./promotion.ts";
 
 const EXIT = { undecided: 1, unsuccessful: 2 };
 
 export async function showPipeline({ stages, namespace, format }: Session): Promise<void> {
   const { pipeline } = await stages.getPipeline({ project: namespace });
-  await showOnce(answered(pipeline), pipelinePicture, format);
+  await showOnce(requirePresent(pipeline), renderPipeline, format);
 }
 
 export function watchPipeline({ stages, namespace, format }: Session): Promise<void> {
@@ -21,7 +21,7 @@ export function watchPipeline({ stages, namespace, format }: Session): Promise<v
     (options) => stages.watchPipeline({ project: namespace }, options),
     ({ pipeline }) => pipeline,
   );
-  return showLive(changes, pipelinePicture, format);
+  return showLive(changes, renderPipeline, format);
 }
 
 export async function promote(
@@ -30,7 +30,7 @@ export async function promote(
   wait: boolean,
 ): Promise<void> {
   const { stages, namespace, format } = session;
-  const promotion = answered((await stages.promote({ project: namespace, ...request })).promotion);
+  const promotion = requirePresent((await stages.promote({ project: namespace, ...request })).promotion);
   if (format === undefined) await print(printable(`promotion/${promotion.name} created`));
   if (wait) await awaitPromotion(session, promotion.name);
   else if (format) await print(serialised(promotion, format));
@@ -38,7 +38,7 @@ export async function promote(
 
 export async function showPromotion({ stages, namespace, format }: Session, name: string): Promise<void> {
   const { promotion } = await stages.getPromotion({ project: namespace, name });
-  await showOnce(answered(promotion), promotionPicture, format);
+  await showOnce(requirePresent(promotion), renderPromotion, format);
 }
 
 export async function awaitPromotion({ stages, namespace, format }: Session, name: string): Promise<void> {
@@ -52,13 +52,13 @@ export async function awaitPromotion({ stages, namespace, format }: Session, nam
   for await (const { value: promotion, lost } of changes) {
     if (lost) warn(LOST);
     if (format === undefined)
-      for (const line of progressBetween(before, promotion, lookNow())) await print(line);
+      for (const line of progressBetween(before, promotion, renderContext())) await print(line);
     before = promotion;
     if (["", "Pending", "Running"].includes(promotion.phase)) continue;
 
-    await print(format ? serialised(promotion, format) : headline(promotion, lookNow()));
+    await print(format ? serialised(promotion, format) : headline(promotion, renderContext()));
     if (promotion.phase !== "Succeeded")
-      throw new Failure(printable(`promotion/${name} ended ${promotion.phase}: ${promotion.message}`), {
+      throw new CliError(printable(`promotion/${name} ended ${promotion.phase}: ${promotion.message}`), {
         exitCode: EXIT.unsuccessful,
       });
     process.exitCode = 0;
@@ -71,5 +71,5 @@ export async function ask(
   subject: string,
   answer: Promise<{ outcome: Outcome | undefined }>,
 ): Promise<void> {
-  await tell(subject, (await answer).outcome, format);
+  await printOutcome(subject, (await answer).outcome, format);
 }

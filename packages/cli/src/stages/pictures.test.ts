@@ -1,10 +1,10 @@
 import { expect, test } from "@jest/globals";
 import { Pipeline, Promotion } from "@slipway/api/stages";
 import { coloursFor } from "../terminal/text.ts";
-import { pipelinePicture } from "./pipeline.ts";
-import { progressBetween, promotionPicture } from "./promotion.ts";
+import { renderPipeline } from "./pipeline.ts";
+import { progressBetween, renderPromotion } from "./promotion.ts";
 
-const look = { colours: coloursFor({}, {}), now: 600_000 };
+const context = { colours: coloursFor({}, {}), now: 600_000 };
 const size = { columns: Infinity, rows: Infinity };
 const words = (lines) => lines.map((line) => line.trim().replace(/ {2,}/g, " | "));
 
@@ -39,7 +39,7 @@ test("a pipeline shows what is where, and what is in the way", () => {
       },
     ],
   });
-  expect(words(pipelinePicture({ value, lost: false }, size, look))).toEqual([
+  expect(words(renderPipeline({ value, lost: false }, size, context))).toEqual([
     "STAGE | FROM | FREIGHT | HEALTH | VERIFICATION | PROMOTION",
     "test | warehouse/web (auto) | calm-otter | ✓ Healthy | ✗ Failed | ✓ Succeeded",
     "prod | test and qa after 1h | - | - | - | -",
@@ -67,7 +67,7 @@ const promotion = (...statuses) =>
 
 test("a Promotion shows every step, reached or not", () => {
   expect(
-    words(promotionPicture({ value: promotion("Succeeded", "Running"), lost: false }, size, look)),
+    words(renderPromotion({ value: promotion("Succeeded", "Running"), lost: false }, size, context)),
   ).toEqual([
     "● Running | calm-otter to test",
     "✓ git-clone | step-1 | Succeeded",
@@ -77,6 +77,6 @@ test("a Promotion shows every step, reached or not", () => {
 });
 
 test("progress names only the steps that have changed", () => {
-  const lines = progressBetween(promotion("Succeeded", "Running"), promotion("Succeeded", "Failed"), look);
+  const lines = progressBetween(promotion("Succeeded", "Running"), promotion("Succeeded", "Failed"), context);
   expect(words(lines)).toEqual(["✗ git-push | step-2 | Failed"]);
 });

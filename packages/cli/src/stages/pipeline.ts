@@ -1,47 +1,51 @@
-// A Project's pipeline as lines of text: its Stages in order, whatever is in their way, and the newest Freight.
+// Renders a Project's pipeline: its Stages in order, what blocks them, and the newest Freight.
 import type { Freight, FreightRequest, Pipeline, Stage } from "@slipway/api/stages";
 import type { Draw } from "../display.ts";
 import { LOST } from "../follow.ts";
 import { fitted } from "../terminal/fit.ts";
-import { type Look, marked } from "../terminal/marks.ts";
+import { marked, type RenderContext } from "../terminal/marks.ts";
 import { ageOf, aligned, allPrintable } from "../terminal/text.ts";
 import { contentsOf, freightName } from "./freight.ts";
 
 const NEWEST_FREIGHT = 10;
 
-export const pipelinePicture: Draw<Pipeline> = ({ value, lost }, size, look) => {
+export const renderPipeline: Draw<Pipeline> = ({ value, lost }, size, context) => {
   const { project, stages, warehouses, freight, stale } = allPrintable(value);
   if (stages.length + warehouses.length === 0) return [`There is no Stage or Warehouse in "${project}".`];
 
   const table = (headings: readonly string[], rows: readonly string[][]): string[] =>
-    rows.length === 0 ? [] : aligned([headings.map(look.colours.dim), ...rows]);
-  const remarks = [
+    rows.length === 0 ? [] : aligned([headings.map(context.colours.dim), ...rows]);
+  const notes = [
     ...(lost ? [LOST] : []),
     ...(stale ? ["the bus is stale: nothing advances until it is back"] : []),
     ...warehouses.flatMap(({ name, readiness }) =>
       readiness?.ready ? [] : `warehouse/${name}: ${readiness?.message || readiness?.reason}`,
     ),
-    ...stages.flatMap((stage) => obstaclesOf(stage).map((text) => `stage/${stage.name}: ${text}`)),
+    ...stages.flatMap((stage) => blockersOf(stage).map((text) => `stage/${stage.name}: ${text}`)),
   ];
   const shown = freight.filter(({ currentlyIn }, index) => index < NEWEST_FREIGHT || currentlyIn.length > 0);
   const sections = [
     table(
       ["STAGE", "FROM", "FREIGHT", "HEALTH", "VERIFICATION", "PROMOTION"],
-      stages.map((stage) => stageRow(stage, look)),
+      stages.map((stage) => stageRow(stage, context)),
     ),
-    remarks.map(look.colours.yellow),
+    notes.map(context.colours.yellow),
     table(
       ["FREIGHT", "CONTENTS", "AGE", "IN", "VERIFIED IN", "AVAILABLE TO"],
-      shown.map((each) => freightRow(each, look)),
+      shown.map((each) => freightRow(each, context)),
     ),
   ];
-  return fitted(sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1), size, look);
+  return fitted(
+    sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1),
+    size,
+    context,
+  );
 };
 
-function stageRow(stage: Stage, look: Look): string[] {
+function stageRow(stage: Stage, context: RenderContext): string[] {
   const { name, requests, controlFlow, freight, health, verification, currentPromotion, lastPromotion } =
     stage;
-  const state = (phase: string | undefined): string => (phase ? marked(phase, phase, look) : "-");
+  const state = (phase: string | undefined): string => (phase ? marked(phase, phase, context) : "-");
   const promotion = currentPromotion ?? lastPromotion;
   return [
     name,
@@ -63,12 +67,12 @@ function sourceOf({ warehouse, direct, upstreamStages, needsAll, requiredSoakTim
   );
 }
 
-function obstaclesOf(stage: Stage): string[] {
+function blockersOf(stage: Stage): string[] {
   const { handled, readiness, healthIssues, verification, currentPromotion, lastPromotion, heldWarehouses } =
     stage;
   if (!handled) return ["left to another controller"];
   const promotion = currentPromotion ?? lastPromotion;
-  const obstacles = [
+  const blockers = [
     ...(promotion?.message && promotion.phase !== "Succeeded"
       ? [`promotion/${promotion.name}: ${promotion.message}`]
       : []),
@@ -81,11 +85,11 @@ function obstaclesOf(stage: Stage): string[] {
     ),
   ];
   const isUnexplained =
-    obstacles.length === 0 && readiness?.ready === false && readiness.reason !== "NoFreight";
-  return isUnexplained && readiness.message ? [readiness.message] : obstacles;
+    blockers.length === 0 && readiness?.ready === false && readiness.reason !== "NoFreight";
+  return isUnexplained && readiness.message ? [readiness.message] : blockers;
 }
 
-function freightRow(freight: Freight, { now }: Look): string[] {
+function freightRow(freight: Freight, { now }: RenderContext): string[] {
   const { discoveredAt, currentlyIn, verifiedIn, availableTo } = freight;
   return [
     freightName(freight),

@@ -1,43 +1,47 @@
 import type { Promotion, PromotionStep } from "@slipway/api/stages";
 import type { Draw } from "../display.ts";
-import { type Look, marked } from "../terminal/marks.ts";
+import { marked, type RenderContext } from "../terminal/marks.ts";
 import { aligned, allPrintable, span } from "../terminal/text.ts";
 import { freightName } from "./freight.ts";
 
-export const promotionPicture: Draw<Promotion> = ({ value }, _size, look) => {
+export const renderPromotion: Draw<Promotion> = ({ value }, _size, context) => {
   const promotion = allPrintable(value);
   const { message, steps } = promotion;
   return [
-    headline(promotion, look),
+    headline(promotion, context),
     ...(message && !steps.some((step) => step.message === message) ? [message] : []),
-    ...aligned(steps.map((step) => cellsOf(step, look))).map((line) => `  ${line}`),
+    ...aligned(steps.map((step) => cellsOf(step, context))).map((line) => `  ${line}`),
   ];
 };
 
-export function headline(promotion: Promotion, look: Look): string {
+export function headline(promotion: Promotion, context: RenderContext): string {
   const { phase, freight, stage, actor } = allPrintable(promotion);
   const what = `${freight ? freightName(freight) : "Freight"} to ${stage}${actor && `, for ${actor}`}`;
-  return `${marked(phase, phase || "Pending", look)}  ${what}`;
+  return `${marked(phase, phase || "Pending", context)}  ${what}`;
 }
 
-/** A line for each step that has something new to say. */
-export function progressBetween(before: Promotion | undefined, after: Promotion, look: Look): string[] {
-  const isNews = ({ status, message }: PromotionStep, index: number): boolean => {
+/** A line for each step that has changed. */
+export function progressBetween(
+  before: Promotion | undefined,
+  after: Promotion,
+  context: RenderContext,
+): string[] {
+  const hasChanged = ({ status, message }: PromotionStep, index: number): boolean => {
     const earlier = before?.steps[index];
     return status !== "" && (status !== earlier?.status || message !== earlier.message);
   };
-  const lines = aligned(allPrintable(after.steps).map((step) => cellsOf(step, look)));
-  return after.steps.flatMap((step, index) => (isNews(step, index) ? `  ${lines[index]}` : []));
+  const lines = aligned(allPrintable(after.steps).map((step) => cellsOf(step, context)));
+  return after.steps.flatMap((step, index) => (hasChanged(step, index) ? `  ${lines[index]}` : []));
 }
 
 function cellsOf(
   { alias, uses, status, message, startedAt, finishedAt }: PromotionStep,
-  look: Look,
+  context: RenderContext,
 ): string[] {
-  const took = startedAt ? span((finishedAt?.getTime() ?? look.now) - startedAt.getTime()) : "";
+  const took = startedAt ? span((finishedAt?.getTime() ?? context.now) - startedAt.getTime()) : "";
   return [
-    marked(status, uses, look),
-    look.colours.dim(alias),
+    marked(status, uses, context),
+    context.colours.dim(alias),
     status.padEnd("Succeeded".length),
     took,
     message,

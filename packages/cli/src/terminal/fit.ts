@@ -1,10 +1,14 @@
 import truncate from "cli-truncate";
-import type { Look } from "./marks.ts";
+import type { RenderContext } from "./marks.ts";
 import type { Size } from "./screen.ts";
 import { counted } from "./text.ts";
 
-/** Cuts off what has no room, and says so. */
-export function fitted(lines: readonly string[], { columns, rows }: Size, { colours }: Look): string[] {
+/** Truncates the lines to the terminal's size, and marks the truncation. */
+export function fitted(
+  lines: readonly string[],
+  { columns, rows }: Size,
+  { colours }: RenderContext,
+): string[] {
   const kept =
     lines.length > rows
       ? [...lines.slice(0, rows - 1), colours.dim(`and ${counted(lines.length - rows + 1, "more line")}`)]

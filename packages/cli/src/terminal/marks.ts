@@ -1,6 +1,6 @@
 import type { Colours } from "./text.ts";
 
-export interface Look {
+export interface RenderContext {
   readonly colours: Colours;
   readonly now: number;
 }
@@ -34,13 +34,13 @@ const MARKS = new Map<string, Mark>([
   ["Stuck", ["✗", "red"]],
 ]);
 
-export function tinted(phase: string, text: string, { colours }: Pick<Look, "colours">): string {
+export function tinted(phase: string, text: string, { colours }: Pick<RenderContext, "colours">): string {
   const [, colour] = MARKS.get(phase) ?? WAITING;
   return colours[colour](text);
 }
 
 /** The phase's glyph and the text, in the phase's colour. */
-export function marked(phase: string, text: string, look: Look): string {
+export function marked(phase: string, text: string, context: RenderContext): string {
   const [glyph] = MARKS.get(phase) ?? WAITING;
-  return tinted(phase, `${glyph} ${text}`.trimEnd(), look);
+  return tinted(phase, `${glyph} ${text}`.trimEnd(), context);
 }

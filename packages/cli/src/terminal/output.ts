@@ -17,7 +17,7 @@ export function exitWhenOutputFails(): void {
   });
 }
 
-/** For remarks that must stay out of what a script reads. */
+/** Writes to standard error, to stay out of what a script reads. */
 export function warn(text: string): void {
   console.error(`warning: ${text}`);
 }
@@ -25,6 +25,6 @@ export function warn(text: string): void {
 export function serialised(value: object, format: Format): string {
   const text =
     format === "json" ? JSON.stringify(value, null, 2) : stringify(value, { lineWidth: 0 }).trimEnd();
-  // Both put these control characters in double quotes, but leave them for a terminal to obey.
+  // JSON and YAML both leave these control characters unescaped, and a terminal would interpret them.
   return text.replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 }

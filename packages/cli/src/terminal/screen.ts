@@ -6,7 +6,7 @@ export interface Size {
 }
 
 /** Returns lines that fit the size. */
-export type Picture = (size: Size) => readonly string[];
+export type Render = (size: Size) => readonly string[];
 
 const ENTER = "\x1b[?1049h\x1b[?25l";
 const LEAVE = "\x1b[?25h\x1b[?1049l";
@@ -21,21 +21,21 @@ export function terminalSize(): Size {
   return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
 }
 
-/** Keeps a picture on the terminal's alternate screen, and leaves its last state in the scrollback. */
+/** Draws on the terminal's alternate screen, and leaves the last frame in the scrollback. */
 export class Screen {
-  #picture: Picture | undefined;
+  #render: Render | undefined;
   #shown: readonly string[] = [];
   #clock: NodeJS.Timeout | undefined;
 
-  show(picture: Picture): void {
-    if (this.#picture === undefined) this.#open();
-    this.#picture = picture;
+  show(render: Render): void {
+    if (this.#render === undefined) this.#open();
+    this.#render = render;
     this.#draw();
   }
 
   readonly close = (): void => {
-    if (this.#picture === undefined) return;
-    this.#picture = undefined;
+    if (this.#render === undefined) return;
+    this.#render = undefined;
     clearInterval(this.#clock);
     process.stdout.off("resize", this.#draw).write(`${LEAVE}${this.#shown.join("\n")}\n`);
     for (const signal of SIGNALS) process.off(signal, exitOn);
@@ -43,7 +43,7 @@ export class Screen {
   };
 
   #open(): void {
-    // Ages move on even when nothing else does.
+    // Redraws on a timer, because ages change even when nothing else does.
     this.#clock = setInterval(this.#draw, REDRAW_MS);
     process.stdout.on("resize", this.#draw).write(ENTER);
     for (const signal of SIGNALS) process.on(signal, exitOn);
@@ -54,7 +54,7 @@ export class Screen {
   readonly #draw = (): void => {
     const { columns, rows } = terminalSize();
     // Erasing from the last column would take its character too.
-    this.#shown = this.#picture?.({ columns: Math.max(columns - 1, 1), rows }) ?? [];
+    this.#shown = this.#render?.({ columns: Math.max(columns - 1, 1), rows }) ?? [];
     process.stdout.write(`${HOME}${this.#shown.join(`${ERASE_REST_OF_LINE}\n`)}${ERASE_BELOW}`);
   };
 }

@@ -11,7 +11,7 @@ export function coloursFor(stream: { readonly isTTY?: boolean }, env: NodeJS.Pro
   return picocolors.createColors(isTerminal(stream, env) && !env["NO_COLOR"]);
 }
 
-/** One line, with nothing in it that a terminal would obey. */
+/** One line, without control characters. */
 export function printable(text: string): string {
   return text
     .trim()
@@ -40,7 +40,7 @@ export function aligned(rows: readonly (readonly string[])[], gap = 2): string[]
   return rows.map((row) => row.map(padded).join("").trimEnd());
 }
 
-/** In its largest unit, as long as there are two of them. */
+/** In the largest unit of which it has at least two. */
 export function span(ms: number): string {
   const seconds = Math.max(Math.floor(ms / 1000), 0);
   const units = Object.entries({ d: 86_400, h: 3600, m: 60 });

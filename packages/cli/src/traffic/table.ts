@@ -47,7 +47,7 @@ function cellsOf({ release, trafficTarget, weight, wantedPercent, observed }: Re
   return [...wanted, percent(realPercent), `${readyEndpoints}/${targetPods}`, String(pods), status];
 }
 
-/** Never rounds to none or all what is not. */
+/** Rounds to 0% or 100% only if the value is exactly that. */
 function percent(value: number): string {
   const shown = value === 0 || value === 100 ? value : Math.min(Math.max(value, 0.1), 99.9);
   return `${Number(shown.toFixed(1))}%`;

@@ -29,7 +29,7 @@ export const ClusterAnalysisTemplate: Kind<AnalysisTemplate> = {
   namespaced: false,
 };
 
-/** The Services whose selectors a Rollout has Slipway move. */
+/** The Services whose selectors Slipway manages for a Rollout. */
 export function servicesNamedBy({ spec }: Rollout): string[] {
   const { canary, blueGreen } = spec.strategy ?? {};
   return [

@@ -16,8 +16,8 @@ export interface RunResult {
 }
 
 /**
- * What a run has proved to the gate that waits for it, or undefined until it ends. A terminated run can call itself
- * Successful without having taken all its measurements, so its success counts as Inconclusive.
+ * A run's result for the gate that waits for it, or undefined until it ends. A terminated run can be Successful
+ * without having taken all its measurements, so its success counts as Inconclusive.
  */
 export function resultOfRun(run: Stoppable | undefined): RunResult | undefined {
   const { phase, message } = run?.status ?? {};

@@ -9,7 +9,7 @@ export const ARGO_ROLLOUTS: ReplacedTool = {
   label: INSTANCE_ID_LABEL,
   labelNoun: "instance id",
   reconciles: Rollout,
-  signs: [
+  indicators: [
     { kind: Deployment, labelSelector: "app.kubernetes.io/name=argo-rollouts" },
     { kind: Deployment, fieldSelector: "metadata.name=argo-rollouts" },
     { kind: Lease, fieldSelector: "metadata.name=argo-rollouts-controller-lock", account: "argo-rollouts" },

@@ -27,7 +27,7 @@ export const ARGOCD_COMMENTER: ReplacedTool = {
   labelNoun: "instance id",
   reconciles: ApplicationHealth,
   runsBeside: ApplicationHealth,
-  signs: [
+  indicators: [
     { kind: Deployment, labelSelector: "app.kubernetes.io/name=argocd-commenter" },
     { kind: Deployment, fieldSelector: "metadata.name=argocd-commenter-controller-manager" },
   ],

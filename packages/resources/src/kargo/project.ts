@@ -20,7 +20,7 @@ const sharedByConfigs = {
   stageLinks: links,
 };
 
-/** Where policies were before there were ProjectConfigs. */
+/** The older place for policies, from before ProjectConfigs. */
 export const projectSpec = optionals({ promotionPolicies: z.array(promotionPolicy) });
 
 const tally = optionals({ count: z.int(), health: optionals({ healthy: z.int() }) });

@@ -1,9 +1,9 @@
-import { type ReplacedTool, type Sign, ValidatingWebhookConfiguration } from "../replaced-tool.ts";
+import { type Indicator, type ReplacedTool, ValidatingWebhookConfiguration } from "../replaced-tool.ts";
 import { Deployment } from "../workloads.ts";
 import { Stage } from "./kinds.ts";
 import { KARGO } from "./names.ts";
 
-export const KARGO_WEBHOOK: Sign = {
+export const KARGO_WEBHOOK: Indicator = {
   kind: ValidatingWebhookConfiguration,
   fieldSelector: "metadata.name=kargo",
 };
@@ -13,7 +13,7 @@ export const KARGO_CONTROLLER: ReplacedTool = {
   label: KARGO.shard,
   labelNoun: "shard",
   reconciles: Stage,
-  signs: [
+  indicators: [
     { kind: Deployment, labelSelector: "app.kubernetes.io/name=kargo" },
     { kind: Deployment, fieldSelector: "metadata.name=kargo-controller" },
     KARGO_WEBHOOK,

@@ -17,8 +17,8 @@ export const SHIPPER: ReplacedTool = {
   label: "slipway/instance-id",
   labelNoun: "instance id",
   reconciles: TrafficTarget,
-  signs: [
-    // Elsewhere, a Deployment of such a name is more likely to ship logs.
+  indicators: [
+    // In other namespaces, a Deployment of such a name is more likely to be a log shipper.
     ...["shipper", "shipper-mgmt", "shipper-app"].map((name) => ({
       kind: Deployment,
       fieldSelector: `metadata.namespace=${SHIPPER_NAMESPACE},metadata.name=${name}`,

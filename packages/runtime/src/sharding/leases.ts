@@ -11,7 +11,7 @@ const IMPAIRED_ANNOTATION = "slipway/impaired";
 export interface Member {
   readonly identity: string;
   readonly claims: Slots;
-  /** It works badly, and is given keys only if all the others do too. */
+  /** An impaired replica is assigned keys only if all the others are impaired too. */
   readonly isImpaired: boolean;
 }
 
@@ -19,7 +19,7 @@ export interface LeasesOptions {
   readonly client: Pick<KubeClient, "list" | "create" | "patch" | "delete">;
   readonly namespace: string;
   readonly group: string;
-  /** A process that restarts under the same identity has its Lease, and so its slots, back at once. */
+  /** A process that restarts under the same identity gets its Lease and its slots back at once. */
   readonly identity: string;
 }
 
@@ -38,7 +38,7 @@ export class Leases {
     this.#name = `${options.group}-${createHash("sha256").update(options.identity).digest("hex").slice(0, 10)}`;
   }
 
-  /** The members at one moment. One that has expired stops counting only once its Lease is deleted. */
+  /** A consistent list of the members. An expired one counts until its Lease is deleted. */
   async members(options: CallOptions): Promise<Member[]> {
     const { client, namespace, group } = this.#options;
     const labelSelector = `${GROUP_LABEL}=${group}`;
@@ -61,7 +61,7 @@ export class Leases {
     return members;
   }
 
-  /** Guarded by the last reading, so that a renewal which was given up on cannot land after a newer one. */
+  /** Has the last read as its precondition, so that a renewal that timed out cannot land after a newer one. */
   async renew({ claims, isImpaired }: Omit<Member, "identity">, options: CallOptions): Promise<void> {
     const { client, namespace, group, identity } = this.#options;
     const annotations = {

@@ -1,11 +1,11 @@
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { aborted, sleep } from "@slipway/async";
 import fc from "fast-check";
-import { formatSlots, parseSlots, slotOf, SLOTS, slotsDueTo } from "./slots.ts";
+import { formatSlots, parseSlots, slotOf, SLOTS, slotsAssignedTo } from "./slots.ts";
 import { elapse, replicas } from "./testing/replicas.ts";
 
 const KEYS = Array.from({ length: 24 }, (_, index) => `shop/app-${index}`);
-const keyDueTo = (member, members) => KEYS.find((key) => slotsDueTo(member, members).has(slotOf(key)))!;
+const keyDueTo = (member, members) => KEYS.find((key) => slotsAssignedTo(member, members).has(slotOf(key)))!;
 const sharesOf = (...members) => members.map(({ ownership }) => ownership.share * SLOTS);
 
 beforeEach(() => void jest.useFakeTimers());
@@ -31,9 +31,9 @@ test("a fourth member takes its quarter, and little else moves", () => {
     ["a", "b", "c", "d"],
   ];
   const kept = three.flatMap((each) =>
-    [...slotsDueTo(each, four)].filter((slot) => slotsDueTo(each, three).has(slot)),
+    [...slotsAssignedTo(each, four)].filter((slot) => slotsAssignedTo(each, three).has(slot)),
   );
-  expect(four.map((each) => slotsDueTo(each, four).size)).toEqual([64, 64, 64, 64]);
+  expect(four.map((each) => slotsAssignedTo(each, four).size)).toEqual([64, 64, 64, 64]);
   expect(kept.length).toBeGreaterThan(0.65 * SLOTS);
 });
 
@@ -110,10 +110,10 @@ test("it stops when it finds its Lease gone, and starts again under a new one", 
     members: [a],
     leases,
   } = await settled("a");
-  const term = await a.ownership.pass("key", async (signal) => signal);
+  const ownerSignal = await a.ownership.pass("key", async (signal) => signal);
   leases.clear();
   await elapse(3000);
-  expect([term.aborted, sharesOf(a)]).toEqual([true, [SLOTS]]);
+  expect([ownerSignal.aborted, sharesOf(a)]).toEqual([true, [SLOTS]]);
 });
 
 test.each([
@@ -155,9 +155,9 @@ test("through any joins, stops, kills and cuts, no key has two workers, and in t
       function start(who: string) {
         const member = join(who);
         for (const [key, at] of workers) {
-          void member.ownership.whileOwner(key, member.signal, async (term) => {
+          void member.ownership.whileOwner(key, member.signal, async (ownerSignal) => {
             if (at.add(who).size > 1) overlaps++;
-            await aborted(term);
+            await aborted(ownerSignal);
             await sleep(700, undefined);
             at.delete(who);
           });

@@ -1,18 +1,18 @@
 import type { Slots } from "./slots.ts";
 
-export interface Standing {
-  readonly due: Slots;
-  /** What this replica's Lease claims, and what the others' do, in one consistent reading. */
+export interface ShardState {
+  readonly assigned: Slots;
+  /** The claims of this replica's Lease and of the others', from one consistent list. */
   readonly claimed: Slots;
   readonly claimedByOthers: Slots;
   readonly working: Slots;
   /** Stopped, with work that has yet to end. */
   readonly windingDown: Slots;
-  /** Their work must not be interrupted for the sake of balance. */
+  /** Slots whose work must not be interrupted for rebalancing. */
   readonly busy: Slots;
 }
 
-export interface SharePlan {
+export interface ShardPlan {
   readonly start: readonly number[];
   readonly stop: readonly number[];
   /** What the Lease should claim from now on. */
@@ -20,16 +20,17 @@ export interface SharePlan {
 }
 
 /**
- * A slot is claimed before it is worked on, and until that work has ended. It is started only when a reading shows the
- * claim and no rival's. Of two replicas that claim it, the later therefore sees the earlier, and waits.
+ * A slot is claimed before work on it starts, and until that work has ended. Work starts only when a list of the
+ * Leases shows this replica's claim and no other. If two replicas claim a slot, the later one therefore sees the
+ * earlier, and waits.
  */
-export function planShare(standing: Standing): SharePlan {
-  const { due, claimed, claimedByOthers, working, windingDown, busy } = standing;
+export function planShard(state: ShardState): ShardPlan {
+  const { assigned, claimed, claimedByOthers, working, windingDown, busy } = state;
   const isFree = (slot: number): boolean =>
     !claimedByOthers.has(slot) && !working.has(slot) && !windingDown.has(slot);
   return {
-    start: [...due].filter((slot) => claimed.has(slot) && isFree(slot)),
-    stop: [...working].filter((slot) => !claimed.has(slot) || !(due.has(slot) || busy.has(slot))),
-    claim: new Set([...due, ...working, ...windingDown]),
+    start: [...assigned].filter((slot) => claimed.has(slot) && isFree(slot)),
+    stop: [...working].filter((slot) => !claimed.has(slot) || !(assigned.has(slot) || busy.has(slot))),
+    claim: new Set([...assigned, ...working, ...windingDown]),
   };
 }

@@ -12,10 +12,10 @@ export function slotOf(key: string): number {
 }
 
 /**
- * The slots that are due to one of the members. Each slot goes to the member that scores highest on it and is not yet
- * full, so shares are even, and few slots move when a member comes or goes.
+ * The slots assigned to one member, by rendezvous hashing with a cap on each member's share. Shares are therefore
+ * even, and few slots move when a member joins or leaves.
  */
-export function slotsDueTo(member: string, members: readonly string[]): Slots {
+export function slotsAssignedTo(member: string, members: readonly string[]): Slots {
   const capacity = Math.ceil(SLOTS / members.length);
   const shares = new Map(members.map((name) => [name, new Set<number>()]));
   for (const slot of EVERY_SLOT) {
@@ -33,7 +33,7 @@ export function formatSlots(slots: Slots): string {
   return [...slots].reduce((bits, slot) => bits | (1n << BigInt(slot)), 0n).toString(16);
 }
 
-/** What cannot be read counts as every slot, which keeps the others away. */
+/** An unreadable claim counts as every slot, so that no other replica starts work that its holder may be doing. */
 export function parseSlots(text: string): Slots {
   if (!/^[0-9a-f]+$/.test(text)) return new Set(EVERY_SLOT);
   const bits = BigInt(`0x${text}`);

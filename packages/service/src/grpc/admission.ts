@@ -2,7 +2,7 @@ import type { Right, Rules } from "@slipway/api/rule";
 import { childSignal, sleep } from "@slipway/async";
 import { type CallContext, ServerError, type ServerMiddleware, Status } from "nice-grpc";
 import type { Authority, Caller } from "./authority.ts";
-import { Allowances, exhausted, QUOTAS, Streams } from "./quotas.ts";
+import { exhausted, QUOTAS, RateLimiter, Streams } from "./quotas.ts";
 
 export interface Authenticated {
   readonly caller: Caller;
@@ -13,17 +13,18 @@ export interface Authenticated {
 /** Most of these checks are answered by the cache of reviews. */
 const RECHECK_MS = 1000;
 
-/** Finds out who is calling, and holds them to their rights and quotas. Slipway's own services have no quotas. */
+/** Authenticates and authorises each call, and enforces quotas. Slipway's own services have no quotas. */
 export function admitting(authority: Authority): (rules: Rules) => ServerMiddleware<Authenticated> {
-  const [refusedTokens, calls] = [new Allowances(QUOTAS.refusedTokens), new Allowances(QUOTAS.calls)];
+  const [rejectedTokens, calls] = [new RateLimiter(QUOTAS.rejectedTokens), new RateLimiter(QUOTAS.calls)];
   const streams = new Streams();
 
   async function callerOf({ metadata, peer }: CallContext): Promise<Caller> {
     const address = peer.replace(/:\d+$/, "");
-    if (!refusedTokens.hasAny(address) && !authority.knows(metadata))
+    if (!rejectedTokens.hasAny(address) && !authority.knows(metadata))
       throw exhausted("too many tokens from this address have been refused; wait a moment");
     return authority.authenticate(metadata).catch((error: unknown) => {
-      if (error instanceof ServerError && error.code === Status.UNAUTHENTICATED) refusedTokens.spend(address);
+      if (error instanceof ServerError && error.code === Status.UNAUTHENTICATED)
+        rejectedTokens.spend(address);
       throw error;
     });
   }
@@ -49,7 +50,8 @@ export function admitting(authority: Authority): (rules: Rules) => ServerMiddlew
       };
       if (!call.responseStream) return yield* call.next(call.request, admitted);
 
-      // The gateway checks the token of a user whom it speaks for. Its own is replaced every hour, which must end no stream.
+      // The gateway rechecks a forwarded user's token itself. Its own token rotates hourly, which must not end the
+      // stream.
       const recheck = async (): Promise<void> =>
         authority.require(
           caller.isForwarded ? caller : await authority.authenticate(context.metadata),
@@ -73,20 +75,20 @@ async function* whileAllowed<T>(
   async function keepChecking(): Promise<void> {
     for (await sleep(RECHECK_MS, signal); !signal.aborted; await sleep(RECHECK_MS, signal)) await check();
   }
-  const refusal = new AbortController();
+  const denial = new AbortController();
   keepChecking().catch((error: unknown) => {
-    refusal.abort(error);
+    denial.abort(error);
     abort(error);
   });
   try {
     for await (const message of open(signal)) {
-      if (refusal.signal.aborted) break;
+      if (denial.signal.aborted) break;
       yield message;
     }
   } catch (error) {
-    if (!refusal.signal.aborted) throw error;
+    if (!denial.signal.aborted) throw error;
   } finally {
     abort();
   }
-  refusal.signal.throwIfAborted();
+  denial.signal.throwIfAborted();
 }

@@ -28,9 +28,9 @@ export type User = z.infer<typeof user>;
 
 export interface Caller {
   readonly user: User;
-  /** Set when the caller is one of Slipway's own services, speaking for itself. */
+  /** Set when the caller is one of Slipway's own services, and is not forwarding a user's call. */
   readonly service?: ServiceName | undefined;
-  /** Set when the gateway speaks for the user. */
+  /** Set when the gateway forwards the user's call. */
   readonly isForwarded?: boolean;
 }
 
@@ -48,7 +48,7 @@ interface TokenReview {
   };
 }
 
-/** Carries the user on whose behalf the front door calls. */
+/** Carries the user on whose behalf the gateway calls. */
 export const FORWARDED_USER = "slipway-user-bin";
 
 const REVIEWS = { max: 10_000, ttl: 10_000 };
@@ -212,7 +212,9 @@ function denialMessage({ user: { username } }: Caller, rights: readonly Right[])
   return `user "${username}" ${may} ${what.join(", ")} ${where}`;
 }
 
-/** What a JWT says of itself, unverified. It chooses the question for the API server, and can only cut its answer short. */
+/**
+ * A JWT's unverified claims. They only choose the TokenReview's audience, and can only shorten the token's validity.
+ */
 function claimsOf(token: string): z.infer<typeof claims> {
   try {
     return claims.parse(jsonIn(Buffer.from(token.split(".")[1] ?? "", "base64url")));

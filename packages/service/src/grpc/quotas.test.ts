@@ -1,10 +1,10 @@
 import { afterEach, expect, jest, test } from "@jest/globals";
-import { Allowances, QUOTAS, Streams } from "./quotas.ts";
+import { QUOTAS, RateLimiter, Streams } from "./quotas.ts";
 
 afterEach(() => void jest.useRealTimers());
 
 test("an allowance gives its burst at once, then its rate, and to each key alone", () => {
-  const allowances = new Allowances({ perSecond: 10, burst: 3 });
+  const allowances = new RateLimiter({ perSecond: 10, burst: 3 });
   const take = (key, now) => allowances.hasAny(key, now) && (allowances.spend(key, now), true);
   expect([0, 0, 0, 0, 99, 100, 100].map((now) => take("a", now))).toEqual([
     true,

@@ -7,13 +7,13 @@ export const QUOTAS = {
   messageBytes: 4 * 2 ** 20,
   calls: { perSecond: 500, burst: 2000 },
   /** Each of these costs the API server a TokenReview. */
-  refusedTokens: { perSecond: 50, burst: 200 },
+  rejectedTokens: { perSecond: 50, burst: 200 },
   streams: 500,
   unreadMs: 30_000,
 } as const;
 
 /** A token bucket for each key. */
-export class Allowances {
+export class RateLimiter {
   readonly #rate: Rate;
   readonly #buckets = new LRUCache<string, TokenBucket>({ max: 10_000 });
 
@@ -37,8 +37,8 @@ export class Streams {
   readonly #counts = new Map<string, number>();
 
   /**
-   * Passes a stream on. One that is left unread is ended at its source, so that it holds nothing there, and its reader
-   * is told when it comes back.
+   * Relays a stream. One that is left unread is cancelled to free its resources, and the client gets an error on its
+   * next read.
    */
   async *admit<T>(
     user: string,

@@ -68,7 +68,7 @@ export class GrpcServer {
     addReflection(this.#server, this.#services);
   }
 
-  /** Throws if a method has no entry in the table of rights, so that none is ever served unguarded. */
+  /** Throws if a method has no entry in the table of rights, so that none is served without authorisation. */
   add<Service extends ServiceDefinition>(service: Service, handlers: Handlers<Service>): void {
     this.#serve(service, handlers, this.#options.rights);
   }
@@ -85,7 +85,7 @@ export class GrpcServer {
     });
   }
 
-  /** Lets calls in flight finish, then cuts the streams, which would never end by themselves. */
+  /** Lets calls in flight finish, then cancels the streams, which would never end by themselves. */
   async close(): Promise<void> {
     const cut = setTimeout(() => this.#server.forceShutdown(), SHUTDOWN_GRACE_MS);
     await this.#server.shutdown();
@@ -114,12 +114,12 @@ export class GrpcServer {
       try {
         return yield* call.next(call.request, context);
       } catch (error) {
-        const failure = context.signal.aborted
+        const serverError = context.signal.aborted
           ? new ServerError(Status.CANCELLED, "cancelled")
           : asServerError(error);
-        code = failure.code;
+        code = serverError.code;
         if (code === Status.INTERNAL) log.error({ err: error, method }, "a call failed");
-        throw failure;
+        throw serverError;
       } finally {
         calls.inc({ method, code: Status[code] });
       }

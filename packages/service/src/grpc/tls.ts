@@ -25,7 +25,7 @@ export function serverTls({ plaintext, tlsCertFile, tlsKeyFile }: HostSettings):
   });
 }
 
-/** Follows the certificate as it is renewed, and asks callers for one of the cluster's, without insisting. */
+/** Reloads the certificate as it is renewed, and requests an optional client certificate. */
 export class ServerTls extends ServerCredentials {
   readonly #readPair: () => SecureContextOptions;
 
@@ -35,7 +35,7 @@ export class ServerTls extends ServerCredentials {
     this.#readPair = readPair;
   }
 
-  /** False if anything could not be read. What was in force for that part then stays. */
+  /** False if the certificate or the CA could not be read. The previous one then stays in use. */
   async reload(client: KubeClient, log: Logger): Promise<boolean> {
     const update = (part: SecureContextOptions): void =>
       this.updateSecureContextOptions({ ...this._getSecureContextOptions(), ...part });

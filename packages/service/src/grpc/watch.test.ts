@@ -1,14 +1,14 @@
 import { expect, test } from "@jest/globals";
 import { watchView } from "./watch.ts";
 
-function watching(look: () => object) {
+function watching(read: () => object) {
   const listeners = new Set<() => void>();
   const stop = new AbortController();
   const onChange = (listener) => {
     listeners.add(listener);
     return () => listeners.delete(listener);
   };
-  const views = watchView({ look: async () => look(), onChange }, stop.signal);
+  const views = watchView({ read: async () => read(), onChange }, stop.signal);
   return { views, listeners, stop, next: async () => (await views.next()).value };
 }
 

@@ -45,7 +45,7 @@ async function route(
     return { reply: { route: await callRouter(wanted, rollout, pass, ports) } };
   } catch (cause) {
     if (hasCode(cause, Status.ABORTED)) {
-      ports.cluster.doubt(Rollout, rollout.metadata);
+      ports.cluster.invalidate(Rollout, rollout.metadata);
       return { wakeAt: Date.now() };
     }
     const error = routingError(cause);
@@ -93,7 +93,7 @@ async function evict(pod: Pod, { client, cluster }: ApplyPorts, signal: AbortSig
     const isOverBudget = error instanceof ApiError && error.status === 429;
     if (!isOverBudget && !isNotFound(error)) throw error;
   } finally {
-    cluster.doubt(Pod, pod.metadata);
+    cluster.invalidate(Pod, pod.metadata);
   }
   return undefined;
 }

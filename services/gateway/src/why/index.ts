@@ -19,9 +19,9 @@ const OWNERS = new Map<string, ServiceName>([
   ["ImageBasedUpgrade", "ibu"],
 ]);
 
-const REFUSALS = [Status.NOT_FOUND, Status.PERMISSION_DENIED, Status.INVALID_ARGUMENT];
+const DENIALS = [Status.NOT_FOUND, Status.PERMISSION_DENIED, Status.INVALID_ARGUMENT];
 
-/** Each link is asked for in the caller's name, so the chain shows nothing that the caller could not get. */
+/** Each explanation is requested as the caller, so the chain shows nothing that the caller may not get. */
 export function whyApi(dial: (service: ServiceName) => Peer): Handlers<WhyServiceService> {
   const clients = new Map(
     [...new Set(OWNERS.values())].map((name) => [name, dial(name).client(ExplainServiceService)]),
@@ -38,9 +38,9 @@ export function whyApi(dial: (service: ServiceName) => Peer): Handlers<WhyServic
           return await client.explain({ subject }, onBehalfOf(call));
         } catch (error) {
           if (!(error instanceof ClientError)) throw error;
-          if (subject === asked && REFUSALS.includes(error.code)) throw error;
+          if (subject === asked && DENIALS.includes(error.code)) throw error;
           if (error.code === Status.NOT_FOUND) return undefined;
-          const isAnswer = [...REFUSALS, Status.FAILED_PRECONDITION].includes(error.code);
+          const isAnswer = [...DENIALS, Status.FAILED_PRECONDITION].includes(error.code);
           const details = error.details.replace(/\s*Resolution note:\s*$/, "");
           return isAnswer ? details : `the ${owner} service is unavailable (${details})`;
         }

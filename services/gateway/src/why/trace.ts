@@ -1,15 +1,15 @@
 // Follows explanations from one object to the next, down to the cause.
 import type { ExplainResponse, Finding, Gap, Subject, WhyResponse } from "@slipway/api/why";
 
-/** Gives a string for a subject that cannot be looked at, and undefined for one that is not there. */
+/** Returns an error message for a subject that cannot be read, and undefined for one that does not exist. */
 export type Ask = (subject: Subject) => Promise<ExplainResponse | string | undefined>;
 
-interface Trail {
+interface Branch {
   readonly chain: readonly Finding[];
   readonly gaps: readonly Gap[];
 }
 
-/** From least to most grave. */
+/** From least to most severe. */
 const STATES = ["Settled", "Moving", "Waiting", "Stuck"];
 const MAX_SUBJECTS = 50;
 const MAX_REMEDIES = 4;
@@ -17,7 +17,7 @@ const MAX_REMEDIES = 4;
 export async function trace(subject: Subject, ask: Ask): Promise<WhyResponse> {
   const visited = new Set<string>();
 
-  async function follow(from: Subject): Promise<Trail> {
+  async function follow(from: Subject): Promise<Branch> {
     const key = [from.kind, from.namespace, from.name].join("/");
     if (visited.has(key)) return { chain: [], gaps: [] };
     visited.add(key);
@@ -26,25 +26,25 @@ export async function trace(subject: Subject, ask: Ask): Promise<WhyResponse> {
     if (answer === undefined) return { chain: [], gaps: [] };
     if (typeof answer === "string") return { chain: [], gaps: [{ subject: from, reason: answer }] };
 
-    const trails = await Promise.all(answer.next.map(follow));
-    const [gravest] = trails
+    const branches = await Promise.all(answer.next.map(follow));
+    const [worst] = branches
       .map(({ chain }) => chain)
-      .filter((chain) => gravityOf(chain) > 0)
-      .toSorted((a, b) => gravityOf(b) - gravityOf(a));
-    return { chain: [...answer.findings, ...(gravest ?? [])], gaps: trails.flatMap(({ gaps }) => gaps) };
+      .filter((chain) => severityOf(chain) > 0)
+      .toSorted((a, b) => severityOf(b) - severityOf(a));
+    return { chain: [...answer.findings, ...(worst ?? [])], gaps: branches.flatMap(({ gaps }) => gaps) };
   }
 
   return summarize(await follow(subject));
 }
 
-function summarize({ chain, gaps }: Trail): WhyResponse {
+function summarize({ chain, gaps }: Branch): WhyResponse {
   const remedies = chain.toReversed().flatMap((finding) => finding.remedies);
   const [last, gap] = [causeIn(chain), gaps[0]];
   const cause = last
     ? `${titleOf(last.subject)} ${last.message}`
     : gap && `${titleOf(gap.subject)} cannot be looked at: ${gap.reason}`;
   return {
-    state: STATES[gravityOf(chain)] ?? "",
+    state: STATES[severityOf(chain)] ?? "",
     cause: cause?.replace(/\.?$/, ".") ?? "",
     chain: [...chain],
     remedies: remedies
@@ -54,12 +54,12 @@ function summarize({ chain, gaps }: Trail): WhyResponse {
   };
 }
 
-/** What is merely under way is not the cause of what has stopped above it. */
+/** The cause is the deepest blocked object, and not one below it that is only in progress. */
 function causeIn(chain: readonly Finding[]): Finding | undefined {
   return chain.findLast(({ state }) => state === "Stuck" || state === "Waiting") ?? chain.at(-1);
 }
 
-function gravityOf(chain: readonly Finding[]): number {
+function severityOf(chain: readonly Finding[]): number {
   return Math.max(-1, ...chain.map(({ state }) => STATES.indexOf(state)));
 }
 

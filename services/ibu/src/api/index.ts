@@ -46,7 +46,7 @@ export function upgradeApi({
 
     async *watchUpgrade(_request, { signal }) {
       // It polls the API server, so that it works without the bus.
-      for await (const upgrade of watchView({ look: current, onChange: () => () => {} }, signal))
+      for await (const upgrade of watchView({ read: current, onChange: () => () => {} }, signal))
         yield { upgrade };
     },
 

@@ -34,14 +34,14 @@ export function queries(
 
   function follow<View extends object>(
     project: string,
-    look: () => Promise<View>,
+    read: () => Promise<View>,
     signal: AbortSignal,
   ): AsyncGenerator<View> {
     const onChange = (listener: () => void): (() => void) => {
       changes.on(`in ${project}`, listener);
       return () => changes.off(`in ${project}`, listener);
     };
-    return watchView({ look, onChange }, signal);
+    return watchView({ read, onChange }, signal);
   }
 
   async function pipelineOf(namespace: string): Promise<api.Pipeline> {
@@ -81,9 +81,9 @@ export function queries(
 
     async *watchPromotion({ project, name }, { signal }) {
       const ref = refTo(project, "name", name);
-      const look = async (): Promise<api.Promotion> =>
+      const read = async (): Promise<api.Promotion> =>
         described((await cluster.get(Promotion, ref)) ?? (await latest(cluster, Promotion, ref)));
-      for await (const promotion of follow(project, look, signal)) {
+      for await (const promotion of follow(project, read, signal)) {
         yield { promotion };
         if (isFinished({ status: { phase: promotion.phase } })) return;
       }

@@ -1,10 +1,10 @@
-// A Rollout as lines of text: a pure function of what was seen, the room there is, and the time.
+// Renders a Rollout as lines of text: a pure function of the snapshot, the terminal's size and the time.
 import wrap from "wrap-ansi";
 import { fitted } from "../../terminal/fit.ts";
 import type { Size } from "../../terminal/screen.ts";
 import { allPrintable } from "../../terminal/text.ts";
-import type { Sighting } from "../read.ts";
-import type { Look } from "../../terminal/marks.ts";
+import type { RolloutSnapshot } from "../read.ts";
+import type { RenderContext } from "../../terminal/marks.ts";
 import { type Field, overviewOf } from "./overview.ts";
 import { revisionBranches, type RevisionDetail } from "./revisions.ts";
 import { drawTrees } from "./tree.ts";
@@ -13,7 +13,7 @@ interface Detail extends RevisionDetail {
   readonly steps: number;
 }
 
-/** From most to least. What tells least about the update in progress goes first. */
+/** From most to least detailed. What says least about the current update is dropped first. */
 const DETAILS: readonly Detail[] = [
   { pods: Infinity, steps: Infinity, history: true },
   { pods: Infinity, steps: Infinity, history: false },
@@ -27,23 +27,27 @@ const DETAILS: readonly Detail[] = [
 const LABEL_WIDTH = 10;
 const MIN_TEXT_WIDTH = 20;
 
-/** The most detailed picture that fits. */
-export function pictureOf(seen: Sighting, { columns, rows }: Size, look: Look): string[] {
-  const sighting = allPrintable(seen);
+/** Renders the most detail that fits. */
+export function renderRollout(
+  snapshot: RolloutSnapshot,
+  { columns, rows }: Size,
+  context: RenderContext,
+): string[] {
+  const snapshot = allPrintable(snapshot);
   let lines: string[] = [];
   for (const detail of DETAILS) {
-    const trees = drawTrees(revisionBranches(sighting.value.revisions, detail, look), look);
-    const overview = overviewOf(sighting, detail.steps, look).flatMap((field) =>
-      fieldLines(field, columns, look),
+    const trees = drawTrees(revisionBranches(snapshot.value.revisions, detail, context), context);
+    const overview = overviewOf(snapshot, detail.steps, context).flatMap((field) =>
+      fieldLines(field, columns, context),
     );
     lines = trees.length > 0 ? [...overview, "", ...trees] : overview;
     if (lines.length <= rows) break;
   }
-  return fitted(lines, { columns, rows }, look);
+  return fitted(lines, { columns, rows }, context);
 }
 
 /** Wrapped, not cut: the end of a message is often its cause. */
-function fieldLines([label, lines]: Field, columns: number, { colours }: Look): string[] {
+function fieldLines([label, lines]: Field, columns: number, { colours }: RenderContext): string[] {
   const width = Math.max(columns - LABEL_WIDTH, MIN_TEXT_WIDTH);
   return lines
     .flatMap((line) => (width === Infinity ? line : wrap(line, width, { hard: true }).split("\n")))

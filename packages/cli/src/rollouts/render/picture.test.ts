@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { Rollout } from "@slipway/api/analysis";
 import stringWidth from "string-width";
 import { coloursFor } from "../../terminal/text.ts";
-import { pictureOf } from "./index.ts";
+import { renderRollout } from "./index.ts";
 
 const createdAt = new Date(0);
 const pods = (count: number) =>
@@ -64,7 +64,7 @@ function canary(change = {}, stablePods = 1) {
 }
 
 function draw(rollout: Rollout, { columns = Infinity, rows = Infinity, isTTY = false, lost = false } = {}) {
-  return pictureOf(
+  return renderRollout(
     { value: rollout, lost },
     { columns, rows },
     { colours: coloursFor({ isTTY }, {}), now: 30_000 },

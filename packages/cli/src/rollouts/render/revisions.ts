@@ -1,6 +1,6 @@
 import type { Pod, Revision } from "@slipway/api/analysis";
 import { ageOf, counted, span } from "../../terminal/text.ts";
-import { type Look, marked } from "../../terminal/marks.ts";
+import { marked, type RenderContext } from "../../terminal/marks.ts";
 import { experimentBranch, runBranch } from "./runs.ts";
 import type { Branch } from "./tree.ts";
 
@@ -16,13 +16,13 @@ const ORDINARY_POD_STATUS = /^(?:Pending|ContainerCreating|PodInitializing|Runni
 export function revisionBranches(
   revisions: readonly Revision[],
   detail: RevisionDetail,
-  look: Look,
+  context: RenderContext,
 ): Branch[] {
   const shown = revisions.filter((revision) => detail.history || isInUse(revision));
   const hidden = revisions.length - shown.length;
   return [
-    ...shown.map((revision) => revisionBranch(revision, revision === revisions[0], detail, look)),
-    ...(hidden > 0 ? [remark(`and ${counted(hidden, "scaled-down revision")}`, look)] : []),
+    ...shown.map((revision) => revisionBranch(revision, revision === revisions[0], detail, context)),
+    ...(hidden > 0 ? [note(`and ${counted(hidden, "scaled-down revision")}`, context)] : []),
   ];
 }
 
@@ -30,8 +30,13 @@ function isInUse({ roles, desired, pods }: Revision): boolean {
   return roles.length > 0 || desired > 0 || pods.length > 0;
 }
 
-function revisionBranch(revision: Revision, isNewest: boolean, detail: RevisionDetail, look: Look): Branch {
-  const { bold, dim, green, yellow } = look.colours;
+function revisionBranch(
+  revision: Revision,
+  isNewest: boolean,
+  detail: RevisionDetail,
+  context: RenderContext,
+): Branch {
+  const { bold, dim, green, yellow } = context.colours;
   const { number, roles, images, analysisRuns, experiments } = revision;
   const tags = roles.map((role) => (role === "stable" || role === "active" ? green : yellow)(role));
   const title = [
@@ -45,43 +50,49 @@ function revisionBranch(revision: Revision, isNewest: boolean, detail: RevisionD
     (run) => isNewest && run === analysisRuns.find(({ type }) => type === run.type),
   );
   const runs = analysisRuns.flatMap((run) =>
-    deciding.includes(run) || detail.history ? [runBranch(run, deciding.includes(run), look)] : [],
+    deciding.includes(run) || detail.history ? [runBranch(run, deciding.includes(run), context)] : [],
   );
   const trials = experiments.flatMap((experiment, index) =>
     (isNewest && index === 0) || detail.history
-      ? [experimentBranch(experiment, isNewest && index === 0, look)]
+      ? [experimentBranch(experiment, isNewest && index === 0, context)]
       : [],
   );
-  return { cells: [title], children: [setBranch(revision, detail, look), ...trials, ...runs] };
+  return { cells: [title], children: [setBranch(revision, detail, context), ...trials, ...runs] };
 }
 
-function setBranch(revision: Revision, detail: RevisionDetail, look: Look): Branch {
-  const { dim, yellow } = look.colours;
+function setBranch(revision: Revision, detail: RevisionDetail, context: RenderContext): Branch {
+  const { dim, yellow } = context.colours;
   const { replicaSet, desired, available, pods, scaleDownAt } = revision;
   const state =
     desired === 0
-      ? marked("Pending", "scaled down", look)
-      : marked(available >= desired ? "Healthy" : "Progressing", `${available}/${desired} available`, look);
-  // A line that stood for a single pod would save nothing.
+      ? marked("Pending", "scaled down", context)
+      : marked(
+          available >= desired ? "Healthy" : "Progressing",
+          `${available}/${desired} available`,
+          context,
+        );
+  // A summary line for a single pod would save no space.
   const shown = pods.length <= detail.pods + 1 && detail.pods > 0 ? pods : pods.slice(0, detail.pods);
   const hidden = pods.length - shown.length;
   return {
-    cells: [`${dim("ReplicaSet")} ${replicaSet}`, state, dim(ageOf(revision, look.now))],
+    cells: [`${dim("ReplicaSet")} ${replicaSet}`, state, dim(ageOf(revision, context.now))],
     notes:
-      scaleDownAt && desired > 0 ? [yellow(`scales down in ${span(scaleDownAt.getTime() - look.now)}`)] : [],
+      scaleDownAt && desired > 0
+        ? [yellow(`scales down in ${span(scaleDownAt.getTime() - context.now)}`)]
+        : [],
     children: [
-      ...shown.map((pod) => podBranch(pod, look)),
-      ...(hidden > 0 && shown.length > 0 ? [remark(`and ${hidden} more`, look)] : []),
+      ...shown.map((pod) => podBranch(pod, context)),
+      ...(hidden > 0 && shown.length > 0 ? [note(`and ${hidden} more`, context)] : []),
     ],
   };
 }
 
-function podBranch(pod: Pod, look: Look): Branch {
-  const { dim, yellow } = look.colours;
+function podBranch(pod: Pod, context: RenderContext): Branch {
+  const { dim, yellow } = context.colours;
   const { name, status, ready, restarts } = pod;
   const state = status === "Running" && !ready ? "not ready" : status;
   const trouble = restarts > 0 ? `  ${yellow(counted(restarts, "restart"))}` : "";
-  return { cells: [name, marked(phaseOf(pod), state, look), dim(ageOf(pod, look.now)) + trouble] };
+  return { cells: [name, marked(phaseOf(pod), state, context), dim(ageOf(pod, context.now)) + trouble] };
 }
 
 function phaseOf({ status, ready }: Pod): string {
@@ -90,6 +101,6 @@ function phaseOf({ status, ready }: Pod): string {
   return ORDINARY_POD_STATUS.test(status) ? "Progressing" : "Failed";
 }
 
-function remark(text: string, { colours }: Look): Branch {
+function note(text: string, { colours }: RenderContext): Branch {
   return { cells: [colours.dim(text)] };
 }

@@ -1,42 +1,47 @@
 import type { AnalysisRun, Experiment, Measurement, Metric } from "@slipway/api/analysis";
 import truncate from "cli-truncate";
 import { ageOf } from "../../terminal/text.ts";
-import { type Look, marked } from "../../terminal/marks.ts";
+import { marked, type RenderContext } from "../../terminal/marks.ts";
 import type { Branch } from "./tree.ts";
 
 const VALUES_SHOWN = 5;
 const MAX_VALUE_WIDTH = 24;
 
 /** A run that is not `open` takes one line. */
-export function runBranch(run: AnalysisRun, open: boolean, look: Look): Branch {
-  const heading = headingOf("AnalysisRun", run, run.type, look);
+export function runBranch(run: AnalysisRun, open: boolean, context: RenderContext): Branch {
+  const heading = headingOf("AnalysisRun", run, run.type, context);
   if (!open) return heading;
   return {
     ...heading,
-    notes: notesOf(run, look),
-    children: run.metrics.map((metric) => metricBranch(metric, look)),
+    notes: notesOf(run, context),
+    children: run.metrics.map((metric) => metricBranch(metric, context)),
   };
 }
 
-export function experimentBranch(experiment: Experiment, open: boolean, look: Look): Branch {
-  const heading = headingOf("Experiment", experiment, "", look);
+export function experimentBranch(experiment: Experiment, open: boolean, context: RenderContext): Branch {
+  const heading = headingOf("Experiment", experiment, "", context);
   if (!open) return heading;
-  const children = experiment.analysisRuns.map((run) => runBranch(run, true, look));
-  return { ...heading, notes: notesOf(experiment, look), children };
+  const children = experiment.analysisRuns.map((run) => runBranch(run, true, context));
+  return { ...heading, notes: notesOf(experiment, context), children };
 }
 
-function headingOf(kind: string, work: AnalysisRun | Experiment, type: string, look: Look): Branch {
-  const { dim } = look.colours;
-  const remark = [ageOf(work, look.now), type].filter(Boolean).join("  ");
-  return { cells: [`${dim(kind)} ${work.name}`, marked(work.phase, work.phase, look), dim(remark)] };
+function headingOf(
+  kind: string,
+  work: AnalysisRun | Experiment,
+  type: string,
+  context: RenderContext,
+): Branch {
+  const { dim } = context.colours;
+  const note = [ageOf(work, context.now), type].filter(Boolean).join("  ");
+  return { cells: [`${dim(kind)} ${work.name}`, marked(work.phase, work.phase, context), dim(note)] };
 }
 
-function notesOf({ message }: AnalysisRun | Experiment, { colours }: Look): string[] {
+function notesOf({ message }: AnalysisRun | Experiment, { colours }: RenderContext): string[] {
   return message ? [colours.dim(message)] : [];
 }
 
-function metricBranch(metric: Metric, look: Look): Branch {
-  const { dim } = look.colours;
+function metricBranch(metric: Metric, context: RenderContext): Branch {
+  const { dim } = context.colours;
   const { name, phase, dryRun, successCondition, failureCondition, measurements } = metric;
   const facts = {
     "pass if ": successCondition,
@@ -44,18 +49,18 @@ function metricBranch(metric: Metric, look: Look): Branch {
     // Newest first, so that a narrow terminal cuts off the oldest.
     "latest  ": measurements
       .toReversed()
-      .map((each, age) => reading(each, age < VALUES_SHOWN, look))
+      .map((each, age) => reading(each, age < VALUES_SHOWN, context))
       .join("  "),
     "because ": measurements.at(-1)?.message,
   };
   return {
-    cells: [dryRun ? `${name} ${dim("(dry run)")}` : name, marked(phase, phase, look), ""],
+    cells: [dryRun ? `${name} ${dim("(dry run)")}` : name, marked(phase, phase, context), ""],
     notes: Object.entries(facts).flatMap(([label, fact]) => (fact ? [`${dim(label)} ${fact}`] : [])),
   };
 }
 
-function reading({ phase, value }: Measurement, withValue: boolean, look: Look): string {
-  return marked(phase, withValue ? truncate(shortened(value), MAX_VALUE_WIDTH) : "", look);
+function reading({ phase, value }: Measurement, withValue: boolean, context: RenderContext): string {
+  return marked(phase, withValue ? truncate(shortened(value), MAX_VALUE_WIDTH) : "", context);
 }
 
 /** Cuts long fractions short, and says so: rounding could carry a value across its limit. */

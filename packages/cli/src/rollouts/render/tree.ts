@@ -1,5 +1,5 @@
 import { aligned } from "../../terminal/text.ts";
-import type { Look } from "../../terminal/marks.ts";
+import type { RenderContext } from "../../terminal/marks.ts";
 
 export interface Branch {
   readonly cells: readonly [label: string, ...rest: string[]];
@@ -9,7 +9,7 @@ export interface Branch {
 }
 
 /** Draws trees, with their cells in shared columns. */
-export function drawTrees(roots: readonly Branch[], { colours }: Look): string[] {
+export function drawTrees(roots: readonly Branch[], { colours }: RenderContext): string[] {
   function rowsOf(
     { cells: [label, ...rest], notes = [], children = [] }: Branch,
     stem: string,

@@ -54,7 +54,7 @@ export function directRollouts(client: KubeClient): DirectRollouts {
     getRollout: async (ref) => ({ rollout: await look(ref) }),
     listRollouts: (request) => list(request, queryPorts),
     async *watchRollout(ref) {
-      for await (const rollout of watchView({ look: () => look(ref), onChange: () => () => {} }, signal))
+      for await (const rollout of watchView({ read: () => look(ref), onChange: () => () => {} }, signal))
         yield { rollout };
     },
     abortRollout: (request) => answer(request, aborting),

@@ -45,7 +45,7 @@ export function rolloutService(context: AnalysisContext): Handlers<RolloutServic
       const views = watchView(
         {
           onChange: (listener) => changes.on(keyOf(ref), listener),
-          async look() {
+          async read() {
             const rollout = await cluster.get(Rollout, ref);
             if (rollout?.metadata.uid !== uid)
               throw new ServerError(Status.NOT_FOUND, `Rollout "${ref.name}" was deleted`);

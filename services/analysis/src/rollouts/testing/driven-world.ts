@@ -40,7 +40,7 @@ export class DrivenWorld extends World {
     refresh: this.live.get,
     peekAt: ({ kind }, { name }) => this.get(kind, name),
     isFresh: () => this.fresh,
-    doubt() {},
+    invalidate() {},
     create: async (kind, draft) => {
       if (this.get(kind.kind, draft.metadata.name)) throw new ApiError(409, { reason: "AlreadyExists" });
       this.#write({ verb: "create", kind, draft });

@@ -98,7 +98,7 @@ async function applyToOther(
     case "deleteRun": {
       const ref = { namespace, name: effect.run.metadata.name };
       await runs[effect.kind](ref, { signal });
-      return cluster.doubt(AnalysisRun, ref);
+      return cluster.invalidate(AnalysisRun, ref);
     }
     case "refreshApplication":
       return requestRefresh(effect.application, cluster, signal);

@@ -2,8 +2,8 @@ import { setMaxListeners } from "node:events";
 import { sleep } from "@slipway/async";
 import { OUTAGE_TIMERS } from "@slipway/cluster";
 
-/** One unbroken spell in which a slot is this replica's, and the work that runs under it. */
-export class Term {
+/** One slot, from when this replica gains it until it loses it, and the work that runs for its keys. */
+export class OwnedSlot {
   readonly #ending = new AbortController();
   readonly #work = new Set<Promise<unknown>>();
   #passes = 0;
@@ -16,14 +16,14 @@ export class Term {
     return this.#passes > 0;
   }
 
-  /** For work that ends soon by itself. */
+  /** Runs a reconcile pass, which rebalancing waits for. */
   pass<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     this.#passes++;
-    return this.host(work).finally(() => this.#passes--);
+    return this.run(work).finally(() => this.#passes--);
   }
 
-  /** For work that goes on until its signal aborts. */
-  host<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  /** Runs long-lived work, which ends when its signal aborts. */
+  run<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const running = work(this.#ending.signal).finally(() => this.#work.delete(running));
     this.#work.add(running);
     return running;

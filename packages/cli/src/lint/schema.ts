@@ -1,4 +1,4 @@
-// Holds a manifest against its CRD, as the API server would.
+// Validates a manifest against its CRD, as the API server would.
 import {
   apiVersionOf,
   dotted,
@@ -11,9 +11,9 @@ import {
 import { DEFINITIONS, structuralSchema } from "@slipway/install";
 import { z } from "zod";
 
-export interface Shaped {
-  readonly remarks: readonly Finding[];
-  /** With its misspelt fields put right, so that one slip is reported once. */
+export interface SchemaResult {
+  readonly findings: readonly Finding[];
+  /** The object with its misspelt fields corrected, so that each typo is reported once. */
   readonly object: KubeObject;
   /** It is of a kind that Slipway defines. */
   readonly isOurs: boolean;
@@ -58,25 +58,25 @@ const SCHEMAS = DEFINITIONS.map(({ kind, spec, body }) => {
   return { kind, schema, fields: structuralSchema(schema) as SchemaNode };
 });
 
-export function shaped(given: KubeObject): Shaped {
+export function checkSchema(given: KubeObject): SchemaResult {
   const [group] = given.apiVersion.split("/");
   const ofGroup = SCHEMAS.filter(({ kind }) => kind.group === group);
   const found = ofGroup.find(({ kind }) => kind.kind === given.kind);
-  if (found === undefined) return { object: given, isOurs: false, remarks: nearMisses(given, ofGroup) };
+  if (found === undefined) return { object: given, isOurs: false, findings: misspeltKind(given, ofGroup) };
 
   const apiVersion = apiVersionOf(found.kind);
-  const remarks = given.apiVersion === apiVersion ? [] : [errorAt("apiVersion", `must be ${apiVersion}`)];
-  const object = respelt({ ...given, apiVersion }, found.fields, [], remarks) as KubeObject;
+  const findings = given.apiVersion === apiVersion ? [] : [errorAt("apiVersion", `must be ${apiVersion}`)];
+  const object = correctSpelling({ ...given, apiVersion }, found.fields, [], findings) as KubeObject;
   const { error } = found.schema.safeParse(object, {
     error: ({ input }) => (input === undefined ? "must be set" : undefined),
   });
   for (const { path, message } of error?.issues ?? [])
-    remarks.push(errorAt(dotted(path), message.replace(/^Invalid \w+: /, "")));
-  return { object, isOurs: true, remarks };
+    findings.push(errorAt(dotted(path), message.replace(/^Invalid \w+: /, "")));
+  return { object, isOurs: true, findings };
 }
 
-/** Other tools have kinds in these groups too, so only a slip of the finger is reported. */
-function nearMisses({ apiVersion, kind }: KubeObject, ofGroup: typeof SCHEMAS): Finding[] {
+/** Other tools have kinds in these groups too, so only a likely typo is reported. */
+function misspeltKind({ apiVersion, kind }: KubeObject, ofGroup: typeof SCHEMAS): Finding[] {
   const intended = intendedName(
     kind,
     ofGroup.map((each) => each.kind.kind),
@@ -87,10 +87,15 @@ function nearMisses({ apiVersion, kind }: KubeObject, ofGroup: typeof SCHEMAS): 
   return version === undefined ? [] : [errorAt("apiVersion", `must be ${version}`)];
 }
 
-function respelt(value: unknown, node: SchemaNode | undefined, path: Path, remarks: Finding[]): unknown {
+function correctSpelling(
+  value: unknown,
+  node: SchemaNode | undefined,
+  path: Path,
+  findings: Finding[],
+): unknown {
   if (typeof value !== "object" || value === null || node === undefined) return value;
   if (Array.isArray(value))
-    return value.map((item, index) => respelt(item, node.items, [...path, index], remarks));
+    return value.map((item, index) => correctSpelling(item, node.items, [...path, index], findings));
 
   const { properties = {}, additionalProperties } = node;
   const isClosed =
@@ -99,10 +104,13 @@ function respelt(value: unknown, node: SchemaNode | undefined, path: Path, remar
     const isKnown = Object.hasOwn(properties, key);
     if (isKnown || !isClosed)
       return [
-        [key, respelt(child, isKnown ? properties[key] : additionalProperties, [...path, key], remarks)],
+        [
+          key,
+          correctSpelling(child, isKnown ? properties[key] : additionalProperties, [...path, key], findings),
+        ],
       ];
     const intended = intendedName(key, Object.keys(properties));
-    remarks.push(
+    findings.push(
       errorAt(dotted([...path, key]), `unknown field${intended ? `; did you mean "${intended}"?` : ""}`),
     );
     return intended === undefined || Object.hasOwn(value, intended) ? [] : [[intended, child]];

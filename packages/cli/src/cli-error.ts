@@ -2,9 +2,9 @@ import { ClientError, Status } from "nice-grpc";
 import type { Path } from "./endpoint.ts";
 import { printable } from "./terminal/text.ts";
 
-/** An end that scripts can tell from others by its exit code. Its message is one line, safe to print. */
-export class Failure extends Error {
-  override readonly name = "Failure";
+/** An error with an exit code that scripts can test. Its message is one line, safe to print. */
+export class CliError extends Error {
+  override readonly name = "CliError";
   readonly exitCode: number;
 
   constructor(message: string, { exitCode = 1, ...options }: ErrorOptions & { exitCode?: number } = {}) {
@@ -13,8 +13,8 @@ export class Failure extends Error {
   }
 }
 
-export function failureOf(error: unknown, path: Path): Failure {
-  return error instanceof Failure ? error : new Failure(explain(error, path), { cause: error });
+export function cliErrorOf(error: unknown, path: Path): CliError {
+  return error instanceof CliError ? error : new CliError(explain(error, path), { cause: error });
 }
 
 function explain(error: unknown, path: Path): string {
@@ -22,5 +22,5 @@ function explain(error: unknown, path: Path): string {
   // grpc-js ends with this heading even when it has no note.
   const details = error.details.replace(/\s*Resolution note:\s*$/, "");
   const isUnanswered = error.code === Status.UNAVAILABLE || error.code === Status.DEADLINE_EXCEEDED;
-  return isUnanswered ? `calling ${path.title}: ${path.obstacle?.() ?? details}` : details;
+  return isUnanswered ? `calling ${path.title}: ${path.connectionError?.() ?? details}` : details;
 }
