@@ -27,12 +27,12 @@ export async function kubeconfigCredentials(
   shellsHost?: string,
 ): Promise<ClientCredentials> {
   const credentials = loadCredentials(kubeconfig, context);
-  const credentials = await credentialsIn(credentials);
-  if (credentials.token && shellsHost !== undefined && shellsHost !== credentials.server.hostname)
+  const caller = await clientCredentialsOf(credentials);
+  if (caller.token && shellsHost !== undefined && shellsHost !== credentials.server.hostname)
     throw new Error(
       "SLIPWAY_ADDRESS may not belong to the kubeconfig's cluster: set SLIPWAY_TOKEN, or give --address",
     );
-  return credentials;
+  return caller;
 }
 
 /** The API server, as the kubeconfig's user. */
@@ -59,13 +59,13 @@ export async function tunnelToGateway(
     );
 
   const { namespace, plaintext } = installation;
-  const credentials = given ?? (await credentialsIn(credentials));
-  if (plaintext && credentials.token === undefined)
+  const caller = given ?? (await clientCredentialsOf(credentials));
+  if (plaintext && caller.token === undefined)
     throw new Error("this gateway runs without TLS, and so cannot take a client certificate: give --token");
   const pod = async (): Promise<string> => (await gatewayPod(client, installation)).metadata.name;
   const tunnel = await openTunnel(config, { namespace, port: GATEWAY_PORT, pod });
   return {
-    endpoint: { ...credentials, address: tunnel.address, plaintext, isTunnel: true },
+    endpoint: { ...caller, address: tunnel.address, plaintext, isTunnel: true },
     title: `the gateway in ${namespace}`,
     connectionError: () =>
       tunnel.lastError &&
@@ -77,7 +77,7 @@ export async function tunnelToGateway(
   };
 }
 
-async function credentialsIn(credentials: Credentials): Promise<ClientCredentials> {
+async function clientCredentialsOf(credentials: Credentials): Promise<ClientCredentials> {
   const currentToken = async (): Promise<string | undefined> =>
     /^Bearer (.*)$/s.exec((await credentials.access()).headers["Authorization"] ?? "")?.[1]?.trim();
   const {

@@ -102,7 +102,7 @@ async function candidatesBehind(
   ].map((controller) => ({ indicator, ...controller }));
 }
 
-function controllerIn(deployment: Deployment): Omit<Candidate, "sign"> {
+function controllerIn(deployment: Deployment): Omit<Candidate, "indicator"> {
   const { serviceAccountName, containers = [] } = deployment.spec.template.spec ?? {};
   const words = containers.flatMap(({ command = [], args = [] }) => [...command, ...args]).join(" ");
   const [, named] = /(?:^| )(?:--?namespace|-n)[= ]([a-z0-9-]{1,63})(?: |$)/.exec(words) ?? [];

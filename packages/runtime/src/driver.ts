@@ -54,8 +54,8 @@ export async function drive<Observed extends object, E extends Effect, Rejection
       const outcome = await reconciler.apply(effect, current, { ...pass, subpass });
       if (outcome !== undefined && "rejection" in outcome) return outcome;
       wrote ||= isWrite(effect);
-      const subject = reconciler.subjectOf?.(current);
-      if (subject) for (const event of effect.events ?? []) recorder.record(subject, event);
+      for (const { about = reconciler.subjectOf?.(current), ...event } of effect.events ?? [])
+        if (about) recorder.record(about, event);
       if (outcome !== undefined) return outcome;
     }
   }

@@ -4,6 +4,7 @@ export type {
   ApplyPass,
   Confirmation,
   Effect,
+  EffectEvent,
   ObservePass,
   Outcome,
   Pass,

@@ -40,11 +40,16 @@ export type Subreconciler<Observed extends object, E extends Effect> = Pick<
   "observe" | "plan" | "apply"
 >;
 
+export interface EffectEvent extends Event {
+  /** The object that it is about, where that is not `subjectOf`. */
+  readonly about?: KubeObject;
+}
+
 export interface Effect {
   /** False if it needs no confirmation on a newly gained key: it changes nothing, or checks for itself. */
   readonly writes?: boolean | undefined;
-  /** Recorded about `subjectOf`, once the effect has succeeded. */
-  readonly events?: readonly Event[] | undefined;
+  /** Recorded once the effect has succeeded. */
+  readonly events?: readonly EffectEvent[] | undefined;
 }
 
 export interface Plan<E extends Effect = Effect> {

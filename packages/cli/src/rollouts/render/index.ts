@@ -29,11 +29,11 @@ const MIN_TEXT_WIDTH = 20;
 
 /** Renders the most detail that fits. */
 export function renderRollout(
-  snapshot: RolloutSnapshot,
+  raw: RolloutSnapshot,
   { columns, rows }: Size,
   context: RenderContext,
 ): string[] {
-  const snapshot = allPrintable(snapshot);
+  const snapshot = allPrintable(raw);
   let lines: string[] = [];
   for (const detail of DETAILS) {
     const trees = drawTrees(revisionBranches(snapshot.value.revisions, detail, context), context);
