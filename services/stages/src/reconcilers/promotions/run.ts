@@ -2,7 +2,6 @@ import { childSignal, messageOf, sleep } from "@slipway/async";
 import { sameJson } from "@slipway/kube";
 import { Promotion, type PromotionStatus, type Stage } from "@slipway/resources";
 import type { Pass } from "@slipway/runtime";
-import type { Logger } from "@slipway/service";
 import type { StagesContext } from "../../context.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { STEPS } from "../../steps/index.ts";
