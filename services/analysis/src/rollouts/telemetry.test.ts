@@ -20,7 +20,7 @@ function exporting(first: object) {
   return {
     ...telemetry,
     recorded,
-    passTo(next: object | undefined) {
+    passTo: (next: object | undefined) => {
       const observed = { rollout: stored };
       stored = next;
       telemetry.recordPass({ key: KEY, observed, seconds: 0 });

@@ -10,8 +10,8 @@ import { conditionOf } from "./status/conditions.ts";
 interface RolloutTelemetry {
   /** Counts each Event, and passes it on. */
   readonly recorder: Host["events"];
-  recordPass(report: PassReport<{ readonly rollout: Rollout }>): void;
-  forget(key: string): void;
+  readonly recordPass: (report: PassReport<{ readonly rollout: Rollout }>) => void;
+  readonly forget: (key: string) => void;
 }
 
 /** An update that has ended, with its times in seconds. */

@@ -104,7 +104,8 @@ export class DrivenWorld extends World {
   async #callRouter(_rollout, wanted, options) {
     if (!this.isTrafficUp) throw trafficError(Status.UNAVAILABLE);
     try {
-      return await this.route(wanted, options);
+      // A subclass may route asynchronously.
+      return await Promise.resolve(this.route(wanted, options));
     } catch (error) {
       if (!(error instanceof ClientError || error instanceof Crash)) this.#thrownInRouter = error;
       throw error;
