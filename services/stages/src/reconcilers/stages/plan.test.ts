@@ -252,6 +252,15 @@ describe("verification", () => {
       { verifications: [{ phase: "Error", message: "cannot start: why" }] },
     ],
     [
+      "a refusal is stored before any other effect is tried",
+      verifying([pending]),
+      {
+        effectError: { ...failure, isRunRejected: true },
+        runs: [run("Running", { annotations: { [VERIFICATION_ANNOTATION]: "earlier" } })],
+      },
+      { kinds: [], verifications: [{ phase: "Error" }], wakeAt: NOW, error: undefined },
+    ],
+    [
       "an outage is waited out",
       verifying([pending]),
       { effectError: failure },

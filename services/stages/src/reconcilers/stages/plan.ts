@@ -66,12 +66,13 @@ export function plan(observed: Observed, now: number): Plan<Effect> {
   const { stage, effectError } = observed;
   const planFor = isDeleting(stage) ? planDeletion : isControlFlow(stage) ? planControlFlow : planRegular;
   const planned = planFor(observed, now);
-  if (effectError === undefined || effectError.isRunRejected) return planned;
-  // After a failed effect, the pass only shows the error in the status, and is then retried.
+  if (effectError === undefined) return planned;
+  // After a failed effect, only the status is written. Another failure would hide this one.
   return {
     effects: planned.effects.filter(({ kind }) => kind === "patchStatus"),
     irreversible: planned.irreversible,
-    error: new Error(`${effectError.what}: ${effectError.cause}`),
+    wakeAt: now,
+    error: effectError.isRunRejected ? undefined : new Error(`${effectError.what}: ${effectError.cause}`),
   };
 }
 
