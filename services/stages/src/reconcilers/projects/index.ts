@@ -16,11 +16,6 @@ export function projectReconciler(context: StagesContext): Reconciler<Observed, 
     observe: (pass) => observe(pass, context),
     plan,
     apply: (effect, observed, { signal }) => apply(effect, observed, context, signal),
-    confirmationOf: ({ project: { metadata } }) => ({
-      objects: [
-        [Project, metadata],
-        [Namespace, metadata],
-      ],
-    }),
+    confirmationOf: () => ({ objects: [], kinds: [Project, Namespace] }),
   };
 }

@@ -1,5 +1,7 @@
 import { expect, test } from "@jest/globals";
-import { KARGO, type KubeObject, type Project } from "@slipway/resources";
+import { KARGO, type KubeObject, Namespace, type Project } from "@slipway/resources";
+import { drive } from "@slipway/runtime";
+import { projectReconciler } from "./index.ts";
 import { nextWrite, plan } from "./plan.ts";
 
 const finalizers = [KARGO.finalizer];
@@ -80,5 +82,25 @@ test("a deletion is confirmed live", () => {
 
 test("a settled status stays the same as time passes", () => {
   const [, { patch: status }] = planned({}).effects;
-  expect(planned({ project: { ...project(), status } }, 60_000).effects).toEqual([{ kind: "ensureRoles" }]);
+  expect(planned({ project: { ...project(), status } }, 60_000).effects).toEqual([
+    { kind: "ensureRoles", writes: false },
+  ]);
+});
+
+test("a namespace is kept if the API server's Project is not being deleted, whatever the cache says", async () => {
+  // After an etcd restore, the cache prefers its own copy, which has the higher resourceVersion.
+  const reader = (found: Project) => async (kind) => (kind === Namespace ? namespace() : found);
+  const cluster = {
+    isFresh: () => true,
+    get: reader(project(deleting)),
+    refresh: reader(project()),
+    list: async () => [],
+  };
+  const applied: string[] = [];
+  const reconciler = {
+    ...projectReconciler({ cluster, scope: { handlesUnlabelled: true } }),
+    apply: async ({ kind }) => void applied.push(kind),
+  };
+  await drive(reconciler, { key: "/shop", justGained: false }, { cluster });
+  expect(applied).toEqual(["ensureRoles", "patchStatus"]);
 });

@@ -39,7 +39,8 @@ export function plan(observed: Observed, now: number): Plan<Effect> {
   const patch = mergePatch(project.status, { ...project.status, ...statusOf(observed, error, now) });
   return {
     effects: [
-      ...(error ? [] : [{ kind: "ensureRoles" } as const]),
+      // It reads each Role live, so a settled Project needs no confirmation.
+      ...(error ? [] : [{ kind: "ensureRoles", writes: false } as const]),
       ...(patch ? [{ kind: "patchStatus", patch } as const] : []),
     ],
     wakeAt: now + (error ? RETRY_AFTER_ERROR_MS : RECHECK_ROLES_MS),
