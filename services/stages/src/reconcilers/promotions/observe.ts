@@ -54,16 +54,19 @@ export async function observe(
   };
 }
 
-/** Before it starts, a Promotion needs its Freight to be current. Afterwards, it needs the last owner's writes. */
+/** The Promotion is always read: the cache may move on to Running meanwhile, and a step has no precondition. */
 export function confirmationOf({ promotion }: Observed): Confirmation {
   if (promotion === undefined) return { objects: [] };
   const { metadata, spec } = promotion;
   const { namespace } = metadata;
-  const stage = [Stage, { namespace, name: spec.stage }] as const;
-  if (!needsFreight(promotion)) return { objects: [stage, [Promotion, metadata]] };
+  const objects = [
+    [Promotion, metadata],
+    [Stage, { namespace, name: spec.stage }],
+  ] as const;
+  if (!needsFreight(promotion)) return { objects };
   return spec.freight
-    ? { objects: [stage, [Freight, { namespace, name: spec.freight }]] }
-    : { objects: [stage], kinds: [Freight] };
+    ? { objects: [...objects, [Freight, { namespace, name: spec.freight }]] }
+    : { objects, kinds: [Freight] };
 }
 
 function needsFreight(promotion: Promotion): boolean {

@@ -2,6 +2,7 @@ import { expect, test } from "@jest/globals";
 import { KARGO } from "@slipway/resources";
 import { freight, NOW, object, stage } from "../../model/testing/builders.ts";
 import { AUTOMATIC } from "./draft.ts";
+import { confirmationOf } from "./observe.ts";
 import { plan } from "./plan.ts";
 
 const promotion = (phase?: string, annotations = {}) =>
@@ -88,4 +89,12 @@ test.each([
 
 test("a step that waits wakes the Promotion when it is due", () => {
   expect(plan(running, NOW).wakeAt).toBe(waiting.dueAt);
+});
+
+test.each([
+  ["Pending", ["Promotion", "Stage", "Freight"]],
+  ["Running", ["Promotion", "Stage"]],
+])("a %s Promotion is confirmed by reading %j", (phase, expected) => {
+  const { objects } = confirmationOf({ promotion: promotion(phase), session: undefined });
+  expect(objects.map(([{ kind }]) => kind)).toEqual(expected);
 });
