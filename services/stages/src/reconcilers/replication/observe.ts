@@ -25,6 +25,8 @@ export interface Observed {
   readonly sharedNamespaceExists: boolean;
   /** The kinds whose copies are due to be compared with their sources. */
   readonly kinds: readonly ObservedKind[];
+  /** Why a kind could not be listed. The kinds before it are still replicated. */
+  readonly error?: Error;
 }
 
 export interface ObservedKind {
@@ -68,16 +70,21 @@ export async function observe(
     .sort();
 
   const kinds: ObservedKind[] = [];
-  for (const kind of [Secret, ConfigMap]) {
-    const shared = await client.list<Replicable>(kind, { namespace: sharedNamespace, signal });
-    const versions = shared
-      .filter((each) => asksForReplication(each) || isDeleting(each))
-      .map(({ metadata }) => metadata.resourceVersion);
-    const fingerprint = versions.length > 0 ? JSON.stringify([versions, projects]) : undefined;
-    const last = comparisons.get(kind);
-    if (last && last.fingerprint === fingerprint && Date.now() < last.validUntil) continue;
-    const labelled = await client.list<Replicable>(kind, { labelSelector: KARGO.replicatedFrom, signal });
-    kinds.push({ kind, shared, labelled, projects, fingerprint });
+  try {
+    for (const kind of [Secret, ConfigMap]) {
+      const shared = await client.list<Replicable>(kind, { namespace: sharedNamespace, signal });
+      const versions = shared
+        .filter((each) => asksForReplication(each) || isDeleting(each))
+        .map(({ metadata }) => metadata.resourceVersion);
+      const fingerprint = versions.length > 0 ? JSON.stringify([versions, projects]) : undefined;
+      const last = comparisons.get(kind);
+      if (last && last.fingerprint === fingerprint && Date.now() < last.validUntil) continue;
+      const labelled = await client.list<Replicable>(kind, { labelSelector: KARGO.replicatedFrom, signal });
+      kinds.push({ kind, shared, labelled, projects, fingerprint });
+    }
+  } catch (error) {
+    if (!(error instanceof Error)) throw error;
+    return { sharedNamespaceExists, kinds, error };
   }
   return { sharedNamespaceExists, kinds };
 }

@@ -39,14 +39,14 @@ const UNCOPIED_ANNOTATIONS: readonly string[] = [
   "kubectl.kubernetes.io/last-applied-configuration",
 ];
 
-export function plan({ sharedNamespaceExists, kinds }: Observed, now: number): Plan<Effect> {
+export function plan({ sharedNamespaceExists, kinds, error }: Observed, now: number): Plan<Effect> {
   const effects = kinds.map((observed) => {
     const changes = planCopies(observed, now);
     const isUnused = observed.fingerprint === undefined && changes.writes.length === 0;
     // The sources and copies were read from the API server, so there is nothing to confirm.
     return { observed, changes, recheckAt: isUnused ? Infinity : now + RECHECK_COPIES_MS, writes: false };
   });
-  return { effects, wakeAt: sharedNamespaceExists ? now + POLL_SOURCES_MS : undefined };
+  return { effects, error, wakeAt: sharedNamespaceExists ? now + POLL_SOURCES_MS : undefined };
 }
 
 export function planCopies({ kind, shared, labelled, projects }: ObservedKind, now: number): Changes {
