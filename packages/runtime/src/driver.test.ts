@@ -174,15 +174,27 @@ test("Events are recorded only for effects that succeeded", async () => {
   const error = new Error("no answer");
   const names = (rejections) => (rejections.length > 0 ? ["done", "failed", "skipped"] : ["rejected"]);
   const { result, recorded, reports } = pass({
-    plan: ({ rejections }) => ({ effects: names(rejections).map((name) => ({ name, events: [name] })) }),
+    plan: ({ rejections }) => ({
+      effects: names(rejections).map((name) => ({ name, events: [{ reason: name }] })),
+    }),
     outcomeOf({ name }) {
       if (name === "failed") throw error;
       return name === "rejected" ? { rejection: name } : undefined;
     },
   });
   await expect(result).rejects.toBe(error);
-  expect(recorded).toEqual([["the subject", "done"]]);
+  expect(recorded).toEqual([["the subject", { reason: "done" }]]);
   expect(reports).toMatchObject([{ key: "shop/web", observed: { saw: "old" }, error }]);
+});
+
+test("an Event can be about another object, and go to the reconciler's own recorder", async () => {
+  const own = [];
+  const { result, recorded } = pass({
+    plan: () => ({ effects: [{ events: [{ reason: "Created", about: "a child" }] }] }),
+    recorder: { record: (...args) => own.push(args) },
+  });
+  await result;
+  expect([own, recorded]).toEqual([[["a child", { reason: "Created" }]], []]);
 });
 
 test("a plan's error fails the pass after its effects are applied", async () => {

@@ -1,4 +1,3 @@
-export type { Controller, ControllerPass, Reconciled } from "./controller.ts";
 export { drive, MAX_ROUNDS } from "./driver.ts";
 export type {
   ApplyPass,
@@ -15,7 +14,7 @@ export type {
   Wake,
 } from "./reconciler.ts";
 export { WorkQueue } from "./work-queue.ts";
-export { type ControllerHost, prepareControllers } from "./runner.ts";
+export { prepareReconcilers, type RunnerHost } from "./runner.ts";
 export { Scope } from "./scope.ts";
 export { Leases } from "./sharding/leases.ts";
 export { Ownership } from "./sharding/ownership.ts";

@@ -107,7 +107,7 @@ export interface Reconciler<
    */
   readonly whileStale: "hold" | "poll" | "live";
   readonly concurrency: number;
-  /** The key by which the replicas share an object out, where that is not its own. */
+  /** The key that decides which replica owns the object, where that is not its own key. */
   shareOf?(object: KubeObject): string;
   /** Whether the object says that it needs nothing. When every key is woken, those that do not go first. */
   isSettled?(object: KubeObject): boolean;

@@ -5,16 +5,15 @@ import { ApiError, type KubeClient } from "@slipway/kube";
 import { ARGO_ROLLOUTS, Rollout } from "@slipway/resources";
 import { pino } from "pino";
 import { Registry } from "prom-client";
-import type { Controller } from "./controller.ts";
-import { prepareControllers } from "./runner.ts";
+import { prepareReconcilers } from "./runner.ts";
 import { Scope } from "./scope.ts";
 import { elapse, replicas } from "./sharding/testing/replicas.ts";
 
 beforeEach(() => void jest.useFakeTimers({ doNotFake: ["queueMicrotask"] }));
 afterEach(() => void jest.useRealTimers());
 
-/** A replica that runs a controller of these Rollouts, without a bus. */
-function running(parts: Partial<Controller>, member = replicas().join("a"), names = ["web"]) {
+/** A replica that runs a reconciler of these Rollouts, without a bus. */
+function running(parts, member = replicas().join("a"), names = ["web"]) {
   const server = { frozen: false };
   async function* pages() {
     if (server.frozen) await new Promise(() => {});
@@ -37,16 +36,18 @@ function running(parts: Partial<Controller>, member = replicas().join("a"), name
     instanceId: "slipway",
     unlabelled: "never",
   });
-  const controller = {
+  const reconciler = {
     kind: Rollout,
     dependsOn: [Rollout],
-    worksWithoutBus: true,
+    whileStale: "poll",
     concurrency: 4,
-    watch() {},
+    observe: async () => ({}),
+    apply: async () => {},
     ...parts,
   };
-  const ended = prepareControllers([controller], {
+  const ended = prepareReconcilers([reconciler], {
     cluster,
+    events: {},
     scope,
     ownership: member.ownership,
     log,
@@ -55,23 +56,28 @@ function running(parts: Partial<Controller>, member = replicas().join("a"), name
   return { server, metrics, member, ended };
 }
 
-test("a key counts as just gained until its first write of each term, and is forgotten in between", async () => {
+test("the first write is confirmed each time that a key is gained, and the key is forgotten in between", async () => {
   const story: unknown[] = [];
+  let passes = 0;
+  let reads = 0;
   const { member } = running({
-    reconcile: async (_key, { justGained }) => ({
-      wrote: story.push(justGained) === 2,
-      wakeAt: Date.now() + 1000,
-    }),
+    observe: async () => ({ reads: ++reads }),
+    // The first pass needs no write. A pass that is confirmed observes twice.
+    plan: () => ({ effects: [{ writes: passes > 0 }], wakeAt: Date.now() + 1000 }),
+    afterPass({ observed }) {
+      story.push(observed.reads > 1 ? "confirmed" : "unconfirmed");
+      [passes, reads] = [passes + 1, 0];
+    },
     forget: (key) => story.push(key),
   });
   await elapse(2500);
-  expect(story.slice(0, 3)).toEqual([true, true, false]);
+  expect(story.slice(0, 3)).toEqual(["unconfirmed", "confirmed", "unconfirmed"]);
   member.link = "refused";
   await elapse(20_000);
-  expect(story.slice(-2)).toEqual([false, "shop/web"]);
+  expect(story.slice(-2)).toEqual(["unconfirmed", "shop/web"]);
   member.link = "up";
   await elapse(1000);
-  expect(story.at(-1)).toBe(true);
+  expect(story[story.indexOf("shop/web") + 1]).toBe("confirmed");
 });
 
 test("each key is run by one replica, and keys that are shared as one by the same", async () => {
@@ -79,9 +85,10 @@ test("each key is run by one replica, and keys that are shared as one by the sam
   const names = Array.from({ length: 20 }, (_, index) => [`app${index}`, `app${index}-run`]).flat();
   const seen = { a: new Set<string>(), b: new Set<string>() };
   for (const [identity, keys] of Object.entries(seen)) {
-    const reconcile = async (key) => (keys.add(key), { wakeAt: Date.now() + 500 });
+    const observe = async ({ key }) => keys.add(key);
+    const plan = () => ({ effects: [], wakeAt: Date.now() + 500 });
     running(
-      { reconcile, shareOf: ({ metadata }) => metadata.name.replace("-run", "") },
+      { observe, plan, shareOf: ({ metadata }) => metadata.name.replace("-run", "") },
       join(identity),
       names,
     );
@@ -100,10 +107,10 @@ test("each key is run by one replica, and keys that are shared as one by the sam
 test("stops at once on shutdown, even while a list hangs", async () => {
   let passes = 0;
   const { server, member, ended } = running({
-    async reconcile() {
+    plan() {
       server.frozen = true;
       passes++;
-      return { wakeAt: Date.now() + 100 };
+      return { effects: [], wakeAt: Date.now() + 100 };
     },
   });
   await elapse(5050);
@@ -117,9 +124,9 @@ test("stops at once on shutdown, even while a list hangs", async () => {
 test("retries failures and conflicts, and counts only the failures", async () => {
   const errors = [new ApiError(409, {}), new Error("broken")];
   const { metrics } = running({
-    async reconcile() {
+    plan() {
       if (errors.length > 0) throw errors.shift();
-      return {};
+      return { effects: [] };
     },
   });
   await elapse(500);

@@ -1,12 +1,6 @@
 import { ClusterView } from "@slipway/cluster";
 import { type Kind, type ReplacedTool } from "@slipway/resources";
-import {
-  type Controller,
-  type ControllerHost,
-  prepareControllers,
-  type Reconciler,
-  Scope,
-} from "@slipway/runtime";
+import { type RunnerHost, prepareReconcilers, type Reconciler, Scope } from "@slipway/runtime";
 import { Gauge } from "prom-client";
 import type { scopeSettings, Settings } from "./config.ts";
 import type { Host } from "./host.ts";
@@ -76,38 +70,32 @@ export function createManager(
  * Runs the reconcilers. Every replica caches all objects and answers queries, and joins the sharding once its caches
  * are warm.
  */
-export async function runManager(
-  manager: Manager,
-  controllers: readonly (Controller | Reconciler)[],
-): Promise<void> {
+export async function runManager(manager: Manager, reconcilers: readonly Reconciler[]): Promise<void> {
   const { cluster, scopes, signal } = manager;
-  const runControllers = prepareControllers(controllers, manager);
+  const runReconcilers = prepareReconcilers(reconcilers, manager);
 
   async function reconcile(): Promise<void> {
-    const readsCache = controllers.some(({ whileStale }) => whileStale !== "live");
+    const readsCache = reconcilers.some(({ whileStale }) => whileStale !== "live");
     await Promise.all([readsCache && cluster.warmUp(signal), ...scopes.map((scope) => scope.check(signal))]);
     manager.ready();
-    await Promise.all([runControllers(signal), manager.ownership.run(signal)]);
+    await Promise.all([runReconcilers(signal), manager.ownership.run(signal)]);
   }
 
   await Promise.all([cluster.follow(signal), ...scopes.map((scope) => scope.follow(signal)), reconcile()]);
 }
 
 /** For a service that writes nothing: it holds no Lease, and reconciles every key. */
-export async function runReadOnly(
-  manager: Manager,
-  controllers: readonly (Controller | Reconciler)[],
-): Promise<void> {
+export async function runReadOnly(manager: Manager, reconcilers: readonly Reconciler[]): Promise<void> {
   const { cluster, signal } = manager;
-  const ownership: ControllerHost["ownership"] = {
+  const ownership: RunnerHost["ownership"] = {
     owns: () => true,
     pass: (_key, work) => work(signal),
     onChange() {},
   };
-  const runControllers = prepareControllers(controllers, { ...manager, ownership });
+  const runReconcilers = prepareReconcilers(reconcilers, { ...manager, ownership });
   await Promise.all([
     cluster.follow(signal),
-    runControllers(signal),
+    runReconcilers(signal),
     cluster.warmUp(signal).then(manager.ready),
   ]);
 }

@@ -6,7 +6,7 @@ import { TerminalError } from "../host/host.ts";
 import { type HostState, isAfterPivot } from "../host/state.ts";
 import type { StageContext } from "../stages/handler.ts";
 import { cleanupStateOf, conditionsOf, desiredStage } from "../transitions/index.ts";
-import type { UpgradePorts } from "./index.ts";
+import type { UpgradePorts } from "./ports.ts";
 import type { Observed } from "./observe.ts";
 import type { Restore, RunStage, UpgradeEffect } from "./plan.ts";
 import { type Report, requeueOf, withReport } from "./report.ts";

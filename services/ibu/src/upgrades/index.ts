@@ -1,22 +1,12 @@
 import { CACHED_KINDS } from "@slipway/install/kinds";
-import { IBU_NAME, type IbuStage, ImageBasedUpgrade, refOf } from "@slipway/resources";
+import { IBU_NAME, ImageBasedUpgrade, refOf } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
 import type { Manager } from "@slipway/service";
-import type { Host } from "../host/host.ts";
-import type { StageHandler } from "../stages/handler.ts";
 import { apply } from "./apply.ts";
-import type { UpgradeClient } from "./client.ts";
 import { observe, type Observed } from "./observe.ts";
 import { plan, type UpgradeEffect } from "./plan.ts";
-import type { UpgradeStore } from "./store.ts";
+import type { UpgradePorts } from "./ports.ts";
 import { wakesOnUpgrade, watchOwnObjects } from "./wake.ts";
-
-export interface UpgradePorts {
-  readonly upgrades: UpgradeClient;
-  readonly store: UpgradeStore;
-  readonly host: Host;
-  readonly handlers: Readonly<Record<IbuStage, StageHandler>>;
-}
 
 export function upgradeReconciler(
   { cluster, scope, ownership, log }: Pick<Manager, "cluster" | "scope" | "ownership" | "log">,

@@ -2,7 +2,7 @@ import { messageOf } from "@slipway/async";
 import { IBU_NAME, type ImageBasedUpgrade, refOf } from "@slipway/resources";
 import type { Pass } from "@slipway/runtime";
 import { type HostState, readHostState } from "../host/state.ts";
-import type { UpgradePorts } from "./index.ts";
+import type { UpgradePorts } from "./ports.ts";
 import { REQUEUE } from "./report.ts";
 
 export type Observed = Loaded | Finished;

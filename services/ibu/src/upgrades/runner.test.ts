@@ -4,7 +4,7 @@ import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { ClusterView } from "@slipway/cluster";
 import { CACHED_KINDS } from "@slipway/install/kinds";
 import { ImageBasedUpgrade, Job } from "@slipway/resources";
-import { prepareControllers } from "@slipway/runtime";
+import { prepareReconcilers } from "@slipway/runtime";
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { parse } from "yaml";
@@ -28,7 +28,7 @@ function running(object, member = replicas().join("a")) {
   };
   const cluster = new ClusterView({ client: { pages }, bus: {}, log, kinds: CACHED_KINDS.ibu });
   const manager = { cluster, scope, ownership: member.ownership, log, metrics };
-  void prepareControllers([upgradeReconciler(manager, ports, "home")], manager)(member.signal);
+  void prepareReconcilers([upgradeReconciler(manager, ports, "home")], manager)(member.signal);
   const addJob = (name) =>
     jobs.push({ kind: "Job", metadata: { namespace: "home", name, uid: name, resourceVersion: "1" } });
   return { world, ports, metrics, member, addJob };
