@@ -43,7 +43,10 @@ export async function observe(
   const status = rollout.status ?? {};
   const runNames = Object.values(runsNamedIn(status)).map((run) => run?.name);
 
-  /** The status can name an object that is not in the cache yet, so only the API server can show that it is gone. */
+  /**
+   * The status can name an object that is not in the cache yet, so only the API server can show that it is gone.
+   * `confirmationOf` cannot do this: the Rollout that it reads may name an object that the cached one did not.
+   */
   async function ownedAndNamed<T extends KubeObject>(
     kind: Kind<T>,
     names: readonly (string | undefined)[],

@@ -87,6 +87,14 @@ test.each([
   }
 });
 
+test("a pass that read a newer Rollout than the stale cache holds counts no duration", async () => {
+  const { recordPass, lines } = exporting(rollout({ duration: instant }));
+  const live = rollout({ duration: open });
+  live.metadata.resourceVersion = "2";
+  recordPass({ key: KEY, observed: { rollout: live }, seconds: 0 });
+  expect(await lines("rollout_duration_seconds_count")).toEqual([]);
+});
+
 test("Events and failures, conflicts aside, are counted until the Rollout is gone", async () => {
   const { recorder, recorded, recordPass, passTo, lines } = exporting(rollout());
   const event = { type: "Normal", reason: "RolloutUpdated", message: "" };

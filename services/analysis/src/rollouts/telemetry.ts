@@ -69,7 +69,10 @@ export function rolloutTelemetry(context: TelemetryContext, recorder: Host["even
       const [before, after] = [report.observed?.rollout, series.find(report.key)];
       if (after === undefined) return forget(report.key);
       series.recordPass(report);
-      if (before?.metadata.uid === after.metadata.uid) finishedBetween(before, after).forEach(recordFinished);
+      if (before?.metadata.uid !== after.metadata.uid) return;
+      // While the bus is stale, a pass reads the API server, and can be ahead of the cache.
+      if (BigInt(before.metadata.resourceVersion) > BigInt(after.metadata.resourceVersion)) return;
+      finishedBetween(before, after).forEach(recordFinished);
     },
   };
 }
