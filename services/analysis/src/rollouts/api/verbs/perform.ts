@@ -1,6 +1,6 @@
 import type { Outcome } from "@slipway/api/analysis";
 import type { Right } from "@slipway/api/rule";
-import { backoff, sleep } from "@slipway/async";
+import { retry, type RetryPolicy, sleep } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
 import { isConflict } from "@slipway/kube";
 import { keyOf, type KubeObject, type Rollout } from "@slipway/resources";
@@ -28,8 +28,11 @@ export interface VerbPorts {
 
 export type Requester = Pick<Call, "authorize" | "caller" | "signal">;
 
-const MAX_ATTEMPTS = 10;
-const CONFLICTS = { firstMs: 5, maxMs: 200 };
+const CONFLICTS: RetryPolicy = {
+  isRetryable: isConflict,
+  backoff: { firstMs: 5, maxMs: 200 },
+  maxAttempts: 10,
+};
 const CATCH_UP = { withinMs: 3000, pollMs: 100 };
 
 /** Decides from the live Rollout, and writes to that version only. */
@@ -48,25 +51,19 @@ export async function perform(
   /** The message of the first decision that wrote. After a conflict, a later decision makes the remaining patches. */
   let done: string | undefined;
 
-  for (let attempt = 1, subject = asked; ; attempt++) {
+  async function attempt(number: number): Promise<Outcome> {
+    const subject = number === 1 ? asked : await readSubject(ref, cluster.live);
     const furtherRight = verb.furtherRight?.(subject.rollout);
     if (furtherRight !== undefined) await authorize(furtherRight);
     if (expectedRevision !== undefined) await requireRevision(subject, expectedRevision, cluster.live);
     // This request's own first patch may have moved the step.
     if (expectedStep !== undefined && done === undefined) requireStep(subject, expectedStep);
     const { patches, message } = await verb.decide(subject, asked);
-    try {
-      let written: KubeObject | undefined;
-      for (const { kind, object, patch, subresource, isRecordOnly } of patches) {
-        const options = { signal, ...(subresource && { subresource }) };
-        written = await cluster.patch(kind, written ?? object, patch, options);
-        if (!isRecordOnly) done ??= message;
-      }
-    } catch (error) {
-      if (!isConflict(error) || attempt === MAX_ATTEMPTS) throw error;
-      await sleep(backoff(CONFLICTS, attempt), signal);
-      subject = await readSubject(ref, cluster.live);
-      continue;
+    let written: KubeObject | undefined;
+    for (const { kind, object, patch, subresource, isRecordOnly } of patches) {
+      const options = { signal, ...(subresource && { subresource }) };
+      written = await cluster.patch(kind, written ?? object, patch, options);
+      if (!isRecordOnly) done ??= message;
     }
 
     const outcome = { changed: done !== undefined, message: done ?? message };
@@ -75,6 +72,7 @@ export async function perform(
     if (outcome.changed) history.request(subject.rollout, request.user, outcome.message);
     return outcome;
   }
+  return retry(attempt, CONFLICTS, signal);
 }
 
 /** Waits briefly for the controller, so that a verb sent right after a change acts on the update that it started. */
