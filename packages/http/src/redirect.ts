@@ -18,7 +18,9 @@ export function resolveLocation(location: string, from: URL): URL {
   if (url === null) throw new SendError("referred to an address that cannot be parsed (Invalid URL)");
   if (!["https:", from.protocol].includes(url.protocol) || url.username || url.password)
     throw new SendError("referred to an address that is not a plain https:// URL");
-  if ([isLoopbackUrl, isLinkLocalUrl].some((isLocal) => isLocal(url) && !isLocal(from)))
-    throw new SendError("referred to a local address");
+  const isInward = isLoopbackUrl(url)
+    ? !isLoopbackUrl(from)
+    : isLinkLocalUrl(url) && url.hostname !== from.hostname;
+  if (isInward) throw new SendError("referred to a local address");
   return url;
 }

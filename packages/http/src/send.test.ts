@@ -38,6 +38,12 @@ test("a server may refer from http to https", () => {
   expect(resolveLocation("https://example.com/a", new URL("http://example.com")).pathname).toBe("/a");
 });
 
+test("a link-local server may refer to itself, and to no other link-local address", () => {
+  const from = new URL("http://169.254.1.1/a");
+  expect(resolveLocation("/b", from).pathname).toBe("/b");
+  expect(() => resolveLocation("http://169.254.1.2/", from)).toThrow("referred to a local address");
+});
+
 test("a gzipped reply is unpacked, within the size limit", async () => {
   const gzipped = (text) => (response) =>
     response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(text));
