@@ -11,11 +11,11 @@ async function outcomeOf(calls) {
     yield* values;
     throw new ClientError("/watch", code, "");
   }
-  const snapshot = [];
+  const values = [];
   try {
-    for await (const { value, lost } of following(open, (value) => value)) if (!lost) snapshot.push(value);
+    for await (const { value, lost } of following(open, (value) => value)) if (!lost) values.push(value);
   } catch (error) {
-    return [snapshot, error.code];
+    return [values, error.code];
   }
 }
 

@@ -27,7 +27,7 @@ interface Policy {
 }
 
 /** They delete a Promotion with its Stage or its namespace, and have no `promote` verb. */
-const HOUSEKEEPERS = [
+const GARBAGE_COLLECTORS = [
   "system:kube-controller-manager",
   "system:serviceaccount:kube-system:generic-garbage-collector",
   "system:serviceaccount:kube-system:namespace-controller",
@@ -53,7 +53,7 @@ export function admissionManifests(namespace: string): Manifest[] {
       name: "promote",
       kind: Promotion,
       operations: ["CREATE", "UPDATE", "DELETE"],
-      callers: `!(${USER} in [${HOUSEKEEPERS.map((name) => `'${name}'`).join(", ")}]) && !${IS_KARGO}`,
+      callers: `!(${USER} in [${GARBAGE_COLLECTORS.map((name) => `'${name}'`).join(", ")}]) && !${IS_KARGO}`,
       requires: `${KARGO_RIGHTS}.resource('${Stage.plural}').namespace(request.namespace).name(${STORED}.spec.stage).check('promote').allowed()`,
       message: "this needs the verb promote on the Promotion's Stage",
     },

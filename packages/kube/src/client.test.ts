@@ -41,7 +41,7 @@ test("follows a list's pages, and gives each item its type", async () => {
   expect(api.requests[1]?.query).toEqual({ labelSelector: "app=web", limit: "1", continue: "a+b" });
 });
 
-describe("a refusal", () => {
+describe("an error status", () => {
   test("carries the Status", async () => {
     const status = { reason: "Invalid", message: "no", details: { causes: [{ field: "spec" }] } };
     const { client } = await standIn((_, response) => reply(response, 422, status));

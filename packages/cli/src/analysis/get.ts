@@ -7,10 +7,10 @@ import type { Session } from "../session.ts";
 import { allPrintable } from "../terminal/text.ts";
 
 export async function show({ runs, namespace, format }: Session, name: string): Promise<void> {
-  await showOnce(await runs.getAnalysisRun({ namespace, name }), renderRollout, format);
+  await showOnce(await runs.getAnalysisRun({ namespace, name }), renderRun, format);
 }
 
-const renderRollout: Draw<GetAnalysisRunResponse> = ({ value }, _size, context) => {
+const renderRun: Draw<GetAnalysisRunResponse> = ({ value }, _size, context) => {
   const { run, stages, stagesError } = allPrintable(value);
   return [
     ...drawTrees([runBranch(requirePresent(run), true, context)], context),

@@ -10,17 +10,17 @@ async function sightingsOf(...streams: [string[], Status][]) {
     for (const phase of phases) yield { rollout: { phase } };
     throw new ClientError("", code, "");
   }
-  const snapshot: string[] = [];
+  const states: string[] = [];
   try {
     for await (const { value: rollout, lost } of follow(
       { rollouts: { watchRollout }, namespace: "shop" },
       "web",
     ))
-      snapshot.push(lost ? "lost" : rollout.phase);
+      states.push(lost ? "lost" : rollout.phase);
   } catch (error) {
-    snapshot.push(Status[error.code]);
+    states.push(Status[error.code]);
   }
-  return snapshot;
+  return states;
 }
 
 test("a watch outlasts a restart, and says once that it was lost", async () => {

@@ -17,15 +17,15 @@ export function linesOf(snapshot: Snapshot): Line[] {
   if (!isCurrent(snapshot)) return [];
   return [
     ...measurementsOf(snapshot).map((measurement) => measured(measurement.metric, measurement)),
-    ...(setback(snapshot) ?? step(snapshot)),
+    ...(failure(snapshot) ?? step(snapshot)),
     ...serving(snapshot.pods),
   ];
 }
 
-function setback({ rollout: { status = {} } }: Snapshot): Line[] | undefined {
+function failure({ rollout: { status = {} } }: Snapshot): Line[] | undefined {
   const { abort = false, phase, message = "" } = status;
   if (!abort && phase !== "Degraded") return undefined;
-  return [{ key: "setback", topic: abort ? "aborted" : "degraded", text: message, tone: "bad" }];
+  return [{ key: "failure", topic: abort ? "aborted" : "degraded", text: message, tone: "bad" }];
 }
 
 function step({ rollout: { spec, status = {} } }: Snapshot): Line[] {

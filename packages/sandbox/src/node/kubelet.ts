@@ -55,7 +55,7 @@ export class SimulatedKubelet {
     const pod = this.#pods.objects.get(uid);
     if (pod === undefined) return this.#forget(uid);
 
-    this.#reportProblems(pod);
+    this.#warnOfBadAnnotations(pod);
     const now = Date.now();
     const { effect, wakeAt } = planPod(pod, this.#placements.of(pod, now), now);
     this.#wakeAt(uid, wakeAt);
@@ -80,7 +80,7 @@ export class SimulatedKubelet {
     );
   }
 
-  #reportProblems({ metadata }: Pod): void {
+  #warnOfBadAnnotations({ metadata }: Pod): void {
     const errors = behaviourOf(metadata.annotations).errors.join("; ");
     if (errors !== "" && errors !== this.#reported.get(metadata.uid))
       this.#log.warn({ pod: keyOf(metadata), errors }, "ignoring an annotation");
