@@ -1,4 +1,5 @@
 // Each test gets a release stuck for real. Where `why` prints a way on, the test takes it.
+// New cases of wording belong in the table tests beside each why.ts.
 import { expect, test } from "@jest/globals";
 import {
   AnalysisTemplate,
@@ -145,19 +146,6 @@ describeWithSandbox("why, of a Rollout", () => {
     await cause(/is healthy/);
   });
 
-  test.concurrent("an abort by hand is not blamed on an earlier attempt's run", async () => {
-    const app = await deploy(canary({ pause: {} }, { analysis: gate }));
-    app.health = "bad";
-    await app.release("v2");
-    await app.expectStatus({ phase: "Paused" });
-    await succeeded(app.ns.slipway("promote", "web"));
-    await app.expectStatus({ phase: "Degraded" });
-    await succeeded(app.ns.slipway("retry", "web"));
-    await app.expectStatus({ phase: "Paused" });
-    await succeeded(app.ns.slipway("abort", "web"));
-    await expectCause(app.ns, "Rollout/web", "Rollout", /^Rollout web is aborted/);
-  });
-
   test.concurrent("a Service that the traffic service is forbidden to switch", async () => {
     const app = await deploy({ blueGreen: { activeService: "active" } });
     const webhook = {
@@ -184,12 +172,6 @@ describeWithSandbox("why, of a Rollout", () => {
     );
     await app.release("v2");
     await expectCause(app.ns, "Rollout/web", "Rollout", /cannot go on: the traffic service failed/);
-  });
-
-  test.concurrent("a missing template", async () => {
-    const ns = await shared.namespace();
-    await ns.create(Rollout, rolloutManifest(canary({ analysis: gate })));
-    await expectCause(ns, "Rollout/web", "Rollout", /is invalid: .*AnalysisTemplate 'gate' not found/);
   });
 
   test.concurrent("a failed Experiment", async () => {

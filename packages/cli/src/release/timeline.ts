@@ -55,7 +55,11 @@ export async function follow({ connection, format }: Session, filter: TimelineFi
   }
 }
 
-function rowsOf(entries: readonly HistoryEntry[], filter: TimelineFilter, withHeading: boolean): string[][] {
+export function rowsOf(
+  entries: readonly HistoryEntry[],
+  filter: TimelineFilter,
+  withHeading: boolean,
+): string[][] {
   const { red, dim } = coloursFor(process.stdout, process.env);
   const rows = allPrintable(entries).map(
     ({ time, namespace, kind, name, actor, service, reason, message, warning }) => [

@@ -18,7 +18,7 @@ export async function why(
   if (answer.chain.length === 0) process.exitCode = 1;
 }
 
-function linesOf(
+export function linesOf(
   { cause, chain, remedies, gaps }: WhyResponse,
   namespace: string,
   context: RenderContext,
