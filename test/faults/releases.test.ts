@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, jest, test } from "@jest/globals";
 import { startGitServer } from "@slipway/sandbox/servers/git";
-import { describeWithSandbox, ownSandbox, without } from "../support/index.ts";
+import { AnalysisRun, AnalysisTemplate } from "@slipway/resources";
+import { App, describeWithSandbox, eventually, gate, ownSandbox, without } from "../support/index.ts";
 import { pipeline } from "./scenarios/pipeline.ts";
 import { badCanary, blueGreen, goodCanary } from "./scenarios/rollouts.ts";
 import { joinItself, shift } from "./scenarios/shift.ts";
@@ -66,11 +67,34 @@ describeWithSandbox("a release", () => {
     expect(await sweep.writesAfterSettling()).toEqual([]);
   });
 
+  /** Renames a gate's metric while the caches hear nothing of templates, and gives the name in the next run. */
+  async function metricAfterUnseenEdit() {
+    const app = await App.deploy(lab.sandbox, { canary: { steps: [{ analysis: gate }] } });
+    const [metric] = (await app.ns.get(AnalysisTemplate, "gate")).spec.metrics;
+    const held = lab.watches.filter(({ plural }) => plural === "analysistemplates").map((each) => each.hold());
+    expect(held).not.toEqual([]);
+    try {
+      await app.ns.patch(AnalysisTemplate, "gate", { spec: { metrics: [{ ...metric, name: "edited" }] } });
+      await app.release("v2");
+      return await eventually(async () => (await app.ns.list(AnalysisRun))[0].spec.metrics[0].name);
+    } finally {
+      for (const release of held) release();
+    }
+  }
+
+  test("is gated by a template's latest version, even if the cache lacks it", async () => {
+    expect(await metricAfterUnseenEdit()).toBe("edited");
+  });
+
   describe("is seen to come to harm", () => {
-    async function errorsWithout(guard: string[], ...injection) {
+    async function runWithout(guard: string[]) {
       lab.bundle = await mutant(...guard);
       await lab.restart("analysis");
       await lab.idle();
+    }
+
+    async function errorsWithout(guard: string[], ...injection) {
+      await runWithout(guard);
       return (await sweep.inject(...injection)).join("\n");
     }
 
@@ -87,8 +111,15 @@ describeWithSandbox("a release", () => {
       );
     });
 
-    test("without the rule that a stale bus holds it", async () => {
-      const guard = ["ever-fresh", /rollouts\/plan\.ts$/, "observed.fresh && ", ""];
+    test("without the driver's live confirmation", async () => {
+      await runWithout(["unconfirmed", /driver\.ts$/, "needsConfirmation && ", "false && "]);
+      expect(await metricAfterUnseenEdit()).toBe("health");
+    });
+
+    test.each([
+      ["the driver's freshness check", ["ever-fresh", /driver\.ts$/, "cluster.isFresh(reconciler.dependsOn)", "true"]],
+      ["the plan's hold on a stale bus", ["never-held", /rollouts\/plan\.ts$/, "observed.fresh && ", ""]],
+    ])("without %s", async (_name, guard) => {
       const silent = "a bus that falls silent";
       const only = /^good canary analysis: \w+ analysisruns/;
       expect(await errorsWithout(guard, silent, DISTURBANCES[silent], 2, { only })).toContain(
