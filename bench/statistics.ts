@@ -18,7 +18,7 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
 }
 
 /** For each figure, its median over the rounds. */
-export function medians<Round extends Readonly<Record<string, number>>>(rounds: readonly Round[]): Round {
+function medians<Round extends Readonly<Record<string, number>>>(rounds: readonly Round[]): Round {
   const keys = Object.keys(rounds[0] ?? {});
   return Object.fromEntries(
     keys.map((key) => [key, median(rounds.flatMap((round) => round[key] ?? []))]),

@@ -24,7 +24,7 @@ export interface Tick {
   readonly baseline: Arm;
 }
 
-export const TICK_SECONDS = 15;
+const TICK_SECONDS = 15;
 /** Before the trial begins. */
 export const LEAD_TICKS = 8;
 export const TICKS = 120;

@@ -71,7 +71,9 @@ describeWithSandbox("a release", () => {
   async function metricAfterUnseenEdit() {
     const app = await App.deploy(lab.sandbox, { canary: { steps: [{ analysis: gate }] } });
     const [metric] = (await app.ns.get(AnalysisTemplate, "gate")).spec.metrics;
-    const held = lab.watches.filter(({ plural }) => plural === "analysistemplates").map((each) => each.hold());
+    const held = lab.watches
+      .filter(({ plural }) => plural === "analysistemplates")
+      .map((each) => each.hold());
     expect(held).not.toEqual([]);
     try {
       await app.ns.patch(AnalysisTemplate, "gate", { spec: { metrics: [{ ...metric, name: "edited" }] } });
@@ -117,7 +119,10 @@ describeWithSandbox("a release", () => {
     });
 
     test.each([
-      ["the driver's freshness check", ["ever-fresh", /driver\.ts$/, "cluster.isFresh(reconciler.dependsOn)", "true"]],
+      [
+        "the driver's freshness check",
+        ["ever-fresh", /driver\.ts$/, "cluster.isFresh(reconciler.dependsOn)", "true"],
+      ],
       ["the plan's hold on a stale bus", ["never-held", /rollouts\/plan\.ts$/, "observed.fresh && ", ""]],
     ])("without %s", async (_name, guard) => {
       const silent = "a bus that falls silent";

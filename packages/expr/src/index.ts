@@ -8,12 +8,12 @@ export {
 export type { Gap, Missing } from "./analysis/gaps.ts";
 export { type End, fieldsReadBy, readsOnly } from "./analysis/reads.ts";
 export { isEmptyResult } from "./analysis/result.ts";
-export type { CloudWatchSeries, InfluxValue, NewRelicRow, Result } from "./analysis/result.ts";
+export type { InfluxValue, NewRelicRow, Result } from "./analysis/result.ts";
 export { ExprError } from "./error.ts";
 export { compileJsonPath } from "./jsonpath/jsonpath.ts";
 
 // The language itself, for callers that bring their own variables and functions.
-export type { Environment, Variable } from "./environment.ts";
+export type { Environment } from "./environment.ts";
 export { evaluate, foreignCalls } from "./evaluate.ts";
 export { define, type FunctionTable } from "./functions.ts";
 export * as parameters from "./parameters.ts";

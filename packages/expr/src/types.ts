@@ -11,7 +11,6 @@ export type Type =
 export type Kind = Type["kind"];
 
 export const ANY: Type = { kind: "any" };
-export const NIL: Type = { kind: "nil" };
 export const BOOL: Type = { kind: "bool" };
 export const INT: Type = { kind: "int" };
 export const FLOAT: Type = { kind: "float" };

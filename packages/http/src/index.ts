@@ -11,4 +11,4 @@ export { MASK, SecretMasker } from "./masker.ts";
 export { isRetryableStatus, quotaHeader, RateLimitedError, retryAfterMs } from "./rate-limit.ts";
 export { isLoopbackUrl, resolveLocation } from "./redirect.ts";
 export { SendError } from "./send-error.ts";
-export { type HttpReply, type HttpRequest, send, type SendOptions } from "./send.ts";
+export { type HttpReply, type HttpRequest, send } from "./send.ts";

@@ -58,6 +58,15 @@ describe("while an input is stale", () => {
     await result;
     expect(applied).toEqual([fresh]);
   });
+
+  test("another cluster's freshness is its own", async () => {
+    const remote = laggingView({ fresh: false });
+    const { result, applied } = pass({
+      observe: async ({ isFresh }) => ({ saw: [isFresh(), isFresh(remote)] }),
+    });
+    await result;
+    expect(applied).toEqual([[true, false]]);
+  });
 });
 
 describe("live confirmation", () => {

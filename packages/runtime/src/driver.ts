@@ -27,8 +27,10 @@ export async function drive<Observed extends object, E extends Effect, Rejection
   { justGained, ...request }: DriverRequest,
   { cluster, events }: DriverPorts,
 ): Promise<DriverResult> {
-  const pass: Pass = { ...request, isFresh: () => cluster.isFresh(reconciler.dependsOn) };
-  if (reconciler.whileStale === "hold" && !pass.isFresh()) return { wrote: false };
+  const isFresh: Pass["isFresh"] = (other) =>
+    other ? other.isFresh(other.kinds) : cluster.isFresh(reconciler.dependsOn);
+  const pass: Pass = { ...request, isFresh };
+  if (reconciler.whileStale === "hold" && !isFresh()) return { wrote: false };
 
   const recorder = reconciler.recorder ?? events;
   const rejections: Rejection[] = [];

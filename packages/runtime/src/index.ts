@@ -13,7 +13,6 @@ export type {
   Subreconciler,
   Wake,
 } from "./reconciler.ts";
-export { WorkQueue } from "./work-queue.ts";
 export { prepareReconcilers, type RunnerHost } from "./runner.ts";
 export { Scope } from "./scope.ts";
 export { Leases } from "./sharding/leases.ts";

@@ -12,8 +12,8 @@ export interface Pass {
   /** Aborts on shutdown, or when this replica stops owning the key. Hand it to every write. */
   readonly signal: AbortSignal;
   readonly log: Logger;
-  /** Whether the caches of `dependsOn` are fresh now. It can change during a long effect. */
-  readonly isFresh: () => boolean;
+  /** Whether the caches of `dependsOn`, or all those of another cluster, are fresh. It can change during an effect. */
+  readonly isFresh: (other?: ClusterView) => boolean;
 }
 
 export interface ObservePass<Rejection = never> extends Pass {

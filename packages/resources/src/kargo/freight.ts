@@ -90,9 +90,6 @@ export const freightCollection = z.object({
 });
 
 export type Origin = Described<typeof origin>;
-export type Commit = Described<typeof commit>;
-export type Image = Described<typeof image>;
-export type Chart = Described<typeof chart>;
 export type FreightContents = Described<typeof contents>;
 export type FreightBody = Described<typeof freightBody>;
 export type FreightStatus = Described<typeof freightStatus>;

@@ -31,7 +31,6 @@ export const ibuStatus = optionals({
   completedAt: time,
 });
 
-export type ConfigMapRef = Described<typeof configMapRef>;
 export type IbuHistoryEntry = Described<typeof historyEntry>;
 export type IbuSpec = Described<typeof ibuSpec>;
 export type IbuStatus = Described<typeof ibuStatus>;

@@ -22,7 +22,7 @@ function route(rules: object[] = [{ backendRefs: both() }], metadata = {}, kind 
   };
 }
 
-const surroundings = [
+const context = [
   { kind: "Gateway", metadata: { namespace: "shop", name: "edge" }, spec: { gatewayClassName: "class" } },
   {
     kind: "GatewayClass",
@@ -41,7 +41,7 @@ function plan(
   { weight = 30, settings = { httpRoute: "web" }, rollout = "web", prefix = "", ...more } = {},
 ) {
   const find = ({ kind }, { namespace, selector = {} }) =>
-    [...routes, ...surroundings].filter(
+    [...routes, ...context].filter(
       (it) =>
         it.kind === kind && it.metadata.namespace === namespace && selects(selector, it.metadata.labels),
     );

@@ -14,7 +14,7 @@ export const FIRST: Release = { version: "1.0" };
 export const GOOD: Release = { version: "1.1", errorRate: 0.01 };
 export const BAD: Release = { version: "1.2", errorRate: 0.3 };
 
-export function imageOf({ version }: Release): string {
+function imageOf({ version }: Release): string {
   return `example.com/${APP}:${version}`;
 }
 

@@ -1,11 +1,11 @@
 import { tryParseDuration } from "@slipway/expr/duration";
 import type { StringMap } from "@slipway/resources";
 
-export const SIM_READY = "slipway/sim-ready";
-export const SIM_READY_AFTER = "slipway/sim-ready-after";
-export const SIM_EXIT_CODE = "slipway/sim-exit-code";
+const SIM_READY = "slipway/sim-ready";
+const SIM_READY_AFTER = "slipway/sim-ready-after";
+const SIM_EXIT_CODE = "slipway/sim-exit-code";
 export const SIM_ERROR_RATE = "slipway/sim-error-rate";
-export const SIM_WAITING_REASON = "slipway/sim-waiting-reason";
+const SIM_WAITING_REASON = "slipway/sim-waiting-reason";
 
 /** How a pod's annotations ask it to behave. */
 export interface Behaviour {

@@ -9,7 +9,7 @@ import {
 } from "@slipway/resources";
 
 /** The request rate of each Service, and of each app whose pods no Service selects. */
-export const REQUESTS_PER_SECOND = 100;
+const REQUESTS_PER_SECOND = 100;
 
 /** The requests that reach one pod through one Service. */
 export interface Flow {

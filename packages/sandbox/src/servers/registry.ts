@@ -8,9 +8,9 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { onExit } from "../on-exit.ts";
 import { ensureTools } from "../tools/ensure.ts";
-import { type ImageOptions, type Login, RegistryRepository } from "./registry-repository.ts";
+import { type Login, RegistryRepository } from "./registry-repository.ts";
 
-export type { ImageOptions, Login, RegistryRepository };
+export type { Login, RegistryRepository };
 
 export interface RegistryOptions {
   /** Without one, anybody may pull and push. */

@@ -91,7 +91,7 @@ export function concludedTemplate(
   };
 }
 
-export function hasFailed({ status }: ExperimentTemplateStatus): boolean {
+function hasFailed({ status }: ExperimentTemplateStatus): boolean {
   return status === "Failed" || status === "Error";
 }
 

@@ -14,11 +14,11 @@ interface BootLink {
 }
 
 /** Splits as the kernel does: a space inside double quotes is part of the argument. */
-export function splitKernelArguments(line: string): string[] {
+function splitKernelArguments(line: string): string[] {
   return line.match(/(?:"[^"]*"|\S)+/g) ?? [];
 }
 
-export function bootLinkIn(args: readonly string[]): BootLink | undefined {
+function bootLinkIn(args: readonly string[]): BootLink | undefined {
   const [, path, stateroot, kernel] = args.map((arg) => BOOT_LINK.exec(arg)).findLast(Boolean) ?? [];
   return path && stateroot && kernel ? { path, stateroot, kernel } : undefined;
 }

@@ -13,7 +13,7 @@ import { deleteVerifications } from "./verification.ts";
 const MANUAL_CLEANUP_HINT = `Perform cleanup manually then add '${LCA.manualCleanupDone}' annotation to ibu CR to transition back to Idle`;
 
 /** Undefined when there is nothing to do, or a failed cleanup is waiting for the user. */
-export function cleanupDue(object: ImageBasedUpgrade): "Aborting" | "Finalizing" | undefined {
+function cleanupDue(object: ImageBasedUpgrade): "Aborting" | "Finalizing" | undefined {
   const cleanup = cleanupStateOf(conditionsOf(object));
   if (cleanup !== "AbortFailed" && cleanup !== "FinalizeFailed") return cleanup;
   if (object.metadata.annotations?.[LCA.manualCleanupDone] === undefined) return undefined;

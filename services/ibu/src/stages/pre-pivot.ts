@@ -15,7 +15,7 @@ import { checkTemplates, pinTemplates } from "./verification.ts";
 
 const REBOOT_TIMEOUT_MINUTES = 60;
 
-export function isRebootOverdue({ status }: ImageBasedUpgrade, now: number): boolean {
+function isRebootOverdue({ status }: ImageBasedUpgrade, now: number): boolean {
   const requestedAt = entryOf(status?.history, "Upgrade")?.phases?.[0]?.completionTime;
   return requestedAt !== undefined && now - Date.parse(requestedAt) >= REBOOT_TIMEOUT_MINUTES * 60_000;
 }

@@ -45,6 +45,6 @@ export function freightCalled(ref: ProjectRef, all: readonly Freight[]): Freight
   return found;
 }
 
-export function notFound(kind: string, { namespace, name }: ProjectRef): ServerError {
+function notFound(kind: string, { namespace, name }: ProjectRef): ServerError {
   return new ServerError(Status.NOT_FOUND, `there is no ${kind} "${name}" in Project "${namespace}"`);
 }

@@ -47,8 +47,11 @@ export class RemoteClusters {
     this.#onChange = onChange;
   }
 
-  /** The cluster's view, if the cluster is reachable. Never waits. */
-  viewOf(name: string): { readonly view: ClusterView } | ClusterError {
+  /** The cluster's view, if it is fresh, or else the reason. Never waits. */
+  viewOf(
+    name: string,
+    isFresh: (view: ClusterView) => boolean,
+  ): { readonly view: ClusterView } | ClusterError {
     const membership = this.#fleet.membershipOf(name);
     switch (membership.state) {
       case "unknown":
@@ -59,7 +62,7 @@ export class RemoteClusters {
         return { error: notReadyYet(name), isTransient: true };
       case "connected": {
         const { view, error } = membership.connection;
-        if (isReachable(view)) return { view };
+        if (isFresh(view)) return { view };
         return error === undefined ? { error: notReadyYet(name), isTransient: true } : { error };
       }
     }

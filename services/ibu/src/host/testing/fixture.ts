@@ -21,7 +21,7 @@ const tools = await ensureTools([...HOST_TOOLS, "docker-registry"]).catch((error
 const dir = mkdtempSync(join(tmpdir(), "slipway-host-"));
 const hosts = [];
 export const registry = tools && (await startRegistry());
-export const cli = join(dir, "app/cli.js");
+const cli = join(dir, "app/cli.js");
 
 await writeFiles(dir, { "app/package.json": '{"type":"module"}' });
 await build({

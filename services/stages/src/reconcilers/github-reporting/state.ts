@@ -10,7 +10,7 @@ import { z } from "zod";
 import { deploymentName, repositoryName, revisionName } from "./addresses.ts";
 
 /** A finalizer that keeps the record, after its Application is deleted, until every report is sent. */
-export const UNDELIVERED = "slipway/undelivered-reports";
+const UNDELIVERED = "slipway/undelivered-reports";
 
 const text = z.string();
 const phase = z.enum(["Running", "Succeeded", "Failed", "Error"]);

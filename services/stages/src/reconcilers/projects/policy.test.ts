@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import type { Project, ProjectConfig, PromotionPolicy, Stage } from "@slipway/resources";
-import { validateProjectConfig, readiness } from "../project-configs/plan.ts";
+import { plan, validateProjectConfig } from "../project-configs/plan.ts";
 import { policyFor, validatePolicies } from "./policy.ts";
 
 const stage = { metadata: { name: "test-eu", labels: { tier: "test" } } } as unknown as Stage;
@@ -63,7 +63,8 @@ test("a ProjectConfig must have its namespace's name", () => {
 });
 
 test("a config names the fields that nothing acts on", () => {
-  expect(readiness({ spec: { stageLinks: [{ title: "a", url: "b" }] } }, [])).toMatchObject({
+  const config = { metadata: { name: "cluster" }, spec: { stageLinks: [{ title: "a", url: "b" }] } };
+  expect(plan({ config }, 0).effects[0].status.conditions[0]).toMatchObject({
     status: "True",
     message: "In effect, except for stageLinks",
   });

@@ -6,7 +6,7 @@ import { deployedOf } from "../cluster/plan.ts";
 import { shift } from "../core/shift.ts";
 import { foldWeights, releaseOf, totalOf, type Weights } from "../core/weights.ts";
 import type { TargetsPorts } from "../ports.ts";
-import type { ClusterError } from "../remote-clusters.ts";
+import { type ClusterError, isReachable } from "../remote-clusters.ts";
 
 export async function describeApp(
   app: AppRef,
@@ -27,7 +27,11 @@ export async function describeApp(
       cluster,
       targets,
       fold.weights,
-      await observeCluster({ app, cluster, releases }, remotes, { signal, readerOf: (view) => view }),
+      await observeCluster({ app, cluster, releases }, remotes, {
+        signal,
+        readerOf: (view) => view,
+        isFresh: isReachable,
+      }),
     );
   });
   return { ...app, unhandled, problem: "", clusters: await Promise.all(clusters) };

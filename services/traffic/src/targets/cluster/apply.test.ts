@@ -1,5 +1,4 @@
 import { expect, test } from "@jest/globals";
-import type { ClusterView } from "@slipway/cluster";
 import { ApiError } from "@slipway/kube";
 import type { Pod } from "@slipway/resources";
 import { many, observed } from "../testing/objects.ts";
@@ -19,8 +18,8 @@ async function run(rejections: Record<string, number>, isFresh = true) {
     if (rejections[name]) throw new ApiError(rejections[name], { message: "no" });
     patched.push(name);
   }
-  const view = { patch, isFresh: () => isFresh } as unknown as ClusterView;
-  return { ...(await relabelPods(plan, view, new AbortController().signal)), patched, atOnce: flight.most };
+  const pass = { signal: new AbortController().signal, isFresh: () => isFresh };
+  return { ...(await relabelPods(plan, { patch }, pass)), patched, atOnce: flight.most };
 }
 
 test("enables a bounded number at once, and disables last", async () => {

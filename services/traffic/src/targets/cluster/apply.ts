@@ -2,7 +2,7 @@ import { messageOf } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
 import { isConflict, isNotFound } from "@slipway/kube";
 import { keyOf, Pod, TRAFFIC_LABEL } from "@slipway/resources";
-import { isReachable } from "../remote-clusters.ts";
+import type { Pass } from "@slipway/runtime";
 import { CLUSTER_DEADLINE_MS } from "./observe.ts";
 import type { ClusterPlan, ClusterResult } from "./plan.ts";
 
@@ -14,7 +14,7 @@ const BUDGET_MS = 2000;
 export async function relabelPods(
   { releases }: ClusterPlan,
   view: ClusterView,
-  signal: AbortSignal,
+  { signal, isFresh }: Pick<Pass, "signal" | "isFresh">,
 ): Promise<Pick<ClusterResult, "patchErrors" | "isUnfinished">> {
   const stopAt = performance.now() + BUDGET_MS;
   const patchErrors = new Map<string, string>();
@@ -49,8 +49,7 @@ export async function relabelPods(
       .values();
     const work = async (): Promise<void> => {
       for (const { release, pod } of moves) {
-        if (performance.now() < stopAt && isReachable(view) && !signal.aborted)
-          await label(release, pod, value);
+        if (performance.now() < stopAt && isFresh(view) && !signal.aborted) await label(release, pod, value);
         else isUnfinished = true;
       }
     };

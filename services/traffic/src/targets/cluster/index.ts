@@ -43,8 +43,8 @@ export function clusterReconciler(
       return { effects: [{ state, plan, writes }] };
     },
 
-    async apply({ state: { service, view }, plan }, _observed, { signal }) {
-      return { reply: { result: { service, plan, ...(await relabelPods(plan, view, signal)) } } };
+    async apply({ state: { service, view }, plan }, _observed, pass) {
+      return { reply: { result: { service, plan, ...(await relabelPods(plan, view, pass)) } } };
     },
   };
 }

@@ -6,7 +6,7 @@ import { Endpoints, rolloutNameOf, slicesOf } from "@slipway/routers/pods";
 import type { ObservePass } from "@slipway/runtime";
 import { type AppRef, inApp } from "../app.ts";
 import { releaseOf } from "../core/weights.ts";
-import { cannotRead, type ClusterError, isReachable, type RemoteClusters } from "../remote-clusters.ts";
+import { cannotRead, type ClusterError, type RemoteClusters } from "../remote-clusters.ts";
 
 /** An app's objects in one cluster. */
 export interface AppState {
@@ -32,9 +32,9 @@ const LIVE_DEADLINE_MS = 60_000;
 export async function observeCluster(
   subject: AppInCluster,
   remotes: RemoteClusters,
-  pass: Pick<ObservePass, "signal" | "readerOf">,
+  pass: Pick<ObservePass, "signal" | "readerOf"> & { readonly isFresh: (view: ClusterView) => boolean },
 ): Promise<AppState | ClusterError> {
-  const remote = remotes.viewOf(subject.cluster);
+  const remote = remotes.viewOf(subject.cluster, pass.isFresh);
   if ("error" in remote) return remote;
   const { view } = remote;
   const reader = pass.readerOf(view);
@@ -42,7 +42,7 @@ export async function observeCluster(
     pass.signal,
     reader === view ? CLUSTER_DEADLINE_MS : LIVE_DEADLINE_MS,
   );
-  const watchdog = setInterval(() => isReachable(view) || abort(new Error("it has gone silent")), 500);
+  const watchdog = setInterval(() => pass.isFresh(view) || abort(new Error("it has gone silent")), 500);
   try {
     const found = await abortable(read(subject, reader), signal);
     return "error" in found ? found : { ...found, view };

@@ -1,2 +1,2 @@
-export { type Address, type Shift, shift } from "./shift.ts";
-export { foldWeights, type Weights } from "./weights.ts";
+export { type Address, shift } from "./shift.ts";
+export { foldWeights } from "./weights.ts";

@@ -11,7 +11,7 @@ export interface Dependency extends RemoteChart {
   readonly version: string;
 }
 
-export const DECLARATIONS = ["Chart.yaml", "requirements.yaml"];
+const DECLARATIONS = ["Chart.yaml", "requirements.yaml"];
 export const LOCKS = ["Chart.lock", "requirements.lock"];
 
 /** The dependencies listed in those of `files` that exist in the chart. */
