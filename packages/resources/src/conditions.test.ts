@@ -1,3 +1,4 @@
+import { expect, test } from "@jest/globals";
 import { findCondition, replaceConditions, setCondition } from "./conditions.ts";
 
 const THEN = "1970-01-01T00:00:01Z";
