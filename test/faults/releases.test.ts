@@ -5,7 +5,7 @@ import { App, describeWithSandbox, eventually, gate, ownSandbox, without } from 
 import { pipeline } from "./scenarios/pipeline.ts";
 import { badCanary, blueGreen, goodCanary } from "./scenarios/rollouts.ts";
 import { joinItself, shift } from "./scenarios/shift.ts";
-import { CUT_FROM_TRAFFIC, delayed, DISTURBANCES } from "./support/disturbances.ts";
+import { CUT_FROM_TRAFFIC, delayed, DISTURBANCES, silentBus } from "./support/disturbances.ts";
 import { Lab } from "./support/lab.ts";
 import { mutant } from "./support/mutant.ts";
 import { sample, IS_FULL, Sweep } from "./support/sweep.ts";
@@ -120,11 +120,14 @@ describeWithSandbox("a release", () => {
       ],
       ["the plan's hold on a stale bus", ["never-held", /rollouts\/plan\.ts$/, "observed.fresh && ", ""]],
     ])("without %s", async (_name, guard) => {
-      const silent = "a bus that falls silent";
-      const only = /^good canary analysis: \w+ analysisruns/;
-      expect(await errorsWithout(guard, silent, DISTURBANCES[silent], 2, { only })).toContain(
-        "it advanced while the bus was stale",
+      const harm = "it advanced while the bus was stale";
+      // A mutant that waits for pods advances only at its next recheck, so the silence lasts until then.
+      const untilHarmed = silentBus((trials) =>
+        eventually(() => expect(trials.flatMap((trial) => trial.violations()).join()).toContain(harm)),
       );
+      // Writes are numbered a little differently in each run, so this one is well before the last step.
+      const only = /^good canary analysis: POST analysisruns/;
+      expect(await errorsWithout(guard, "a bus that falls silent", untilHarmed, 1, { only })).toContain(harm);
     });
   });
 });

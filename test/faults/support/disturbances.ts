@@ -40,6 +40,30 @@ function lastOfEach(events) {
   );
 }
 
+/** The releases go on once the bus is stale, and it stays silent until `meanwhile` has ended. */
+export function silentBus(meanwhile: (trials: Trial[]) => Promise<unknown>) {
+  return disturbance(
+    async (lab, trials, resume) => {
+      const held = [];
+      lab.bus.intercept((subject, deliver) =>
+        /^slipway\.(state|heartbeat)/.test(subject) ? held.push(deliver) : deliver(),
+      );
+      try {
+        await sleep(OUTAGE_TIMERS.staleMs + 500);
+        const stale = { from: await lab.version(), to: Infinity };
+        for (const trial of trials) trial.stale = stale;
+        resume();
+        await meanwhile(trials);
+        stale.to = await lab.version();
+      } finally {
+        lab.bus.intercept(undefined);
+        for (const deliver of held) deliver();
+      }
+    },
+    { losesWrites: true },
+  );
+}
+
 export const delayed = (...plurals: string[]) =>
   Object.fromEntries(plurals.map((plural) => [`late events of ${plural}`, withEventsHeld(plural)]));
 
@@ -60,23 +84,7 @@ export const DISTURBANCES: Record<string, Fault> = {
     bus.intercept(undefined);
   }),
 
-  "a bus that falls silent": disturbance(
-    async (lab, trials, resume) => {
-      const held = [];
-      lab.bus.intercept((subject, deliver) =>
-        /^slipway\.(state|heartbeat)/.test(subject) ? held.push(deliver) : deliver(),
-      );
-      await sleep(OUTAGE_TIMERS.staleMs + 500);
-      const from = await lab.version();
-      resume();
-      await sleep(DISTURBANCE_MS);
-      const to = await lab.version();
-      for (const trial of trials) trial.stale = { from, to };
-      lab.bus.intercept(undefined);
-      for (const deliver of held) deliver();
-    },
-    { losesWrites: true },
-  ),
+  "a bus that falls silent": silentBus(() => sleep(DISTURBANCE_MS)),
 
   "a wiped NATS": disturbance(async (lab, _trials, resume) => {
     lab.kill("nats");
