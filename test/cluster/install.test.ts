@@ -130,6 +130,7 @@ afterAll(async () => {
   await kubectl(["delete", "namespace", HOME, SHOP, "--wait=false"]);
 });
 
+// `.ci/run` picks this test and the next by name.
 test(
   "helm install --wait succeeds, under the restricted Pod Security Standard",
   async () => {
