@@ -1,6 +1,14 @@
 // A Rollout's gates and its stable pods, through what users and other controllers do to it.
 import { expect, test } from "@jest/globals";
-import { AnalysisRun, Deployment, Ingress, Pod, POD_HASH_LABEL, Rollout } from "@slipway/resources";
+import {
+  AnalysisRun,
+  Deployment,
+  Ingress,
+  Pod,
+  POD_HASH_LABEL,
+  ReplicaSet,
+  Rollout,
+} from "@slipway/resources";
 import {
   App,
   describeWithSandbox,
@@ -74,12 +82,26 @@ describeWithSandbox("a Rollout", () => {
       await app.editStatus(null);
       await app.expectStatus({ ...measuring, stableRS });
 
+      const hold = (finalizers) =>
+        app.ns.kubectl([
+          "patch",
+          `replicaset/web-${stableRS}`,
+          "--type=merge",
+          `--patch=${JSON.stringify({ metadata: { finalizers } })}`,
+        ]);
+      await hold(["example.com/hold"]);
       await app.ns.kubectl(["delete", "replicaset", `web-${stableRS}`, "--cascade=orphan", "--wait=false"]);
       await app.expectStatus({
         stableRS,
         message: expect.stringContaining("is gone, and its pods still run"),
       });
       await app.edit({ workloadRef: { name: "one" } });
+      await app.expectStatus({ message: expect.stringContaining("is being deleted") });
+      await eventually(async () => {
+        const { metadata } = await app.ns.get(ReplicaSet, `web-${stableRS}`);
+        expect(metadata.finalizers).not.toContain("orphan");
+      });
+      await hold(null);
       await app.expectStatus({ phase: "Healthy", stableRS, replicas: 4 });
     },
   );

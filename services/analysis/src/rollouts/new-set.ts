@@ -1,7 +1,7 @@
 // The plan for a template that has no ReplicaSet yet.
 import { create } from "@slipway/cluster/writes";
-import { ReplicaSet, REVISION_ANNOTATION } from "@slipway/resources";
-import { invalid } from "./blocked/error.ts";
+import { isDeleting, type KubeObject, ReplicaSet, REVISION_ANNOTATION } from "@slipway/resources";
+import { type BlockingError, invalid } from "./blocked/error.ts";
 import { planBlocked } from "./blocked/plan.ts";
 import { normal, type Observed, type Plan } from "./observed.ts";
 import { draftSet } from "./sets/create.ts";
@@ -29,19 +29,30 @@ export function createLatestSet(
       );
       return { effects: [{ action: create(ReplicaSet, draft), events: [event] }] };
     }
-    case "taken":
-      return {
-        effects: statusWrite(rollout, { ...status, collisionCount: (status.collisionCount ?? 0) + 1 }),
-      };
+    case "taken": {
+      // A collision changes the template's hash for good, and the pods that are left behind keep the old one.
+      if (leavesPodsBehind(rejection.occupant))
+        return planBlocked(observed, createError(name, "a ReplicaSet of that name is being deleted"), now);
+      const collisionCount = (status.collisionCount ?? 0) + 1;
+      return { effects: statusWrite(rollout, { ...status, collisionCount }) };
+    }
     case "invalid": {
       // A ReplicaSet has its template and selector under the same paths as a Rollout.
       const [cause] = rejection.causes;
       const error = cause?.field ? `${cause.field}: ${cause.message}` : `spec.template: ${rejection.message}`;
       return planBlocked(observed, invalid(error), now);
     }
-    case "denied": {
-      const message = `Failed to create new replica set "${name}": ${rejection.message}`;
-      return planBlocked(observed, { reason: "ReplicaSetCreateError", message, isPolled: true }, now);
-    }
+    case "denied":
+      return planBlocked(observed, createError(name, rejection.message), now);
   }
+}
+
+/** A deletion in the foreground ends the set's pods first. Under any other finalizer they run on. */
+function leavesPodsBehind(set: KubeObject): boolean {
+  return isDeleting(set) && !set.metadata.finalizers?.includes("foregroundDeletion");
+}
+
+function createError(name: string | undefined, cause: string): BlockingError {
+  const message = `Failed to create new replica set "${name}": ${cause}`;
+  return { reason: "ReplicaSetCreateError", message, isPolled: true };
 }

@@ -111,6 +111,20 @@ describe("ReplicaSets", () => {
   });
 
   test.each([
+    ["orphan", undefined],
+    ["example.com/backup", undefined],
+    ["foregroundDeletion", 1],
+  ])(
+    "a set that is being deleted under the finalizer %s leaves the collision count at %s",
+    (finalizer, count) => {
+      const world = World.healthy(canary());
+      const metadata = { deletionTimestamp: timestamp(world.now), finalizers: [finalizer] };
+      world.patch("ReplicaSet", world.set("v1").metadata.name, { metadata }).pass();
+      expect(world.status.collisionCount).toBe(count);
+    },
+  );
+
+  test.each([
     [
       {
         reason: "invalid",
