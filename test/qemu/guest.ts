@@ -17,9 +17,13 @@ for each in proc dev run; do mount -o move /$each /sysroot/$each; done
 exec switch_root /sysroot /usr/bin/init
 `;
 
-/** In systemd's place: it runs the enabled units one after the other, and reports on the console. */
+/**
+ * In systemd's place: it runs the enabled units one after the other. It reports to a file on the disk, because the serial
+ * console loses text when the host is busy.
+ */
 const OS_INIT = `#!/usr/bin/busybox sh
 export PATH=/usr/bin
+exec >/sysroot/report.txt 2>&1
 . /usr/lib/os-release
 stateroot=$(busybox sed 's,.*ostree=/ostree/boot../\\([^/]*\\).*,\\1,' /proc/cmdline)
 busybox mount -o bind /sysroot/ostree/deploy/$stateroot/var /var
@@ -81,7 +85,7 @@ export async function makeDisk(sysroot: string, disk: string) {
   await run("mke2fs", ["-q", "-t", "ext4", "-d", sysroot, disk, "1G"], { env });
 }
 
-/** Boots the disk's default entry, with no network, and gives the console's text once the guest has ended. */
+/** Boots the disk's default entry, with no network, and gives the guest's report and then the kernel's messages. */
 export async function boot(qemu: string, disk: string, work: string): Promise<string> {
   const debugfs = (request: string) => run("debugfs", ["-R", request, disk], { env });
   const names = (await debugfs("ls -p /boot/loader/entries")).match(/ostree-[^/]+\.conf/g) ?? [];
@@ -101,5 +105,5 @@ export async function boot(qemu: string, disk: string, work: string): Promise<st
   const output = await run(qemu, [...machine, ...storage, ...linux], {
     signal: AbortSignal.timeout(300_000),
   });
-  return output.replaceAll("\r", "");
+  return (await debugfs("cat /report.txt")) + output;
 }
