@@ -14,6 +14,11 @@ export const programs = {
   bench: { source: "bench/index.ts", outdir: "node_modules/.cache/slipway" },
 };
 
+const WORKER_SCRIPTS = {
+  "workers/analysis": "services/analysis/src/worker.ts",
+  "workers/stages": "services/stages/src/worker.ts",
+};
+
 /** @type {import("esbuild").BuildOptions} */
 const DASHBOARD = {
   absWorkingDir: join(root, "packages/dashboard/src/app"),
@@ -43,7 +48,10 @@ export async function bundle(program) {
 export function optionsFor(program) {
   return {
     absWorkingDir: root,
-    entryPoints: { [nameOf(program)]: programs[program].source },
+    entryPoints: {
+      [nameOf(program)]: programs[program].source,
+      ...(nameOf(program) === "slipway" && WORKER_SCRIPTS),
+    },
     outdir: programs[program].outdir,
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

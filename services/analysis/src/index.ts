@@ -22,6 +22,7 @@ import {
   scopeSettings,
   switchedOn,
 } from "@slipway/service";
+import { WorkerPool } from "@slipway/workers";
 import { z } from "zod";
 import { experimentReconciler } from "./experiments/index.ts";
 import { explainExperiment } from "./experiments/why.ts";
@@ -46,6 +47,8 @@ export { validate } from "./lint/index.ts";
 const ROUTE_TIMEOUT_MS = 5000;
 /** Short, because a run is shown without its Stage rather than late. */
 const STAGES_TIMEOUT_MS = 2000;
+/** The path is relative to this file's chunk in the bundle. */
+const WORKERS = { script: new URL("../workers/analysis.js", import.meta.url), heapMiB: 256 };
 
 const settingsShape = {
   ...hostSettings,
@@ -73,6 +76,7 @@ export async function serve(args: readonly string[], version: string): Promise<v
     const context = {
       ...createManager(host, CACHED_KINDS.analysis, settings, [ARGO_ROLLOUTS]),
       secretNamespace: settings.providerSecretNamespace ?? settings.namespace,
+      workers: new WorkerPool(WORKERS),
     };
     if (settings.shadow) return shadow(context, settings.shadowGraceSeconds * 1000);
 
@@ -109,6 +113,6 @@ export async function serve(args: readonly string[], version: string): Promise<v
         rolloutReconciler(announcingEvents(context, notifier), router, errors),
         experimentReconciler(context),
         runReconciler(context),
-      ]).finally(() => notifier.close());
+      ]).finally(() => Promise.all([notifier.close(), context.workers.stop()]));
   });
 }

@@ -1,8 +1,10 @@
 import type { Manager, Peer } from "@slipway/service";
+import type { Workers } from "@slipway/workers";
 import type { StagesSettings } from "./settings.ts";
 
 /** What each of this service's controllers is built from. */
 export interface StagesContext extends Manager {
   readonly settings: StagesSettings;
   readonly analysis: Peer;
+  readonly workers: Workers;
 }

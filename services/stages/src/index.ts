@@ -3,6 +3,7 @@ import { ruleFor } from "@slipway/install/rpc-rights";
 import { Notifier } from "@slipway/notify";
 import { ARGO_CD_KINDS, ARGOCD_COMMENTER, KARGO_CONTROLLER } from "@slipway/resources";
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
+import { WorkerPool } from "@slipway/workers";
 import { serveApi } from "./api/index.ts";
 import { attributeEvent } from "./model/event-annotations.ts";
 import { abandonedSyncReconciler } from "./reconcilers/abandoned-syncs/index.ts";
@@ -23,6 +24,8 @@ export { checkCredentials } from "./lint/credentials.ts";
 export { validate } from "./lint/index.ts";
 
 const ANALYSIS_TIMEOUT_MS = 10_000;
+/** The path is relative to this file's chunk in the bundle. */
+const WORKERS = { script: new URL("../workers/stages.js", import.meta.url), heapMiB: 512 };
 
 export async function serve(args: readonly string[]): Promise<void> {
   const settings = readSettings("slipway serve stages", stagesSettings, args, process.env);
@@ -37,6 +40,7 @@ export async function serve(args: readonly string[]): Promise<void> {
       ]),
       settings,
       analysis: dial("analysis", settings, ANALYSIS_TIMEOUT_MS),
+      workers: new WorkerPool(WORKERS),
     };
     const notifier = new Notifier(host, settings, STAGE_AUDIENCE);
     const reconcilers = [
@@ -55,7 +59,7 @@ export async function serve(args: readonly string[]): Promise<void> {
     serveApi(context);
     return () =>
       Promise.all([runManager(context, reconcilers), receiveWebhooks(context)]).finally(() =>
-        notifier.close(),
+        Promise.all([notifier.close(), context.workers.stop()]),
       );
   });
 }

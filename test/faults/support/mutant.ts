@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { optionsFor } from "../../../scripts/bundle.js";
@@ -13,13 +13,8 @@ export async function mutant(name: string, file: RegExp, original: string, repla
     return { contents: source.replace(original, replacement), loader: "ts" };
   };
   const plugins = [{ name, setup: (bundler) => bundler.onLoad({ filter: file }, change) }];
-  await build({
-    ...optionsFor("slipway"),
-    outdir,
-    outExtension: { ".js": ".mjs" },
-    sourcemap: false,
-    plugins,
-  });
+  await build({ ...optionsFor("slipway"), outdir, sourcemap: false, plugins });
+  writeFileSync(join(outdir, "package.json"), JSON.stringify({ type: "module" }));
   if (!isChanged) throw new Error(`${file} no longer holds: ${original}`);
-  return join(outdir, "slipway.mjs");
+  return join(outdir, "slipway.js");
 }

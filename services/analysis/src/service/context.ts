@@ -1,7 +1,9 @@
 import type { Manager } from "@slipway/service";
+import type { Workers } from "@slipway/workers";
 
 /** What each of this service's reconcilers is built from. */
 export type AnalysisContext = Manager & {
   /** Where the Secrets of metric providers are. */
   readonly secretNamespace: string;
+  readonly workers: Workers;
 };

@@ -1,0 +1,4 @@
+import type { Task } from "@slipway/workers/task";
+
+/** All that this service runs in its workers. Each worker loads these, so keep their imports light. */
+export const TASKS: readonly Task[] = [];
