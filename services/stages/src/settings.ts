@@ -11,6 +11,7 @@ import {
   switchedOn,
 } from "@slipway/service";
 import { z } from "zod";
+import { DEFAULT_MAX_MIB } from "./clients/git/repository.ts";
 
 const text = z.string().min(1, "must not be empty");
 const count = z.string().regex(/^\d+$/, "must be a whole number").transform(Number);
@@ -30,6 +31,9 @@ export const stagesSettings = {
     .describe("where the Secrets that the ClusterConfig names are"),
   argocdNamespace: text.default("argocd").describe("where an Application is, unless a step says"),
   workDir: text.default(join(tmpdir(), "slipway-stages")).describe("where Promotions keep their files"),
+  maxRepositoryMib: count
+    .default(DEFAULT_MAX_MIB)
+    .describe("how much of that directory one git repository and its checkout may take"),
   allowCredentialsOverHttp: switchedOn.describe("send credentials to http:// repositories too"),
   uiBaseUrl: z.string().default("").describe("what expressions see as ctx.uiBaseUrl"),
   keepCount: count

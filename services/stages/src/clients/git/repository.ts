@@ -16,6 +16,7 @@ export interface Source {
 
 export interface Access {
   readonly findCredential: FindCredential;
+  readonly settings?: { readonly maxRepositoryMib?: number };
   readonly signal: AbortSignal;
 }
 
@@ -23,6 +24,8 @@ export type CallOptions = Pick<GitOptions, "input" | "env" | "config">;
 
 /** The refspecs of a whole clone. */
 export const EVERYTHING = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];
+
+export const DEFAULT_MAX_MIB = 1024;
 
 const BLOBLESS = { "remote.origin.promisor": "true", "remote.origin.partialCloneFilter": "blob:none" };
 
@@ -118,11 +121,12 @@ export class Repository {
 /** Checks the URL and finds its credential. */
 export async function connect(source: Source, access: Access): Promise<Omit<GitOptions, "gitDir">> {
   const { repoURL, insecureSkipTLSVerify, blobless } = source;
-  const { findCredential, signal } = access;
+  const { findCredential, settings, signal } = access;
   const address = parseAddress(repoURL);
   const credential = await findCredential("git", repoURL, signal);
   const remote: Remote = { address, credential, insecureSkipTLSVerify };
-  return { remote, signal, config: blobless ? BLOBLESS : {} };
+  const maxMiB = settings?.maxRepositoryMib ?? DEFAULT_MAX_MIB;
+  return { remote, maxMiB, signal, config: blobless ? BLOBLESS : {} };
 }
 
 /** Calls `use` with an empty repository under `scratchDir`, and removes it afterwards. */

@@ -4,6 +4,7 @@ import { ProgramError, run } from "@slipway/programs";
 import type { Credential } from "../credentials/credential.ts";
 import { withGuardedProxy } from "../egress/proxy.ts";
 import type { Address } from "./address.ts";
+import { withinSizeLimit } from "./size-limit.ts";
 import { withSsh } from "./ssh.ts";
 
 export interface Remote {
@@ -20,6 +21,8 @@ export interface GitOptions {
   readonly workTree?: string | undefined;
   /** Known to git as `origin`. */
   readonly remote: Remote;
+  /** How much of the disk the repository and its work tree may take. */
+  readonly maxMiB: number;
   readonly config?: Variables | undefined;
   readonly env?: Variables | undefined;
   readonly input?: string | undefined;
@@ -54,7 +57,7 @@ const PASSWORD_HELPER = String.raw`!f() { printf 'username=%s\npassword=%s\n' "$
 
 /** Runs git with none of this machine's configuration or keys. Its own is passed in the environment, never stored. */
 export async function runGit(args: readonly string[], options: GitOptions): Promise<string> {
-  const { gitDir, workTree, remote, input = "", signal } = options;
+  const { gitDir, workTree, remote, input = "" } = options;
   const { address, credential } = remote;
   const config = {
     ...CONFIG,
@@ -76,7 +79,9 @@ export async function runGit(args: readonly string[], options: GitOptions): Prom
   };
 
   const git = (more: Variables): Promise<string> =>
-    run("git", args, { cwd: workTree ?? gitDir, env: { ...env, ...more }, input, signal });
+    withinSizeLimit(args[0] ?? "", options, (signal) =>
+      run("git", args, { cwd: workTree ?? gitDir, env: { ...env, ...more }, input, signal }),
+    );
   // In a blobless clone, any command may fetch a file's content.
   const mayConnect = NETWORK_COMMANDS.includes(args[0] ?? "") || "remote.origin.promisor" in config;
   try {

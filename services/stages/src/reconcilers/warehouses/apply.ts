@@ -47,7 +47,7 @@ export async function apply(
         project,
         findCredential: credentialFinder(context, project),
         before,
-        workDir: context.settings.workDir,
+        settings: context.settings,
       };
       return discoveries.start(
         key,

@@ -3,6 +3,7 @@ import { messageOf } from "@slipway/async";
 import type { DiscoveredArtifacts } from "@slipway/resources";
 import type { CredentialType, FindCredential } from "../../clients/credentials/credential.ts";
 import type { Access } from "../../clients/registries/access.ts";
+import type { StagesSettings } from "../../settings.ts";
 import { discoverCharts } from "./charts.ts";
 import { discoverCommits } from "./git/index.ts";
 import { discoverImages } from "./images.ts";
@@ -13,7 +14,7 @@ export interface DiscoveryContext {
   readonly findCredential: FindCredential;
   /** What this same spec found last time. */
   readonly before: DiscoveredArtifacts | undefined;
-  readonly workDir: string;
+  readonly settings: Pick<StagesSettings, "workDir" | "maxRepositoryMib">;
   readonly signal: AbortSignal;
 }
 
@@ -24,7 +25,7 @@ interface Source {
 
 /** Asks every repository at once. The first that fails is named in the error. */
 export async function discover(parsed: ParsedSpec, context: DiscoveryContext): Promise<DiscoveredArtifacts> {
-  const { project, findCredential, before, workDir, signal } = context;
+  const { project, findCredential, before, settings, signal } = context;
 
   async function accessTo(type: CredentialType, { repoURL, insecureSkipTLSVerify }: Source): Promise<Access> {
     return { credential: await findCredential(type, repoURL, signal), insecureSkipTLSVerify, signal };
@@ -35,7 +36,8 @@ export async function discover(parsed: ParsedSpec, context: DiscoveryContext): P
       discoverCommits(source, {
         findCredential,
         before: before?.git?.find(({ repoURL }) => repoURL === source.repoURL),
-        scratchDir: join(workDir, "warehouses"),
+        scratchDir: join(settings.workDir, "warehouses"),
+        settings,
         signal,
       }),
     ),
