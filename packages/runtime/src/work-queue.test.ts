@@ -124,3 +124,23 @@ test("when stopped, waits for running passes and starts no other", async () => {
   expect(stopped).toHaveBeenCalled();
   expect(started).toEqual(["running"]);
 });
+
+test("namespaces take turns, however many keys the first has waiting", async () => {
+  const { queue, started } = queueOf(1);
+  for (const key of ["a/1", "a/2", "a/3", "b/1", "b/2", "c/1"]) queue.wake(key);
+  await elapse(1000);
+  expect(started).toEqual(["a/1", "b/1", "c/1", "a/2", "b/2", "a/3"]);
+});
+
+test.each([{}, { urgent: true }])(
+  "a namespace that fills the queue keeps out no other: %j",
+  async (options) => {
+    const { queue, started } = queueOf(4);
+    for (let index = 0; index < 20; index++) queue.wake(`busy/${index}`, options);
+    await elapse(10);
+    const { length } = started;
+    queue.wake("quiet/1", options);
+    await elapse(10);
+    expect(started.slice(length)).toEqual(["quiet/1"]);
+  },
+);

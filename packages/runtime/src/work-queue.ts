@@ -1,4 +1,6 @@
 import { backoff, type BackoffPolicy } from "@slipway/async";
+import { refOf } from "@slipway/resources";
+import { WaitingKeys } from "./waiting-keys.ts";
 
 /** Waiting is a result, not a failure. */
 export interface PassResult {
@@ -23,13 +25,18 @@ export interface WorkQueueOptions {
 /** The longest delay that `setTimeout` honours. A timer cut short to it only causes an idle pass. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const ROUTINE_EVERY = 8;
+/** Extra concurrency, as a share of the usual, for namespaces that have no pass running. */
+const RESERVE = 0.25;
 
-/** Runs each woken key, never two passes of one key at once. Any number of wake-ups collapse into one pass. */
+/**
+ * Runs each woken key, never two passes of one key at once. Any number of wake-ups collapse into one pass.
+ * Namespaces take turns, and one whose passes fill the queue cannot keep out another.
+ */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
-  readonly #urgent = new Set<string>();
-  readonly #normal = new Set<string>();
-  readonly #routine = new Set<string>();
+  readonly #urgent = new WaitingKeys();
+  readonly #normal = new WaitingKeys();
+  readonly #routine = new WaitingKeys();
   /** By priority. A key is in at most one queue. */
   readonly #queues = [this.#urgent, this.#normal, this.#routine];
   readonly #running = new Map<string, Promise<void>>();
@@ -66,17 +73,26 @@ export class WorkQueue {
   }
 
   #dispatch(): void {
-    const { concurrency } = this.#options;
     const isRoutineTurn = this.#started % ROUTINE_EVERY === ROUTINE_EVERY - 1;
     for (const waiting of isRoutineTurn ? [this.#urgent, this.#routine, this.#normal] : this.#queues) {
-      for (const key of waiting) {
-        if (this.#running.size >= (waiting === this.#urgent ? 2 * concurrency : concurrency)) return;
-        if (this.#running.has(key)) continue;
-        waiting.delete(key);
+      for (let key = this.#next(waiting); key !== undefined; key = this.#next(waiting)) {
         this.#started++;
         this.#running.set(key, this.#pass(key, { urgent: waiting === this.#urgent }));
       }
     }
+  }
+
+  #next(waiting: WaitingKeys): string | undefined {
+    const { concurrency } = this.#options;
+    const limit = waiting === this.#urgent ? 2 * concurrency : concurrency;
+    const reserve = waiting === this.#routine ? 0 : Math.floor(concurrency * RESERVE);
+    const { size } = this.#running;
+    if (waiting.size === 0 || size >= limit + reserve) return undefined;
+    const busy = new Set(size < limit ? [] : [...this.#running.keys()].map((key) => refOf(key).namespace));
+    return waiting.take(
+      (namespace) => !busy.has(namespace),
+      (key) => !this.#running.has(key),
+    );
   }
 
   async #pass(key: string, woken: WakeOptions): Promise<void> {
