@@ -1,6 +1,6 @@
 import type { Budget } from "./budget.ts";
 import { equal } from "./compare.ts";
-import { excerpt, ExprError } from "./error.ts";
+import { ExprError, quote } from "./error.ts";
 import {
   expectKey,
   expectPosition,
@@ -33,7 +33,7 @@ export function member(container: Value, key: Value, budget: Budget): Value {
   if (isList(container)) {
     throw new ExprError(`index ${expectPosition(key)} is out of range for a list of ${container.length}`);
   }
-  const wanted = typeof key === "string" ? `field ${excerpt(key)}` : "such element";
+  const wanted = typeof key === "string" ? `field ${quote(key)}` : "such element";
   throw new ExprError(`${kindOf(container)} has no ${wanted}`);
 }
 

@@ -3,11 +3,12 @@ export class ExprError extends Error {
   override readonly name = "ExprError";
 }
 
-const EXCERPT_LENGTH = 60;
-
-/** Quotes a short piece of input. Messages end up in an object's status, which must not hold a whole response body. */
-export function excerpt(text: string): string {
-  return JSON.stringify(text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH)}...` : text);
+/**
+ * Quotes a piece of input whole, because half a secret could not be masked. Whoever stores the message masks it and
+ * then cuts it, so a value that may be long goes last.
+ */
+export function quote(text: string): string {
+  return JSON.stringify(text);
 }
 
 export function syntaxError(message: string, offset: number): ExprError {

@@ -1,4 +1,4 @@
-import { excerpt, ExprError } from "./error.ts";
+import { ExprError, quote } from "./error.ts";
 import { wrap } from "./values.ts";
 
 const INTEGER = /^([-+]?)0*(\d{1,19})$/;
@@ -8,7 +8,7 @@ const INFINITY = /^[-+]?inf(?:inity)?$/i;
 export function parseInteger(text: string): bigint {
   const [, sign = "", digits] = INTEGER.exec(text) ?? [];
   const int = digits === undefined ? undefined : BigInt(sign + digits);
-  if (int === undefined || wrap(int) !== int) throw new ExprError(`${excerpt(text)} is not an int`);
+  if (int === undefined || wrap(int) !== int) throw new ExprError(`not an int: ${quote(text)}`);
   return int;
 }
 
@@ -16,7 +16,7 @@ export function parseDecimal(text: string): number {
   if (/^nan$/i.test(text)) return NaN;
   if (INFINITY.test(text)) return text.startsWith("-") ? -Infinity : Infinity;
   const float = DECIMAL.test(text) ? Number(text) : NaN;
-  if (!Number.isFinite(float)) throw new ExprError(`${excerpt(text)} is not a float`);
+  if (!Number.isFinite(float)) throw new ExprError(`not a float: ${quote(text)}`);
   return float;
 }
 

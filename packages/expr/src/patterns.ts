@@ -1,6 +1,6 @@
 import { RE2JS, RE2JSException } from "re2js";
 import { LIMITS, type Budget } from "./budget.ts";
-import { excerpt, ExprError } from "./error.ts";
+import { ExprError, quote } from "./error.ts";
 
 const COMPILE_STEPS_PER_CHARACTER = 200;
 const COMPILE_STEPS_PER_INSTRUCTION = 50;
@@ -57,6 +57,6 @@ function compilePattern(source: string): RE2JS {
     return RE2JS.compile(source);
   } catch (cause) {
     if (!(cause instanceof RE2JSException)) throw cause;
-    throw new ExprError(`invalid pattern ${excerpt(source)}: ${cause.message}`, { cause });
+    throw new ExprError(`invalid pattern ${quote(source)}: ${cause.message}`, { cause });
   }
 }

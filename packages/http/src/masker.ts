@@ -1,9 +1,12 @@
+import { encodingsOf } from "./secret-encodings.ts";
+
 export const MASK = "*****";
 
 /** Replaces known secrets, in all their usual encodings, in text that is about to be stored or logged. */
 export class SecretMasker {
-  readonly #encodings = new Set<string>();
+  #encodings = new Set<string>();
   readonly #minLength: number;
+  #longest = 0;
 
   /** A secret shorter than `minLength` is masked only where it is the whole text. */
   constructor(secrets?: unknown, { minLength = 1 } = {}) {
@@ -16,13 +19,34 @@ export class SecretMasker {
     this.#add(secrets);
   }
 
-  /** Call it before shortening a text, because part of a secret is not recognised. */
-  mask(text: string): string {
+  /** A masker of the same secrets, to which others can be added. */
+  copy(): SecretMasker {
+    const copy = new SecretMasker(undefined, { minLength: this.#minLength });
+    copy.#encodings = new Set(this.#encodings);
+    copy.#longest = this.#longest;
+    return copy;
+  }
+
+  /** How much of a text `mask` reads to keep `maxLength` characters. The rest can safely be dropped beforehand. */
+  reach(maxLength: number): number {
+    return maxLength + this.#longest + 1;
+  }
+
+  /**
+   * Masks a text, and ends it with "…" after `maxLength` characters. Never shorten a text first, because part of a
+   * secret is not recognised.
+   */
+  mask(text: string, maxLength = Infinity): string {
     if (this.#encodings.has(text)) return MASK;
-    return [...this.#encodings]
-      .filter((encoding) => encoding.length >= this.#minLength && text.includes(encoding))
-      .sort((a, b) => b.length - a.length)
-      .reduce((masked, encoding) => masked.replaceAll(encoding, MASK), text);
+    let [masked, position] = ["", 0];
+    for (const [start, end] of this.#spansIn(text.slice(0, this.reach(maxLength)))) {
+      if (start >= maxLength) break;
+      if (start >= position) masked += text.slice(position, start) + MASK;
+      position = Math.max(position, end);
+    }
+    masked += text.slice(position, maxLength);
+    const isWhole = text.length <= Math.max(position, maxLength) && masked.length <= maxLength;
+    return isWhole ? masked : `${headOf(masked, maxLength)}…`;
   }
 
   /** A copy of JSON data, masked in its keys, strings and numbers. */
@@ -33,7 +57,22 @@ export class SecretMasker {
   #add(data: unknown): void {
     if (typeof data === "object" && data !== null) for (const item of Object.values(data)) this.#add(item);
     if (typeof data !== "string" && typeof data !== "number") return;
-    for (const encoding of encodingsOf(String(data))) if (encoding !== "") this.#encodings.add(encoding);
+    for (const encoding of encodingsOf(String(data))) {
+      this.#encodings.add(encoding);
+      this.#longest = Math.max(this.#longest, encoding.length);
+    }
+  }
+
+  /** Where the secrets are, in order. Two can overlap. */
+  #spansIn(text: string): (readonly [number, number])[] {
+    const spans: (readonly [number, number])[] = [];
+    for (const encoding of this.#encodings) {
+      const { length } = encoding;
+      if (length < this.#minLength) continue;
+      for (let start = text.indexOf(encoding); start >= 0; start = text.indexOf(encoding, start + length))
+        spans.push([start, start + length]);
+    }
+    return spans.sort(([a], [b]) => a - b);
   }
 
   #masked(data: unknown): unknown {
@@ -47,27 +86,7 @@ export class SecretMasker {
   }
 }
 
-/** The forms that a secret takes in a URL, a form, a header or a JSON document. */
-function encodingsOf(secret: string): string[] {
-  const hex = (character: string): string => character.charCodeAt(0).toString(16);
-  return [secret, secret.trim()].flatMap((text) => {
-    const bytes = Buffer.from(text);
-    // The URI functions throw on half a surrogate pair.
-    const wellFormed = bytes.toString();
-    const component = encodeURIComponent(wellFormed);
-    const strict = component.replace(/[!'()*]/g, (mark) => `%${hex(mark).toUpperCase()}`);
-    const json = JSON.stringify(text).slice(1, -1);
-    return [
-      text,
-      component,
-      strict,
-      strict.replaceAll("%20", "+"),
-      encodeURI(wellFormed),
-      new URLSearchParams({ "": text }).toString().slice(1),
-      json,
-      // Go's JSON encoder also escapes these.
-      json.replace(/[<>&\u2028\u2029]/g, (mark) => `\\u${hex(mark).padStart(4, "0")}`),
-      bytes.toString("base64"),
-    ];
-  });
+/** The start of a text, without half a surrogate pair at its end. */
+export function headOf(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }

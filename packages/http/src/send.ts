@@ -41,9 +41,12 @@ export interface SendOptions
   readonly timeoutMs?: number;
   /** In place of the environment's. */
   readonly proxy?: string | undefined;
+  /** Awaited before a reply grows past 128 KiB in memory, so that the caller can limit how many large ones it holds. */
+  readonly beforeLargeReply?: () => Promise<void>;
   readonly signal: AbortSignal;
 }
 
+const LARGE_REPLY_BYTES = 128 * 1024;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** Any other header may be a credential: API keys go by many names. */
 const HARMLESS_HEADERS = new Set(["accept", "accept-encoding", "content-type", "user-agent"]);
@@ -72,7 +75,7 @@ async function follow(
   options: SendOptions & ConnectOptions,
   proxy?: Dispatcher,
 ): Promise<HttpReply> {
-  const { maxRedirects = 10, maxBytes, signal } = options;
+  const { maxRedirects = 10, signal } = options;
   let url = new URL(first.url);
   let request: Hop = { ...first, headers: { ...credentialsIn(url), ...first.headers } };
   url.username = url.password = "";
@@ -87,7 +90,7 @@ async function follow(
     });
     const { statusCode: status, headers } = response;
     if (!REDIRECTS.has(status) || typeof headers.location !== "string" || first.refuseRedirects) {
-      const bytes = await readBody(response, maxBytes);
+      const bytes = await readBody(response, options);
       const ok = status >= 200 && status < 300;
       return {
         status,
@@ -118,17 +121,22 @@ function redirected({ method, headers: all, body }: Hop, status: number, isSameO
   return { method: method === "HEAD" ? method : "GET", headers };
 }
 
-async function readBody({ headers, body }: Dispatcher.ResponseData, maxBytes: number): Promise<Buffer> {
+async function readBody(
+  { headers, body }: Dispatcher.ResponseData,
+  { maxBytes, beforeLargeReply }: SendOptions,
+): Promise<Buffer> {
   const tooLarge = (): Error => new SendError(`the reply is larger than ${maxBytes / 2 ** 20} MiB`);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
+    if (size <= LARGE_REPLY_BYTES && size + chunk.length > LARGE_REPLY_BYTES) await beforeLargeReply?.();
     size += chunk.length;
     if (size > maxBytes) throw tooLarge();
     chunks.push(chunk);
   }
   const bytes = Buffer.concat(chunks);
   if (size === 0 || headers["content-encoding"] !== "gzip") return bytes;
+  if (size <= LARGE_REPLY_BYTES) await beforeLargeReply?.();
   return promisify(gunzip)(bytes, { maxOutputLength: maxBytes }).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
   });

@@ -42,8 +42,10 @@ test.each<[string, Result]>([
   expect(() => evaluateCondition(condition, result, NOW)).toThrow(ExprError);
 });
 
-test("an error quotes only the start of a long result", () => {
-  expect(() => evaluateCondition("asInt(result) > 0", json("x".repeat(10_000)), NOW)).toThrow(/^.{1,100}$/);
+test("an error ends with the whole of a long result, so that a secret in it can be masked", () => {
+  expect(() => evaluateCondition("asInt(result) > 0", json("x".repeat(10_000)), NOW)).toThrow(
+    /^not an int: "x{1000,}"$/,
+  );
 });
 
 test.each<[Result, boolean]>([

@@ -1,4 +1,4 @@
-import { excerpt, ExprError } from "../error.ts";
+import { ExprError, quote } from "../error.ts";
 import { define, type FunctionTable } from "../functions.ts";
 import { parseDecimal, parseInteger, truncate } from "../numbers.ts";
 import { anything, nominally, text } from "../parameters.ts";
@@ -40,7 +40,7 @@ export const CONVERSIONS: FunctionTable = {
     budget.step(value.length);
     const encoded = value.replace(/[\r\n]+/g, "");
     if (encoded.length % 4 !== 0 || /[^A-Za-z\d+/]/.test(encoded.replace(/==?$/, ""))) {
-      throw new ExprError(`${excerpt(value)} is not base64`);
+      throw new ExprError(`not base64: ${quote(value)}`);
     }
     return budget.text(Buffer.from(encoded, "base64").toString());
   }),
@@ -63,6 +63,6 @@ function parseJson(json: string): unknown {
   try {
     return JSON.parse(json);
   } catch (cause) {
-    throw new ExprError(`${excerpt(json)} is not JSON`, { cause });
+    throw new ExprError(`not JSON: ${quote(json)}`, { cause });
   }
 }

@@ -1,5 +1,5 @@
 import { order } from "../compare.ts";
-import { excerpt, ExprError } from "../error.ts";
+import { ExprError, quote } from "../error.ts";
 import { define, type FunctionDefinition, type FunctionTable } from "../functions.ts";
 import { anything, count, duration, text, time, zone } from "../parameters.ts";
 import { toText } from "../print.ts";
@@ -100,7 +100,7 @@ const METHODS: Readonly<Partial<Record<Kind, FunctionTable>>> = {
 export function methodOf(receiver: Kind, name: string): FunctionDefinition {
   const methods = METHODS[receiver];
   const method = methods && Object.hasOwn(methods, name) ? methods[name] : undefined;
-  if (!method) throw new ExprError(`${receiver} has no method ${excerpt(name)}`);
+  if (!method) throw new ExprError(`${receiver} has no method ${quote(name)}`);
   return method;
 }
 

@@ -1,6 +1,6 @@
 import type { Budget } from "../budget.ts";
 import { order } from "../compare.ts";
-import { excerpt, ExprError } from "../error.ts";
+import { ExprError, quote } from "../error.ts";
 import type { List, Value } from "../values.ts";
 
 /** A stable sort that asks for each element's key once. */
@@ -11,7 +11,7 @@ export function sortByKey(
   budget: Budget,
 ): List {
   if (direction !== "asc" && direction !== "desc") {
-    throw new ExprError(`the order must be "asc" or "desc", not ${excerpt(direction)}`);
+    throw new ExprError(`the order must be "asc" or "desc", not ${quote(direction)}`);
   }
   const sign = direction === "asc" ? 1 : -1;
   budget.allocateElements(items.length);

@@ -1,5 +1,5 @@
 import { parseNanoseconds } from "../duration.ts";
-import { excerpt, ExprError } from "../error.ts";
+import { ExprError, quote } from "../error.ts";
 import { define, type FunctionTable } from "../functions.ts";
 import { optional, text } from "../parameters.ts";
 import { parseTime, RFC_3339 } from "../time/layout.ts";
@@ -26,7 +26,7 @@ export const TIMES: FunctionTable = {
   duration: define([text], DURATION, ([written], { budget }) => {
     budget.step(written.length * DURATION_STEPS_PER_CHARACTER);
     const nanoseconds = parseNanoseconds(written);
-    if (typeof nanoseconds === "string") throw new ExprError(`${excerpt(written)} is not a duration`);
+    if (typeof nanoseconds === "string") throw new ExprError(`not a duration: ${quote(written)}`);
     return new Duration(nanoseconds);
   }),
 
@@ -39,7 +39,7 @@ export const TIMES: FunctionTable = {
         const time = parseTime(written, candidate, zone, budget);
         if (time) return time;
       }
-      throw new ExprError(`${excerpt(written)} is not a date`);
+      throw new ExprError(`not a date: ${quote(written)}`);
     },
   ),
 };

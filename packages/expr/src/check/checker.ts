@@ -1,6 +1,6 @@
 import { methodOf } from "../builtins/methods.ts";
 import type { Globals } from "../environment.ts";
-import { excerpt, ExprError } from "../error.ts";
+import { ExprError, quote } from "../error.ts";
 import {
   arityError,
   parameterAt,
@@ -98,7 +98,7 @@ class Checker {
     const type = resolve(locals, name, this.#runtime.budget) ?? this.#globals.variables.get(name)?.type;
     if (type) return type;
     throw new ExprError(
-      name.startsWith("#") ? `no predicate defines ${excerpt(name)} here` : `unknown name ${excerpt(name)}`,
+      name.startsWith("#") ? `no predicate defines ${quote(name)} here` : `unknown name ${quote(name)}`,
     );
   }
 
@@ -108,7 +108,7 @@ class Checker {
       this.#globals.variables.has(name) ||
       this.#globals.functions.has(name)
     ) {
-      throw new ExprError(`${excerpt(name)} is already defined`);
+      throw new ExprError(`${quote(name)} is already defined`);
     }
     return this.typeOf(body, declare(locals, name, this.typeOf(value, locals)));
   }
@@ -134,7 +134,7 @@ class Checker {
 
   #call({ name, args }: NodeOf<"call">, locals: Locals): Type {
     const definition = this.#globals.functions.get(name);
-    if (!definition) throw new ExprError(`unknown function ${excerpt(name)}`);
+    if (!definition) throw new ExprError(`unknown function ${quote(name)}`);
 
     const types: Type[] = [];
     for (const [index, argument] of args.entries()) {
@@ -186,6 +186,6 @@ function memberType(container: Type, key: Type, keyNode: Node): Type {
   const fieldType = container.kind === "record" && field !== undefined && container.fields.get(field);
   if (fieldType) return fieldType;
   const wanted =
-    field === undefined ? `element at an index of type ${describe(key)}` : `field ${excerpt(field)}`;
+    field === undefined ? `element at an index of type ${describe(key)}` : `field ${quote(field)}`;
   throw new ExprError(`${describe(container)} has no ${wanted}`);
 }

@@ -1,7 +1,7 @@
 import { includes, member, slice } from "../access.ts";
 import { methodOn } from "../builtins/methods.ts";
 import type { Globals } from "../environment.ts";
-import { excerpt, ExprError } from "../error.ts";
+import { ExprError, quote } from "../error.ts";
 import { arityError, parameterAt, type Argument, type Parameter, type Runtime } from "../functions.ts";
 import { declare, resolve, type Scope } from "../scope.ts";
 import type { Node, NodeOf } from "../syntax/tree.ts";
@@ -135,7 +135,7 @@ export class Interpreter {
 
   #call({ name, args }: NodeOf<"call">, locals: Locals): Value {
     const definition = this.#globals.functions.get(name);
-    if (!definition) throw new ExprError(`unknown function ${excerpt(name)}`);
+    if (!definition) throw new ExprError(`unknown function ${quote(name)}`);
     this.#runtime.budget.step(CALL_STEPS);
     const values = args.map((argument, index) =>
       this.#argument(argument, parameterAt(definition, index), locals),

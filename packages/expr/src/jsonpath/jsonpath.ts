@@ -1,6 +1,6 @@
 import { Budget } from "../budget.ts";
 import { equal } from "../compare.ts";
-import { excerpt, ExprError } from "../error.ts";
+import { ExprError, quote } from "../error.ts";
 import { isOrdered } from "../interpret/operators.ts";
 import { parseTemplate, type Path, type Step } from "./parser.ts";
 
@@ -65,7 +65,7 @@ function valuesAt(name: string, values: readonly unknown[]): unknown[] {
     .filter(isContainer)
     .filter((value) => !Array.isArray(value) && Object.hasOwn(value, name))
     .map((value) => value[name]);
-  if (found.length === 0 && values.length > 0) throw new NoMatch(`key ${excerpt(name)} is not found`);
+  if (found.length === 0 && values.length > 0) throw new NoMatch(`key ${quote(name)} is not found`);
   return found;
 }
 

@@ -1,5 +1,5 @@
 import { LIMITS } from "../budget.ts";
-import { excerpt, ExprError, syntaxError } from "../error.ts";
+import { ExprError, quote, syntaxError } from "../error.ts";
 import { wrap } from "../values.ts";
 import { Cursor } from "./cursor.ts";
 import { takeQuoted } from "./quoted.ts";
@@ -68,7 +68,7 @@ function takeNumber(cursor: Cursor): bigint | number | undefined {
 
   const suffix = cursor.take(WORD) ?? "";
   const value = suffix ? undefined : numberValue(written.replaceAll("_", ""));
-  if (value === undefined) throw syntaxError(`invalid number ${excerpt(written + suffix)}`, offset);
+  if (value === undefined) throw syntaxError(`invalid number ${quote(written + suffix)}`, offset);
   return value;
 }
 

@@ -1,4 +1,4 @@
-import { excerpt, syntaxError, type ExprError } from "../error.ts";
+import { quote, syntaxError, type ExprError } from "../error.ts";
 import { Lexer, type Token } from "./lexer.ts";
 
 /** The tokens of an expression, with one of look-ahead. */
@@ -44,7 +44,7 @@ export class Tokens {
   unexpected(wanted: string): ExprError {
     const token = this.#current;
     const spelling = token.kind === "literal" ? String(token.value) : token.text;
-    return this.error(`expected ${wanted}, found ${token.kind === "end" ? "the end" : excerpt(spelling)}`);
+    return this.error(`expected ${wanted}, found ${token.kind === "end" ? "the end" : quote(spelling)}`);
   }
 
   error(message: string): ExprError {

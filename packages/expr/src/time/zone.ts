@@ -1,5 +1,5 @@
 import type { Budget } from "../budget.ts";
-import { excerpt, ExprError } from "../error.ts";
+import { ExprError, quote } from "../error.ts";
 
 const LOAD_STEPS = 10_000;
 const LOOKUP_STEPS = 200;
@@ -38,7 +38,7 @@ export class Zone {
 }
 
 function offsetFormat(timeZone: string): Intl.DateTimeFormat {
-  const unknown = `unknown timezone ${excerpt(timeZone)}`;
+  const unknown = `unknown timezone ${quote(timeZone)}`;
   // Newer versions of Node also accept offsets such as `+01:00`, which are not names.
   if (timeZone.length > MAX_NAME_LENGTH || !/^[A-Z]/.test(timeZone)) throw new ExprError(unknown);
   try {

@@ -224,7 +224,7 @@ describe("what a Secret gave", () => {
   });
 
   test("is not quoted in part by an error", async () => {
-    await expect(rendered("${{ int(secret('api').token) }}")).rejects.toThrow(": ***** is not an int");
+    await expect(rendered("${{ int(secret('api').token) }}")).rejects.toThrow(": not an int: *****");
   });
 
   test("is masked in URLs, keys and numbers, and a short one only where it stands alone", () => {
