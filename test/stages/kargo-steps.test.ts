@@ -5,6 +5,7 @@ import { parseAllDocuments } from "yaml";
 import { renderConfig } from "../../services/stages/src/expressions/config.ts";
 import { validateStep } from "../../services/stages/src/reconcilers/promotions/validation.ts";
 import { STEPS } from "../../services/stages/src/steps/index.ts";
+import { evaluatorFor } from "../../services/stages/src/steps/testing/run-step.ts";
 import { describeWithCorpus, inCorpus } from "../support/index.ts";
 
 const UNSUPPORTED = [
@@ -39,12 +40,12 @@ function corpusSteps() {
   );
 }
 
-function problemOf(step) {
+async function problemOf(step) {
   const config = JSON.parse(JSON.stringify(step.config ?? {}), (_key, value) =>
     typeof value === "string" ? value.replace(/\$\{\{.*?\}\}/gs, () => STAND_IN) : value,
   );
   try {
-    renderConfig(config, STEPS.get(step.uses)!.config, { now: 0 });
+    await renderConfig(config, STEPS.get(step.uses)!.config, (templates) => evaluatorFor().render(templates));
     return undefined;
   } catch (error) {
     return error.message;
@@ -52,14 +53,15 @@ function problemOf(step) {
 }
 
 describeWithCorpus("Kargo's documented steps", () => {
-  test("have a valid config wherever Slipway has the step", () => {
+  test("have a valid config wherever Slipway has the step", async () => {
     const supported = corpusSteps().filter(
       ({ file, step }) => file !== ABRIDGED && !UNSUPPORTED.includes(step.uses),
     );
-    const problems = supported.flatMap(({ file, step }) => {
-      const problem = validateStep(step) ?? problemOf(step);
-      return problem ? `${file} ${step.uses}: ${problem}` : [];
-    });
+    const problems = [];
+    for (const { file, step } of supported) {
+      const problem = validateStep(step) ?? (await problemOf(step));
+      if (problem) problems.push(`${file} ${step.uses}: ${problem}`);
+    }
     expect(supported.length).toBeGreaterThan(80);
     expect(problems).toEqual([]);
   });

@@ -362,7 +362,7 @@ describeWithCorpus("a Promotion to Argo CD", () => {
 describeWithSandbox("after the service is killed", () => {
   const sandbox = pooledSandbox("gateway", "stages");
 
-  test("a waiting Promotion goes on, and one that was in mid-step or held a secret starts over", async () => {
+  test("a waiting Promotion goes on, and one that was in mid-step or held a secret starts over without repeating a request", async () => {
     const begun: string[] = [];
     let isKilled = false;
     const { url } = await serveHttp((request, response) => {
@@ -401,7 +401,9 @@ describeWithSandbox("after the service is killed", () => {
     isKilled = true;
     await sandbox.start("stages");
     for (const project of projects) await reaches(project, "p", { phase: "Succeeded" });
-    expect(begun.toSorted()).toEqual(["busy", "busy", "hush", "hush", "waiting"]);
+    expect(begun.toSorted()).toEqual(["busy", "hush", "waiting"]);
+    const done = await Promise.all(projects.map((project) => project.get(Promotion, "p")));
+    expect(done.map(({ status }) => status.state["slipway/ledger"].restarts)).toEqual([undefined, 1, 1]);
   });
 
   test("the sync of a Promotion that was deleted meanwhile is ended", async () => {

@@ -15,6 +15,7 @@ export interface RunOptions {
 /** A program exited with an error, or was killed. The message leaves out its arguments. */
 export class ProgramError extends Error {
   override readonly name = "ProgramError";
+  readonly program: string;
   /** Undefined when a signal ended it. */
   readonly exitCode: number | undefined;
   readonly stdout: string;
@@ -24,6 +25,7 @@ export class ProgramError extends Error {
     super(
       `${program} failed: ${(stderr.trim() || stdout.trim()).slice(-MAX_QUOTED) || `exit code ${exitCode}`}`,
     );
+    this.program = program;
     this.exitCode = exitCode;
     this.stdout = stdout;
     this.stderr = stderr;

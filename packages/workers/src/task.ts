@@ -1,10 +1,10 @@
-/** Work whose cost a user's input decides. It is a pure function, and runs in a worker process. */
+/** Work whose cost a user's input decides. It runs in a worker process. It may read files, and must change nothing. */
 export interface Task<Input = never, Output = unknown> {
   /** Unique in its service. An error message begins with it, as in "updating the YAML file took more than…". */
   readonly name: string;
   readonly timeoutSeconds: number;
   /** Input and output are copied between processes, so they must be plain data: no functions or class instances. */
-  readonly run: (input: Input) => Output;
+  readonly run: (input: Input) => Output | Promise<Output>;
 }
 
 /** Runs a task. An error that the task throws keeps only its name and its message. */
@@ -17,7 +17,7 @@ export class TaskLimitError extends Error {
 
 export function defineTask<Input, Output>(
   name: string,
-  run: (input: Input) => Output,
+  run: (input: Input) => Output | Promise<Output>,
   { timeoutSeconds = 10 } = {},
 ): Task<Input, Output> {
   return { name, run, timeoutSeconds };

@@ -6,12 +6,12 @@ export type Result = { readonly ms: number } & (
   { readonly output: unknown } | { readonly error: { readonly name: string; readonly message: string } }
 );
 
-export function perform(tasks: readonly Task[], name: string, input: unknown): Result {
+export async function perform(tasks: readonly Task[], name: string, input: unknown): Promise<Result> {
   const startedAt = performance.now();
   try {
     const task = tasks.find((each) => each.name === name);
     if (task === undefined) throw new Error(`the service has no task "${name}"`);
-    const output = task.run(input as never);
+    const output = await task.run(input as never);
     return { output, ms: performance.now() - startedAt };
   } catch (cause) {
     const error = { name: cause instanceof Error ? cause.name : "Error", message: messageOf(cause) };

@@ -24,8 +24,8 @@ export { checkCredentials } from "./lint/credentials.ts";
 export { validate } from "./lint/index.ts";
 
 const ANALYSIS_TIMEOUT_MS = 10_000;
-/** The path is relative to this file's chunk in the bundle. */
-const WORKERS = { script: new URL("../workers/stages.js", import.meta.url), heapMiB: 512 };
+/** The path is relative to this file's chunk in the bundle. A YAML file of 4 MiB can take a gigabyte to parse. */
+const WORKERS = { script: new URL("../workers/stages.js", import.meta.url), heapMiB: 1536 };
 
 export async function serve(args: readonly string[]): Promise<void> {
   const settings = readSettings("slipway serve stages", stagesSettings, args, process.env);

@@ -8,7 +8,7 @@ export function inlineWorkers(tasks: readonly Task[]): Workers & { readonly offl
   const offload: Offload = async ({ name }, input) => {
     // Throws for what could not be sent to a worker.
     serialize(input);
-    return outputOf(perform(tasks, name, input));
+    return outputOf(await perform(tasks, name, input));
   };
   return { offload, offloadFor: () => offload };
 }

@@ -1,58 +1,72 @@
 import type { z } from "zod";
 import { TerminalError } from "../model/terminal-error.ts";
-import { losslessValue, render, type TemplateEnvironment } from "./template.ts";
+import { hasExpression, losslessValue, type Rendered } from "./template.ts";
 
 type Path = readonly PropertyKey[];
+
+/** The result of a string that held an expression. */
+interface Field extends Rendered {
+  /** What the config is given for it. */
+  chosen: unknown;
+}
 
 /**
  * Evaluates the expressions in a step's config, and checks it. A result is text where the schema wants a string, and
  * wherever the schema allows one and re-typing would change it: the tag `1.10` stays as it is.
  */
-export function renderConfig<Config>(
+export async function renderConfig<Config>(
   raw: unknown,
   schema: z.ZodType<Config>,
-  environment: TemplateEnvironment,
-): Config {
-  const asText = new Map<string, unknown>();
-  const lossy = new Map<string, { path: Path; kept: unknown }>();
-  let config = mapStrings(raw, [], (template, path) => {
-    const rendered = render(template, environment);
-    const [{ value, text }, kept] = [rendered, losslessValue(rendered)];
-    if (typeof value !== "string" && text !== undefined) asText.set(JSON.stringify(path), text);
-    if (kept !== value) lossy.set(JSON.stringify(path), { path, kept });
-    return value;
-  });
+  render: (templates: readonly string[]) => Promise<readonly Rendered[]>,
+): Promise<Config> {
+  const templates = new Map<string, string>();
+  mapTemplates(raw, [], (template, path) => templates.set(keyOf(path), template));
+  const results = await render([...templates.values()]);
+  const keys = [...templates.keys()];
+  const fields = new Map(
+    results.map((result, index): [string | undefined, Field] => [
+      keys[index],
+      { ...result, chosen: result.value },
+    ]),
+  );
+  const parse = (): z.ZodSafeParseResult<Config> =>
+    schema.safeParse(mapTemplates(raw, [], (_template, path) => fields.get(keyOf(path))?.chosen));
 
-  for (let parsed = schema.safeParse(config); !parsed.success; parsed = schema.safeParse(config)) {
-    const path = parsed.error.issues.flatMap(wantingStrings).find((each) => asText.has(JSON.stringify(each)));
-    if (path === undefined) {
+  // Each round mends every field that it can, so their number does not grow with the config.
+  let parsed = parse();
+  for (; !parsed.success; parsed = parse()) {
+    const wanted = parsed.error.issues
+      .flatMap(wantingStrings)
+      .flatMap((path) => fields.get(keyOf(path)) ?? [])
+      .filter(({ text, chosen }) => text !== undefined && typeof chosen !== "string");
+    if (wanted.length === 0)
       throw new TerminalError(`invalid config: ${parsed.error.issues.map(describe).join("; ")}`);
-    }
-    config = replaced(config, path, asText.get(JSON.stringify(path)));
-    asText.delete(JSON.stringify(path));
-    lossy.delete(JSON.stringify(path));
+    for (const field of wanted) field.chosen = field.text;
   }
-  for (const { path, kept } of lossy.values()) {
-    const candidate = replaced(config, path, kept);
-    if (schema.safeParse(candidate).success) config = candidate;
+
+  const lossy = [...fields.values()].filter(
+    (field) => field.chosen === field.value && losslessValue(field) !== field.value,
+  );
+  if (lossy.length === 0) return parsed.data;
+  for (const field of lossy) field.chosen = losslessValue(field);
+  for (const { path } of parse().error?.issues ?? []) {
+    const field = fields.get(keyOf(path));
+    if (field) field.chosen = field.value;
   }
-  return schema.parse(config);
+  return parse().data ?? parsed.data;
 }
 
-function mapStrings(data: unknown, path: Path, change: (text: string, path: Path) => unknown): unknown {
-  if (typeof data === "string") return change(data, path);
-  return mapChildren(data, (child, key) => mapStrings(child, [...path, key], change));
+function keyOf(path: Path): string {
+  return JSON.stringify(path);
 }
 
-function replaced(data: unknown, [first, ...rest]: Path, value: unknown): unknown {
-  if (first === undefined) return value;
-  return mapChildren(data, (child, key) => (key === first ? replaced(child, rest, value) : child));
-}
-
-function mapChildren(data: unknown, change: (child: unknown, key: PropertyKey) => unknown): unknown {
+function mapTemplates(data: unknown, path: Path, change: (template: string, path: Path) => unknown): unknown {
+  if (typeof data === "string") return hasExpression(data) ? change(data, path) : data;
   if (typeof data !== "object" || data === null) return data;
-  if (Array.isArray(data)) return data.map(change);
-  return Object.fromEntries(Object.entries(data).map(([key, child]) => [key, change(child, key)]));
+  if (Array.isArray(data)) return data.map((item, index) => mapTemplates(item, [...path, index], change));
+  return Object.fromEntries(
+    Object.entries(data).map(([key, item]) => [key, mapTemplates(item, [...path, key], change)]),
+  );
 }
 
 function wantingStrings(issue: z.core.$ZodIssue): Path[] {

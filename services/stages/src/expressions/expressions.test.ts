@@ -1,8 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
 import { z } from "zod";
 import { renderConfig } from "./config.ts";
-import { evaluateBare, projectEnvironment, renderTemplate, withReads, withVars } from "./index.ts";
+import { evaluateBare, projectEnvironment, renderTemplate, untilRead, withVars } from "./index.ts";
 import { Secrets } from "./secrets.ts";
+import { render } from "./template.ts";
+import { withReads } from "./with-reads.ts";
 
 const from = (name: string) => ({ origin: { kind: "Warehouse", name } }) as const;
 const encoded = (token: string) => ({ token: Buffer.from(token).toString("base64") });
@@ -23,44 +25,57 @@ const OBJECTS = {
   "Freight shop/abc": { status: { metadata: { signed: true } } },
 };
 
-function environment(secrets = new Secrets()) {
-  const base = projectEnvironment({
-    project: "shop",
-    sharedNamespace: "shared",
-    freight: [
-      {
-        ...from("code"),
-        commits: [{ repoURL: "https://git.test/Shop.git", id: "c0ffee" }],
-        images: [{ repoURL: "both", tag: "a" }],
-        charts: [
-          { repoURL: "oci://charts.test/web", version: "2.0.0" },
-          { repoURL: "https://charts.test", name: "db", version: "3.0.0" },
-        ],
-      },
-      {
-        ...from("image"),
-        images: [
-          { repoURL: "web", tag: "1.10" },
-          { repoURL: "both", tag: "b" },
-          { repoURL: "soon", tag: "c" },
-        ],
-        artifacts: [{ subscriptionName: "model", version: "v7" }],
-      },
-    ],
-    offers: [{ ...from("late"), images: [{ repoURL: "soon" }] }],
-    read: async ({ kind }, { namespace, name }) => OBJECTS[`${kind} ${namespace}/${name}`],
+const SOURCES = {
+  project: "shop",
+  sharedNamespace: "shared",
+  read: async ({ kind }, { namespace, name }) => OBJECTS[`${kind} ${namespace}/${name}`],
+};
+
+function environment(secrets = new Secrets(), answers = new Map()) {
+  const base = projectEnvironment(
+    {
+      freight: [
+        {
+          ...from("code"),
+          commits: [{ repoURL: "https://git.test/Shop.git", id: "c0ffee" }],
+          images: [{ repoURL: "both", tag: "a" }],
+          charts: [
+            { repoURL: "oci://charts.test/web", version: "2.0.0" },
+            { repoURL: "https://charts.test", name: "db", version: "3.0.0" },
+          ],
+        },
+        {
+          ...from("image"),
+          images: [
+            { repoURL: "web", tag: "1.10" },
+            { repoURL: "both", tag: "b" },
+            { repoURL: "soon", tag: "c" },
+          ],
+          artifacts: [{ subscriptionName: "model", version: "v7" }],
+        },
+      ],
+      offers: [{ ...from("late"), images: [{ repoURL: "soon" }] }],
+      answers,
+      now: 0,
+    },
     secrets,
-    now: 0,
-  });
+  );
   return withVars(base, [
     { name: "build", value: "main-1234567" },
     { name: "label", value: "${{ vars.build }}!" },
   ]);
 }
 
+function evaluated(evaluate, secrets?: Secrets) {
+  return withReads(SOURCES, (answers) => untilRead(() => evaluate(environment(secrets, answers))));
+}
+
 function rendered(template: string, secrets?: Secrets) {
-  const scope = environment(secrets);
-  return withReads(() => renderTemplate(template, scope));
+  return evaluated((scope) => renderTemplate(template, scope), secrets);
+}
+
+function configFrom(raw, schema, scope = environment()) {
+  return renderConfig(raw, schema, async (templates) => templates.map((each) => render(each, scope)));
 }
 
 test.each<[string, unknown]>([
@@ -155,8 +170,8 @@ describe("a step's config", () => {
       { count: "${{ '007' }}", on: "${{ 'True' }}" },
       { count: 7, on: true },
     ],
-  ])("%j becomes %j", (raw, expected) => {
-    expect(renderConfig(raw, schema, environment())).toEqual(expected);
+  ])("%j becomes %j", async (raw, expected) => {
+    expect(await configFrom(raw, schema)).toEqual(expected);
   });
 
   test.each([
@@ -164,19 +179,38 @@ describe("a step's config", () => {
     [{ count: tag }, "count: Invalid input: expected int"],
     [{ count: "7" }, "count: Invalid input: expected number"],
     [{ tgas: [] }, '"tgas"'],
-  ])("%j is invalid", (raw, why) => {
-    expect(() => renderConfig(raw, schema, environment())).toThrow(why);
+  ])("%j is invalid", async (raw, why) => {
+    await expect(configFrom(raw, schema)).rejects.toThrow(why);
+  });
+
+  test("is checked a few times, however many of its fields need their text", async () => {
+    let checks = 0;
+    const counted = z.preprocess((config) => (checks++, config), schema);
+    const [tags, any] = [Array(500).fill("${{ 7 }}"), Array(500).fill(tag)];
+    expect(await configFrom({ tags, any, count: "${{ '007' }}" }, counted)).toEqual({
+      tags: Array(500).fill("7"),
+      any: Array(500).fill("1.10"),
+      count: 7,
+    });
+    expect(checks).toBe(4);
   });
 });
 
 describe("a variable", () => {
   const holding = (text: string) => withVars(environment(), [{ name: "tag", value: `\${{ "${text}" }}` }]);
 
-  test.each(["1.10", "2.0", "0123456", "1234e56", "20260101120000123456", "7"])("keeps the tag %s", (tag) => {
-    const config = { tag: "${{ vars.tag }}", image: "web:${{ vars.tag }}", value: "${{ vars.tag }}" };
-    const schema = z.object({ tag: z.string(), image: z.string(), value: z.json().transform(String) });
-    expect(renderConfig(config, schema, holding(tag))).toEqual({ tag, image: `web:${tag}`, value: tag });
-  });
+  test.each(["1.10", "2.0", "0123456", "1234e56", "20260101120000123456", "7"])(
+    "keeps the tag %s",
+    async (tag) => {
+      const config = { tag: "${{ vars.tag }}", image: "web:${{ vars.tag }}", value: "${{ vars.tag }}" };
+      const schema = z.object({ tag: z.string(), image: z.string(), value: z.json().transform(String) });
+      expect(await configFrom(config, schema, holding(tag))).toEqual({
+        tag,
+        image: `web:${tag}`,
+        value: tag,
+      });
+    },
+  );
 
   test("is a number where that loses nothing", () => {
     expect(renderTemplate("${{ vars.tag * 2 }}", holding("1.5"))).toBe(3);
@@ -195,8 +229,10 @@ describe("what a Secret gave", () => {
   });
 
   async function holdingToken(secrets: Secrets) {
-    const scope = environment(secrets);
-    return withReads(() => withVars(scope, [{ name: "token", value: "${{ secret('api').token }}" }]));
+    return evaluated(
+      (scope) => withVars(scope, [{ name: "token", value: "${{ secret('api').token }}" }]),
+      secrets,
+    );
   }
 
   test.each([
@@ -206,12 +242,12 @@ describe("what a Secret gave", () => {
     "split(vars.token, '/')[1]",
     "let held = vars; replace(held['token'], ' ', '_')",
   ])("is masked after %s, which reshapes a variable", async (source) => {
-    for (const evaluated of [
+    for (const evaluate of [
       (scope) => renderTemplate(`\${{ ${source} }}`, scope),
       (scope) => evaluateBare(source, {}, scope),
     ]) {
       const secrets = new Secrets();
-      const result = evaluated(await holdingToken(secrets));
+      const result = evaluate(await holdingToken(secrets));
       expect(secrets.mask(`<${result}>`)).toBe("<*****>");
     }
   });

@@ -1,45 +1,51 @@
-// The evaluator is synchronous. A function that needs an object throws, and the evaluation reruns once it is read.
+// A worker cannot read the cluster. So an evaluation that needs an object says which, and is run again with it.
 import { ExprError } from "@slipway/expr";
-import { keyOf, type Kind, type KubeObject, type Ref } from "@slipway/resources";
 
-export type Read = <T extends KubeObject>(kind: Kind<T>, ref: Ref) => Promise<T | undefined>;
+/** The functions that read an object by its name. */
+export const READERS = [
+  "secret",
+  "sharedSecret",
+  "configMap",
+  "sharedConfigMap",
+  "freightMetadata",
+  "stageMetadata",
+] as const;
 
-const MAX_READS = 100;
+export interface Call {
+  readonly reader: (typeof READERS)[number];
+  readonly name: string;
+}
 
+/** The data that each call has given, by `keyOfCall`. */
+export type Answers = ReadonlyMap<string, unknown>;
+
+export type Evaluated<T> = { readonly value: T } | { readonly needs: Call };
+
+/** A caller that cannot wait for the read reports it like any other error. */
 class PendingRead extends ExprError {
-  readonly load: () => Promise<unknown>;
+  readonly call: Call;
 
-  constructor(what: string, load: () => Promise<unknown>) {
-    super(`${what} can be read only inside \${{ }}`);
-    this.load = load;
+  constructor(call: Call) {
+    super(`${keyOfCall(call)} can be read only inside \${{ }}`);
+    this.call = call;
   }
 }
 
-/** The objects that expressions have asked for. Each is read once. */
-export class Reads {
-  readonly #read: Read;
-  readonly #objects = new Map<string, KubeObject | undefined>();
-
-  constructor(read: Read) {
-    this.#read = read;
-  }
-
-  get<T extends KubeObject>(kind: Kind<T>, ref: Ref): T | undefined {
-    const key = `${kind.kind} ${keyOf(ref)}`;
-    if (this.#objects.has(key)) return this.#objects.get(key) as T | undefined;
-    if (this.#objects.size >= MAX_READS) throw new ExprError(`more than ${MAX_READS} objects are read`);
-    throw new PendingRead(key, async () => this.#objects.set(key, await this.#read(kind, ref)));
-  }
+export function keyOfCall({ reader, name }: Call): string {
+  return `${reader} ${name}`;
 }
 
-/** Runs an evaluation, as often as it takes to read all that it asks for. It must have no effects. */
-export async function withReads<T>(evaluation: () => T): Promise<T> {
-  for (;;) {
-    try {
-      return evaluation();
-    } catch (error) {
-      if (!(error instanceof PendingRead)) throw error;
-      await error.load();
-    }
+export function answerTo(call: Call, answers: Answers): unknown {
+  if (!answers.has(keyOfCall(call))) throw new PendingRead(call);
+  return answers.get(keyOfCall(call));
+}
+
+/** Runs an evaluation as far as the first object that has not been read. `withReads` takes it from there. */
+export function untilRead<T>(evaluation: () => T): Evaluated<T> {
+  try {
+    return { value: evaluation() };
+  } catch (error) {
+    if (error instanceof PendingRead) return { needs: error.call };
+    throw error;
   }
 }

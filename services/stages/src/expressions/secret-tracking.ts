@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Environment, evaluate, ExprError, toData, type Value } from "@slipway/expr";
 import { retype } from "./retype.ts";
-import { MASK } from "@slipway/http";
+import { MASK } from "@slipway/http/masker";
 import type { Secrets } from "./secrets.ts";
 import { spliced } from "./text.ts";
 import { withVariables } from "./variables.ts";
@@ -24,7 +24,7 @@ export function evaluateTracked(source: string, environment: TemplateEnvironment
     return value;
   } catch (error) {
     if (!(error instanceof ExprError) || !secrets?.uses) throw error;
-    // An error quotes only the start of its input, and half a secret would not be recognised later.
+    // An error can quote a value halfway through being derived from a secret, which would not be recognised later.
     error.message = error.message.replace(QUOTED, (quoted) =>
       source.includes(quoted.slice(1, -1)) ? quoted : MASK,
     );

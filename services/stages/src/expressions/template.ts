@@ -1,9 +1,8 @@
-import { ExprError, toData, type Value } from "@slipway/expr";
+import { ExprError, type Key, toValue, types, type Value } from "@slipway/expr";
 import type { Variable } from "@slipway/resources";
 import { retype } from "./retype.ts";
 import { spliced, textFunctions } from "./text.ts";
 import { evaluateTracked, type TemplateEnvironment } from "./secret-tracking.ts";
-import { withVariables } from "./variables.ts";
 
 export type { TemplateEnvironment };
 
@@ -56,12 +55,10 @@ export function* partsOf(template: string): Generator<{ literal: string; express
 
 /** Adds to `vars`, in order, so that each sees the earlier ones. */
 export function withVars<E extends TemplateEnvironment>(base: E, vars: readonly Variable[] = []): E {
-  let values = toData(base.variables?.["vars"]?.value ?? new Map()) as object;
-  let environment = withVariables(base, { vars: values });
-  for (const { name, value = "" } of vars) {
-    values = { ...values, [name]: renderTemplate(value, environment) };
-    environment = withVariables(base, { vars: values });
-  }
+  const earlier = base.variables?.["vars"]?.value;
+  const values = new Map<Key, Value>(earlier instanceof Map ? earlier : []);
+  const environment = { ...base, variables: { ...base.variables, vars: { type: types.MAP, value: values } } };
+  for (const { name, value = "" } of vars) values.set(name, toValue(renderTemplate(value, environment)));
   return environment;
 }
 

@@ -13,7 +13,7 @@ import {
 import type { z } from "zod";
 import { hasExpression, partsOf } from "../expressions/template.ts";
 import { validateStep } from "../reconcilers/promotions/validation.ts";
-import { STEP_FUNCTIONS } from "../reconcilers/promotions/scope.ts";
+import { STEP_FUNCTIONS } from "../expressions/step-environment.ts";
 import { STEPS } from "../steps/index.ts";
 
 const EXPRESSION = /\$\{\{.*?\}\}|\$\{%.*?%\}/gs;

@@ -16,3 +16,6 @@ export const STEPS: ReadonlyMap<string, Step> = new Map(
     ...RENDER_STEPS,
   }),
 );
+
+/** These run programs, which leave files half written when they are killed. */
+export const PROGRAM_STEPS: ReadonlySet<string> = new Set(Object.keys({ ...GIT_STEPS, ...RENDER_STEPS }));

@@ -1,9 +1,10 @@
 import type { ClusterView } from "@slipway/cluster";
-import type { Environment } from "@slipway/expr";
 import type { FreightCollection, HealthCheck, Promotion, Stage } from "@slipway/resources";
 import type { Host } from "@slipway/service";
+import type { Offload } from "@slipway/workers/task";
 import type { z } from "zod";
 import type { FindCredential } from "../clients/credentials/credential.ts";
+import type { Evaluator } from "../expressions/evaluator.ts";
 import type { Secrets } from "../expressions/secrets.ts";
 import type { StagesSettings } from "../settings.ts";
 import type { Workspace } from "./workspace/workspace.ts";
@@ -39,8 +40,10 @@ export interface StepContext {
   readonly outputOf: (alias: string) => Output | undefined;
   /** What this step last returned: before a poll, or before the Promotion had to start over. */
   readonly earlierOutput: Output | undefined;
-  /** The variables and functions of `${{ }}`, for a step that evaluates expressions of its own. */
-  readonly environment: Environment;
+  /** Runs a task in a worker. All work whose cost a user's file, reply or pattern decides goes through it. */
+  readonly offload: Offload;
+  /** The same, with the variables and functions of `${{ }}`, for a step that evaluates expressions of its own. */
+  readonly evaluator: Evaluator;
   readonly workspace: Workspace;
   readonly findCredential: FindCredential;
   readonly cluster: ClusterView;
@@ -48,8 +51,8 @@ export interface StepContext {
   readonly client: Host["client"];
   /** Ends this step's wait early when one of these Applications changes. Call it before reading them. */
   readonly wakeOn: (applications: readonly ApplicationTarget[]) => void;
-  /** For what a step stores by itself. Its outcome, Events and log are masked for it. */
-  readonly secrets: Pick<Secrets, "maskData">;
+  /** For what a step derives from a secret, or stores by itself. Its outcome, Events and log are masked for it. */
+  readonly secrets: Secrets;
   readonly events: Pick<Host["events"], "record">;
   readonly settings: StagesSettings;
   readonly log: Host["log"];
@@ -67,6 +70,10 @@ export interface Step<Config = unknown> {
   readonly config: z.ZodType<Config>;
   /** How long it may stay Running when the manifest does not say. No limit by default. */
   readonly timeoutMs?: number;
+  /** Set if it cannot find out what an earlier attempt did. Once it has succeeded, the same config is not run again. */
+  readonly runsOnce?: boolean;
+  /** Set if it needs `earlierOutput` after a crash. Its output is then stored before the next step begins. */
+  readonly adoptsOutput?: boolean;
   /** Says which feature the raw config asks for that Slipway lacks. Asked before the first step runs. */
   unsupported?(config: Readonly<Record<string, unknown>>): string | undefined;
   run(config: Config, context: StepContext): Promise<Outcome>;

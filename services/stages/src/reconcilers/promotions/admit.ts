@@ -1,18 +1,15 @@
-import { ExprError } from "@slipway/expr";
-import { ApiError } from "@slipway/kube";
 import { KARGO_WEBHOOK, namespaceOf, Promotion } from "@slipway/resources";
 import type { StagesContext } from "../../context.ts";
 import { unsupportedCredential } from "../../clients/credentials/find.ts";
-import { renderTemplate, withReads } from "../../expressions/index.ts";
 import { Secrets } from "../../expressions/secrets.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { admissionPatch, type Admitted, collectionFor, referenceTo } from "./admission.ts";
 import { validateStep } from "./validation.ts";
 import { readTasks } from "./read-tasks.ts";
 import { withRefreshHandled } from "./status.ts";
-import { storeStatus } from "./store.ts";
-import { environmentOf, type Subject } from "./environment.ts";
-import { type NamedStep, snapshotIn, snapshotOf } from "./tasks.ts";
+import { isRefusedForGood, storeStatus } from "./store.ts";
+import { evaluatorOf, type Subject } from "./scope.ts";
+import { snapshotIn, snapshotOf } from "./tasks.ts";
 
 /** Takes a new Promotion to Pending. Throws a `TerminalError` for one that cannot run. */
 export async function admit(
@@ -33,16 +30,14 @@ export async function admit(
     secrets: new Secrets(),
   };
   for (const step of snapshot.steps) {
-    const error = validateStep(step) ?? (await validateCredential(step, subject, context, signal));
+    const error = validateStep(step) ?? (await validateCredential({ ...subject, step }, context, signal));
     if (error) throw new TerminalError(subject.secrets.mask(`step ${step.as}: ${error}`));
   }
 
   const { spec, ...marks } = admissionPatch(promotion, { stage, freight, candidate, snapshot });
   const patch = isKargos ? marks : { ...marks, spec };
   const admitted = await cluster.patch(Promotion, promotion, patch, { signal }).catch((error: unknown) => {
-    throw error instanceof ApiError && error.status === 422
-      ? new TerminalError(error.message, { cause: error })
-      : error;
+    throw isRefusedForGood(error) ? new TerminalError(error.message, { cause: error }) : error;
   });
   await storeStatus(admitted, status, context, signal);
 }
@@ -54,18 +49,20 @@ async function isAdmittedByKargo({ client }: StagesContext, signal: AbortSignal)
 }
 
 async function validateCredential(
-  step: NamedStep,
   subject: Subject,
   context: StagesContext,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const template = step.config?.["repoURL"];
+  const template = subject.step.config?.["repoURL"];
   if (typeof template !== "string") return undefined;
-  const environment = environmentOf(step, subject, context, signal);
-  const repoURL = await withReads(() => renderTemplate(template, environment())).catch((error: unknown) => {
-    // It may need an earlier step's output. The step itself will then refuse the credential.
-    if (!(error instanceof ExprError)) throw error;
-  });
+  const [rendered] = await evaluatorOf(subject, context, signal)
+    .render([template])
+    .catch((error: Error) => {
+      // It may need an earlier step's output. The step itself will then refuse the credential, or give this error.
+      if (error.name === "ExprError" || error.name === "TaskLimitError") return [];
+      throw error;
+    });
+  const repoURL = rendered?.value;
   if (typeof repoURL !== "string") return undefined;
   return unsupportedCredential(context, namespaceOf(subject.promotion), "git", repoURL);
 }

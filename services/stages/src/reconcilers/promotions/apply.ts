@@ -1,20 +1,16 @@
 import { Promotion } from "@slipway/resources";
 import type { Outcome, Pass } from "@slipway/runtime";
-import type { StagesContext } from "../../context.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { admit } from "./admit.ts";
 import type { Observed } from "./observe.ts";
 import type { Action } from "./plan.ts";
-import { Run } from "./run.ts";
+import { Run, type RunPorts } from "./run.ts";
 import { Session } from "./session.ts";
 import { storeStatus } from "./store.ts";
-import type { WorkDirs } from "./work-dirs.ts";
 
-interface Ports {
+interface Ports extends RunPorts {
   /** By the Promotion's key. */
   readonly sessions: Map<string, Session>;
-  readonly workDirs: WorkDirs;
-  readonly context: StagesContext;
 }
 
 export function apply(action: Action, pass: Pass, ports: Ports): Promise<Outcome<Observed> | void> {
@@ -24,11 +20,8 @@ export function apply(action: Action, pass: Pass, ports: Ports): Promise<Outcome
   });
 }
 
-async function perform(
-  action: Action,
-  pass: Pass,
-  { sessions, workDirs, context }: Ports,
-): Promise<Outcome<Observed> | void> {
+async function perform(action: Action, pass: Pass, ports: Ports): Promise<Outcome<Observed> | void> {
+  const { sessions, workDirs, context } = ports;
   const { key, signal } = pass;
   switch (action.kind) {
     case "discardSession":
@@ -45,15 +38,19 @@ async function perform(
     case "abort":
       await storeStatus(action.promotion, action.status, context, signal);
       return workDirs.remove(action.promotion.metadata.uid);
-    case "start":
-      await storeStatus(action.promotion, action.status, context, signal);
-      sessions.set(key, new Session(action.promotion, signal));
+    case "start": {
+      const { status = {} } = await storeStatus(action.promotion, action.status, context, signal);
+      const session = new Session(action.promotion, signal);
+      session.progress = { status };
+      sessions.set(key, session);
       return;
+    }
     case "runSteps": {
       const { promotion, stage } = action;
       const session = sessions.get(key) ?? new Session(promotion, signal);
       sessions.set(key, session);
-      return new Run(promotion, { stage, session, workDirs, context }, pass).advance();
+      session.term = signal;
+      return new Run(promotion, stage, session, ports, pass).advance();
     }
   }
 }

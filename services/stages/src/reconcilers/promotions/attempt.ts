@@ -1,24 +1,27 @@
+import { hash } from "node:crypto";
 import { abortable, childSignal, messageOf, sleep } from "@slipway/async";
-import { ExprError } from "@slipway/expr";
+import { basicAuthorization, MASK } from "@slipway/http";
 import { namespaceOf } from "@slipway/resources";
 import type { Logger } from "@slipway/service";
 import { credentialFinder } from "../../clients/credentials/find.ts";
 import type { StagesContext } from "../../context.ts";
 import { renderConfig } from "../../expressions/config.ts";
-import { withReads } from "../../expressions/reads.ts";
+import { masked } from "../../expressions/masking.ts";
+import { retype } from "../../expressions/retype.ts";
 import type { Secrets } from "../../expressions/secrets.ts";
+import { hasExpression } from "../../expressions/template.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { STEPS } from "../../steps/index.ts";
 import type { StepContext } from "../../steps/step.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
-import { hasFailed, outputIn, type Result } from "./status.ts";
-import { holds, outputsSoFar } from "./scope.ts";
+import { ledgerOf } from "./ledger.ts";
+import { failureOf, withShortMessage } from "./results.ts";
+import { evaluatorOf, offloadOf, outputsSoFar, type Subject } from "./scope.ts";
 import type { Session } from "./session.ts";
-import { environmentOf, type Subject } from "./environment.ts";
+import { hasFailed, outputIn, type Result } from "./status.ts";
 import { aliasIn, type NamedStep, taskOf } from "./tasks.ts";
 
 export interface Attempt extends Subject {
-  readonly step: NamedStep;
   readonly session: Session;
   readonly workspace: Workspace;
   readonly log: Logger;
@@ -27,56 +30,88 @@ export interface Attempt extends Subject {
 
 /** A step whose time ran out while it waited still gets one look: what it waited for may have happened. */
 const FINAL_ATTEMPT_MS = 10_000;
-/** How long an interrupted step has to stop its programs before its files are removed. */
+/** How long an interrupted step has to stop its programs, or to finish with what it has received. */
 const GRACE_PERIOD_MS = 2000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** The result of a step that is not to run. Undefined for one that is. */
 export async function resultIfSkipped(attempt: Attempt, context: StagesContext): Promise<Result | undefined> {
-  const { step, status, signal } = attempt;
+  const { step, promotion, status, secrets, signal } = attempt;
   const { if: condition } = step;
   if (!condition) return hasFailed(status) ? { status: "Skipped" } : undefined;
   try {
-    const environment = environmentOf(step, attempt, context, signal);
-    return (await withReads(() => holds(condition, environment()))) ? undefined : { status: "Skipped" };
+    const [rendered] = await evaluatorOf(attempt, context, signal).render([condition]);
+    const answer = hasExpression(condition) ? rendered?.value : retype(condition);
+    if (typeof answer !== "boolean")
+      throw new Error(`"if" must give a boolean, and gave ${JSON.stringify(answer)}`);
+    return answer ? undefined : { status: "Skipped" };
   } catch (error) {
-    return { status: "Errored", message: messageOf(error), terminal: true };
+    const result = { status: "Errored", message: messageOf(error), terminal: true } as const;
+    return withShortMessage(result, secrets, offloadOf(promotion, context, signal));
   }
 }
 
-/** Runs a step once, for as long as the signal and the deadline allow. It never throws. */
-export async function runOnce(attempt: Attempt, deadline: number, context: StagesContext): Promise<Result> {
+/** Runs a step once, for as long as the signal and the deadline allow. Undefined if the signal cut it short. */
+export async function runOnce(
+  attempt: Attempt,
+  deadline: number,
+  context: StagesContext,
+): Promise<Result | undefined> {
   const left = deadline - Date.now();
   const limit = childSignal(
     attempt.signal,
     left > MAX_TIMER_MS ? undefined : left > 0 ? left : FINAL_ATTEMPT_MS,
   );
-  const running = run({ ...attempt, signal: limit.signal }, context);
+  const work = new AbortController();
+  const running = resultOf({ ...attempt, signal: limit.signal }, context, work.signal);
   try {
     return await abortable(running, limit.signal);
-  } catch (error) {
-    if (!limit.signal.aborted) {
-      const terminal = error instanceof TerminalError || error instanceof ExprError;
-      return { status: "Errored", message: messageOf(error), terminal };
-    }
-    await Promise.race([running.catch(() => {}), sleep(GRACE_PERIOD_MS, undefined)]);
-    return { status: "Errored", message: "timed out", terminal: true };
+  } catch {
+    // Workers change nothing, so they may go on reading a reply that came before the key was lost.
+    if (!attempt.session.term.aborted) work.abort();
+    const late = await Promise.race([running, sleep(GRACE_PERIOD_MS, undefined)]);
+    if (late && late.status !== "Errored" && late.status !== "Running") return late;
+    return attempt.signal.aborted ? undefined : { status: "Errored", message: "timed out", terminal: true };
   } finally {
     limit.abort();
+    work.abort();
   }
 }
 
-async function run(attempt: Attempt, context: StagesContext): Promise<Result> {
-  const { step, signal } = attempt;
-  const kind = STEPS.get(step.uses);
-  if (kind === undefined) throw new TerminalError(`Slipway has no step named ${step.uses}`);
-  const environment = await withReads(environmentOf(step, attempt, context, signal));
-  const config = await withReads(() => renderConfig(step.config ?? {}, kind.config, environment));
-  signal.throwIfAborted();
-  return kind.run(config, { ...stepContextOf(attempt, context), environment });
+/** It never throws. `workSignal` ends the step's tasks in the workers. */
+async function resultOf(attempt: Attempt, context: StagesContext, workSignal: AbortSignal): Promise<Result> {
+  const stepContext = stepContextOf(attempt, context, workSignal);
+  const { secrets, offload } = stepContext;
+  const result = await run(attempt, stepContext).catch((error: unknown) =>
+    failureOf(error, secrets, offload),
+  );
+  return withShortMessage(result, secrets, offload);
 }
 
-function stepContextOf(attempt: Attempt, context: StagesContext): Omit<StepContext, "environment"> {
+async function run({ step, status, signal }: Attempt, context: StepContext): Promise<Result> {
+  const { evaluator, earlierOutput, secrets, offload } = context;
+  const kind = STEPS.get(step.uses);
+  if (kind === undefined) throw new TerminalError(`Slipway has no step named ${step.uses}`);
+  const config = await renderConfig(step.config ?? {}, kind.config, (templates) =>
+    evaluator.render(templates),
+  );
+  // Masked, because the digest is stored, and a password could be guessed from it.
+  const digest = kind.runsOnce ? digestOf(await masked(config, secrets, offload)) : undefined;
+  signal.throwIfAborted();
+  if (digest === undefined) return kind.run(config, context);
+
+  const hasSucceeded = ledgerOf(status).succeeded?.[step.as] === digest;
+  // Only the step itself can give back what was masked in its output.
+  if (hasSucceeded && earlierOutput && !JSON.stringify(earlierOutput).includes(MASK))
+    return { status: "Succeeded", output: earlierOutput };
+  return { ...(await kind.run(config, context)), digest };
+}
+
+function digestOf(config: unknown): string {
+  return hash("sha256", JSON.stringify(config)).slice(0, 16);
+}
+
+function stepContextOf(attempt: Attempt, context: StagesContext, workSignal: AbortSignal): StepContext {
   const { step, promotion, status, stage, session, secrets, workspace, signal } = attempt;
   const { cluster, client, settings, events } = context;
   const find = credentialFinder(context, namespaceOf(promotion));
@@ -87,10 +122,14 @@ function stepContextOf(attempt: Attempt, context: StagesContext): Omit<StepConte
     alias: step.as,
     outputOf: (alias) => outputsSoFar(status).get(aliasIn(taskOf(step.as), alias)),
     earlierOutput: outputIn(status.state, step.as),
+    offload: offloadOf(promotion, context, workSignal),
+    evaluator: evaluatorOf(attempt, context, workSignal),
     workspace,
     async findCredential(...query) {
       const credential = await find(...query);
-      if (credential) secrets.add(credential.kind === "ssh" ? credential.privateKey : credential.password);
+      if (credential?.kind === "ssh") secrets.add(credential.privateKey);
+      else if (credential)
+        secrets.add([credential.password, basicAuthorization(credential.username, credential.password)]);
       return credential;
     },
     cluster,

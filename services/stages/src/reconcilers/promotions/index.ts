@@ -1,8 +1,9 @@
-import { messageOf } from "@slipway/async";
-import { Application, Freight, Promotion, Stage } from "@slipway/resources";
+import { FairQueue, messageOf } from "@slipway/async";
+import { Application, Freight, keyOf, Promotion, Stage } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
 import { apply } from "./apply.ts";
+import { DiskQuota } from "./disk-quota.ts";
 import { confirmationOf, observe, type Observed } from "./observe.ts";
 import { isFinished } from "./phase.ts";
 import { type Action, plan } from "./plan.ts";
@@ -11,29 +12,47 @@ import { watch } from "./wake.ts";
 import { WorkDirs } from "./work-dirs.ts";
 
 const SWEEP_EVERY_MS = 3_600_000;
+/** How many Promotions may run steps at once on this replica, and how many of them may be one Project's. */
+const PLACES = { concurrency: 64, perTenant: 4 };
 
 export function promotionReconciler(context: StagesContext): Reconciler<Observed, Action> {
   const sessions = new Map<string, Session>();
   const workDirs = new WorkDirs(context.settings.workDir);
   void sweep(workDirs, context);
   setInterval(() => void sweep(workDirs, context), SWEEP_EVERY_MS).unref();
+  const quota = new DiskQuota(PLACES.perTenant * context.settings.maxRepositoryMib, (project) =>
+    [...sessions.values()].filter((each) => each.project === project).map(({ usage }) => usage),
+  );
+  const ports = { sessions, workDirs, quota, places: new FairQueue(PLACES), context };
   // A running Promotion's files are on this replica, so another one would have to start it over.
-  context.ownership.keep(() => [...sessions.values()].map(({ stageKey }) => stageKey));
+  context.ownership.keep(() =>
+    [...sessions.values()].filter(({ term }) => !term.aborted).map(({ stageKey }) => stageKey),
+  );
+  context.cluster.onChange(Promotion, ({ object, after }) => {
+    const key = keyOf(object.metadata);
+    const session = sessions.get(key);
+    // It has ended on another replica. Its files are left to the next sweep.
+    if (session && !context.ownership.owns(session.stageKey) && (!after || isFinished(after)))
+      sessions.delete(key);
+  });
   return {
     kind: Promotion,
     dependsOn: [Promotion, Stage, Freight, Application],
     // An abort must work while the bus is down.
     whileStale: "poll",
-    // A pass lasts as long as its steps, so a limit would let slow Promotions starve the rest. A Stage runs one at a time.
+    // A pass lasts as long as its steps, so a limit here would hold up aborts. Only the steps wait for a place.
     concurrency: Infinity,
     shareOf: stageKeyOf,
     watch: (wake) => watch(context, sessions, wake),
     observe: (pass) => observe(pass, sessions, context),
     plan,
-    apply: (action, _observed, pass) => apply(action, pass, { sessions, workDirs, context }),
+    apply: (action, _observed, pass) => apply(action, pass, ports),
     confirmationOf,
-    // The files are left to the next sweep, since this replica may get the Promotion back and use them.
-    forget: (key) => sessions.delete(key),
+    // The session stays, since this replica may get the Promotion back and go on from where it was.
+    forget(key) {
+      const session = sessions.get(key);
+      if (session) session.dueAt = 0;
+    },
   };
 }
 

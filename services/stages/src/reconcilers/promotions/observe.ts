@@ -26,13 +26,11 @@ export interface Observed {
 }
 
 export async function observe(
-  { key, reader, signal, isFresh }: ObservePass<unknown>,
+  { key, reader, isFresh }: ObservePass<unknown>,
   sessions: Map<string, Session>,
   { scope }: StagesContext,
 ): Promise<Observed> {
   const promotion = await reader.get(Promotion, refOf(key));
-  // Another replica may have moved the Promotion on between two terms of ownership.
-  if (sessions.get(key)?.term !== signal) sessions.delete(key);
   const session = sessions.get(key);
   if (promotion === undefined || isFinished(promotion) || isDeleting(promotion)) return { session };
 

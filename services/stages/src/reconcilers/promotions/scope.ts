@@ -1,61 +1,83 @@
 // What the expressions of one step can see.
-import { define, parameters, types } from "@slipway/expr";
 import {
+  Freight,
   type FreightReference,
   KARGO,
   namespaceOf,
   type Promotion,
   type PromotionStatus,
+  type Stage,
+  Warehouse,
 } from "@slipway/resources";
-import { PROJECT_FUNCTIONS } from "../../expressions/environment.ts";
-import { retype } from "../../expressions/retype.ts";
-import { hasExpression, render, type TemplateEnvironment, withVars } from "../../expressions/template.ts";
-import { withVariables } from "../../expressions/variables.ts";
+import type { Offload } from "@slipway/workers/task";
+import { retryApiCall } from "../../clients/kubernetes/retry.ts";
+import type { StagesContext } from "../../context.ts";
+import { Evaluator } from "../../expressions/evaluator.ts";
+import type { Secrets } from "../../expressions/secrets.ts";
+import type { StepScope } from "../../expressions/step-environment.ts";
+import type { Sources } from "../../expressions/with-reads.ts";
 import type { Output } from "../../steps/step.ts";
-import { TerminalError } from "../../model/terminal-error.ts";
+import { subscription } from "../warehouses/subscriptions.ts";
 import { finishedSteps, hasFailed, outputIn } from "./status.ts";
 import { aliasIn, type NamedStep, taskOf } from "./tasks.ts";
 
-export const STEP_FUNCTIONS = [...PROJECT_FUNCTIONS, "always", "success", "failure", "status"];
-
-export interface StepScope {
+export interface Subject {
+  readonly step: NamedStep;
   readonly promotion: Promotion;
   readonly status: PromotionStatus;
-  readonly freightAlias: string | undefined;
-  readonly uiBaseUrl: string;
+  readonly stage: Stage;
+  readonly secrets: Secrets;
 }
 
-/** Call it inside `withReads`. */
-export function stepEnvironment(
-  step: NamedStep,
-  scope: StepScope,
-  base: TemplateEnvironment,
-): TemplateEnvironment {
-  const { promotion, status } = scope;
+/** Starts no worker until there is work for one. */
+export function offloadOf({ metadata }: Promotion, { workers }: StagesContext, signal: AbortSignal): Offload {
+  return (task, input) => workers.offloadFor(metadata, signal)(task, input);
+}
+
+/** Connects a step's expressions to the cluster, and to the workers. */
+export function evaluatorOf(subject: Subject, context: StagesContext, signal: AbortSignal): Evaluator {
+  const { promotion, secrets } = subject;
+  const sources: Sources = {
+    project: namespaceOf(promotion),
+    sharedNamespace: context.settings.sharedNamespace,
+    read: (kind, ref) => retryApiCall(() => context.cluster.get(kind, ref), signal),
+  };
+  const offload = offloadOf(promotion, context, signal);
+  return new Evaluator({ scope: () => scopeOf(subject, context), sources, secrets, offload });
+}
+
+function scopeOf(subject: Subject, { cluster, settings }: StagesContext): StepScope {
+  const { step, promotion, status, stage } = subject;
+  const namespace = namespaceOf(promotion);
   const task = taskOf(step.as);
   const outputs = outputsSoFar(status);
-  const prefix = aliasIn(task, "");
-  const siblings = [...outputs].flatMap(([alias, output]) =>
-    alias.startsWith(prefix) ? [[alias.slice(prefix.length), output] as const] : [],
-  );
-
-  const outer = withVars(withVariables(base, { ctx: contextOf(step, scope) }), promotion.spec.vars);
-  const inner = withVariables(outer, {
+  const statuses = finishedSteps(status).map((each) => [each.alias ?? "", each.status ?? ""] as const);
+  const freight = cluster.peekAt(Freight, { namespace, name: status.freight?.name ?? "" });
+  return {
+    ctx: contextOf(subject, freight?.alias, settings.uiBaseUrl),
+    promotionVars: promotion.spec.vars ?? [],
+    stepVars: step.vars ?? [],
     outputs: Object.fromEntries(outputs),
-    task: task === undefined ? null : { outputs: Object.fromEntries(siblings) },
-  });
-  const functions = {
-    ...inner.functions,
-    always: define([], types.BOOL, () => true),
-    success: define([], types.BOOL, () => !hasFailed(status)),
-    failure: define([], types.BOOL, () => hasFailed(status)),
-    status: define(
-      [parameters.text],
-      types.STRING,
-      ([wanted]) => finishedSteps(status).find(({ alias }) => alias === aliasIn(task, wanted))?.status ?? "",
+    task: task === undefined ? null : { outputs: Object.fromEntries(inTask(task, [...outputs])) },
+    hasFailed: hasFailed(status),
+    statuses: new Map(inTask(task, statuses)),
+    freight: Object.values(status.freightCollection?.items ?? {}),
+    offers: stage.spec.requestedFreight.flatMap(({ origin }) =>
+      offersOf(cluster.peekAt(Warehouse, { namespace, name: origin.name })),
     ),
+    now: Date.now(),
   };
-  return withVars({ ...inner, functions }, step.vars);
+}
+
+/** The entries of a task's own steps, by the alias that they have in it. */
+function inTask<T>(
+  task: string | undefined,
+  entries: readonly (readonly [string, T])[],
+): (readonly [string, T])[] {
+  const prefix = aliasIn(task, "");
+  return entries.flatMap(([alias, value]) =>
+    alias.startsWith(prefix) ? [[alias.slice(prefix.length), value] as const] : [],
+  );
 }
 
 /** By alias, of steps and of tasks. Those left from before the Promotion started over are not among them. */
@@ -69,17 +91,11 @@ export function outputsSoFar(status: PromotionStatus): ReadonlyMap<string, Outpu
   );
 }
 
-export function holds(condition: string, environment: TemplateEnvironment): boolean {
-  const answer = hasExpression(condition) ? render(condition, environment).value : retype(condition);
-  if (typeof answer === "boolean") return answer;
-  throw new TerminalError(`"if" must give a boolean, and gave ${JSON.stringify(answer)}`);
-}
-
-export function membersOf({ freightCollection }: PromotionStatus): FreightReference[] {
-  return Object.values(freightCollection?.items ?? {});
-}
-
-function contextOf(step: NamedStep, { promotion, status, freightAlias, uiBaseUrl }: StepScope): object {
+function contextOf(
+  { step, promotion, status }: Subject,
+  freightAlias: string | undefined,
+  uiBaseUrl: string,
+): object {
   const { name, annotations } = promotion.metadata;
   return {
     project: namespaceOf(promotion),
@@ -99,4 +115,13 @@ function contextOf(step: NamedStep, { promotion, status, freightAlias, uiBaseUrl
       step: { alias: step.as },
     },
   };
+}
+
+function offersOf(warehouse: Warehouse | undefined): FreightReference[] {
+  if (warehouse === undefined) return [];
+  const origin = { kind: "Warehouse", name: warehouse.metadata.name } as const;
+  return warehouse.spec.subscriptions.map((each) => {
+    const { git, image, chart } = subscription.safeParse(each).data ?? {};
+    return { origin, commits: git && [git], images: image && [image], charts: chart && [chart] };
+  });
 }

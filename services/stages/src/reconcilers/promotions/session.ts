@@ -1,17 +1,31 @@
-import { keyOf, type Promotion, type PromotionStatus } from "@slipway/resources";
+import { keyOf, namespaceOf, type Promotion, type PromotionStatus } from "@slipway/resources";
 import { Secrets } from "../../expressions/secrets.ts";
 import type { ApplicationTarget } from "../../steps/argocd/targets.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
+import type { Usage } from "./disk-quota.ts";
 
-/** What this replica holds in memory for a running Promotion. Losing it costs at most a start from the first step. */
+/** How far a Promotion has come. It is ahead of the stored status, and nothing in it is masked. */
+export interface Progress {
+  readonly status: PromotionStatus;
+  /** Absent before the first step. */
+  readonly workspace?: Workspace | undefined;
+  /** A program was killed while it wrote to the workspace. */
+  readonly isDamaged?: boolean;
+}
+
+/**
+ * What this replica holds in memory for a running Promotion. It outlasts a failed write and a lost Lease, so that neither
+ * repeats a step. Losing it costs at most a start from the first step.
+ */
 export class Session {
   readonly uid: string;
+  readonly project: string;
   readonly stageKey: string;
-  /** The term of ownership in which it began. Another replica may have moved the Promotion on since. */
-  readonly term: AbortSignal;
+  /** Aborts when this replica stops owning the Promotion. */
+  term: AbortSignal;
   readonly secrets = new Secrets();
-  /** While a step waits: its files, and the outputs before they were masked. */
-  waiting: { readonly workspace: Workspace; readonly state: PromotionStatus["state"] } | undefined;
+  progress: Progress | undefined;
+  readonly usage: Usage = { bytes: 0, unexplained: 0 };
   /** Every write wakes the Promotion, and must not cut a poll interval or a back-off short. */
   dueAt = 0;
   /** Something that the step waits for has changed since it last began. */
@@ -21,6 +35,7 @@ export class Session {
 
   constructor(promotion: Promotion, term: AbortSignal) {
     this.uid = promotion.metadata.uid;
+    this.project = namespaceOf(promotion);
     this.stageKey = stageKeyOf(promotion);
     this.term = term;
   }

@@ -1,7 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
-import { renderTemplate } from "../../expressions/index.ts";
-import { begin, conclude, deadlineOf, finish, record, startOver } from "./status.ts";
-import { holds, stepEnvironment } from "./scope.ts";
+import { inlineWorkers } from "@slipway/workers/testing";
+import { Secrets } from "../../expressions/secrets.ts";
+import { STEP_TASKS } from "../../steps/tasks.ts";
+import { resultIfSkipped } from "./attempt.ts";
+import { evaluatorOf } from "./scope.ts";
+import { begin, conclude, deadlineOf, finish, isUpToDate, record, shortened, startOver } from "./status.ts";
 
 const step = (as: string, more = {}) => ({ as, uses: "compose-output", ...more });
 const ok = (output?) => ({ status: "Succeeded", output }) as const;
@@ -121,8 +124,17 @@ describe("expressions", () => {
     metadata: { namespace: "shop", name: "p" },
     spec: { stage: "test", vars: [{ name: "where", value: "${{ ctx.project }}/${{ ctx.stage }}" }] },
   };
-  const scope = (each, at = status) =>
-    stepEnvironment(each, { promotion, status: at, uiBaseUrl: "" }, { now: 0 });
+  const context = { settings: {}, cluster: { peekAt: () => undefined }, workers: inlineWorkers(STEP_TASKS) };
+  const stage = { spec: { requestedFreight: [] } };
+  const subject = (each, at = status) => ({
+    step: each,
+    promotion,
+    status: at,
+    stage,
+    secrets: new Secrets(),
+  });
+  const valueOf = async (source, each, at?) =>
+    (await evaluatorOf(subject(each, at), context).render([`\${{ ${source} }}`]))[0].value;
 
   test.each([
     [step("last"), "[vars.where, ctx.meta.step.alias]", ["shop/test", "last"]],
@@ -131,18 +143,60 @@ describe("expressions", () => {
     [step("t::three"), "[task.outputs.one.n, task.outputs.first, outputs.first.n]", [2, null, 1]],
     [step("t::three"), "[status('two'), status('first')]", ["Failed", ""]],
     [step("last", { vars: [{ name: "where", value: "${{ outputs.first.n }}" }] }), "vars.where", 1],
-  ])("of %j see %s", (each, source, expected) => {
-    expect(renderTemplate(`\${{ ${source} }}`, scope(each))).toEqual(expected);
+  ])("of %j see %s", async (each, source, expected) => {
+    expect(await valueOf(source, each)).toEqual(expected);
   });
 
-  test("see no output from before a start over, which the step itself still has", () => {
-    const again = startOver(status);
-    expect(renderTemplate("${{ outputs }}", scope(step("first"), again))).toEqual({});
+  test("see no output from before a start over, which the step itself still has", async () => {
+    const again = startOver(status, "why", 0);
+    expect(await valueOf("outputs", step("first"), again)).toEqual({});
     expect(again).toMatchObject({ currentStep: 0, state: { first: { n: 1 } } });
   });
 
-  test("in a condition must give a boolean", () => {
-    expect(holds("false", scope(step("a")))).toBe(false);
-    expect(() => holds("${{ 1 }}", scope(step("a")))).toThrow("must give a boolean");
+  test.each([
+    ["false", { status: "Skipped" }],
+    ["${{ 1 }}", { status: "Errored", message: expect.stringContaining("must give a boolean") }],
+  ])("in the condition %s give %j", async (condition, result) => {
+    expect(await resultIfSkipped(subject(step("a", { if: condition })), context)).toMatchObject(result);
   });
+
+  test.each([
+    ["repeat('[', 60) + repeat(']', 60)", "nested more than 50 deep"],
+    ["repeat('x', 900000) }}".concat("${{ repeat('x', 900000) }}".repeat(4), "${{ 1"), "more than 8 MiB"],
+  ])("may not give too much (%#)", async (source, why) => {
+    await expect(valueOf(source, step("a"))).rejects.toThrow(why);
+  });
+});
+
+describe("starting over", () => {
+  const afterOneStep = (status) => record(status, step("a"), ok({}), { now: 0 }).status;
+  const restarted = (status) => startOver(afterOneStep(status), "its files are gone", 0);
+
+  test("ends the Promotion the fourth time, saying why", () => {
+    const third = restarted(restarted(restarted({ phase: "Running" })));
+    expect(third).toMatchObject({ phase: "Running", stepExecutionMetadata: [] });
+    expect(restarted(third)).toMatchObject({
+      phase: "Errored",
+      message: "the Promotion has started over 3 times, and would have to again: its files are gone",
+    });
+  });
+
+  test("does not count while the first step waits", () => {
+    const status = after([step("a"), waiting()]);
+    expect(startOver(status, "why", 0)).toEqual(status);
+  });
+
+  test.each([
+    ["what it has not stored yet", afterOneStep({}), {}, true],
+    ["a start over that it has not stored yet", restarted({}), afterOneStep({}), true],
+    ["a step behind another replica", {}, afterOneStep({}), false],
+    ["where another replica has started over", afterOneStep({}), afterOneStep(restarted({})), false],
+  ])("a replica goes on from %s: %#", (_name, known, stored, expected) => {
+    expect(isUpToDate(known, stored)).toBe(expected);
+  });
+});
+
+test("a thousand long messages fit in a status", () => {
+  const stepExecutionMetadata = Array(1000).fill({ message: "é".repeat(5000) });
+  expect(Buffer.byteLength(JSON.stringify(shortened({ stepExecutionMetadata })))).toBeLessThan(200_000);
 });

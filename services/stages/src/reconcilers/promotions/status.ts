@@ -1,5 +1,6 @@
 // How a Promotion's status moves from step to step. Nothing here runs a step, or reads the clock.
 import { tryParseDuration } from "@slipway/expr/duration";
+import { headOf } from "@slipway/http";
 import {
   KARGO,
   type Promotion,
@@ -8,11 +9,14 @@ import {
   timestamp,
 } from "@slipway/resources";
 import type { Outcome, Output } from "../../steps/step.ts";
+import { ledgerOf, restartsOf, withLedger } from "./ledger.ts";
 import type { FinalPhase } from "./phase.ts";
 import { type NamedStep, taskOf } from "./tasks.ts";
 
 export type Result =
-  Outcome | { readonly status: "Errored"; readonly message: string; readonly terminal: boolean };
+  /** A step that runs once also gives the digest of its config. */
+  | (Outcome & { readonly digest?: string })
+  | { readonly status: "Errored"; readonly message: string; readonly terminal: boolean };
 
 export interface StepProgress {
   readonly status: PromotionStatus;
@@ -22,7 +26,10 @@ export interface StepProgress {
 
 const POLL = { floorMs: 10_000, defaultMs: 300_000 };
 const RETRY = { firstMs: 1000, maxMs: 60_000 };
-const MAX_MESSAGE_LENGTH = 4096;
+export const MAX_MESSAGE_LENGTH = 4096;
+/** The steps share this, so a Promotion with many messages has shorter ones. */
+const MAX_MESSAGES_LENGTH = 64 * 1024;
+const MAX_RESTARTS = 3;
 /** The Stage keeps a copy of the status, and both must fit in etcd. */
 const MAX_STATE_BYTES = 256 * 1024;
 const WORST_FIRST = ["Errored", "Failed", "Aborted"] as const;
@@ -64,17 +71,17 @@ export function record(
 ): StepProgress {
   const execution = executionOf(before, step, now);
   const state = stateAfter(before.state, step, result);
-  if (Buffer.byteLength(JSON.stringify(state ?? {})) > MAX_STATE_BYTES) {
+  const healthCheck = "healthCheck" in result ? result.healthCheck : undefined;
+  const isGrowing = state !== before.state || healthCheck !== undefined;
+  if (
+    isGrowing &&
+    Buffer.byteLength(JSON.stringify([state, before.healthChecks, healthCheck])) > MAX_STATE_BYTES
+  ) {
     const message = `the steps' outputs exceed ${MAX_STATE_BYTES / 1024} KiB`;
-    return record(
-      { ...before, state: undefined },
-      step,
-      { status: "Errored", message, terminal: true },
-      { now },
-    );
+    return record(before, step, { status: "Errored", message, terminal: true }, { now });
   }
 
-  const status = { ...before, state };
+  const status = withDigest({ ...before, state }, step, result);
   const errorCount = result.status === "Errored" ? (execution.errorCount ?? 0) + 1 : undefined;
   const end = (outcome: string, message: string | undefined): PromotionStatus =>
     withStep(status, { ...execution, status: outcome, message, errorCount, finishedAt: timestamp(now) });
@@ -99,7 +106,6 @@ export function record(
       return { status: end("Failed", result.message) };
     default: {
       const ended = end(result.status, result.message);
-      const { healthCheck } = result;
       return {
         status: healthCheck
           ? { ...ended, healthChecks: [...(ended.healthChecks ?? []), healthCheck] }
@@ -131,30 +137,59 @@ export function finish(
   };
 }
 
-/** For when the files are lost. The outputs stay, so that each step can adopt what it made before. */
-export function startOver(status: PromotionStatus): PromotionStatus {
-  if (finishedSteps(status).length === 0) return status;
-  return {
-    ...status,
-    currentStep: 0,
-    stepExecutionMetadata: [],
-    healthChecks: undefined,
-    message: undefined,
-  };
+/** Whether a replica that remembers `known` may go on from it: no other has taken the Promotion further. */
+export function isUpToDate(known: PromotionStatus, stored: PromotionStatus): boolean {
+  const lead = restartsOf(known) - restartsOf(stored);
+  return lead === 0 ? finishedSteps(known).length >= finishedSteps(stored).length : lead > 0;
+}
+
+/**
+ * For when the files are lost. The outputs stay, so that each step can adopt what it made before. The Promotion may be
+ * why the service keeps stopping, so it ends after a few times.
+ */
+export function startOver(status: PromotionStatus, why: string, now: number): PromotionStatus {
+  const hasFinishedSteps = finishedSteps(status).length > 0;
+  // A first step that was waiting has lost nothing.
+  if (!hasFinishedSteps && unfinishedStep(status)?.message) return status;
+  const restarts = restartsOf(status) + 1;
+  if (restarts > MAX_RESTARTS) {
+    const message = `the Promotion has started over ${MAX_RESTARTS} times, and would have to again: ${why}`;
+    return finish(status, "Errored", message, now);
+  }
+  const counted = withLedger(status, { restarts });
+  return hasFinishedSteps
+    ? { ...counted, currentStep: 0, stepExecutionMetadata: [], healthChecks: undefined, message: undefined }
+    : counted;
 }
 
 /** A status that is fit to store, once its secrets are masked: half a secret would not be recognised. */
 export function shortened(status: PromotionStatus): PromotionStatus {
-  const cut = (message: string | undefined): string | undefined =>
-    message && message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH)}…` : message;
+  const count = status.stepExecutionMetadata?.filter(({ message }) => message).length ?? 0;
+  const share = Math.min(Math.floor(MAX_MESSAGES_LENGTH / count), MAX_MESSAGE_LENGTH);
   return {
     ...status,
-    message: cut(status.message),
+    message: status.message && cut(status.message),
     stepExecutionMetadata: status.stepExecutionMetadata?.map((each) => ({
       ...each,
-      message: cut(each.message),
+      message: each.message && cut(each.message, share),
     })),
   };
+}
+
+export function cut(message: string, length = MAX_MESSAGE_LENGTH): string {
+  return message.length > length ? `${headOf(message, length)}…` : message;
+}
+
+/** The least that says how a Promotion ended, for when the API server refuses the status that was `wanted`. */
+export function unstorable(
+  stored: PromotionStatus | undefined,
+  wanted: PromotionStatus,
+  refusal: string,
+  now: number,
+): PromotionStatus {
+  const bare = { ...stored, state: undefined, stepExecutionMetadata: undefined, healthChecks: undefined };
+  const message = cut(`the API server refuses the Promotion's status: ${refusal}`, 512);
+  return finish(bare, wanted.phase === "Aborted" ? "Aborted" : "Errored", message, now);
 }
 
 export function outputIn(state: PromotionStatus["state"], alias: string): Output | undefined {
@@ -196,12 +231,17 @@ function stateAfter(
     // What a step gave before the Promotion started over must not pass for the result of this run.
     const isOutdated =
       result.status === "Succeeded" || result.status === "Skipped" || result.status === "Failed";
-    return isOutdated && state
+    return isOutdated && state && Object.hasOwn(state, as)
       ? Object.fromEntries(Object.entries(state).filter(([alias]) => alias !== as))
       : state;
   }
   const task = uses === "compose-output" ? taskOf(as) : undefined;
   return { ...state, [as]: output, ...(task && { [task]: { ...outputIn(state, task), ...output } }) };
+}
+
+function withDigest(status: PromotionStatus, { as }: NamedStep, result: Result): PromotionStatus {
+  if (result.status !== "Succeeded" || result.digest === undefined) return status;
+  return withLedger(status, { succeeded: { ...ledgerOf(status).succeeded, [as]: result.digest } });
 }
 
 function worstOf(status: PromotionStatus): { phase: FinalPhase; message: string | undefined } | undefined {

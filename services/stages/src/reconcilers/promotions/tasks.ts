@@ -12,6 +12,10 @@ export interface Snapshot {
 }
 
 const SEPARATOR = "::";
+/** Each has a line in the status. A template and a task have at most 200, but tasks multiply them. */
+const MAX_STEPS = 1000;
+/** More would not fit in the Promotion. */
+const MAX_MIB = 1.5;
 const NOT_BESIDE_A_TASK = ["uses", "if", "config", "retry", "continueOnError"] as const;
 
 export function taskKey({ kind = "PromotionTask", name }: TaskReference): string {
@@ -35,6 +39,12 @@ export function snapshotOf(
 ): Snapshot {
   const template = spec.promotionTemplate?.spec;
   const vars = [...(spec.vars ?? []), ...(template?.vars ?? [])];
+  const count = (template?.steps ?? []).reduce(
+    (sum, { task }) => sum + ((task && tasks.get(taskKey(task))?.spec.steps.length) ?? 1),
+    0,
+  );
+  checkCount(count);
+  checkSize(template?.steps ?? [], tasks);
   const steps = (template?.steps ?? []).flatMap((step, index) =>
     step.task === undefined
       ? [named(step, step.as || `step-${index + 1}`)]
@@ -48,7 +58,31 @@ export function snapshotOf(
 
 /** The steps that Kargo's webhook has given a Promotion. */
 export function snapshotIn({ spec: { vars = [], steps = [] } }: Promotion): Snapshot {
+  checkCount(steps.length);
   return { vars, steps: steps.map((step, index) => named(step, step.as || `step-${index + 1}`)) };
+}
+
+function checkCount(steps: number): void {
+  if (steps > MAX_STEPS)
+    throw new TerminalError(
+      `with its tasks, the Promotion has ${steps} steps, and the limit is ${MAX_STEPS}`,
+    );
+}
+
+/** Each step of a task gets a copy of its variables, so this is asked before they are made. */
+function checkSize(
+  steps: readonly PromotionStep[],
+  tasks: ReadonlyMap<string, PromotionTask | undefined>,
+): void {
+  let length = 0;
+  for (const caller of steps) {
+    const spec = caller.task && tasks.get(taskKey(caller.task))?.spec;
+    if (spec === undefined) continue;
+    const vars = [spec.vars?.filter(({ value }) => value), caller.vars];
+    length += JSON.stringify(spec.steps).length + JSON.stringify(vars).length * spec.steps.length;
+    if (length > MAX_MIB * 2 ** 20)
+      throw new TerminalError(`with its tasks, the Promotion is larger than ${MAX_MIB} MiB`);
+  }
 }
 
 function expand(
@@ -64,10 +98,9 @@ function expand(
   if (task === undefined) throw new TerminalError(`${key} does not exist`);
 
   const given = caller.vars ?? [];
-  const unset = (task.spec.vars ?? []).filter(
-    ({ name }) => !promotionVars.some((each) => each.name === name),
-  );
-  const missing = unset.find(({ name, value }) => !value && !given.some((each) => each.name === name));
+  const [inPromotion, inCall] = [namesOf(promotionVars), namesOf(given)];
+  const unset = (task.spec.vars ?? []).filter(({ name }) => !inPromotion.has(name));
+  const missing = unset.find(({ name, value }) => !value && !inCall.has(name));
   if (missing) throw new TerminalError(`${key} needs a value for its variable ${missing.name}`);
 
   return task.spec.steps.map((step, index) => {
@@ -78,6 +111,10 @@ function expand(
       aliasIn(alias, step.as || `step-${index + 1}`),
     );
   });
+}
+
+function namesOf(vars: readonly Variable[]): ReadonlySet<string> {
+  return new Set(vars.map(({ name }) => name));
 }
 
 function named(step: PromotionStep, as: string): NamedStep {

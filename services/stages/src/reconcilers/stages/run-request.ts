@@ -1,15 +1,14 @@
 import type { StartRunRequest } from "@slipway/api/analysis-runs";
 import { ExprError } from "@slipway/expr";
 import { KARGO, namespaceOf, Secret, type Stage, type Variable } from "@slipway/resources";
-import type { ProjectContext } from "../../expressions/environment.ts";
-import { projectEnvironment, withReads, withVariables, withVars } from "../../expressions/index.ts";
-import { Secrets } from "../../expressions/secrets.ts";
+import { projectEnvironment, untilRead, withVariables, withVars } from "../../expressions/index.ts";
 import { render } from "../../expressions/template.ts";
+import { type Sources, withReads } from "../../expressions/with-reads.ts";
 import { labelValue, ulid } from "../promotions/names.ts";
 import { currentCollection, currentFreight, latestVerification, type Observed } from "./observed.ts";
 import { VERIFICATION_ANNOTATION } from "./verification.ts";
 
-export type ArgumentSources = Pick<ProjectContext, "read" | "sharedNamespace">;
+export type ArgumentSources = Pick<Sources, "read" | "sharedNamespace">;
 
 const MAX_STAGE_IN_NAME = 218;
 const NO_SECRETS =
@@ -55,28 +54,23 @@ async function argsOf(stage: Stage, sources: ArgumentSources, now: number): Prom
   const { metadata, spec, status } = stage;
   const args = spec.verification?.args ?? [];
   const ctx = { project: namespaceOf(stage), stage: metadata.name };
-  const base = projectEnvironment({
-    ...sources,
-    read: (kind, ref) =>
-      kind.kind === Secret.kind ? Promise.reject(new ExprError(NO_SECRETS)) : sources.read(kind, ref),
-    project: ctx.project,
-    freight: Object.values(currentCollection(status)?.items ?? {}),
-    secrets: new Secrets(),
-    now,
-  });
-  const environment = await withReads(() =>
-    withVars(withVariables(base, { ctx }), mentioned(spec.vars ?? [], args)),
-  );
+  const freight = Object.values(currentCollection(status)?.items ?? {});
+  const read: Sources["read"] = (kind, ref) =>
+    kind.kind === Secret.kind ? Promise.reject(new ExprError(NO_SECRETS)) : sources.read(kind, ref);
 
-  return withReads(() =>
-    Object.fromEntries(
-      args.map(({ name, value: template }) => {
-        const { value, text } = render(template, environment);
-        if (text === undefined)
-          throw new ExprError(`the argument "${name}" is nil, where a string is needed`);
-        return [name, typeof value === "string" ? value : text];
-      }),
-    ),
+  return withReads({ ...sources, project: ctx.project, read }, (answers) =>
+    untilRead(() => {
+      const base = withVariables(projectEnvironment({ freight, answers, now }), { ctx });
+      const environment = withVars(base, mentioned(spec.vars ?? [], args));
+      return Object.fromEntries(
+        args.map(({ name, value: template }) => {
+          const { value, text } = render(template, environment);
+          if (text === undefined)
+            throw new ExprError(`the argument "${name}" is nil, where a string is needed`);
+          return [name, typeof value === "string" ? value : text];
+        }),
+      );
+    }),
   );
 }
 

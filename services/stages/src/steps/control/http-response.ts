@@ -1,16 +1,28 @@
-import { type Environment, Struct, toValue, types } from "@slipway/expr";
+import { Struct, toValue, types } from "@slipway/expr";
 import type { HttpReply } from "@slipway/http";
 import { parse as parseYaml } from "yaml";
+import type { TemplateEnvironment } from "../../expressions/template.ts";
 
-type Reply = Pick<HttpReply, "status" | "headers" | "body">;
+export type Reply = Pick<HttpReply, "status" | "ok" | "headers" | "body">;
+
+/** Where an OAuth2 server puts the tokens that it grants. */
+const TOKEN_FIELDS = ["access_token", "refresh_token", "id_token"];
 
 /** Adds the variable `response`. `contentType` overrides what the server says. */
-export function withResponse(base: Environment, reply: Reply, contentType: string | undefined): Environment {
+export function withResponse(
+  base: TemplateEnvironment,
+  reply: Reply,
+  contentType: string | undefined,
+): TemplateEnvironment {
   const headers = new Map(
     Object.entries(reply.headers).map(([name, value = []]) => [canonical(name), [value].flat()]),
   );
   const header = (name: string): string => headers.get(canonical(name))?.[0] ?? "";
   const body = toValue(parseBody(reply.body, contentType || header("content-type")));
+  for (const field of TOKEN_FIELDS) {
+    const token = body instanceof Map && body.get(field);
+    if (typeof token === "string") base.secrets?.add(token);
+  }
   const value = new Struct({ status: BigInt(reply.status), headers, body }, { methods: { header } });
   return { ...base, variables: { ...base.variables, response: { type: types.ANY, value } } };
 }
@@ -28,7 +40,8 @@ function parseBody(raw: string, contentType: string): unknown {
 
   const isYaml = /^(application|text)\/(x-)?yaml$/.test(type);
   try {
-    return isYaml ? parseYaml(body, { merge: true, logLevel: "error" }) : JSON.parse(body);
+    // The check for repeated keys would compare every key with every other.
+    return isYaml ? parseYaml(body, { merge: true, logLevel: "error", uniqueKeys: false }) : JSON.parse(body);
   } catch {
     // A parser's message would quote the body.
     if (isYaml || type === "application/json") throw new Error(`the response is not valid ${type}`);

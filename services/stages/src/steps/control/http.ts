@@ -1,22 +1,23 @@
 import { messageOf } from "@slipway/async";
-import { type Environment, ExprError } from "@slipway/expr";
-import { type HttpReply, send } from "@slipway/http";
-import { evaluateBare } from "../../expressions/index.ts";
-import { defineStep, type Outcome } from "../step.ts";
+import { credentialsIn, send } from "@slipway/http";
+import { defineStep } from "../step.ts";
 import { type HttpConfig, httpConfig, requestOf } from "./http-config.ts";
-import { withResponse } from "./http-response.ts";
+import { outcomeOf, outcomeTask } from "./http-outcome.ts";
 
 const MAX_BODY_BYTES = 2 * 2 ** 20;
-const MAX_DETAIL = 1000;
+/** A shorter body that no expression looks at is not worth a worker. */
+const SMALL_BODY_LENGTH = 1024;
 
 export const http = defineStep({
   config: httpConfig,
+  runsOnce: true,
   unsupported(config) {
     const field = ["bodyFromFile", "outPath"].find((name) => name in config);
     return field && `the http step's ${field} is not supported`;
   },
-  async run(config, { environment, signal }) {
-    const reply = await send(requestOf(config), {
+  async run(config, { evaluator, secrets, signal }) {
+    for (const url of [config.url, config.proxy]) if (url) secrets.add(credentialsIn(new URL(url)));
+    const { status, ok, headers, body } = await send(requestOf(config), {
       insecure: config.insecureSkipTLSVerify,
       proxy: config.proxy || undefined,
       maxBytes: MAX_BODY_BYTES,
@@ -25,49 +26,18 @@ export const http = defineStep({
     }).catch((cause: unknown) => {
       throw new Error(`the ${config.method} request failed: ${messageOf(cause)}`, { cause });
     });
-    return outcomeOf(config, reply, withResponse(environment, reply, config.responseContentType));
+    const exchange = { config, reply: { status, ok, headers, body } };
+    return hasExpressions(config) || body.length > SMALL_BODY_LENGTH
+      ? evaluator.run(outcomeTask, exchange)
+      : outcomeOf(exchange, { now: Date.now() });
   },
 });
 
-function outcomeOf(config: HttpConfig, { status, ok }: HttpReply, environment: Environment): Outcome {
-  function valueOf(source: string, label: string): unknown {
-    try {
-      return evaluateBare(source, {}, environment);
-    } catch (cause) {
-      throw new Error(`${label}, on an HTTP ${status} response: ${messageOf(cause)}`, { cause });
-    }
-  }
-
-  function holds(field: "successExpression" | "failureExpression"): boolean {
-    const value = config[field] ? valueOf(config[field], field) : false;
-    if (typeof value !== "boolean") throw new Error(`${field} must give true or false`);
-    return value;
-  }
-
-  const byStatus = !config.successExpression && !config.failureExpression;
-  if (byStatus ? !ok : holds("failureExpression")) {
-    const reason = byStatus ? "is not a success" : "met failureExpression";
-    const detail = explanation(config.errorExpression, environment);
-    return { status: "Failed", message: `the HTTP ${status} response ${reason}${detail && `: ${detail}`}` };
-  }
-  if (byStatus || holds("successExpression")) {
-    const values = config.outputs.map(({ name, fromExpression }) => [
-      name,
-      valueOf(fromExpression, `output ${name}`),
-    ]);
-    return { status: "Succeeded", output: Object.fromEntries(values) };
-  }
-  const message = `the last response, HTTP ${status}, was neither a success nor a failure`;
-  return { status: "Running", message, pollMs: config.pollInterval };
-}
-
-/** A failing server's reply may have any shape, and that must not hide the failure itself. */
-function explanation(source: string | undefined, environment: Environment): string {
-  try {
-    const value = source && evaluateBare(source, {}, environment);
-    return typeof value === "string" ? value.slice(0, MAX_DETAIL) : "";
-  } catch (error) {
-    if (error instanceof ExprError) return `errorExpression failed too: ${error.message}`;
-    throw error;
-  }
+function hasExpressions({
+  successExpression,
+  failureExpression,
+  errorExpression,
+  outputs,
+}: HttpConfig): boolean {
+  return Boolean(successExpression || failureExpression || errorExpression) || outputs.length > 0;
 }

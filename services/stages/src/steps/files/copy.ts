@@ -5,22 +5,20 @@ import { TerminalError } from "../../model/terminal-error.ts";
 import { makeDirectory, prepareFile, statOf, walk } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
 import { nonEmpty } from "./fields.ts";
-import { ignoreMatcher } from "./globs.ts";
+import { ignoreTask } from "./tasks.ts";
 
 export const copy = defineStep({
   config: z.strictObject({ inPath: nonEmpty, outPath: nonEmpty, ignore: z.string().optional() }),
-  async run({ inPath, outPath, ignore = "" }, { workspace, signal }) {
+  async run({ inPath, outPath, ignore = "" }, { workspace, offload, signal }) {
     const source = await workspace.resolve(inPath);
     const stats = await statOf(source);
     if (!stats) throw new TerminalError(`${inPath} does not exist`);
 
-    const isIgnored = ignoreMatcher(ignore);
     const destination = await workspace.resolve(outPath);
+    const ignored =
+      ignore && stats.isDirectory() ? await offload(ignoreTask, { dir: source, rules: ignore }) : undefined;
     const inside = stats.isDirectory()
-      ? await walk(
-          source,
-          ({ path, type }) => join(source, path) === destination || isIgnored(path, type.isDirectory()),
-        )
+      ? await walk(source, ({ path }) => join(source, path) === destination || ignored?.has(path) === true)
       : [];
     for (const { path, type } of [{ path: "", type: stats }, ...inside]) {
       signal.throwIfAborted();

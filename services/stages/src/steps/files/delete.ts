@@ -2,11 +2,10 @@ import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { TerminalError } from "../../model/terminal-error.ts";
-import { statOf, walk } from "../workspace/files.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { defineStep } from "../step.ts";
+import { statOf } from "../workspace/files.ts";
+import { defineStep, type StepContext } from "../step.ts";
 import { nonEmpty } from "./fields.ts";
-import { globMatcher } from "./globs.ts";
+import { globTask } from "./tasks.ts";
 
 export const remove = defineStep({
   config: z
@@ -17,10 +16,10 @@ export const remove = defineStep({
       strict: z.boolean().optional(),
     })
     .refine(({ path, paths }) => !path !== !paths, "needs either path or paths"),
-  async run({ path, paths = [], pathsAreGlobs, strict }, { workspace }) {
+  async run({ path, paths = [], pathsAreGlobs, strict }, context) {
     const doomed: string[][] = [];
     for (const wanted of path ? [path] : paths) {
-      const found = await (pathsAreGlobs ? matching : named)(workspace, wanted);
+      const found = await (pathsAreGlobs ? matching : named)(wanted, context);
       if (strict && found.length === 0) throw new TerminalError(`${wanted} does not exist`);
       doomed.push(found);
     }
@@ -30,7 +29,7 @@ export const remove = defineStep({
 });
 
 /** A symbolic link is deleted itself, and its target is left alone. */
-async function named(workspace: Workspace, path: string): Promise<string[]> {
+async function named(path: string, { workspace }: StepContext): Promise<string[]> {
   const name = basename(path);
   const file = /^(\.\.|\.git)$/i.test(name)
     ? await workspace.resolve(path)
@@ -39,15 +38,14 @@ async function named(workspace: Workspace, path: string): Promise<string[]> {
   return (await statOf(file)) ? [file] : [];
 }
 
-async function matching(workspace: Workspace, glob: string): Promise<string[]> {
+async function matching(glob: string, context: StepContext): Promise<string[]> {
+  const { workspace, offload } = context;
   const parts = glob.split("/").filter(Boolean);
   const firstWild = parts.findIndex((part) => /[*?[{\\]/.test(part));
-  if (firstWild < 0) return named(workspace, glob);
+  if (firstWild < 0) return named(glob, context);
 
   const dir = await workspace.resolve(parts.slice(0, firstWild).join("/"));
   if (!(await statOf(dir))?.isDirectory()) return [];
-  const matches = globMatcher(parts.slice(firstWild).join("/"));
-  return (await walk(dir))
-    .filter(({ path, type }) => matches(path) && (type.isDirectory() || !glob.endsWith("/")))
-    .map(({ path }) => join(dir, path));
+  const query = { dir, glob: parts.slice(firstWild).join("/"), onlyDirectories: glob.endsWith("/") };
+  return (await offload(globTask, query)).map((path) => join(dir, path));
 }

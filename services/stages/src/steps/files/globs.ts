@@ -12,7 +12,7 @@ const ALTERNATIVES = new Map([
   ["}", ")"],
 ]);
 
-/** Glob libraries backtrack, so one Project's pattern could stall every Project. RE2 does not. */
+/** Glob libraries backtrack, so a short pattern could take hours. RE2 does not. */
 export function globMatcher(glob: string, { braces = true } = {}): (path: string) => boolean {
   let [source, depth] = ["", 0];
   for (const { 0: token, index } of glob.matchAll(TOKEN)) {

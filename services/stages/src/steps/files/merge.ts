@@ -1,9 +1,8 @@
-import type { YAMLMap } from "yaml";
 import { z } from "zod";
-import { withFileName, exists, readText, write } from "../workspace/files.ts";
+import { exists, write } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
 import { changed, nonEmpty } from "./fields.ts";
-import { mergeLayers, readLayer } from "./formats/yaml-merge.ts";
+import { mergeTask } from "./tasks.ts";
 
 export const yamlMerge = defineStep({
   config: z.strictObject({
@@ -11,17 +10,10 @@ export const yamlMerge = defineStep({
     outFile: nonEmpty,
     ignoreMissingFiles: z.boolean().optional(),
   }),
-  async run({ inFiles, outFile, ignoreMissingFiles }, { workspace }) {
-    const found: string[] = [];
-    const layers: YAMLMap[] = [];
-    for (const path of inFiles) {
-      if (ignoreMissingFiles && !(await exists(workspace, path))) continue;
-      const { text } = await readText(workspace, path);
-      const layer = withFileName(path, () => readLayer(text));
-      if (layer) layers.push(layer);
-      found.push(path);
-    }
-    await write(workspace, outFile, mergeLayers(layers));
-    return changed(`Merged YAML files to ${outFile}`, found);
+  async run({ inFiles, outFile, ignoreMissingFiles }, { workspace, offload }) {
+    const paths: string[] = [];
+    for (const path of inFiles) if (!ignoreMissingFiles || (await exists(workspace, path))) paths.push(path);
+    await write(workspace, outFile, await offload(mergeTask, { workspace: workspace.dir, paths }));
+    return changed(`Merged YAML files to ${outFile}`, paths);
   },
 });

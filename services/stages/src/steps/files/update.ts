@@ -2,30 +2,28 @@ import { z } from "zod";
 import { editText } from "../workspace/files.ts";
 import { defineStep, type Step } from "../step.ts";
 import { changed, nonEmpty } from "./fields.ts";
-import { updateJson } from "./formats/json-update.ts";
-import { updateYaml } from "./formats/yaml-update.ts";
+import { updateJsonTask, updateYamlTask } from "./tasks.ts";
+
+/** A config is JSON already, and `z.json()` would walk through all of a large value. */
+const value = z.unknown().refine((given) => given !== undefined, "is required");
 
 const config = z.strictObject({
   path: nonEmpty,
-  updates: z.array(z.strictObject({ key: nonEmpty, value: z.json() })).min(1),
+  updates: z.array(z.strictObject({ key: nonEmpty, value })).min(1),
 });
 
-function updateStep(
-  update: (text: string, key: string, value: unknown) => string,
-): Step<z.infer<typeof config>> {
+function updateStep(task: typeof updateYamlTask): Step<z.infer<typeof config>> {
   return defineStep({
     config,
-    async run({ path, updates }, { workspace }) {
-      await editText(workspace, path, (original) =>
-        updates.reduce((text, { key, value }) => update(text, key, value), original),
-      );
+    async run({ path, updates }, { workspace, offload }) {
+      await editText(workspace, path, (text) => offload(task, { text, updates }));
       return changed(
         `Updated ${path}`,
-        updates.map(({ key, value }) => `${key}: ${JSON.stringify(value)}`),
+        updates.map((update) => `${update.key}: ${JSON.stringify(update.value)}`),
       );
     },
   });
 }
 
-export const yamlUpdate = updateStep(updateYaml);
-export const jsonUpdate = updateStep(updateJson);
+export const yamlUpdate = updateStep(updateYamlTask);
+export const jsonUpdate = updateStep(updateJsonTask);

@@ -23,6 +23,7 @@ export const gitOpenPr = defineStep({
   config,
   // The step waits only for the host to recover, and a rate limit can take an hour to lift.
   timeoutMs: 2 * 3_600_000,
+  adoptsOutput: true,
   unsupported: unsupportedProvider,
   async run(config, context): Promise<Outcome> {
     // Even if it has been closed since: starting over must not ask the reviewers twice.

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { withFileName, makeDirectory, write } from "../workspace/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -19,20 +18,32 @@ export interface OutputFile {
   readonly text: string;
 }
 
+const MAX_DOCUMENTS = 50_000;
+
 export function isOneFile(outPath: string): boolean {
   return /\.ya?ml$/i.test(outPath);
 }
 
 /** The resources in a program's output. Their identifying fields are safe to use in a file name. */
-export async function splitManifests(stream: string): Promise<Manifest[]> {
-  const manifests: Manifest[] = [];
-  for (const text of stream.split(/^---[ \t]*\r?\n/m)) {
-    // A chart's CRDs can take seconds to parse, and the service has a Lease to renew meanwhile.
-    await setImmediate();
-    const manifest = manifestOf(text);
-    if (manifest) manifests.push(manifest);
-  }
-  return manifests;
+export function splitManifests(stream: string): Manifest[] {
+  return documentsIn(stream, /^---[ \t]*\r?\n/m).flatMap((text) => manifestOf(text) ?? []);
+}
+
+/** Helm's output, as `--output-dir` lays it out. That flag would write through links, and wherever a chart's name leads. */
+export function splitByTemplate(stream: string, releaseDir: string | undefined): OutputFile[] {
+  return documentsIn(stream, /^(?=---\n# Source: )/m).flatMap((text) => {
+    const source = /^---\n# Source: (.*)/.exec(text)?.[1];
+    if (!source) return [];
+    const isCrd = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
+    return { path: releaseDir && !isCrd ? `${releaseDir}/${source}` : source, text };
+  });
+}
+
+function documentsIn(stream: string, separator: RegExp): string[] {
+  const documents = stream.split(separator, MAX_DOCUMENTS + 1);
+  if (documents.length > MAX_DOCUMENTS)
+    throw new TerminalError(`the rendered output has more than ${MAX_DOCUMENTS} documents`);
+  return documents;
 }
 
 function manifestOf(text: string): Manifest | undefined {

@@ -5,8 +5,10 @@ import { TerminalError } from "../../model/terminal-error.ts";
 import { decode, type Text } from "./encoding.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Parsing blocks every other Promotion, and takes many times the file's size in memory. */
+/** Parsing takes some hundred times the file's size in memory. */
 const MAX_TEXT_BYTES = 4 << 20;
+/** For a task that parses such a file. The largest takes about ten seconds, and far longer on a busy machine. */
+export const PARSING = { timeoutSeconds: 120 };
 
 /** Undefined if nothing is there. A symbolic link is not followed. */
 export function statOf(resolved: string): Promise<Stats | undefined> {
@@ -25,8 +27,12 @@ export function withFileName<T>(path: string, use: () => T): T {
   try {
     return use();
   } catch (cause) {
-    throw new TerminalError(`${path}: ${(cause as Error).message}`, { cause });
+    throw errorIn(path, cause);
   }
+}
+
+function errorIn(path: string, cause: unknown): TerminalError {
+  return new TerminalError(`${path}: ${(cause as Error).message}`, { cause });
 }
 
 export async function readText(workspace: Workspace, path: string): Promise<Text> {
@@ -43,10 +49,12 @@ export async function readText(workspace: Workspace, path: string): Promise<Text
 export async function editText(
   workspace: Workspace,
   path: string,
-  edit: (text: string) => string,
+  edit: (text: string) => Promise<string>,
 ): Promise<void> {
   const { text, encode } = await readText(workspace, path);
-  const edited = withFileName(path, () => edit(text));
+  const edited = await edit(text).catch((cause: unknown) => {
+    throw errorIn(path, cause);
+  });
   if (edited !== text) await write(workspace, path, encode(edited));
 }
 

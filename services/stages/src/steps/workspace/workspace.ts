@@ -6,6 +6,8 @@ const MAX_LINKS = 40;
 
 /** One Promotion's files. */
 export class Workspace {
+  /** Holds the two below. A task that is given it makes a `Workspace` of its own. */
+  readonly dir: string;
   /** What a manifest's paths are relative to, and cannot leave. */
   readonly root: string;
   /** A directory that no manifest can name, for git directories, keys, and the homes of programs. */
@@ -13,6 +15,7 @@ export class Workspace {
 
   /** `dir` must have no symbolic link in it. */
   constructor(dir: string) {
+    this.dir = dir;
     this.root = join(dir, "files");
     this.privateDir = join(dir, "private");
   }

@@ -32,13 +32,13 @@ describe("updating YAML", () => {
     ["what surrounds a block", "a: |- # why\n  x\n  y\n\nb: 1\n", "a", "a: new # why\n\nb: 1\n"],
     ["repeated keys elsewhere", "b: 1\nb: 2\na: old", "a", "b: 1\nb: 2\na: new"],
   ])("keeps %s", (_name, text, key, expected) => {
-    expect(updateYaml(text, key, "new")).toBe(expected);
+    expect(updateYaml(text, [{ key, value: "new" }])).toBe(expected);
   });
 
   const lookalikes =
     "1234567 1.10 12e3456 yes No on y 0777 0o7 0X1F 1_000 1_e3 12:30 2024-01-02 ~ null .inf << *a";
   test.each([...lookalikes.split(" "), "", "a: b", "a #b", "x\ny: 1"])("quotes %j", (value) => {
-    expect(updateYaml("a: old\n", "a", value)).toBe(`a: ${JSON.stringify(value)}\n`);
+    expect(updateYaml("a: old\n", [{ key: "a", value }])).toBe(`a: ${JSON.stringify(value)}\n`);
   });
 
   test.each([
@@ -48,7 +48,7 @@ describe("updating YAML", () => {
     [true, "true"],
     ["a\u2028b", '"a\\u2028b"'],
   ])("writes %j as %s", (value, expected) => {
-    expect(updateYaml("a: old", "a", value)).toBe(`a: ${expected}`);
+    expect(updateYaml("a: old", [{ key: "a", value }])).toBe(`a: ${expected}`);
   });
 
   test("any string is read back, and its neighbour is unharmed", () => {
@@ -59,7 +59,7 @@ describe("updating YAML", () => {
     });
     fc.assert(
       fc.property(text, value, fc.constantFrom("1.1", "1.2"), (before, a, version) => {
-        expect(parse(updateYaml(before, "a", a), { version })).toEqual({ a, b: 1 });
+        expect(parse(updateYaml(before, [{ key: "a", value: a }]), { version })).toEqual({ a, b: 1 });
       }),
       { seed: 1, numRuns: 500 },
     );
@@ -74,7 +74,7 @@ describe("updating YAML", () => {
     ["a: !!int 1", "a", "does not suit its tag"],
     ["a: 1\n b: [", "a", "at line"],
   ])("refuses %j at %s", (text, key, why) => {
-    expect(() => updateYaml(text, key, "new")).toThrow(why);
+    expect(() => updateYaml(text, [{ key, value: "new" }])).toThrow(why);
   });
 });
 
@@ -91,7 +91,7 @@ describe("updating JSON", () => {
     ['{"a":null}', "a.0", '{"a":["1"]}'],
     ["{}", "__proto__.a", '{"__proto__":{"a":"1"}}'],
   ])("%j at %s", (text, key, expected) => {
-    expect(updateJson(text, key, "1")).toBe(expected);
+    expect(updateJson(text, [{ key, value: "1" }])).toBe(expected);
   });
 
   test.each([
@@ -100,7 +100,7 @@ describe("updating JSON", () => {
     ['{"a":1,"a":2}', "a", "twice"],
     ['{"a":', "a", "not valid JSON"],
   ])("refuses %j at %s", (text, key, why) => {
-    expect(() => updateJson(text, key, 1)).toThrow(why);
+    expect(() => updateJson(text, [{ key, value: 1 }])).toThrow(why);
   });
 });
 
@@ -147,5 +147,40 @@ describe("merging YAML", () => {
     ["a: &x [*x]", "circular"],
   ])("refuses %j", (text, why) => {
     expect(() => readLayer(text)).toThrow(why);
+  });
+});
+
+describe("many updates at once give what they would one after another", () => {
+  const outcome = (update) => {
+    try {
+      return update();
+    } catch (error) {
+      return error.message;
+    }
+  };
+  const updatesOf = (keys, values) =>
+    fc.array(fc.record({ key: keys, value: fc.constantFrom(...values) }), { maxLength: 6 });
+
+  test("in YAML", () => {
+    const text = "a: 1 # one\nb:\nc: [x, 'y']\nd: |\n  text\n\n---\ne: {f: 1}\n";
+    const keys = fc.constantFrom("a", "b", "c.0", "c.1", "d", "e.f", "g");
+    const property = fc.property(updatesOf(keys, ["new", "two words"]), (updates) => {
+      expect(outcome(() => updateYaml(text, updates))).toBe(
+        outcome(() => updates.reduce((edited, update) => updateYaml(edited, [update]), text)),
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
+
+  test("in JSON", () => {
+    const text = '{\n  "a": [1, {"b": null}], // note\n  "b": {}\n}\n';
+    const parts = fc.array(fc.constantFrom("a", "b", "c", "0", "1", "-1"), { minLength: 1, maxLength: 3 });
+    const keys = parts.map((each) => each.join("."));
+    const property = fc.property(updatesOf(keys, [1, null, [], { a: { b: 2 } }]), (updates) => {
+      expect(outcome(() => updateJson(text, updates))).toBe(
+        outcome(() => updates.reduce((edited, update) => updateJson(edited, [update]), text)),
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 });

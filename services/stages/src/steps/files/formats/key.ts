@@ -8,3 +8,8 @@ export function splitKey(key: string): string[] {
 export function indexIn(part: string): number | undefined {
   return /^\d+$/.test(part) ? Number(part) : undefined;
 }
+
+export interface Update {
+  readonly key: string;
+  readonly value: unknown;
+}

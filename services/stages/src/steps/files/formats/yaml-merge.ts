@@ -1,4 +1,15 @@
-import { Document, isAlias, isMap, isScalar, isSeq, Pair, visit, type YAMLMap } from "yaml";
+import {
+  Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  Pair,
+  visit,
+  type YAMLMap,
+  type YAMLSeq,
+} from "yaml";
 import { isNullText } from "./yaml-scalar.ts";
 import { parseYaml } from "./yaml.ts";
 
@@ -13,7 +24,7 @@ export function readLayer(text: string): YAMLMap | undefined {
   // Throws on aliases that multiply, or that contain themselves.
   JSON.stringify(document.toJS());
 
-  const layer = expand(document.contents, document);
+  const layer = expand(document.contents, aliasesIn(document));
   if (!isMap(layer)) throw new Error("it is not a mapping");
   layer.commentBefore = [document.commentBefore, layer.commentBefore].filter(Boolean).join("\n") || null;
   return layer;
@@ -46,20 +57,43 @@ function mergeInto(base: YAMLMap, overlay: YAMLMap): void {
   base.items = [...pairs.values()];
 }
 
-function expand(node: unknown, document: Document): unknown {
-  if (isAlias(node)) return expand(node.resolve(document), document);
-  if (isSeq(node)) {
-    return Object.assign(node.clone(), { items: node.items.map((item) => expand(item, document)) });
-  }
+/** What each alias stands for. The library would search the whole document for every one. */
+function aliasesIn(document: Document): ReadonlyMap<Node, Node | undefined> {
+  const [anchors, aliases] = [new Map<string, Node>(), new Map<Node, Node | undefined>()];
+  visit(document, {
+    Node(_role, node) {
+      if (isAlias(node)) aliases.set(node, anchors.get(node.source));
+      else if (node.anchor) anchors.set(node.anchor, node);
+    },
+  });
+  return aliases;
+}
+
+function expand(node: unknown, aliases: ReadonlyMap<Node, Node | undefined>): unknown {
+  if (isAlias(node)) return expand(aliases.get(node), aliases);
+  if (isSeq(node))
+    return withItems(
+      node,
+      node.items.map((item) => expand(item, aliases)),
+    );
   if (!isMap(node)) return isScalar(node) ? node.clone() : node;
 
-  const pairs = node.items.map(({ key, value }) => new Pair(expand(key, document), expand(value, document)));
+  const pairs = node.items.map(({ key, value }) => new Pair(expand(key, aliases), expand(value, aliases)));
   const own = pairs.filter((pair) => !isMergeKey(pair));
   const inherited = pairs
     .filter(isMergeKey)
     .flatMap(({ value }) => (isSeq(value) ? value.items : [value]))
     .flatMap((source) => (isMap(source) ? source.items : []));
-  return Object.assign(node.clone(), { items: [...byKey([...own, ...inherited]).values()] });
+  return withItems(node, [...byKey([...own, ...inherited]).values()]);
+}
+
+/** The library's `clone` would copy all the old items first, once for each level above them. */
+function withItems(collection: YAMLMap | YAMLSeq, items: readonly unknown[]): unknown {
+  const properties = {
+    ...Object.getOwnPropertyDescriptors(collection),
+    items: { value: items, writable: true },
+  };
+  return Object.create(Object.getPrototypeOf(collection) as object, properties);
 }
 
 /** The first of each key. */

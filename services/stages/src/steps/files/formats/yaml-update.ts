@@ -1,5 +1,16 @@
-import { type Alias, isAlias, isCollection, isMap, isScalar, isSeq, type Scalar } from "yaml";
-import { indexIn, splitKey } from "./key.ts";
+import {
+  type Alias,
+  type Document,
+  isAlias,
+  isCollection,
+  isMap,
+  isScalar,
+  isSeq,
+  type Scalar,
+  type YAMLMap,
+} from "yaml";
+import { indexIn, splitKey, type Update } from "./key.ts";
+import { type Splice, withSplices } from "./splice.ts";
 import { yamlText } from "./yaml-scalar.ts";
 import { parseYaml } from "./yaml.ts";
 
@@ -8,24 +19,36 @@ interface Target {
   readonly inFlow: boolean;
 }
 
-/** Replaces one scalar, in the first document that has its key, and no other byte. */
-export function updateYaml(text: string, key: string, value: unknown): string {
-  const { node, inFlow } = locate(text, key);
-  if (node.tag && !suitsTag(value, node.tag))
-    throw new Error(`the new value of ${key} does not suit its tag`);
+const REPEATED = Symbol("repeated");
+const indexes = new WeakMap<YAMLMap, ReadonlyMap<unknown, unknown>>();
 
+/** Replaces scalars, each in the first document that has its key, and no other byte. */
+export function updateYaml(text: string, updates: readonly Update[]): string {
+  const documents = parseYaml(text, { uniqueKeys: false });
+  // Of two updates of one scalar, the last counts.
+  const splices = new Map<Target["node"], Splice>();
+  for (const { key, value } of updates) {
+    const target = locate(documents, key);
+    const { tag } = target.node;
+    if (tag && !suitsTag(value, tag)) throw new Error(`the new value of ${key} does not suit its tag`);
+    splices.set(target.node, spliceOf(text, target, value));
+  }
+  return withSplices(text, [...splices.values()]);
+}
+
+function spliceOf(text: string, { node, inFlow }: Target, value: unknown): Splice {
   const [start = 0, end = 0] = node.range ?? [];
-  const [before, old, after] = [text.slice(0, start), text.slice(start, end), text.slice(end)];
+  const old = text.slice(start, end);
   const style = isScalar(node) ? node.type : undefined;
   const written = yamlText(value, { style, inFlow });
   if (style === "BLOCK_LITERAL" || style === "BLOCK_FOLDED") {
     const headerComment = /^\S+(.*)/.exec(old)?.[1] ?? "";
     const blankLines = old.slice(old.trimEnd().length).replace(/^[ \t]+/, "");
-    return before + written + headerComment + blankLines + after;
+    return { start, end, text: written + headerComment + blankLines };
   }
   // An empty value has no spaces of its own.
-  const gapBefore = old === "" && /\S/.test(before.slice(-1)) ? " " : "";
-  return before + gapBefore + written + (after.startsWith("#") ? " " : "") + after;
+  const gapBefore = old === "" && /\S/.test(text.charAt(start - 1)) ? " " : "";
+  return { start, end, text: gapBefore + written + (text[end] === "#" ? " " : "") };
 }
 
 function suitsTag(value: unknown, tag: string): boolean {
@@ -36,11 +59,12 @@ function suitsTag(value: unknown, tag: string): boolean {
   return type === "null" ? value === null : typeof value !== "object";
 }
 
-function locate(text: string, key: string): Target {
-  for (const { contents } of parseYaml(text, { uniqueKeys: false })) {
+function locate(documents: readonly Document[], key: string): Target {
+  const parts = splitKey(key);
+  for (const { contents } of documents) {
     let node: unknown = contents;
     let inFlow = false;
-    for (const part of splitKey(key)) {
+    for (const part of parts) {
       if (isAlias(node)) throw new Error(`${key} is behind the alias *${node.source}; update its anchor`);
       inFlow ||= isCollection(node) && node.flow === true;
       node = childOf(node, part);
@@ -54,7 +78,18 @@ function locate(text: string, key: string): Target {
 function childOf(node: unknown, part: string): unknown {
   if (isSeq(node)) return node.items[indexIn(part) ?? -1];
   if (!isMap(node)) return undefined;
-  const pairs = node.items.filter(({ key }) => isScalar(key) && key.source === part);
-  if (pairs.length > 1) throw new Error(`it has the key ${part} twice`);
-  return pairs[0]?.value;
+  const value = valuesIn(node).get(part);
+  if (value === REPEATED) throw new Error(`it has the key ${part} twice`);
+  return value;
+}
+
+/** By key, so that many updates of one long mapping do not each search it. */
+function valuesIn(map: YAMLMap): ReadonlyMap<unknown, unknown> {
+  const known = indexes.get(map);
+  if (known) return known;
+  const values = new Map<unknown, unknown>();
+  for (const { key, value } of map.items)
+    if (isScalar(key)) values.set(key.source, values.has(key.source) ? REPEATED : value);
+  indexes.set(map, values);
+  return values;
 }

@@ -4,7 +4,7 @@ import { TerminalError } from "../../../model/terminal-error.ts";
 import { prepareFile } from "../../workspace/files.ts";
 import type { StepContext } from "../../step.ts";
 import type { Scratch } from "../scratch.ts";
-import type { Dependency } from "./dependencies.ts";
+import type { Dependency } from "./declarations.ts";
 import {
   configureRepositories,
   isOci,

@@ -6,11 +6,11 @@ import { statOf, write } from "../../workspace/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { nonEmpty } from "../../files/fields.ts";
 import { defineStep } from "../../step.ts";
-import { isOneFile, type Manifest, type OutputFile, splitManifests, writeFiles } from "../manifests.ts";
+import { isOneFile, type Manifest, type OutputFile, writeFiles } from "../manifests.ts";
 import { withScratch } from "../scratch.ts";
-import { checkChart, checkValuesPath } from "./chart.ts";
+import { chartTask, splitByTemplateTask, splitTask, valuesTask } from "../tasks.ts";
+import { checkValuesPath } from "./chart.ts";
 import { fetchDependencies } from "./dependencies.ts";
-import { valueArguments } from "./values.ts";
 
 const option = z.boolean().optional();
 const schema = z.strictObject({
@@ -37,17 +37,17 @@ type Config = z.infer<typeof schema>;
 export const helmTemplate = defineStep({
   config: schema,
   async run(config, context) {
-    const { workspace } = context;
+    const { workspace, offload } = context;
     const chart = await workspace.resolve(config.path);
     const valuesFiles = await valuesFileArguments(config, workspace);
-    const { args, files } = valueArguments(config.setValues ?? []);
+    const { args, files } = await offload(valuesTask, config.setValues ?? []);
 
     const stream = await withScratch(context, async (scratch) => {
       // An archive brings its dependencies with it.
       if (config.buildDependencies && (await statOf(chart))?.isDirectory()) {
         await fetchDependencies("build", workspace.display(chart), scratch, context);
       }
-      await checkChart(workspace, config.path);
+      await offload(chartTask, { workspace: workspace.dir, path: config.path });
       for (const [name, text] of files) await writeFile(join(scratch.dir, name), text, { mode: 0o600 });
       return scratch.run("helm", [
         "template",
@@ -61,8 +61,11 @@ export const helmTemplate = defineStep({
 
     if (isOneFile(config.outPath)) await write(workspace, config.outPath, stream);
     else if (config.outLayout === "flat") {
-      await writeFiles(workspace, config.outPath, (await splitManifests(stream)).map(byResource));
-    } else await writeFiles(workspace, config.outPath, byTemplate(stream, config));
+      await writeFiles(workspace, config.outPath, (await offload(splitTask, stream)).map(byResource));
+    } else {
+      const releaseDir = config.useReleaseName ? config.releaseName : undefined;
+      await writeFiles(workspace, config.outPath, await offload(splitByTemplateTask, { stream, releaseDir }));
+    }
     return { status: "Succeeded" };
   },
 });
@@ -95,16 +98,6 @@ async function valuesFileArguments(config: Config, workspace: Workspace): Promis
     else if (!config.ignoreMissingValueFiles) throw new TerminalError(`${path} does not exist`);
   }
   return args;
-}
-
-/** As `--output-dir` lays them out. That flag would write through links, and wherever a chart's name leads. */
-function byTemplate(stream: string, { releaseName, useReleaseName }: Config): OutputFile[] {
-  return stream.split(/^(?=---\n# Source: )/m).flatMap((text) => {
-    const source = /^---\n# Source: (.*)/.exec(text)?.[1];
-    if (!source) return [];
-    const isCrd = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
-    return { path: useReleaseName && !isCrd ? `${releaseName}/${source}` : source, text };
-  });
 }
 
 function byResource({ group, kind, namespace, name, text }: Manifest, index: number): OutputFile {

@@ -15,6 +15,8 @@ export interface ValueArguments {
 /** What `--set` reads as something other than a string. */
 const TYPED = /^(true|false|null|0|[1-9]\d{0,17}|[-+]\d{1,18})$/i;
 
+const MAX_VALUES = 10_000;
+
 /** Has the effect of `--set`, but text goes by file: it may be a secret, and arguments are public. */
 export function valueArguments(values: readonly SetValue[]): ValueArguments {
   const args: string[] = [];
@@ -44,5 +46,6 @@ export function valueArguments(values: readonly SetValue[]): ValueArguments {
         set(`${key}[${index}]`, item);
     }
   }
+  if (args.length > MAX_VALUES) throw new TerminalError(`setValues sets more than ${MAX_VALUES} values`);
   return { args, files };
 }

@@ -6,9 +6,9 @@ import { write } from "../../workspace/files.ts";
 import { nonEmpty } from "../../files/fields.ts";
 import { defineStep, type StepContext } from "../../step.ts";
 import { pullChart } from "../helm/pull.ts";
-import { isOneFile, type Manifest, type OutputFile, splitManifests, writeFiles } from "../manifests.ts";
+import { isOneFile, type Manifest, type OutputFile, writeFiles } from "../manifests.ts";
 import { type Scratch, withScratch } from "../scratch.ts";
-import { audit } from "./audit.ts";
+import { auditTask, splitTask } from "../tasks.ts";
 
 const MAX_CHARTS = 100;
 
@@ -42,7 +42,7 @@ export const kustomizeBuild = defineStep({
 
       if (isOneFile(outPath)) await write(workspace, outPath, stream);
       else {
-        const manifests = await splitManifests(stream);
+        const manifests = await context.offload(splitTask, stream);
         const files =
           outputFormat === "kustomize"
             ? await namedByKustomize(manifests, scratch)
@@ -56,7 +56,7 @@ export const kustomizeBuild = defineStep({
 /** Kustomize could pull charts itself, but without credentials, and it would render them unchecked. */
 async function prepare(dir: string, scratch: Scratch, context: StepContext): Promise<void> {
   for (let pulled = 0; pulled <= MAX_CHARTS; pulled++) {
-    const chart = await audit(context.workspace, dir);
+    const chart = await context.offload(auditTask, { workspace: context.workspace.dir, path: dir });
     if (!chart) return;
     await pullChart(chart, scratch, context);
   }

@@ -15,11 +15,13 @@ const entries = z.array(z.object({ name: z.string() }).catchall(z.string()));
 /** Replaces entries by name and sorts the list. The rest of the file, and every other entry, keeps its bytes. */
 export function setImages(text: string, wanted: readonly Entry[]): string {
   const before = read(text);
-  const expected = wanted.reduce(withEntry, before.images).toSorted(byName);
+  const expected = withEntries(before.images, wanted).toSorted(byName);
   if (isDeepStrictEqual(before.images, expected)) return text;
 
   const edited =
-    isSeq(before.list) && !before.list.flow ? editList(text, expected) : replaceList(text, expected);
+    isSeq(before.list) && !before.list.flow
+      ? editList(text, before.images, expected)
+      : replaceList(text, expected);
   const after = read(edited);
   if (!isDeepStrictEqual([after.images, after.rest], [expected, before.rest])) {
     throw new Error("its images cannot be changed alone; write them without anchors");
@@ -27,15 +29,21 @@ export function setImages(text: string, wanted: readonly Entry[]): string {
   return edited;
 }
 
-function withEntry(images: readonly Entry[], entry: Entry): Entry[] {
-  const old = images.find(({ name }) => name === entry.name);
-  const fields = Object.entries(entry)
-    .map(([field, value]): [string, string] => [field, value === KEEP ? (old?.[field] ?? "") : value])
-    .filter(([, value]) => value !== "");
-  return [
-    ...images.filter(({ name }) => name !== entry.name),
-    { ...Object.fromEntries(fields), name: entry.name },
-  ];
+function withEntries(images: readonly Entry[], wanted: readonly Entry[]): Entry[] {
+  const first = firstIndexes(images, ({ name }) => name);
+  const changed = new Map<string, Entry>();
+  for (const entry of wanted) {
+    const old = changed.get(entry.name) ?? images[first.get(entry.name) ?? -1];
+    const fields = Object.entries(entry)
+      .map(([field, value]): [string, string] => [field, value === KEEP ? (old?.[field] ?? "") : value])
+      .filter(([, value]) => value !== "");
+    changed.set(entry.name, { ...Object.fromEntries(fields), name: entry.name });
+  }
+  return [...images.filter(({ name }) => !changed.has(name)), ...changed.values()];
+}
+
+function firstIndexes(images: readonly Entry[], keyOf: (entry: Entry) => string): Map<string, number> {
+  return new Map(images.map((entry, index) => [keyOf(entry), index] as const).toReversed());
 }
 
 function byName(a: Entry, b: Entry): number {
@@ -61,20 +69,19 @@ function read(text: string): Kustomization {
 }
 
 /** Moves whole lines, so that an entry takes its comments with it. */
-function editList(original: string, expected: readonly Entry[]): string {
+function editList(original: string, images: readonly Entry[], expected: readonly Entry[]): string {
   const eol = lineEndingOf(original);
-  const { images } = read(original);
   const padding = /[\r\n]$/.test(original) ? "" : eol;
-  let text = original + padding;
 
-  const sources = expected.map((entry) => sourceOf(entry, images));
-  for (const [position, entry] of expected.entries()) {
+  const sources = sourcesOf(expected, images);
+  const updates = expected.flatMap((entry, position) => {
     const old = images[sources[position] ?? -1];
-    if (!old || !hasSameFields(old, entry)) continue;
-    for (const [field, value] of Object.entries(entry).filter(([name]) => entry[name] !== old[name])) {
-      text = updateYaml(text, `images.${sources[position]}.${field}`, value);
-    }
-  }
+    if (!old || !hasSameFields(old, entry)) return [];
+    return Object.entries(entry)
+      .filter(([field, value]) => value !== old[field])
+      .map(([field, value]) => ({ key: `images.${sources[position]}.${field}`, value }));
+  });
+  const text = updateYaml(original + padding, updates);
 
   const list = read(text).list as YAMLSeq;
   const start = lineStart(text, list.range?.[0] ?? 0);
@@ -92,9 +99,11 @@ function editList(original: string, expected: readonly Entry[]): string {
   return edited.slice(0, edited.length - padding.length);
 }
 
-function sourceOf(entry: Entry, images: readonly Entry[]): number {
-  const same = images.findIndex((old) => isDeepStrictEqual(old, entry));
-  return same >= 0 ? same : images.findIndex(({ name }) => name === entry.name);
+/** For each entry, the index of the same one among the old, or else of the first with its name. */
+function sourcesOf(expected: readonly Entry[], images: readonly Entry[]): (number | undefined)[] {
+  const contentOf = (entry: Entry): string => JSON.stringify(entry, Object.keys(entry).sort());
+  const [same, named] = [firstIndexes(images, contentOf), firstIndexes(images, ({ name }) => name)];
+  return expected.map((entry) => same.get(contentOf(entry)) ?? named.get(entry.name));
 }
 
 function hasSameFields(a: Entry, b: Entry): boolean {

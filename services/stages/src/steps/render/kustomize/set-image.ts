@@ -4,8 +4,9 @@ import { TerminalError } from "../../../model/terminal-error.ts";
 import { editText } from "../../workspace/files.ts";
 import { changed, nonEmpty } from "../../files/fields.ts";
 import { defineStep } from "../../step.ts";
+import { setImagesTask } from "../tasks.ts";
 import { kustomizationIn } from "./file.ts";
-import { type Entry, setImages } from "./images.ts";
+import type { Entry } from "./images.ts";
 
 const text = z.string().optional();
 const imageChange = z
@@ -14,12 +15,12 @@ const imageChange = z
 
 export const kustomizeSetImage = defineStep({
   config: z.strictObject({ path: nonEmpty, images: z.array(imageChange).optional() }),
-  async run({ path, images = [] }, { workspace, freight }) {
+  async run({ path, images = [] }, { workspace, freight, offload }) {
     const entries = images.length > 0 ? images.map(entryOf) : entriesOf(freight);
     const file = await kustomizationIn(workspace, workspace.display(await workspace.resolve(path)));
     if (entries.length === 0) return { status: "Succeeded", message: "the Freight has no image" };
 
-    await editText(workspace, file, (original) => setImages(original, entries));
+    await editText(workspace, file, (original) => offload(setImagesTask, { text: original, entries }));
     return changed(
       `Updated ${path} to use new image${entries.length > 1 ? "s" : ""}`,
       entries.map(referenceOf),

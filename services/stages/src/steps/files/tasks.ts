@@ -1,0 +1,103 @@
+// What the file steps run in a worker.
+import { defineTask, type Task } from "@slipway/workers/task";
+import { evaluateBare } from "../../expressions/bare.ts";
+import { defineEvaluation } from "../../expressions/evaluation.ts";
+import { withVariables } from "../../expressions/variables.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { PARSING, readText, walk, withFileName } from "../workspace/files.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { updateJson } from "./formats/json-update.ts";
+import { readJson } from "./formats/json.ts";
+import type { Update } from "./formats/key.ts";
+import { mergeLayers, readLayer } from "./formats/yaml-merge.ts";
+import { updateYaml } from "./formats/yaml-update.ts";
+import { readYaml } from "./formats/yaml.ts";
+import { globMatcher, ignoreMatcher } from "./globs.ts";
+
+interface Updates {
+  readonly text: string;
+  readonly updates: readonly Update[];
+}
+
+interface Query {
+  readonly format: "yaml" | "json";
+  readonly path: string;
+  readonly text: string;
+  readonly outputs: readonly { readonly name: string; readonly fromExpression: string }[];
+}
+
+const MATCHING = { timeoutSeconds: 60 };
+
+export const updateYamlTask = defineTask(
+  "updating the YAML file",
+  ({ text, updates }: Updates) => updateYaml(text, updates),
+  PARSING,
+);
+
+export const updateJsonTask = defineTask(
+  "updating the JSON file",
+  ({ text, updates }: Updates) => updateJson(text, updates),
+  PARSING,
+);
+
+export const parseTask = defineEvaluation(
+  "parsing the file",
+  ({ format, path, text, outputs }: Query, environment) => {
+    const document = withFileName(path, () => (format === "yaml" ? readYaml : readJson)(text));
+    if (typeof document !== "object" || document === null || Array.isArray(document))
+      throw new TerminalError(`${path}: it is not a mapping`);
+    const withDocument = withFileName(path, () => withVariables(environment, { ...document }));
+    const values = outputs.map(({ name, fromExpression }): [string, unknown] => [
+      name,
+      withFileName(`${path}, output ${name}`, () => evaluateBare(fromExpression, {}, withDocument)),
+    ]);
+    return Object.fromEntries(values);
+  },
+  PARSING,
+);
+
+export const mergeTask = defineTask(
+  "merging the YAML files",
+  async ({ workspace, paths }: { readonly workspace: string; readonly paths: readonly string[] }) => {
+    const layers = [];
+    for (const path of paths) {
+      const { text } = await readText(new Workspace(workspace), path);
+      const layer = withFileName(path, () => readLayer(text));
+      if (layer) layers.push(layer);
+    }
+    return mergeLayers(layers);
+  },
+  PARSING,
+);
+
+/** The paths under a resolved directory that the glob matches. */
+export const globTask = defineTask(
+  "matching the glob",
+  async (input: { readonly dir: string; readonly glob: string; readonly onlyDirectories: boolean }) => {
+    const matches = globMatcher(input.glob);
+    return (await walk(input.dir))
+      .filter(({ path, type }) => matches(path) && (type.isDirectory() || !input.onlyDirectories))
+      .map(({ path }) => path);
+  },
+  MATCHING,
+);
+
+/** The paths under a resolved directory that the rules of a .gitignore file leave out, without what is inside them. */
+export const ignoreTask = defineTask(
+  "matching the ignore rules",
+  async ({ dir, rules }: { readonly dir: string; readonly rules: string }) => {
+    const [isIgnored, ignored] = [ignoreMatcher(rules), new Set<string>()];
+    await walk(dir, ({ path, type }) => isIgnored(path, type.isDirectory()) && Boolean(ignored.add(path)));
+    return ignored;
+  },
+  MATCHING,
+);
+
+export const FILE_TASKS: readonly Task[] = [
+  updateYamlTask,
+  updateJsonTask,
+  parseTask,
+  mergeTask,
+  globTask,
+  ignoreTask,
+];

@@ -1,0 +1,15 @@
+import type { Task } from "@slipway/workers/task";
+import { renderTemplates } from "../expressions/evaluation.ts";
+import { maskTask } from "../expressions/masking.ts";
+import { outcomeTask } from "./control/http-outcome.ts";
+import { FILE_TASKS } from "./files/tasks.ts";
+import { RENDER_TASKS } from "./render/tasks.ts";
+
+/** All that Promotions run in workers. */
+export const STEP_TASKS: readonly Task[] = [
+  renderTemplates,
+  maskTask,
+  outcomeTask,
+  ...FILE_TASKS,
+  ...RENDER_TASKS,
+];
