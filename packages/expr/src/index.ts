@@ -9,6 +9,7 @@ export type { Gap, Missing } from "./analysis/gaps.ts";
 export { type End, fieldsReadBy, readsOnly } from "./analysis/reads.ts";
 export { isEmptyResult } from "./analysis/result.ts";
 export type { InfluxValue, NewRelicRow, Result } from "./analysis/result.ts";
+export { LIMITS } from "./budget.ts";
 export { ExprError } from "./error.ts";
 export { compileJsonPath } from "./jsonpath/jsonpath.ts";
 

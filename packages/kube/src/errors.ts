@@ -50,3 +50,11 @@ export function isAlreadyExists(error: unknown): boolean {
 export function isConflict(error: unknown): boolean {
   return error instanceof ApiError && error.status === 409;
 }
+
+/** Sending the same write again will not help: it is invalid, forbidden or too large. */
+export function isRefusedForGood(error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false;
+  // The API server passes on etcd's refusal of a large object as an internal error, with no reason.
+  const isTooLarge = /etcdserver: request is too large|message larger than max/.test(error.message);
+  return [400, 403, 413, 422].includes(error.status) || (error.status === 500 && isTooLarge);
+}

@@ -34,7 +34,7 @@ import { routerOver } from "./rollouts/router.ts";
 import { rolloutExplainer } from "./rollouts/why.ts";
 import { runApi } from "./runs/api/index.ts";
 import { runQueryService } from "./runs/api/queries.ts";
-import { runReconciler } from "./runs/index.ts";
+import { runPorts, runReconciler } from "./runs/index.ts";
 import { explainRun } from "./runs/why.ts";
 import { exportVersion } from "./service/telemetry.ts";
 import { explainerInScope } from "./service/why.ts";
@@ -73,11 +73,13 @@ const settingsShape = {
 export async function serve(args: readonly string[], version: string): Promise<void> {
   const settings = readSettings("slipway serve analysis", settingsShape, args, process.env);
   await runService({ name: "analysis", rights: ruleFor }, settings, (host) => {
-    const context = {
+    const base = {
       ...createManager(host, CACHED_KINDS.analysis, settings, [ARGO_ROLLOUTS]),
       secretNamespace: settings.providerSecretNamespace ?? settings.namespace,
       workers: new WorkerPool(WORKERS),
     };
+    const runs = runPorts(base);
+    const context = { ...base, backlog: runs.backlog };
     if (settings.shadow) return shadow(context, settings.shadowGraceSeconds * 1000);
 
     const router = routerOver(dial("traffic", settings, ROUTE_TIMEOUT_MS).client(RouteServiceService));
@@ -91,7 +93,7 @@ export async function serve(args: readonly string[], version: string): Promise<v
       credentials: loadCredentials(settings.kubeconfig),
       namespace: settings.namespace,
     };
-    host.grpc.add(RunQueryServiceService, runQueryService(context, admission, stages));
+    host.grpc.add(RunQueryServiceService, runQueryService(runs, admission, stages));
     host.grpc.add(ShadowServiceService, notInShadow);
     const errors = new RecentErrors();
     host.grpc.add(
@@ -103,7 +105,7 @@ export async function serve(args: readonly string[], version: string): Promise<v
           explainerInScope(Experiment, context, (experiment) =>
             explainExperiment(experiment, context.cluster),
           ),
-          explainerInScope(AnalysisRun, context, explainRun),
+          explainerInScope(AnalysisRun, context, (run) => explainRun(run, runs.backlog.failureOf(run))),
         ],
       ),
     );
@@ -112,7 +114,7 @@ export async function serve(args: readonly string[], version: string): Promise<v
       runManager(context, [
         rolloutReconciler(announcingEvents(context, notifier), router, errors),
         experimentReconciler(context),
-        runReconciler(context),
+        runReconciler(context, runs),
       ]).finally(() => Promise.all([notifier.close(), context.workers.stop()]));
   });
 }

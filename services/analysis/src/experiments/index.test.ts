@@ -17,7 +17,13 @@ function setUp(templates) {
   const log = { info() {}, child: () => log };
   const cluster = new ClusterView({ client: api.client, bus: {}, log, kinds: CACHED_KINDS.analysis });
   const [scope, ownership] = [{ handles: () => true }, { owns: () => true }];
-  const reconciler = experimentReconciler({ cluster, scope, ownership, metrics: new Registry() });
+  const reconciler = experimentReconciler({
+    cluster,
+    scope,
+    ownership,
+    backlog: { isBehind: () => false },
+    metrics: new Registry(),
+  });
   api.apply(Experiment, subject.metadata, subject);
 
   async function pass() {

@@ -10,7 +10,7 @@ import { experimentTelemetry } from "./telemetry.ts";
 import { watch } from "./wake.ts";
 
 export function experimentReconciler(context: AnalysisContext): Reconciler<Observed, Effect, Rejection> {
-  const { cluster, scope } = context;
+  const { cluster } = context;
   const series = experimentTelemetry(context);
   return {
     kind: Experiment,
@@ -20,7 +20,7 @@ export function experimentReconciler(context: AnalysisContext): Reconciler<Obser
     concurrency: 8,
     shareOf,
     watch: (wake) => watch(cluster, wake),
-    observe: (pass) => observe(pass, scope),
+    observe: (pass) => observe(pass, context),
     plan,
     apply: (effect, _observed, pass) => apply(effect, pass, cluster),
     confirmationOf,

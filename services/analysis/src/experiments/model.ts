@@ -17,6 +17,8 @@ export interface Observed {
   readonly sets: readonly ReplicaSet[];
   readonly services: readonly Service[];
   readonly runs: readonly AnalysisRun[];
+  /** One of the runs may have a result that is not stored yet, so the Experiment cannot pass. */
+  readonly awaitsStore?: boolean;
   readonly analysisTemplates: Templates;
   /** The pod hashes to which the Experiment's Rollout, if it has one, still sends a share of its traffic. */
   readonly routedHashes: readonly string[];

@@ -16,7 +16,8 @@ import {
   Rollout,
   Service,
 } from "@slipway/resources";
-import type { Confirmation, ObservePass, Scope } from "@slipway/runtime";
+import type { Confirmation, ObservePass } from "@slipway/runtime";
+import type { AnalysisContext } from "../service/context.ts";
 import { loadTemplates, type Templates } from "../templates/index.ts";
 import { hashOf } from "./children.ts";
 import { endedAsInvalid } from "./conditions.ts";
@@ -34,7 +35,7 @@ export const OBSERVED_KINDS: readonly Kind[] = [
 
 export async function observe(
   { key, reader, rejections, isFresh }: ObservePass<Rejection>,
-  scope: Pick<Scope, "handles">,
+  { scope, backlog }: Pick<AnalysisContext, "scope" | "backlog">,
 ): Promise<Observed | undefined> {
   const experiment = await reader.get(Experiment, refOf(key));
   if (experiment === undefined || isDeleting(experiment) || !scope.handles(experiment)) return undefined;
@@ -52,6 +53,7 @@ export async function observe(
     sets: sets.toSorted(byAge),
     services: services.toSorted(byAge),
     runs: runs.toSorted(byAge),
+    awaitsStore: runs.some((run) => backlog.isBehind(run)),
     analysisTemplates,
     routedHashes:
       routing.experiment === experiment.metadata.name

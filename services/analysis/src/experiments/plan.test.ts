@@ -138,6 +138,7 @@ describe("the phase", () => {
       "Successful",
       "Run Terminated",
     ],
+    ["waits for a result that may not be stored yet", running(timed, { awaitsStore: true }), 1e6, "Running"],
     ["waits past its duration for a measurement", running(timed, unmeasured), 659, "Running"],
     [
       "is Inconclusive if none comes",

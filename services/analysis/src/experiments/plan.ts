@@ -1,6 +1,7 @@
 import { patch } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import { Experiment, type ExperimentStatus, isCompleted, timestamp } from "@slipway/resources";
+import { BACKLOG_POLL_MS } from "../runs/backlog.ts";
 import { assessAnalysis, followRun } from "./analyses.ts";
 import { endedAsInvalid, invalidConditions, progressConditions } from "./conditions.ts";
 import { transitions } from "./events.ts";
@@ -26,6 +27,7 @@ export function plan(observed: Observed, now: number): Plan {
     store(status, observed.experiment),
     tearDown(status, observed, now),
     { effects: [], wakeAt: poll },
+    { effects: [], wakeAt: observed.awaitsStore ? now + BACKLOG_POLL_MS : undefined },
   ]);
 }
 

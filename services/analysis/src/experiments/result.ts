@@ -23,13 +23,14 @@ export function experimentResult(
   observed: Observed,
   now: number,
 ): ExperimentResult | undefined {
-  const { experiment, fresh } = observed;
+  const { experiment, fresh, awaitsStore } = observed;
   const { spec } = experiment;
   const failure = worstFailure(status);
   if (failure !== undefined) return failure;
   const unfinished = unfinishedRuns(status, observed);
   // A run that somebody has terminated is about to end as Inconclusive.
-  if (!spec.terminate && (!fresh || unfinished.some((run) => run.spec.terminate))) return undefined;
+  if (!spec.terminate && (!fresh || awaitsStore || unfinished.some((run) => run.spec.terminate)))
+    return undefined;
   if (spec.analyses?.some(({ requiredForCompletion }) => requiredForCompletion))
     return resultOfRequiredRuns(spec, status);
 
@@ -41,7 +42,7 @@ export function experimentResult(
   );
   if (spec.terminate) {
     // An Experiment without a duration ends only by being terminated, so that can be its normal end.
-    const isComplete = !spec.duration && status.phase === "Running" && unproven === undefined;
+    const isComplete = !spec.duration && status.phase === "Running" && unproven === undefined && !awaitsStore;
     return { phase: "Successful", message: isComplete ? undefined : RUN_TERMINATED };
   }
   if (now < (endTime(spec, status.availableAt) ?? Infinity) || status.phase !== "Running") return undefined;

@@ -2,12 +2,15 @@ import {
   type AnalysisRun,
   type AnalysisRunSpec,
   type Argument,
+  controllerOf,
   type Draft,
   type Experiment,
   type ExperimentAnalysis,
   INSTANCE_ID_LABEL,
+  Rollout,
   timestamp,
 } from "@slipway/resources";
+import { ROLLOUT_ANNOTATION } from "../service/shard.ts";
 import { mergeTemplates, TemplateError } from "../templates/index.ts";
 import { childFor, childMetadata, hashOf } from "./children.ts";
 import type { Observed } from "./model.ts";
@@ -34,11 +37,15 @@ export function runDraft(experiment: Experiment, name: string, spec: AnalysisRun
   const { labels: extraLabels = {}, annotations = {} } = experiment.spec.analysisRunMetadata ?? {};
   const { [INSTANCE_ID_LABEL]: _overruled, ...labels } = extraLabels;
   const instanceId = experiment.metadata.labels?.[INSTANCE_ID_LABEL];
+  const parent = controllerOf(experiment);
   return {
     metadata: {
       ...childMetadata(experiment, name),
       labels: { ...labels, ...(instanceId && { [INSTANCE_ID_LABEL]: instanceId }) },
-      annotations,
+      annotations: {
+        ...annotations,
+        ...(parent?.kind === Rollout.kind && { [ROLLOUT_ANNOTATION]: parent.name }),
+      },
     },
     spec,
   };

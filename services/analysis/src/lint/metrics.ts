@@ -15,7 +15,8 @@ import {
 import { lintExpression } from "../runs/provider-kit/lint.ts";
 import { configOf, pathOf, providerOf, PROVIDERS, unsupportedMessage } from "../runs/providers/index.ts";
 import { usesArg } from "../templates/args.ts";
-import { limitsOf, matcherOf, NO_FAILURE_LIMIT } from "../templates/metric.ts";
+import { limitsOf, NO_FAILURE_LIMIT } from "../templates/metric.ts";
+import { matcherOf } from "../templates/rules.ts";
 import { metricError } from "../templates/validate.ts";
 import { noDataWarning } from "./no-data.ts";
 
@@ -59,7 +60,7 @@ export function* metricFindings(spec: MetricsSpec, isComplete: boolean): Generat
   }
   for (const key of ["dryRun", "measurementRetention"] as const)
     for (const [index, rule] of (spec[key] ?? []).entries())
-      if (!metrics.some(matcherOf(rule)))
+      if (!metrics.map(({ name }) => name).some(matcherOf(rule)))
         yield unresolved(`spec.${key}[${index}].metricName`, "matches none of the metrics here");
 }
 

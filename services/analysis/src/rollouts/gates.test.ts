@@ -1,6 +1,7 @@
 // The ways in which a revision could become stable without its gates.
 import { describe, expect, test } from "@jest/globals";
 import { POD_HASH_LABEL } from "@slipway/resources";
+import { plan } from "./plan.ts";
 import { STABLE_REVISION_ANNOTATION } from "./sets/revision.ts";
 import { analysis, blueGreen, canary, labels, podTemplate, routed, services } from "./testing/manifests.ts";
 import { World } from "./testing/world.ts";
@@ -257,6 +258,7 @@ describe("background analysis that outlasts the steps", () => {
     ["has measured well", { count: 1, successful: 1 }, "v2"],
     ["is watching through a Job or a trial", { measurements: [{ phase: "Running" }] }, "v2"],
     ["is in a trial that has got over an Error", { error: 1, measurements: [{ phase: "Running" }] }, "v2"],
+    ["is a dry run that has not measured", { phase: "Pending", dryRun: true }, "v2"],
     ["is on its second Job", { count: 1, failed: 1, measurements: [{ phase: "Running" }] }, "v1"],
   ])("and %s", (_name, result, stable) => {
     expect(stableOf(atEnd().measure(result).settle())).toBe(stable);
@@ -265,7 +267,6 @@ describe("background analysis that outlasts the steps", () => {
   test.each([
     ["at zero replicas", { replicas: 0 }, {}, "v1"],
     ["with a startingStep past the end", {}, { startingStep: 5 }, "v1"],
-    ["as a dry run", {}, { dryRun: [{ metricName: "ok" }] }, "v2"],
   ])("%s", (_name, spec, block, stable) => {
     expect(stableOf(atEnd(spec, block))).toBe(stable);
   });
@@ -276,4 +277,21 @@ describe("background analysis that outlasts the steps", () => {
     world.setReady(world.all("Pod"), false).settle({ ready: false });
     expect(world.wait(700).settle({ ready: false }).status.abort).toBe(true);
   });
+});
+
+test.each([
+  ["completes no step", [{ setWeight: 50 }, { pause: { duration: 10 } }, { pause: {} }]],
+  ["is not promoted", [{ setWeight: 100 }, { pause: { duration: 10 } }]],
+])("while its background run may have a result that is not stored, a canary %s", (_name, list) => {
+  const world = World.healthy(canary({ analysis, steps: list }))
+    .release("v2")
+    .settle();
+  const observed = world.measure({ count: 1, successful: 1 }).settle().wait(11).observe();
+  const stepAfter = ({ effects }) =>
+    effects.find(({ action }) => action.patch?.status)?.action.patch.status.currentStepIndex;
+  expect(stepAfter(plan(observed, world.now))).toBe(2);
+
+  const held = plan({ ...observed, runsBehind: observed.runs }, world.now);
+  expect(stepAfter(held)).toBeUndefined();
+  expect(held.wakeAt).toBeLessThan(world.now + 1000);
 });

@@ -120,3 +120,19 @@ test("progress is written while the rate limit lasts, and then deferred", async 
   expect(wasWritten.slice(0, 30)).not.toContain(false);
   expect(wasWritten.slice(30)).toContain(false);
 });
+
+test("a route's pattern that does not compile makes the spec invalid", async () => {
+  const trafficRouting = { istio: { virtualService: { name: "web" } }, managedRoutes: [{ name: "beta" }] };
+  const match = [{ headerName: "user", headerValue: { regex: "(beta" } }];
+  const world = atGate();
+  await world
+    .edit({
+      strategy: {
+        canary: { ...routed, trafficRouting, steps: [{ setHeaderRoute: { name: "beta", match } }] },
+      },
+    })
+    .reconcile();
+  expect(world.status.message).toMatch(
+    /steps\[0\]\.setHeaderRoute\.match\[0\]\.headerValue\.regex.*not a valid RE2/,
+  );
+});

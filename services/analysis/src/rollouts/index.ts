@@ -4,6 +4,7 @@ import type { Reconciler } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
 import { apply, type ApplyPorts } from "./apply.ts";
 import { type RecentErrors, ReportedError } from "./errors.ts";
+import { invalidPatternsIn } from "./invalid-patterns.ts";
 import { confirmationOf, observe, ROLLOUT_INPUTS } from "./observe.ts";
 import { type Effect, type Observed, type PassRejection, warning } from "./observed.ts";
 import { plan } from "./plan.ts";
@@ -45,7 +46,9 @@ export function rolloutReconciler(
       const rollout = await pass.reader.get(Rollout, refOf(pass.key));
       if (rollout === undefined || !scope.handles(rollout)) return undefined;
       const observed = await observe(rollout, pass, cluster.live);
-      return { ...observed, deferProgressWrites: !progressWriteLimit.hasAny() };
+      const runsBehind = observed.runs.filter((run) => context.backlog.isBehind(run));
+      const invalidPatterns = await invalidPatternsIn(rollout, context.workers, pass.signal);
+      return { ...observed, runsBehind, invalidPatterns, deferProgressWrites: !progressWriteLimit.hasAny() };
     },
     plan,
     apply: (effect, observed, pass) => apply(effect, observed, pass, ports),

@@ -32,10 +32,14 @@ export interface Observed {
    */
   readonly strayPods: readonly Pod[];
   readonly runs: readonly AnalysisRun[];
+  /** Those of the runs whose stored status may lack a result. */
+  readonly runsBehind?: readonly AnalysisRun[];
   readonly experiments: readonly Experiment[];
   /** The Services that the Rollout names, if they exist. */
   readonly services: readonly Service[];
   readonly templates: Templates;
+  /** The patterns of header and mirror routes that do not compile. */
+  readonly invalidPatterns?: ReadonlySet<string> | undefined;
   /** False while the bus is down or behind. The observations are live then, but nothing may advance. */
   readonly fresh: boolean;
   /** This replica has used up its rate limit for status writes that only report progress. */

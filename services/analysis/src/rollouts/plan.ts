@@ -168,10 +168,11 @@ function planUpdate(begun: Update, observed: Observed): Plan {
 
 /** Starts and stops Experiments and AnalysisRuns, and applies their results to the update. */
 function gates(update: Update, observed: Observed, targetsVerified: boolean): AnalysisResult {
-  const { runs, experiments, templates } = observed;
+  const { runs, runsBehind = [], experiments, templates } = observed;
   const experiment = reconcileExperiment(update, experiments, occupants(observed, Experiment));
   const analysis = reconcileAnalysis(experiment.update, {
     owned: runs,
+    behind: runsBehind,
     occupants: occupants(observed, AnalysisRun),
     templates,
     targetsVerified,

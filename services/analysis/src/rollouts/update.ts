@@ -41,6 +41,8 @@ export interface Update {
   readonly shortcut?: PromotionCause | undefined;
   /** The background analysis has no successful measurement yet, so the revision cannot be promoted. */
   readonly awaitsEvidence?: boolean;
+  /** The background analysis may have a result that is not stored yet, so no step can be completed. */
+  readonly awaitsStore?: boolean;
   /** Set in the pass that promotes. */
   readonly promotedBy?: PromotionCause;
   /** Set in the pass where the controller, and not a user, aborts the update. */

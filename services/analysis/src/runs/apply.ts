@@ -1,16 +1,18 @@
 import { messageOf } from "@slipway/async";
+import { isRefusedForGood } from "@slipway/kube";
 import { AnalysisRun } from "@slipway/resources";
 import type { Outcome, Pass } from "@slipway/runtime";
 import { Measurer } from "./measurer.ts";
 import type { Observed, RunPorts } from "./observe.ts";
 import type { Effect } from "./plan.ts";
+import { isDryRun } from "./results.ts";
 
 export async function apply(
   effect: Effect,
   observed: Observed,
   { key, signal, log }: Pass,
   ports: RunPorts,
-): Promise<Outcome<Observed> | void> {
+): Promise<Outcome<Observed, string> | void> {
   const { cluster, background } = ports;
   const { run, reports } = observed;
   const measurer = new Measurer(observed, ports);
@@ -21,7 +23,12 @@ export async function apply(
     case "storeStatus":
       // A provider's call that was cancelled has left an Error, which must not be stored.
       signal.throwIfAborted();
-      await cluster.patch(AnalysisRun, run, { status: effect.change }, { signal });
+      try {
+        await cluster.patch(AnalysisRun, run, { status: effect.change }, { signal });
+      } catch (error) {
+        if (isRefusedForGood(error)) return { rejection: messageOf(error) };
+        throw error;
+      }
       for (const { reason, message } of effect.events ?? []) log.info({ reason }, message);
       return;
     case "releaseReports":
@@ -36,10 +43,13 @@ export async function apply(
     case "measure": {
       const tasks = effect.metrics.map((metric) => ({
         metricName: metric.name,
+        isDryRun: isDryRun(effect.status, metric),
         measure: (taskSignal: AbortSignal) => measurer.measure(metric, effect.status, taskSignal),
       }));
       return background.start(run, tasks, signal);
     }
+    case "warn":
+      return;
     case "delete":
       await cluster.delete(AnalysisRun, run, { signal });
       return log.info("deleted the run: its time to live has passed");

@@ -5,13 +5,13 @@ import type { RunState } from "./status.ts";
 
 interface Task {
   readonly metricName: string;
+  readonly isDryRun: boolean;
   /** Must not reject. */
   readonly measure: (signal: AbortSignal) => Promise<Report>;
 }
 
-interface Attempt {
+interface Attempt extends Omit<Task, "measure"> {
   readonly runUid: string;
-  readonly metricName: string;
   /** Stops the attempt if it is still going, and forgets it. */
   readonly drop: () => void;
   report?: Report;
@@ -54,9 +54,9 @@ export class Background {
   start({ metadata }: AnalysisRun, tasks: readonly Task[], ownership: AbortSignal): void {
     if (ownership.aborted) return;
     const key = keyOf(metadata);
-    const started = tasks.map(({ metricName, measure }) => {
+    const started = tasks.map(({ measure, ...task }) => {
       const { signal, abort } = childSignal(ownership);
-      const attempt: Attempt = { runUid: metadata.uid, metricName, drop: abort };
+      const attempt: Attempt = { ...task, runUid: metadata.uid, drop: abort };
       this.#add(key, attempt, signal);
       return { attempt, signal, answer: measure(signal).then((report) => (attempt.report = report)) };
     });
@@ -70,8 +70,20 @@ export class Background {
     }
   }
 
+  isMeasuring({ metadata }: AnalysisRun): boolean {
+    return this.#attempts.has(keyOf(metadata));
+  }
+
+  /** Whether a measurement that may end the run is waiting to be stored. */
+  hasBadReport({ metadata }: AnalysisRun): boolean {
+    return [...(this.#attempts.get(keyOf(metadata)) ?? [])].some(
+      ({ report, isDryRun }) => !isDryRun && isBad(report),
+    );
+  }
+
   release(key: string, reports: readonly Report[]): void {
-    this.#drop(key, ({ report }) => report !== undefined && reports.includes(report));
+    const stored = new Set<Report | undefined>(reports);
+    this.#drop(key, ({ report }) => stored.has(report));
   }
 
   cancel(key: string): void {
@@ -90,4 +102,9 @@ export class Background {
   #drop(key: string, which: (attempt: Attempt) => boolean): void {
     for (const attempt of this.#attempts.get(key) ?? []) if (which(attempt)) attempt.drop();
   }
+}
+
+function isBad(report: Report | undefined): boolean {
+  const phase = report?.response.phase;
+  return phase !== undefined && phase !== "Successful" && phase !== "Running";
 }

@@ -8,7 +8,7 @@ export function unprovenMetrics({
   status,
 }: Pick<AnalysisRun, "spec" | "status">): (MetricResult | undefined)[] {
   return spec.metrics
-    .filter((metric) => !isDryRun(spec, metric))
+    .filter((metric) => !isDryRun(status, metric))
     .map((metric) => resultOf(status, metric))
     .filter((result) => !result?.successful);
 }

@@ -286,3 +286,114 @@ test("exports a run's series for as long as the run exists", async () => {
   await harness.pass();
   expect(await harness.metrics.metrics()).not.toContain(run);
 });
+
+describe("a status that cannot be stored", () => {
+  const TOO_LARGE = errorReply(500, "", "etcdserver: request is too large");
+  const refuse = (harness, times, answer = TOO_LARGE) => {
+    for (let count = 0; count < times; count++) harness.api.failOnce(/^PATCH/, () => answer);
+  };
+  const reasons = (harness) => harness.events.map(({ reason }) => reason);
+
+  /** A run with one stored measurement, and a second that waits to be stored. */
+  async function withReport(handler = vector("1")) {
+    const harness = new Harness({ metrics: [(await querying(handler, { interval: "1s" })).metric] });
+    await harness.until(() => harness.result?.count === 1);
+    harness.now += 1000;
+    await Promise.all([harness.woken(), harness.pass()]);
+    return harness;
+  }
+
+  test.each([
+    [1, TOO_LARGE, 1],
+    [1, errorReply(422, "Invalid", "denied by a policy"), 1],
+    [2, errorReply(413, "RequestEntityTooLarge"), undefined],
+  ])("ends the run in Error after %i refusals, with an Event", async (times, answer, count) => {
+    const harness = await withReport();
+    refuse(harness, times, answer);
+    await harness.pass();
+    const message = `The API server refused to store the run's results: ${answer[1].message}`;
+    expect(harness.run.status).toMatchObject({ phase: "Error", message, completedAt: at(1) });
+    expect(harness.result?.count).toBe(count);
+    expect(harness.events).toMatchObject([{ type: "Warning", message }, { reason: "AnalysisRunError" }]);
+  });
+
+  test("holds the gates while even an Error is refused, and warns once", async () => {
+    const harness = await withReport();
+    expect(harness.backlog.isBehind(harness.run)).toBe(false);
+    refuse(harness, 6);
+    for (const _ of [1, 2]) await expect(harness.pass()).rejects.toThrow("refused to store");
+    expect([harness.backlog.isBehind(harness.run), reasons(harness)]).toEqual([true, ["StatusRefused"]]);
+  });
+
+  test("holds the gates through an outage, and then loses nothing", async () => {
+    const harness = await withReport();
+    refuse(harness, 1, errorReply(500, "InternalError", "failed calling webhook"));
+    await expect(harness.pass()).rejects.toThrow("webhook");
+    expect(harness.backlog.isBehind(harness.run)).toBe(true);
+    await harness.pass();
+    expect([harness.backlog.isBehind(harness.run), harness.result.count, reasons(harness)]).toEqual([
+      false,
+      2,
+      [],
+    ]);
+  });
+
+  test("holds the gates while a failure waits for its write", async () => {
+    const harness = await withReport(inTurn(vector("1"), vector("0")));
+    expect([harness.backlog.isBehind(harness.run), harness.run.status.phase]).toEqual([true, "Running"]);
+  });
+
+  test("holds the gates after a change of owner, until what was due has been measured again", async () => {
+    const harness = await withReport();
+    harness.changeOwner();
+    expect(harness.backlog.isBehind(harness.run)).toBe(true);
+    await Promise.all([harness.woken(), harness.pass()]);
+    expect(harness.backlog.isBehind(harness.run)).toBe(true);
+    await harness.pass();
+    expect([harness.backlog.isBehind(harness.run), harness.result.count]).toEqual([false, 2]);
+  });
+});
+
+describe("masks what is derived from a secret:", () => {
+  const SECRET = `s3"cr\\et/${"0123456789".repeat(20)}`;
+  const echo = (response, { headers }) => response.end(`got ${headers.authorization} ${headers["x-key"]}`);
+
+  async function shownBy(fields, secret = SECRET) {
+    const args = [{ name: "key", valueFrom: { secretKeyRef: { name: "api", key: "key" } } }];
+    const harness = new Harness({ args, metrics: [metric({ consecutiveErrorLimit: 0, ...fields })] });
+    harness.api.apply(Secret, { namespace: "shop", name: "api" }, { data: { key: btoa(secret) } });
+    await harness.finish();
+    expect(JSON.stringify([harness.run.status, harness.events, harness.logged])).not.toMatch(
+      /s3\\*"cr|01234/,
+    );
+    return harness.result.measurements[0];
+  }
+  const headers = [{ key: "x-key", value: "{{args.key}}" }];
+
+  test("the start of a long one in a condition's error", async () => {
+    const web = { url: (await serve(echo)).url, headers };
+    const { message } = await shownBy({ successCondition: "asInt(result) > 0", provider: { web } });
+    expect(message).toMatch(/not an int: "got undefined \*{5}"$/);
+  });
+
+  test("one that straddles the end of a stored value, escaped twice", async () => {
+    const padded = (response, request) =>
+      response.end(
+        JSON.stringify([`${"x".repeat(8150)}${JSON.stringify(request.headers["x-key"])}`, "y".repeat(9000)]),
+      );
+    const { value } = await shownBy({ provider: { web: { url: (await serve(padded)).url, headers } } });
+    expect(value).toMatch(/x\\"\*{5}…$/);
+  });
+
+  test("Basic credentials", async () => {
+    const url = (await serve(echo)).url.replace("//", "//ann:{{args.key}}@");
+    expect((await shownBy({ provider: { web: { url } } }, "pw")).value).toBe("got Basic ***** undefined");
+  });
+
+  test("an OAuth2 token", async () => {
+    const tokenUrl = (await serve(reply('{"access_token":"granted-token"}'))).url;
+    const authentication = { oauth2: { tokenUrl, clientId: "id", clientSecret: "{{args.key}}" } };
+    const web = { url: (await serve(echo)).url, authentication };
+    expect((await shownBy({ provider: { web } })).value).toBe("got Bearer ***** undefined");
+  });
+});

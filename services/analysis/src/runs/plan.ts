@@ -4,6 +4,7 @@ import type { Effect as DriverEffect, Plan } from "@slipway/runtime";
 import { eventsOf } from "./events.ts";
 import { expiresAt } from "./expiry.ts";
 import type { Observed } from "./observe.ts";
+import { refusalEvent, statusAfterRefusal } from "./refusal.ts";
 import { inFlight, nextOrdinal, resultOf } from "./results.ts";
 import { scheduleOf } from "./schedule.ts";
 import { isTerminating, nextStatus } from "./status.ts";
@@ -18,20 +19,35 @@ export type Effect = DriverEffect &
     | { readonly kind: "prune"; readonly metric: Metric; readonly status: AnalysisRunStatus }
     | { readonly kind: "measure"; readonly metrics: readonly Metric[]; readonly status: AnalysisRunStatus }
     | { readonly kind: "delete" }
+    /** Only records its Events. */
+    | { readonly kind: "warn" }
   );
 
 /** The status is stored first, since every later effect acts on what it says. */
 export function plan(observed: Observed, now: number): Plan<Effect> {
-  const { run, metrics, reports, stopped } = observed;
+  const { run, metrics, reports, stopped, refusals = [], lastFailure } = observed;
+  const [refusal] = refusals;
   if (isCompleted(run.status?.phase)) return planExpiry(run, now);
-  if (!stopped && isTerminating(observed) && metrics.some((metric) => inFlight(resultOf(run.status, metric))))
+  const isEnding = refusal !== undefined || isTerminating(observed);
+  if (!stopped && isEnding && metrics.some((metric) => inFlight(resultOf(run.status, metric))))
     return { effects: [{ kind: "stopMeasurements" }] };
 
-  const status = nextStatus(observed, now);
+  const warning = refusal === undefined ? undefined : refusalEvent(refusal);
+  const status = refusal === undefined ? nextStatus(observed, now) : statusAfterRefusal(run, refusals, now);
+  if (status === undefined) {
+    const events = warning && warning.message !== lastFailure ? [warning] : [];
+    return { effects: [{ kind: "warn", writes: false, events }], error: new Error(warning?.message) };
+  }
   const change = mergePatch(run.status, status);
   const { due, wakeAt } = scheduleOf(observed, status, now);
   const effects: Effect[] = [];
-  if (change) effects.push({ kind: "storeStatus", status, change, events: eventsOf(run.status, status) });
+  if (change)
+    effects.push({
+      kind: "storeStatus",
+      status,
+      change,
+      events: [...(warning ? [warning] : []), ...eventsOf(run.status, status)],
+    });
   if (reports.length > 0) effects.push({ kind: "releaseReports", writes: false });
   for (const metric of metrics) {
     if (isCompleted(status.phase) || trimmedCount(status, metric) > trimmedCount(run.status, metric))

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { SecretMasker } from "@slipway/http";
-import type { MeasureResponse } from "./provider-kit/provider.ts";
+import type { MeasureResponse } from "./provider-kit/reply.ts";
 import { type Report, sanitized } from "./report.ts";
 
 const masked = (report: Report, secrets: string[]) => sanitized(report, new SecretMasker(secrets));
@@ -36,7 +36,5 @@ test("covers values and metadata, but not the way back to a Job", () => {
 
 test("shortens a long text without leaving half a secret at the cut", () => {
   const value = `${"x".repeat(8187)}s3cret-token${"y".repeat(100)}`;
-  expect(masked(report({ value }), ["s3cret-token"]).response.value).toBe(
-    `${"x".repeat(8187)}*****… (100 more characters)`,
-  );
+  expect(masked(report({ value }), ["s3cret-token"]).response.value).toBe(`${"x".repeat(8187)}*****…`);
 });

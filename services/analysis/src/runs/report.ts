@@ -1,6 +1,6 @@
 import type { SecretMasker } from "@slipway/http";
 import type { StringMap } from "@slipway/resources";
-import type { MeasureResponse } from "./provider-kit/provider.ts";
+import type { MeasureResponse } from "./provider-kit/reply.ts";
 
 /** A provider's response, with all that is needed to store it in a run's status. */
 export interface Report {
@@ -13,12 +13,11 @@ export interface Report {
   readonly metricMetadata?: StringMap | undefined;
 }
 
-const MAX_TEXT_LENGTH = 8192;
+export const MAX_TEXT_LENGTH = 8192;
 
 /** Masks the secrets in a report's texts, and shortens those that are too long to store. */
 export function sanitized(report: Report, masker: SecretMasker): Report {
-  // Shortening comes second, since half a secret would no longer be recognised.
-  const clean = (text: string): string => shortened(masker.mask(text));
+  const clean = (text: string): string => masker.mask(text, MAX_TEXT_LENGTH);
   const cleanMap = (map: StringMap, cleanKey = (key: string): string => key): StringMap =>
     Object.fromEntries(Object.entries(map).map(([key, text]) => [cleanKey(key), clean(text)]));
 
@@ -34,10 +33,4 @@ export function sanitized(report: Report, masker: SecretMasker): Report {
       ...(metadata !== undefined && { metadata: cleanMap(metadata, clean) }),
     },
   };
-}
-
-function shortened(text: string): string {
-  if (text.length <= MAX_TEXT_LENGTH) return text;
-  const head = text.slice(0, MAX_TEXT_LENGTH).replace(/[\ud800-\udbff]$/, "");
-  return `${head}… (${text.length - head.length} more characters)`;
 }

@@ -1,5 +1,4 @@
 import {
-  type AnalysisRunSpec,
   type AnalysisRunStatus,
   isCompleted,
   type Measurement,
@@ -7,22 +6,23 @@ import {
   type MetricResult,
   timestamp,
 } from "@slipway/resources";
-import { matcherOf } from "../templates/metric.ts";
-import type { MeasureResponse } from "./provider-kit/provider.ts";
+import type { MeasureResponse } from "./provider-kit/reply.ts";
 import type { Report } from "./report.ts";
 
-/** How much of a metric's history its status holds. */
-export interface Retention {
-  readonly measurements: number;
-  readonly bytes: number;
-}
+/** Everything that reads a run looks up each of its metrics, of which there can be hundreds. */
+const resultsByName = new WeakMap<readonly MetricResult[], ReadonlyMap<string, MetricResult>>();
 
 export function resultOf(status: AnalysisRunStatus | undefined, { name }: Metric): MetricResult | undefined {
-  return status?.metricResults?.find((result) => result.name === name);
+  const results = status?.metricResults;
+  if (results === undefined) return undefined;
+  const byName = resultsByName.get(results) ?? new Map(results.map((result) => [result.name, result]));
+  resultsByName.set(results, byName);
+  return byName.get(name);
 }
 
-export function isDryRun({ dryRun = [] }: AnalysisRunSpec, metric: Metric): boolean {
-  return dryRun.some((rule) => matcherOf(rule)(metric));
+/** A run's first status says so, also of a metric that has yet to be measured. */
+export function isDryRun(status: AnalysisRunStatus | undefined, metric: Metric): boolean {
+  return resultOf(status, metric)?.dryRun === true;
 }
 
 /** The measurement that has started and not finished. */
@@ -43,7 +43,7 @@ export function nextOrdinal(result: MetricResult | undefined): number {
 }
 
 /** Adds a report, in place of the measurement in flight if there is one. Adding it again changes nothing. */
-export function withReport(result: MetricResult, report: Report, retention: Retention): MetricResult {
+export function withReport(result: MetricResult, report: Report, retention: number): MetricResult {
   if (isCompleted(result.phase) || report.ordinal !== nextOrdinal(result)) return result;
   const { measurements = [] } = result;
   const finished = inFlight(result) === undefined ? measurements : measurements.slice(0, -1);
@@ -51,7 +51,7 @@ export function withReport(result: MetricResult, report: Report, retention: Rete
     ...result,
     ...countersAfter(result, report.response),
     metadata: result.metadata ?? report.metricMetadata,
-    measurements: newest([...finished, measurementOf(report)], retention),
+    measurements: [...finished, measurementOf(report)].slice(-retention),
   };
 }
 
@@ -99,16 +99,4 @@ function countersAfter(
 
 function next(counter = 0): number {
   return counter + 1;
-}
-
-/** The last measurement always stays: the next one is scheduled from it. */
-function newest(measurements: readonly Measurement[], retention: Retention): Measurement[] {
-  const kept: Measurement[] = [];
-  let bytes = 0;
-  for (const measurement of measurements.slice(-retention.measurements).reverse()) {
-    bytes += Buffer.byteLength(JSON.stringify(measurement));
-    if (bytes > retention.bytes && kept.length > 0) break;
-    kept.push(measurement);
-  }
-  return kept.reverse();
 }

@@ -4,6 +4,9 @@ import { type AnalysisRun, namespaceOf, Secret } from "@slipway/resources";
 import { ArgumentError, type SecretValues } from "../templates/args.ts";
 import { isTransient } from "./transient.ts";
 
+/** Masking costs many times the size of the secrets. */
+const MAX_SECRETS_KIB = 256;
+
 /**
  * The values of a run's secret args, from its own namespace.
  * Throws `ArgumentError` for one that is missing or forbidden. Any other error is worth a retry.
@@ -11,6 +14,7 @@ import { isTransient } from "./transient.ts";
 export async function readSecrets(run: AnalysisRun, reader: Reader): Promise<SecretValues> {
   const secrets = new Map<string, Secret>();
   const values = new Map<string, string>();
+  let bytes = 0;
   for (const arg of run.spec.args ?? []) {
     if (arg.valueFrom?.secretKeyRef === undefined) continue;
     const { name, key } = arg.valueFrom.secretKeyRef;
@@ -19,6 +23,9 @@ export async function readSecrets(run: AnalysisRun, reader: Reader): Promise<Sec
 
     const encoded = new Map(Object.entries(secret.data ?? {})).get(key);
     if (encoded === undefined) throw new ArgumentError(`key '${key}' does not exist in secret '${name}'`);
+    bytes += Buffer.byteLength(encoded, "base64");
+    if (bytes > MAX_SECRETS_KIB * 1024)
+      throw new ArgumentError(`the args from Secrets are larger than ${MAX_SECRETS_KIB} KiB together`);
     values.set(arg.name, Buffer.from(encoded, "base64").toString());
   }
   return values;

@@ -1,6 +1,5 @@
 import {
   type AnalysisRun,
-  type AnalysisRunSpec,
   type AnalysisRunStatus,
   type CompletedPhase,
   isCompleted,
@@ -11,17 +10,20 @@ import {
   type RunSummary,
   timestamp,
 } from "@slipway/resources";
-import { limitsOf, matcherOf } from "../templates/metric.ts";
+import { limitsOf } from "../templates/metric.ts";
+import type { RuleMatches } from "../templates/rules.ts";
 import { assess, concluded, worstPhase } from "./assess.ts";
+import { fitted, roomIn, shortened } from "./fit.ts";
 import { providerOf } from "./providers/index.ts";
-import type { Report } from "./report.ts";
-import { inFlight, isDryRun, resultOf, type Retention, withReport } from "./results.ts";
+import { MAX_TEXT_LENGTH, type Report } from "./report.ts";
+import { inFlight, resultOf, withReport } from "./results.ts";
 
 /** A run, and what is known of it beyond its status. */
 export interface RunState {
   readonly run: AnalysisRun;
   /** With args filled in and stand-ins for secrets. Empty when the spec is invalid. */
   readonly metrics: readonly Metric[];
+  readonly rules: RuleMatches;
   /** Ends the run in Error. */
   readonly error?: string | undefined;
   /** Responses of providers that the status may not hold yet. */
@@ -38,8 +40,6 @@ interface MetricState {
 }
 
 const DEFAULT_RETENTION = 10;
-/** A run that outgrew the API server's size limit could never store its result. */
-const MAX_HISTORY_BYTES = 512 * 1024;
 
 /** Whether a run is to end now, without waiting for its metrics. */
 export function isTerminating(
@@ -51,7 +51,10 @@ export function isTerminating(
 
 export function nextStatus(runState: RunState, now: number): AnalysisRunStatus {
   const { run, metrics, awaited } = runState;
-  const measured = metrics.map((metric) => withReports(metric, runState));
+  const reports = new Map<string, Report[]>();
+  for (const report of runState.reports)
+    reports.set(report.metricName, [...(reports.get(report.metricName) ?? []), report]);
+  const measured = metrics.map((metric) => withReports(metric, reports.get(metric.name) ?? [], runState));
   const terminating = isTerminating(runState, resultsOf(measured));
   // A query can be abandoned, but a Job that is being created has to be recorded and then deleted.
   const isInProgress = ({ metric, result }: MetricState): boolean =>
@@ -62,7 +65,8 @@ export function nextStatus(runState: RunState, now: number): AnalysisRunStatus {
     if (!terminating || state.result === undefined || isInProgress(state)) return state;
     return { ...state, result: concluded(state.result, limitsOf(state.metric), true) };
   });
-  const results = resultsOf(states);
+  const share = roomIn(run) / metrics.length;
+  const results = states.flatMap(entryOf).map((result) => fitted(result, share));
   const status: AnalysisRunStatus = {
     ...run.status,
     phase: "Running",
@@ -76,7 +80,19 @@ export function nextStatus(runState: RunState, now: number): AnalysisRunStatus {
     ? !states.some(isInProgress)
     : states.every(({ result }) => isCompleted(result?.phase));
   if (!done) return status;
-  return { ...status, ...endingOf(states, runState), completedAt: timestamp(now) };
+  const { phase, message } = endingOf(states, runState);
+  return {
+    ...status,
+    phase,
+    message: message && shortened(message, MAX_TEXT_LENGTH),
+    completedAt: timestamp(now),
+  };
+}
+
+/** A dry-run metric is listed from the start, so that readers of the status need not match the run's rules. */
+function entryOf({ metric: { name }, dryRun, result }: MetricState): MetricResult[] {
+  if (result !== undefined) return [result];
+  return dryRun ? [{ name, phase: "Pending", dryRun }] : [];
 }
 
 function endingOf(states: readonly MetricState[], { run, error }: RunState): RunResult {
@@ -91,22 +107,18 @@ function endingOf(states: readonly MetricState[], { run, error }: RunState): Run
   return { phase, message: causeOf(states, phase) ?? (run.spec.terminate ? RUN_TERMINATED : undefined) };
 }
 
-function withReports(metric: Metric, { run, reports }: RunState): MetricState {
+function withReports(metric: Metric, reports: readonly Report[], { run, rules }: RunState): MetricState {
   const stored = resultOf(run.status, metric);
-  const dryRun = stored === undefined ? isDryRun(run.spec, metric) : stored.dryRun === true;
-  const own = reports.filter(({ metricName }) => metricName === metric.name);
-  if (stored === undefined && own.length === 0) return { metric, dryRun, result: undefined };
+  const dryRun = stored === undefined ? rules.dryRun.has(metric.name) : stored.dryRun === true;
+  const isUnmeasured = stored === undefined || (stored.phase === "Pending" && !stored.measurements?.length);
+  if (isUnmeasured && reports.length === 0) return { metric, dryRun, result: undefined };
 
-  const result = own.reduce<MetricResult>(
-    (result, report) => withReport(result, report, retentionOf(run.spec, metric)),
+  const limit = rules.retention.get(metric.name) ?? 0;
+  const result = reports.reduce<MetricResult>(
+    (result, report) => withReport(result, report, limit > 0 ? limit : DEFAULT_RETENTION),
     stored ?? { name: metric.name, phase: "Running", dryRun: dryRun || undefined },
   );
   return { metric, dryRun, result: concluded(result, limitsOf(metric), false) };
-}
-
-function retentionOf({ metrics, measurementRetention = [] }: AnalysisRunSpec, metric: Metric): Retention {
-  const limit = measurementRetention.findLast((rule) => matcherOf(rule)(metric))?.limit ?? 0;
-  return { measurements: limit > 0 ? limit : DEFAULT_RETENTION, bytes: MAX_HISTORY_BYTES / metrics.length };
 }
 
 function resultsOf(states: readonly MetricState[]): MetricResult[] {

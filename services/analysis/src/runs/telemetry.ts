@@ -23,7 +23,7 @@ export function runTelemetry(context: TelemetryContext): ObjectSeries<AnalysisRu
       metricsOf(run).flatMap((metric) =>
         byPhase(PHASES, resultOf(run.status, metric)?.phase || "Pending", {
           ...labelsOf(metric),
-          dry_run: String(isDryRun(run.spec, metric)),
+          dry_run: String(isDryRun(run.status, metric)),
         }),
       ),
   );

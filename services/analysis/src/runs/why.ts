@@ -7,14 +7,16 @@ import { isDryRun, resultOf } from "./results.ts";
 const MAX_VALUE_LENGTH = 200;
 const STATES = ["Settled", "Moving", "Waiting", "Stuck"];
 
-export function explainRun(run: AnalysisRun): Explanation {
+/** `failure` says why the last pass over the run failed, if it did, and on this replica. */
+export function explainRun(run: AnalysisRun, failure?: string): Explanation {
   const { phase = "Pending", message } = run.status ?? {};
   if (phase === "Successful")
     return { state: "Settled", message: run.spec.terminate ? "was stopped" : "has passed" };
+  if (failure !== undefined) return { state: "Stuck", message: `cannot go on: ${failure}` };
 
   const severity = ({ state }: Explanation): number => STATES.indexOf(state);
   const [part] = metricsOf(run)
-    .filter((metric) => !isDryRun(run.spec, metric))
+    .filter((metric) => !isDryRun(run.status, metric))
     .filter((metric) => !isCompleted(phase) || resultOf(run.status, metric)?.phase === phase)
     .map((metric) => ({ ...explainMetric(metric, run), subject: siblingSubject(run, "Metric", metric.name) }))
     .filter((each) => severity(each) > 0)

@@ -1,7 +1,9 @@
 import { expect, test } from "@jest/globals";
 import type { Argument } from "@slipway/resources";
 import { metric } from "../runs/testing/builders.ts";
-import { fillArgs } from "./args.ts";
+import { argFiller } from "./args.ts";
+
+const fillArgs = (metrics, args, secrets?) => metrics.map(argFiller(args, secrets));
 
 const args: Argument[] = [
   { name: "app", value: "shop" },

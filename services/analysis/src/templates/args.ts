@@ -13,14 +13,13 @@ const SECRET_STAND_IN = "temp-for-secret";
 const MAX_INSERTED_CHARACTERS = 4 * 1024 * 1024;
 
 /**
- * Replaces `{{args.name}}` in every string of the metrics, map keys included. Values go in as they are and
- * are not searched again. Without `secrets`, a stand-in takes their place. Throws `ArgumentError`.
+ * The function returned replaces `{{args.name}}` in every string of a metric, map keys included. Values go in as they
+ * are and are not searched again. Without `secrets`, a stand-in takes their place. Both throw `ArgumentError`.
  */
-export function fillArgs(
-  metrics: readonly Metric[],
+export function argFiller(
   args: readonly Argument[] = [],
   secrets?: SecretValues,
-): Metric[] {
+): (metric: Metric) => Metric {
   const values = new Map(args.map((arg) => [`args.${arg.name}`, valueOf(arg, secrets)]));
   let inserted = 0;
 
@@ -33,7 +32,7 @@ export function fillArgs(
     return value;
   }
 
-  return metrics.map((metric) => mapStrings(metric, (text) => replacePlaceholders(text, lookUp)) as Metric);
+  return (metric) => mapStrings(metric, (text) => replacePlaceholders(text, lookUp)) as Metric;
 }
 
 function valueOf({ name, value, valueFrom }: Argument, secrets: SecretValues | undefined): string {

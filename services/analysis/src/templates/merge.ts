@@ -83,12 +83,16 @@ function mergeArgs(declarations: readonly Argument[]): Argument[] {
 }
 
 function withGivenArgs(declared: readonly Argument[], given: readonly Argument[]): Argument[] {
-  return declared.map((declaration) => {
-    const arg = given.filter(({ name }) => name === declaration.name).reduce(override, declaration);
+  const args = new Map(declared.map((arg) => [arg.name, arg]));
+  for (const arg of given) {
+    const earlier = args.get(arg.name);
+    if (earlier !== undefined) args.set(arg.name, override(earlier, arg));
+  }
+  for (const arg of args.values()) {
     if (arg.value === undefined && arg.valueFrom === undefined)
       throw new TemplateError(`args.${arg.name} was not resolved`);
-    return arg;
-  });
+  }
+  return [...args.values()];
 }
 
 function override(arg: Argument, { value, valueFrom }: Argument): Argument {

@@ -1,5 +1,4 @@
 import type { IntOrString, Metric } from "@slipway/resources";
-import { RE2JS, RE2JSException } from "re2js";
 
 /** A metric's count and limits as numbers, with their defaults. */
 export interface Limits {
@@ -36,15 +35,4 @@ export function integerOf(value: IntOrString = 0): number {
 /** The providers that a metric configures, each plugin under its own name. A valid metric has one. */
 export function providerNamesOf({ provider: { plugin, ...builtIn } }: Metric): string[] {
   return [...Object.keys(builtIn), ...Object.keys(plugin ?? {}).map((name) => `plugin ${name}`)];
-}
-
-/** Tells which metrics a dry-run or retention rule covers. An invalid pattern covers none. */
-export function matcherOf({ metricName }: { readonly metricName: string }): (metric: Metric) => boolean {
-  try {
-    const pattern = RE2JS.compile(metricName);
-    return ({ name }) => pattern.matcher(name).find();
-  } catch (error) {
-    if (error instanceof RE2JSException) return () => false;
-    throw error;
-  }
 }

@@ -34,17 +34,26 @@ describe("resolveMetrics", () => {
     ["accepts a plain metric", {}, undefined],
     ["does not check conditions", { metrics: [metric({ successCondition: "(((" })] }, undefined],
     ["reads a count that is no integer as 0", { metrics: [metric({ count: "2.5" })] }, undefined],
-    ["matches rules anywhere in a name", { dryRun: [{ metricName: "at" }] }, undefined],
     ["needs a metric", { metrics: [] }, "Analysis spec invalid: no metrics specified"],
     [
-      "lets an invalid pattern match nothing",
-      { dryRun: [{ metricName: ".*" }, { metricName: "*" }] },
-      "Analysis spec invalid: dryRun[1]: Rule didn't match any metric name(s)",
+      "limits the number of rules",
+      { dryRun: Array.from({ length: 1001 }, () => ({ metricName: "a" })) },
+      "Analysis spec invalid: dryRun can have at most 1000 rules, and has 1001",
     ],
     [
-      "checks retention rules too",
-      { measurementRetention: [{ metricName: "other", limit: 1 }] },
-      "Analysis spec invalid: measurementRetention[0]: Rule didn't match any metric name(s)",
+      "limits the length of a pattern",
+      { measurementRetention: [{ metricName: "a".repeat(1001), limit: 1 }] },
+      "Analysis spec invalid: measurementRetention[0]: the pattern is longer than 1000 characters",
+    ],
+    [
+      "limits the args from Secrets",
+      {
+        args: Array.from({ length: 101 }, (_, n) => ({
+          name: `${n}`,
+          valueFrom: { secretKeyRef: { name: "a", key: "b" } },
+        })),
+      },
+      "Analysis spec invalid: a run can have at most 100 args from Secrets, and this has 101",
     ],
     [
       "needs a value even for an unused arg",

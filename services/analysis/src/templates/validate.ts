@@ -1,9 +1,12 @@
 import { messageOf } from "@slipway/async";
+import { LIMITS } from "@slipway/expr";
 import { parseDuration } from "@slipway/expr/duration";
 import type { AnalysisRunSpec, Metric } from "@slipway/resources";
-import { integerOf, limitsOf, matcherOf, NO_FAILURE_LIMIT, providerNamesOf } from "./metric.ts";
+import { integerOf, limitsOf, NO_FAILURE_LIMIT, providerNamesOf } from "./metric.ts";
 
 const MAX_METRICS = 500;
+const MAX_RULES = 1000;
+const MAX_SECRET_ARGS = 100;
 
 /** The first thing wrong with a spec whose args are filled in. */
 export function validationError(spec: AnalysisRunSpec): string | undefined {
@@ -20,10 +23,17 @@ export function validationError(spec: AnalysisRunSpec): string | undefined {
   }
 
   for (const field of ["dryRun", "measurementRetention"] as const) {
-    const index = (spec[field] ?? []).findIndex((rule) => !metrics.some(matcherOf(rule)));
-    if (index >= 0) return `${field}[${index}]: Rule didn't match any metric name(s)`;
+    const rules = spec[field] ?? [];
+    if (rules.length > MAX_RULES)
+      return `${field} can have at most ${MAX_RULES} rules, and has ${rules.length}`;
+    const index = rules.findIndex(({ metricName }) => metricName.length > LIMITS.patternLength);
+    if (index >= 0)
+      return `${field}[${index}]: the pattern is longer than ${LIMITS.patternLength} characters`;
   }
-  return undefined;
+  const { length } = (spec.args ?? []).filter(({ valueFrom }) => valueFrom?.secretKeyRef);
+  return length > MAX_SECRET_ARGS
+    ? `a run can have at most ${MAX_SECRET_ARGS} args from Secrets, and this has ${length}`
+    : undefined;
 }
 
 export function metricError(metric: Metric): string | undefined {

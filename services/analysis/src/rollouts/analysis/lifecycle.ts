@@ -40,6 +40,8 @@ import { expiredHistory } from "./history.ts";
 export interface Runs {
   /** The runs that the Rollout controls. Those named in its status are current, and the rest are past. */
   readonly owned: readonly AnalysisRun[];
+  /** Those of them whose stored status may lack a result. */
+  readonly behind: readonly AnalysisRun[];
   /** Runs that were found under a name that a create wanted. */
   readonly occupants: readonly AnalysisRun[];
   readonly templates: Templates;
@@ -139,15 +141,15 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisResult {
   );
   const start = isReplacing && currentStep(update)?.pause === undefined ? unpausing(update) : update;
   const recorded = slots.reduce((next, { type, run }) => withRunInStatus(next, type, run), start);
-  const awaitsEvidence = slots.some(
-    ({ type, decision, run }) =>
-      type === "Background" && decision.is === "wanted" && (run === undefined || lacksEvidence(run)),
-  );
+  const background = slots.find(({ type, decision }) => type === "Background" && decision.is === "wanted");
+  const awaitsEvidence =
+    background !== undefined && (background.run === undefined || lacksEvidence(background.run));
+  const awaitsStore = runs.behind.some((run) => run === background?.run);
   const events = EVENT_ORDER.flatMap((type) =>
     slots.filter((slot) => slot.type === type).flatMap((slot) => phaseEvents(slot, named[type])),
   );
   return {
-    update: { ...slots.reduce(withResult, withEvents(recorded, ...events)), awaitsEvidence },
+    update: { ...slots.reduce(withResult, withEvents(recorded, ...events)), awaitsEvidence, awaitsStore },
     effects,
     logs: rescued.map(({ metadata }) => `rescued AnalysisRun ${metadata.name}`),
     hasUnrecordedResult: rescued.some(({ status }) => isCompleted(status?.phase)),

@@ -90,6 +90,7 @@ function abort(update: Update, observed: Observed, error: BlockingError): Plan {
   const experiment = reconcileExperiment(routed, observed.experiments, []);
   const analysis = reconcileAnalysis(experiment.update, {
     owned: observed.runs,
+    behind: [],
     occupants: [],
     templates: observed.templates,
     targetsVerified: false,

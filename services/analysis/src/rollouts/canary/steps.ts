@@ -1,4 +1,5 @@
 import type { Experiment, Step } from "@slipway/resources";
+import { BACKLOG_POLL_MS } from "../../runs/backlog.ts";
 import { normal } from "../observed.ts";
 import { pauseMs, stepsOf } from "../spec.ts";
 import {
@@ -27,6 +28,7 @@ import { hasArrived, strategyIn } from "./sizing-input.ts";
 /** Completes at most one step, or promotes once they are all done. */
 export function advanceCanary(update: Update, experiments: readonly Experiment[]): Update {
   if (isAborted(update) || isPromoted(update)) return update;
+  if (update.awaitsStore) return withWakeAt(entering(update), update.now + BACKLOG_POLL_MS);
   const step = currentStep(update);
   const isHeld = isHalted(update) || !update.mayAdvance;
 

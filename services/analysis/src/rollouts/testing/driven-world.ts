@@ -3,7 +3,9 @@ import { ApiError } from "@slipway/kube";
 import { selects } from "@slipway/resources";
 import { drive } from "@slipway/runtime";
 import { ClientError, Status } from "nice-grpc";
+import { inlineWorkers } from "@slipway/workers/testing";
 import { Registry } from "prom-client";
+import { TASKS } from "../../tasks.ts";
 import { RecentErrors, ReportedError } from "../errors.ts";
 import { rolloutReconciler } from "../index.ts";
 import { World } from "./world.ts";
@@ -56,6 +58,8 @@ export class DrivenWorld extends World {
     scope: { handles: () => true },
     ownership: { owns: () => true },
     metrics: new Registry(),
+    backlog: { isBehind: () => false },
+    workers: inlineWorkers(TASKS),
   };
 
   #reconciler = rolloutReconciler(this.#context, (...call) => this.#callRouter(...call), this.errors);

@@ -5,13 +5,14 @@ import { progressDeadlineSecondsOf } from "../spec.ts";
 import { type CompleteRollout, withWorkload, WORKLOAD_KINDS, workloadKindOf } from "../workload.ts";
 import { invalid, labelErrors, missing, negatives, type ValidationErrors } from "./errors.ts";
 import { namedServiceErrors, templateErrors } from "./references.ts";
+import { patternErrors } from "./routing.ts";
 import { strategyErrors } from "./strategy.ts";
 
 type Validated =
   | { readonly rollout: CompleteRollout; readonly error?: undefined }
   | { readonly rollout?: undefined; readonly error: ValidationError };
 
-type Inputs = Pick<Observed, "rollout" | "workload" | "services" | "templates">;
+type Inputs = Pick<Observed, "rollout" | "workload" | "services" | "templates" | "invalidPatterns">;
 
 /** The Rollout with its template and selector, or the first thing that is wrong. */
 export function validate(observed: Inputs): Validated {
@@ -20,6 +21,7 @@ export function validate(observed: Inputs): Validated {
     yield* workloadErrors(observed);
     yield* specErrors(rollout);
     yield* strategyErrors(rollout);
+    if (observed.invalidPatterns) yield* patternErrors(rollout, observed.invalidPatterns);
     yield* namedServiceErrors(rollout, observed.services);
     yield* templateErrors(rollout, observed.templates);
   }

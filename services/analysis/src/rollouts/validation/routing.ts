@@ -1,7 +1,7 @@
 // The checks of a route that need only the Rollout. The traffic service checks the objects that it names.
 import type { CanaryStrategy, Rollout, Step, TextMatch } from "@slipway/resources";
 import { findRouter, type RouterFeature, ROUTERS, routersFor, routersIn } from "@slipway/routers";
-import { RE2JS } from "re2js";
+import { stepsOf } from "../spec.ts";
 import { invalid, missing, type ValidationErrors } from "./errors.ts";
 
 export function* routingErrors(path: string, rollout: Rollout, canary: CanaryStrategy): ValidationErrors {
@@ -55,11 +55,8 @@ export function* routeStepErrors(path: string, step: Step, canary: CanaryStrateg
   for (const router of routersFor(canary.trafficRouting)) yield* router.validateStep?.(path, step) ?? [];
 }
 
-function* managedRouteErrors(
-  path: string,
-  { setHeaderRoute, setMirrorRoute }: Step,
-  canary: CanaryStrategy,
-): ValidationErrors {
+function* managedRouteErrors(path: string, step: Step, canary: CanaryStrategy): ValidationErrors {
+  const { setHeaderRoute, setMirrorRoute } = step;
   const route = setHeaderRoute ?? setMirrorRoute;
   if (route === undefined) return;
   const key = setHeaderRoute ? "setHeaderRoute" : "setMirrorRoute";
@@ -72,14 +69,9 @@ function* managedRouteErrors(
     yield invalid(`${path}.${key}.name`, name, "must be listed in trafficRouting.managedRoutes");
   }
 
-  for (const [index, { headerValue }] of (setHeaderRoute?.match ?? []).entries())
-    yield* matchErrors(`${path}.${key}.match[${index}].headerValue`, headerValue);
-  for (const [index, { method, path: uri, headers }] of (setMirrorRoute?.match ?? []).entries()) {
-    for (const [part, match] of Object.entries({ method, path: uri }))
-      if (match) yield* matchErrors(`${path}.${key}.match[${index}].${part}`, match);
-    for (const match of Object.values(headers ?? {}))
-      yield* matchErrors(`${path}.${key}.match[${index}].headers`, match);
-  }
+  for (const { field, match } of textMatchesIn(path, step))
+    if (Object.keys(match).length !== 1)
+      yield invalid(field, match, "must have exactly one of exact, prefix and regex");
   const { percentage = 100 } = setMirrorRoute ?? {};
   if (percentage < 0 || percentage > 100)
     yield invalid(`${path}.${key}.percentage`, percentage, "must be between 0 and 100");
@@ -104,12 +96,34 @@ function* serviceErrors(path: string, canary: CanaryStrategy): ValidationErrors 
   );
 }
 
-function* matchErrors(field: string, match: TextMatch): ValidationErrors {
-  if (Object.keys(match).length !== 1)
-    yield invalid(field, match, "must have exactly one of exact, prefix and regex");
-  try {
-    if (match.regex !== undefined) RE2JS.compile(match.regex);
-  } catch {
-    yield invalid(`${field}.regex`, match.regex, "is not a valid RE2 pattern");
+function* textMatchesIn(
+  path: string,
+  { setHeaderRoute, setMirrorRoute }: Step,
+): Generator<{ field: string; match: TextMatch }> {
+  for (const [index, { headerValue }] of (setHeaderRoute?.match ?? []).entries())
+    yield { field: `${path}.setHeaderRoute.match[${index}].headerValue`, match: headerValue };
+  for (const [index, { method, path: uri, headers }] of (setMirrorRoute?.match ?? []).entries()) {
+    const field = `${path}.setMirrorRoute.match[${index}]`;
+    for (const [part, match] of Object.entries({ method, path: uri }))
+      if (match) yield { field: `${field}.${part}`, match };
+    for (const match of Object.values(headers ?? {})) yield { field: `${field}.headers`, match };
   }
+}
+
+function regexesIn(rollout: Rollout): { field: string; regex: string }[] {
+  return stepsOf(rollout)
+    .flatMap((step, index) => [...textMatchesIn(`spec.strategy.canary.steps[${index}]`, step)])
+    .flatMap(({ field, match: { regex } }) =>
+      regex === undefined ? [] : { field: `${field}.regex`, regex },
+    );
+}
+
+/** The input of `findInvalidPatterns`. */
+export function patternsIn(rollout: Rollout): string[] {
+  return [...new Set(regexesIn(rollout).map(({ regex }) => regex))];
+}
+
+export function* patternErrors(rollout: Rollout, invalidPatterns: ReadonlySet<string>): ValidationErrors {
+  for (const { field, regex } of regexesIn(rollout))
+    if (invalidPatterns.has(regex)) yield invalid(field, regex, "is not a valid RE2 pattern");
 }

@@ -5,18 +5,18 @@ import type { Handlers, Peer } from "@slipway/service";
 import { ClientError, ServerError, Status } from "nice-grpc";
 import { checkedRef } from "../../rollouts/api/requests.ts";
 import { runViews } from "../../rollouts/api/view/runs.ts";
-import type { AnalysisContext } from "../../service/context.ts";
 import type { Admission } from "../backtest/admission.ts";
 import { backtest } from "../backtest/index.ts";
+import type { MeasurerPorts } from "../measurer.ts";
 
 type Stages = Omit<GetAnalysisRunResponse, "run">;
 
 export function runQueryService(
-  context: AnalysisContext,
+  ports: MeasurerPorts,
   admission: Admission,
   stagesService: Peer | undefined,
 ): Handlers<RunQueryServiceService> {
-  const { cluster } = context;
+  const { cluster } = ports;
   const lookups = stagesService?.client(StageServiceService);
 
   async function stagesOf(namespace: string, name: string, signal: AbortSignal): Promise<Stages> {
@@ -34,7 +34,7 @@ export function runQueryService(
   }
 
   return {
-    backtest: (request, call) => backtest(request, context, admission, call),
+    backtest: (request, call) => backtest(request, ports, admission, call),
 
     async getAnalysisRun(request, { signal }) {
       const { namespace, name } = checkedRef(request);

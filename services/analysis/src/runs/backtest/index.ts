@@ -11,13 +11,13 @@ import {
 import { analysisTemplateSpec } from "@slipway/resources/analysis";
 import type { Call } from "@slipway/service";
 import { checkedRef } from "../../rollouts/api/requests.ts";
-import type { AnalysisContext } from "../../service/context.ts";
 import { ArgumentError } from "../../templates/args.ts";
 import { loadTemplates, mergeTemplates, TemplateError } from "../../templates/index.ts";
-import { resolveMetrics } from "../../templates/resolve.ts";
-import { Measurer } from "../measurer.ts";
+import { invalidSpecMessage, resolveMetrics } from "../../templates/resolve.ts";
+import { Measurer, type MeasurerPorts } from "../measurer.ts";
 import { parseJson } from "../provider-kit/parse.ts";
 import { providerOf, PROVIDERS } from "../providers/index.ts";
+import { matchesOf } from "../rules.ts";
 import { readSecrets } from "../secrets.ts";
 import { type Admission, admitted } from "./admission.ts";
 import { replay } from "./replay.ts";
@@ -27,11 +27,11 @@ const MAX_MEASUREMENTS = 5000;
 
 export async function* backtest(
   request: BacktestRequest,
-  context: AnalysisContext,
+  ports: MeasurerPorts,
   admission: Admission,
   call: Call,
 ): AsyncGenerator<BacktestResponse> {
-  const { cluster, secretNamespace } = context;
+  const { cluster, workers } = ports;
   const ref = checkedRef({ namespace: request.namespace, name: request.template });
   // Stored times have whole seconds.
   const [start = 0, end = 0] = [request.start, request.end].map(
@@ -42,7 +42,7 @@ export async function* backtest(
 
   const proposal = {
     namespace: ref.namespace,
-    spec: await specOf(request, context, call).catch(asFailedPrecondition),
+    spec: await specOf(request, ports, call).catch(asFailedPrecondition),
     isInline: request.specJson !== "",
   };
   const metadata = { ...ref, uid: "", resourceVersion: "", creationTimestamp: "" };
@@ -54,6 +54,8 @@ export async function* backtest(
   };
   const resolution = resolveMetrics(run.spec);
   if ("error" in resolution) throw failedPrecondition(resolution.error);
+  const rules = await matchesOf(run, resolution.metrics, workers, call.signal);
+  if (rules.error !== undefined) throw failedPrecondition(invalidSpecMessage(rules.error));
   const metrics = resolution.metrics.filter(canBacktest);
   if (metrics.length === 0) {
     const keys = PROVIDERS.filter((provider) => provider.canBacktest).map(({ key }) => key);
@@ -64,11 +66,11 @@ export async function* backtest(
 
   const secrets = await readSecrets(run, cluster.live).catch(asFailedPrecondition);
   const inputs = { run, metrics: resolution.metrics, secrets };
-  const ports = { cluster, secretNamespace, env: process.env };
   let taken = 0;
   const items = replay({
     run,
     metrics,
+    rules,
     start,
     end: Math.min(end, Date.now()),
     measure(metric, status, now) {
@@ -89,7 +91,7 @@ function canBacktest(metric: Metric): boolean {
 
 async function specOf(
   request: BacktestRequest,
-  { cluster }: AnalysisContext,
+  { cluster }: MeasurerPorts,
   { authorize }: Call,
 ): Promise<AnalysisRunSpec> {
   const { namespace, template, clusterScope, specJson } = request;

@@ -1,14 +1,12 @@
 import type { BacktestResponse } from "@slipway/api/analysis-run-queries";
 import { tryParseDuration } from "@slipway/expr/duration";
-import { type AnalysisRun, type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
+import { type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
 import { worstPhase } from "../assess.ts";
 import type { Report } from "../report.ts";
 import { scheduleOf } from "../schedule.ts";
-import { nextStatus } from "../status.ts";
+import { nextStatus, type RunState } from "../status.ts";
 
-interface Replay {
-  readonly run: AnalysisRun;
-  readonly metrics: readonly Metric[];
+interface Replay extends Pick<RunState, "run" | "metrics" | "rules"> {
   readonly start: number;
   readonly end: number;
   readonly measure: (metric: Metric, status: AnalysisRunStatus, now: number) => Promise<Report>;
@@ -20,6 +18,7 @@ const DEFAULT_GAP_MS = 60_000;
 export async function* replay({
   run: blank,
   metrics,
+  rules,
   start,
   end,
   measure,
@@ -30,7 +29,7 @@ export async function* replay({
   let reports: Report[] = [];
 
   for (let now = start; now <= end;) {
-    const state = { run, metrics, reports, awaited: new Set<string>() };
+    const state = { run, metrics, rules, reports, awaited: new Set<string>() };
     const status = nextStatus(state, now);
     const { due, wakeAt } = scheduleOf(state, status, now);
     reports = await Promise.all(due.map((metric) => measure(metric, status, now)));

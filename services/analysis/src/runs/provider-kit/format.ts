@@ -17,15 +17,29 @@ export function formatFloats(values: readonly number[]): string {
   return `[${values.map(formatFloat).join(",")}]`;
 }
 
-/** Compact JSON with sorted keys, and with the characters that matter to HTML escaped. */
-export function formatJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(formatJson).join(",")}]`;
-  if (typeof value === "object" && value !== null) {
-    const members = Object.entries(value)
-      .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([key, member]) => `${formatJson(key)}:${formatJson(member)}`);
-    return `{${members.join(",")}}`;
+/** Compact JSON with sorted keys, and with the characters that matter to HTML escaped. It stops after `maxLength`. */
+export function formatJson(value: unknown, maxLength = Infinity): string {
+  let json = "";
+  function write(part: unknown): void {
+    if (typeof part !== "object" || part === null) {
+      json += scalarJson(typeof part === "string" ? part.slice(0, maxLength) : part);
+      return;
+    }
+    const keys = Array.isArray(part) ? undefined : Object.keys(part).sort();
+    json += keys ? "{" : "[";
+    for (const [index, item] of (keys ?? (part as unknown[])).entries()) {
+      if (json.length >= maxLength) return;
+      if (index > 0) json += ",";
+      if (keys) json += `${scalarJson(item)}:`;
+      write(keys ? (part as Record<string, unknown>)[item as string] : item);
+    }
+    json += keys ? "}" : "]";
   }
+  write(value);
+  return json.slice(0, maxLength);
+}
+
+function scalarJson(value: unknown): string {
   return JSON.stringify(value).replace(
     /[<>&\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,

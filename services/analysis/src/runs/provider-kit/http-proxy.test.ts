@@ -4,10 +4,11 @@ import { afterAll, expect, jest, test } from "@jest/globals";
 import { reply } from "../testing/server.ts";
 import { useServers } from "@slipway/http/testing/servers";
 import { network } from "@slipway/http/address-guard";
-import { exchange } from "./http.ts";
+import { firstMeasurement } from "../testing/request.ts";
 
 const serve = useServers();
-const options = { timeoutSeconds: 20, insecure: false, signal: new AbortController().signal };
+const options = { timeoutSeconds: 20, insecure: false };
+const { exchange } = firstMeasurement();
 const get = (url: string) => exchange(options, (send) => send({ method: "GET", url, headers: {} }));
 afterAll(() => void jest.restoreAllMocks());
 
@@ -22,8 +23,8 @@ test("uses the proxy of the environment, but never for loopback", async () => {
     throw new Error("only the proxy knows this name");
   });
   Object.assign(process.env, { http_proxy: proxy.url, https_proxy: proxy.url, no_proxy: "" });
-  expect((await get("http://metrics.invalid/up")).body).toBe("proxied");
-  expect((await get(local.url)).body).toBe("direct");
+  expect((await get("http://metrics.invalid/up")).bytes.toString()).toBe("proxied");
+  expect((await get(local.url)).bytes.toString()).toBe("direct");
   await expect(get("http://inward.invalid/up")).rejects.toThrow("the address is loopback");
   expect(proxy.requests.map(({ url }) => url)).toEqual(["http://metrics.invalid/up"]);
 });

@@ -1,14 +1,20 @@
 import { createServer as createTlsServer } from "node:https";
 import { createServer as createTcpServer } from "node:net";
-import { describe, expect, test } from "@jest/globals";
+import { describe, expect, jest, test } from "@jest/globals";
 import type { HttpRequest } from "@slipway/http";
 import { selfSignedIdentity } from "@slipway/http/testing/certificate";
 import { useServers } from "@slipway/http/testing/servers";
 import { closedAddress, type Handler, inTurn, listen, redirect, reply } from "../testing/server.ts";
-import { exchange, type ExchangeOptions, MAX_REPLY_BYTES } from "./http.ts";
+import { firstMeasurement } from "../testing/request.ts";
+import { exchangeIn, type ExchangeOptions, MAX_REPLY_BYTES } from "./http.ts";
 
 const serve = useServers();
 const patient = { timeoutSeconds: 20, insecure: false, signal: new AbortController().signal };
+
+async function exchange({ signal, ...options }, attempt) {
+  const answer = await firstMeasurement({}, signal).exchange(options, attempt);
+  return { ...answer, body: answer.bytes.toString() };
+}
 
 function fetchOnce(url: string, request: Partial<HttpRequest> = {}, options: Partial<ExchangeOptions> = {}) {
   return exchange({ ...patient, ...options }, (send) =>
@@ -113,4 +119,23 @@ describe("redirects", () => {
     const { url } = await serve(redirect(302, "/"));
     await expect(fetchOnce(url)).rejects.toThrow("stopped after 10 redirects");
   });
+});
+
+test("a large reply waits for room, and that wait does not count against the deadline", async () => {
+  const { url } = await serve(inTurn(reply("small"), reply("x".repeat(200_000))));
+  let waits = 0;
+  async function beforeLargeReply() {
+    waits++;
+    jest.advanceTimersByTime(60_000);
+  }
+  const timed = exchangeIn({ signal: patient.signal, markSecret() {}, beforeLargeReply });
+  const get = () => timed({ timeoutSeconds: 20 }, (send) => send({ method: "GET", url, headers: {} }));
+  expect([(await get()).bytes.length, waits]).toEqual([5, 0]);
+
+  jest.useFakeTimers({ doNotFake: ["nextTick", "setImmediate", "queueMicrotask"] });
+  try {
+    expect([(await get()).bytes.length, waits]).toEqual([200_000, 1]);
+  } finally {
+    jest.useRealTimers();
+  }
 });

@@ -1,12 +1,7 @@
 import { childSignal, messageOf, retry, type RetryPolicy } from "@slipway/async";
-import { type HttpRequest, RateLimitedError, retryAfterMs, send } from "@slipway/http";
+import { credentialsIn, type HttpRequest, RateLimitedError, retryAfterMs, send } from "@slipway/http";
 import type { StringMap } from "@slipway/resources";
-
-export interface HttpReply {
-  readonly status: number;
-  readonly ok: boolean;
-  readonly body: string;
-}
+import type { HttpReply } from "./reply.ts";
 
 export type Send = (request: HttpRequest) => Promise<HttpReply>;
 
@@ -14,7 +9,17 @@ export interface ExchangeOptions {
   readonly timeoutSeconds: number;
   /** Accept any server certificate. */
   readonly insecure?: boolean;
+}
+
+/** Runs `attempt` under one deadline for all the requests that it sends. After a 429 it waits, and starts again. */
+export type Exchange = <T>(options: ExchangeOptions, attempt: (send: Send) => Promise<T>) => Promise<T>;
+
+/** What the requests of one measurement share. */
+interface ExchangeScope {
   readonly signal: AbortSignal;
+  readonly markSecret: (secret: string) => unknown;
+  /** Resolves when the namespace may hold another large reply. */
+  readonly beforeLargeReply: () => Promise<unknown>;
 }
 
 export const JSON_CONTENT = { "content-type": "application/json" };
@@ -23,7 +28,7 @@ export const MAX_TIMEOUT_SECONDS = 600;
 
 const RATE_LIMIT_MINUTES = 5;
 const RATE_LIMIT_POLICY: RetryPolicy = {
-  isRetryable: (error) => error instanceof RateLimitedError,
+  isRetryable: isRateLimited,
   backoff: (state) => Math.max(state.retryAfterMs ?? state.elapsedMs, 1000),
   maxElapsedMs: RATE_LIMIT_MINUTES * 60_000,
 };
@@ -31,33 +36,65 @@ const RATE_LIMIT_POLICY: RetryPolicy = {
 /** A rate limit says nothing about the release, so it becomes an Error only once it has lasted for minutes. */
 export function retryWhileRateLimited<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
   return retry(attempt, RATE_LIMIT_POLICY, signal).catch((cause: unknown) => {
-    if (!(cause instanceof RateLimitedError)) throw cause;
+    if (!isRateLimited(cause)) throw cause;
     throw new Error(`rate limited for more than ${RATE_LIMIT_MINUTES} minutes`, { cause });
   });
 }
 
-/** Runs `attempt` under one deadline for all the requests that it sends. After a 429 it waits, and starts again. */
-export function exchange<T>(options: ExchangeOptions, attempt: (send: Send) => Promise<T>): Promise<T> {
-  return retryWhileRateLimited(options.signal, async () => {
-    const timeoutMs = Math.min(options.timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000;
-    const { signal, abort } = childSignal(options.signal, timeoutMs);
-    const sendOptions = { insecure: options.insecure ?? false, maxBytes: MAX_REPLY_BYTES, signal };
+/** An error from a worker has lost its class. */
+function isRateLimited(error: unknown): boolean {
+  return error instanceof Error && error.name === "RateLimitedError";
+}
 
-    async function sendOne(request: HttpRequest): Promise<HttpReply> {
-      const { status, ok, headers, body } = await send(request, sendOptions).catch((cause: unknown) => {
-        // Quotes the URL as it was written, since the masker might miss a secret in a normalised one.
-        throw new Error(`${request.method} "${request.url}": ${messageOf(cause)}`, { cause });
-      });
-      if (status === 429) throw new RateLimitedError("rate limited", retryAfterMs(headers, Date.now()));
-      return { status, ok, body };
-    }
+export function exchangeIn(scope: ExchangeScope): Exchange {
+  return (options, attempt) =>
+    retryWhileRateLimited(scope.signal, () => attemptOnce(scope, options, attempt));
+}
 
-    try {
-      return await attempt(sendOne);
-    } finally {
-      abort();
-    }
-  });
+async function attemptOnce<T>(
+  scope: ExchangeScope,
+  { timeoutSeconds, insecure = false }: ExchangeOptions,
+  attempt: (send: Send) => Promise<T>,
+): Promise<T> {
+  const timeoutMs = Math.min(timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000;
+  const { signal, abort } = childSignal(scope.signal);
+  let isWaitingForRoom = false;
+  const deadline = setTimeout(() => {
+    if (!isWaitingForRoom) abort(new Error(`no answer within ${timeoutMs} ms`));
+  }, timeoutMs);
+
+  /** This wait is not the server's fault, so the deadline starts again after it. */
+  async function beforeLargeReply(): Promise<void> {
+    isWaitingForRoom = true;
+    await scope.beforeLargeReply();
+    isWaitingForRoom = false;
+    if (!signal.aborted) deadline.refresh();
+  }
+
+  async function sendOne(request: HttpRequest): Promise<HttpReply> {
+    const options = { insecure, maxBytes: MAX_REPLY_BYTES, beforeLargeReply, signal };
+    for (const credentials of credentialsOf(request)) scope.markSecret(credentials);
+    const { status, ok, headers, bytes } = await send(request, options).catch((cause: unknown) => {
+      // Quotes the URL as it was written, since the masker might miss a secret in a normalised one.
+      throw new Error(`${request.method} "${request.url}": ${messageOf(cause)}`, { cause });
+    });
+    if (status === 429) throw new RateLimitedError("rate limited", retryAfterMs(headers, Date.now()));
+    return { status, ok, bytes };
+  }
+
+  try {
+    return await attempt(sendOne);
+  } finally {
+    clearTimeout(deadline);
+    abort();
+  }
+}
+
+/** Basic credentials and OAuth2 tokens are made from secrets, and a server may repeat them. */
+function credentialsOf({ url, headers }: HttpRequest): string[] {
+  const parsed = URL.parse(url);
+  const { authorization = [] } = { ...(parsed && credentialsIn(parsed)), ...headers };
+  return [authorization].flat().map((value) => value.slice(value.indexOf(" ") + 1));
 }
 
 /** An address with a path added, whether or not it ends in a slash. */

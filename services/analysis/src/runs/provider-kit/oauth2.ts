@@ -1,10 +1,14 @@
 import { basicAuthorization } from "@slipway/http";
 import type { StringMap, WebMetric } from "@slipway/resources";
 import { z } from "zod";
-import type { HttpReply, Send } from "./http.ts";
+import type { Send } from "./http.ts";
 import { parseJson } from "./parse.ts";
+import type { HttpReply } from "./reply.ts";
 
 type OAuth2 = NonNullable<WebMetric["authentication"]>["oauth2"];
+
+/** It is parsed on the main thread. */
+const MAX_TOKEN_REPLY_KIB = 64;
 
 const grant = z.object({ access_token: z.string().min(1) });
 const errorReply = z.object({ error: z.string() });
@@ -37,7 +41,9 @@ export async function oauth2Headers(config: OAuth2, send: Send): Promise<StringM
   let reply = await requestToken({ authorization }, {});
   if (!reply.ok) reply = await requestToken({}, { client_id: clientId, client_secret: clientSecret });
 
-  const document = parseJson(reply.body);
+  if (reply.ok && reply.bytes.length > MAX_TOKEN_REPLY_KIB * 1024)
+    throw new Error(`the OAuth2 token reply is larger than ${MAX_TOKEN_REPLY_KIB} KiB`);
+  const document = parseJson(reply.bytes.toString("utf8", 0, MAX_TOKEN_REPLY_KIB * 1024));
   if (!reply.ok) {
     const why = errorReply.safeParse(document).data?.error;
     throw new Error(`the OAuth2 token request was answered with ${reply.status}${why ? `: ${why}` : ""}`);

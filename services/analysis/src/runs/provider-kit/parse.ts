@@ -15,8 +15,8 @@ export function settingsOf<T>(provider: string, shape: z.ZodType<T>, config: unk
   return checked(`invalid ${provider} settings`, shape, config);
 }
 
-export function replyOf<T>(vendor: string, shape: z.ZodType<T>, body: string): T {
-  return checked(`the reply is not what ${vendor} documents`, shape, parseJson(body));
+export function replyOf<T>(vendor: string, shape: z.ZodType<T>, bytes: Buffer): T {
+  return checked(`the reply is not what ${vendor} documents`, shape, parseJson(bytes.toString()));
 }
 
 function checked<T>(prefix: string, shape: z.ZodType<T>, value: unknown): T {

@@ -1,9 +1,10 @@
 import { basicAuthorization, credentialsIn } from "@slipway/http";
 import type { PrometheusMetric, StringMap } from "@slipway/resources";
 import { isWorkspace, signed } from "./aws.ts";
-import { exchange, headersOf, type HttpReply, type Send } from "./http.ts";
+import { type Exchange, headersOf, type Send } from "./http.ts";
 import { oauth2Headers } from "./oauth2.ts";
 import type { ProviderContext } from "./provider.ts";
+import type { HttpReply } from "./reply.ts";
 
 export type ServerSettings = Omit<PrometheusMetric, "query" | "rangeQuery">;
 
@@ -18,7 +19,7 @@ export async function queryPrometheus(
   config: ServerSettings,
   { api, parameters }: Query,
   context: ProviderContext,
-  signal: AbortSignal,
+  exchange: Exchange,
 ): Promise<HttpReply> {
   const { timeout = 0, insecure = false, authentication = {} } = config;
   if (timeout < 0) throw new Error("prometheus timeout should not be negative");
@@ -30,7 +31,7 @@ export async function queryPrometheus(
   if (isSigned && !isWorkspace(new URL(address), context.env))
     throw new Error("sigv4 signs only for an https address of Amazon Managed Service for Prometheus");
 
-  return exchange({ timeoutSeconds: timeout || DEFAULT_TIMEOUT_SECONDS, insecure, signal }, async (send) =>
+  return exchange({ timeoutSeconds: timeout || DEFAULT_TIMEOUT_SECONDS, insecure }, async (send) =>
     queryWithoutPartialResponse(
       endpoint(address, api),
       parameters,
@@ -86,7 +87,7 @@ async function queryWithoutPartialResponse(
     send,
   );
   // Google's Managed Service for Prometheus rejects a parameter that it does not know, and names it.
-  const isUnknown = reply.status === 400 && reply.body.includes("partial_response");
+  const isUnknown = reply.status === 400 && reply.bytes.includes("partial_response");
   return isUnknown ? postOrGet(url, new URLSearchParams(parameters), headers, send) : reply;
 }
 

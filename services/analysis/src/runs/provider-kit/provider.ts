@@ -1,14 +1,9 @@
 import type { ClusterView } from "@slipway/cluster";
 import type { Result } from "@slipway/expr";
-import type {
-  AnalysisRun,
-  CompletedPhase,
-  Measurement,
-  Metric,
-  Path,
-  Finding,
-  StringMap,
-} from "@slipway/resources";
+import type { AnalysisRun, Measurement, Metric, Path, Finding, StringMap } from "@slipway/resources";
+import type { Offload } from "@slipway/workers/task";
+import type { Exchange } from "./http.ts";
+import type { Evaluator, MeasureResponse } from "./reply.ts";
 
 /** A source of measurements, which keeps no state. `Config` is its part of a metric's `provider`. */
 export interface Provider<Config = unknown> {
@@ -56,7 +51,6 @@ export interface ProviderContext {
 }
 
 export interface MeasureRequest {
-  readonly conditions: Pick<Metric, "successCondition" | "failureCondition">;
   /** The same when a measurement is taken again after a restart. */
   readonly ordinal: number;
   /** The time to measure. In a backtest it is in the past. */
@@ -64,17 +58,12 @@ export interface MeasureRequest {
   /** When the measurement began. It is before `now` only for a provider that `resumes`. */
   readonly since: number;
   readonly signal: AbortSignal;
-}
-
-export interface MeasureResponse {
-  readonly phase: CompletedPhase | "Running";
-  readonly value?: string;
-  readonly message?: string;
-  readonly metadata?: StringMap;
-  /** Metadata by which the provider finds its work again. It is never masked, so never make it from args. */
-  readonly locator?: StringMap;
-  /** With `Running`: when to ask for the same measurement again. */
-  readonly resumeAt?: number;
+  /** Sends HTTP requests under one deadline. */
+  readonly exchange: Exchange;
+  /** Judges a reply by the metric's conditions, in a worker. */
+  readonly evaluate: <Reply>(evaluator: Evaluator<Reply>, reply: Reply) => Promise<MeasureResponse>;
+  /** For any other work whose cost the manifest or the reply decides. */
+  readonly offload: Offload;
 }
 
 /** A pass waits for these calls, so they must be quick. */

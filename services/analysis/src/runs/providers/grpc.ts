@@ -1,23 +1,20 @@
 import { MetricProviderServiceService } from "@slipway/api/provider";
 import { childSignal, messageOf } from "@slipway/async";
 import { checkedAddresses, checkHost, RateLimitedError } from "@slipway/http";
-import { namespaceOf, type StringMap } from "@slipway/resources";
+import { namespaceOf } from "@slipway/resources";
 import { ChannelCredentials, ClientError, createChannel, createClient, Metadata, Status } from "nice-grpc";
 import { z } from "zod";
-import { outcomeFor } from "../provider-kit/conditions.ts";
 import { emptyJsonResults } from "../provider-kit/empty-results.ts";
-import { formatJson } from "../provider-kit/format.ts";
 import {
   headersOf,
   MAX_REPLY_BYTES,
   MAX_TIMEOUT_SECONDS,
   retryWhileRateLimited,
 } from "../provider-kit/http.ts";
-import { duration, parseJson, settingsOf } from "../provider-kit/parse.ts";
-import type { MeasureRequest, MeasureResponse, Provider, ProviderContext } from "../provider-kit/provider.ts";
-
-/** The last measurement is always stored, and a run that is too large could not store its result. */
-const MAX_METADATA_BYTES = 4096;
+import { duration, settingsOf } from "../provider-kit/parse.ts";
+import type { MeasureRequest, Provider, ProviderContext } from "../provider-kit/provider.ts";
+import type { MeasureResponse } from "../provider-kit/reply.ts";
+import { grpcReply } from "../replies/grpc.ts";
 
 const PROXY_VARIABLES = ["grpc_proxy", "https_proxy", "http_proxy"];
 
@@ -40,7 +37,7 @@ export const grpc: Provider = {
 
 async function measure(
   settings: unknown,
-  { conditions, ordinal, now, signal }: MeasureRequest,
+  { ordinal, now, signal, evaluate }: MeasureRequest,
   { run, metricName }: ProviderContext,
 ): Promise<MeasureResponse> {
   const { address, plaintext, timeout, headers, config = {} } = settingsOf("slipway/grpc", fields, settings);
@@ -52,7 +49,7 @@ async function measure(
     ordinal,
     time: new Date(now),
   };
-  const { resultJson, message, metadata } = await retryWhileRateLimited(signal, async () => {
+  const reply = await retryWhileRateLimited(signal, async () => {
     const security = plaintext ? ChannelCredentials.createInsecure() : ChannelCredentials.createSsl();
     const channel = createChannel(await targetOf(address), security, {
       "grpc.default_authority": address,
@@ -75,16 +72,7 @@ async function measure(
       channel.close();
     }
   });
-
-  const value = parseJson(resultJson);
-  if (value === undefined) throw new Error("the provider's result_json is not JSON");
-  const outcome = outcomeFor(conditions, { shape: "json", value }, now);
-  return {
-    phase: outcome.phase,
-    value: formatJson(value),
-    message: [outcome.message, message].filter(Boolean).join(". "),
-    metadata: limitSize(metadata),
-  };
+  return evaluate(grpcReply, reply);
 }
 
 /** Dials the IP addresses that were checked, so that DNS cannot give other ones in between. */
@@ -101,19 +89,6 @@ async function targetOf(address: string): Promise<string> {
   return ipv4.length > 0
     ? `ipv4:${ipv4.map((each) => `${each.address}:${port}`).join()}`
     : `ipv6:${all.map((each) => `[${each.address}]:${port}`).join()}`;
-}
-
-/** Drops whole entries, since half a secret could no longer be masked. */
-function limitSize(metadata: StringMap): StringMap {
-  const kept: [string, string][] = [];
-  let room = MAX_METADATA_BYTES;
-  for (const entry of Object.entries(metadata)) {
-    const bytes = Buffer.byteLength(JSON.stringify(entry));
-    if (bytes > room) continue;
-    room -= bytes;
-    kept.push(entry);
-  }
-  return Object.fromEntries(kept);
 }
 
 /** gRPC gives the same code to a reply that is too large, and only the message tells the two apart. */

@@ -1,13 +1,11 @@
-import type { End, NewRelicRow } from "@slipway/expr";
-import { RateLimitedError } from "@slipway/http";
 import { z } from "zod";
 import { type Account, readAccount } from "../provider-kit/accounts.ts";
 import { documentWith } from "../provider-kit/empty-results.ts";
-import { formatJson } from "../provider-kit/format.ts";
-import { exchange, JSON_CONTENT } from "../provider-kit/http.ts";
-import { replyOf, settingsOf } from "../provider-kit/parse.ts";
-import type { MeasureRequest, MeasureResponse, Provider, ProviderContext } from "../provider-kit/provider.ts";
-import { type Candidate, outcomeForSeries } from "../provider-kit/several-series.ts";
+import { JSON_CONTENT } from "../provider-kit/http.ts";
+import { settingsOf } from "../provider-kit/parse.ts";
+import type { MeasureRequest, Provider, ProviderContext } from "../provider-kit/provider.ts";
+import type { MeasureResponse } from "../provider-kit/reply.ts";
+import { newRelicReply } from "../replies/new-relic.ts";
 
 const DEFAULT_SECRET = "newrelic";
 /** Added to the query's own timeout, so that New Relic's error arrives before ours. */
@@ -22,18 +20,6 @@ const fields = z.object({
   timeout: z.int().min(0, "must not be negative").optional(),
 });
 
-const nrql = z.object({ results: z.array(z.record(z.string(), z.unknown())).nullish() });
-const graphqlError = z.object({
-  message: z.string(),
-  extensions: z.object({ errorClass: z.string().optional() }).nullish(),
-});
-const reply = z.object({
-  errors: z.array(graphqlError).nullish(),
-  data: z
-    .object({ actor: z.object({ account: z.object({ nrql: nrql.nullish() }).nullish() }).nullish() })
-    .nullish(),
-});
-
 export const newRelic: Provider<Partial<z.input<typeof fields>>> = {
   key: "newRelic",
   measure,
@@ -44,7 +30,7 @@ export const newRelic: Provider<Partial<z.input<typeof fields>>> = {
 
 async function measure(
   config: unknown,
-  { conditions, now, signal }: MeasureRequest,
+  { exchange, evaluate }: MeasureRequest,
   context: ProviderContext,
 ): Promise<MeasureResponse> {
   const { query, profile, timeout: given } = settingsOf("newRelic", fields, config);
@@ -59,39 +45,10 @@ async function measure(
     body: JSON.stringify({ query: OPERATION, variables: { accountId, query, timeout } }),
   };
 
-  const rows = await exchange({ timeoutSeconds: timeout + TRANSIT_SECONDS, signal }, async (send) => {
-    const { ok, status, body } = await send(request);
-    if (!ok) throw new Error(`received non 2xx response code: ${status} ${body}`);
-    const { errors, data } = replyOf("New Relic", reply, body);
-    if (errors?.some(({ extensions }) => extensions?.errorClass === "TOO_MANY_REQUESTS"))
-      throw new RateLimitedError("rate limited");
-    if (errors?.length) throw new Error(errors.map(({ message }) => message).join(", "));
-    const results = data?.actor?.account?.nrql?.results;
-    if (!results) throw new Error("the reply is partial: it has neither results nor errors");
-    return results.filter((row) => Object.keys(row).length > 0);
-  });
-  const value = rows.length > 1 ? rows : (rows[0] ?? []);
-  return {
-    ...outcomeForSeries(conditions, { shape: "newrelic", value }, (end) => facetsOf(rows, end), now),
-    value: formatJson(value),
-  };
-}
-
-/** A FACET clause makes a series of each facet. Without one, several rows are the points of one series. */
-function facetsOf(rows: readonly NewRelicRow[], end: End): Candidate[] {
-  const ends = new Map<string, NewRelicRow>();
-  for (const row of end === 0 ? rows.toReversed() : rows) ends.set(JSON.stringify(row["facet"] ?? null), row);
-  return [...ends].map(([facet, row]) => ({
-    element: row,
-    label: `the facet ${facet}`,
-    figures: figuresIn(row),
-  }));
-}
-
-/** Functions such as `percentile` nest their numbers. A null keeps its place, so that rows stay comparable. */
-function figuresIn(value: unknown): number[] {
-  if (typeof value === "number" || value === null) return [value ?? NaN];
-  return typeof value === "object" ? Object.values(value).flatMap(figuresIn) : [];
+  // The reply is read inside the exchange, because only its body tells of a rate limit.
+  return exchange({ timeoutSeconds: timeout + TRANSIT_SECONDS }, async (send) =>
+    evaluate(newRelicReply, await send(request)),
+  );
 }
 
 function endpointOf({ optional, address }: Account): string {

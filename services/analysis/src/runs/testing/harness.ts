@@ -7,9 +7,12 @@ import type { Event } from "@slipway/kube";
 import { AnalysisRun, type AnalysisRunSpec, isCompleted, Job, keyOf } from "@slipway/resources";
 import { drive } from "@slipway/runtime";
 import type { Logger } from "@slipway/service";
+import { inlineWorkers } from "@slipway/workers/testing";
 import { Registry } from "prom-client";
 import type { AnalysisContext } from "../../service/context.ts";
-import { runReconciler } from "../index.ts";
+import { TASKS } from "../../tasks.ts";
+import type { Backlog } from "../backlog.ts";
+import { runPorts, runReconciler } from "../index.ts";
 import { analysisRun, T0 } from "./builders.ts";
 import { MemoryApi } from "./memory-api.ts";
 
@@ -24,6 +27,7 @@ export class Harness {
   readonly logged: unknown[] = [];
   readonly ref = { namespace: "shop", name: "check" };
   readonly cluster: ClusterView;
+  readonly backlog: Backlog;
   now = T0;
   handled = true;
 
@@ -49,13 +53,17 @@ export class Harness {
       kinds: CACHED_KINDS.analysis,
     });
 
-    this.#reconciler = runReconciler({
+    const context = {
       cluster: this.cluster,
       metrics: this.metrics,
       scope: { handles: () => this.handled },
       secretNamespace: "slipway-system",
       ownership: { owns: () => true },
-    } as unknown as AnalysisContext);
+      workers: inlineWorkers(TASKS),
+    } as unknown as AnalysisContext;
+    const ports = runPorts(context);
+    this.backlog = ports.backlog;
+    this.#reconciler = runReconciler(context, ports);
     this.#reconciler.watch!(() => this.#wakeUps.emit("wake"));
     this.api.apply(AnalysisRun, this.ref, analysisRun(spec));
   }
@@ -105,6 +113,7 @@ export class Harness {
   /** Loses the Lease, and gains it again. */
   changeOwner(): void {
     this.#ownership.abort();
+    this.#reconciler.forget!(keyOf(this.ref));
     this.#ownership = new AbortController();
   }
 }

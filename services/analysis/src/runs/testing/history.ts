@@ -1,6 +1,7 @@
 import type { AnalysisRun, AnalysisRunSpec } from "@slipway/resources";
+import { matchRules } from "../../templates/rules.ts";
 import { plan } from "../plan.ts";
-import type { MeasureResponse } from "../provider-kit/provider.ts";
+import type { MeasureResponse } from "../provider-kit/reply.ts";
 import type { Report } from "../report.ts";
 import { nextOrdinal } from "../results.ts";
 import type { RunState } from "../status.ts";
@@ -18,7 +19,8 @@ export function reportOf({ spec, status }: AnalysisRun, answer: Answer, seconds:
 
 /** What a pass so many seconds after `T0` does, once it has stopped whatever it had to. */
 export function planAt(seconds: number, run: AnalysisRun, state: Partial<RunState> = {}) {
-  const quiet = { run, metrics: run.spec.metrics, reports: [], awaited: new Set<string>() };
+  const rules = matchRules.run({ ...run.spec, names: run.spec.metrics.map(({ name }) => name) });
+  const quiet = { run, metrics: run.spec.metrics, rules, reports: [], awaited: new Set<string>() };
   const { effects, wakeAt } = plan(
     { ...quiet, secrets: new Map(), stopped: true, ...state },
     T0 + seconds * 1000,

@@ -43,12 +43,12 @@ function headingOf({ metadata, status }: AnalysisRun | Experiment): Omit<api.Exp
   };
 }
 
-function metricView(metric: Metric, { spec, status }: AnalysisRun): api.Metric {
+function metricView(metric: Metric, { status }: AnalysisRun): api.Metric {
   const result = resultOf(status, metric);
   return {
     name: metric.name,
     phase: result?.phase || "Pending",
-    dryRun: isDryRun(spec, metric),
+    dryRun: isDryRun(status, metric),
     successCondition: metric.successCondition ?? "",
     failureCondition: metric.failureCondition ?? "",
     measurements: (result?.measurements ?? []).slice(-MAX_MEASUREMENTS).map(measurementView),

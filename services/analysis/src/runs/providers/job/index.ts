@@ -15,13 +15,8 @@ import {
   warningAt,
 } from "@slipway/resources";
 import { podShapeErrors } from "../../../pod-template/index.ts";
-import type {
-  MeasureRequest,
-  MeasureResponse,
-  Provider,
-  ProviderContext,
-  Tracker,
-} from "../../provider-kit/provider.ts";
+import type { MeasureRequest, Provider, ProviderContext, Tracker } from "../../provider-kit/provider.ts";
+import type { MeasureResponse } from "../../provider-kit/reply.ts";
 import { belongsTo, jobAnnotations, jobLabels } from "./identity.ts";
 import { withSecretReferences } from "./secrets.ts";
 

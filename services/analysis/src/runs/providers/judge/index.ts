@@ -1,13 +1,10 @@
 import { lintSettings } from "../../provider-kit/lint.ts";
 import { settingsOf } from "../../provider-kit/parse.ts";
-import type {
-  MeasureRequest,
-  MeasureResponse,
-  Provider,
-  ProviderContext,
-} from "../../provider-kit/provider.ts";
-import { readAspects } from "./blocks.ts";
-import { judgeAspects } from "./result.ts";
+import { queryPrometheus, type ServerSettings } from "../../provider-kit/prometheus-client.ts";
+import type { MeasureRequest, Provider, ProviderContext } from "../../provider-kit/provider.ts";
+import type { MeasureResponse } from "../../provider-kit/reply.ts";
+import { compareVersions } from "./blocks.ts";
+import { queryVersions } from "./queries.ts";
 import { judgeSettings } from "./settings.ts";
 
 const BLOCKS_PER_CHECK = 2;
@@ -37,7 +34,7 @@ export const judge: Provider = {
 
 async function measure(
   config: unknown,
-  { now, since, signal }: MeasureRequest,
+  { now, since, exchange, offload }: MeasureRequest,
   context: ProviderContext,
 ): Promise<MeasureResponse> {
   const settings = settingsOf(judge.key, judgeSettings, config);
@@ -48,8 +45,12 @@ async function measure(
   const resumeAt = start * 1000 + Math.min(blocks + BLOCKS_PER_CHECK, plannedBlocks) * block;
   if (blocks < 1) return { phase: "Running", message: "waiting for the first requests", resumeAt };
 
-  const aspects = await readAspects(settings, { start, blocks }, context, signal);
-  const { phase, message, ratio } = judgeAspects(aspects, { plannedBlocks, minRequests });
+  const range = { start, step: block / 1000, blocks };
+  const replies = await queryVersions(settings, range, (query) =>
+    queryPrometheus(settings as ServerSettings, query, context, exchange),
+  );
+  const options = { plannedBlocks, minRequests };
+  const { phase, message, ratio } = await offload(compareVersions, { replies, range, options });
   const summary = { message, ...(ratio !== undefined && { value: ratio.toFixed(2) }) };
   if (phase === "Failed" || blocks === plannedBlocks) return { ...summary, phase };
   return { ...summary, phase: "Running", metadata: { [SO_FAR]: phase }, resumeAt };

@@ -6,7 +6,7 @@ export interface Aspect {
   readonly blocks: readonly (Block & { readonly edge?: number })[];
 }
 
-interface JudgeOptions {
+export interface JudgeOptions {
   readonly plannedBlocks: number;
   readonly minRequests: number;
 }

@@ -1,8 +1,10 @@
 import { z } from "zod";
-import type { HttpReply } from "./http.ts";
-import { parseJson } from "./parse.ts";
+import { formatFloat, formatFloats } from "../provider-kit/format.ts";
+import { parseJson } from "../provider-kit/parse.ts";
+import { defineEvaluator, type HttpReply } from "../provider-kit/reply.ts";
+import { outcomeForSeries, pointsOf } from "../provider-kit/several-series.ts";
 
-export interface QueryResult {
+interface QueryResult {
   readonly result:
     | { readonly shape: "float"; readonly value: number }
     | { readonly shape: "floats"; readonly value: readonly number[] };
@@ -60,13 +62,24 @@ const labelledMatrix = z.object({
   }),
 });
 
+export const prometheusReply = defineEvaluator("Prometheus", (reply: HttpReply, { conditions, now }) => {
+  const { result, series, warnings } = parseQueryResult(reply);
+  return {
+    ...outcomeForSeries(conditions, result, pointsOf(series), now),
+    value: result.shape === "float" ? formatFloat(result.value) : formatFloats(result.value),
+    ...(warnings.length > 0 && {
+      metadata: { warnings: warnings.map((text) => `"${text}"`).join(", ") },
+    }),
+  };
+});
+
 /** The series in the reply to a range query, with their labels and times. */
 export function parseSeries(reply: HttpReply): z.infer<typeof labelledMatrix>["data"]["result"] {
   return read(labelledMatrix, reply).data.result;
 }
 
-function read<T>(shape: z.ZodType<T>, { status, ok, body }: HttpReply): T {
-  const document = parseJson(body);
+function read<T>(shape: z.ZodType<T>, { status, ok, bytes }: HttpReply): T {
+  const document = parseJson(bytes.toString());
   const error = errorReply.safeParse(document).data;
   if (error !== undefined) throw new Error(`${error.errorType}: ${error.error}`);
   if (!ok) throw new Error(`received non 2xx response code: ${status}`);
@@ -87,7 +100,7 @@ function requireComplete(document: unknown): void {
 }
 
 /** The numbers in a reply of Prometheus' query API, without their labels. Throws for any other reply. */
-export function parseQueryResult(reply: HttpReply): QueryResult {
+function parseQueryResult(reply: HttpReply): QueryResult {
   const { data, warnings } = read(success, reply);
   const listed = (series: number[][]): QueryResult => ({
     result: { shape: "floats", value: series.flat() },

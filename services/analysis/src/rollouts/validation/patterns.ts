@@ -1,0 +1,18 @@
+import { defineTask } from "@slipway/workers/task";
+import { RE2JS } from "re2js";
+
+/** A short pattern can take half a second to compile. */
+export const findInvalidPatterns = defineTask(
+  "compiling the patterns of the routes",
+  (patterns: readonly string[]) => new Set(patterns.filter((pattern) => !compiles(pattern))),
+  { timeoutSeconds: 60 },
+);
+
+function compiles(pattern: string): boolean {
+  try {
+    RE2JS.compile(pattern);
+    return true;
+  } catch {
+    return false;
+  }
+}
