@@ -18,7 +18,7 @@ export class Victims {
   readonly #namespace: string;
   readonly #rollouts: Follower<Rollout>;
   readonly #ingresses: Follower<Ingress>;
-  readonly #questions = new EventEmitter();
+  readonly #questions = new EventEmitter().setMaxListeners(0);
   readonly #server = createServer((request, response) => {
     if (!this.#questions.emit(request.url?.slice(1) ?? "", response)) this.repeatedRequests++;
   });

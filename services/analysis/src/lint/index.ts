@@ -26,7 +26,7 @@ import {
   serviceUsesOf,
   templateUsesOf,
 } from "../rollouts/validation/references.ts";
-import { findInvalidPatterns } from "../rollouts/validation/patterns.ts";
+import { invalidAmong } from "../rollouts/validation/patterns.ts";
 import { patternErrors, patternsIn } from "../rollouts/validation/routing.ts";
 import { strategyErrors } from "../rollouts/validation/strategy.ts";
 import { withWorkload, workloadKindOf } from "../rollouts/workload.ts";
@@ -58,7 +58,7 @@ function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Fi
     (field) => !isTemplateUnknown || !/^spec\.(template|selector)/.test(field),
   );
   yield* errorsOf(strategyErrors(rollout));
-  yield* errorsOf(patternErrors(rollout, findInvalidPatterns.run(patternsIn(rollout))));
+  yield* errorsOf(patternErrors(rollout, invalidAmong(patternsIn(rollout))));
 
   for (const { field, name } of serviceUsesOf(rollout)) {
     yield* referenceFindings(field, Service, name, related);

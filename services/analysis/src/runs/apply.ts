@@ -1,6 +1,6 @@
 import { messageOf } from "@slipway/async";
 import { isRefusedForGood } from "@slipway/kube";
-import { AnalysisRun } from "@slipway/resources";
+import { AnalysisRun, namespaceOf } from "@slipway/resources";
 import type { Outcome, Pass } from "@slipway/runtime";
 import { Measurer } from "./measurer.ts";
 import type { Observed, RunPorts } from "./observe.ts";
@@ -13,7 +13,7 @@ export async function apply(
   { key, signal, log }: Pass,
   ports: RunPorts,
 ): Promise<Outcome<Observed, string> | void> {
-  const { cluster, background } = ports;
+  const { cluster, background, allowance } = ports;
   const { run, reports } = observed;
   const measurer = new Measurer(observed, ports);
 
@@ -24,7 +24,9 @@ export async function apply(
       // A provider's call that was cancelled has left an Error, which must not be stored.
       signal.throwIfAborted();
       try {
-        await cluster.patch(AnalysisRun, run, { status: effect.change }, { signal });
+        const write = (): Promise<unknown> =>
+          cluster.patch(AnalysisRun, run, { status: effect.change }, { signal });
+        await (effect.isPaced ? allowance.largeWrite(namespaceOf(run), write, signal) : write());
       } catch (error) {
         if (isRefusedForGood(error)) return { rejection: messageOf(error) };
         throw error;

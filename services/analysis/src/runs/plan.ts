@@ -4,6 +4,7 @@ import type { Effect as DriverEffect, Plan } from "@slipway/runtime";
 import { eventsOf } from "./events.ts";
 import { expiresAt } from "./expiry.ts";
 import type { Observed } from "./observe.ts";
+import { storedSize } from "./provider-kit/size.ts";
 import { refusalEvent, statusAfterRefusal } from "./refusal.ts";
 import { inFlight, nextOrdinal, resultOf } from "./results.ts";
 import { scheduleOf } from "./schedule.ts";
@@ -12,7 +13,13 @@ import { isTerminating, nextStatus } from "./status.ts";
 export type Effect = DriverEffect &
   (
     | { readonly kind: "stopMeasurements" }
-    | { readonly kind: "storeStatus"; readonly status: AnalysisRunStatus; readonly change: MergePatch }
+    | {
+        readonly kind: "storeStatus";
+        readonly status: AnalysisRunStatus;
+        readonly change: MergePatch;
+        /** The run is large, and the write decides nothing, so it waits for its namespace's turn. */
+        readonly isPaced: boolean;
+      }
     /** The stored status has the observed reports, so they need not be kept in memory. */
     | { readonly kind: "releaseReports" }
     /** The metric's provider may hold work, such as Jobs, that the status no longer mentions. */
@@ -22,6 +29,8 @@ export type Effect = DriverEffect &
     /** Only records its Events. */
     | { readonly kind: "warn" }
   );
+
+const LARGE_RUN_BYTES = 64 * 1024;
 
 /** The status is stored first, since every later effect acts on what it says. */
 export function plan(observed: Observed, now: number): Plan<Effect> {
@@ -46,6 +55,7 @@ export function plan(observed: Observed, now: number): Plan<Effect> {
       kind: "storeStatus",
       status,
       change,
+      isPaced: !isCompleted(status.phase) && storedSize({ ...run, status }) > LARGE_RUN_BYTES,
       events: [...(warning ? [warning] : []), ...eventsOf(run.status, status)],
     });
   if (reports.length > 0) effects.push({ kind: "releaseReports", writes: false });

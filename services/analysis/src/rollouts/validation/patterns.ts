@@ -2,11 +2,13 @@ import { defineTask } from "@slipway/workers/task";
 import { RE2JS } from "re2js";
 
 /** A short pattern can take half a second to compile. */
-export const findInvalidPatterns = defineTask(
-  "compiling the patterns of the routes",
-  (patterns: readonly string[]) => new Set(patterns.filter((pattern) => !compiles(pattern))),
-  { timeoutSeconds: 60 },
-);
+export const findInvalidPatterns = defineTask("compiling the patterns of the routes", invalidAmong, {
+  timeoutSeconds: 60,
+});
+
+export function invalidAmong(patterns: readonly string[]): Set<string> {
+  return new Set(patterns.filter((pattern) => !compiles(pattern)));
+}
 
 function compiles(pattern: string): boolean {
   try {
