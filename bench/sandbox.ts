@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { createReadStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { createReadStream, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -103,6 +103,17 @@ export class BenchSandbox {
     }, 0);
   }
 
+  /** The CPU time of a service, with that of its workers and of the programs that it has run. */
+  cpuSecondsWithChildren(name: string): number {
+    const { pid } = this.read().processes[name] ?? {};
+    const ticks = readdirSync("/proc")
+      .filter((entry) => /^\d+$/.test(entry))
+      .map(statOf)
+      .filter(([own, , , parent]) => own === pid || parent === pid)
+      .flatMap((fields) => fields.slice(13, 17));
+    return ticks.reduce((sum, each) => sum + each, 0) / TICKS_PER_SECOND;
+  }
+
   /** One scrape. The function returned gives the values of a metric's series. */
   async metrics(service: string): Promise<(name: string) => number[]> {
     const reply = await fetch(`http://127.0.0.1:${this.read().processes[service]?.ports["metrics"]}/metrics`);
@@ -152,6 +163,18 @@ export class BenchSandbox {
       const { writes, events } = await count();
       return writes + events === 0;
     });
+  }
+}
+
+/** The fields of a process's `stat` in /proc. None, if it has ended. */
+function statOf(pid: string): number[] {
+  try {
+    return readFileSync(`/proc/${pid}/stat`, "utf8")
+      .replace(/\(.*\)/s, "name")
+      .split(" ")
+      .map(Number);
+  } catch {
+    return [];
   }
 }
 

@@ -9,6 +9,7 @@ import { attributeEvent } from "./model/event-annotations.ts";
 import { abandonedSyncReconciler } from "./reconcilers/abandoned-syncs/index.ts";
 import { cleanUpReconciler } from "./reconcilers/clean-up/index.ts";
 import { freightReconciler } from "./reconcilers/freight/index.ts";
+import { FreightOrder } from "./reconcilers/freight/order.ts";
 import { configureReporting, reportingReconcilers } from "./reconcilers/github-reporting/index.ts";
 import { clusterConfigReconciler, projectConfigReconciler } from "./reconcilers/project-configs/index.ts";
 import { projectReconciler } from "./reconcilers/projects/index.ts";
@@ -33,11 +34,13 @@ export async function serve(args: readonly string[]): Promise<void> {
   const options = { name: "stages", rights: ruleFor, otherCluster, attribute: attributeEvent } as const;
   await runService(options, settings, (host) => {
     const reporting = configureReporting(process.env, host.log);
+    const manager = createManager(host, CACHED_KINDS.stages, settings, [
+      KARGO_CONTROLLER,
+      ...(reporting ? [ARGOCD_COMMENTER] : []),
+    ]);
     const context = {
-      ...createManager(host, CACHED_KINDS.stages, settings, [
-        KARGO_CONTROLLER,
-        ...(reporting ? [ARGOCD_COMMENTER] : []),
-      ]),
+      ...manager,
+      freightOrder: new FreightOrder(manager.cluster),
       settings,
       analysis: dial("analysis", settings, ANALYSIS_TIMEOUT_MS),
       workers: new WorkerPool(WORKERS),

@@ -8,6 +8,7 @@ import { membershipError } from "../reconcilers/projects/membership.ts";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { isInShard } from "../model/shard.ts";
 import { STAGE_INPUTS } from "../reconcilers/stages/observe.ts";
+import { freightOf } from "../reconcilers/stages/queue.ts";
 import { latest, type Methods, refTo } from "./requests.ts";
 import { pipelineView, promotionView, type ViewContext } from "./views.ts";
 
@@ -62,7 +63,11 @@ export function queries(
   }
 
   async function described(promotion: Promotion): Promise<api.Promotion> {
-    return promotionView(promotion, await cluster.list(Freight, { namespace: namespaceOf(promotion) }));
+    const freight = await cluster.get(Freight, {
+      namespace: namespaceOf(promotion),
+      name: freightOf(promotion) ?? "",
+    });
+    return promotionView(promotion, freight ? [freight] : []);
   }
 
   return {

@@ -3,9 +3,10 @@ import { invalidArgument } from "@slipway/api/errors";
 import { required } from "@slipway/api/requests";
 import type { StageServiceService } from "@slipway/api/stages";
 import type { ClusterView } from "@slipway/cluster";
-import { type Freight, type Kind, type KubeObject } from "@slipway/resources";
+import { Freight, KARGO, type Kind, type KubeObject } from "@slipway/resources";
 import type { Handlers } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
+import { isLabelValue } from "../reconcilers/freight/alias.ts";
 
 export type Methods<Name extends keyof StageServiceService> = Pick<Handlers<StageServiceService>, Name>;
 
@@ -27,6 +28,16 @@ export async function latest<T extends KubeObject>(
   const object = await cluster.refresh(kind, ref);
   if (object === undefined) throw notFound(kind.kind, ref);
   return object;
+}
+
+/** Reads live, and lists all of the Project's Freight only if neither a name nor an alias finds it. */
+export async function freightThatCouldBe(ref: ProjectRef, cluster: ClusterView): Promise<Freight[]> {
+  const { namespace, name } = ref;
+  const named = await cluster.refresh(Freight, ref);
+  if (named) return [named];
+  const selector = { matchLabels: { [KARGO.alias]: name } };
+  const labelled = isLabelValue(name) ? await cluster.live.list(Freight, { namespace, selector }) : [];
+  return labelled.some(({ alias }) => alias === name) ? labelled : cluster.live.list(Freight, { namespace });
 }
 
 /** By its name, else its alias, else the start of just one name. */

@@ -12,7 +12,14 @@ import { isInShard } from "../model/shard.ts";
 import { approvalEvent } from "../reconcilers/stages/events.ts";
 import * as decide from "./decisions.ts";
 import { promoteOnce } from "./promote-once.ts";
-import { freightCalled, latest, type Methods, type ProjectRef, refTo } from "./requests.ts";
+import {
+  freightCalled,
+  freightThatCouldBe,
+  latest,
+  type Methods,
+  type ProjectRef,
+  refTo,
+} from "./requests.ts";
 import { promotionView } from "./views.ts";
 
 const MAX_ATTEMPTS = 10;
@@ -55,24 +62,21 @@ export function verbs({
     );
   }
 
-  function stageAndFreight(ref: ProjectRef): Promise<[Stage, Freight[]]> {
-    return Promise.all([
-      latest(cluster, Stage, ref),
-      cluster.live.list(Freight, { namespace: ref.namespace }),
-    ]);
+  function stageAndFreight(ref: ProjectRef, name: string): Promise<[Stage, Freight[]]> {
+    return Promise.all([latest(cluster, Stage, ref), freightThatCouldBe({ ...ref, name }, cluster)]);
   }
 
   return {
     async promote(request, call) {
       const ref = refTo(request.project, "stage", request.stage);
-      const [stage, all] = await stageAndFreight(ref);
+      const [stage, all] = await stageAndFreight(ref, request.freight);
       const draft = async (target: Stage, reserved?: string): Promise<Draft<Promotion>> => {
         if (!isInShard(target, scope))
           throw failedPrecondition(`Stage "${ref.name}" is left to another controller`);
         const now = Date.now();
         const asked = reserved ? { freight: reserved, warehouse: "" } : request;
         // Another try may have reserved Freight that is newer than this try's list.
-        const known = reserved ? await cluster.live.list(Freight, { namespace: ref.namespace }) : all;
+        const known = reserved ? await freightThatCouldBe({ ...ref, name: reserved }, cluster) : all;
         const { name } = decide.freightToPromote(target, asked, known, now).metadata;
         return completed(draftPromotion(target, name, { actor: actorOf(call), now }), target, cluster);
       };
@@ -86,7 +90,7 @@ export function verbs({
     async approve(request, call) {
       const { project: namespace } = request;
       const asked = { namespace, name: required("freight", request.freight) };
-      const [stage, all] = await stageAndFreight(refTo(namespace, "stage", request.stage));
+      const [stage, all] = await stageAndFreight(refTo(namespace, "stage", request.stage), asked.name);
       const freight = freightCalled(asked, all);
       const ref = { namespace, name: freight.metadata.name };
       await call.authorize({ verb: "patch", kind: Freight, subresource: "status", ...ref });

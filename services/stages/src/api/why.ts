@@ -8,6 +8,7 @@ import {
 import type { ExplainServiceService, Subject } from "@slipway/api/why";
 import {
   Application,
+  Freight,
   keyOf,
   type KubeObject,
   namespaceOf,
@@ -31,7 +32,9 @@ const namingApplications = z.object({
   apps: z.array(z.object({ name: z.string().optional(), namespace: z.string().optional() })),
 });
 
-export function whyService({ cluster, scope, settings }: StagesContext): Handlers<ExplainServiceService> {
+export function whyService(context: StagesContext): Handlers<ExplainServiceService> {
+  const { cluster, scope, settings } = context;
+
   /** What would move by itself does not, if it is not ours or the bus is stale. */
   function unlessIdle(object: KubeObject, explanation: Explanation): Explanation {
     if (!isInShard(object, scope)) return handledByAnother("it is not in Slipway's shard");
@@ -59,9 +62,12 @@ export function whyService({ cluster, scope, settings }: StagesContext): Handler
   return explainService(
     (kind, ref) => cluster.refresh(kind, ref),
     [
-      explainer(Stage, async (stage) =>
-        unlessIdle(stage, explainStage(await observeStage(stage, cluster, cluster), Date.now())),
-      ),
+      explainer(Stage, async (stage) => {
+        const observed = await observeStage(stage, cluster, context);
+        // An explanation also names Freight that the Stage cannot have yet.
+        const freight = await cluster.list(Freight, { namespace: namespaceOf(stage) });
+        return unlessIdle(stage, explainStage({ ...observed, freight }, Date.now()));
+      }),
       explainer(Promotion, async (promotion) => {
         const explanation = explainPromotion(promotion, await applicationsOf(promotion));
         const stage = await cluster.get(Stage, {

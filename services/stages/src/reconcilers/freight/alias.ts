@@ -17,8 +17,7 @@ const ANIMALS = words(`
 `);
 
 /** A random `adjective-animal` that is not taken. Once all are, a number follows it. */
-export function freeAlias(taken: Iterable<string | undefined>, random: () => number = Math.random): string {
-  const used = new Set(taken);
+export function freeAlias(isTaken: (alias: string) => boolean, random: () => number = Math.random): string {
   const pairs = ADJECTIVES.length * ANIMALS.length;
   const start = Math.floor(random() * pairs);
   for (let tried = 0; ; tried++) {
@@ -26,8 +25,12 @@ export function freeAlias(taken: Iterable<string | undefined>, random: () => num
     const lap = Math.floor(tried / pairs);
     const name = `${ADJECTIVES[pair % ADJECTIVES.length]}-${ANIMALS[Math.floor(pair / ADJECTIVES.length)]}`;
     const alias = lap === 0 ? name : `${name}-${lap + 1}`;
-    if (!used.has(alias)) return alias;
+    if (!isTaken(alias)) return alias;
   }
+}
+
+export function isLabelValue(alias: string): boolean {
+  return /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i.test(alias);
 }
 
 function words(text: string): string[] {

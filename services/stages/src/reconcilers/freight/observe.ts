@@ -1,4 +1,4 @@
-import type { Index } from "@slipway/cluster";
+import type { ClusterView, Index, Reader } from "@slipway/cluster";
 import { Freight, keyOf, Namespace, namespaceOf, refOf, Stage, Warehouse } from "@slipway/resources";
 import type { Confirmation, ObservePass } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
@@ -27,10 +27,15 @@ const byAlias: Index<Freight> = (freight) => [keyOf({ ...freight.metadata, name:
 export const byCurrentStage: Index<Freight> = ({ metadata, status }) =>
   Object.keys(status?.currentlyIn ?? {}).map((name) => keyOf({ ...metadata, name }));
 
+export function isAliasTakenIn(namespace: string, cluster: ClusterView): (alias: string) => boolean {
+  return (name) =>
+    cluster.peek(Freight, { where: { index: byAlias, values: [keyOf({ namespace, name })] } }).length > 0;
+}
+
 export async function observe(
   { key, reader }: ObservePass<unknown>,
   reported: ReadonlyMap<string, readonly string[]>,
-  { scope }: StagesContext,
+  { cluster, scope }: StagesContext,
 ): Promise<Observed | undefined> {
   const { namespace, name } = refOf(key);
   const freight = await reader.get(Freight, { namespace, name });
@@ -44,19 +49,24 @@ export async function observe(
     (warehouse && isInShard(warehouse, scope));
   if (!isOurs) return undefined;
 
-  const stages = await Promise.all(byCurrentStage(freight).map((stage) => reader.get(Stage, refOf(stage))));
   return {
     freight,
-    alias: aliasOf(freight) ?? freeAlias((await reader.list(Freight, { namespace })).map(aliasOf)),
-    isHeld: stages.some((stage) => stage !== undefined),
+    alias: aliasOf(freight) ?? freeAlias(isAliasTakenIn(namespace, cluster)),
+    isHeld: await isInSomeStage(freight, reader),
     withSameAlias: await reader.list(Freight, {
       namespace,
-      where: { index: byAlias, values: byAlias(freight) },
+      where: { index: byAlias, values: aliasOf(freight) ? byAlias(freight) : [] },
     }),
     warehouse,
     membershipError: await membershipError(namespace, reader),
     reported: reported.get(freight.metadata.uid) ?? [],
   };
+}
+
+async function isInSomeStage({ metadata: { namespace }, status }: Freight, reader: Reader): Promise<boolean> {
+  for (const name of Object.keys(status?.currentlyIn ?? {}))
+    if (await reader.get(Stage, { namespace, name })) return true;
+  return false;
 }
 
 /** Only what seems to be missing: an object that was applied together with the Freight may not be in the cache yet. */

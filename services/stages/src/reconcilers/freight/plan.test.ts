@@ -17,13 +17,33 @@ const freight = (more = {}, metadata = {}) =>
   }) as unknown as Freight;
 
 test("a taken alias is passed over, and aliases never run out", () => {
-  const first = freeAlias([], () => 0);
+  const first = freeAlias(
+    () => false,
+    () => 0,
+  );
   expect(first).toMatch(/^[a-z]+-[a-z]+$/);
-  expect(freeAlias([first], () => 0)).not.toBe(first);
+  expect(
+    freeAlias(
+      (alias) => alias === first,
+      () => 0,
+    ),
+  ).not.toBe(first);
 
-  const all = new Set(Array.from({ length: 20_000 }, (_, n) => freeAlias([], () => n / 20_000)));
+  const all = new Set(
+    Array.from({ length: 20_000 }, (_, n) =>
+      freeAlias(
+        () => false,
+        () => n / 20_000,
+      ),
+    ),
+  );
   expect(all.size).toBeGreaterThan(5000);
-  expect(freeAlias(all, () => 0)).toBe(`${first}-2`);
+  expect(
+    freeAlias(
+      (alias) => all.has(alias),
+      () => 0,
+    ),
+  ).toBe(`${first}-2`);
 });
 
 test.each<[string, Freight, boolean, object | undefined]>([

@@ -2,6 +2,7 @@ import { mergePatch, type MergePatch } from "@slipway/kube";
 import { byAge, type Freight, isDeleting, KARGO } from "@slipway/resources";
 import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
 import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
+import { isLabelValue } from "./alias.ts";
 import { contentWarnings, type Warning } from "./contents.ts";
 import type { Observed } from "./observe.ts";
 
@@ -10,8 +11,6 @@ export type Effect = BaseEffect &
     | { readonly kind: "patch"; readonly patch: MergePatch }
     | { readonly kind: "report"; readonly messages: readonly string[] }
   );
-
-const LABEL_VALUE = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
 
 /** A Warehouse may change after its Freight was made, so only new Freight is compared with it. */
 const NEW_FOR_MS = 3_600_000;
@@ -49,7 +48,7 @@ export function completion({ freight, alias, isHeld }: Observed): MergePatch | u
   const { metadata, discoveredAt = metadata.creationTimestamp } = freight;
   // Nothing can gain a finalizer once its deletion has begun.
   const held = isHeld && (hasFinalizer(freight) || !isDeleting(freight));
-  const label = LABEL_VALUE.test(alias) ? alias : undefined;
+  const label = isLabelValue(alias) ? alias : undefined;
   return mergePatch(freight, {
     ...freight,
     alias,
@@ -65,7 +64,7 @@ export function completion({ freight, alias, isHeld }: Observed): MergePatch | u
 }
 
 export function aliasWarnings(freight: Freight, alias: string, withSameAlias: readonly Freight[]): Warning[] {
-  if (!LABEL_VALUE.test(alias))
+  if (!isLabelValue(alias))
     return [{ reason: "InvalidAlias", message: `The alias "${alias}" cannot be a label's value` }];
   const [other] = withSameAlias.filter(({ metadata }) => metadata.uid !== freight.metadata.uid).sort(byAge);
   if (other === undefined) return [];

@@ -1,9 +1,12 @@
+import type { Reader } from "@slipway/cluster";
 import { Freight, isDeleting, namespaceOf, Promotion, refOf, Stage } from "@slipway/resources";
 import type { Confirmation, ObservePass } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
 import { isInShard } from "../../model/shard.ts";
+import { requestFor } from "../stages/availability.ts";
 import { observeStage } from "../stages/observe.ts";
 import type { Observed as ObservedStage } from "../stages/observed.ts";
+import { type Caches, contenders } from "../stages/read-freight.ts";
 import { abortRequestOf } from "./abort.ts";
 import { isAutomatic } from "./overtaken.ts";
 import { isFinished } from "./phase.ts";
@@ -15,7 +18,7 @@ export interface Observed {
   readonly stage?: Stage | undefined;
   readonly isInShard?: boolean;
   readonly isFresh?: boolean;
-  /** The Project's Freight. It is read only until the Promotion starts. */
+  /** Its Freight, and what auto-promotion would choose instead. It is read only until the Promotion starts. */
   readonly freight?: readonly Freight[];
   /** What the Stage's own pass would see. It is read only to admit an automatic Promotion. */
   readonly observedStage?: ObservedStage | undefined;
@@ -28,7 +31,7 @@ export interface Observed {
 export async function observe(
   { key, reader, isFresh }: ObservePass<unknown>,
   sessions: Map<string, Session>,
-  { scope }: StagesContext,
+  context: StagesContext,
 ): Promise<Observed> {
   const promotion = await reader.get(Promotion, refOf(key));
   const session = sessions.get(key);
@@ -40,16 +43,32 @@ export async function observe(
     promotion,
     stage,
     session,
-    isInShard: isInShard(stage ?? promotion, scope),
+    isInShard: isInShard(stage ?? promotion, context.scope),
     isFresh: isFresh(),
   };
   if (!stage || !observed.isInShard || !observed.isFresh || !needsFreight(promotion)) return observed;
   const isRechecked = !promotion.status?.phase && isAutomatic(promotion);
   return {
     ...observed,
-    freight: await reader.list(Freight, { namespace }),
-    observedStage: isRechecked ? await observeStage(stage, reader, reader) : undefined,
+    freight: await freightFor(promotion, stage, reader, context),
+    observedStage: isRechecked ? await observeStage(stage, reader, context) : undefined,
   };
+}
+
+/** A Promotion that names only an origin asks for its very newest Freight, which only a list can find. */
+async function freightFor(
+  { spec }: Promotion,
+  stage: Stage,
+  reader: Reader,
+  caches: Caches,
+): Promise<Freight[]> {
+  const namespace = namespaceOf(stage);
+  if (!spec.freight) return reader.list(Freight, { namespace });
+  const freight = await reader.get(Freight, { namespace, name: spec.freight });
+  if (freight === undefined) return [];
+  const request = requestFor(stage, freight.origin);
+  const others = request ? contenders(stage, request, caches, Date.now()) : [];
+  return [freight, ...others.filter(({ metadata }) => metadata.name !== spec.freight)];
 }
 
 /** The Promotion is always read: the cache may move on to Running meanwhile, and a step has no precondition. */

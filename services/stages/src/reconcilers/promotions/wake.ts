@@ -3,6 +3,7 @@ import type { Wake } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
 import { shardOf } from "../../model/shard.ts";
 import { concernsStep } from "../../steps/argocd/targets.ts";
+import { byStage } from "../stages/indexes.ts";
 import { isControlFlow } from "../stages/observed.ts";
 import { mustStop } from "./abort.ts";
 import { isFinished } from "./phase.ts";
@@ -15,13 +16,14 @@ export function watch({ cluster }: StagesContext, sessions: ReadonlyMap<string, 
   });
 
   cluster.onChange(Stage, ({ object, before, after }) => {
-    const { namespace, name } = object.metadata;
+    const { namespace } = object.metadata;
     const current = after?.status?.currentPromotion?.name;
     if (current && current !== before?.status?.currentPromotion?.name)
       wake(keyOf({ namespace, name: current }));
     if (before && after && shardOf(before) === shardOf(after) && !isControlFlow(after)) return;
-    for (const promotion of cluster.peek(Promotion, { namespace }))
-      if (promotion.spec.stage === name && !isFinished(promotion)) wake(keyOf(promotion.metadata));
+    const where = { index: byStage, values: [keyOf(object.metadata)] };
+    for (const promotion of cluster.peek(Promotion, { where }))
+      if (!isFinished(promotion)) wake(keyOf(promotion.metadata));
   });
 
   cluster.onChange(Application, (change) => {

@@ -1,5 +1,5 @@
 import type { RunServiceService } from "@slipway/api/analysis-runs";
-import { messageOf } from "@slipway/async";
+import { type FairQueue, messageOf } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
 import { ExprError } from "@slipway/expr";
 import { type MergePatch, isConflict, isNotFound } from "@slipway/kube";
@@ -10,6 +10,7 @@ import { type Client, ClientError, Status } from "nice-grpc";
 import { requestRefresh } from "../../clients/argo-cd/refresh.ts";
 import { draftPromotion, draftRollback } from "../promotions/draft.ts";
 import { completed } from "../promotions/read-tasks.ts";
+import { looksTheSameTo, type Mark } from "./freight-marks.ts";
 import { notificationsBetween } from "./notifications.ts";
 import type { EffectError, Observed } from "./observed.ts";
 import type { Effect } from "./plan.ts";
@@ -17,6 +18,8 @@ import { runRequest } from "./run-request.ts";
 
 export interface Ports {
   readonly cluster: ClusterView;
+  /** Lets one Stage at a time write to each Freight. */
+  readonly freightWrites: FairQueue;
   readonly notifier: Pick<Notifier, "announce">;
   readonly runs: Client<RunServiceService>;
   readonly sharedNamespace: string;
@@ -49,14 +52,14 @@ export async function apply(
 /** Every replica sees the Stage change, but only the one that wrote the status notifies. A restart repeats nothing. */
 async function patchStatus(
   status: MergePatch,
-  { stage, promotions, freight }: Observed,
+  { stage, promotions }: Observed,
   { cluster, notifier }: Ports,
   signal: AbortSignal,
 ): Promise<void> {
   const stored = await cluster.patch(Stage, stage, { status }, { subresource: "status", signal });
   const notifications = notificationsBetween(stage.status ?? {}, stored, {
     promotion: (name) => promotions.find(({ metadata }) => metadata.name === name),
-    freight: (name) => freight.find(({ metadata }) => metadata.name === name),
+    freight: (name) => cluster.peekAt(Freight, { namespace: namespaceOf(stage), name }),
   });
   for (const notification of notifications) notifier.announce(stored, notification);
 }
@@ -64,17 +67,16 @@ async function patchStatus(
 async function applyToOther(
   effect: Exclude<Effect, { kind: "patchMetadata" | "patchStatus" }>,
   observed: Observed,
-  { cluster, runs, sharedNamespace }: Ports,
+  { cluster, freightWrites, runs, sharedNamespace }: Ports,
   signal: AbortSignal,
 ): Promise<unknown> {
   const namespace = namespaceOf(observed.stage);
   switch (effect.kind) {
     case "markFreight":
-      return cluster.patch(
-        Freight,
-        effect.freight,
-        { status: effect.patch },
-        { subresource: "status", signal },
+      return freightWrites.run(
+        keyOf(effect.freight.metadata),
+        () => markFreight(effect, observed.stage, cluster, signal),
+        signal,
       );
     case "promote": {
       const draft = draftPromotion(observed.stage, effect.freight.metadata.name, { now: Date.now() });
@@ -103,6 +105,21 @@ async function applyToOther(
     case "refreshApplication":
       return requestRefresh(effect.application, cluster, signal);
   }
+}
+
+/**
+ * Many Stages can mark one Freight at once. If each conflicted with the others' marks and planned again, the work would
+ * grow with the square of their number.
+ */
+async function markFreight(
+  { freight, patch }: Mark,
+  stage: Stage,
+  cluster: ClusterView,
+  signal: AbortSignal,
+): Promise<void> {
+  const latest = await cluster.get(Freight, freight.metadata);
+  const base = latest && looksTheSameTo(stage, freight, latest) ? latest : freight;
+  await cluster.patch(Freight, base, { status: patch }, { subresource: "status", signal });
 }
 
 function describe(effect: Exclude<Effect, { kind: "patchStatus" }>): string {

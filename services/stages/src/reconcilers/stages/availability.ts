@@ -33,7 +33,12 @@ export function candidateFor(
   );
   const available = (freight: Freight): boolean => isAvailable(freight, stage, now);
   if (sources?.autoPromotionOptions?.selectionPolicy !== "MatchUpstream")
-    return fromOrigin.filter(available).sort(newestFirst)[0];
+    return fromOrigin
+      .filter(available)
+      .reduce<Freight | undefined>(
+        (best, each) => (best && newestFirst(best, each) < 0 ? best : each),
+        undefined,
+      );
 
   const [upstream = ""] = sources.stages ?? [];
   // Two claim the upstream Stage for a moment, while one replaces the other.

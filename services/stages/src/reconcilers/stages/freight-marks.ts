@@ -1,7 +1,7 @@
 // What a Stage writes under its own name in the status of Freight.
 import { tryParseDuration } from "@slipway/expr/duration";
-import type { MergePatch } from "@slipway/kube";
-import { type Freight, type StageStatus, timestamp } from "@slipway/resources";
+import { type MergePatch, sameJson } from "@slipway/kube";
+import { type Freight, type Stage, type StageStatus, timestamp } from "@slipway/resources";
 import { entryFor, isAvailable } from "./availability.ts";
 import { currentFreight, latestVerification, type Observed } from "./observed.ts";
 
@@ -10,6 +10,8 @@ export interface Mark {
   /** For its status. */
   readonly patch: MergePatch;
 }
+
+const MARKS = ["currentlyIn", "verifiedIn", "approvedFor"] as const;
 
 /** Departures come first, so that no two from one origin claim the Stage at once. */
 export function marksFor(status: StageStatus, { stage, freight }: Observed, now: number): Mark[] {
@@ -48,11 +50,21 @@ export function deletionMarks({ stage, freight }: Observed): Mark[] {
   const { name } = stage.metadata;
   return marked(freight, ({ status }) =>
     Object.fromEntries(
-      (["currentlyIn", "verifiedIn", "approvedFor"] as const)
-        .filter((map) => entryFor<object>(status?.[map], name))
-        .map((map) => [map, { [name]: null }]),
+      MARKS.filter((map) => entryFor<object>(status?.[map], name)).map((map) => [map, { [name]: null }]),
     ),
   );
+}
+
+/** Whether two versions of one Freight differ in nothing that this Stage's marks are planned from. */
+export function looksTheSameTo({ metadata, spec }: Stage, a: Freight, b: Freight): boolean {
+  const names = [metadata.name, ...spec.requestedFreight.flatMap(({ sources }) => sources.stages ?? [])];
+  const seenIn = ({ metadata: { uid, deletionTimestamp }, origin, status }: Freight): unknown[] => [
+    uid,
+    deletionTimestamp ?? null,
+    origin,
+    MARKS.map((map) => names.map((name) => entryFor<object>(status?.[map], name) ?? null)),
+  ];
+  return sameJson(seenIn(a), seenIn(b));
 }
 
 function verified(marks: Freight["status"], stage: string, verifiedAt: string): MergePatch {

@@ -1,4 +1,5 @@
 import { RunServiceService } from "@slipway/api/analysis-runs";
+import { FairQueue } from "@slipway/async";
 import type { Notifier } from "@slipway/notify";
 import { Stage } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
@@ -16,6 +17,7 @@ export function stageReconciler(
   const { cluster, analysis, settings } = context;
   const ports = {
     cluster,
+    freightWrites: new FairQueue({ perTenant: 1 }),
     notifier,
     sharedNamespace: settings.sharedNamespace,
     runs: analysis.client(RunServiceService),

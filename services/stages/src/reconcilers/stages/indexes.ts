@@ -1,6 +1,6 @@
-// The four ways to find Stages, and one to find their Promotions.
+// The four ways to find Stages, and those to find their Promotions and runs.
 import type { Index } from "@slipway/cluster";
-import { keyOf, type Promotion, type Stage } from "@slipway/resources";
+import { type AnalysisRun, KARGO, keyOf, type Promotion, type Stage } from "@slipway/resources";
 import { checkedApplications } from "./health.ts";
 import { latestVerification } from "./observed.ts";
 
@@ -24,3 +24,9 @@ export const byAnalysisRun: Index<Stage> = ({ status }) => {
 
 /** A Promotion, by the key of its Stage. */
 export const byStage: Index<Promotion> = ({ metadata, spec }) => [keyOf({ ...metadata, name: spec.stage })];
+
+/** A run, by its namespace and the value of its Stage label. */
+export const byStageLabel: Index<AnalysisRun> = ({ metadata: { namespace, labels } }) => {
+  const name = labels?.[KARGO.stage];
+  return name === undefined ? [] : [keyOf({ namespace, name })];
+};

@@ -25,9 +25,11 @@ import { membershipError } from "../projects/membership.ts";
 import { policyFor } from "../projects/policy.ts";
 import { labelValue } from "../promotions/names.ts";
 import { checkedApplications, healthAfter } from "./health.ts";
-import { byStage } from "./indexes.ts";
+import { byStageLabel } from "./indexes.ts";
 import type { EffectError, Observed } from "./observed.ts";
 import { withPromotionRecorded } from "./queue.ts";
+import { type Caches, readFreight } from "./read-freight.ts";
+import { readPromotions } from "./read-promotions.ts";
 import { isUnproven } from "./verification.ts";
 
 export const STAGE_INPUTS: readonly Kind[] = [
@@ -43,28 +45,31 @@ export const STAGE_INPUTS: readonly Kind[] = [
 
 export async function observe(
   { key, reader, rejections }: ObservePass<EffectError>,
-  { cluster, client, scope }: StagesContext,
+  context: StagesContext,
 ): Promise<Observed | undefined> {
+  const { client, scope } = context;
   const stage = await reader.get(Stage, refOf(key));
   if (stage === undefined || !isInShard(stage, scope)) return undefined;
-  const observed = await withRollouts(await observeStage(stage, reader, cluster), client);
+  const observed = await withRollouts(await observeStage(stage, reader, context), client);
   return { ...observed, effectError: rejections.at(-1) };
 }
 
-/** Warehouses affect only a message, so they are read from `cache` even while a plan is confirmed. */
-export async function observeStage(stage: Stage, reader: Reader, cache: Reader): Promise<Observed> {
+export async function observeStage(stage: Stage, reader: Reader, caches: Caches): Promise<Observed> {
   const namespace = namespaceOf(stage);
-  const [promotions, freight, runs, config, project, error, warehouses] = await Promise.all([
-    reader.list(Promotion, { namespace, where: { index: byStage, values: [keyOf(stage.metadata)] } }),
-    reader.list(Freight, { namespace }),
+  const label = labelValue(stage.metadata.name);
+  const requested = stage.spec.requestedFreight.map(({ origin }) => origin.name);
+  const [promotions, runs, config, project, error, warehouses] = await Promise.all([
+    readPromotions(stage, reader, caches.cluster),
     reader.list(AnalysisRun, {
       namespace,
-      selector: { matchLabels: { [KARGO.stage]: labelValue(stage.metadata.name) } },
+      where: { index: byStageLabel, values: [keyOf({ namespace, name: label })] },
+      selector: { matchLabels: { [KARGO.stage]: label } },
     }),
     reader.get(ProjectConfig, { namespace, name: namespace }),
     reader.get(Project, { name: namespace }),
     membershipError(namespace, reader),
-    cache.list(Warehouse, { namespace }),
+    // A missing Warehouse affects only a message, so these come from the cache even while a plan is confirmed.
+    Promise.all(requested.map((name) => caches.cluster.get(Warehouse, { namespace, name }))),
   ]);
 
   // Read after the Promotions, so that an Application is never from before the sync that one of them reports.
@@ -72,20 +77,24 @@ export async function observeStage(stage: Stage, reader: Reader, cache: Reader):
   const checked = checkedApplications(lastPromotion).filter((ref) =>
     [ref.namespace, ref.name].every(isPathSegment),
   );
-  const applications = await Promise.all(checked.map((ref) => reader.get(Application, ref)));
-
   const policy = policyFor(stage, config, project);
-  return {
+  const seen = {
     stage,
     promotions,
+    autoPromotion: policy?.autoPromotionEnabled ?? false,
+    autoRollback: policy?.autoRollback,
+  };
+  const [applications, freight] = await Promise.all([
+    Promise.all(checked.map((ref) => reader.get(Application, ref))),
+    readFreight(seen, reader, caches),
+  ]);
+
+  return {
+    ...seen,
     freight,
     runs,
     applications: applications.filter((application) => application !== undefined),
-    missingWarehouses: stage.spec.requestedFreight
-      .map(({ origin }) => origin.name)
-      .filter((name) => !warehouses.some(({ metadata }) => metadata.name === name)),
-    autoPromotion: policy?.autoPromotionEnabled ?? false,
-    autoRollback: policy?.autoRollback,
+    missingWarehouses: requested.filter((_name, index) => warehouses[index] === undefined),
     membershipError: error,
     unusedId: randomUUID(),
   };

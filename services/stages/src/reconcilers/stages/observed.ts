@@ -16,7 +16,7 @@ export interface Observed {
   readonly stage: Stage;
   /** Its own. */
   readonly promotions: readonly Promotion[];
-  /** All of the Project's. */
+  /** What is in it, is leaving it, or could be promoted to it next. */
   readonly freight: readonly Freight[];
   /** Those labelled with its name. */
   readonly runs: readonly AnalysisRun[];

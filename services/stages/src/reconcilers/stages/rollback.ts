@@ -13,29 +13,35 @@ import { currentCollection, latestVerification, type Observed } from "./observed
 import { freightOf } from "./queue.ts";
 import { ABORTED_BY_USER } from "./verification.ts";
 
-/** The Freight to go back to now: of each origin, what last passed, if something else has been tried since. */
+/** The Freight to go back to now. */
 export function dueForRollback(status: StageStatus, observed: Observed): Freight[] {
   const { promotions, freight } = observed;
-  const { lastPromotion: last, currentPromotion, freightHistory = [] } = status;
+  const { lastPromotion: last, currentPromotion } = status;
   // A Promotion that is on its way may be the fix.
   const isBusy = currentPromotion !== undefined || promotions.some((each) => !each.status?.phase);
   if (last === undefined || isBusy || !hasFailed(status, observed)) return [];
 
-  const { id, items: tried = {} } = last.status?.freightCollection ?? currentCollection(status) ?? {};
-  // The search ends at what was tried, so that one rollback never leads to another.
-  const proven = freightHistory.find(
-    (each) => hasPassed(each) && (each.id === id || !hasFailedSince(each, freightHistory)),
-  );
   const isAskedFor = (name: string): boolean =>
     promotions.some(
       (each) => each.metadata.annotations?.[ROLLBACK_OF] === last.name && freightOf(each) === name,
     );
-  return Object.entries(proven?.items ?? {})
-    .filter(
-      ([origin, { name = "" }]) =>
-        tried[origin] !== undefined && tried[origin].name !== name && !isAskedFor(name),
-    )
-    .flatMap(([, { name }]) => freight.find(({ metadata }) => metadata.name === name) ?? []);
+  return rollbackTargets(status)
+    .filter((name) => !isAskedFor(name))
+    .flatMap((name) => freight.find(({ metadata }) => metadata.name === name) ?? []);
+}
+
+/** Of each origin, the name of what last passed, if something else has been tried since. */
+export function rollbackTargets(status: StageStatus): string[] {
+  const { lastPromotion, freightHistory = [] } = status;
+  const { id, items: tried = {} } =
+    lastPromotion?.status?.freightCollection ?? currentCollection(status) ?? {};
+  // The search ends at what was tried, so that one rollback never leads to another.
+  const proven = freightHistory.find(
+    (each) => hasPassed(each) && (each.id === id || !hasFailedSince(each, freightHistory)),
+  );
+  return Object.entries(proven?.items ?? {}).flatMap(([origin, { name = "" }]) =>
+    tried[origin] !== undefined && tried[origin].name !== name ? [name] : [],
+  );
 }
 
 /** It may start while the Stage is frozen or outside its windows. The mark alone is not enough: anyone can write it. */

@@ -27,6 +27,7 @@ const STAGES: Stage[] = [
   stage({ name: "test", status: tied }),
   stage({ name: "qa", sources: { stages: ["test"] } }),
   stage({ name: "prod", sources: { stages: ["test", "qa"] } }),
+  stage({ name: "manual", sources: fedByAll, status: { autoPromotionEnabled: false } }),
   stage({ name: "far", sources: fedByAll, status: tied, spec: { shard: "another" } }),
   stage({ name: "twin", sources: fedByAll, status: tied, metadata: { namespace: "bank" } }),
 ];
@@ -61,7 +62,7 @@ const authorizing = (status: string) =>
   );
 const config = (generation: number) => object("ProjectConfig", "shop", { metadata: { generation } });
 const namespace = (labels: object) => object("Namespace", "shop", { metadata: { labels } });
-const [IN_SHOP, TIED] = ["prod qa test", "test twin"];
+const [IN_SHOP, TIED] = ["manual prod qa test", "test twin"];
 
 const ROWS: Row[] = [
   [
@@ -88,12 +89,12 @@ const ROWS: Row[] = [
   ["another Warehouse's wakes none", undefined, freight("f", {}, { origin: origin("other") }), ""],
   ["a first sighting counts as an update too", undefined, f({ verifiedIn: { qa: {} } }), "prod test"],
   ["deleted Freight wakes none", f({ verifiedIn: { qa: {} }, approvedFor: { qa: {} } }), undefined, ""],
-  ["arriving unverified wakes none", f(), f({ currentlyIn: { qa: {} } }), ""],
+  ["arriving unverified wakes only that Stage", f(), f({ currentlyIn: { qa: {} } }), "qa"],
   [
     "returning wakes those downstream",
     f({ verifiedIn: { qa: {} } }),
     f({ verifiedIn: { qa: {} }, currentlyIn: { qa: {} } }),
-    "prod",
+    "prod qa",
   ],
 
   ["health wakes those tied to it, in any namespace", app(), app({ health: { status: "Degraded" } }), TIED],

@@ -25,9 +25,13 @@ import { isFinished } from "../promotions/phase.ts";
 import { entryFor } from "./availability.ts";
 import { stagesAuthorizedBy } from "../../clients/argo-cd/authorized-stages.ts";
 import { byAnalysisRun, byApplication, byUpstreamStage, byWarehouse } from "./indexes.ts";
+import { isControlFlow } from "./observed.ts";
 
 /** The Stages of this shard that a query finds or a reference names; or one by name, whatever its shard. */
-type Target = { readonly found: Query<Stage> } | { readonly named: Ref } | { readonly inAnyShard: Ref };
+type Target =
+  | { readonly found: Query<Stage>; readonly only?: (stage: Stage) => boolean }
+  | { readonly named: Ref }
+  | { readonly inAnyShard: Ref };
 
 interface Rule<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
@@ -43,7 +47,10 @@ export const WAKE_RULES: readonly Rule[] = [
     keysAdded(change, "approvedFor").map((name) => ({ inAnyShard: beside(change.object, name) })),
   ),
   rule(Freight, "a Warehouse made Freight", ({ object, before }) =>
-    before ? [] : [indexed(byWarehouse, [object.origin.name], namespaceOf(object))],
+    before ? [] : offeredTo(byWarehouse, [object.origin.name], object),
+  ),
+  rule(Freight, "Freight was marked as being in it", (change) =>
+    keysAdded(change, "currentlyIn").map((name) => ({ named: beside(change.object, name) })),
   ),
   rule(Freight, "verified Freight came back upstream", (change) =>
     downstreamOf(
@@ -120,7 +127,10 @@ export interface Stages extends Pick<ClusterView, "peek" | "peekAt"> {
 export function keysWoken(wakeRule: Rule, change: Change<KubeObject>, stages: Stages): string[] {
   const refs = wakeRule.targets(change).flatMap((target) => {
     if ("inAnyShard" in target) return [target.inAnyShard];
-    const found = "found" in target ? stages.peek(Stage, target.found) : [stages.peekAt(Stage, target.named)];
+    const found =
+      "found" in target
+        ? stages.peek(Stage, target.found).filter((stage) => target.only?.(stage) ?? true)
+        : [stages.peekAt(Stage, target.named)];
     return found.flatMap((stage) => (stage && stages.isInShard(stage) ? [stage.metadata] : []));
   });
   return [...new Set(refs.map(keyOf))];
@@ -164,7 +174,13 @@ function hasSpecChanged({ before, after }: Change<KubeObject>): boolean {
 }
 
 function downstreamOf(freight: Freight, stages: readonly string[]): Target[] {
-  return [indexed(byUpstreamStage, stages, namespaceOf(freight))];
+  return offeredTo(byUpstreamStage, stages, freight);
+}
+
+/** New Freight changes nothing for a Stage that waits for a person. A change of its policy wakes it anyway. */
+function offeredTo(index: Index<Stage>, values: readonly string[], freight: Freight): Target[] {
+  const found = { namespace: namespaceOf(freight), where: { index, values } };
+  return [{ found, only: (stage) => isControlFlow(stage) || stage.status?.autoPromotionEnabled !== false }];
 }
 
 function tiedTo(application: Application): Target[] {
@@ -184,8 +200,8 @@ function allIn(namespace: string): Target[] {
   return [{ found: { namespace } }];
 }
 
-function indexed(index: Index<Stage>, values: readonly string[], namespace?: string): Target {
-  return { found: { namespace, where: { index, values } } };
+function indexed(index: Index<Stage>, values: readonly string[]): Target {
+  return { found: { where: { index, values } } };
 }
 
 function beside(object: KubeObject, name: string): Ref {

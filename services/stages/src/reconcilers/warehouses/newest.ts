@@ -9,9 +9,10 @@ import {
   timestamp,
   type Warehouse,
 } from "@slipway/resources";
-import { freeAlias } from "../freight/alias.ts";
 import { freightId } from "../../model/freight-identity.ts";
+import type { Observed } from "./observe.ts";
 
+/** How far ahead of the clock a time of discovery may be put, to keep Freight in order. */
 const MAX_LEAD_MS = 60_000;
 
 /** The first find of each subscription. */
@@ -43,14 +44,17 @@ export function newestOf({ git, images, charts }: DiscoveredArtifacts): FreightC
   };
 }
 
+export function originOf({ metadata }: Warehouse): Origin {
+  return { kind: "Warehouse", name: metadata.name };
+}
+
 /** The name of the Freight with these contents, and a draft of it unless the Project has it, under whatever name. */
 export function freightFor(
-  warehouse: Warehouse,
+  { warehouse, freight: existing, alias }: Pick<Observed, "warehouse" | "freight" | "alias">,
   contents: FreightContents,
-  existing: readonly Freight[],
   now: number,
 ): { readonly name: string; readonly draft?: Draft<Freight> } {
-  const origin: Origin = { kind: "Warehouse", name: warehouse.metadata.name };
+  const origin = originOf(warehouse);
   const name = freightId(origin, contents);
   const siblings = existing.filter((freight) => freight.origin?.name === origin.name);
   const same =
@@ -63,10 +67,6 @@ export function freightFor(
     .map((freight) => Date.parse(freight.discoveredAt ?? freight.metadata.creationTimestamp) + 1000)
     .filter((time) => time < now + MAX_LEAD_MS)
     .reduce((a, b) => Math.max(a, b), now);
-  const alias = freeAlias(
-    existing.flatMap((freight) => [freight.alias, freight.metadata.labels?.[KARGO.alias]]),
-    () => Number.parseInt(name.slice(0, 8), 16) / 2 ** 32,
-  );
   const metadata = { namespace: namespaceOf(warehouse), name, labels: { [KARGO.alias]: alias } };
   return { name, draft: { metadata, origin, alias, discoveredAt: timestamp(discoveredAt), ...contents } };
 }

@@ -28,7 +28,10 @@ function planned({ spec = {}, status, generation = 1, refresh, at = NOW, ...rest
   const metadata = { namespace: "shop", name: "web", generation, annotations: { [KARGO.refresh]: refresh } };
   const subscriptions = [{ image: { repoURL: IMAGE } }, { git: { repoURL: GIT } }];
   const warehouse = { metadata, spec: { subscriptions, ...spec }, status };
-  const { effects, wakeAt, irreversible } = plan({ warehouse, freight: [], ...rest }, at);
+  const { effects, wakeAt, irreversible } = plan(
+    { warehouse, freight: [], alias: "calm-otter", ...rest },
+    at,
+  );
   const find = (wanted) => effects.find(({ kind }) => kind === wanted);
   return {
     status: patched(status, find("patchStatus")?.patch ?? {}),
@@ -163,11 +166,9 @@ describe("what becomes Freight", () => {
     expect(reasons(result)).toContain("False AlreadyExists");
   });
 
-  test("new Freight has its own alias, and is later than Freight of the same second", () => {
-    const { alias } = planned({ discovery: found() }).create;
-    const earlier = { metadata: { name: "earlier" }, origin, alias, discoveredAt: timestamp(NOW) };
+  test("new Freight is later than Freight of the same second", () => {
+    const earlier = { metadata: { name: "earlier" }, origin, discoveredAt: timestamp(NOW) };
     const { create } = planned({ discovery: found(), freight: [earlier] });
-    expect(create.alias).not.toBe(alias);
     expect(create.discoveredAt).toBe(timestamp(NOW + 1000));
   });
 });

@@ -89,11 +89,12 @@ function schedule(
 }
 
 function planFound(
-  { warehouse, freight, rejection }: Observed,
+  observed: Observed,
   { isAutomatic, criteria }: ParsedSpec,
   { artifacts, refresh }: Discovery & { readonly state: "found" },
   now: number,
 ): Plan<Effect> {
+  const { warehouse, rejection } = observed;
   function store(wanted: readonly conditions.Condition[], more: WarehouseStatus = {}): Plan<Effect> {
     const discoveredArtifacts = { ...artifacts, discoveredAt: timestamp(now) };
     const status = { ...handled(warehouse, wanted, refresh, now), discoveredArtifacts, ...more };
@@ -111,7 +112,7 @@ function planFound(
     return store(conditions.criteriaFailed(`spec.freightCreationCriteria: ${messageOf(error)}`));
   }
 
-  const { name, draft } = freightFor(warehouse, newestOf(artifacts), freight, now);
+  const { name, draft } = freightFor(observed, newestOf(artifacts), now);
   if (rejection !== undefined)
     return store(conditions.creationFailed(`Cannot create Freight ${name}: ${rejection}`));
   const created = conditions.freightCreated(name, draft !== undefined);
