@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
+import { inlineWorkers } from "@slipway/workers/testing";
+import { TASKS } from "../../services/stages/src/tasks.ts";
 import { discoverCharts } from "../../services/stages/src/reconcilers/warehouses/charts.ts";
 import { discoverImages } from "../../services/stages/src/reconcilers/warehouses/images.ts";
 import {
@@ -14,6 +16,7 @@ const BASIC = `Basic ${Buffer.from("robot:pä:ss word").toString("base64")}`;
 const access = (credential?) => ({
   credential: credential && { kind: "password", ...credential },
   insecureSkipTLSVerify: false,
+  offload: inlineWorkers(TASKS).offload,
   signal: new AbortController().signal,
 });
 

@@ -13,7 +13,7 @@ import {
 import { explainPromotion } from "../reconcilers/promotions/why.ts";
 import { explainApplication } from "../reconcilers/stages/why-application.ts";
 import { explainStage } from "../reconcilers/stages/why.ts";
-import { WINDOWS_ANNOTATION } from "../reconcilers/stages/windows.ts";
+import { WINDOWS_ANNOTATION, windowsAt } from "../reconcilers/stages/windows.ts";
 import { explainWarehouse } from "../reconcilers/warehouses/why.ts";
 
 /** The state and message, then each object that comes next, then each command. */
@@ -121,7 +121,8 @@ test.each([
   ],
 ])("a Stage with %s", (_name, fields, seen, expected) => {
   const observed = { promotions: [], freight: [], missingWarehouses: [], autoPromotion: false, ...seen };
-  expect(linesOf(explainStage({ ...observed, stage: stage(fields) }, NOW))).toEqual(expected);
+  const windows = windowsAt(fields.metadata?.annotations?.[WINDOWS_ANNOTATION] ?? "", NOW);
+  expect(linesOf(explainStage({ ...observed, windows, stage: stage(fields) }, NOW))).toEqual(expected);
 });
 
 const [abort, again] = ["slipway promotion abort ship", "slipway stage promote prod a"];

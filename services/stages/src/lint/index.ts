@@ -22,7 +22,7 @@ import { validateClusterConfig, validateProjectConfig } from "../reconcilers/pro
 import { snapshotOf, taskKey, type TaskReference } from "../reconcilers/promotions/tasks.ts";
 import { byUpstreamStage } from "../reconcilers/stages/indexes.ts";
 import { validateStage } from "../reconcilers/stages/validation.ts";
-import { WINDOWS_ANNOTATION } from "../reconcilers/stages/windows.ts";
+import { WINDOWS_ANNOTATION, windowsAt } from "../reconcilers/stages/windows.ts";
 import { TerminalError } from "../model/terminal-error.ts";
 import { parseSpec } from "../reconcilers/warehouses/spec.ts";
 import { expressionFindings, stepFindings } from "./steps.ts";
@@ -54,7 +54,8 @@ export function* validate(object: KubeObject, related: RelatedObjects): Generato
 
 function* stageFindings(stage: Stage, related: RelatedObjects): Generator<Finding> {
   const { requestedFreight, verification, promotionTemplate } = stage.spec;
-  yield* validateStage(stage).map((each) =>
+  const windows = windowsAt(stage.metadata.annotations?.[WINDOWS_ANNOTATION] ?? "", Date.now());
+  yield* validateStage(stage, windows).map((each) =>
     errorFromMessage(each, `metadata.annotations[${WINDOWS_ANNOTATION}]`),
   );
   yield* expressionFindings(stage.spec, ["spec"]);

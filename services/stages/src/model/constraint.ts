@@ -49,11 +49,14 @@ const COMPARISONS = new Map<string, Comparison>([
   ["^", caret],
 ]);
 
+const MAX_LENGTH = 1000;
 const PART = String.raw`(\d+|[xX*])`;
 const TERM = new RegExp(String.raw`^([!<=>~^]*)v?${PART}(?:\.${PART})?(?:\.${PART})?${SUFFIXES}$`);
 
 /** Throws a TerminalError if the text is not a constraint. */
 export function parseConstraint(text: string): Constraint {
+  if (text.length > MAX_LENGTH)
+    throw new TerminalError(`a version constraint must not be longer than ${MAX_LENGTH} characters`);
   const alternatives = text.split("||").map((alternative) => {
     const terms = alternative
       .trim()

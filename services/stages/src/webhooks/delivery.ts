@@ -1,19 +1,30 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import type { Warehouse } from "@slipway/resources";
+import type { LabelSelector } from "@slipway/resources";
 import { z } from "zod";
 
 /** One request to a receiver. */
 export interface Delivery {
   /** By name in lower case. */
   readonly headers: Readonly<Record<string, readonly string[] | undefined>>;
-  readonly query: URLSearchParams;
+  /** As it is in the URL. */
+  readonly query: string;
   readonly body: Buffer;
 }
 
 /** Which Warehouses a delivery asks to refresh. */
-export type Selection = (warehouse: Warehouse) => boolean;
+export type Selection =
+  | { readonly kind: "gitPush"; readonly urls: readonly string[]; readonly ref: string }
+  | { readonly kind: "registryPush"; readonly reference: string; readonly tag: string | undefined }
+  | { readonly kind: "targets"; readonly targets: readonly FilledTarget[] };
 
-export const NOTHING: Selection = () => false;
+/** A generic receiver's target, with its expressions evaluated. */
+export interface FilledTarget {
+  readonly name: string | undefined;
+  readonly selector: LabelSelector;
+  readonly urls: readonly { readonly url: string; readonly isWanted: boolean }[];
+}
+
+export const NOTHING: Selection = { kind: "targets", targets: [] };
 
 /** An answer for the sender, who may read the message. */
 export class RequestError extends Error {

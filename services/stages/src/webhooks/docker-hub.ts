@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { type Delivery, payloadOf, type Selection } from "./delivery.ts";
-import { registrySubscribers } from "./subscribers.ts";
 
 const push = z.object({
   push_data: z.object({ tag: z.string().optional() }).optional(),
@@ -10,5 +9,5 @@ const push = z.object({
 /** Docker Hub signs nothing: knowing the address is the proof. */
 export function fromDockerHub({ body }: Delivery): Selection {
   const { repository, push_data: pushed } = payloadOf(body, push);
-  return registrySubscribers(`docker.io/${repository.repo_name}`, pushed?.tag);
+  return { kind: "registryPush", reference: `docker.io/${repository.repo_name}`, tag: pushed?.tag };
 }

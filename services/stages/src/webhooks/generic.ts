@@ -1,12 +1,10 @@
 import { define, type Environment, ExprError, parameters, Struct, toValue, types } from "@slipway/expr";
-import { selects } from "@slipway/resources";
 import { z } from "zod";
 import { evaluateBare } from "../expressions/index.ts";
 import { render } from "../expressions/template.ts";
 import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../model/repository-urls.ts";
 import type { Action, Target } from "../reconcilers/project-configs/actions.ts";
-import { type Delivery, payloadOf, RequestError, type Selection } from "./delivery.ts";
-import { subscribedUrls } from "./subscribers.ts";
+import { type Delivery, type FilledTarget, payloadOf, RequestError, type Selection } from "./delivery.ts";
 
 const functions = {
   normalizeGit: define([parameters.text], types.ANY, ([url]) => normalizeGitUrl(url)),
@@ -22,11 +20,11 @@ export function fromAnySender(delivery: Delivery, actions: readonly Action[], no
       now,
       variables: { request: { type: types.ANY, value: requestOf(delivery) } },
     };
-    const selections = actions
+    const targets = actions
       .filter(({ whenExpression }) => holds(whenExpression, environment))
       .flatMap(({ targetSelectionCriteria }) => targetSelectionCriteria)
-      .map((criteria) => selectionOf(criteria, environment));
-    return (warehouse) => selections.some((selected) => selected(warehouse));
+      .map((criteria) => filled(criteria, environment));
+    return { kind: "targets", targets };
   } catch (error) {
     throw error instanceof ExprError ? new RequestError(422, error.message) : error;
   }
@@ -38,7 +36,7 @@ function requestOf({ headers, query, body }: Delivery): Struct {
   const methods = {
     header: (name: string) => valuesOf(name)[0] ?? "",
     headers: valuesOf,
-    params: (name: string) => query.get(name) ?? "",
+    params: (name: string) => new URLSearchParams(query).get(name) ?? "",
   };
   return new Struct({ body: toValue(body.length === 0 ? {} : payloadOf(body, z.unknown())) }, { methods });
 }
@@ -49,7 +47,7 @@ function holds(expression: string | undefined, environment: Environment): boolea
   return outcome;
 }
 
-function selectionOf(criteria: Target, environment: Environment): Selection {
+function filled(criteria: Target, environment: Environment): FilledTarget {
   function fill(template: string): string {
     const { value, text: untyped = "" } = render(template, environment);
     return typeof value === "string" ? value : untyped;
@@ -64,8 +62,5 @@ function selectionOf(criteria: Target, environment: Environment): Selection {
     url: fill(value),
     isWanted: operator !== "NotEqual",
   }));
-  return (warehouse) =>
-    (name === undefined || warehouse.metadata.name === name) &&
-    selects(selector, warehouse.metadata.labels) &&
-    urls.every(({ url, isWanted }) => subscribedUrls(warehouse).includes(url) === isWanted);
+  return { name, selector, urls };
 }

@@ -8,7 +8,6 @@ import {
   RequestError,
   type Selection,
 } from "./delivery.ts";
-import { gitSubscribers, registrySubscribers } from "./subscribers.ts";
 
 const push = z.object({
   ref: z.string(),
@@ -40,7 +39,11 @@ export function fromGitHub({ headers, body }: Delivery, secret: Buffer): Selecti
       return NOTHING;
     case "push": {
       const { ref, repository } = payloadOf(json, push);
-      return gitSubscribers([repository.clone_url, repository.ssh_url ?? repository.clone_url], ref);
+      return {
+        kind: "gitPush",
+        urls: [repository.clone_url, repository.ssh_url ?? repository.clone_url],
+        ref,
+      };
     }
     case "package":
     case "registry_package": {
@@ -48,7 +51,8 @@ export function fromGitHub({ headers, body }: Delivery, secret: Buffer): Selecti
       const { package_type: type = "", package_version: version } =
         event.package ?? event.registry_package ?? {};
       if (!/^(?:container|docker)$/i.test(type) || !version?.package_url) return NOTHING;
-      return registrySubscribers(version.package_url, version.container_metadata?.tag?.name ?? undefined);
+      const tag = version.container_metadata?.tag?.name ?? undefined;
+      return { kind: "registryPush", reference: version.package_url, tag };
     }
     default:
       throw new RequestError(400, "the supported events are ping, push, package and registry_package");

@@ -1,29 +1,29 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import { headOf } from "@slipway/http";
 import { unlessNotFound } from "@slipway/kube";
-import { ClusterConfig, KARGO, ProjectConfig, Warehouse } from "@slipway/resources";
+import { ClusterConfig, KARGO, namespaceOf, ProjectConfig, Warehouse } from "@slipway/resources";
 import pLimit from "p-limit";
 import type { StagesContext } from "../context.ts";
+import { limitMessage } from "../model/offload-once.ts";
 import { type Delivery, equalInConstantTime, RequestError, type Selection } from "./delivery.ts";
-import { fromDockerHub } from "./docker-hub.ts";
-import { fromAnySender } from "./generic.ts";
-import { fromGitHub } from "./github.ts";
 import { readReceivers, type Receiver } from "../reconcilers/project-configs/receivers.ts";
+import { READ_DELIVERY, SELECT_WAREHOUSES } from "./tasks.ts";
 
 const MAX_BODY_BYTES = 2 * 2 ** 20;
+const MAX_MESSAGE_LENGTH = 2000;
 const PATCHES_AT_ONCE = 4;
 
 /** Returns how many Warehouses it refreshed. Throws a RequestError for what is the sender's fault. */
 export async function receive(request: IncomingMessage, context: StagesContext): Promise<number> {
-  const { cluster, client, log, signal } = context;
+  const { client, log, signal } = context;
   const url = URL.parse(request.url ?? "", "http://receiver");
   const receiver = url && (await receiverAt(url.pathname, context));
   if (!receiver) throw new RequestError(404, "there is no receiver at this address");
   if (request.method !== "POST") throw new RequestError(405, "a receiver takes only POST");
 
-  const delivery = { headers: request.headersDistinct, query: url.searchParams, body: await bodyOf(request) };
-  const isSelected = selectionOf(receiver, delivery);
-  const warehouses = (await cluster.list(Warehouse, { namespace: receiver.project })).filter(isSelected);
+  const delivery = { headers: request.headersDistinct, query: url.search, body: await bodyOf(request) };
+  const warehouses = await selected(await selectionOf(receiver, delivery, context), receiver, context);
   const patch = { metadata: { annotations: { [KARGO.refresh]: randomUUID() } } };
   // Unguarded: a refresh is right whatever else has changed.
   await pLimit(PATCHES_AT_ONCE).map(warehouses, ({ metadata }) =>
@@ -51,15 +51,39 @@ async function receiverAt(wanted: string, context: StagesContext): Promise<Recei
   return undefined;
 }
 
-function selectionOf({ kind, secret, actions }: Receiver, delivery: Delivery): Selection {
-  switch (kind) {
-    case "github":
-      return fromGitHub(delivery, secret);
-    case "dockerhub":
-      return fromDockerHub(delivery);
-    case "generic":
-      return fromAnySender(delivery, actions, Date.now());
-  }
+async function selectionOf(
+  receiver: Receiver,
+  delivery: Delivery,
+  { workers, signal }: StagesContext,
+): Promise<Selection> {
+  const offload = workers.offloadFor({ namespace: receiver.project, name: receiver.name }, signal);
+  const reading = await offload(READ_DELIVERY, { receiver, delivery, now: Date.now() }).catch(
+    (error: unknown) => ({
+      status: 422,
+      message: limitMessage(error),
+    }),
+  );
+  if ("selection" in reading) return reading.selection;
+  throw new RequestError(reading.status, headOf(reading.message, MAX_MESSAGE_LENGTH));
+}
+
+/** Each Project's patterns are matched in its own turn, since the ClusterConfig's receivers reach them all. */
+async function selected(
+  selection: Selection,
+  receiver: Receiver,
+  { cluster, workers, signal }: StagesContext,
+): Promise<Warehouse[]> {
+  const all = await cluster.list(Warehouse, { namespace: receiver.project });
+  const found = [...new Set(all.map(namespaceOf))].map(async (namespace) => {
+    const own = all.filter((each) => namespaceOf(each) === namespace);
+    const warehouses = own.map(({ metadata, spec }) => ({ metadata, spec }));
+    const names = await workers
+      .offloadFor({ namespace, name: receiver.name }, signal)(SELECT_WAREHOUSES, { selection, warehouses })
+      .catch((error: unknown) => void limitMessage(error));
+    // A needless refresh does no harm, and a missed one delays a release.
+    return own.filter(({ metadata }) => names?.includes(metadata.name) ?? true);
+  });
+  return (await Promise.all(found)).flat();
 }
 
 async function bodyOf(request: IncomingMessage): Promise<Buffer> {

@@ -4,6 +4,7 @@ import { action } from "../reconcilers/project-configs/actions.ts";
 import { fromDockerHub } from "./docker-hub.ts";
 import { fromAnySender } from "./generic.ts";
 import { fromGitHub } from "./github.ts";
+import { isSelected } from "./subscribers.ts";
 import { receiverStatuses } from "../reconcilers/project-configs/receivers.ts";
 
 const warehouses = Object.entries({
@@ -20,12 +21,13 @@ const warehouses = Object.entries({
   spec: { subscriptions: [subscription] },
 }));
 
-const selected = (selection) => warehouses.filter(selection).map(({ metadata }) => metadata.name);
+const selected = (selection) =>
+  warehouses.filter((each) => isSelected(each, selection)).map(({ metadata }) => metadata.name);
 
 const delivery = (body, headers = {}) => ({
   body: Buffer.from(typeof body === "string" ? body : JSON.stringify(body)),
   headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value]])),
-  query: new URLSearchParams("name=main"),
+  query: "?name=main",
 });
 
 describe("GitHub", () => {

@@ -3,7 +3,8 @@ import { AwsV4Signer } from "aws4fetch";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { TerminalError } from "../../model/terminal-error.ts";
-import { callRegistry, jsonOf, MIB } from "../registries/http.ts";
+import { callRegistry, MIB } from "../registries/http.ts";
+import { jsonOf } from "../registries/json.ts";
 import type { Credential } from "./credential.ts";
 
 const ECR_REPOSITORY = /^(?:oci:\/\/)?\d{12}\.dkr\.ecr(?:-fips)?\.[a-z\d-]+\.amazonaws\.com(?:\.cn)?(?:\/|$)/;

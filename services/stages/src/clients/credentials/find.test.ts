@@ -1,5 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { KARGO, selects } from "@slipway/resources";
+import { inlineWorkers } from "@slipway/workers/testing";
+import { TASKS } from "../../tasks.ts";
 import { parseAddress } from "../git/address.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { credentialFinder, unsupportedCredential } from "./find.ts";
@@ -23,7 +25,11 @@ const login = (id, data = {}, type = "git") => secret(id, { username: id, passwo
 function contextWith(secrets, settings = {}) {
   const list = async (_kind, { namespace, selector }) =>
     secrets.filter(({ metadata }) => metadata.namespace === namespace && selects(selector, metadata.labels));
-  return { cluster: { live: { list } }, settings: { sharedNamespace: "shared", ...settings } };
+  return {
+    cluster: { live: { list } },
+    workers: inlineWorkers(TASKS),
+    settings: { sharedNamespace: "shared", ...settings },
+  };
 }
 
 function find(secrets, { type = "git", url = URL, settings = {} } = {}) {

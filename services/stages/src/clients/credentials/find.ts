@@ -1,15 +1,18 @@
 import type { ClusterView } from "@slipway/cluster";
 import { KARGO, Secret } from "@slipway/resources";
+import type { Workers } from "@slipway/workers";
 import { TerminalError } from "../../model/terminal-error.ts";
 import type { Credential, CredentialType, FindCredential } from "./credential.ts";
 import { ecrCredential } from "./ecr.ts";
 import { githubAppCredential } from "../github/app.ts";
 import { kindOf } from "./kind.ts";
-import { type CredentialSecret, matchSecret } from "./match.ts";
+import { type CredentialSecret, hasPattern, MATCH_SECRET } from "./match.ts";
 import { isInScope } from "./scopes.ts";
 
 interface CredentialContext {
   readonly cluster: Pick<ClusterView, "live">;
+  readonly workers: Workers;
+  readonly signal: AbortSignal;
   readonly settings: { readonly sharedNamespace: string; readonly allowCredentialsOverHttp: boolean };
 }
 
@@ -65,7 +68,7 @@ export async function unsupportedCredential(
 }
 
 async function findSecret(
-  { cluster, settings }: CredentialContext,
+  { cluster, settings, workers, signal }: CredentialContext,
   project: string,
   type: CredentialType,
   repoURL: string,
@@ -76,11 +79,27 @@ async function findSecret(
   const selector = { matchLabels: { [KARGO.credentialType]: type } };
   // An empty name would list every namespace.
   for (const namespace of [project, settings.sharedNamespace].filter(Boolean)) {
-    const secrets = await cluster.live.list(Secret, { namespace, selector });
-    const match = matchSecret(secrets.map(decoded), type, repoURL, { isShared: namespace !== project });
+    const secrets = (await cluster.live.list(Secret, { namespace, selector })).map(decoded);
+    const lookup = {
+      secrets: secrets.map(withoutCredentials),
+      type,
+      repoURL,
+      isShared: namespace !== project,
+    };
+    const name = await (secrets.some(hasPattern)
+      ? workers.offloadFor({ namespace: project, name: "" }, signal)(MATCH_SECRET, lookup)
+      : MATCH_SECRET.run(lookup));
+    const match = secrets.find((secret) => secret.name === name);
     if (match) return match;
   }
   return undefined;
+}
+
+function withoutCredentials({
+  name,
+  data: { repoURL = "", repoURLIsRegex = "" },
+}: CredentialSecret): CredentialSecret {
+  return { name, data: { repoURL, repoURLIsRegex } };
 }
 
 export function decoded({ metadata, data = {} }: Secret): CredentialSecret {

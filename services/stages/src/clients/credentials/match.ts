@@ -1,5 +1,7 @@
 import { isLoopbackUrl } from "@slipway/http";
-import { RE2JS } from "re2js";
+import { defineTask } from "@slipway/workers/task";
+import type { RE2JS } from "re2js";
+import { compileRegex } from "../../model/patterns.ts";
 import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../../model/repository-urls.ts";
 import type { CredentialType } from "./credential.ts";
 
@@ -23,6 +25,23 @@ const NORMALIZE: Readonly<Record<CredentialType, (url: string) => string>> = {
 /** No tenant controls these hosts, so a shared Secret's pattern may match them with a wildcard. */
 const PUBLIC_HOSTS = ["github.com", "gitlab.com", "bitbucket.org"];
 
+interface Lookup {
+  readonly secrets: readonly CredentialSecret[];
+  readonly type: CredentialType;
+  readonly repoURL: string;
+  readonly isShared: boolean;
+}
+
+/** Gives the Secret's name. */
+export const MATCH_SECRET = defineTask(
+  "matching the Secrets' repoURL patterns",
+  ({ secrets, type, repoURL, isShared }: Lookup) => matchSecret(secrets, type, repoURL, { isShared })?.name,
+);
+
+export function hasPattern({ data }: CredentialSecret): boolean {
+  return data.repoURLIsRegex?.trim() === "true";
+}
+
 /** The first Secret, in name order, that matches this repository. */
 export function matchSecret(
   secrets: readonly CredentialSecret[],
@@ -34,10 +53,10 @@ export function matchSecret(
   const normalized = normalize(repoURL);
   return secrets
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-    .find(({ data }) => {
-      const wanted = data.repoURL?.trim();
+    .find((secret) => {
+      const wanted = secret.data.repoURL?.trim();
       if (!wanted) return false;
-      return data.repoURLIsRegex?.trim() === "true"
+      return hasPattern(secret)
         ? matchesAny(wanted, [repoURL, normalized], isShared)
         : normalize(wanted) === normalized;
     });
@@ -45,7 +64,7 @@ export function matchSecret(
 
 function matchesAny(pattern: string, urls: readonly string[], isShared: boolean): boolean {
   try {
-    const regex = RE2JS.compile(pattern);
+    const regex = compileRegex(pattern);
     return urls.some((url) => (isShared ? matchesByHost(regex, url) : regex.matcher(url).find()));
   } catch {
     // One malformed Secret must not cut off every repository whose Secret sorts after it.

@@ -1,5 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import { inlineWorkers } from "@slipway/workers/testing";
+import { TASKS } from "../../tasks.ts";
 import { KARGO } from "@slipway/resources";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { startGitHubStandIn } from "../github/testing/stand-in.ts";
@@ -29,6 +31,7 @@ function find(project, path, scopes) {
   };
   const context = {
     cluster: { live: { list: async (_kind, { namespace }) => (namespace === "shared" ? [secret] : []) } },
+    workers: inlineWorkers(TASKS),
     settings: { sharedNamespace: "shared", allowCredentialsOverHttp: true },
   };
   return credentialFinder(context, project)("git", `${github.url}/${path}`, new AbortController().signal);

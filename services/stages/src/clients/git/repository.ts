@@ -71,11 +71,21 @@ export class Repository {
     return (await this.ask(["merge-base", "--is-ancestor", ancestor, descendant])) !== undefined;
   }
 
-  async fetch(refspecs: readonly string[]): Promise<void> {
+  /** With a `depth`, older history is left out if the server can do that. */
+  async fetch(
+    refspecs: readonly string[],
+    { depth }: { readonly depth?: number | undefined } = {},
+  ): Promise<void> {
     if (refspecs.length === 0) return;
-    await this.git(["fetch", "--quiet", "--no-tags", "--stdin", "origin"], {
-      input: `${refspecs.join("\n")}\n`,
-    });
+    const shallow = depth === undefined ? [] : [`--depth=${depth}`];
+    const input = `${refspecs.join("\n")}\n`;
+    try {
+      await this.git(["fetch", "--quiet", "--no-tags", ...shallow, "--stdin", "origin"], { input });
+    } catch (error) {
+      // Git's exit code does not tell this failure from the others.
+      if (!(depth && error instanceof ProgramError && /not support shallow/.test(error.stderr))) throw error;
+      await this.fetch(refspecs);
+    }
   }
 
   /** Resolves with the full id. A commit that no fetched ref leads to can be fetched only by its full id. */

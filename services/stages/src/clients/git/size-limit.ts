@@ -3,7 +3,15 @@ import { join } from "node:path";
 import { childSignal, sleep } from "@slipway/async";
 import { ProgramError, run } from "@slipway/programs";
 import { TerminalError } from "../../model/terminal-error.ts";
-import type { GitOptions } from "./run.ts";
+import type { Address } from "./address.ts";
+
+interface Limited {
+  readonly gitDir: string;
+  readonly workTree?: string | undefined;
+  readonly maxMiB: number;
+  readonly remote: { readonly address: Address };
+  readonly signal: AbortSignal;
+}
 
 const CHECK_EVERY_MS = 100;
 /** However many files there are, measuring them takes at most a third of the time. */
@@ -17,7 +25,7 @@ const FILLING_COMMANDS = ["fetch", "reset", "read-tree"];
  */
 export async function withinSizeLimit<T>(
   command: string,
-  options: GitOptions,
+  options: Limited,
   use: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const { signal, abort } = childSignal(options.signal);
@@ -37,10 +45,7 @@ export async function withinSizeLimit<T>(
   return result;
 }
 
-async function checkSize(
-  { gitDir, workTree, maxMiB, remote }: GitOptions,
-  signal: AbortSignal,
-): Promise<void> {
+async function checkSize({ gitDir, workTree, maxMiB, remote }: Limited, signal: AbortSignal): Promise<void> {
   // A linked work tree keeps its objects in the clone that it came from.
   const cloneDir = await readFile(join(gitDir, "commondir"), "utf8").catch(() => undefined);
   const dirs = [gitDir, cloneDir?.trim(), workTree].filter((dir) => dir !== undefined);

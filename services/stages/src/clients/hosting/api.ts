@@ -58,9 +58,9 @@ export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpR
   if (isRetryableStatus(reply.status))
     throw new HostUnavailable(`${name} answered ${reply.status} to ${call}`);
 
-  const detail = new SecretMasker(token).mask(detailOf(reply.body));
+  const detail = new SecretMasker(token).mask(detailOf(reply.body), MAX_DETAIL);
   const hint = !token && [401, 403, 404].includes(reply.status) ? " (no git Secret gave a token)" : "";
-  const message = `${name} answered ${reply.status} to ${call}: ${detail.slice(0, MAX_DETAIL)}${hint}`;
+  const message = `${name} answered ${reply.status} to ${call}: ${detail}${hint}`;
   throw new HostRejection(message, reply.status);
 }
 

@@ -1,15 +1,22 @@
 import { STATUS_CODES } from "node:http";
-import { basicAuthorization, type HttpReply } from "@slipway/http";
+import { basicAuthorization, type HttpReply, type SecretMasker } from "@slipway/http";
+import type { Offload } from "@slipway/workers/task";
 import { z } from "zod";
 import type { Credential } from "../credentials/credential.ts";
-import { jsonOf } from "./http.ts";
+import { jsonOf } from "./json.ts";
 
 /** How one repository is read, for one discovery. */
 export interface Access {
   readonly credential: Credential | undefined;
   readonly insecureSkipTLSVerify: boolean;
+  readonly offload: Offload;
+  /** Is told of each token that the registry grants. */
+  readonly secrets?: Pick<SecretMasker, "add">;
   readonly signal: AbortSignal;
 }
+
+/** A reply up to this size is parsed in well under a millisecond, and so needs no worker. */
+export const SMALL_REPLY_BYTES = 16_384;
 
 export function loginHeaders(credential: Credential | undefined): { authorization?: string } {
   if (credential === undefined) return {};
@@ -22,7 +29,8 @@ const registryErrors = z.object({ errors: z.array(z.object({ code: z.string().re
 /** The error for an unexpected status. The server's message is left out, since it can quote the request. */
 export function replyError(reply: HttpReply, { credential }: Access): Error {
   const { url, status } = reply;
-  const code = registryErrors.safeParse(jsonOf(reply)).data?.errors[0]?.code;
+  const json = reply.bytes.length <= SMALL_REPLY_BYTES && jsonOf(reply);
+  const code = registryErrors.safeParse(json).data?.errors[0]?.code;
   const answer = `${status} ${STATUS_CODES[status] ?? "Unknown"}${code && status !== 401 ? `, ${code}` : ""}`;
   if (status !== 401 && status !== 403) return new Error(`${url.host} answered ${answer}`);
   return new Error(

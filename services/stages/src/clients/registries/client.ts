@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { HttpReply } from "@slipway/http";
 import pLimit from "p-limit";
-import { z } from "zod";
-import { type Access, loginHeaders, replyError } from "./access.ts";
+import { type Access, loginHeaders, replyError, SMALL_REPLY_BYTES } from "./access.ts";
 import { type Challenge, parseChallenge } from "./challenge.ts";
-import { callRegistry, jsonOf, MIB, referredTo, type RegistryRequest } from "./http.ts";
+import { digest, type Documents, MAX_TAGS, READ_DOCUMENT } from "./documents.ts";
+import { callRegistry, MIB, referredTo, type RegistryRequest } from "./http.ts";
 import { parseRepository, type Repository } from "./repository.ts";
 
 const MANIFEST_TYPES = [
@@ -17,14 +17,7 @@ const MANIFEST_TYPES = [
 const REQUESTS_AT_ONCE = 8;
 const PAGE_SIZE = 1000;
 const MAX_PAGES = 2000;
-const MAX_TAGS = 200_000;
 const MAX_BYTES = 8 * MIB;
-
-export const digest = z.string().regex(/^(?:sha256:[\da-f]{64}|sha512:[\da-f]{128})$/);
-
-const tagPage = z.object({ tags: z.array(z.string()).nullable() });
-const tokenText = z.string().regex(/^[!-~]*$/);
-const grant = z.object({ token: tokenText.optional(), access_token: tokenText.optional() });
 
 /** Reads one repository by the OCI distribution API. */
 export class RegistryClient {
@@ -45,9 +38,8 @@ export class RegistryClient {
     let url: URL | undefined = this.#url(`tags/list?n=${PAGE_SIZE}`);
     while (url !== undefined) {
       const reply = this.#accepted(await this.#request(url));
-      const page = tagPage.safeParse(jsonOf(reply)).data;
-      if (page === undefined) throw new Error(`${url.host} did not answer with a list of tags`);
-      const tags = (page.tags ?? []).filter((tag) => /^\w[\w.-]{0,127}$/.test(tag));
+      const tags = await this.#read("tags", reply);
+      if (tags === undefined) throw new Error(`${url.host} did not answer with a list of tags`);
       count += tags.length;
       if (pages.push(tags) > MAX_PAGES || count > MAX_TAGS)
         throw new Error(`${url.host} lists more than ${MAX_TAGS} tags or ${MAX_PAGES} pages`);
@@ -69,17 +61,34 @@ export class RegistryClient {
     return reply.status === 404 ? undefined : digestOf(this.#accepted(reply).bytes, "sha256");
   }
 
-  /** A manifest or a config, as JSON that has been checked against its digest. Undefined if it is gone. */
-  async content(kind: "manifests" | "blobs", wanted: string): Promise<unknown> {
+  /** A manifest or a config that has been checked against its digest. Undefined if it is gone. */
+  async content<Kind extends "manifests" | "blobs">(
+    kind: Kind,
+    wanted: string,
+  ): Promise<Documents[Kind] | undefined> {
     const headers = kind === "manifests" ? { accept: MANIFEST_TYPES } : {};
     const reply = await this.#request(this.#url(`${kind}/${wanted}`), { headers });
     if (reply.status === 404) return undefined;
-    const json = jsonOf(this.#accepted(reply));
+    const content = await this.#read(kind, this.#accepted(reply));
     // The digest of Docker's first format leaves its signatures out. Nothing in it is used.
-    if (z.object({ schemaVersion: z.literal(1) }).safeParse(json).success) return {};
+    if (content && "schemaVersion" in content && content.schemaVersion === 1)
+      return this.#read(kind, { bytes: Buffer.from("{}") });
     if (digestOf(reply.bytes, wanted.slice(0, wanted.indexOf(":"))) !== wanted)
       throw new Error(`what ${reply.url.host} sent for ${wanted} has another digest`);
-    return json ?? {};
+    if (content === undefined) throw new Error(`${wanted} is not a valid manifest or image config`);
+    return content;
+  }
+
+  async #read<Kind extends keyof Documents>(
+    kind: Kind,
+    { bytes }: Pick<HttpReply, "bytes">,
+  ): Promise<Documents[Kind] | undefined> {
+    const input = { kind, bytes };
+    const read =
+      bytes.length <= SMALL_REPLY_BYTES
+        ? READ_DOCUMENT.run(input)
+        : this.#access.offload(READ_DOCUMENT, input);
+    return (await read) as Documents[Kind] | undefined;
   }
 
   #url(rest: string): URL {
@@ -115,9 +124,10 @@ export class RegistryClient {
     const url = referredTo(challenge.realm, from);
     url.searchParams.set("scope", `repository:${this.repository.path}:pull`);
     if (challenge.service !== undefined) url.searchParams.set("service", challenge.service);
-    const granted = grant.safeParse(jsonOf(this.#accepted(await this.#send(url, { headers })))).data;
+    const granted = await this.#read("grant", this.#accepted(await this.#send(url, { headers })));
     const token = granted?.token || granted?.access_token;
     if (!token) throw new Error(`${url.host} did not answer with a token`);
+    this.#access.secrets?.add(token);
     return { authorization: `Bearer ${token}` };
   }
 

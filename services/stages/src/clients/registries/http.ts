@@ -51,12 +51,3 @@ export function referredTo(reference: string, from: URL): URL {
     throw new Error(`${from.host} ${messageOf(cause)}`, { cause });
   }
 }
-
-/** Undefined if the body is not JSON. */
-export function jsonOf({ bytes }: Pick<HttpReply, "bytes">): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    return undefined;
-  }
-}

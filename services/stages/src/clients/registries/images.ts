@@ -1,7 +1,8 @@
 import type { StringMap } from "@slipway/resources";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { digest, type RegistryClient } from "./client.ts";
+import type { RegistryClient } from "./client.ts";
+import { DATE_KEYS, type Documents, type Platform } from "./documents.ts";
 import { MIB } from "./http.ts";
 
 export interface ImageDetails {
@@ -11,23 +12,7 @@ export interface ImageDetails {
 }
 
 const IMAGE_CONFIG = /^application\/vnd\.(?:oci\.image\.config\.v1|docker\.container\.image\.v1)\+json$/;
-const DATE_KEYS = ["org.opencontainers.image.created", "org.label-schema.build-date"];
 const MAX_PLATFORMS = 100;
-
-const strings = z.record(z.string(), z.string()).catch({});
-const optionalText = z.string().optional().catch(undefined);
-const platform = z.object({ os: optionalText, architecture: optionalText, variant: optionalText });
-
-const manifest = z.object({
-  annotations: strings,
-  config: z.object({ mediaType: z.string(), digest }).optional(),
-  manifests: z.array(z.object({ digest, platform: platform.optional() })).optional(),
-});
-
-const config = platform.extend({
-  created: optionalText,
-  config: z.object({ Labels: strings }).catch({ Labels: {} }),
-});
 
 /** Content is immutable for a digest, so entries never expire. */
 const contents = new LRUCache<string, object>({
@@ -41,7 +26,7 @@ export async function describeImage(
   imageDigest: string,
   wanted: string | undefined,
 ): Promise<ImageDetails | undefined> {
-  const top = await read(client, "manifests", imageDigest, manifest);
+  const top = await read(client, "manifests", imageDigest);
   if (top?.manifests === undefined) return top && describeSingle(client, top, wanted);
 
   // Attestations are listed as images for the platform `unknown/unknown`.
@@ -50,7 +35,7 @@ export async function describeImage(
     .slice(0, MAX_PLATFORMS);
   const described = await Promise.all(
     members.map(async (member) => {
-      const single = await read(client, "manifests", member.digest, manifest);
+      const single = await read(client, "manifests", member.digest);
       return single && describeSingle(client, single, undefined);
     }),
   );
@@ -65,11 +50,11 @@ export async function describeImage(
 
 async function describeSingle(
   client: RegistryClient,
-  { annotations, config: pointer }: z.output<typeof manifest>,
+  { annotations, config: pointer }: Documents["manifests"],
   wanted: string | undefined,
 ): Promise<ImageDetails | undefined> {
   const isImage = pointer !== undefined && IMAGE_CONFIG.test(pointer.mediaType);
-  const built = isImage ? await read(client, "blobs", pointer.digest, config) : undefined;
+  const built = isImage ? await read(client, "blobs", pointer.digest) : undefined;
   if (!isFor(built ?? {}, wanted)) return undefined;
   return {
     annotations,
@@ -77,10 +62,7 @@ async function describeSingle(
   };
 }
 
-function isFor(
-  { os, architecture, variant }: z.output<typeof platform>,
-  wanted: string | undefined,
-): boolean {
+function isFor({ os, architecture, variant }: Platform, wanted: string | undefined): boolean {
   return [undefined, `${os}/${architecture}`, `${os}/${architecture}/${variant}`].includes(wanted);
 }
 
@@ -93,20 +75,16 @@ function parseDate(text: string | undefined): number | undefined {
   return date >= 0 && new Date(date).getUTCFullYear() <= 9999 ? date : undefined;
 }
 
-async function read<T extends object>(
+async function read<Kind extends "manifests" | "blobs">(
   client: RegistryClient,
-  kind: "manifests" | "blobs",
-  contentDigest: string,
-  schema: z.ZodType<T>,
-): Promise<T | undefined> {
-  const key = `${client.repository.origin}/${client.repository.path}/${kind}/${contentDigest}`;
+  kind: Kind,
+  digest: string,
+): Promise<Documents[Kind] | undefined> {
+  const key = `${client.repository.origin}/${client.repository.path}/${kind}/${digest}`;
   const known = contents.get(key);
-  if (known !== undefined) return known as T;
+  if (known !== undefined) return known as Documents[Kind];
 
-  const json = await client.content(kind, contentDigest);
-  if (json === undefined) return undefined;
-  const content = schema.safeParse(json).data;
-  if (content === undefined) throw new Error(`${contentDigest} is not a valid manifest or image config`);
-  contents.set(key, content);
+  const content = await client.content(kind, digest);
+  if (content !== undefined) contents.set(key, content);
   return content;
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { parseChallenge } from "./challenge.ts";
-import { versionsInIndex } from "./charts.ts";
+import { versionsInIndex } from "./chart-index.ts";
 import { referredTo } from "./http.ts";
 import { parseRepository } from "./repository.ts";
 

@@ -12,6 +12,12 @@ interface Source {
   readonly name?: string | undefined;
 }
 
+/** Each is an Event. */
+const MAX_WARNINGS = 10;
+
+/** Every change of new Freight asks for these, and a cached Warehouse never changes. */
+const knownSources = new WeakMap<Warehouse, ReadonlySet<string> | undefined>();
+
 const describeGit = ({ repoURL = "" }: Source): string => `git repository ${normalizeGitUrl(repoURL)}`;
 const describeImage = ({ repoURL = "" }: Source): string => `image ${repoURL}`;
 const describeChart = ({ repoURL = "", name }: Source): string =>
@@ -23,22 +29,30 @@ export function contentWarnings(freight: Freight, warehouse: Warehouse | undefin
   if (warehouse === undefined)
     return [{ reason: "WarehouseNotFound", message: `There is no Warehouse "${origin.name}"` }];
 
+  if (!knownSources.has(warehouse)) knownSources.set(warehouse, sourcesOf(warehouse));
+  const wanted = knownSources.get(warehouse);
   // A Warehouse reports its own faults.
-  const subscriptions = subscription.array().safeParse(warehouse.spec.subscriptions).data;
-  if (subscriptions === undefined) return [];
+  if (wanted === undefined) return [];
 
-  const wanted = subscriptions.flatMap(({ git, image, chart }) => [
-    ...(git ? [describeGit(git)] : []),
-    ...(image ? [describeImage(image)] : []),
-    ...(chart ? [describeChart(chart)] : []),
-  ]);
   const held = [...commits.map(describeGit), ...images.map(describeImage), ...charts.map(describeChart)];
-  return [...new Set([...wanted, ...held])].flatMap((source) => {
-    const count = held.filter((each) => each === source).length;
-    if (wanted.includes(source) && count === 1) return [];
-    const message = wanted.includes(source)
+  const counts = new Map([...wanted].map((source) => [source, 0]));
+  for (const source of held) counts.set(source, (counts.get(source) ?? 0) + 1);
+  const warnings = [...counts].flatMap(([source, count]) => {
+    if (wanted.has(source) && count === 1) return [];
+    const message = wanted.has(source)
       ? `It should hold one version of the ${source}, and holds ${count}`
       : `The Warehouse "${origin.name}" does not subscribe to the ${source}`;
     return [{ reason: "ArtifactMismatch", message }];
   });
+  return warnings.slice(0, MAX_WARNINGS);
+}
+
+function sourcesOf({ spec }: Warehouse): Set<string> | undefined {
+  const subscriptions = subscription.array().safeParse(spec.subscriptions).data;
+  const sources = subscriptions?.flatMap(({ git, image, chart }) => [
+    ...(git ? [describeGit(git)] : []),
+    ...(image ? [describeImage(image)] : []),
+    ...(chart ? [describeChart(chart)] : []),
+  ]);
+  return sources && new Set(sources);
 }

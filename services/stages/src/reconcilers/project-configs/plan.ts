@@ -1,8 +1,9 @@
 import { type MergePatch, mergePatch } from "@slipway/kube";
-import { KARGO, ProjectConfig, replaceConditions } from "@slipway/resources";
+import { KARGO, type ProjectConfig, replaceConditions } from "@slipway/resources";
 import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
+import { conditionMessage } from "../../model/condition-message.ts";
 import { validatePolicies } from "../projects/policy.ts";
-import type { Observed } from "./observe.ts";
+import { isProjectConfig, type Observed } from "./observe.ts";
 import type { Config } from "./receivers.ts";
 
 export interface Effect extends BaseEffect {
@@ -14,14 +15,19 @@ const CLUSTER_CONFIG_NAME = "cluster";
 const RECHECK_RECEIVERS_MS = 300_000;
 const RETRY_RECEIVERS_MS = 10_000;
 
-export function plan({ config, membershipError, receivers }: Observed, now: number): Plan<Effect> {
+export function plan(
+  { config, membershipError, policyErrors, receivers }: Observed,
+  now: number,
+): Plan<Effect> {
   const { metadata, spec, status: stored } = config;
   const { generation: observedGeneration, annotations } = metadata;
-  const specErrors = isProjectConfig(config) ? validateProjectConfig(config) : validateClusterConfig(config);
+  const specErrors = isProjectConfig(config)
+    ? validateProjectConfig(config, policyErrors)
+    : validateClusterConfig(config);
   const errors = [membershipError, ...specErrors, receivers?.error].flatMap((each) => each || []);
   const ready =
     errors.length > 0
-      ? ({ status: "False", reason: "InvalidSpec", message: errors.join("; ") } as const)
+      ? ({ status: "False", reason: "InvalidSpec", message: conditionMessage(errors.join("; ")) } as const)
       : ({ status: "True", reason: "Synced", message: readyMessage(config) } as const);
   const status = mergePatch(stored, {
     ...stored,
@@ -37,8 +43,11 @@ export function plan({ config, membershipError, receivers }: Observed, now: numb
   };
 }
 
-export function validateProjectConfig({ metadata, spec }: ProjectConfig): string[] {
-  return [...validateName(metadata.name, metadata.namespace), ...validatePolicies(spec?.promotionPolicies)];
+export function validateProjectConfig(
+  { metadata, spec }: ProjectConfig,
+  policyErrors: readonly string[] = validatePolicies(spec?.promotionPolicies),
+): string[] {
+  return [...validateName(metadata.name, metadata.namespace), ...policyErrors];
 }
 
 export function validateClusterConfig({ metadata }: Config): string[] {
@@ -47,10 +56,6 @@ export function validateClusterConfig({ metadata }: Config): string[] {
 
 function validateName(name: string, wanted: string | undefined): string[] {
   return name === wanted ? [] : [`it has no effect unless it is named "${wanted}"`];
-}
-
-function isProjectConfig(config: Config): config is ProjectConfig {
-  return config.kind === ProjectConfig.kind;
 }
 
 /** Names the fields that are stored and that Slipway does not act on. */

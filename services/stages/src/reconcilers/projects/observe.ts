@@ -1,6 +1,7 @@
 import { type KubeObject, Namespace, Project, refOf, Stage, Warehouse } from "@slipway/resources";
 import type { ObservePass } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
+import { readPolicyErrors } from "./read-policies.ts";
 
 /** Why a Project is not ready. */
 export interface ProjectError {
@@ -13,21 +14,23 @@ export interface Observed {
   readonly namespace: KubeObject | undefined;
   readonly warehouses: readonly Warehouse[];
   readonly stages: readonly Stage[];
+  readonly policyErrors: readonly string[];
   /** The API server rejected the namespace or a Role earlier in this pass. */
   readonly rejection: ProjectError | undefined;
 }
 
 export async function observe(
   { key, reader, rejections }: ObservePass<ProjectError>,
-  { scope }: StagesContext,
+  context: StagesContext,
 ): Promise<Observed | undefined> {
   const { name } = refOf(key);
   const project = await reader.get(Project, { name });
-  if (project === undefined || !scope.handlesUnlabelled) return undefined;
-  const [namespace, warehouses, stages] = await Promise.all([
+  if (project === undefined || !context.scope.handlesUnlabelled) return undefined;
+  const [namespace, warehouses, stages, policyErrors] = await Promise.all([
     reader.get(Namespace, { name }),
     reader.list(Warehouse, { namespace: name }),
     reader.list(Stage, { namespace: name }),
+    readPolicyErrors(project, context),
   ]);
-  return { project, namespace, warehouses, stages, rejection: rejections.at(-1) };
+  return { project, namespace, warehouses, stages, policyErrors, rejection: rejections.at(-1) };
 }

@@ -60,7 +60,10 @@ test.each<[string, Project, KubeObject]>([
 });
 
 const planned = (more, now = 0) =>
-  plan({ project: project(), namespace: namespace(), warehouses: [], stages: [], ...more }, now);
+  plan(
+    { project: project(), namespace: namespace(), warehouses: [], stages: [], policyErrors: [], ...more },
+    now,
+  );
 
 test.each([
   ["its namespace is being deleted", { namespace: namespace(deleting) }, "NamespaceTerminating"],

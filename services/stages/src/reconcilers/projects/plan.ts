@@ -12,10 +12,10 @@ import {
   type Warehouse,
 } from "@slipway/resources";
 import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
+import { conditionMessage } from "../../model/condition-message.ts";
 import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
 import { isProjectNamespace } from "./membership.ts";
 import type { Observed, ProjectError } from "./observe.ts";
-import { validatePolicies } from "./policy.ts";
 
 export type Effect = BaseEffect &
   (
@@ -97,13 +97,16 @@ function validateNamespace(namespace: KubeObject): ProjectError | undefined {
 }
 
 function statusOf(
-  { project, warehouses, stages }: Observed,
+  { project, warehouses, stages, policyErrors }: Observed,
   namespaceError: ProjectError | undefined,
   now: number,
 ): ProjectStatus {
-  const specErrors = validatePolicies(project.spec?.promotionPolicies);
   const error =
-    namespaceError ?? (specErrors.length > 0 && { reason: "InvalidSpec", message: specErrors.join("; ") });
+    namespaceError ??
+    (policyErrors.length > 0 && {
+      reason: "InvalidSpec",
+      message: conditionMessage(policyErrors.join("; ")),
+    });
   const ready = error
     ? ({ status: "False", ...error } as const)
     : ({ status: "True", reason: "Synced", message: "The namespace and its Roles are in place" } as const);

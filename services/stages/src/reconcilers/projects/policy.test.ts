@@ -30,12 +30,13 @@ test.each<[string, PromotionPolicy[], boolean]>([
   ["an earlier misspelt operator", [requiring("in", "test"), on({})], false],
   ["a later broken pattern", [on({}), on({ name: "regex:(" })], true],
 ])("auto-promotion with %s", (_name, policies, enabled) => {
-  expect(policyFor(stage, holding(...policies), undefined)?.autoPromotionEnabled ?? false).toBe(enabled);
+  expect(policyFor(stage.metadata, policies)?.autoPromotionEnabled ?? false).toBe(enabled);
 });
 
-test("a Project's own policies count only while it has no ProjectConfig", () => {
-  expect(policyFor(stage, undefined, holding(on({})))?.autoPromotionEnabled ?? false).toBe(true);
-  expect(policyFor(stage, {} as ProjectConfig, holding(on({})))?.autoPromotionEnabled ?? false).toBe(false);
+test("a pattern that is too long is refused", () => {
+  expect(validatePolicies([on({ name: `glob:${"a".repeat(1001)}` })])).toEqual([
+    expect.stringContaining("longer than 1000"),
+  ]);
 });
 
 test.each<[PromotionPolicy[], string]>([

@@ -1,24 +1,28 @@
 import { messageOf } from "@slipway/async";
-import {
-  type Project,
-  type ProjectConfig,
-  type PromotionPolicy,
-  selects,
-  type Stage,
-} from "@slipway/resources";
+import { type PromotionPolicy, selects, type Stage } from "@slipway/resources";
+import { defineTask } from "@slipway/workers/task";
 import { nameMatcher } from "../../model/patterns.ts";
 
 const OPERATORS_WITH_VALUES = ["In", "NotIn"];
 const OPERATORS_WITHOUT_VALUES = ["Exists", "DoesNotExist"];
 const ROLLBACK_PHASES = { onPromotion: ["Failed", "Errored"], onVerification: ["Failed", "Error"] };
 
+type Selectable = Pick<Stage["metadata"], "name" | "labels">;
+
+export const CHOOSE_POLICY = defineTask(
+  "choosing the promotion policy",
+  ({ stage, policies }: { stage: Selectable; policies: readonly PromotionPolicy[] }) =>
+    policyFor(stage, policies),
+);
+
+export const CHECK_POLICIES = defineTask("checking the promotion policies", validatePolicies);
+
 /** The first policy that matches decides. A broken one may have been meant to say no, so reaching it says no. */
 export function policyFor(
-  stage: Stage,
-  projectConfig: ProjectConfig | undefined,
-  project: Project | undefined,
+  stage: Selectable,
+  policies: readonly PromotionPolicy[],
 ): PromotionPolicy | undefined {
-  for (const policy of (projectConfig ?? project)?.spec?.promotionPolicies ?? []) {
+  for (const policy of policies) {
     if (validatePolicy(policy) !== undefined) return undefined;
     if (matches(policy, stage)) return policy;
   }
@@ -27,15 +31,16 @@ export function policyFor(
 
 export function validatePolicies(policies: readonly PromotionPolicy[] = []): string[] {
   const names = policies.map(soleStageOf);
+  const firstUses = new Map([...names.entries()].toReversed().map(([index, name]) => [name, index]));
   return policies.flatMap((policy, index) => {
     const name = names[index];
-    const isRepeat = name !== undefined && names.indexOf(name) < index;
+    const isRepeat = name !== undefined && firstUses.get(name) !== index;
     const error = validatePolicy(policy) ?? (isRepeat ? `an earlier policy names "${name}" too` : undefined);
     return error === undefined ? [] : [`spec.promotionPolicies[${index}]: ${error}`];
   });
 }
 
-function matches({ stage, stageSelector = {} }: PromotionPolicy, { metadata }: Stage): boolean {
+function matches({ stage, stageSelector = {} }: PromotionPolicy, metadata: Selectable): boolean {
   if (stage) return stage === metadata.name;
   const { name } = stageSelector;
   return (!name || nameMatcher(name)(metadata.name)) && selects(stageSelector, metadata.labels);

@@ -1,11 +1,11 @@
 import type { RunServiceService } from "@slipway/api/analysis-runs";
 import { type FairQueue, messageOf } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
-import { ExprError } from "@slipway/expr";
 import { type MergePatch, isConflict, isNotFound } from "@slipway/kube";
 import type { Notifier } from "@slipway/notify";
 import { AnalysisRun, Freight, keyOf, namespaceOf, Promotion, Stage } from "@slipway/resources";
 import type { Outcome } from "@slipway/runtime";
+import type { Workers } from "@slipway/workers";
 import { type Client, ClientError, Status } from "nice-grpc";
 import { requestRefresh } from "../../clients/argo-cd/refresh.ts";
 import { draftPromotion, draftRollback } from "../promotions/draft.ts";
@@ -22,6 +22,7 @@ export interface Ports {
   readonly freightWrites: FairQueue;
   readonly notifier: Pick<Notifier, "announce">;
   readonly runs: Client<RunServiceService>;
+  readonly workers: Workers;
   readonly sharedNamespace: string;
 }
 
@@ -67,7 +68,7 @@ async function patchStatus(
 async function applyToOther(
   effect: Exclude<Effect, { kind: "patchMetadata" | "patchStatus" }>,
   observed: Observed,
-  { cluster, freightWrites, runs, sharedNamespace }: Ports,
+  { cluster, freightWrites, runs, workers, sharedNamespace }: Ports,
   signal: AbortSignal,
 ): Promise<unknown> {
   const namespace = namespaceOf(observed.stage);
@@ -90,7 +91,11 @@ async function applyToOther(
     case "startRun": {
       const request = await runRequest(
         observed,
-        { read: (kind, ref) => cluster.get(kind, ref), sharedNamespace },
+        {
+          read: (kind, ref) => cluster.get(kind, ref),
+          sharedNamespace,
+          offload: (task, input) => workers.offloadFor(observed.stage.metadata, signal)(task, input),
+        },
         Date.now(),
       );
       const { name } = await runs.startRun(request, { signal });
@@ -143,8 +148,8 @@ function describe(effect: Exclude<Effect, { kind: "patchStatus" }>): string {
 }
 
 function isPermanent(error: unknown): boolean {
-  const code = error instanceof ClientError ? error.code : undefined;
-  return (
-    error instanceof ExprError || code === Status.FAILED_PRECONDITION || code === Status.INVALID_ARGUMENT
-  );
+  if (error instanceof ClientError)
+    return [Status.FAILED_PRECONDITION, Status.INVALID_ARGUMENT].includes(error.code);
+  // An error from a worker has lost its class.
+  return error instanceof Error && ["ExprError", "TaskLimitError"].includes(error.name);
 }

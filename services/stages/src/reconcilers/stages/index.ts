@@ -14,11 +14,12 @@ export function stageReconciler(
   context: StagesContext,
   notifier: Notifier,
 ): Reconciler<Observed, Effect, EffectError> {
-  const { cluster, analysis, settings } = context;
+  const { cluster, analysis, workers, settings } = context;
   const ports = {
     cluster,
     freightWrites: new FairQueue({ perTenant: 1 }),
     notifier,
+    workers,
     sharedNamespace: settings.sharedNamespace,
     runs: analysis.client(RunServiceService),
   };

@@ -19,18 +19,20 @@ import {
 } from "@slipway/resources";
 import type { ObservePass } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
+import { limitMessage } from "../../model/offload-once.ts";
 import { isInShard } from "../../model/shard.ts";
 import { rolloutIssues } from "../../clients/argo-cd/rollouts.ts";
 import { membershipError } from "../projects/membership.ts";
-import { policyFor } from "../projects/policy.ts";
+import { readPolicy } from "../projects/read-policies.ts";
 import { labelValue } from "../promotions/names.ts";
 import { checkedApplications, healthAfter } from "./health.ts";
 import { byStageLabel } from "./indexes.ts";
 import type { EffectError, Observed } from "./observed.ts";
 import { withPromotionRecorded } from "./queue.ts";
-import { type Caches, readFreight } from "./read-freight.ts";
+import { readFreight } from "./read-freight.ts";
 import { readPromotions } from "./read-promotions.ts";
 import { isUnproven } from "./verification.ts";
+import { faultyWindows, READ_WINDOWS, type Windows, WINDOWS_ANNOTATION } from "./windows.ts";
 
 export const STAGE_INPUTS: readonly Kind[] = [
   Stage,
@@ -54,12 +56,12 @@ export async function observe(
   return { ...observed, effectError: rejections.at(-1) };
 }
 
-export async function observeStage(stage: Stage, reader: Reader, caches: Caches): Promise<Observed> {
+export async function observeStage(stage: Stage, reader: Reader, context: StagesContext): Promise<Observed> {
   const namespace = namespaceOf(stage);
   const label = labelValue(stage.metadata.name);
   const requested = stage.spec.requestedFreight.map(({ origin }) => origin.name);
   const [promotions, runs, config, project, error, warehouses] = await Promise.all([
-    readPromotions(stage, reader, caches.cluster),
+    readPromotions(stage, reader, context.cluster),
     reader.list(AnalysisRun, {
       namespace,
       where: { index: byStageLabel, values: [keyOf({ namespace, name: label })] },
@@ -69,7 +71,7 @@ export async function observeStage(stage: Stage, reader: Reader, caches: Caches)
     reader.get(Project, { name: namespace }),
     membershipError(namespace, reader),
     // A missing Warehouse affects only a message, so these come from the cache even while a plan is confirmed.
-    Promise.all(requested.map((name) => caches.cluster.get(Warehouse, { namespace, name }))),
+    Promise.all(requested.map((name) => context.cluster.get(Warehouse, { namespace, name }))),
   ]);
 
   // Read after the Promotions, so that an Application is never from before the sync that one of them reports.
@@ -77,27 +79,40 @@ export async function observeStage(stage: Stage, reader: Reader, caches: Caches)
   const checked = checkedApplications(lastPromotion).filter((ref) =>
     [ref.namespace, ref.name].every(isPathSegment),
   );
-  const policy = policyFor(stage, config, project);
+  const policy = await readPolicy(stage, config ?? project, context);
   const seen = {
     stage,
     promotions,
     autoPromotion: policy?.autoPromotionEnabled ?? false,
     autoRollback: policy?.autoRollback,
   };
-  const [applications, freight] = await Promise.all([
+  const [applications, freight, windows] = await Promise.all([
     Promise.all(checked.map((ref) => reader.get(Application, ref))),
-    readFreight(seen, reader, caches),
+    readFreight(seen, reader, context),
+    readWindows(stage, context),
   ]);
 
   return {
     ...seen,
     freight,
+    windows,
     runs,
     applications: applications.filter((application) => application !== undefined),
     missingWarehouses: requested.filter((_name, index) => warehouses[index] === undefined),
     membershipError: error,
     unusedId: randomUUID(),
   };
+}
+
+async function readWindows(
+  { metadata }: Stage,
+  { workers, signal }: StagesContext,
+): Promise<Windows | undefined> {
+  const text = metadata.annotations?.[WINDOWS_ANNOTATION];
+  if (text === undefined) return undefined;
+  return workers
+    .offloadFor(metadata, signal)(READ_WINDOWS, { text, now: Date.now() })
+    .catch((error: unknown) => faultyWindows(limitMessage(error)));
 }
 
 /** This service does not cache Rollouts, so it reads them only when nothing else delays a verification. */

@@ -10,6 +10,7 @@ import type {
   Verification,
 } from "@slipway/resources";
 import type { RolloutIssues } from "./health.ts";
+import type { Windows } from "./windows.ts";
 
 /** Everything that one pass over a Stage decides from. */
 export interface Observed {
@@ -27,6 +28,8 @@ export interface Observed {
   readonly missingWarehouses: readonly string[];
   readonly autoPromotion: boolean;
   readonly autoRollback?: PromotionPolicy["autoRollback"];
+  /** Absent if it has none. */
+  readonly windows?: Windows | undefined;
   /** Why its namespace is no Project's. */
   readonly membershipError?: string | undefined;
   /** The id of a verification, should one begin. */

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { FROZEN_ANNOTATION, KARGO, type Stage } from "@slipway/resources";
+import { inlineWorkers } from "@slipway/workers/testing";
+import { EVALUATE_ARGS } from "./arguments.ts";
 import type { Observed } from "./observed.ts";
 import { plan } from "./plan.ts";
 import { runRequest } from "./run-request.ts";
@@ -17,7 +19,7 @@ import {
   stage,
 } from "../../model/testing/builders.ts";
 import { VERIFICATION_ANNOTATION } from "./verification.ts";
-import { WINDOWS_ANNOTATION } from "./windows.ts";
+import { WINDOWS_ANNOTATION, windowsAt } from "./windows.ts";
 
 const NOTHING = {
   promotions: [],
@@ -30,7 +32,8 @@ const NOTHING = {
 
 /** One pass, with the status that it leaves and its effects in words. */
 function pass(subject: Stage, seen: Partial<Observed> = {}, now = NOW) {
-  const planned = plan({ ...NOTHING, stage: subject, unusedId: "new", ...seen }, now);
+  const windows = windowsAt(subject.metadata.annotations?.[WINDOWS_ANNOTATION] ?? "", now);
+  const planned = plan({ ...NOTHING, stage: subject, windows, unusedId: "new", ...seen }, now);
   const effects = planned.effects.filter(({ kind }) => kind !== "patchStatus");
   // The status patch must be the last effect.
   const { patch: statusPatch, events = [] } = planned.effects[effects.length] ?? {};
@@ -348,7 +351,11 @@ describe("verification", () => {
     });
     return runRequest(
       { stage: stage({ name, spec: { vars, verification }, status }), freight: [freight("a"), freight("b")] },
-      { read: async (_kind, ref) => ({ data: { where: ref.namespace } }), sharedNamespace: "shared" },
+      {
+        read: async (_kind, ref) => ({ data: { where: ref.namespace } }),
+        sharedNamespace: "shared",
+        offload: inlineWorkers([EVALUATE_ARGS]).offload,
+      },
       NOW,
     );
   };

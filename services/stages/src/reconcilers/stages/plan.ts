@@ -19,6 +19,7 @@ import { checkedApplications, HEALTH_WHILE_PROMOTING, healthAfter, needsRefresh 
 import { rollbackEvent, verificationEvents } from "./events.ts";
 import { isControlFlow, latestVerification, type Observed } from "./observed.ts";
 import { dueForRollback, isRollback } from "./rollback.ts";
+import { storable } from "./storable.ts";
 import { blockingErrorOf, summarized } from "./summary.ts";
 import { nextInQueue, withPromotionRecorded } from "./queue.ts";
 import {
@@ -63,7 +64,9 @@ const PROMOTION_FIELDS: readonly (keyof StageStatus)[] = [
 
 /** A plan that moves Freight, a Promotion or a verification along is irreversible. */
 export function plan(observed: Observed, now: number): Plan<Effect> {
-  const { stage, effectError } = observed;
+  const { stage, windows, effectError } = observed;
+  // A window has opened or closed since they were read.
+  if (windows && now >= windows.validUntil) return { effects: [], wakeAt: now };
   const planFor = isDeleting(stage) ? planDeletion : isControlFlow(stage) ? planControlFlow : planRegular;
   const planned = planFor(observed, now);
   if (effectError === undefined) return planned;
@@ -80,7 +83,7 @@ function planRegular(observed: Observed, now: number): Plan<Effect> {
   const { stage, runs, autoPromotion } = observed;
   const isOpen = blockingErrorOf(observed) === undefined;
   const assessed = assess(observed, isOpen, now);
-  const blackout = blackoutOf(stage, now);
+  const blackout = blackoutOf(observed);
   const status = summarized(
     admitNext(assessed, observed, isOpen && !isAboutToVerify(assessed, observed, now), blackout),
     observed,
@@ -185,7 +188,7 @@ function promotionsDue(
 function planControlFlow(observed: Observed, now: number): Plan<Effect> {
   const { status: stored = {} } = observed.stage;
   const cleared = Object.fromEntries(PROMOTION_FIELDS.map((field) => [field, undefined]));
-  const blackout = blackoutOf(observed.stage, now);
+  const blackout = blackoutOf(observed);
   const status = summarized({ ...stored, ...cleared }, observed, now, blackout);
   const marks = blockingErrorOf(observed) || blackout ? [] : controlFlowMarks(observed, now);
   const wakeAt = Math.min(
@@ -248,7 +251,7 @@ function milestones(status: StageStatus | undefined): string {
 }
 
 function patchStatus(status: StageStatus, observed: Observed): Effect[] {
-  const patch = mergePatch(observed.stage.status, status);
+  const patch = mergePatch(observed.stage.status, storable(status));
   return patch ? [{ kind: "patchStatus", patch, events: verificationEvents(status, observed) }] : [];
 }
 

@@ -1,14 +1,17 @@
 import type { StartRunRequest } from "@slipway/api/analysis-runs";
 import { ExprError } from "@slipway/expr";
-import { KARGO, namespaceOf, Secret, type Stage, type Variable } from "@slipway/resources";
-import { projectEnvironment, untilRead, withVariables, withVars } from "../../expressions/index.ts";
-import { render } from "../../expressions/template.ts";
+import { KARGO, namespaceOf, Secret, type Stage } from "@slipway/resources";
+import type { Offload } from "@slipway/workers/task";
+import { hasExpression } from "../../expressions/template.ts";
 import { type Sources, withReads } from "../../expressions/with-reads.ts";
 import { labelValue, ulid } from "../promotions/names.ts";
+import { EVALUATE_ARGS } from "./arguments.ts";
 import { currentCollection, currentFreight, latestVerification, type Observed } from "./observed.ts";
 import { VERIFICATION_ANNOTATION } from "./verification.ts";
 
-export type ArgumentSources = Pick<Sources, "read" | "sharedNamespace">;
+export interface ArgumentSources extends Pick<Sources, "read" | "sharedNamespace"> {
+  readonly offload: Offload;
+}
 
 const MAX_STAGE_IN_NAME = 218;
 const NO_SECRETS =
@@ -53,33 +56,15 @@ export async function runRequest(
 async function argsOf(stage: Stage, sources: ArgumentSources, now: number): Promise<Record<string, string>> {
   const { metadata, spec, status } = stage;
   const args = spec.verification?.args ?? [];
+  if (!args.some(({ value }) => hasExpression(value)))
+    return Object.fromEntries(args.map(({ name, value }) => [name, value]));
+
   const ctx = { project: namespaceOf(stage), stage: metadata.name };
   const freight = Object.values(currentCollection(status)?.items ?? {});
   const read: Sources["read"] = (kind, ref) =>
     kind.kind === Secret.kind ? Promise.reject(new ExprError(NO_SECRETS)) : sources.read(kind, ref);
 
   return withReads({ ...sources, project: ctx.project, read }, (answers) =>
-    untilRead(() => {
-      const base = withVariables(projectEnvironment({ freight, answers, now }), { ctx });
-      const environment = withVars(base, mentioned(spec.vars ?? [], args));
-      return Object.fromEntries(
-        args.map(({ name, value: template }) => {
-          const { value, text } = render(template, environment);
-          if (text === undefined)
-            throw new ExprError(`the argument "${name}" is nil, where a string is needed`);
-          return [name, typeof value === "string" ? value : text];
-        }),
-      );
-    }),
+    sources.offload(EVALUATE_ARGS, { args, vars: spec.vars ?? [], ctx, freight, answers, now }),
   );
-}
-
-/** The Stage's other variables are for its steps, and may need what only a Promotion has. */
-function mentioned(vars: readonly Variable[], args: readonly Variable[]): Variable[] {
-  return vars.reduceRight<Variable[]>((needed, variable) => {
-    const isNeeded = [...args, ...needed].some(
-      ({ value = "" }) => value.includes("vars") && value.includes(variable.name),
-    );
-    return isNeeded ? [variable, ...needed] : needed;
-  }, []);
 }

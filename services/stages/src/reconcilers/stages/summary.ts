@@ -7,6 +7,7 @@ import {
   type StandardCondition,
   type WantedCondition,
 } from "@slipway/resources";
+import { conditionMessage } from "../../model/condition-message.ts";
 import { originKey } from "../../model/freight-identity.ts";
 import type { Blackout } from "./blackout.ts";
 import {
@@ -26,11 +27,16 @@ const EXECUTED_WITHIN_MS = 60_000;
 const FAILED_VERIFICATIONS = ["Failed", "Error", "Aborted"];
 
 /** Why nothing new may start in this Stage. */
-export function blockingErrorOf({ stage, membershipError, effectError }: Observed): Cause | undefined {
+export function blockingErrorOf({
+  stage,
+  windows,
+  membershipError,
+  effectError,
+}: Observed): Cause | undefined {
   if (effectError && !effectError.isRunRejected)
     return { reason: "ReconcileError", message: stableMessage(effectError, stage.status) };
   if (membershipError) return { reason: "NotInProject", message: membershipError };
-  const errors = validateStage(stage);
+  const errors = validateStage(stage, windows);
   return errors.length > 0 ? { reason: "InvalidSpec", message: errors.join("; ") } : undefined;
 }
 
@@ -175,6 +181,5 @@ function detail(message: string | undefined): string {
 }
 
 function condition(type: string, status: Condition["status"], reason: string, message: string): Condition {
-  // The CRD refuses a message of more than 32 KiB, and with it the whole status.
-  return { type, status, reason, message: message.slice(0, 4096) };
+  return { type, status, reason, message: conditionMessage(message) };
 }

@@ -1,11 +1,9 @@
 // Slipway's CRD refuses most of these. Kargo's leaves them to a webhook, which may not be there.
 import { tryParseDuration } from "@slipway/expr/duration";
 import type { FreightRequest, PromotionStep, Stage } from "@slipway/resources";
-import { windowsOf } from "./windows.ts";
+import type { Windows } from "./windows.ts";
 
-export function validateStage(stage: Stage): string[] {
-  const { metadata, spec } = stage;
-  const windows = windowsOf(stage);
+export function validateStage({ metadata, spec }: Stage, windows: Windows | undefined): string[] {
   const { requestedFreight: requests, promotionTemplate, verification } = spec;
   return [
     ...each("spec.requestedFreight", requests, (request, index) =>
@@ -17,7 +15,7 @@ export function validateStage(stage: Stage): string[] {
     ...(verification && !verification.analysisTemplates?.length
       ? ["spec.verification: name at least one of analysisTemplates"]
       : []),
-    ...(typeof windows === "string" ? [windows] : []),
+    ...(windows?.error ? [windows.error] : []),
   ];
 }
 

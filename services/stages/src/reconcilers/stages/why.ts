@@ -13,7 +13,7 @@ import { awaitedFreight } from "./why-freight.ts";
 
 export function explainStage(observed: Observed, now: number): Explanation {
   const { stage, promotions } = observed;
-  const blackout = blackoutOf(stage, now);
+  const blackout = blackoutOf(observed);
   const busy = explainError(observed) ?? explainProgress(stage);
   if (busy) return busy;
 

@@ -1,9 +1,8 @@
 import { expect, test } from "@jest/globals";
 import { blackoutOf } from "./blackout.ts";
 import { stage } from "../../model/testing/builders.ts";
-import { WINDOWS_ANNOTATION, windowsOf } from "./windows.ts";
+import { windowsAt } from "./windows.ts";
 
-const having = (text: string) => stage({ metadata: { annotations: { [WINDOWS_ANNOTATION]: text } } });
 const OFFICE = '- { kind: allow, schedule: "0 9 * * 1-5", duration: 8h, timeZone: Europe/Berlin }\n';
 const HOLIDAYS = '- { kind: deny, schedule: "0 0 24 12 *", duration: 216h }\n';
 
@@ -40,7 +39,7 @@ test.each([
     "never",
   ],
 ])("%s", (_name, text, now, expected) => {
-  const blackout = blackoutOf(having(text), Date.parse(now));
+  const blackout = blackoutOf({ stage: stage(), windows: windowsAt(text, Date.parse(now)) });
   const until =
     blackout?.endsAt === undefined ? "never" : new Date(blackout.endsAt).toISOString().replace(".000", "");
   expect(blackout ? until : "open").toBe(expected);
@@ -55,5 +54,13 @@ test.each([
   ["weekdays", "expected array"],
   ["[", "line 1"],
 ])("%j is refused", (text, cause) => {
-  expect(windowsOf(having(text))).toContain(cause);
+  expect(windowsAt(text, 0).error).toContain(cause);
+});
+
+test.each([
+  ["an allow ends", OFFICE, "2026-01-05T10:00:00Z", "2026-01-05T16:00:00Z"],
+  ["a deny begins", HOLIDAYS, "2026-12-01T00:00:00Z", "2026-12-24T00:00:00Z"],
+  ["they open", OFFICE, "2026-01-05T07:00:00Z", "2026-01-05T08:00:00Z"],
+])("what the windows say holds until %s", (_name, text, now, until) => {
+  expect(windowsAt(text, Date.parse(now)).validUntil).toBe(Date.parse(until));
 });

@@ -1,13 +1,22 @@
 import { messageOf } from "@slipway/async";
 import { tryParseDuration } from "@slipway/expr/duration";
-import type { Stage } from "@slipway/resources";
+import { defineTask } from "@slipway/workers/task";
 import { Cron } from "croner";
 import { parse } from "yaml";
 import { z } from "zod";
 
 export const WINDOWS_ANNOTATION = "slipway/promotion-windows";
 
-export interface Window {
+/** What a Stage's windows said when they were read. */
+export interface Windows {
+  readonly error?: string;
+  /** Absent while promotions may start. `opensAt` is undefined if no opening is in sight. */
+  readonly closed?: { readonly opensAt: number | undefined };
+  /** From this time on, they must be read again. */
+  readonly validUntil: number;
+}
+
+interface Window {
   readonly kind: "allow" | "deny";
   readonly cron: Cron;
   readonly durationMs: number;
@@ -33,46 +42,67 @@ const windows = z
   )
   .max(20);
 
-/** A Stage's windows, or what is wrong with them. */
-export function windowsOf({ metadata }: Stage): readonly Window[] | string {
-  const text = metadata.annotations?.[WINDOWS_ANNOTATION];
-  if (text === undefined) return [];
+export const READ_WINDOWS = defineTask(
+  "reading the windows",
+  ({ text, now }: { text: string; now: number }) => windowsAt(text, now),
+);
+
+export function windowsAt(text: string, now: number): Windows {
+  const all = parseWindows(text);
+  if (typeof all === "string") return faultyWindows(all);
+  const opensAt = nextOpening(all, now);
+  if (opensAt !== now) return { closed: { opensAt }, validUntil: opensAt ?? Infinity };
+  return { validUntil: Math.min(...spansAt(all, now).map(({ start, end }) => (start > now ? start : end))) };
+}
+
+export function faultyWindows(cause: string): Windows {
+  return { error: `${WINDOWS_ANNOTATION}: ${cause}`, validUntil: Infinity };
+}
+
+/** The windows, or what is wrong with them. */
+function parseWindows(text: string): readonly Window[] | string {
   try {
     const parsed = windows.safeParse(parse(text, { logLevel: "error" }) ?? []);
     const [issue] = parsed.error?.issues ?? [];
-    if (issue)
-      return `${WINDOWS_ANNOTATION}: ${[issue.path.join("."), issue.message].filter(Boolean).join(": ")}`;
+    if (issue) return [issue.path.join("."), issue.message].filter(Boolean).join(": ");
     return (parsed.data ?? []).map(({ kind, schedule, duration, timeZone }) => ({
       kind,
       cron: new Cron(schedule, { timezone: timeZone }),
       durationMs: duration,
     }));
   } catch (error) {
-    return `${WINDOWS_ANNOTATION}: ${messageOf(error).split("\n")[0]}`;
+    return messageOf(error).split("\n")[0] ?? "";
   }
 }
 
-/** Undefined while promotions may start. `opensAt` is undefined if no opening is in sight. */
-export function blackoutAt(all: readonly Window[], now: number): { opensAt: number | undefined } | undefined {
+/** `now` if that is open, and undefined if no opening is in sight. */
+function nextOpening(all: readonly Window[], now: number): number | undefined {
   let time = now;
   for (let step = 0; step < MAX_LOOKAHEAD && Number.isFinite(time); step++) {
     const earliest = earliestOpening(all, time);
-    if (earliest === time) return time === now ? undefined : { opensAt: time };
+    if (earliest === time) return time;
     time = earliest;
   }
-  return { opensAt: undefined };
+  return undefined;
 }
 
 /** `time` itself if that is open. A deny wins, and with any allow, one of them must be under way. */
 function earliestOpening(all: readonly Window[], time: number): number {
-  const spans = all.map(({ kind, cron, durationMs }) => {
-    // The first that has not ended by then.
-    const start = cron.nextRun(new Date(time - durationMs))?.getTime() ?? Infinity;
-    return { kind, start, end: start + durationMs };
-  });
+  const spans = spansAt(all, time);
   const denials = spans.filter(({ kind, start }) => kind === "deny" && start <= time).map(({ end }) => end);
   const starts = spans.filter(({ kind }) => kind === "allow").map(({ start }) => start);
   return Math.max(time, ...denials, starts.length > 0 ? Math.min(...starts) : time);
+}
+
+/** Of each window, the first span that has not ended by then. */
+function spansAt(
+  all: readonly Window[],
+  time: number,
+): { kind: Window["kind"]; start: number; end: number }[] {
+  return all.map(({ kind, cron, durationMs }) => {
+    const start = cron.nextRun(new Date(time - durationMs))?.getTime() ?? Infinity;
+    return { kind, start, end: start + durationMs };
+  });
 }
 
 function isTimeZone(timeZone: string): boolean {

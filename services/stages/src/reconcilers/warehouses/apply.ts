@@ -1,4 +1,5 @@
-import { ApiError } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { isRefusedForGood } from "@slipway/kube";
 import { type Draft, Freight, namespaceOf, Warehouse } from "@slipway/resources";
 import type { Outcome, Pass } from "@slipway/runtime";
 import { credentialFinder } from "../../clients/credentials/find.ts";
@@ -20,8 +21,8 @@ export async function apply(
   switch (effect.kind) {
     case "createFreight":
       return createFreight(effect.draft, pass, context).catch((error: unknown) => {
-        if (!isRejection(error)) throw error;
-        return { rejection: error.message };
+        if (!isRefusedForGood(error)) throw error;
+        return { rejection: messageOf(error) };
       });
     case "patchStatus":
       try {
@@ -32,8 +33,8 @@ export async function apply(
           { subresource: "status", signal },
         );
       } catch (error) {
-        if (!isRejection(error) || discovery?.state !== "found") throw error;
-        discoveries.reject(key, `what was found cannot be stored: ${error.message}`);
+        if (!isRefusedForGood(error) || discovery?.state !== "found") throw error;
+        discoveries.reject(key, `what was found cannot be stored: ${messageOf(error)}`);
         return { wakeAt: undefined };
       }
       if (discovery?.state === "failed") log.warn({ cause: discovery.message }, "the discovery failed");
@@ -45,6 +46,7 @@ export async function apply(
       const project = namespaceOf(warehouse);
       const options = {
         project,
+        revision: revisionOf(warehouse),
         findCredential: credentialFinder(context, project),
         before,
         settings: context.settings,
@@ -52,10 +54,15 @@ export async function apply(
       return discoveries.start(
         key,
         {
-          revision: revisionOf(warehouse),
+          revision: options.revision,
           refresh,
           intervalMs: spec.intervalMs,
-          run: (limit) => discover(spec, { ...options, signal: limit }),
+          run: (limit) =>
+            discover(spec, {
+              ...options,
+              offload: context.workers.offloadFor(warehouse.metadata, limit),
+              signal: limit,
+            }),
         },
         signal,
       );
@@ -82,8 +89,4 @@ async function createFreight(
       "freight-alias": alias,
     }),
   });
-}
-
-function isRejection(error: unknown): error is ApiError {
-  return error instanceof ApiError && [400, 403, 413, 422].includes(error.status);
 }

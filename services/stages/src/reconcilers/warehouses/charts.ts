@@ -2,7 +2,7 @@ import type { DiscoveredCharts } from "@slipway/resources";
 import type { Access } from "../../clients/registries/access.ts";
 import { indexedChartVersions, ociChartVersions } from "../../clients/registries/charts.ts";
 import type { ChartSubscription } from "./subscriptions.ts";
-import { selectVersions } from "./tags.ts";
+import { SELECT_VERSIONS } from "./tags.ts";
 
 export async function discoverCharts(
   { repoURL, name, semverConstraint, discoveryLimit }: ChartSubscription,
@@ -14,6 +14,11 @@ export async function discoverCharts(
     repoURL,
     ...(name !== undefined && { name }),
     ...(semverConstraint !== undefined && { semverConstraint }),
-    versions: selectVersions(all, { constraint: semverConstraint, strict: isOci }).slice(0, discoveryLimit),
+    versions: await access.offload(SELECT_VERSIONS, {
+      versions: all,
+      constraint: semverConstraint,
+      strict: isOci,
+      limit: discoveryLimit,
+    }),
   };
 }

@@ -1,9 +1,8 @@
 // Every set of conditions that a Warehouse can show.
 import type { DiscoveredArtifacts, StandardCondition, WantedCondition } from "@slipway/resources";
+import { conditionMessage } from "../../model/condition-message.ts";
 
 export type Condition = WantedCondition<StandardCondition>;
-
-const MAX_MESSAGE_LENGTH = 4096;
 
 function readyAndHealthy(
   status: Condition["status"],
@@ -11,7 +10,7 @@ function readyAndHealthy(
   healthy: string,
   text: string,
 ): Condition[] {
-  const message = text.slice(0, MAX_MESSAGE_LENGTH);
+  const message = conditionMessage(text);
   return [
     { type: "Ready", status: status === "True" ? "True" : "False", reason: ready, message },
     { type: "Healthy", status, reason: healthy, message },

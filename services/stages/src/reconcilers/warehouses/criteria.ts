@@ -1,10 +1,33 @@
+import { messageOf } from "@slipway/async";
 import { ExprError, Struct, toValue, type Value } from "@slipway/expr";
 import type { DiscoveredArtifacts } from "@slipway/resources";
+import { defineTask } from "@slipway/workers/task";
 import { evaluateBare, freightFunctions } from "../../expressions/index.ts";
 import { newestOf } from "./newest.ts";
 
-/** Whether the newest artifacts may become Freight. Throws `ExprError`. */
-export function meetsCriteria(expression: string, artifacts: DiscoveredArtifacts, now: number): boolean {
+/** Whether the newest artifacts may become Freight, or why that cannot be told. */
+export type Verdict = boolean | { readonly error: string };
+
+export const JUDGE_CRITERIA = defineTask(
+  "evaluating the expression",
+  ({
+    expression,
+    artifacts,
+    now,
+  }: {
+    expression: string;
+    artifacts: DiscoveredArtifacts;
+    now: number;
+  }): Verdict => {
+    try {
+      return meetsCriteria(expression, artifacts, now);
+    } catch (error) {
+      return { error: messageOf(error) };
+    }
+  },
+);
+
+function meetsCriteria(expression: string, artifacts: DiscoveredArtifacts, now: number): boolean {
   const functions = { ...freightFunctions([newestOf(artifacts)]) };
 
   /** A find has fields that Freight does not keep. */

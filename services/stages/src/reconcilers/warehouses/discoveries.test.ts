@@ -21,11 +21,21 @@ function setUp() {
 
 test("a burst is spread out, but slow discoveries give way", async () => {
   const { ended, start } = setUp();
-  for (let index = 0; index < 16; index++) await start(`slow-${index}`, never);
-  await start("quick", async () => ({}));
+  for (let index = 0; index < 8; index++) await start(`shop/slow-${index}`, never);
+  await start("shop/quick", async () => ({}));
   expect(ended).toEqual([]);
   await jest.advanceTimersByTimeAsync(2000);
-  expect(ended).toEqual(["quick"]);
+  expect(ended).toEqual(["shop/quick"]);
+});
+
+test("a namespace runs a limited number at once, and delays no other", async () => {
+  const { ended, start } = setUp();
+  const slow = jest.fn(never);
+  for (let index = 0; index < 200; index++) await start(`shop/slow-${index}`, slow);
+  await start("bank/first", async () => ({}));
+  await jest.advanceTimersByTimeAsync(60_000);
+  await start("bank/second", async () => ({}));
+  expect([slow.mock.calls.length, ended]).toEqual([32, ["bank/first", "bank/second"]]);
 });
 
 test("finds that cannot be stored become a failure, which is tried again", async () => {

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { abortable, backoff, childSignal, messageOf, sleep } from "@slipway/async";
+import { abortable, backoff, childSignal, FairQueue, messageOf, sleep } from "@slipway/async";
 import { RateLimitedError } from "@slipway/http";
-import type { DiscoveredArtifacts } from "@slipway/resources";
-import pLimit from "p-limit";
+import { refOf } from "@slipway/resources";
+import type { Finds } from "./discover.ts";
 
 /** What a discovery was started for. */
 export interface DiscoveryRequest {
@@ -14,13 +14,13 @@ export interface DiscoveryRequest {
 export type Discovery = DiscoveryRequest &
   (
     | { readonly state: "running" }
-    | { readonly state: "found"; readonly artifacts: DiscoveredArtifacts }
+    | ({ readonly state: "found" } & Finds)
     | { readonly state: "failed"; readonly message: string; readonly retryAt: number }
   );
 
 export interface Task extends DiscoveryRequest {
   readonly intervalMs: number;
-  readonly run: (signal: AbortSignal) => Promise<DiscoveredArtifacts>;
+  readonly run: (signal: AbortSignal) => Promise<Finds>;
 }
 
 interface Entry {
@@ -29,7 +29,9 @@ interface Entry {
   readonly cancel: () => void;
 }
 
-const STARTING_AT_ONCE = 16;
+const RUNNING = { concurrency: 256, perTenant: 32 };
+/** Most of a slow discovery is waiting, so it stops counting towards these. */
+const STARTING = { concurrency: 16, perTenant: 8 };
 const SLOW_AFTER_MS = 2000;
 const TIMEOUT_MS = 15 * 60_000;
 const RETRY = { firstMs: 1000, maxMs: 300_000 };
@@ -37,11 +39,12 @@ const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
 /**
  * Runs discoveries beside the work queue, so that a slow repository holds up nobody, and a changed spec takes
- * effect at once. Losing what is kept here only causes another discovery.
+ * effect at once. Namespaces take turns. Losing what is kept here only causes another discovery.
  */
 export class Discoveries {
   readonly #entries = new Map<string, Entry>();
-  readonly #slots = pLimit(STARTING_AT_ONCE);
+  readonly #running = new FairQueue(RUNNING);
+  readonly #starting = new FairQueue(STARTING);
   readonly #onEnd: (key: string) => void;
 
   constructor(onEnd: (key: string) => void) {
@@ -71,8 +74,7 @@ export class Discoveries {
   start(key: string, task: Task, parent: AbortSignal): void {
     const { revision, refresh } = task;
     const last = this.#entries.get(key);
-    const { signal, abort } = childSignal(parent, TIMEOUT_MS);
-    setMaxListeners(0, signal);
+    const { signal, abort } = childSignal(parent);
     const entry: Entry = {
       discovery: { revision, refresh, state: "running" },
       failures: last?.discovery.state === "failed" ? last.failures + 1 : 0,
@@ -87,8 +89,8 @@ export class Discoveries {
       if (parent.aborted) this.#entries.delete(key);
       this.#onEnd(key);
     };
-    this.#inTurn(task, signal).then(
-      (artifacts) => end({ revision, refresh, state: "found", artifacts }),
+    this.#inTurn(refOf(key).namespace, task, signal).then(
+      (finds) => end({ revision, refresh, state: "found", ...finds }),
       (error: unknown) => {
         const waitMs = Math.max(
           Math.min(backoff(RETRY, entry.failures + 1), task.intervalMs),
@@ -99,16 +101,15 @@ export class Discoveries {
     );
   }
 
-  /** A discovery gives up its slot when it ends or proves slow. */
-  async #inTurn({ run }: Task, signal: AbortSignal): Promise<DiscoveredArtifacts> {
-    await new Promise<void>((admit) => {
-      void this.#slots(() => {
-        admit();
-        return sleep(SLOW_AFTER_MS, signal);
-      });
-    });
-    signal.throwIfAborted();
-    return abortable(run(signal), signal);
+  #inTurn(namespace: string, { run }: Task, cancelled: AbortSignal): Promise<Finds> {
+    const discover = async (): Promise<Finds> => {
+      const leave = await this.#starting.enter(namespace, cancelled);
+      const { signal, abort } = childSignal(cancelled, TIMEOUT_MS);
+      setMaxListeners(0, signal);
+      void sleep(SLOW_AFTER_MS, signal).then(leave);
+      return abortable(run(signal), signal).finally(abort);
+    };
+    return this.#running.run(namespace, discover, cancelled);
   }
 }
 

@@ -5,7 +5,7 @@ import type { Access } from "../../clients/registries/access.ts";
 import { RegistryClient } from "../../clients/registries/client.ts";
 import { describeImage, type ImageDetails } from "../../clients/registries/images.ts";
 import type { ImageSubscription } from "./subscriptions.ts";
-import { selectTags } from "./tags.ts";
+import { SELECT_TAGS } from "./tags.ts";
 
 interface TaggedImage extends ImageDetails {
   readonly tag: string;
@@ -37,7 +37,9 @@ export async function discoverImages(
   }
 
   const candidates =
-    strategy === "Digest" ? [constraint ?? ""] : selectTags(await client.tags(), subscription);
+    strategy === "Digest"
+      ? [constraint ?? ""]
+      : await access.offload(SELECT_TAGS, { tags: await client.tags(), subscription });
   const needed = strategy === "NewestBuild" ? Infinity : discoveryLimit;
   let images: TaggedImage[] = [];
   while (images.length < needed && candidates.length > 0) {

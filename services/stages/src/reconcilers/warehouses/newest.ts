@@ -10,7 +10,6 @@ import {
   type Warehouse,
 } from "@slipway/resources";
 import { freightId } from "../../model/freight-identity.ts";
-import type { Observed } from "./observe.ts";
 
 /** How far ahead of the clock a time of discovery may be put, to keep Freight in order. */
 const MAX_LEAD_MS = 60_000;
@@ -50,7 +49,11 @@ export function originOf({ metadata }: Warehouse): Origin {
 
 /** The name of the Freight with these contents, and a draft of it unless the Project has it, under whatever name. */
 export function freightFor(
-  { warehouse, freight: existing, alias }: Pick<Observed, "warehouse" | "freight" | "alias">,
+  {
+    warehouse,
+    freight: existing,
+    alias,
+  }: { readonly warehouse: Warehouse; readonly freight: readonly Freight[]; readonly alias: string },
   contents: FreightContents,
   now: number,
 ): { readonly name: string; readonly draft?: Draft<Freight> } {

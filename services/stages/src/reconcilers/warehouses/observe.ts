@@ -11,6 +11,7 @@ import {
 import type { ObservePass } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
 import { freightId } from "../../model/freight-identity.ts";
+import { limitMessage, offloadOnce } from "../../model/offload-once.ts";
 import { isInShard } from "../../model/shard.ts";
 import { freeAlias } from "../freight/alias.ts";
 import { isAliasTakenIn } from "../freight/observe.ts";
@@ -18,9 +19,11 @@ import { membershipError } from "../projects/membership.ts";
 import { discoveredAt } from "../stages/availability.ts";
 import type { Discoveries, Discovery } from "./discoveries.ts";
 import { newestOf, originOf } from "./newest.ts";
+import { PARSE_SPEC, type ParsedSpec } from "./spec.ts";
 
 export interface Observed {
   readonly warehouse: Warehouse;
+  readonly spec: ParsedSpec | { readonly error: string; readonly isOverLimit?: boolean };
   /** Why its namespace is not a Project's. */
   readonly membershipError: string | undefined;
   /** This generation's discovery, if it is running, has failed, or has a result that is not stored yet. */
@@ -44,9 +47,14 @@ export async function observe(
     discoveries.forget(key);
     return undefined;
   }
-  const discovery = discoveries.latest(key, revisionOf(warehouse));
+  const version = revisionOf(warehouse);
+  const spec = await offloadOnce(PARSE_SPEC, warehouse.spec, { object: warehouse, version }, context).catch(
+    (error: unknown) => ({ error: `spec.subscriptions: ${limitMessage(error)}`, isOverLimit: true }),
+  );
+  const discovery = discoveries.latest(key, version);
   return {
     warehouse,
+    spec,
     discovery,
     membershipError: await membershipError(ref.namespace, reader),
     ...(discovery?.state === "found"

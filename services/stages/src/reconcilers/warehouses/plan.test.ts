@@ -2,7 +2,9 @@ import { describe, expect, test } from "@jest/globals";
 import { KARGO, timestamp } from "@slipway/resources";
 import { freightId } from "../../model/freight-identity.ts";
 import { patched } from "../../model/testing/builders.ts";
+import { JUDGE_CRITERIA } from "./criteria.ts";
 import { plan } from "./plan.ts";
+import { parseSpec } from "./spec.ts";
 
 const NOW = Date.parse("2025-03-01T00:00:00Z");
 const [IMAGE, GIT] = ["example.com/web", "https://example.com/web"];
@@ -28,8 +30,10 @@ function planned({ spec = {}, status, generation = 1, refresh, at = NOW, ...rest
   const metadata = { namespace: "shop", name: "web", generation, annotations: { [KARGO.refresh]: refresh } };
   const subscriptions = [{ image: { repoURL: IMAGE } }, { git: { repoURL: GIT } }];
   const warehouse = { metadata, spec: { subscriptions, ...spec }, status };
+  const expression = spec.freightCreationCriteria?.expression;
+  if (expression) rest.discovery.verdict = JUDGE_CRITERIA.run({ expression, artifacts, now: at });
   const { effects, wakeAt, irreversible } = plan(
-    { warehouse, freight: [], alias: "calm-otter", ...rest },
+    { warehouse, spec: parseSpec(warehouse.spec), freight: [], alias: "calm-otter", ...rest },
     at,
   );
   const find = (wanted) => effects.find(({ kind }) => kind === wanted);

@@ -1,4 +1,3 @@
-import { messageOf } from "@slipway/async";
 import { type MergePatch, mergePatch } from "@slipway/kube";
 import {
   type DiscoveredArtifacts,
@@ -12,12 +11,12 @@ import {
   type WarehouseStatus,
 } from "@slipway/resources";
 import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
-import { meetsCriteria } from "./criteria.ts";
+import { RETRY_AFTER_LIMIT_MS } from "../../model/offload-once.ts";
 import type { Discovery } from "./discoveries.ts";
 import * as conditions from "./conditions.ts";
 import { freightFor, newestOf } from "./newest.ts";
 import type { Observed } from "./observe.ts";
-import { parseSpec, type ParsedSpec } from "./spec.ts";
+import type { ParsedSpec } from "./spec.ts";
 
 export type Effect = BaseEffect &
   (
@@ -36,7 +35,7 @@ export type Effect = BaseEffect &
 const FORGET_DISCOVERY: Effect = { kind: "forgetDiscovery", writes: false };
 
 export function plan(observed: Observed, now: number): Plan<Effect> {
-  const { warehouse, membershipError, discovery } = observed;
+  const { warehouse, spec, membershipError, discovery } = observed;
   const refresh = warehouse.metadata.annotations?.[KARGO.refresh] || undefined;
   const invalid = (reason: "InvalidSpec" | "NotInProject", message: string): Plan<Effect> => ({
     effects: [
@@ -46,8 +45,11 @@ export function plan(observed: Observed, now: number): Plan<Effect> {
   });
 
   if (membershipError !== undefined) return invalid("NotInProject", membershipError);
-  const spec = parseSpec(warehouse.spec);
-  if ("error" in spec) return invalid("InvalidSpec", spec.error);
+  if ("error" in spec)
+    return {
+      ...invalid("InvalidSpec", spec.error),
+      wakeAt: spec.isOverLimit ? now + RETRY_AFTER_LIMIT_MS : undefined,
+    };
 
   switch (discovery?.state) {
     case "running":
@@ -74,7 +76,11 @@ function schedule(
 ): Plan<Effect> {
   const { metadata, status = {} } = warehouse;
   const reason = findCondition(status.conditions, "Ready")?.reason;
-  if (status.observedGeneration !== metadata.generation || reason === "NotInProject") {
+  if (
+    status.observedGeneration !== metadata.generation ||
+    reason === "NotInProject" ||
+    reason === "InvalidSpec"
+  ) {
     const inProgress = withConditions(warehouse, conditions.IN_PROGRESS, now);
     return { effects: [...patchStatus(warehouse, inProgress), discover(spec, refresh)] };
   }
@@ -90,8 +96,8 @@ function schedule(
 
 function planFound(
   observed: Observed,
-  { isAutomatic, criteria }: ParsedSpec,
-  { artifacts, refresh }: Discovery & { readonly state: "found" },
+  { isAutomatic }: ParsedSpec,
+  { artifacts, verdict = true, refresh }: Discovery & { readonly state: "found" },
   now: number,
 ): Plan<Effect> {
   const { warehouse, rejection } = observed;
@@ -105,12 +111,9 @@ function planFound(
   if (missing) return store(missing);
   if (!isAutomatic) return store(conditions.SUCCEEDED);
 
-  try {
-    if (criteria !== undefined && !meetsCriteria(criteria, artifacts, now))
-      return store([...conditions.SUCCEEDED, conditions.criteria(false)]);
-  } catch (error) {
-    return store(conditions.criteriaFailed(`spec.freightCreationCriteria: ${messageOf(error)}`));
-  }
+  if (verdict === false) return store([...conditions.SUCCEEDED, conditions.criteria(false)]);
+  if (verdict !== true)
+    return store(conditions.criteriaFailed(`spec.freightCreationCriteria: ${verdict.error}`));
 
   const { name, draft } = freightFor(observed, newestOf(artifacts), now);
   if (rejection !== undefined)

@@ -1,11 +1,15 @@
 import { tryParseDuration } from "@slipway/expr/duration";
 import type { WarehouseSpec } from "@slipway/resources";
+import { defineTask } from "@slipway/workers/task";
 import { z } from "zod";
+import { regexMatcher } from "../../model/patterns.ts";
 import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../../model/repository-urls.ts";
+import { pathMatcher } from "./git/paths.ts";
 import {
   type ChartSubscription,
   type GitSubscription,
   type ImageSubscription,
+  parsedBy,
   subscription,
 } from "./subscriptions.ts";
 
@@ -34,10 +38,11 @@ const schema = z.object({
     .min(1, "must not be empty")
     .superRefine(
       (subscriptions, context) => {
-        const keys = subscriptions.map(repositoryKey);
-        for (const [index, key] of keys.entries()) {
-          const first = keys.indexOf(key);
-          if (first < index)
+        const firstUses = new Map<string, number>();
+        for (const [index, key] of subscriptions.map(repositoryKey).entries()) {
+          const first = firstUses.get(key);
+          if (first === undefined) firstUses.set(key, index);
+          else
             context.addIssue({
               code: "custom",
               path: [index],
@@ -49,11 +54,30 @@ const schema = z.object({
     ),
 });
 
+/** Only the fields that hold patterns. Whatever else is wrong with them is for `schema` to say. */
+const patterns = z
+  .object({
+    allowTags: parsedBy(regexMatcher),
+    allowTagsRegexes: z.array(parsedBy(regexMatcher)),
+    ignoreTagsRegexes: z.array(parsedBy(regexMatcher)),
+    includePaths: z.array(parsedBy(pathMatcher)),
+    excludePaths: z.array(parsedBy(pathMatcher)),
+  })
+  .partial()
+  .optional();
+const patternSchema = z.object({ subscriptions: z.array(z.object({ git: patterns, image: patterns })) });
+
+export const PARSE_SPEC = defineTask("checking the subscriptions", parseSpec);
+
 export function parseSpec(spec: WarehouseSpec): ParsedSpec | { readonly error: string } {
   const { data, error } = schema.safeParse(spec);
-  if (error) {
-    const errors = error.issues.map(({ path, message }) => `spec.${z.core.toDotPath(path)}: ${message}`);
-    return { error: errors.join("; ") };
+  const badPatterns =
+    patternSchema.safeParse(spec).error?.issues.filter(({ code }) => code === "custom") ?? [];
+  if (error || badPatterns.length > 0) {
+    const issues = [...(error?.issues ?? []), ...badPatterns];
+    return {
+      error: issues.map(({ path, message }) => `spec.${z.core.toDotPath(path)}: ${message}`).join("; "),
+    };
   }
   const { interval, subscriptions } = data;
   return {

@@ -1,8 +1,6 @@
 // The CRD gives subscriptions no schema, so their checks and defaults are here.
 import { messageOf } from "@slipway/async";
-import { RE2JS } from "re2js";
 import { z } from "zod";
-import { regexMatcher } from "../../model/patterns.ts";
 import { parseRepository } from "../../clients/registries/repository.ts";
 import { parseConstraint } from "../../model/constraint.ts";
 
@@ -11,7 +9,7 @@ const text = z.string({
 });
 
 /** Text that `parse` does not throw on. */
-function parsedBy(parse: (text: string) => unknown): z.ZodString {
+export function parsedBy(parse: (text: string) => unknown): z.ZodString {
   return text.superRefine((value, context) => {
     try {
       parse(value);
@@ -37,24 +35,23 @@ const common = {
   insecureSkipTLSVerify: z.boolean().default(false),
 };
 
+// Compiling a pattern can be slow, so `parseSpec` does that, in a worker.
 const tagFilters = z.object({
   strictSemvers: z.boolean().default(true),
-  allowTagsRegexes: z.array(parsedBy(regexMatcher)).default([]),
-  ignoreTagsRegexes: z.array(parsedBy(regexMatcher)).default([]),
-  allowTags: parsedBy(regexMatcher).optional(),
+  allowTagsRegexes: z.array(text).default([]),
+  ignoreTagsRegexes: z.array(text).default([]),
+  allowTags: text.optional(),
   ignoreTags: z.array(text).default([]),
 });
 
-/** Folds the older `allowTags` and `ignoreTags` into the fields that replaced them. */
+/** Folds the older `allowTags` into the field that replaced it. */
 function withTagRegexes<T extends z.output<typeof tagFilters>>({
   allowTags,
-  ignoreTags,
   ...rest
-}: T): Omit<T, "allowTags" | "ignoreTags"> {
+}: T): Omit<T, "allowTags"> {
   return {
     ...rest,
     allowTagsRegexes: [...rest.allowTagsRegexes, ...(allowTags === undefined ? [] : [allowTags])],
-    ignoreTagsRegexes: [...rest.ignoreTagsRegexes, ...ignoreTags.map((tag) => `^${RE2JS.quote(tag)}$`)],
   };
 }
 

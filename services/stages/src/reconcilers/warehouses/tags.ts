@@ -1,8 +1,28 @@
+import { defineTask } from "@slipway/workers/task";
 import { byBytes } from "../../model/freight-identity.ts";
 import { regexMatcher } from "../../model/patterns.ts";
 import { parseConstraint } from "../../model/constraint.ts";
 import type { GitSubscription, ImageSubscription } from "./subscriptions.ts";
 import { compareVersions, parseVersion } from "../../model/version.ts";
+
+export const SELECT_TAGS = defineTask(
+  "choosing among the image's tags",
+  ({ tags, subscription }: { tags: readonly string[]; subscription: ImageSubscription }) =>
+    selectTags(tags, subscription),
+  { timeoutSeconds: 30 },
+);
+
+export const SELECT_VERSIONS = defineTask(
+  "choosing among the chart's versions",
+  ({ versions, limit, ...rule }: { versions: readonly string[]; limit: number } & VersionRule) =>
+    selectVersions(versions, rule).slice(0, limit),
+  { timeoutSeconds: 30 },
+);
+
+interface VersionRule {
+  readonly constraint: string | undefined;
+  readonly strict: boolean;
+}
 
 /**
  * Every tag that a subscription admits, best first: by version for `SemVer`, and otherwise by name, descending.
@@ -14,8 +34,10 @@ export function selectTags(
 ): string[] {
   const allowed = subscription.allowTagsRegexes.map(regexMatcher);
   const ignored = subscription.ignoreTagsRegexes.map(regexMatcher);
+  const ignoredNames = new Set(subscription.ignoreTags);
   const admitted = [...new Set(tags)].filter(
     (tag) =>
+      !ignoredNames.has(tag) &&
       !ignored.some((matches) => matches(tag)) &&
       (allowed.length === 0 || allowed.some((matches) => matches(tag))),
   );
@@ -29,10 +51,7 @@ export function selectTags(
 }
 
 /** Those that are versions and meet the constraint, highest first. */
-export function selectVersions(
-  texts: readonly string[],
-  { constraint, strict }: { readonly constraint: string | undefined; readonly strict: boolean },
-): string[] {
+export function selectVersions(texts: readonly string[], { constraint, strict }: VersionRule): string[] {
   const admits = constraint === undefined ? () => true : parseConstraint(constraint);
   return texts
     .flatMap((text) => {

@@ -1,7 +1,7 @@
 import { messageOf } from "@slipway/async";
 import { evaluateBare } from "../../../expressions/index.ts";
 import { TerminalError } from "../../../model/terminal-error.ts";
-import type { Candidate } from "./history.ts";
+import type { Candidate } from "./search.ts";
 
 export function passesExpression(source: string, candidate: Candidate, now: number): boolean {
   const { id, author, committer, subject, tag } = candidate;

@@ -1,14 +1,22 @@
 import { describe, expect, test } from "@jest/globals";
+import { randomUUID } from "node:crypto";
+import { inlineWorkers } from "@slipway/workers/testing";
+import { TASKS } from "../../../tasks.ts";
 import { gitServer } from "../../../clients/git/testing/server.ts";
 import { scratchDir } from "../../../model/testing/scratch-dir.ts";
 import { gitSubscription } from "../subscriptions.ts";
 import { discoverCommits } from "./index.ts";
 
-let fetches = 0;
+let [fetches, wanted] = [0, 0];
 const server = await gitServer({
   intercept: (request) =>
     void request
-      .prependOnceListener("data", (body) => (fetches += Number(body.includes("command=fetch"))))
+      .prependOnceListener("data", (body) => {
+        // Git compresses a request for many objects.
+        const isLarge = request.headers["content-encoding"] === "gzip";
+        fetches += Number(body.includes("command=fetch"));
+        wanted += isLarge ? Infinity : new Set(String(body).match(/want \w+/g)).size;
+      })
       .pause(),
 });
 const day = (number) => new Date(Date.UTC(2025, 0, number));
@@ -26,7 +34,13 @@ await repository.commit({ side: "1" }, { branch: "side", from: "v1.2.0", message
 
 function discover(fields, { repoURL = repository.url, ...options } = {}) {
   const subscription = gitSubscription.parse({ repoURL, ...fields });
-  return discoverCommits(subscription, { ...server.access, scratchDir: scratchDir(), ...options });
+  return discoverCommits(subscription, {
+    ...server.access,
+    offload: inlineWorkers(TASKS).offload,
+    revision: randomUUID(),
+    scratchDir: scratchDir(),
+    ...options,
+  });
 }
 
 describe("a branch", () => {
@@ -141,6 +155,46 @@ test.each(["NewestFromBranch", "SemVer"])(
     expect([await again(found), fetches]).toEqual([found, 1]);
   },
 );
+
+describe("more tags than a status can list", () => {
+  /** Each commit changes a file of its own, and is tagged. */
+  async function tagged(name, count) {
+    const many = await server.createRepository(name);
+    const script = Array.from(
+      { length: count },
+      (_, n) =>
+        `commit refs/heads/main\nmark :${n + 1}\ncommitter A <a@example.com> ${2e9 - n} +0000\ndata 0\n` +
+        `M 100644 inline file-${n % 50}\ndata ${`${n}`.length}\n${n}\nreset refs/tags/v1.${n}.0\nfrom :${n + 1}\n`,
+    );
+    await many.git(["fast-import", "--quiet"], { input: script.join("") });
+    return many;
+  }
+
+  test.each([
+    ["SemVer", {}, ["v1.1099.0", "v1.1098.0"]],
+    ["NewestTag", {}, ["v1.0.0", "v1.1.0"]],
+    ["SemVer", { includePaths: ["file-47"] }, ["v1.1097.0", "v1.1047.0"]],
+    ["SemVer", { includePaths: ["file-0"], expressionFilter: "len(tag) < 8" }, ["v1.50.0", "v1.0.0"]],
+  ])(
+    "by %s with %j, only what has changed is fetched again",
+    async (commitSelectionStrategy, fields, tags) => {
+      const many = await tagged(randomUUID(), 1100);
+      const again = async () => {
+        wanted = 0;
+        const subscription = { commitSelectionStrategy, discoveryLimit: 2, ...fields };
+        return (await discover(subscription, { repoURL: many.url, revision: "1" })).commits.map(
+          ({ tag }) => tag,
+        );
+      };
+      expect(await again()).toEqual(tags);
+      expect([await again(), wanted]).toEqual([tags, 0]);
+
+      await many.commit({ "file-0": "new", "file-47": "new" }, { date: new Date(2.1e12) });
+      await many.tag("v2.0.0");
+      expect([await again(), wanted]).toEqual([["v2.0.0", tags[0]], 1]);
+    },
+  );
+});
 
 test.concurrent.each([
   [{ branch: "gone" }, 'has no branch "gone"'],

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { RE2JS } from "re2js";
-import { type Matcher, nameMatcher, regexMatcher } from "../../../model/patterns.ts";
+import { type Matcher, matcherOf, nameMatcher, withinLimit } from "../../../model/patterns.ts";
 import type { GitSubscription } from "../subscriptions.ts";
 
 /** Whether a change to a path counts. Undefined if the subscription has no path filter. */
@@ -15,9 +15,10 @@ export function pathFilter({
     !excluded.some((matches) => matches(path));
 }
 
-function pathMatcher(entry: string): Matcher {
+export function pathMatcher(entry: string): Matcher {
   if (/^regexp?:/.test(entry)) return nameMatcher(entry);
-  if (entry.startsWith("glob:")) return regexMatcher(globToRegex(entry.slice("glob:".length)));
+  if (entry.startsWith("glob:"))
+    return matcherOf(globToRegex(withinLimit(entry.slice("glob:".length))), `"${entry}" is not a valid glob`);
   const base = posix.join("/", entry, "/");
   return (path) => `/${path}/`.startsWith(base);
 }

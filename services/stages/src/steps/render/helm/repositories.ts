@@ -51,7 +51,7 @@ export async function transportFlags(
 export async function configureRepositories(
   charts: readonly RemoteChart[],
   scratch: Scratch,
-  { findCredential, signal }: StepContext,
+  { findCredential, offload, secrets, signal }: StepContext,
 ): Promise<void> {
   const repositories = new Map<string, object>();
   const auths = new Map<string, object>();
@@ -81,7 +81,7 @@ export async function configureRepositories(
       if (auth) auths.set(url.host, auth).set(server, auth);
     }
   }
-  await checkSharedLogins(references, signal);
+  await checkSharedLogins(references, { offload, secrets, signal });
 
   const save = (file: string, contents: object): Promise<void> =>
     writeFile(join(scratch.dir, file), JSON.stringify(contents), { mode: 0o600 });
@@ -95,14 +95,17 @@ export async function configureRepositories(
 }
 
 /** Helm has one login for each registry. So a chart that would get another's shared login must be readable without it. */
-async function checkSharedLogins(references: readonly Reference[], signal: AbortSignal): Promise<void> {
+async function checkSharedLogins(
+  references: readonly Reference[],
+  context: Pick<StepContext, "offload" | "secrets" | "signal">,
+): Promise<void> {
   for (const { url, server, credential } of references) {
     const getsAnothers = references.some(
       (other) =>
         other.server === server && other.credential?.isShared && !sameJson(other.credential, credential),
     );
     if (!getsAnothers) continue;
-    await ociChartVersions(url, { credential, insecureSkipTLSVerify: false, signal }).catch(
+    await ociChartVersions(url, { credential, insecureSkipTLSVerify: false, ...context }).catch(
       (cause: unknown) => {
         throw new Error(`${url}: ${messageOf(cause)}`, { cause });
       },
