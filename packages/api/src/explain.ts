@@ -1,6 +1,6 @@
 // The ExplainService, through which each service contributes to `slipway why`.
 import type { ExplainServiceService, Finding, Remedy, Subject } from "./gen/slipway/why/v1/why.ts";
-import type { Kind, KubeObject, Ref } from "@slipway/resources";
+import { type Kind, type KubeObject, type Ref, setAsideReason } from "@slipway/resources";
 import { ServerError, type ServiceImplementation, Status } from "nice-grpc";
 import { invalidArgument } from "./errors.ts";
 import { explainedObject } from "./requests.ts";
@@ -49,7 +49,7 @@ export function explainService(
       const where = kind.namespaced ? ` in namespace "${ref.namespace}"` : "";
       if (object === undefined)
         throw new ServerError(Status.NOT_FOUND, `there is no ${kind.kind} "${ref.name}"${where}`);
-      const explanation = await found.explain(object);
+      const explanation = explainSetAside(object) ?? (await found.explain(object));
       const findings = findingsOf({ ...explanation, subject: { kind: subject.kind, ...ref } });
       return { findings, next: [...(explanation.next ?? [])] };
     },
@@ -86,6 +86,17 @@ export function heldByStaleBus(slipwayNamespace: string): Explanation {
 
 export function handledByAnother(reason: string): Explanation {
   return { state: "Waiting", message: `is left to another controller${causeSuffix(reason)}` };
+}
+
+function explainSetAside(object: KubeObject): Explanation | undefined {
+  const reason = setAsideReason(object);
+  if (reason === undefined) return undefined;
+  const edit = ["kubectl", "edit", object.kind.toLowerCase(), object.metadata.name];
+  return {
+    state: "Stuck",
+    message: `is set aside: ${reason}`,
+    remedies: [commandRemedy(object, edit, "mend it")],
+  };
 }
 
 function findingsOf({

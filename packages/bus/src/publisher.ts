@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Heartbeat, ResourceEvent } from "@slipway/api/gateway";
-import { type KubeObject, published } from "@slipway/resources";
+import { type KubeObject, published, setAsideReason } from "@slipway/resources";
 import { writeTrace } from "@slipway/tracing";
 import {
   headers,
@@ -19,6 +19,8 @@ export interface OpenOptions {
   readonly signal: AbortSignal;
   /** How many NATS servers are to hold the stream. */
   readonly copies: number;
+  /** Called for each version that is published as a marked copy. */
+  readonly onSetAside?: (object: KubeObject, reason: string) => void;
 }
 
 interface Message {
@@ -30,7 +32,7 @@ interface Message {
 export const TOMBSTONE_LIFE_MS = 5 * 60_000;
 
 /** Raise this when the published format changes, so that objects left by an earlier release are replaced. */
-const FORMAT_VERSION = 2;
+const FORMAT_VERSION = 3;
 /** Holds `uid/resourceVersion/format` or `deleted/format`, so that a stream can be compared by its headers alone. */
 const VERSION_HEADER = "Slipway-Version";
 const DELETED = `deleted/${FORMAT_VERSION}`;
@@ -49,6 +51,7 @@ export class Publisher {
   readonly #stream: JetStreamClient;
   readonly #manager: JetStreamManager;
   readonly #topic: Topic;
+  readonly #onSetAside: OpenOptions["onSetAside"];
   readonly #versions = new Map<string, string>();
   /** Oldest first. */
   readonly #tombstones: { readonly sequence: number; readonly at: number }[] = [];
@@ -59,17 +62,23 @@ export class Publisher {
   #heartbeatSequence = 0;
   #listing = { id: "", startedAt: 0, unlisted: new Set<string>() };
 
-  private constructor(nats: NatsConnection, manager: JetStreamManager, topic: Topic) {
+  private constructor(nats: NatsConnection, manager: JetStreamManager, topic: Topic, options: OpenOptions) {
     this.#nats = nats;
     this.#stream = nats.jetstream({ timeout: 5000 });
     this.#manager = manager;
     this.#topic = topic;
+    this.#onSetAside = options.onSetAside;
   }
 
-  static async open(nats: NatsConnection, topic: Topic, { signal, copies }: OpenOptions): Promise<Publisher> {
-    const publisher = new Publisher(nats, await nats.jetstreamManager(jetStreamOptions(nats)), topic);
-    await publisher.#ensureStream(copies);
-    await publisher.#learnContents(signal);
+  static async open(nats: NatsConnection, topic: Topic, options: OpenOptions): Promise<Publisher> {
+    const publisher = new Publisher(
+      nats,
+      await nats.jetstreamManager(jetStreamOptions(nats)),
+      topic,
+      options,
+    );
+    await publisher.#ensureStream(options.copies);
+    await publisher.#learnContents(options.signal);
     return publisher;
   }
 
@@ -184,7 +193,9 @@ export class Publisher {
   #eventOf(object: KubeObject): ResourceEvent {
     const { cluster = "", kind } = this.#topic;
     const { namespace = "", name, uid, resourceVersion } = object.metadata;
-    const json = JSON.stringify(published(kind, object));
+    const copy = published(kind, object);
+    const reason = setAsideReason(copy);
+    if (reason !== undefined) this.#onSetAside?.(copy, reason);
     return {
       cluster,
       group: kind.group,
@@ -194,7 +205,7 @@ export class Publisher {
       uid,
       resourceVersion,
       deleted: false,
-      json,
+      json: JSON.stringify(copy),
     };
   }
 

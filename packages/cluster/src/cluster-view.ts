@@ -1,11 +1,21 @@
 import { sleep } from "@slipway/async";
 import type { Bus } from "@slipway/bus";
 import { ApiError, type CallOptions, type KubeClient, type PatchOptions } from "@slipway/kube";
-import { type Draft, type Kind, type KubeObject, type Ref, trimmed } from "@slipway/resources";
+import {
+  type Draft,
+  type Kind,
+  type KubeObject,
+  nestingError,
+  type Ref,
+  setAsideReason,
+  trimmed,
+} from "@slipway/resources";
 import type { Logger } from "pino";
 import { OUTAGE_TIMERS } from "./outage-timers.ts";
 import { InformerCache } from "./informer-cache.ts";
-import { LiveReader, type Query, type Reader } from "./query.ts";
+import { LIVE_READS, LiveReader } from "./live-reader.ts";
+import type { Query, Reader } from "./query.ts";
+import { SetAsideError, SetAsideObjects } from "./set-aside.ts";
 import type { Change } from "./store.ts";
 
 export interface ClusterViewOptions {
@@ -16,6 +26,15 @@ export interface ClusterViewOptions {
   readonly log: Logger;
   /** The kinds to cache. Any other is read live. */
   readonly kinds: readonly Kind[];
+  /** Where to keep the objects that are set aside. By default they are only logged. */
+  readonly setAside?: SetAsideObjects;
+}
+
+/** The reads that answer a query. They return an object that is set aside as its marked copy. */
+export interface Viewer extends Reader {
+  readonly live: Reader;
+  refresh<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined>;
+  isFresh(kinds: readonly Kind[]): boolean;
 }
 
 export interface DeleteOptions extends CallOptions {
@@ -29,18 +48,26 @@ export interface DeleteOptions extends CallOptions {
 export class ClusterView implements Reader {
   /** Reads from the API server, bypassing the cache. */
   readonly live: Reader;
+  /** For queries and watch streams: the same caches, but live reads that take nothing from passes. */
+  readonly viewer: Viewer;
+  readonly #passes: Viewer;
   readonly #client: KubeClient;
   readonly #caches = new Map<Kind, InformerCache<KubeObject>>();
   readonly #recoveries = new Set<{ readonly kinds: readonly Kind[]; readonly listener: () => void }>();
 
-  constructor({ cluster, client, bus, log, kinds }: ClusterViewOptions) {
+  constructor({ cluster, client, bus, log, kinds, ...options }: ClusterViewOptions) {
+    const { setAside = new SetAsideObjects(log) } = options;
+    const live = new LiveReader(client, LIVE_READS.passes, setAside);
     this.#client = client;
-    this.live = new LiveReader(client);
+    this.#passes = this.#readsThrough(live);
+    this.viewer = this.#readsThrough(new LiveReader(client, LIVE_READS.viewers, setAside));
+    this.live = {
+      get: (kind, ref) => live.get(kind, ref).then(unlessSetAside),
+      list: (kind, query) => live.list(kind, query),
+    };
     for (const kind of kinds) {
-      this.#caches.set(
-        kind,
-        new InformerCache(kind, { cluster, bus, log, live: this.live, onFresh: () => this.#recovered(kind) }),
-      );
+      const onFresh = (): void => this.#recovered(kind);
+      this.#caches.set(kind, new InformerCache(kind, { cluster, bus, log, live, setAside, onFresh }));
     }
   }
 
@@ -49,16 +76,16 @@ export class ClusterView implements Reader {
   }
 
   get<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined> {
-    return this.#cacheOf(kind)?.get(ref) ?? this.live.get(kind, ref);
+    return this.#passes.get(kind, ref).then(unlessSetAside);
   }
 
   list<T extends KubeObject>(kind: Kind<T>, query?: Query<T>): Promise<T[]> {
-    return this.#cacheOf(kind)?.list(query) ?? this.live.list(kind, query);
+    return this.#passes.list(kind, query);
   }
 
   /** Reads one object from the API server. Later reads are at least as new. */
   refresh<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined> {
-    return this.#cacheOf(kind)?.refresh(ref) ?? this.live.get(kind, ref);
+    return this.#passes.refresh(kind, ref).then(unlessSetAside);
   }
 
   /** The cache as it is, even when stale. For wake-up rules and metrics, never for a decision. */
@@ -77,7 +104,7 @@ export class ClusterView implements Reader {
   }
 
   create<T extends KubeObject>(kind: Kind<T>, draft: Draft<T>, options?: CallOptions): Promise<T> {
-    return this.#write(kind, draft.metadata, this.#client.create(kind, draft, options));
+    return this.#write(kind, draft.metadata, draft, () => this.#client.create(kind, draft, options));
   }
 
   /** A merge patch that applies only to the version of `object` given, and otherwise fails as a conflict. */
@@ -91,9 +118,7 @@ export class ClusterView implements Reader {
       ...(patch as { metadata?: object }).metadata,
       resourceVersion: metadata.resourceVersion,
     };
-    return this.#write(
-      kind,
-      metadata,
+    return this.#write(kind, metadata, patch, () =>
       this.#client.patch(kind, metadata, { ...patch, metadata: precondition }, options),
     );
   }
@@ -153,9 +178,31 @@ export class ClusterView implements Reader {
       await sleep(25, signal);
   }
 
-  async #write<T extends KubeObject>(kind: Kind<T>, ref: Ref, request: Promise<T>): Promise<T> {
+  #readsThrough(live: LiveReader): Viewer {
+    return {
+      live,
+      get: (kind, ref) => this.#cacheOf(kind)?.get(ref, live) ?? live.get(kind, ref),
+      list: (kind, query) => this.#cacheOf(kind)?.list(query, live) ?? live.list(kind, query),
+      refresh: (kind, ref) => this.#cacheOf(kind)?.refresh(ref, live) ?? live.get(kind, ref),
+      isFresh: (kinds) => this.isFresh(kinds),
+    };
+  }
+
+  async #write<T extends KubeObject>(
+    kind: Kind<T>,
+    ref: Ref,
+    body: object,
+    send: () => Promise<T>,
+  ): Promise<T> {
+    // Storing it would set the object aside, or put a cut copy in place of a user's data.
+    const tooDeep = nestingError(body);
+    if (tooDeep !== undefined)
+      throw new ApiError(422, {
+        reason: "Invalid",
+        message: `${kind.kind} "${ref.name}" is invalid: ${tooDeep}`,
+      });
     try {
-      const object = trimmed(kind, await request);
+      const object = trimmed(kind, await send());
       this.#cacheOf(kind)?.remember(object);
       return object;
     } catch (error) {
@@ -180,4 +227,10 @@ export class ClusterView implements Reader {
     if (cache === undefined) throw new Error(`${kind.kind} is not among this service's cached kinds`);
     return cache;
   }
+}
+
+function unlessSetAside<T extends KubeObject>(object: T | undefined): T | undefined {
+  const reason = object && setAsideReason(object);
+  if (object && reason) throw new SetAsideError(object, reason);
+  return object;
 }

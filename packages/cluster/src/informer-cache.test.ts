@@ -5,6 +5,7 @@ import type { Bus } from "@slipway/bus";
 import { type KubeObject, PodTemplate, refOf, Service } from "@slipway/resources";
 import { pino } from "pino";
 import type { Reader } from "./query.ts";
+import { SetAsideObjects } from "./set-aside.ts";
 import { KEY, version } from "./testing/objects.ts";
 
 /** Stands in for the kind's stream. Each reading of it starts empty. */
@@ -23,7 +24,9 @@ async function cacheOf(object: KubeObject, kind = Service) {
   const server = { object: object as KubeObject | undefined, clockMs: 0 };
   const live = { get: async () => server.object, list: async () => [server.object ?? []].flat() } as Reader;
   const onFresh = jest.fn();
-  const cache = new InformerCache(kind, { bus: {} as Bus, live, log: pino({ level: "silent" }), onFresh });
+  const log = pino({ level: "silent" });
+  const setAside = new SetAsideObjects(log);
+  const cache = new InformerCache(kind, { bus: {} as Bus, live, log, setAside, onFresh });
   void cache.follow(new AbortController().signal);
 
   async function replay(deleted = false) {
@@ -44,7 +47,7 @@ async function cacheOf(object: KubeObject, kind = Service) {
     }
   }
   await replay();
-  return { cache, server, onFresh, replay, beat };
+  return { cache, server, setAside, onFresh, replay, beat };
 }
 
 test("reads from the bus while heartbeats come, and live when they stop", async () => {
@@ -129,4 +132,36 @@ test("fetches what the bus leaves out, once for each version", async () => {
   });
   await jest.advanceTimersByTimeAsync(0);
   expect(await cache.get(ref)).toBe(server.object);
+});
+
+test("names an object that a wake-up rule fails on, until a later version passes", async () => {
+  const { cache, setAside } = await cacheOf(version(1));
+  cache.onChange(({ object }) => {
+    if (object.metadata.resourceVersion === "2") throw new Error("no spec");
+  });
+  cache.remember(version(2));
+  expect(setAside.all).toEqual([{ object: version(2), reason: "a wake-up rule fails on it: no spec" }]);
+  cache.remember(version(3));
+  expect(setAside.all).toEqual([]);
+});
+
+test("an object that an index fails on is named, stops no other, and is never listed as gone", async () => {
+  const { cache, setAside } = await cacheOf(version(1));
+  const index = ({ metadata }) => [metadata.labels.app];
+  const where = { index, values: ["web"] };
+  const other = version(2, { namespace: "other", uid: "other", labels: { app: "web" } });
+  cache.remember(other);
+
+  expect([cache.peek({ where }), await cache.list({ namespace: "other", where })]).toEqual([
+    [other],
+    [other],
+  ]);
+  await expect(cache.list({ namespace: ref.namespace, where })).rejects.toThrow(
+    "is set aside: it cannot be indexed",
+  );
+  expect(setAside.all).toMatchObject([{ object: version(1) }]);
+
+  const mended = version(3, { labels: { app: "web" } });
+  cache.remember(mended);
+  expect([await cache.list({ namespace: ref.namespace, where }), setAside.all]).toEqual([[mended], []]);
 });

@@ -1,17 +1,20 @@
 import type { Heartbeat, ResourceEvent } from "@slipway/api/gateway";
 import { abortable, backoff, messageOf, sleep } from "@slipway/async";
 import { type Bus, readTopic } from "@slipway/bus";
-import { keyOf, type Kind, type KubeObject, type Ref, refOf } from "@slipway/resources";
+import { keyOf, type Kind, type KubeObject, type Ref, refOf, selects } from "@slipway/resources";
 import { withinTrace } from "@slipway/tracing";
 import type { Logger } from "pino";
 import { Freshness } from "./freshness.ts";
-import type { Query, Reader } from "./query.ts";
+import { isFutureVersion, type LiveReader } from "./live-reader.ts";
+import { type Query, satisfies } from "./query.ts";
+import type { SetAsideObjects } from "./set-aside.ts";
 import { type Change, changesBetween, Store } from "./store.ts";
 
 export interface InformerCacheOptions {
   readonly cluster?: string | undefined;
   readonly bus: Bus;
-  readonly live: Reader;
+  readonly live: LiveReader;
+  readonly setAside: SetAsideObjects;
   readonly log: Logger;
   /** Called when the kind turns fresh. */
   readonly onFresh: () => void;
@@ -35,10 +38,14 @@ const CONFIRM_WITHIN_MS = 30_000;
 export class InformerCache<T extends KubeObject> {
   readonly #kind: Kind<T>;
   readonly #options: InformerCacheOptions;
-  readonly #store = new Store<T>((change) => {
-    this.#unredacted.delete(keyOf(change.object.metadata));
-    this.#announce(change);
-  });
+  readonly #store = new Store<T>(
+    (change) => {
+      this.#unredacted.delete(keyOf(change.object.metadata));
+      this.#saw(change.object);
+      this.#announce(change);
+    },
+    ({ copy, reason }) => this.#options.setAside.add(this.#kind, copy, reason),
+  );
   readonly #freshness = new Freshness();
   readonly #listeners = new Set<(change: Change<T>) => void>();
   /**
@@ -49,6 +56,8 @@ export class InformerCache<T extends KubeObject> {
    * For a kind that is redacted on the bus: the full objects that were fetched or written, at their cached versions.
    */
   readonly #unredacted = new Map<string, T>();
+  /** The highest resourceVersion that has been read or written. No later list may be older. */
+  #newest = 0n;
 
   constructor(kind: Kind<T>, options: InformerCacheOptions) {
     this.#kind = kind;
@@ -59,36 +68,35 @@ export class InformerCache<T extends KubeObject> {
     return this.#freshness.isFresh(performance.now());
   }
 
-  async get(ref: Ref): Promise<T | undefined> {
-    if (!this.isFresh) return this.#options.live.get(this.#kind, ref);
-    if (this.#invalidated.has(keyOf(ref))) return this.refresh(ref);
+  async get(ref: Ref, live = this.#options.live): Promise<T | undefined> {
+    if (!this.isFresh) return this.#getLive(ref, live);
+    if (this.#invalidated.has(keyOf(ref))) return this.refresh(ref, live);
     const cached = this.#store.get(keyOf(ref));
     const isWhole = cached === undefined || (this.#kind.redact?.(cached) ?? cached) === cached;
-    return isWhole ? cached : (this.#unredacted.get(keyOf(ref)) ?? this.refresh(ref));
+    return isWhole ? cached : (this.#unredacted.get(keyOf(ref)) ?? this.refresh(ref, live));
   }
 
-  async list(query: Query<T> = {}): Promise<T[]> {
-    if (!this.isFresh) return this.#options.live.list(this.#kind, query);
+  async list(query: Query<T> = {}, live = this.#options.live): Promise<T[]> {
     const invalidated = [...this.#invalidated.keys()]
       .map(refOf)
       .filter(({ namespace }) => !query.namespace || namespace === query.namespace);
-    await Promise.all(invalidated.map((ref) => this.refresh(ref)));
-    return this.#store.list(query);
+    await Promise.all(invalidated.map((ref) => this.refresh(ref, live)));
+    return this.isFresh ? this.#store.list(query) : this.#listWhileStale(query, live);
   }
 
   /** The cached objects, even if stale. */
   peek(query?: Query<T>): T[] {
-    return this.#store.list(query);
+    return this.#store.peek(query);
   }
 
   peekAt(ref: Ref): T | undefined {
     return this.#store.get(keyOf(ref));
   }
 
-  async refresh(ref: Ref): Promise<T | undefined> {
+  async refresh(ref: Ref, live = this.#options.live): Promise<T | undefined> {
     const key = keyOf(ref);
     const [token, cached] = [this.#invalidated.get(key), this.#store.get(key)];
-    const object = await this.#options.live.get(this.#kind, ref);
+    const object = await this.#getLive(ref, live);
     if (object !== undefined) this.remember(object);
     else if (cached !== undefined) this.rememberDeleted(cached);
     if (this.#invalidated.get(key) === token) this.#invalidated.delete(key);
@@ -148,8 +156,51 @@ export class InformerCache<T extends KubeObject> {
     }
   }
 
+  async #getLive(ref: Ref, live: LiveReader): Promise<T | undefined> {
+    const object = await live.get(this.#kind, ref);
+    if (object !== undefined) this.#saw(object);
+    return object;
+  }
+
+  async #listWhileStale(query: Query<T>, live: LiveReader): Promise<T[]> {
+    if (query.likely === undefined) return this.#listRecent(query, live);
+    const { selector, names = [] } = query.likely;
+    const listed = selector ? await this.#listRecent({ ...query, selector }, live) : [];
+
+    const known = this.#store
+      .list(query)
+      .filter(({ metadata }) => !selector || !selects(selector, metadata.labels));
+    const others = new Set([
+      ...known.map(({ metadata }) => keyOf(metadata)),
+      ...names.map((name) => keyOf({ namespace: query.namespace, name })),
+    ]);
+    for (const { metadata } of listed) others.delete(keyOf(metadata));
+    const fetched = await Promise.all([...others].map((key) => this.#getLive(refOf(key), live)));
+    return [...listed, ...fetched].filter(
+      (object): object is T => object !== undefined && satisfies(object, query),
+    );
+  }
+
+  /** The API server's watch cache takes the place of the bus. It is as current, and filters without reading etcd. */
+  async #listRecent(query: Query<T>, live: LiveReader): Promise<T[]> {
+    // With no version to go by, only a consistent list is sure not to be far behind.
+    const version = this.#newest === 0n ? undefined : String(this.#newest);
+    const objects = await live.list(this.#kind, query, version).catch((error: unknown) => {
+      if (!isFutureVersion(error)) throw error;
+      this.#newest = 0n;
+      return live.list(this.#kind, query);
+    });
+    for (const object of objects) this.#saw(object);
+    return objects.filter((object) => !this.#store.isDeleted(object));
+  }
+
+  #saw({ metadata }: T): void {
+    const version = BigInt(metadata.resourceVersion);
+    if (version > this.#newest) this.#newest = version;
+  }
+
   async #poll(previous: ReadonlyMap<string, T>, signal: AbortSignal): Promise<Map<string, T>> {
-    const current = byKey(await abortable(this.#options.live.list(this.#kind), signal));
+    const current = byKey(await abortable(this.#listRecent({}, this.#options.live), signal));
     for (const key of new Set([...previous.keys(), ...current.keys()])) {
       for (const change of changesBetween(previous.get(key), current.get(key))) this.#announce(change);
     }
@@ -204,14 +255,20 @@ export class InformerCache<T extends KubeObject> {
     return event.json === "" ? this.#options.live.get(this.#kind, event) : (JSON.parse(event.json) as T);
   }
 
+  /** A rule that fails on an object skips only that object, and the other rules still hear of it. */
   #announce(change: Change<T>): void {
+    const { setAside, log } = this.#options;
     for (const listener of this.#listeners) {
       try {
         listener(change);
       } catch (error) {
-        this.#options.log.error({ err: error, key: keyOf(change.object.metadata) }, "a wake-up rule failed");
+        log.error({ err: error, key: keyOf(change.object.metadata) }, "a wake-up rule failed");
+        if (change.after)
+          setAside.add(this.#kind, change.after, `a wake-up rule fails on it: ${messageOf(error)}`);
       }
     }
+    if (change.after) setAside.note(this.#kind, change.after);
+    else setAside.remove(this.#kind, change.object.metadata);
   }
 }
 

@@ -1,15 +1,14 @@
-import { type KubeClient, isNotFound, isPathSegment } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
 import {
   controllerOf,
-  formatSelector,
   type Kind,
   type KubeObject,
   type LabelSelector,
   namespaceOf,
   type Ref,
   selects,
-  trimmed,
 } from "@slipway/resources";
+import { SetAsideError } from "./set-aside.ts";
 
 /** The values under which an object is found. Define one once, at module level: a cache builds it on first use. */
 export type Index<T> = (object: T) => readonly string[];
@@ -20,12 +19,23 @@ export interface Query<T> {
   readonly where?: { readonly index: Index<T>; readonly values: readonly string[] };
   /** Give a selector where one is known, to keep a live read small. */
   readonly selector?: LabelSelector | undefined;
+  /** Any further test. Applied here, it spares a live read the known objects that fail it. */
+  readonly filter?: (object: T) => boolean;
+  /**
+   * Where to look while the cache is stale, when no selector is sure to match all that `where` finds. Only objects with
+   * these labels or names are then read, and those that the cache last knew.
+   */
+  readonly likely?: { readonly selector?: LabelSelector | undefined; readonly names?: readonly string[] };
 }
 
 /** Where observations come from. Objects are trimmed and shared: never change one, or write one back. */
 export interface Reader {
+  /** A view of a cluster throws `SetAsideError` for an object that is set aside. */
   get<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined>;
-  /** In no particular order. From a cache, objects of a kind with `redact` may lack what it drops. */
+  /**
+   * In no particular order. From a cache, objects of a kind with `redact` may lack what it drops. An object that is set
+   * aside is listed as its marked copy.
+   */
   list<T extends KubeObject>(kind: Kind<T>, query?: Query<T>): Promise<T[]>;
 }
 
@@ -47,45 +57,23 @@ export function controlledBy(...owners: readonly KubeObject[]): Query<KubeObject
   };
 }
 
+/** Throws `SetAsideError` if the index fails on an object that might match: leaving it out would say that it is gone. */
 export function satisfies<T extends KubeObject>(
   object: T,
-  { namespace, where, selector }: Query<T>,
+  { namespace, where, selector, filter }: Query<T>,
 ): boolean {
   return (
     (!namespace || object.metadata.namespace === namespace) &&
-    (where === undefined || where.index(object).some((value) => where.values.includes(value))) &&
-    (selector === undefined || selects(selector, object.metadata.labels))
+    (selector === undefined || selects(selector, object.metadata.labels)) &&
+    (filter === undefined || filter(object)) &&
+    (where === undefined || valuesOf(object, where.index).some((value) => where.values.includes(value)))
   );
 }
 
-/** Reads straight from the API server. */
-export class LiveReader implements Reader {
-  readonly #client: KubeClient;
-
-  constructor(client: KubeClient) {
-    this.#client = client;
-  }
-
-  async get<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined> {
-    const object = await this.#client.get(kind, ref);
-    return object && trimmed(kind, object);
-  }
-
-  async list<T extends KubeObject>(kind: Kind<T>, query: Query<T> = {}): Promise<T[]> {
-    const { namespace, where, selector } = query;
-    if (where?.values.length === 0 || (namespace && !isPathSegment(namespace))) return [];
-
-    const found: T[] = [];
-    try {
-      for await (const { items } of this.#client.pages(kind, {
-        namespace,
-        labelSelector: selector && formatSelector(selector),
-      })) {
-        found.push(...items.map((item) => trimmed(kind, item)).filter((item) => satisfies(item, query)));
-      }
-    } catch (error) {
-      if (!isNotFound(error)) throw error;
-    }
-    return found;
+export function valuesOf<T extends KubeObject>(object: T, index: Index<T>): readonly string[] {
+  try {
+    return index(object);
+  } catch (error) {
+    throw new SetAsideError(object, `it cannot be indexed: ${messageOf(error)}`);
   }
 }

@@ -1,5 +1,6 @@
 import { isDeleting, keyOf, type KubeObject } from "@slipway/resources";
-import { byNamespace, type Index, type Query, satisfies } from "./query.ts";
+import { byNamespace, type Index, type Query, satisfies, valuesOf } from "./query.ts";
+import type { SetAsideError } from "./set-aside.ts";
 
 /** A creation has no `before`, and a deletion no `after`. An object replaced under its name gives one of each. */
 export interface Change<T> {
@@ -21,6 +22,8 @@ interface Remembered<T> extends Known<T> {
 
 /** Enough to outlast any API reply that is still in flight. */
 const DELETED_UIDS_KEPT = 2000;
+/** The value under which an index keeps the objects that it fails on. */
+const UNINDEXED = "\0";
 
 /**
  * The objects of one kind as the bus published them, overlaid with write-through entries from the API server's
@@ -32,9 +35,11 @@ export class Store<T extends KubeObject> {
   readonly #deletedUids = new Set<string>();
   readonly #indexes = new Map<Index<T>, Map<string, Set<string>>>();
   readonly #onChange: (change: Change<T>) => void;
+  readonly #onUnindexed: (error: SetAsideError) => void;
 
-  constructor(onChange: (change: Change<T>) => void) {
+  constructor(onChange: (change: Change<T>) => void, onUnindexed: (error: SetAsideError) => void = () => {}) {
     this.#onChange = onChange;
+    this.#onUnindexed = onUnindexed;
   }
 
   get(key: string): T | undefined {
@@ -43,7 +48,20 @@ export class Store<T extends KubeObject> {
     return remembered.deleted ? undefined : remembered.object;
   }
 
+  /** Whether this copy is from before a deletion that was made or seen here. */
+  isDeleted(object: T): boolean {
+    const known = this.#remembered.get(keyOf(object.metadata));
+    return known?.deleted === true && !supersedes(object, known);
+  }
+
+  /** Throws if the query's index failed on an object that might match. */
   list(query: Query<T> = {}): T[] {
+    const { where } = query;
+    return this.peek(where ? { ...query, where: { ...where, values: [...where.values, UNINDEXED] } } : query);
+  }
+
+  /** Leaves out the objects that the query's index failed on. */
+  peek(query: Query<T> = {}): T[] {
     const where =
       query.where ?? (query.namespace ? { index: byNamespace, values: [query.namespace] } : undefined);
     const keys = where
@@ -142,10 +160,19 @@ export class Store<T extends KubeObject> {
     const after = this.get(key);
     if (before === after) return;
     for (const [index, entries] of this.#indexes) {
-      for (const value of before ? index(before) : []) removeEntry(entries, value, key);
-      for (const value of after ? index(after) : []) addEntry(entries, value, key);
+      for (const value of before ? this.#valuesOf(before, index) : []) removeEntry(entries, value, key);
+      for (const value of after ? this.#valuesOf(after, index) : []) addEntry(entries, value, key);
     }
     for (const each of changesBetween(before, after)) this.#onChange(each);
+  }
+
+  #valuesOf(object: T, index: Index<T>): readonly string[] {
+    try {
+      return valuesOf(object, index);
+    } catch (error) {
+      this.#onUnindexed(error as SetAsideError);
+      return [UNINDEXED];
+    }
   }
 
   #index(index: Index<T>): Map<string, Set<string>> {
@@ -153,7 +180,7 @@ export class Store<T extends KubeObject> {
     if (entries === undefined) {
       entries = new Map();
       for (const object of this.list())
-        for (const value of index(object)) addEntry(entries, value, keyOf(object.metadata));
+        for (const value of this.#valuesOf(object, index)) addEntry(entries, value, keyOf(object.metadata));
       this.#indexes.set(index, entries);
     }
     return entries;

@@ -18,6 +18,8 @@ export interface ListOptions extends CallOptions {
   readonly labelSelector?: string | undefined;
   readonly fieldSelector?: string;
   readonly pageSize?: number;
+  /** A resourceVersion. The list then comes from the API server's watch cache, in one page. */
+  readonly notOlderThan?: string | undefined;
 }
 
 export interface PatchOptions extends CallOptions {
@@ -78,9 +80,14 @@ export class KubeClient {
   async *pages<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, pageSize = 500, signal, timeoutMs = 60_000 } = options;
     const typeMeta = { apiVersion: apiVersionOf(kind), kind: kind.kind };
+    // Before Kubernetes 1.34, a limit sends the request to etcd.
+    const extent =
+      options.notOlderThan === undefined
+        ? { limit: pageSize }
+        : { resourceVersion: options.notOlderThan, resourceVersionMatch: "NotOlderThan" };
     let position: string | undefined;
     for (;;) {
-      const query: Query = { labelSelector, fieldSelector, limit: pageSize, continue: position };
+      const query: Query = { labelSelector, fieldSelector, ...extent, continue: position };
       const { items, metadata }: ListBody<T> = await this.callKind(kind, (served) => ({
         method: "GET",
         path: collectionPath(served, namespace),

@@ -27,6 +27,7 @@ export * from "./replaced-tool.ts";
 export type { Condition, IntOrString, LabelsAndAnnotations, StandardCondition } from "./schema.ts";
 export * from "./selector.ts";
 export * from "./services.ts";
+export * from "./set-aside.ts";
 export * from "./shipper/kinds.ts";
 export * from "./shipper/names.ts";
 export type * from "./shipper/schemas.ts";

@@ -1,4 +1,5 @@
 import type { KubeObject } from "./object.ts";
+import { unreadable, withinNesting } from "./set-aside.ts";
 
 /** Where the API server keeps one kind, and the type of its objects. */
 export interface Kind<T extends KubeObject = KubeObject> {
@@ -30,8 +31,20 @@ export function resourceName({ group, plural }: Kind): string {
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
-/** The form in which an object is read and cached. It must never be written back. */
+/** The form in which an object is read and cached, which may be set aside. It must never be written back. */
 export function trimmed<T extends KubeObject>(kind: Kind<T>, object: T): T {
+  return reduced(object, (light) => kind.slim?.(light) ?? light);
+}
+
+/** The form in which an object travels on the bus. */
+export function published<T extends KubeObject>(kind: Kind<T>, object: T): KubeObject {
+  return reduced(object, (light) => {
+    const slim = kind.slim?.(light) ?? light;
+    return (kind.redact?.(slim) ?? slim) as T;
+  });
+}
+
+function reduced<T extends KubeObject>(object: T, reduce: (light: T) => T): T {
   const {
     managedFields: _,
     annotations,
@@ -42,11 +55,9 @@ export function trimmed<T extends KubeObject>(kind: Kind<T>, object: T): T {
     ...object,
     metadata: Object.keys(kept).length > 0 ? { ...metadata, annotations: kept } : metadata,
   };
-  return kind.slim?.(light) ?? light;
-}
-
-/** The form in which an object travels on the bus. */
-export function published<T extends KubeObject>(kind: Kind<T>, object: T): KubeObject {
-  const light = trimmed(kind, object);
-  return kind.redact?.(light) ?? light;
+  try {
+    return withinNesting(reduce(light));
+  } catch {
+    return unreadable(light);
+  }
 }

@@ -1,4 +1,4 @@
-import type { ClusterView, Reader } from "@slipway/cluster";
+import { type ClusterView, evenIfSetAside, type Reader } from "@slipway/cluster";
 import type { EventRecorder } from "@slipway/kube";
 import type { Kind } from "@slipway/resources";
 import type { Effect, Outcome, Pass, Plan, Reconciler, Subreconciler } from "./reconciler.ts";
@@ -44,7 +44,9 @@ export async function drive<Observed extends object, E extends Effect, Rejection
 
   async function confirm(current: Observed): Promise<void> {
     const confirmation = reconciler.confirmationOf?.(current);
-    await Promise.all(confirmation?.objects.map(([kind, ref]) => cluster.refresh(kind, ref)) ?? []);
+    await Promise.all(
+      confirmation?.objects.map(([kind, ref]) => evenIfSetAside(cluster.refresh(kind, ref))) ?? [],
+    );
     readerOf = (view) => live(view, confirmation && (confirmation.kinds ?? []));
   }
 

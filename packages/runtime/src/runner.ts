@@ -1,5 +1,5 @@
 import { abortable, aborted, messageOf, sleep } from "@slipway/async";
-import type { Change } from "@slipway/cluster";
+import { type Change, SetAsideError } from "@slipway/cluster";
 import { isConflict } from "@slipway/kube";
 import { keyOf, type KubeObject, refOf } from "@slipway/resources";
 import { activeTrace, type Context, inSpan, NO_TRACE } from "@slipway/tracing";
@@ -160,7 +160,7 @@ class Runner {
       if (result.wrote) owned.wrote = true;
       return result;
     } catch (error) {
-      if (isConflict(error) || signal.aborted) {
+      if (isConflict(error) || error instanceof SetAsideError || signal.aborted) {
         log.debug({ cause: messageOf(error) }, "planning again");
       } else {
         this.#metrics.errors.inc(labels);

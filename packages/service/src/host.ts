@@ -10,6 +10,7 @@ import { Leases, Ownership } from "@slipway/runtime";
 import { type Logger, pino } from "pino";
 import { collectDefaultMetrics, Counter, Gauge, Registry } from "prom-client";
 import { type HostSettings, uniqueIdentity } from "./config.ts";
+import { muteConsole } from "./console.ts";
 import { Authority } from "./grpc/authority.ts";
 import { Readiness } from "./grpc/readiness.ts";
 import { GrpcServer } from "./grpc/server.ts";
@@ -32,6 +33,8 @@ export interface Host {
   readonly metrics: Registry;
   readonly client: KubeClient;
   readonly bus: Bus;
+  /** Opens one more connection to NATS, for readers that must not disturb `bus`. Call it while building. */
+  readonly separateBus: () => Bus;
   /** Each Event goes to the history too. */
   readonly events: Pick<EventRecorder, "record">;
   readonly history: Pick<History, "record" | "request">;
@@ -74,6 +77,7 @@ export async function runService(
   process.removeAllListeners("warning").on("warning", ({ code, message }: NodeJS.ErrnoException) => {
     if (code !== "DEP0123") log.warn({ code }, message);
   });
+  muteConsole(log);
   const metrics = new Registry();
   collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });
 
@@ -83,10 +87,10 @@ export async function runService(
   for (const each of ["SIGTERM", "SIGINT"])
     process.on(each, () => shutdown.abort(new Error(`received ${each}`)));
 
-  const client = clientFor(settings.kubeconfig, otherCluster, {
-    userAgent: accountOf(name),
-    onResponse: requestCounter(metrics),
-  });
+  const clientOptions = { userAgent: accountOf(name), onResponse: requestCounter(metrics) };
+  const client = clientFor(settings.kubeconfig, otherCluster, clientOptions);
+  // With a connection of its own, a renewal never waits for a free one, or for a TLS handshake on a busy server.
+  const leaseClient = KubeClient.fromKubeconfig(settings.kubeconfig, clientOptions);
   const events = new EventRecorder(client, {
     component: accountOf(name),
     onDropped: ({ reason }, error) => log.warn({ reason, cause: messageOf(error) }, "dropped an Event"),
@@ -107,17 +111,23 @@ export async function runService(
     metrics,
   });
   const ownership = new Ownership(
-    new Leases({ client, namespace, group: accountOf(name), identity }),
+    new Leases({ client: leaseClient, namespace, group: accountOf(name), identity }),
     log,
     () => bus.downForMs > OUTAGE_TIMERS.impairedMs,
   );
   exposeShare(metrics, ownership);
 
+  const buses = [bus];
   const work = build({
     log,
     metrics,
     client,
     bus,
+    separateBus() {
+      const separate = new Bus();
+      buses.push(separate);
+      return separate;
+    },
     events: {
       record(object, event) {
         events.record(object, event);
@@ -143,7 +153,7 @@ export async function runService(
   const finished = new AbortController();
   const server = { urls: settings.natsUrl, caFile: settings.natsCaFile };
   await Promise.race([
-    bus.run(server, name, log, finished.signal),
+    ...buses.map((each) => each.run(server, name, log, finished.signal)),
     Promise.all([tls?.follow(client, log, signal, isTlsLoaded), work(), aborted(signal)]),
     aborted(signal).then(() => sleep(STOP_WORK_MS, undefined)),
   ]);
@@ -198,7 +208,7 @@ function requestCounter(metrics: Registry): (call: Call, status: number) => void
   });
   const verbs = { GET: "Get", POST: "Create", PUT: "Update", PATCH: "Patch", DELETE: "Delete" };
   return ({ kind, method, path, query }, status) => {
-    const verb = query?.["limit"] === undefined ? verbs[method] : "List";
+    const verb = (query?.["limit"] ?? query?.["resourceVersionMatch"]) === undefined ? verbs[method] : "List";
     requests.inc({ kind: kind?.plural ?? path.slice(path.lastIndexOf("/") + 1), verb, status_code: status });
   };
 }

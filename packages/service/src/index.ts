@@ -14,4 +14,4 @@ export { FORWARDED_USER } from "./grpc/authority.ts";
 export type { Call, GrpcServer, Handlers } from "./grpc/server.ts";
 export { dial, type Peer } from "./grpc/dial.ts";
 export { type Host, runService } from "./host.ts";
-export { watchView } from "./grpc/watch.ts";
+export { SharedViews, turnToSend, type Watched } from "./grpc/watch.ts";

@@ -1,5 +1,5 @@
-import { ClusterView } from "@slipway/cluster";
-import { type Kind, type ReplacedTool } from "@slipway/resources";
+import { ClusterView, SetAsideObjects } from "@slipway/cluster";
+import { type Kind, namespaceOf, type ReplacedTool } from "@slipway/resources";
 import { type RunnerHost, prepareReconcilers, type Reconciler, Scope } from "@slipway/runtime";
 import { Gauge } from "prom-client";
 import type { scopeSettings, Settings } from "./config.ts";
@@ -20,8 +20,9 @@ export function createManager(
   settings: Settings<typeof scopeSettings>,
   [replaces, ...others]: readonly [ReplacedTool, ...ReplacedTool[]],
 ): Manager {
-  const { client, bus, log, metrics } = host;
-  const cluster = new ClusterView({ client, bus, log, kinds });
+  const { client, bus, log, metrics, events } = host;
+  const setAside = new SetAsideObjects(log, events);
+  const cluster = new ClusterView({ client, bus, log, kinds, setAside });
   const { instanceId, unlabelled } = settings;
   const scopeFor = (tool: ReplacedTool): Scope =>
     new Scope({
@@ -40,6 +41,17 @@ export function createManager(
     registers: [metrics],
     collect() {
       for (const kind of kinds) this.set({ kind: kind.kind }, Number(cluster.isFresh([kind])));
+    },
+  });
+  new Gauge({
+    name: "slipway_set_aside",
+    help: "1 for each object that is set aside, because it cannot be worked with.",
+    labelNames: ["kind", "namespace", "name"],
+    registers: [metrics],
+    collect() {
+      this.reset();
+      for (const { object } of setAside.all)
+        this.set({ kind: object.kind, namespace: namespaceOf(object), name: object.metadata.name }, 1);
     },
   });
   new Gauge({

@@ -99,11 +99,11 @@ export async function serve(args: readonly string[], version: string): Promise<v
     host.grpc.add(
       ExplainServiceService,
       explainService(
-        (kind, ref) => context.cluster.refresh(kind, ref),
+        (kind, ref) => context.cluster.viewer.refresh(kind, ref),
         [
           rolloutExplainer(context, settings.namespace, errors),
           explainerInScope(Experiment, context, (experiment) =>
-            explainExperiment(experiment, context.cluster),
+            explainExperiment(experiment, context.cluster.viewer),
           ),
           explainerInScope(AnalysisRun, context, (run) => explainRun(run, runs.backlog.failureOf(run))),
         ],

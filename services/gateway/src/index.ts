@@ -92,8 +92,10 @@ export async function serve(args: readonly string[]): Promise<void> {
       : undefined;
     exposeMetrics(host, watchers, remotes);
 
-    grpc.add(ResourceServiceService, resourceApi(bus, kinds));
-    grpc.add(TimelineServiceService, timelineApi(bus));
+    // NATS drops a connection that falls behind, so viewers must not read on the one that publishes.
+    const viewersBus = host.separateBus();
+    grpc.add(ResourceServiceService, resourceApi(viewersBus, kinds));
+    grpc.add(TimelineServiceService, timelineApi(viewersBus));
     grpc.add(
       WhyServiceService,
       whyApi((name) => dial(name, settings, EXPLAIN_TIMEOUT_MS)),

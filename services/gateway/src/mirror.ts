@@ -73,9 +73,15 @@ export class Mirror {
   /** Waits for NATS. Undefined when the signal aborts first. */
   async #open(signal: AbortSignal): Promise<Publisher | undefined> {
     const { cluster, bus, copies, log } = this.#options;
+    const onSetAside = ({ metadata }: KubeObject, reason: string): void =>
+      log.warn({ key: keyOf(metadata), reason }, "an object is set aside");
     for (let failures = 1; !signal.aborted; failures++) {
       try {
-        return await Publisher.open(bus.connection, { cluster, kind: this.kind }, { signal, copies });
+        return await Publisher.open(
+          bus.connection,
+          { cluster, kind: this.kind },
+          { signal, copies, onSetAside },
+        );
       } catch (error) {
         // The first try usually comes before the connection does.
         if (failures === 3) log.warn({ cause: messageOf(error) }, "cannot open the stream; retrying");

@@ -1,55 +1,42 @@
 import type { ResourceServiceService } from "@slipway/api/gateway";
 import { watchableKind } from "@slipway/api/requests";
-import { childSignal, messageOf } from "@slipway/async";
-import { type Bus, readTopic, type TopicItem } from "@slipway/bus";
-import { OUTAGE_TIMERS } from "@slipway/cluster";
-import { keyOf, type Kind } from "@slipway/resources";
-import type { Handlers } from "@slipway/service";
+import { messageOf } from "@slipway/async";
+import { type Bus, readTopic } from "@slipway/bus";
+import type { Kind } from "@slipway/resources";
+import { type Handlers, turnToSend } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
+import { ResourceFeed } from "./resource-feed.ts";
 
-/** Each call reads the kind's stream at its caller's pace, so a slow caller is never buffered for. */
+/** `bus` must not be the connection that publishes. */
 export function resourceApi(bus: Bus, kinds: readonly Kind[]): Handlers<ResourceServiceService> {
+  const feeds = new Map<Kind, ResourceFeed>();
+
+  function feedOf(kind: Kind): ResourceFeed {
+    const existing = feeds.get(kind);
+    const feed = existing?.isOpen
+      ? existing
+      : new ResourceFeed((signal) => readTopic(bus.connection, { kind }, signal));
+    feeds.set(kind, feed);
+    return feed;
+  }
+
   return {
     async *watchResources(request, { signal }) {
       const kind = watchableKind(request, kinds);
       const namespace = kind.namespaced ? request.namespace : "";
-
-      const sent = new Set<string>();
-      let synced = false;
-      for await (const item of whileAlive(bus, kind, signal)) {
-        // Waits for a heartbeat, because a drained stream may have been left by a gateway that stopped long ago.
-        if (item.type === "heartbeat" && !synced) {
-          synced = true;
-          yield { item: { $case: "synced", value: {} } };
-        } else if (item.type === "event" && (namespace === "" || item.event.namespace === namespace)) {
-          const key = keyOf(item.event);
-          // The stream still holds recent deletions, which matter only to a caller who was sent the object.
-          if (!item.event.deleted) sent.add(key);
-          else if (!sent.delete(key)) continue;
-          yield { item: { $case: "event", value: item.event } };
+      try {
+        for await (const next of feedOf(kind).watch(namespace, signal)) {
+          await turnToSend(namespace);
+          yield {
+            item: next === "synced" ? { $case: "synced", value: {} } : { $case: "event", value: next },
+          };
         }
+      } catch (error) {
+        throw new ServerError(
+          Status.UNAVAILABLE,
+          `the bus cannot serve ${kind.kind} now: ${messageOf(error)}`,
+        );
       }
     },
   };
-}
-
-/** Fails when the stream falls silent, or a caller would take an outage for a quiet cluster. */
-async function* whileAlive(bus: Bus, kind: Kind, parent: AbortSignal): AsyncGenerator<TopicItem> {
-  const { signal, abort } = childSignal(parent);
-  const awaitNext = (): NodeJS.Timeout =>
-    setTimeout(() => abort(new Error("its heartbeats have stopped")), OUTAGE_TIMERS.staleMs);
-  let silence = awaitNext();
-  try {
-    for await (const item of readTopic(bus.connection, { kind }, signal)) {
-      clearTimeout(silence);
-      yield item;
-      silence = awaitNext();
-    }
-  } catch (error) {
-    const cause = messageOf(signal.aborted ? signal.reason : error);
-    throw new ServerError(Status.UNAVAILABLE, `the bus cannot serve ${kind.kind} now: ${cause}`);
-  } finally {
-    clearTimeout(silence);
-    abort();
-  }
 }

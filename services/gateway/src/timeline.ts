@@ -1,17 +1,21 @@
 import { invalidArgument } from "@slipway/api/errors";
 import { timelineKinds } from "@slipway/api/requests";
 import type { HistoryEntry, TimelineFilter, TimelineServiceService } from "@slipway/api/timeline";
-import { messageOf, sleep } from "@slipway/async";
+import { FairQueue, messageOf, sleep } from "@slipway/async";
 import { type Bus, ensureHistoryStream, readHistory } from "@slipway/bus";
 import type { Kind } from "@slipway/resources";
-import type { Call, Handlers, Host } from "@slipway/service";
+import { type Call, type Handlers, type Host, turnToSend } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 
 const LIMIT = { standard: 100, most: 1000 };
+/** How many callers may search the stored entries at once. */
+const SEARCHES = { concurrency: 2, perTenant: 1 };
 const ENSURE_EVERY_MS = 2000;
 const EVERYTHING: TimelineFilter = { namespace: "", kind: "", name: "", since: undefined, limit: 0 };
 
 export function timelineApi(bus: Bus): Handlers<TimelineServiceService> {
+  const searches = new FairQueue(SEARCHES);
+
   async function* read(filter: TimelineFilter, call: Call): AsyncGenerator<HistoryEntry[]> {
     const { namespace, kind, name } = filter;
     const kinds = timelineKinds(namespace);
@@ -29,10 +33,18 @@ export function timelineApi(bus: Bus): Handlers<TimelineServiceService> {
         return about !== undefined && isSelected(entry, filter) && mayList(about);
       },
     };
+    let batches: AsyncGenerator<HistoryEntry[]> | undefined;
     try {
-      yield* readHistory(bus.connection, query, call.signal);
+      const opened = (batches = readHistory(bus.connection, query, call.signal));
+      let next = await searches.run(namespace, () => opened.next(), call.signal);
+      for (; !next.done; next = await opened.next()) {
+        await turnToSend(namespace);
+        yield next.value;
+      }
     } catch (error) {
       throw new ServerError(Status.UNAVAILABLE, `the bus cannot serve the timeline now: ${messageOf(error)}`);
+    } finally {
+      await batches?.return(undefined);
     }
   }
 

@@ -49,9 +49,9 @@ export async function serve(args: readonly string[]): Promise<void> {
     host.grpc.add(
       ExplainServiceService,
       explainService(
-        (kind, ref) => cluster.refresh(kind, ref),
+        (kind, ref) => cluster.viewer.refresh(kind, ref),
         [
-          { ...explainer(Rollout, (rollout) => explainRoute(rollout, cluster)), as: ROUTE },
+          { ...explainer(Rollout, (rollout) => explainRoute(rollout, cluster.viewer)), as: ROUTE },
           explainer(TrafficTarget, (target) => explainTarget(target, ports, settings.namespace)),
         ],
       ),

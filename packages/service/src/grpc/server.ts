@@ -1,6 +1,7 @@
 import type { ServiceDefinition } from "@grpc/grpc-js";
 import { onlyAuthentication, type Rules } from "@slipway/api/rule";
 import { messageOf } from "@slipway/async";
+import { SetAsideError } from "@slipway/cluster";
 import { ApiError, UnreachableError } from "@slipway/kube";
 import { inSpan, readTrace } from "@slipway/tracing";
 import {
@@ -144,6 +145,7 @@ function asServerError(error: unknown): ServerError {
   if (error instanceof ClientError) return new ServerError(error.code, error.details);
   if (error instanceof ApiError)
     return new ServerError(STATUS_OF_HTTP[error.status] ?? Status.UNAVAILABLE, error.message);
+  if (error instanceof SetAsideError) return new ServerError(Status.FAILED_PRECONDITION, error.message);
   if (error instanceof UnreachableError)
     return new ServerError(Status.UNAVAILABLE, `cannot reach the API server: ${error.message}`);
   return new ServerError(Status.INTERNAL, "internal error; the service's log has the cause");

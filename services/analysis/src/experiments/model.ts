@@ -23,7 +23,10 @@ export interface Observed {
   /** The pod hashes to which the Experiment's Rollout, if it has one, still sends a share of its traffic. */
   readonly routedHashes: readonly string[];
   readonly rejections: readonly Rejection[];
-  /** Whether the informer caches are fresh. Until they are, an Experiment can fail, but cannot start its duration or pass. */
+  /**
+   * Whether the informer caches are fresh, and no input is set aside. Until then, an Experiment can fail, but cannot
+   * start its duration or pass.
+   */
   readonly fresh: boolean;
 }
 

@@ -1,4 +1,4 @@
-import { controlledBy, type Reader } from "@slipway/cluster";
+import { controlledBy, evenIfSetAside, type Query, type Reader } from "@slipway/cluster";
 import {
   AnalysisRun,
   AnalysisTemplate,
@@ -10,14 +10,17 @@ import {
   isControlledBy,
   isDeleting,
   type Kind,
+  type KubeObject,
   namespaceOf,
   refOf,
   ReplicaSet,
   Rollout,
   Service,
+  setAsideMessage,
 } from "@slipway/resources";
 import type { Confirmation, ObservePass } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
+import { hashSelector } from "../rollouts/sets/queries.ts";
 import { loadTemplates, type Templates } from "../templates/index.ts";
 import { hashOf } from "./children.ts";
 import { endedAsInvalid } from "./conditions.ts";
@@ -41,10 +44,13 @@ export async function observe(
   if (experiment === undefined || isDeleting(experiment) || !scope.handles(experiment)) return undefined;
 
   const owned = controlledBy(experiment);
+  const serviceNames = (experiment.status?.templateStatuses ?? []).flatMap(
+    ({ serviceName }) => serviceName || [],
+  );
   const [sets, services, runs, analysisTemplates, routing] = await Promise.all([
-    reader.list(ReplicaSet, owned),
-    reader.list(Service, owned),
-    reader.list(AnalysisRun, owned),
+    reader.list(ReplicaSet, setsOf(experiment)),
+    reader.list(Service, { ...owned, likely: { names: serviceNames } }),
+    reader.list(AnalysisRun, { ...owned, likely: { names: runsNamedBy(experiment) } }),
     templatesOf(experiment, reader),
     routingTo(experiment, reader),
   ]);
@@ -60,17 +66,34 @@ export async function observe(
         ? sets.flatMap((set) => hashOf(set) ?? [])
         : routing.hashes,
     rejections,
-    fresh: isFresh(),
+    fresh: isFresh() && setAsideAmong(analysisTemplates, runs) === undefined,
   };
+}
+
+export function setsOf(experiment: Experiment): Query<KubeObject> {
+  const hashes = (experiment.status?.templateStatuses ?? []).map(({ podTemplateHash }) => podTemplateHash);
+  return { ...controlledBy(experiment), likely: { selector: hashSelector(hashes) } };
+}
+
+export function runsNamedBy({ status }: Experiment): string[] {
+  return (status?.analysisRuns ?? []).flatMap(({ analysisRun }) => analysisRun || []);
+}
+
+/** Names a template or an unfinished run that is set aside. The Experiment cannot pass until it is mended. */
+export function setAsideAmong(
+  { namespaced, cluster }: Templates,
+  runs: readonly AnalysisRun[],
+): string | undefined {
+  const unfinished = runs.filter(({ status }) => !isCompleted(status?.phase));
+  return [...namespaced.values(), ...cluster.values(), ...unfinished].flatMap(
+    (each) => setAsideMessage(each) ?? [],
+  )[0];
 }
 
 /** The objects that decide how an Experiment ends. */
 export function confirmationOf({ experiment, sets, runs }: Observed): Confirmation {
   const namespace = namespaceOf(experiment);
-  const runNames = new Set([
-    ...runs.map(({ metadata }) => metadata.name),
-    ...(experiment.status?.analysisRuns ?? []).flatMap(({ analysisRun }) => analysisRun || []),
-  ]);
+  const runNames = new Set([...runs.map(({ metadata }) => metadata.name), ...runsNamedBy(experiment)]);
   return {
     objects: [
       [Experiment, experiment.metadata],
@@ -82,21 +105,25 @@ export function confirmationOf({ experiment, sets, runs }: Observed): Confirmati
   };
 }
 
-function templatesOf(
+export function templatesOf(
   { metadata: { namespace }, spec, status = {} }: Experiment,
   reader: Reader,
 ): Promise<Templates> {
   const startsNoMoreRuns = isCompleted(status.phase) && !endedAsInvalid(status);
   return loadTemplates(startsNoMoreRuns ? [] : (spec.analyses ?? []), (name, clusterScope) =>
-    clusterScope
-      ? reader.get(ClusterAnalysisTemplate, { name })
-      : reader.get(AnalysisTemplate, { namespace, name }),
+    evenIfSetAside(
+      clusterScope
+        ? reader.get(ClusterAnalysisTemplate, { name })
+        : reader.get(AnalysisTemplate, { namespace, name }),
+    ),
   );
 }
 
 async function routingTo(experiment: Experiment, reader: Reader): Promise<Routing> {
   const owner = controllerOf(experiment);
   if (owner?.kind !== Rollout.kind) return routingOf();
-  const rollout = await reader.get(Rollout, { namespace: namespaceOf(experiment), name: owner.name });
+  const rollout = await evenIfSetAside(
+    reader.get(Rollout, { namespace: namespaceOf(experiment), name: owner.name }),
+  );
   return routingOf(rollout && isControlledBy(experiment, rollout) ? rollout.status : undefined);
 }

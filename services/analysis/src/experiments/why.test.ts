@@ -8,6 +8,7 @@ test.each([
 ])("an Experiment that is %s leads to its runs", async (phase, state, message) => {
   const experiment = {
     metadata: { namespace: "shop", name: "trial", uid: "1" },
+    spec: {},
     status: { phase, analysisRuns: [{ name: "check", analysisRun: "trial-check" }] },
   };
   expect(await explainExperiment(experiment, { list: async () => [] })).toEqual({

@@ -1,7 +1,9 @@
 import { causeSuffix, type Explanation, siblingSubject } from "@slipway/api/explain";
-import { controlledBy, type Reader } from "@slipway/cluster";
+import type { Reader } from "@slipway/cluster";
 import { type Experiment, isCompleted, Pod, ReplicaSet } from "@slipway/resources";
 import { shortageIn } from "../progress/why.ts";
+import { podsOf } from "../rollouts/sets/queries.ts";
+import { setAsideAmong, setsOf, templatesOf } from "./observe.ts";
 
 export async function explainExperiment(experiment: Experiment, reader: Reader): Promise<Explanation> {
   const { phase = "Pending", message, analysisRuns = [] } = experiment.status ?? {};
@@ -15,7 +17,9 @@ export async function explainExperiment(experiment: Experiment, reader: Reader):
       message: `ended ${phase}${causeSuffix(message)}`,
       next,
     };
-  const sets = await reader.list(ReplicaSet, controlledBy(experiment));
-  const part = shortageIn(sets, await reader.list(Pod, controlledBy(...sets)), Date.now());
+  const setAside = setAsideAmong(await templatesOf(experiment, reader), []);
+  if (setAside !== undefined) return { state: "Stuck", message: `cannot go on: ${setAside}` };
+  const sets = await reader.list(ReplicaSet, setsOf(experiment));
+  const part = shortageIn(sets, await reader.list(Pod, podsOf(sets)), Date.now());
   return { state: "Moving", message: `is ${phase.toLowerCase()}`, ...(part ? { part } : { next }) };
 }

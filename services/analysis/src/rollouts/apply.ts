@@ -17,7 +17,7 @@ export interface ApplyPorts extends Pick<AnalysisContext, "client" | "cluster"> 
 }
 
 export async function apply(
-  { action, logs = [], mayWaitUntil = 0 }: Effect,
+  { action, logs = [], mayWaitUntil = 0, plansOn }: Effect,
   observed: Observed,
   pass: Pass,
   ports: ApplyPorts,
@@ -27,6 +27,12 @@ export async function apply(
   const { signal, log } = pass;
   for (const line of logs) log.info(line);
   if (mayWaitUntil > Date.now()) ports.progressWriteLimit.spend();
+  if (plansOn && action.verb === "patch") {
+    const options = { signal, subresource: "status" };
+    return {
+      reply: { rollout: await ports.cluster.patch(Rollout, observed.rollout, action.patch, options) },
+    };
+  }
   const rejection =
     action.verb === "evict"
       ? await evict(action.pod, ports, signal)

@@ -40,13 +40,15 @@ test("the first write for a newly gained key is confirmed live", async () => {
   expect(calls).toEqual(["read Rollout", "read ReplicaSet", "patch ReplicaSet", "patch Rollout"]);
 });
 
-test("an abort is stored before it is routed", async () => {
+test("an abort is stored, and then routed in the same pass", async () => {
   const world = atGate().finishRuns("Failed");
   const calls = trace(world);
   await world.reconcile();
-  expect([calls, world.status.abort, world.weights.canary]).toEqual([["patch Rollout"], true, 50]);
-  await world.reconcile();
-  expect(world.weights.canary).toBe(0);
+  expect([calls.slice(0, 2), world.status.abort, world.weights.canary]).toEqual([
+    ["patch Rollout", "route"],
+    true,
+    0,
+  ]);
 });
 
 test("a switch of the active Service is confirmed before Route is called", async () => {

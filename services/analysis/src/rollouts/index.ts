@@ -1,4 +1,5 @@
 import { TokenBucket } from "@slipway/async";
+import { evenIfSetAside } from "@slipway/cluster";
 import { refOf, Rollout } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
@@ -43,7 +44,7 @@ export function rolloutReconciler(
     },
 
     async observe(pass) {
-      const rollout = await pass.reader.get(Rollout, refOf(pass.key));
+      const rollout = await evenIfSetAside(pass.reader.get(Rollout, refOf(pass.key)));
       if (rollout === undefined || !scope.handles(rollout)) return undefined;
       const observed = await observe(rollout, pass, cluster.live);
       const runsBehind = observed.runs.filter((run) => context.backlog.isBehind(run));

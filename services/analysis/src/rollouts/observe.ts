@@ -1,4 +1,4 @@
-import { byController, controlledBy, orphansIn, type Reader } from "@slipway/cluster";
+import { byController, controlledBy, evenIfSetAside, orphansIn, type Reader } from "@slipway/cluster";
 import { CACHED_KINDS } from "@slipway/install/kinds";
 import {
   AnalysisRun,
@@ -16,15 +16,16 @@ import {
   POD_HASH_LABEL,
   ReplicaSet,
   Rollout,
-  selects,
   Service,
   servicesNamedBy,
+  setAsideMessage,
 } from "@slipway/resources";
 import type { Confirmation, ObservePass } from "@slipway/runtime";
 import { loadTemplates } from "../templates/index.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
 import type { Observed, PassRejection } from "./observed.ts";
 import { belongsTo, ownSetsIn } from "./sets/ownership.ts";
+import { ANY_REVISION, podsOf, revisionsSelector } from "./sets/queries.ts";
 import { hashOf } from "./sets/revision.ts";
 import { strayAmong } from "./sets/stable.ts";
 import { templateRefsOf } from "./spec.ts";
@@ -42,6 +43,7 @@ export async function observe(
   const namespace = namespaceOf(rollout);
   const status = rollout.status ?? {};
   const runNames = Object.values(runsNamedIn(status)).map((run) => run?.name);
+  const sets = observeSets(rollout, reader);
 
   /**
    * The status can name an object that is not in the cache yet, so only the API server can show that it is gone.
@@ -51,11 +53,14 @@ export async function observe(
     kind: Kind<T>,
     names: readonly (string | undefined)[],
   ): Promise<T[]> {
-    const cached = await reader.list(kind, controlledBy(rollout));
+    const selector = revisionsSelector((await sets).replicaSets);
+    const cached = await reader.list(kind, { ...controlledBy(rollout), likely: { selector } });
     const unseen = names.filter(
       (name): name is string => Boolean(name) && !cached.some(({ metadata }) => metadata.name === name),
     );
-    const found = await Promise.all(unseen.map((name) => live.get(kind, { namespace, name })));
+    const found = await Promise.all(
+      unseen.map((name) => evenIfSetAside(live.get(kind, { namespace, name }))),
+    );
     return [
       ...cached,
       ...found.filter((object) => object !== undefined).filter((object) => isControlledBy(object, rollout)),
@@ -63,16 +68,24 @@ export async function observe(
   }
 
   const [workloads, runs, experiments, services, templates] = await Promise.all([
-    observeWorkloads(rollout, reader),
+    sets.then((found) => withPods(found, reader)),
     ownedAndNamed(AnalysisRun, runNames),
     ownedAndNamed(Experiment, [status.canary?.currentExperiment]),
     Promise.all(servicesNamedBy(rollout).map((name) => reader.get(Service, { namespace, name }))),
     loadTemplates(templateRefsOf(rollout), (name, clusterScope) =>
-      clusterScope
-        ? reader.get(ClusterAnalysisTemplate, { name })
-        : reader.get(AnalysisTemplate, { namespace, name }),
+      evenIfSetAside(
+        clusterScope
+          ? reader.get(ClusterAnalysisTemplate, { name })
+          : reader.get(AnalysisTemplate, { namespace, name }),
+      ),
     ),
   ]);
+  const inputs = [
+    rollout,
+    ...templates.namespaced.values(),
+    ...templates.cluster.values(),
+    ...[...runs, ...experiments].filter(({ spec, status }) => !spec.terminate && !isCompleted(status?.phase)),
+  ];
   return {
     rollout,
     ...workloads,
@@ -83,17 +96,17 @@ export async function observe(
     services: services.filter((service) => service !== undefined),
     rejections: rejections.filter((each) => each.reason !== "route"),
     routeRejection: rejections.find((each) => each.reason === "route"),
+    setAside: inputs.flatMap((input) => setAsideMessage(input) ?? []).toSorted()[0],
     fresh: isFresh(),
   };
 }
 
 /** The objects that decide a plan. Pods and Services are left to the cache, because listing them live costs too much. */
 export function confirmationOf({ rollout, replicaSets, runs, experiments }: Observed): Confirmation {
-  const { stableRS, currentPodHash } = rollout.status ?? {};
   const setNames = new Set([
     ...replicaSets.filter(({ spec }) => spec.replicas > 0).map(({ metadata }) => metadata.name),
     // If the cache lacks the stable set, the plan takes it for lost. If it lacks the latest, the update starts again.
-    ...[stableRS, currentPodHash].flatMap((hash) => (hash ? `${rollout.metadata.name}-${hash}` : [])),
+    ...setNamesOf(rollout, [rollout.status?.stableRS, rollout.status?.currentPodHash]),
   ]);
   const unfinished = (kind: Kind, gates: readonly (AnalysisRun | Experiment)[]): Confirmation["objects"] =>
     gates.filter(({ status }) => !isCompleted(status?.phase)).map(({ metadata }) => [kind, metadata]);
@@ -109,10 +122,24 @@ export function confirmationOf({ rollout, replicaSets, runs, experiments }: Obse
   };
 }
 
+function setNamesOf({ metadata }: Rollout, hashes: readonly (string | undefined)[]): string[] {
+  return hashes.flatMap((hash) => (hash ? `${metadata.name}-${hash}` : []));
+}
+
+type Sets = Pick<Observed, "workload" | "replicaSets">;
+
 export async function observeWorkloads(
   rollout: Rollout,
   reader: Reader,
-): Promise<Pick<Observed, "workload" | "replicaSets" | "pods">> {
+): Promise<Sets & Pick<Observed, "pods">> {
+  return withPods(await observeSets(rollout, reader), reader);
+}
+
+async function withPods(sets: Sets, reader: Reader): Promise<Sets & Pick<Observed, "pods">> {
+  return { ...sets, pods: await reader.list(Pod, podsOf(sets.replicaSets)) };
+}
+
+async function observeSets(rollout: Rollout, reader: Reader): Promise<Sets> {
   const namespace = namespaceOf(rollout);
   const { workloadRef } = rollout.spec;
   const workloadKind = workloadKindOf(workloadRef);
@@ -121,25 +148,25 @@ export async function observeWorkloads(
   const selector = selectorOf(rollout, workload);
 
   const where = { index: byController, values: [rollout.metadata.uid, orphansIn(namespace)] };
-  const listed = (await reader.list(ReplicaSet, { namespace, where })).filter(
-    (set) =>
-      set.metadata.uid !== workload?.metadata.uid &&
-      (isControlledBy(set, rollout) || belongsTo(set, rollout, selector)),
-  );
+  // The selector may have changed since some of the sets were made, so those that serve are also read by name.
+  const { stableRS, currentPodHash, canary, blueGreen } = rollout.status ?? {};
+  const serving = [
+    stableRS,
+    currentPodHash,
+    canary?.weights?.canary.podTemplateHash,
+    blueGreen?.activeSelector,
+  ];
+  const likely = { selector: selector ?? ANY_REVISION, names: setNamesOf(rollout, serving) };
+  const filter = (set: ReplicaSet): boolean =>
+    set.metadata.uid !== workload?.metadata.uid &&
+    (isControlledBy(set, rollout) || belongsTo(set, rollout, selector));
+  const listed = await reader.list(ReplicaSet, { namespace, where, filter, likely });
   // The cache lists an orphaned set without its template, so each one is read in full.
   const whole = listed.map(async (set) =>
     isControlledBy(set, rollout) ? set : reader.get(ReplicaSet, set.metadata),
   );
   const replicaSets = (await Promise.all(whole)).filter((set) => set !== undefined);
-  if (replicaSets.length === 0) return { workload, replicaSets, pods: [] };
-  // The selector only narrows a live read. It may have changed since some of the sets were made.
-  const coversAll =
-    selector && replicaSets.every(({ spec }) => selects(selector, spec.template.metadata?.labels));
-  return {
-    workload,
-    replicaSets,
-    pods: await reader.list(Pod, { ...controlledBy(...replicaSets), ...(coversAll && { selector }) }),
-  };
+  return { workload, replicaSets };
 }
 
 async function observeStrayPods(

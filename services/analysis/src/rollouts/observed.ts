@@ -40,6 +40,8 @@ export interface Observed {
   readonly templates: Templates;
   /** The patterns of header and mirror routes that do not compile. */
   readonly invalidPatterns?: ReadonlySet<string> | undefined;
+  /** Names an input that is set aside: the Rollout, a template, or a gate that is still to be judged. */
+  readonly setAside?: string | undefined;
   /** False while the bus is down or behind. The observations are live then, but nothing may advance. */
   readonly fresh: boolean;
   /** This replica has used up its rate limit for status writes that only report progress. */
@@ -103,6 +105,8 @@ export interface Effect extends runtime.Effect {
   readonly logs?: readonly string[];
   /** The action only reports progress, so a busy replica may defer it until this time. */
   readonly mayWaitUntil?: number;
+  /** The action patches the Rollout's status, and the pass then plans again without reading its other inputs again. */
+  readonly plansOn?: boolean;
 }
 
 /** A plan is `irreversible` when it starts, passes or cancels a gate, or gives the new revision more traffic. */

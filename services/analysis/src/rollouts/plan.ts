@@ -75,6 +75,7 @@ function planRollout(observed: Observed, now: number): Plan {
   if (observed.rollout.spec.replicas === undefined)
     return only(patch(Rollout, observed.rollout, { spec: { replicas: 1 } }));
 
+  if (observed.setAside !== undefined) return planBlocked(observed, invalid(observed.setAside), now);
   const { rollout, error } = validate(observed);
   if (rollout === undefined) return annotate(observed) ?? planBlocked(observed, invalid(error), now);
   if (observed.routeRejection !== undefined)
@@ -124,7 +125,11 @@ function planUpdate(begun: Update, observed: Observed): Plan {
   const preview = gates(begun, observed, false);
   if (preview.update.abortCause !== undefined || preview.hasUnrecordedResult) {
     const { status, events } = summarize(preview.update, workload, []);
-    return { effects: statusWrite(observed.rollout, status, events) };
+    // Traffic leaves an aborted revision in this same pass. A report would belong to the route from before the abort.
+    const plansOn = preview.update.abortCause !== undefined && route === undefined;
+    return {
+      effects: statusWrite(observed.rollout, status, events).map((effect) => ({ ...effect, plansOn })),
+    };
   }
 
   const wanted = strategy.wantedRoute(preview.update);

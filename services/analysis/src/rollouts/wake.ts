@@ -21,6 +21,7 @@ import {
   selects,
   Service,
   servicesNamedBy,
+  setAsideReason,
 } from "@slipway/resources";
 import type { Wake } from "@slipway/runtime";
 import { templateRefsOf } from "./spec.ts";
@@ -103,11 +104,13 @@ function differs<T>({ before, after }: Change<T>, aspect: (object: T) => unknown
 }
 
 /** The fields of a run that a plan reads. A promotion waits for a background run's first successful measurements. */
-function outcomeOf({ metadata, spec, status }: AnalysisRun): unknown {
+function outcomeOf(run: AnalysisRun): unknown {
+  const { metadata, spec, status } = run;
   const results = metadata.labels?.[RUN_TYPE_LABEL] === "Background" ? status?.metricResults : undefined;
   return [
     status?.phase,
     spec.terminate,
+    setAsideReason(run),
     results?.map(({ successful, consecutiveError }) => [!successful, !consecutiveError]),
   ];
 }

@@ -11,11 +11,13 @@ async function why(world: World, lastError?: string) {
   jest.spyOn(Date, "now").mockReturnValue(world.now);
   const cluster = {
     get: async ({ kind }, { name }) => world.get(kind, name),
-    list: async ({ kind }) => world.all(kind),
+    list: async ({ kind }, { filter = () => true }) => world.all(kind).filter(filter),
     isFresh: () => world.fresh,
   };
   const scope = { decisionFor: () => ({ handled: true, reason: "" }) };
-  const explainer = rolloutExplainer({ cluster, scope }, "slipway", { messageOf: () => lastError });
+  const explainer = rolloutExplainer({ cluster: { viewer: cluster }, scope }, "slipway", {
+    messageOf: () => lastError,
+  });
   const { state, message, part, next = [], remedies = [] } = await explainer.explain(world.rollout);
   return {
     summary: `${state}: ${message}`,
@@ -145,4 +147,13 @@ test.each<[string, () => World, object]>([
 test("the error of the last pass comes before a pause", async () => {
   const { summary } = await why(pausing(), "the traffic service failed");
   expect(summary).toBe("Stuck: cannot go on: the traffic service failed");
+});
+
+test("an abort that the traffic service has not carried out says how much traffic is left", async () => {
+  const world = released(canary({ ...routed, steps: [{ setWeight: 25 }, { analysis }] }));
+  world.isTrafficUp = false;
+  const { summary } = await why(world.finishRuns("Failed").settle(), "the traffic service failed");
+  expect(summary).toMatch(
+    /^Stuck: has not finished its abort: 25% of traffic still goes to the aborted revision \(the traffic service failed\)\. It is aborted: /,
+  );
 });

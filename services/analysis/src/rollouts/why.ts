@@ -31,6 +31,7 @@ import type { RecentErrors } from "./errors.ts";
 import { hashOf, revisionNumberOf } from "./sets/revision.ts";
 import { isRouted, pauseMs, stepsOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
+import { exposureOf } from "./status/exposure.ts";
 
 interface WhyContext {
   readonly slipwayNamespace: string;
@@ -45,7 +46,7 @@ export function rolloutExplainer(
   errors: RecentErrors,
 ): Explainer<Rollout> {
   return explainer(Rollout, async (rollout) =>
-    explainRollout(await treeOf(rollout, context), {
+    explainRollout(await treeOf(rollout, { cluster: context.cluster.viewer, scope: context.scope }), {
       slipwayNamespace,
       lastError: errors.messageOf(keyOf(rollout.metadata)),
       now: Date.now(),
@@ -59,13 +60,29 @@ function explainRollout(tree: RolloutTree, { slipwayNamespace, lastError, now }:
   if (!scope.handled) return handledByAnother(scope.reason);
   if (phase === "Healthy") return { state: "Settled", message: "is healthy, with no update under way" };
   return (
-    explainError(tree, now) ??
+    withExposure(explainError(tree, now), rollout, lastError) ??
     manualHold(rollout) ??
     (stale ? heldByStaleBus(slipwayNamespace) : undefined) ??
     (lastError === undefined ? undefined : { state: "Stuck", message: `cannot go on: ${lastError}` }) ??
     pause(tree, now) ??
     progress(tree, message, now)
   );
+}
+
+/** An abort is not over while the aborted revision gets requests. That is then the cause, and not the failed gate. */
+function withExposure(
+  explanation: Explanation | undefined,
+  rollout: Rollout,
+  lastError: string | undefined,
+): Explanation | undefined {
+  const exposure = exposureOf(rollout, rollout.status ?? {});
+  if (explanation === undefined || exposure === undefined) return explanation;
+  const cause = lastError === undefined ? "" : ` (${lastError})`;
+  return {
+    ...explanation,
+    next: [],
+    message: `has not finished its abort: ${exposure}${cause}. It ${explanation.message}`,
+  };
 }
 
 function explainError(tree: RolloutTree, now: number): Explanation | undefined {

@@ -2,7 +2,7 @@ import { failedPrecondition, invalidArgument } from "@slipway/api/errors";
 import type { Upgrade, UpgradeServiceService } from "@slipway/api/ibu";
 import { type KubeClient, mergePatch } from "@slipway/kube";
 import { IBU_NAME, IBU_STAGES, ImageBasedUpgrade } from "@slipway/resources";
-import { type Handlers, type Logger, type Manager, watchView } from "@slipway/service";
+import { type Handlers, type Logger, type Manager, SharedViews } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { Host } from "../host/host.ts";
 import { conditionsOf, desiredStage, runningStage } from "../transitions/index.ts";
@@ -39,6 +39,7 @@ export function upgradeApi({
     };
   }
 
+  const views = new SharedViews<Upgrade>();
   return {
     async getUpgrade() {
       return { upgrade: await current() };
@@ -46,8 +47,7 @@ export function upgradeApi({
 
     async *watchUpgrade(_request, { signal }) {
       // It polls the API server, so that it works without the bus.
-      for await (const upgrade of watchView({ read: current, onChange: () => () => {} }, signal))
-        yield { upgrade };
+      for await (const upgrade of views.watch({}, { read: current }, signal)) yield { upgrade };
     },
 
     async setStage({ stage: asked, version, image }, { caller, signal }) {

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type * as api from "@slipway/api/stages";
 import { Freight, type Kind, namespaceOf, Promotion, Stage, Warehouse } from "@slipway/resources";
-import { watchView } from "@slipway/service";
+import { SharedViews, type Watched } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { StagesContext } from "../context.ts";
 import { membershipError } from "../reconcilers/projects/membership.ts";
@@ -19,8 +19,8 @@ export async function viewContextIn(
   { cluster, scope }: StagesContext,
 ): Promise<ViewContext> {
   const [freight, promotions] = await Promise.all([
-    cluster.list(Freight, { namespace }),
-    cluster.list(Promotion, { namespace }),
+    cluster.viewer.list(Freight, { namespace }),
+    cluster.viewer.list(Promotion, { namespace }),
   ]);
   return { freight, promotions, isHandled: (stage) => isInShard(stage, scope) };
 }
@@ -28,21 +28,18 @@ export async function viewContextIn(
 export function queries(
   context: StagesContext,
 ): Methods<"getPipeline" | "watchPipeline" | "getPromotion" | "watchPromotion"> {
-  const { cluster } = context;
+  const cluster = context.cluster.viewer;
+  const [pipelines, promotions] = [new SharedViews<api.Pipeline>(), new SharedViews<api.Promotion>()];
   const changes = new EventEmitter().setMaxListeners(0);
   for (const kind of SHOWN_KINDS)
-    cluster.onChange(kind, ({ object }) => changes.emit(`in ${namespaceOf(object)}`));
+    context.cluster.onChange(kind, ({ object }) => changes.emit(`in ${namespaceOf(object)}`));
 
-  function follow<View extends object>(
-    project: string,
-    read: () => Promise<View>,
-    signal: AbortSignal,
-  ): AsyncGenerator<View> {
+  function watched<View>(project: string, read: () => Promise<View>): Watched<View> {
     const onChange = (listener: () => void): (() => void) => {
       changes.on(`in ${project}`, listener);
       return () => changes.off(`in ${project}`, listener);
     };
-    return watchView({ read, onChange }, signal);
+    return { read, onChange };
   }
 
   async function pipelineOf(namespace: string): Promise<api.Pipeline> {
@@ -76,7 +73,8 @@ export function queries(
     },
 
     async *watchPipeline({ project }, { signal }) {
-      for await (const pipeline of follow(project, () => pipelineOf(project), signal)) yield { pipeline };
+      const view = watched(project, () => pipelineOf(project));
+      for await (const pipeline of pipelines.watch({ namespace: project }, view, signal)) yield { pipeline };
     },
 
     async getPromotion({ project, name }) {
@@ -88,7 +86,7 @@ export function queries(
       const ref = refTo(project, "name", name);
       const read = async (): Promise<api.Promotion> =>
         described((await cluster.get(Promotion, ref)) ?? (await latest(cluster, Promotion, ref)));
-      for await (const promotion of follow(project, read, signal)) {
+      for await (const promotion of promotions.watch(ref, watched(project, read), signal)) {
         yield { promotion };
         if (isFinished({ status: { phase: promotion.phase } })) return;
       }

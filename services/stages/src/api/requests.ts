@@ -21,7 +21,7 @@ export function refTo(project: string, field: string, name: string): ProjectRef 
 
 /** Reads live, so that a caller who has just changed the object never sees it as it was. */
 export async function latest<T extends KubeObject>(
-  cluster: ClusterView,
+  cluster: Pick<ClusterView, "refresh">,
   kind: Kind<T>,
   ref: ProjectRef,
 ): Promise<T> {

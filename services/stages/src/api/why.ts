@@ -51,7 +51,7 @@ export function whyService(context: StagesContext): Handlers<ExplainServiceServi
       .flatMap(({ config }) => namingApplications.safeParse(config).data?.apps ?? [])
       .map(({ name = "", namespace }) => keyOf({ name, namespace: namespace || settings.argocdNamespace }));
     const stageKey = keyOf({ namespace: namespaceOf(promotion), name: stage });
-    return (await cluster.list(Application))
+    return (await cluster.viewer.list(Application))
       .filter(
         (each) =>
           named.includes(keyOf(each.metadata)) || stagesAuthorizedBy(each).map(keyOf).includes(stageKey),
@@ -60,7 +60,7 @@ export function whyService(context: StagesContext): Handlers<ExplainServiceServi
   }
 
   return explainService(
-    (kind, ref) => cluster.refresh(kind, ref),
+    (kind, ref) => cluster.viewer.refresh(kind, ref),
     [
       explainer(Stage, async (stage) => {
         const observed = await observeStage(stage, cluster, context);

@@ -1,5 +1,5 @@
 import type { RouteServiceService } from "@slipway/api/traffic";
-import type { Reader } from "@slipway/cluster";
+import { evenIfSetAside, type Reader, SetAsideError } from "@slipway/cluster";
 import { write } from "@slipway/cluster/writes";
 import { ApiError, isNotFound } from "@slipway/kube";
 import { resourceName, Rollout, servicesNamedBy } from "@slipway/resources";
@@ -17,7 +17,7 @@ const MAX_ROUNDS = 4;
 
 export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceService> {
   async function checkPreconditions({ rollout: version, services }: WantedRoute): Promise<Rollout> {
-    const rollout = await cluster.refresh(Rollout, version);
+    const rollout = await evenIfSetAside(cluster.refresh(Rollout, version));
     if (
       rollout?.metadata.uid !== version.uid ||
       rollout.metadata.resourceVersion !== version.resourceVersion
@@ -74,7 +74,7 @@ export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceSer
       const cached = await converge(wanted, cluster, signal);
       if (!checkLive) return cached;
     } catch (error) {
-      if (!(error instanceof RouterConfigError)) throw error;
+      if (!isConfigError(error)) throw error;
     }
     return converge(wanted, cluster.live, signal);
   }
@@ -88,8 +88,7 @@ export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceSer
         const plan = await routeCachedThenLive(wanted, checkLive, signal);
         return { services: plan.services, verified: plan.verified };
       } catch (error) {
-        if (error instanceof RouterConfigError)
-          throw new ServerError(Status.FAILED_PRECONDITION, error.message);
+        if (isConfigError(error)) throw new ServerError(Status.FAILED_PRECONDITION, error.message);
         if (error instanceof ApiError && error.status === 422) throw rejected(error.message);
         // An object was deleted before it could be patched, which is common for pods.
         throw error instanceof ApiError && error.status === 404
@@ -98,6 +97,10 @@ export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceSer
       }
     },
   };
+}
+
+function isConfigError(error: unknown): error is Error {
+  return error instanceof RouterConfigError || error instanceof SetAsideError;
 }
 
 function rejected(message: string): ServerError {

@@ -2,7 +2,7 @@
 import type * as api from "@slipway/api/analysis";
 import { LiveReader } from "@slipway/cluster";
 import type { KubeClient } from "@slipway/kube";
-import { watchView } from "@slipway/service";
+import { SharedViews } from "@slipway/service";
 import { describe, latestRollout, list, type QueryPorts } from "./queries.ts";
 import { checkedRef, checkedRevision, checkedTarget, type RolloutRef, type VerbRequest } from "./requests.ts";
 import { aborting, undoing } from "./verbs/index.ts";
@@ -50,12 +50,12 @@ export function directRollouts(client: KubeClient): DirectRollouts {
   const answer = async (request: VerbRequest, verb: Verb): Promise<{ outcome: api.Outcome }> => ({
     outcome: await perform(verb, checkedTarget(request), call, verbPorts),
   });
+  const views = new SharedViews<api.Rollout>();
   return {
     getRollout: async (ref) => ({ rollout: await look(ref) }),
     listRollouts: (request) => list(request, queryPorts),
     async *watchRollout(ref) {
-      for await (const rollout of watchView({ read: () => look(ref), onChange: () => () => {} }, signal))
-        yield { rollout };
+      for await (const rollout of views.watch(ref, { read: () => look(ref) }, signal)) yield { rollout };
     },
     abortRollout: (request) => answer(request, aborting),
     undoRollout: (request) => answer(request, undoing(checkedRevision(request.toRevision), live)),

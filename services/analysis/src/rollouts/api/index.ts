@@ -1,7 +1,7 @@
-import type { Outcome, RolloutServiceService } from "@slipway/api/analysis";
+import type { Outcome, Rollout as RolloutView, RolloutServiceService } from "@slipway/api/analysis";
 import { setFreeze } from "@slipway/api/set-freeze";
 import { keyOf, Rollout } from "@slipway/resources";
-import { type Call, type Handlers, watchView } from "@slipway/service";
+import { type Call, type Handlers, SharedViews } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import type { AnalysisContext } from "../../service/context.ts";
 import { treeChanges } from "./changes.ts";
@@ -19,11 +19,13 @@ import { aborting, promoting, undoing } from "./verbs/index.ts";
 import { perform, type Verb } from "./verbs/perform.ts";
 import { pause, restart, retry } from "./verbs/control.ts";
 import { rightToChangeTemplate, setImages } from "./verbs/template.ts";
-import { watchList } from "./watch-list.ts";
+import { differences, type Summaries, watchedList } from "./watch-list.ts";
 
 export function rolloutService(context: AnalysisContext): Handlers<RolloutServiceService> {
   const { cluster } = context;
+  const viewing = { cluster: cluster.viewer, scope: context.scope };
   const changes = treeChanges(cluster);
+  const [trees, lists] = [new SharedViews<RolloutView>(), new SharedViews<Summaries>()];
   const answer = async (request: VerbRequest, call: Call, verb: Verb): Promise<{ outcome: Outcome }> => ({
     outcome: await perform(verb, checkedTarget(request), call, context),
   });
@@ -31,25 +33,26 @@ export function rolloutService(context: AnalysisContext): Handlers<RolloutServic
   return {
     async getRollout(request) {
       const ref = checkedRef(request);
-      return { rollout: await describe(await latestRollout(ref, context), context) };
+      return { rollout: await describe(await latestRollout(ref, viewing), viewing) };
     },
 
     async listRollouts(request) {
       if (request.namespace !== "") checkedNamespace(request.namespace);
-      return list(request, context);
+      return list(request, viewing);
     },
 
     async *watchRollout(request, { signal }) {
       const ref = checkedRef(request);
-      const { uid } = (await latestRollout(ref, context)).metadata;
-      const views = watchView(
+      const { uid } = (await latestRollout(ref, viewing)).metadata;
+      const views = trees.watch(
+        { namespace: ref.namespace, name: uid },
         {
           onChange: (listener) => changes.on(keyOf(ref), listener),
           async read() {
-            const rollout = await cluster.get(Rollout, ref);
+            const rollout = await cluster.viewer.get(Rollout, ref);
             if (rollout?.metadata.uid !== uid)
               throw new ServerError(Status.NOT_FOUND, `Rollout "${ref.name}" was deleted`);
-            return describe(rollout, context);
+            return describe(rollout, viewing);
           },
         },
         signal,
@@ -59,7 +62,10 @@ export function rolloutService(context: AnalysisContext): Handlers<RolloutServic
 
     watchRollouts(request, { signal }) {
       const namespace = request.namespace && checkedNamespace(request.namespace);
-      return watchList({ namespace, signal }, changes, context);
+      return differences(
+        namespace,
+        lists.watch({ namespace }, watchedList(namespace, changes, viewing), signal),
+      );
     },
 
     async promoteRollout(request, call) {

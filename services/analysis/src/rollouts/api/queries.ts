@@ -1,8 +1,10 @@
 import type * as api from "@slipway/api/analysis";
-import { type ClusterView, controlledBy } from "@slipway/cluster";
+import { controlledBy, type Viewer } from "@slipway/cluster";
 import { AnalysisRun, Experiment, isControlledBy, Pod, ReplicaSet, Rollout } from "@slipway/resources";
 import type { Scope } from "@slipway/runtime";
+import { runsNamedBy } from "../../experiments/observe.ts";
 import { observeWorkloads, ROLLOUT_INPUTS } from "../observe.ts";
+import { ANY_REVISION, podsOf, revisionsSelector } from "../sets/queries.ts";
 import { routesByPodLabels } from "../spec.ts";
 import { pageOf } from "./pages.ts";
 import type { RolloutRef } from "./requests.ts";
@@ -11,7 +13,7 @@ import { type RolloutTree, viewOf } from "./view/index.ts";
 import { type SummaryInput, summaryOf } from "./view/summary.ts";
 
 export interface QueryPorts {
-  readonly cluster: Pick<ClusterView, "get" | "list" | "refresh" | "isFresh">;
+  readonly cluster: Omit<Viewer, "live">;
   readonly scope: Pick<Scope, "decisionFor">;
 }
 
@@ -26,11 +28,13 @@ export async function describe(rollout: Rollout, ports: QueryPorts): Promise<api
 
 export async function treeOf(rollout: Rollout, ports: QueryPorts): Promise<RolloutTree> {
   const { cluster } = ports;
-  const [{ workload, replicaSets, pods }, experiments] = await Promise.all([
-    observeWorkloads(rollout, cluster),
-    cluster.list(Experiment, controlledBy(rollout)),
-  ]);
-  const runs = await cluster.list(AnalysisRun, controlledBy(rollout, ...experiments));
+  const { workload, replicaSets, pods } = await observeWorkloads(rollout, cluster);
+  const selector = revisionsSelector(replicaSets);
+  const experiments = await cluster.list(Experiment, { ...controlledBy(rollout), likely: { selector } });
+  const runs = await cluster.list(AnalysisRun, {
+    ...controlledBy(rollout, ...experiments),
+    likely: { selector, names: experiments.flatMap(runsNamedBy) },
+  });
   return { ...summaryInputOf(rollout, replicaSets, ports), workload, pods, experiments, runs };
 }
 
@@ -52,16 +56,14 @@ export async function summariesOf(
   const { cluster } = ports;
   const [subjects, sets] = await Promise.all([
     Promise.all(items.map((rollout) => subjectOf(rollout, cluster))),
-    cluster.list(ReplicaSet, { ...controlledBy(...items), namespace }),
+    cluster.list(ReplicaSet, { ...controlledBy(...items), namespace, likely: { selector: ANY_REVISION } }),
   ]);
   // Only sets with pods affect a summary, and most sets have none.
   const running = sets.filter(({ status }) => status?.availableReplicas);
   return Promise.all(
     subjects.map(async ({ rollout, workload }) => {
       const input = summaryInputOf(rollout, running, ports);
-      const pods = routesByPodLabels(rollout)
-        ? await cluster.list(Pod, controlledBy(...input.replicaSets))
-        : [];
+      const pods = routesByPodLabels(rollout) ? await cluster.list(Pod, podsOf(input.replicaSets)) : [];
       return summaryOf({ ...input, workload, pods });
     }),
   );

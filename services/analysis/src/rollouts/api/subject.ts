@@ -1,4 +1,4 @@
-import type { Reader } from "@slipway/cluster";
+import { evenIfSetAside, type Reader } from "@slipway/cluster";
 import { namespaceOf, Rollout } from "@slipway/resources";
 import type { Workload } from "../observed.ts";
 import { stepsOf } from "../spec.ts";
@@ -16,7 +16,7 @@ export interface Subject {
 type Getter = Pick<Reader, "get">;
 
 export async function readSubject(ref: RolloutRef, reader: Getter): Promise<Subject> {
-  const rollout = await reader.get(Rollout, ref);
+  const rollout = await evenIfSetAside(reader.get(Rollout, ref));
   if (rollout === undefined) throw noSuchRollout(ref);
   return subjectOf(rollout, reader);
 }

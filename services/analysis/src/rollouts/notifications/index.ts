@@ -3,6 +3,8 @@ import type { Event } from "@slipway/kube";
 import type { Audience, Notifier } from "@slipway/notify";
 import { AnalysisRun, Experiment, type Rollout } from "@slipway/resources";
 import type { AnalysisContext } from "../../service/context.ts";
+import { runsNamedBy } from "../../experiments/observe.ts";
+import { hashSelector } from "../sets/queries.ts";
 import { blamesAnalysis, messageFor } from "./message.ts";
 
 export const ROLLOUT_AUDIENCE: Audience = {
@@ -37,8 +39,10 @@ export function announcingEvents(context: AnalysisContext, notifier: Notifier): 
 
   async function runsOf(rollout: Rollout): Promise<AnalysisRun[]> {
     try {
-      const experiments = await cluster.list(Experiment, controlledBy(rollout));
-      return await cluster.list(AnalysisRun, controlledBy(rollout, ...experiments));
+      const selector = hashSelector([rollout.status?.currentPodHash]);
+      const experiments = await cluster.list(Experiment, { ...controlledBy(rollout), likely: { selector } });
+      const likely = { selector, names: experiments.flatMap(runsNamedBy) };
+      return await cluster.list(AnalysisRun, { ...controlledBy(rollout, ...experiments), likely });
     } catch (error) {
       log.warn({ err: error }, "a notification goes without its measurements");
       return [];

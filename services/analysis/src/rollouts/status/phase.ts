@@ -2,6 +2,7 @@ import { isCompleted, type Rollout, type RolloutPhase, type RolloutStatus } from
 import { isRestartDone } from "../restart.ts";
 import { blueGreenOf, isRouted, replicasOf, stepsOf } from "../spec.ts";
 import { conditionOf } from "./conditions.ts";
+import { exposureOf } from "./exposure.ts";
 import { manualHold } from "../update.ts";
 
 /** The summary that Argo CD and kubectl plugins show. */
@@ -15,7 +16,13 @@ export function phaseOf(
       ? progress
       : undefined;
   const error = conditionOf(status, "InvalidSpec") ?? failed;
-  if (error !== undefined) return { phase: "Degraded", message: `${error.reason}: ${error.message}` };
+  if (error !== undefined) {
+    const exposure = exposureOf(rollout, status);
+    return {
+      phase: "Degraded",
+      message: `${error.reason}: ${error.message}${exposure ? `; ${exposure}` : ""}`,
+    };
+  }
 
   const pause = manualHold({ rollout, status }) ?? status.pauseConditions?.[0]?.reason;
   if (pause !== undefined) return { phase: "Paused", message: pause };

@@ -30,8 +30,9 @@ export class DrivenWorld extends World {
   live = {
     get: async ({ kind }, { name }) =>
       kind === "AnalysisTemplate" ? this.templates.namespaced.get(name) : this.get(kind, name),
-    list: async ({ kind }, { where, selector } = {}) =>
+    list: async ({ kind }, { where, selector, filter = () => true } = {}) =>
       this.all(kind)
+        .filter(filter)
         .filter((object) => !where || where.index(object).some((value) => where.values.includes(value)))
         .filter(({ metadata }) => !selector || selects(selector, metadata.labels)),
   };
@@ -47,7 +48,10 @@ export class DrivenWorld extends World {
       if (this.get(kind.kind, draft.metadata.name)) throw new ApiError(409, { reason: "AlreadyExists" });
       this.#write({ verb: "create", kind, draft });
     },
-    patch: async (kind, object, patch) => this.#write({ verb: "patch", kind, object, patch }),
+    patch: async (kind, object, patch) => {
+      this.#write({ verb: "patch", kind, object, patch });
+      return this.get(kind.kind, object.metadata.name);
+    },
     delete: async (kind, object) => this.#write({ verb: "delete", kind, object }),
   };
 
@@ -100,7 +104,14 @@ export class DrivenWorld extends World {
     const { fresh, route, rejections, routeRejection } = observed;
     if (rejections.length > 0 || routeRejection || route?.error) return plan();
     // Route can change a Service after the observation, so the version is the one that was observed.
-    const key = JSON.stringify([observed.version, this.now, fresh, route, deferProgressWrites]);
+    const key = JSON.stringify([
+      observed.version,
+      observed.rollout.status?.abort,
+      this.now,
+      fresh,
+      route,
+      deferProgressWrites,
+    ]);
     if (!this.#plans.has(key)) this.#plans.set(key, plan());
     return this.#plans.get(key);
   }

@@ -38,7 +38,7 @@ export function runQueryService(
 
     async getAnalysisRun(request, { signal }) {
       const { namespace, name } = checkedRef(request);
-      const run = await cluster.refresh(AnalysisRun, { namespace, name });
+      const run = await cluster.viewer.refresh(AnalysisRun, { namespace, name });
       if (run === undefined)
         throw new ServerError(
           Status.NOT_FOUND,

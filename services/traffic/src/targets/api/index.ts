@@ -21,8 +21,8 @@ export function targetsApi(
   const { home } = ports;
 
   /** Read live, so that a caller who has just changed a weight never sees it as it was. */
-  async function latestTargets(app: AppRef): Promise<TrafficTarget[]> {
-    const targets = await targetsOf(app, home.live);
+  async function latestTargets(app: AppRef, live = home.live): Promise<TrafficTarget[]> {
+    const targets = await targetsOf(app, live);
     if (targets.length > 0) return targets;
     throw new ServerError(
       Status.NOT_FOUND,
@@ -33,7 +33,7 @@ export function targetsApi(
   return {
     async getApp(request, { signal }) {
       const app = checkedApp(request);
-      return { app: await describeApp(app, await latestTargets(app), ports, signal) };
+      return { app: await describeApp(app, await latestTargets(app, home.viewer.live), ports, signal) };
     },
 
     async listApps({ namespace, pageSize, pageToken }, { signal }) {
@@ -43,7 +43,7 @@ export function targetsApi(
         throw new ServerError(Status.INVALID_ARGUMENT, "page_token is not one that this API gave");
 
       const apps = new Map<string, { app: AppRef; targets: TrafficTarget[] }>();
-      for (const target of (await home.list(TrafficTarget, within)).toSorted(byAge)) {
+      for (const target of (await home.viewer.list(TrafficTarget, within)).toSorted(byAge)) {
         const app = appOf(target);
         if (app && appKey(app) > after)
           apps.set(appKey(app), { app, targets: [...(apps.get(appKey(app))?.targets ?? []), target] });
