@@ -117,7 +117,7 @@ export function decoded({ metadata, data = {} }: Secret): CredentialSecret {
 function passwordOf({ name, data }: CredentialSecret): Credential {
   // A value that was made from a file ends in a line break.
   const [username = "", password = ""] = [data.username, data.password].map((value) =>
-    value?.replace(/[\r\n]+$/, ""),
+    value?.replace(/(?<![\r\n])[\r\n]+$/, ""),
   );
   if (username === "") throw new TerminalError(`Secret ${name} has a password but no username`);
   if (/\p{Cc}/u.test(username + password))

@@ -73,15 +73,23 @@ function imagesOf(source: ApplicationSource, { kustomize, helm }: SourceUpdate):
     ({ repoURL, newName, tag, digest }) =>
       `${repoURL}${newName ? `=${newName}` : ""}${digest ? `@${digest}` : `:${tag}`}`,
   );
-  const parameters = helm?.images.reduce(
-    (all, { key: name, value }) =>
-      all.some((each) => each.name === name)
-        ? all.map((each) => (each.name === name ? { ...each, value } : each))
-        : [...all, { name, value }],
-    source.helm?.parameters ?? [],
-  );
+  const parameters = helm && withValues(source.helm?.parameters ?? [], helm.images);
   return {
     ...(images && { kustomize: { ...source.kustomize, images } }),
     ...(parameters && { helm: { ...source.helm, parameters } }),
   };
+}
+
+type Parameters = NonNullable<NonNullable<ApplicationSource["helm"]>["parameters"]>;
+
+/** A parameter that is there keeps its place, and its other fields. */
+function withValues(parameters: Parameters, wanted: readonly { key: string; value: string }[]): Parameters {
+  const values = new Map<string | undefined, string>(wanted.map(({ key, value }) => [key, value]));
+  const names = new Set(parameters.map(({ name }) => name));
+  const kept = parameters.map((each) => {
+    const value = values.get(each.name);
+    return value === undefined ? each : { ...each, value };
+  });
+  const added = [...values].flatMap(([name = "", value]) => (names.has(name) ? [] : { name, value }));
+  return [...kept, ...added];
 }

@@ -16,7 +16,7 @@ import {
 } from "./targets.ts";
 
 const entry = z
-  .strictObject({ ...targetFields, sources: z.array(sourceUpdate).default([]) })
+  .strictObject({ ...targetFields, sources: z.array(sourceUpdate).max(100).default([]) })
   .refine(isNamedOneWay, ONE_WAY);
 
 type Entry = ApplicationTarget & { readonly sources: readonly SourceUpdate[] };

@@ -21,8 +21,11 @@ const header = z.strictObject({
 export const httpConfig = z.strictObject({
   url: address,
   method: z.string().regex(TOKEN, "is not an HTTP method").toUpperCase().default("GET"),
-  headers: z.array(header).default([]),
-  queryParams: z.array(z.strictObject({ name: z.string().min(1), value: z.string() })).default([]),
+  headers: z.array(header).max(1000).default([]),
+  queryParams: z
+    .array(z.strictObject({ name: z.string().min(1), value: z.string() }))
+    .max(1000)
+    .default([]),
   body: z.string().optional(),
   timeout: duration.prefault("10s"),
   pollInterval: duration.prefault("30s"),

@@ -43,3 +43,7 @@ test.each([
 ])("%j is refused", async (path, why) => {
   await expect((await withLinks()).resolve(path)).rejects.toThrow(why);
 });
+
+test("refuses a path that is longer than any file's", async () => {
+  await expect((await scratchWorkspace()).resolve("a/".repeat(3000))).rejects.toThrow("longer than 4096");
+});

@@ -3,6 +3,8 @@ import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { TerminalError } from "../../model/terminal-error.ts";
 
 const MAX_LINKS = 40;
+/** As in Linux. */
+const MAX_PATH_LENGTH = 4096;
 
 /** One Promotion's files. */
 export class Workspace {
@@ -27,6 +29,8 @@ export class Workspace {
   /** Where a manifest's path leads once its symbolic links are followed. It need not exist. */
   async resolve(path: string): Promise<string> {
     const refuse = (why: string): Error => new TerminalError(`the path ${JSON.stringify(path)} ${why}`);
+    if (path.length > MAX_PATH_LENGTH)
+      throw new TerminalError(`a path is longer than ${MAX_PATH_LENGTH} characters`);
     if (path.includes("\0")) throw refuse("is not a valid path");
 
     // As in Kargo, a leading slash means the root.

@@ -44,7 +44,7 @@ export async function remoteDependencies(
 /** In every entry for each chart, since one may be listed under several aliases. */
 export function setVersions(text: string, charts: readonly Dependency[]): string {
   if (charts.length === 0) return text;
-  const bare = (url: string): string => url.replace(/\/+$/, "");
+  const bare = (url: string): string => url.replace(/(?<!\/)\/+$/, "");
   const declared = listed(valuesAt(parseStrictly(text), "dependencies"));
   const updates = charts.flatMap(({ repository, name, version }) => {
     const indexes = declared.flatMap((entry, index) =>
