@@ -39,8 +39,8 @@ async function receiver() {
   const seen = { posts: 0, hanging: 0, isOpen: false };
   const { url } = await serveHttp((request, response) => {
     if (request.method === "POST") seen.posts++;
-    if (request.url === "/hang" && !seen.isOpen) return void seen.hanging++;
-    response.writeHead(request.url === "/wait" && !seen.isOpen ? 202 : 200).end();
+    if (request.url === "/hang" && !seen.isOpen) seen.hanging++;
+    else response.writeHead(request.url === "/wait" && !seen.isOpen ? 202 : 200).end();
   });
   return Object.assign(seen, {
     post: step("http", { url, method: "POST" }),

@@ -1,10 +1,10 @@
 import { retry, type RetryPolicy } from "@slipway/async";
-import { ApiError, isConflict, UnreachableError } from "@slipway/kube";
+import { ApiError, isConflict, isRefusedForGood, UnreachableError } from "@slipway/kube";
 
 const POLICY: RetryPolicy = {
   isRetryable: (error) =>
     error instanceof ApiError
-      ? error.status >= 500 || error.status === 429 || isConflict(error)
+      ? (error.status >= 500 && !isRefusedForGood(error)) || error.status === 429 || isConflict(error)
       : error instanceof UnreachableError,
   backoff: { firstMs: 20, maxMs: 5000 },
 };

@@ -1,3 +1,5 @@
+import { messageOf } from "@slipway/async";
+import { isRefusedForGood } from "@slipway/kube";
 import { KARGO_WEBHOOK, namespaceOf, Promotion } from "@slipway/resources";
 import type { StagesContext } from "../../context.ts";
 import { unsupportedCredential } from "../../clients/credentials/find.ts";
@@ -7,7 +9,7 @@ import { admissionPatch, type Admitted, collectionFor, referenceTo } from "./adm
 import { validateStep } from "./validation.ts";
 import { readTasks } from "./read-tasks.ts";
 import { withRefreshHandled } from "./status.ts";
-import { isRefusedForGood, storeStatus } from "./store.ts";
+import { storeStatus } from "./store.ts";
 import { evaluatorOf, type Subject } from "./scope.ts";
 import { snapshotIn, snapshotOf } from "./tasks.ts";
 
@@ -37,7 +39,7 @@ export async function admit(
   const { spec, ...marks } = admissionPatch(promotion, { stage, freight, candidate, snapshot });
   const patch = isKargos ? marks : { ...marks, spec };
   const admitted = await cluster.patch(Promotion, promotion, patch, { signal }).catch((error: unknown) => {
-    throw isRefusedForGood(error) ? new TerminalError(error.message, { cause: error }) : error;
+    throw isRefusedForGood(error) ? new TerminalError(messageOf(error), { cause: error }) : error;
   });
   await storeStatus(admitted, status, context, signal);
 }

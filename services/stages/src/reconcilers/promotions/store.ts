@@ -1,19 +1,11 @@
-import { ApiError, mergePatch } from "@slipway/kube";
+import { messageOf } from "@slipway/async";
+import { isRefusedForGood, mergePatch } from "@slipway/kube";
 import { Freight, namespaceOf, Promotion, type PromotionStatus } from "@slipway/resources";
 import type { StagesContext } from "../../context.ts";
 import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { shortened, unstorable } from "./status.ts";
 import { eventOf } from "./events.ts";
 import { isFinished } from "./phase.ts";
-
-/** etcd's refusal of a large object reaches a client as an internal error. */
-const TOO_LARGE = /request is too large|larger than max/;
-
-export function isRefusedForGood(error: unknown): error is ApiError {
-  return (
-    error instanceof ApiError && ([400, 413, 422].includes(error.status) || TOO_LARGE.test(error.message))
-  );
-}
 
 /** Writes the status if it differs. If the API server will never take it, the Promotion ends instead. */
 export function storeStatus(
@@ -24,7 +16,12 @@ export function storeStatus(
 ): Promise<Promotion> {
   return write(promotion, status, context, signal).catch((error: unknown) => {
     if (!isRefusedForGood(error)) throw error;
-    return write(promotion, unstorable(promotion.status, status, error.message, Date.now()), context, signal);
+    return write(
+      promotion,
+      unstorable(promotion.status, status, messageOf(error), Date.now()),
+      context,
+      signal,
+    );
   });
 }
 
