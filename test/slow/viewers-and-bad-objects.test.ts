@@ -161,6 +161,23 @@ describeWithSandbox("beside another team's viewers and bad objects", () => {
     await eventually(async () => expect(await setAside()).toBe(0));
   });
 
+  test("a service that starts among 100 MB of templates gets a fresh cache", async () => {
+    const ns = await sandbox.namespace();
+    const metrics = [
+      { name: "large", provider: { web: { url: "http://127.0.0.1:1", body: "x".repeat(1_250_000) } } },
+    ];
+    for (let index = 0; index < 80; index++)
+      await ns.create(AnalysisTemplate, { metadata: { name: `large-${index}` }, spec: { metrics } });
+    await sandbox.kill("analysis");
+    await sandbox.start("analysis");
+    await expectFresh(true);
+    await sandbox.client.call({
+      method: "DELETE",
+      path: collectionPath(AnalysisTemplate, ns.name),
+      timeoutMs: 60_000,
+    });
+  });
+
   test("a template or a run that becomes too deep holds its release until it is mended", async () => {
     await Promise.all(
       [AnalysisTemplate, AnalysisRun].map(async (kind) => {

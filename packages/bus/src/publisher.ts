@@ -38,6 +38,8 @@ const VERSION_HEADER = "Slipway-Version";
 const DELETED = `deleted/${FORMAT_VERSION}`;
 const HEADER_ROOM_BYTES = 1024;
 const MAX_IN_FLIGHT = 256;
+/** The kinds share one connection, where a long queue of large objects would make every publication time out. */
+const MAX_BYTES_IN_FLIGHT = 2 * 2 ** 20;
 const MAX_EXPIRIES_AT_ONCE = 50;
 /** The error codes of different NATS versions. A tombstone is missing once its object has been created again. */
 const NO_SUCH_MESSAGE = [10037, 10043, 10057];
@@ -57,6 +59,8 @@ export class Publisher {
   readonly #tombstones: { readonly sequence: number; readonly at: number }[] = [];
   readonly #batcher = new Batcher<Message>((subject, message) => this.#send(subject, message));
   readonly #inFlight = new Set<Promise<void>>();
+  /** Counts what has been handed over since the last drain. */
+  #bytes = 0;
   #firstError: { readonly error: unknown } | undefined;
   #epoch: string = randomUUID();
   #heartbeatSequence = 0;
@@ -123,8 +127,7 @@ export class Publisher {
       listingAgeMs: performance.now() - startedAt,
       installed,
     };
-    this.#batcher.flush();
-    await Promise.all(this.#inFlight);
+    await this.#drain();
     this.#throwIfFailed();
     // The expectation fails if the stream was wiped behind our back, or if another gateway writes to it.
     const { seq } = await this.#stream.publish(
@@ -212,6 +215,7 @@ export class Publisher {
   /** Does not wait for the acknowledgement. An error is thrown by a later call, at the latest by `heartbeat`. */
   async #publish(subject: string, event: ResourceEvent): Promise<void> {
     while (this.#inFlight.size >= MAX_IN_FLIGHT) await this.#inFlight.values().next().value;
+    if (this.#bytes > MAX_BYTES_IN_FLIGHT) await this.#drain();
     this.#throwIfFailed();
 
     const limit = (this.#nats.info?.max_payload ?? Infinity) - HEADER_ROOM_BYTES;
@@ -222,7 +226,14 @@ export class Publisher {
     writeTrace(header);
     if (event.deleted) this.#versions.delete(subject);
     else this.#versions.set(subject, versionOf(event));
+    this.#bytes += payload.length;
     this.#batcher.add(subject, { payload, header, deleted: event.deleted });
+  }
+
+  async #drain(): Promise<void> {
+    this.#batcher.flush();
+    this.#bytes = 0;
+    await Promise.all(this.#inFlight);
   }
 
   #send(subject: string, { payload, header, deleted }: Message): void {

@@ -45,6 +45,13 @@ const CATCH_UP_POLL_MS = 20;
 const PULL_LIFE_MS = 3_600_000;
 /** Without it the client derives this from the pull's life, and would miss a lost pull until the consumer has gone. */
 const PULL_HEARTBEAT_MS = 5000;
+/**
+ * How much a reader asks for at once. NATS drops a connection that has 64 MiB waiting, so a stream of large messages is
+ * read in smaller pulls from the next reading on.
+ */
+const PULL = { messages: 1000, bytes: 16 * 2 ** 20 };
+/** By stream, in bytes. */
+const largestMessages = new Map<string, number>();
 
 /**
  * Yields what a stream holds, then "caughtUp", then what is added to it. It throws when it may have missed a
@@ -70,12 +77,12 @@ export async function* replay(
   });
   const consumer = await nats.jetstream(jetStreamOptions(nats)).consumers.get(stream, name);
   const messages = await consumer.consume({
-    max_messages: 1000,
+    max_messages: Math.min(PULL.messages, Math.ceil(PULL.bytes / (largestMessages.get(stream) ?? 1))),
     expires: PULL_LIFE_MS,
     idle_heartbeat: PULL_HEARTBEAT_MS,
     abort_on_missing_resource: true,
   });
-  const inbox = new Inbox(messages);
+  const inbox = new Inbox(messages, stream);
   const stop = (): void => messages.stop();
   signal.addEventListener("abort", stop);
 
@@ -125,10 +132,12 @@ export async function* replay(
 /** A consumer's messages, checked for gaps, with a time limit on each wait. */
 class Inbox {
   readonly #messages: AsyncIterator<JsMsg>;
+  readonly #stream: string;
   #waiting: Promise<IteratorResult<JsMsg>> | undefined;
   received = 0;
 
-  constructor(messages: ConsumerMessages) {
+  constructor(messages: ConsumerMessages, stream: string) {
+    this.#stream = stream;
     this.#messages = messages[Symbol.asyncIterator]();
   }
 
@@ -143,6 +152,10 @@ class Inbox {
 
     this.#waiting = undefined;
     if (result.done) throw new Error("the consumer closed");
+    largestMessages.set(
+      this.#stream,
+      Math.max(result.value.data.length, largestMessages.get(this.#stream) ?? 1),
+    );
     if (result.value.info.deliverySequence !== ++this.received)
       throw new Error("a message was lost on its way");
     return result.value;
