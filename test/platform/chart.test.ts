@@ -85,6 +85,14 @@ describeWithSandbox("the chart", () => {
       expect(objects).toContainEqual(manifest);
   });
 
+  test("it gives every service's Lease the priority of leader election", async () => {
+    const { spec } = named(await render({ crds: "never" }), "FlowSchema", "leases");
+    expect(spec.priorityLevelConfiguration.name).toBe("leader-election");
+    expect(spec.rules[0].subjects.map(({ serviceAccount }) => serviceAccount.name)).toEqual(
+      ["gateway", "analysis", "traffic", "stages"].map((service) => `slipway-${service}`),
+    );
+  });
+
   test("in shadow mode, analysis has one replica, and may only read and ask for reviews", async () => {
     const objects = await render({ analysis: { shadow: true } });
     const writable = named(objects, "ClusterRole", "analysis").rules.filter(({ verbs }) =>
