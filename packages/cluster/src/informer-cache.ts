@@ -252,7 +252,12 @@ export class InformerCache<T extends KubeObject> {
 
   async #objectOf(event: ResourceEvent): Promise<T | undefined> {
     if (event.deleted) return undefined;
-    return event.json === "" ? this.#options.live.get(this.#kind, event) : (JSON.parse(event.json) as T);
+    try {
+      return JSON.parse(event.json) as T;
+    } catch {
+      // It is empty if the object is too large for the bus. Any other error would quote the text, so it is not logged.
+      return this.#options.live.get(this.#kind, event);
+    }
   }
 
   /** A rule that fails on an object skips only that object, and the other rules still hear of it. */

@@ -29,7 +29,7 @@ export async function describeApp(
       fold.weights,
       await observeCluster({ app, cluster, releases }, remotes, {
         signal,
-        readerOf: (view) => view,
+        readerOf: (view) => view.viewer,
         isFresh: isReachable,
       }),
     );
