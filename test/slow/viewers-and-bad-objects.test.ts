@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { expect, test } from "@jest/globals";
 import { RolloutServiceService } from "@slipway/api/analysis";
 import { ResourceServiceService } from "@slipway/api/gateway";
@@ -84,6 +85,7 @@ describeWithSandbox("beside another team's viewers and bad objects", () => {
     await Promise.all([crowd(watched.ns), crowd(bad.ns)]);
     const client = connect(sandbox).client(RolloutServiceService);
     const stop = new AbortController();
+    setMaxListeners(0, stop.signal);
     const views = [];
     const streams = Promise.allSettled(
       times(200, async (index) => {
@@ -178,25 +180,23 @@ describeWithSandbox("beside another team's viewers and bad objects", () => {
     });
   });
 
-  test("a template or a run that becomes too deep holds its release until it is mended", async () => {
-    await Promise.all(
-      [AnalysisTemplate, AnalysisRun].map(async (kind) => {
-        const app = await onTrial();
-        await setJsonBody(app, kind, deep);
-        await expectBlockedBy(app, kind.kind);
-        await expectCause(app.ns, "Rollout/web", "Rollout", /is set aside/);
-        app.health = "good";
-        if (kind === AnalysisTemplate)
-          await eventually(async () =>
-            expect(await app.ns.list(AnalysisRun)).toMatchObject([{ status: { phase: "Successful" } }]),
-          );
-        await app.expectStatus({ currentStepIndex: 1 });
-
-        await setJsonBody(app, kind, { a: 1 });
-        await app.expectStatus({ phase: "Healthy", stableRS: await app.hash("v2") });
-        expect(await app.ns.list(AnalysisRun)).toHaveLength(1);
-      }),
+  test.each([
+    [AnalysisTemplate.kind, AnalysisTemplate, "Successful"],
+    [AnalysisRun.kind, AnalysisRun, "Running"],
+  ])("an %s that becomes too deep holds its release until it is mended", async (name, kind, phase) => {
+    const app = await onTrial();
+    await setJsonBody(app, kind, deep);
+    await expectBlockedBy(app, name);
+    app.health = "good";
+    await eventually(async () =>
+      expect(await app.ns.list(AnalysisRun)).toMatchObject([{ status: { phase } }]),
     );
+    await expectCause(app.ns, "Rollout/web", "Rollout", /is set aside/);
+    await app.expectStatus({ currentStepIndex: 1 });
+
+    await setJsonBody(app, kind, { a: 1 });
+    await app.expectStatus({ phase: "Healthy", stableRS: await app.hash("v2") });
+    expect(await app.ns.list(AnalysisRun)).toHaveLength(1);
   });
 
   test("with the bus down, a release whose template becomes too deep says so, and is still aborted", async () => {

@@ -33,7 +33,8 @@ const namingApplications = z.object({
 });
 
 export function whyService(context: StagesContext): Handlers<ExplainServiceService> {
-  const { cluster, scope, settings } = context;
+  const { scope, settings } = context;
+  const cluster = context.cluster.viewer;
 
   /** What would move by itself does not, if it is not ours or the bus is stale. */
   function unlessIdle(object: KubeObject, explanation: Explanation): Explanation {
@@ -51,7 +52,7 @@ export function whyService(context: StagesContext): Handlers<ExplainServiceServi
       .flatMap(({ config }) => namingApplications.safeParse(config).data?.apps ?? [])
       .map(({ name = "", namespace }) => keyOf({ name, namespace: namespace || settings.argocdNamespace }));
     const stageKey = keyOf({ namespace: namespaceOf(promotion), name: stage });
-    return (await cluster.viewer.list(Application))
+    return (await cluster.list(Application))
       .filter(
         (each) =>
           named.includes(keyOf(each.metadata)) || stagesAuthorizedBy(each).map(keyOf).includes(stageKey),
@@ -60,7 +61,7 @@ export function whyService(context: StagesContext): Handlers<ExplainServiceServi
   }
 
   return explainService(
-    (kind, ref) => cluster.viewer.refresh(kind, ref),
+    (kind, ref) => cluster.refresh(kind, ref),
     [
       explainer(Stage, async (stage) => {
         const observed = await observeStage(stage, cluster, context);
