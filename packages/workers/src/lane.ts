@@ -54,14 +54,15 @@ export class Lane {
     }));
   }
 
-  async run(task: Task, input: unknown): Promise<Result> {
+  /** Gives undefined if the task was stopped after `seconds`. */
+  async run(task: Task, input: unknown, seconds: number): Promise<Result | undefined> {
     // Serialised here, because input that cannot be sent would leave the library's worker busy for ever.
     const bytes = serialize(input);
     const pool = this.start();
-    return this.#attempt(pool, task, bytes).catch((error: unknown) => {
+    return this.#attempt(pool, task, bytes, seconds).catch((error: unknown) => {
       // Somebody may have killed the worker, perhaps while it was idle. A task is pure, so it can run again.
       if (error instanceof workerpool.TerminateError && pool === this.#pool)
-        return this.#attempt(pool, task, bytes);
+        return this.#attempt(pool, task, bytes, seconds);
       throw error;
     });
   }
@@ -73,12 +74,11 @@ export class Lane {
     await pool?.terminate(true);
   }
 
-  async #attempt(pool: Pool, { name, timeoutSeconds }: Task, input: Buffer): Promise<Result> {
+  async #attempt(pool: Pool, { name }: Task, input: Buffer, seconds: number): Promise<Result | undefined> {
     try {
-      return await pool.exec("perform", [name, input]).timeout(timeoutSeconds * 1000);
+      return await pool.exec("perform", [name, input]).timeout(seconds * 1000);
     } catch (error) {
-      if (error instanceof workerpool.Promise.TimeoutError)
-        throw new TaskLimitError(`${name} took more than ${timeoutSeconds} s`);
+      if (error instanceof workerpool.Promise.TimeoutError) return undefined;
       if (error instanceof workerpool.TerminateError && OUT_OF_MEMORY.test(error.message))
         throw new TaskLimitError(`${name} needs more than ${this.#options.heapMiB} MiB of memory`);
       throw error;

@@ -70,10 +70,15 @@ test.each(["objects", "arrays", "JSON"])(
   },
 );
 
-test("a namespace with many endless tasks holds up no other", async () => {
+test.each([
+  ["one namespace", () => "a"],
+  ["as many namespaces as there are workers", (name) => name],
+])("endless tasks in %s hold up no other", async (_name, namespaceOf) => {
   const cancel = new AbortController();
   setMaxListeners(0, cancel.signal);
-  const endless = [..."12345678"].map((name) => offloadIn("a", name, cancel.signal)(task("looping")));
+  const endless = ["1", "2", "3", "4"].map((name) =>
+    offloadIn(namespaceOf(name), name, cancel.signal)(task("looping")),
+  );
   expect(await offloadIn("b")(task("echoing"), 1)).toBe(1);
   cancel.abort(new Error("cancelled"));
   for (const each of await Promise.allSettled(endless)) expect(each.reason.message).toBe("cancelled");

@@ -1,6 +1,6 @@
 import { abortable, FairQueue } from "@slipway/async";
 import { Lane } from "./lane.ts";
-import type { Offload, Task } from "./task.ts";
+import { type Offload, type Task, TaskLimitError } from "./task.ts";
 import { Usage } from "./usage.ts";
 import { outputOf } from "./wire.ts";
 
@@ -21,6 +21,9 @@ export interface WorkerPoolOptions {
   /** The limit on each worker's heap. */
   readonly heapMiB: number;
 }
+
+/** A task that takes longer starts again at the low priority, so that long tasks never fill the light lane. */
+const LIGHT_SECONDS = 2;
 
 /**
  * Runs users' work in worker processes. A namespace has one task running at a time, so namespaces take turns, and so do the
@@ -56,11 +59,15 @@ export class WorkerPool implements Workers {
   }
 
   async #run<Input, Output>(namespace: string, task: Task<Input, Output>, input: Input): Promise<Output> {
-    const lane = this.#usage.isHeavy(namespace, performance.now()) ? this.#heavy : this.#light;
+    const { name, timeoutSeconds } = task;
+    const isLight = !this.#usage.isHeavy(namespace, performance.now());
     // A task that was stopped reports no time, and counts as the most.
     let ms = Infinity;
     try {
-      const result = await lane.run(task, input);
+      const result =
+        (isLight ? await this.#light.run(task, input, LIGHT_SECONDS) : undefined) ??
+        (await this.#heavy.run(task, input, timeoutSeconds));
+      if (result === undefined) throw new TaskLimitError(`${name} took more than ${timeoutSeconds} s`);
       ms = result.ms;
       return outputOf(result);
     } finally {
