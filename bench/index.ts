@@ -1,10 +1,11 @@
-// npm run -s bench -- NAME [--json] [--crds DIR] [--external]
+// npm run -s bench -- NAME [--json] [--crds DIR] [--external] [--only LOAD,…]
 import { parseArgs } from "node:util";
 import { abort } from "./abort.ts";
 import { dashboard } from "./dashboard.ts";
 import { failover } from "./failover.ts";
 import { idle } from "./idle.ts";
 import { judgeBenchmark } from "./judge/index.ts";
+import { neighbours } from "./neighbours/index.ts";
 import { promote } from "./promote.ts";
 import { roll } from "./roll.ts";
 import type { Figures, Options } from "./sandbox.ts";
@@ -18,6 +19,7 @@ const BENCHMARKS = new Map<string, (options: Options) => Promise<Figures>>(
     roll,
     shift,
     abort,
+    neighbours,
     promote,
     scale,
     soak,
@@ -38,7 +40,12 @@ const {
   values,
 } = parseArgs({
   allowPositionals: true,
-  options: { json: { type: "boolean" }, crds: { type: "string" }, external: { type: "boolean" } },
+  options: {
+    json: { type: "boolean" },
+    crds: { type: "string" },
+    external: { type: "boolean" },
+    only: { type: "string" },
+  },
 });
 const benchmark = BENCHMARKS.get(name) ?? refuse(`Name a benchmark: ${[...BENCHMARKS.keys()].join(", ")}`);
 if (values.external && name !== "roll" && name !== "shift") refuse("Only roll and shift take --external");

@@ -13,6 +13,8 @@ export interface Options {
   readonly crds?: string | undefined;
   /** The user starts the controller that is to be measured. */
   readonly external?: boolean | undefined;
+  /** The loads that `neighbours` is to make, separated by commas. */
+  readonly only?: string | undefined;
 }
 
 export type Figures = Record<string, number>;
