@@ -1,3 +1,5 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { KARGO, keyOf, Namespace, Warehouse } from "@slipway/resources";
 import { type GitRepository, startGitServer } from "@slipway/sandbox/servers/git";
 import { Follower } from "../follower.ts";
@@ -78,8 +80,10 @@ export async function addTaggedCommits(repository: GitRepository, count: number)
   const commits = numbers.map(
     (number) =>
       `commit refs/heads/main\nmark :${number}\ncommitter A <a@example.com> ${1_600_000_000 + number} +0000\ndata 0\n` +
-      `M 100644 inline version\ndata <<END\n${number}\nEND\nreset refs/tags/v1.${number}.0\nfrom :${number}\n`,
+      `M 100644 inline version\ndata <<END\n${number}\nEND\nget-mark :${number}\n`,
   );
-  await repository.git(["fast-import", "--quiet"], { input: commits.join("") });
-  await repository.git(["pack-refs"]);
+  const ids = (await repository.git(["fast-import", "--quiet"], { input: commits.join("") })).split("\n");
+  // Git would take half a minute to write a file for each.
+  const refs = numbers.map((number) => `${ids[number - 1]} refs/tags/v1.${number}.0\n`);
+  await writeFile(join(repository.dir, "packed-refs"), refs.join(""));
 }

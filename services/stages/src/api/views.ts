@@ -3,6 +3,7 @@ import {
   type Freight,
   type FreightContents,
   type FreightReference,
+  type KubeObject,
   KARGO,
   namespaceOf,
   type Promotion,
@@ -38,6 +39,8 @@ export interface ProjectContents extends ViewContext {
 
 const MAX_FREIGHT = 100;
 
+const indexes = new WeakMap<readonly KubeObject[], Map<string, KubeObject>>();
+
 export function pipelineView(contents: ProjectContents, now: number): api.Pipeline {
   const { project, warehouses, freight, stale } = contents;
   const stages = upstreamFirst(contents.stages);
@@ -58,7 +61,7 @@ export function stageView(stage: Stage, { freight, promotions, isHandled }: View
   const { metadata, spec, status } = stage;
   const heading = (reference: PromotionReference | undefined): api.Promotion | undefined => {
     if (reference === undefined) return undefined;
-    const promotion = promotions.find((each) => each.metadata.name === reference.name);
+    const promotion = named(reference.name, promotions);
     if (promotion) return { ...promotionView(promotion, freight), steps: [] };
     // It has been cleaned up, and the Stage's copy is all that is left.
     const gone = { project: namespaceOf(stage), name: reference.name, stage: metadata.name, actor: "" };
@@ -164,7 +167,7 @@ function freightView(freight: Freight, stages: readonly Stage[], now: number): a
 }
 
 function referenceView(reference: FreightReference, all: readonly Freight[]): api.FreightReference {
-  const freight = all.find(({ metadata }) => metadata.name === reference.name);
+  const freight = named(reference.name, all);
   return {
     name: reference.name ?? "",
     alias: freight?.alias ?? "",
@@ -209,14 +212,26 @@ function readinessView(conditions: readonly StandardCondition[] = []): api.Readi
 
 /** Layer by layer. Stages that feed each other in a ring come last. */
 function upstreamFirst(stages: readonly Stage[]): Stage[] {
-  if (stages.length === 0) return [];
-  const names = new Set(stages.map(({ metadata }) => metadata.name));
-  const waiting = stages.filter(({ spec }) =>
-    spec.requestedFreight.some(({ sources }) => sources.stages?.some((name) => names.has(name))),
-  );
-  const rest = waiting.length < stages.length ? waiting : [];
-  const layer = stages.filter((stage) => !rest.includes(stage));
-  return [...layer.sort((a, b) => a.metadata.name.localeCompare(b.metadata.name)), ...upstreamFirst(rest)];
+  const ordered: Stage[] = [];
+  const left = new Map(stages.map((stage) => [stage.metadata.name, stage]));
+  const isWaiting = ({ spec }: Stage): boolean =>
+    spec.requestedFreight.some(({ sources }) => sources.stages?.some((name) => left.has(name)));
+  while (left.size > 0) {
+    const free = [...left.values()].filter((stage) => !isWaiting(stage));
+    const layer = free.length > 0 ? free : [...left.values()];
+    for (const stage of layer.sort((a, b) => a.metadata.name.localeCompare(b.metadata.name))) {
+      ordered.push(stage);
+      left.delete(stage.metadata.name);
+    }
+  }
+  return ordered;
+}
+
+/** Every Stage of a view looks in the same lists, so each is indexed once. */
+function named<T extends KubeObject>(name: string | undefined, all: readonly T[]): T | undefined {
+  const index = indexes.get(all) ?? new Map(all.map((each) => [each.metadata.name, each]));
+  indexes.set(all, index);
+  return index.get(name ?? "") as T | undefined;
 }
 
 function dateOf(time: string | undefined): Date | undefined {

@@ -2,6 +2,9 @@
 import { tryParseDuration } from "@slipway/expr/duration";
 import type { Freight, FreightRequest, Origin, Stage } from "@slipway/resources";
 
+/** Parsing the times would be most of the cost of sorting. */
+const discoveryTimes = new WeakMap<Freight, number>();
+
 export function isAvailable(freight: Freight, stage: Stage, now: number): boolean {
   return availableFrom(freight, stage, now) <= now;
 }
@@ -55,7 +58,10 @@ export function newestFirst(a: Freight, b: Freight): number {
 }
 
 export function discoveredAt(freight: Freight): number {
-  return Date.parse(freight.discoveredAt ?? freight.metadata.creationTimestamp);
+  const time =
+    discoveryTimes.get(freight) ?? Date.parse(freight.discoveredAt ?? freight.metadata.creationTimestamp);
+  discoveryTimes.set(freight, time);
+  return time;
 }
 
 /** A Stage can be named `constructor`, which every object seems to have. */
