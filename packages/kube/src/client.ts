@@ -40,7 +40,11 @@ export interface ClientOptions {
 
 interface ListBody<T> {
   readonly items: readonly T[] | null;
-  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
+  readonly metadata: {
+    readonly resourceVersion: string;
+    readonly continue?: string;
+    readonly remainingItemCount?: number;
+  };
 }
 
 const THROTTLED = { firstMs: 200, maxMs: 2000 };
@@ -103,6 +107,17 @@ export class KubeClient {
       if (!metadata.continue) return;
       position = metadata.continue;
     }
+  }
+
+  /** How many objects a namespace has, without listing them. Undefined if the API server does not say. */
+  async count(kind: Kind, namespace: string): Promise<number | undefined> {
+    const page = await this.callKind<ListBody<unknown>>(kind, (served) => ({
+      method: "GET",
+      path: collectionPath(served, namespace),
+      query: { limit: 1 },
+    })).catch(unlessNotFound);
+    const remaining = page?.metadata.continue ? page.metadata.remainingItemCount : 0;
+    return remaining === undefined ? undefined : remaining + (page?.items?.length ?? 0);
   }
 
   async create<T extends KubeObject>(kind: Kind<T>, draft: Draft<T>, options?: CallOptions): Promise<T> {

@@ -1,12 +1,13 @@
 import type { Reader } from "@slipway/cluster";
-import { Freight, isDeleting, namespaceOf, Promotion, refOf, Stage } from "@slipway/resources";
+import { Freight, isDeleting, namespaceOf, type Origin, Promotion, refOf, Stage } from "@slipway/resources";
 import type { Confirmation, ObservePass } from "@slipway/runtime";
+import { listSelectively } from "../../clients/kubernetes/list-selectively.ts";
 import type { StagesContext } from "../../context.ts";
 import { isInShard } from "../../model/shard.ts";
 import { requestFor } from "../stages/availability.ts";
 import { observeStage } from "../stages/observe.ts";
 import type { Observed as ObservedStage } from "../stages/observed.ts";
-import { type Caches, contenders } from "../stages/read-freight.ts";
+import { contenders } from "../stages/read-freight.ts";
 import { abortRequestOf } from "./abort.ts";
 import { isAutomatic } from "./overtaken.ts";
 import { isFinished } from "./phase.ts";
@@ -51,24 +52,38 @@ export async function observe(
   return {
     ...observed,
     freight: await freightFor(promotion, stage, reader, context),
-    observedStage: isRechecked ? await observeStage(stage, reader, context) : undefined,
+    observedStage: isRechecked ? await observeStage(stage, context.cluster, context) : undefined,
   };
 }
 
-/** A Promotion that names only an origin asks for its very newest Freight, which only a list can find. */
 async function freightFor(
   { spec }: Promotion,
   stage: Stage,
   reader: Reader,
-  caches: Caches,
+  context: StagesContext,
 ): Promise<Freight[]> {
   const namespace = namespaceOf(stage);
-  if (!spec.freight) return reader.list(Freight, { namespace });
+  if (!spec.freight) return spec.origin ? freightFrom(spec.origin, stage, reader, context) : [];
   const freight = await reader.get(Freight, { namespace, name: spec.freight });
   if (freight === undefined) return [];
   const request = requestFor(stage, freight.origin);
-  const others = request ? contenders(stage, request, caches, Date.now()) : [];
+  const others = request ? contenders(stage, request, context, Date.now()) : [];
   return [freight, ...others.filter(({ metadata }) => metadata.name !== spec.freight)];
+}
+
+/** A Promotion that names only an origin asks for the very newest that is available, which the cache may not know. */
+function freightFrom(
+  origin: Origin,
+  stage: Stage,
+  reader: Reader,
+  context: StagesContext,
+): Promise<Freight[]> {
+  const request = requestFor(stage, origin);
+  // From another source, any Freight can become available by a change to its status.
+  const newest = request?.sources.direct ? contenders(stage, request, context, Date.now()) : undefined;
+  const isDeciding = (each: Freight): boolean =>
+    newest?.some(({ metadata }) => metadata.name === each.metadata.name) ?? true;
+  return listSelectively(Freight, { namespace: namespaceOf(stage), isDeciding }, reader, context);
 }
 
 /** The Promotion is always read: the cache may move on to Running meanwhile, and a step has no precondition. */

@@ -5,6 +5,7 @@ import {
   AnalysisRun,
   Application,
   Freight,
+  isCompleted,
   KARGO,
   keyOf,
   namespaceOf,
@@ -22,16 +23,17 @@ import type { StagesContext } from "../../context.ts";
 import { limitMessage } from "../../model/offload-once.ts";
 import { isInShard } from "../../model/shard.ts";
 import { rolloutIssues } from "../../clients/argo-cd/rollouts.ts";
+import { listSelectively } from "../../clients/kubernetes/list-selectively.ts";
 import { membershipError } from "../projects/membership.ts";
 import { readPolicy } from "../projects/read-policies.ts";
 import { labelValue } from "../promotions/names.ts";
+import { isFinished } from "../promotions/phase.ts";
 import { checkedApplications, healthAfter } from "./health.ts";
-import { byStageLabel } from "./indexes.ts";
-import type { EffectError, Observed } from "./observed.ts";
+import { byStage, byStageLabel } from "./indexes.ts";
+import { type EffectError, latestVerification, type Observed } from "./observed.ts";
 import { withPromotionRecorded } from "./queue.ts";
 import { readFreight } from "./read-freight.ts";
-import { readPromotions } from "./read-promotions.ts";
-import { isUnproven } from "./verification.ts";
+import { isUnproven, serves } from "./verification.ts";
 import { faultyWindows, READ_WINDOWS, type Windows, WINDOWS_ANNOTATION } from "./windows.ts";
 
 export const STAGE_INPUTS: readonly Kind[] = [
@@ -58,15 +60,10 @@ export async function observe(
 
 export async function observeStage(stage: Stage, reader: Reader, context: StagesContext): Promise<Observed> {
   const namespace = namespaceOf(stage);
-  const label = labelValue(stage.metadata.name);
   const requested = stage.spec.requestedFreight.map(({ origin }) => origin.name);
   const [promotions, runs, config, project, error, warehouses] = await Promise.all([
-    readPromotions(stage, reader, context.cluster),
-    reader.list(AnalysisRun, {
-      namespace,
-      where: { index: byStageLabel, values: [keyOf({ namespace, name: label })] },
-      selector: { matchLabels: { [KARGO.stage]: label } },
-    }),
+    readPromotions(stage, reader, context),
+    readRuns(stage, reader, context),
     reader.get(ProjectConfig, { namespace, name: namespace }),
     reader.get(Project, { name: namespace }),
     membershipError(namespace, reader),
@@ -102,6 +99,32 @@ export async function observeStage(stage: Stage, reader: Reader, context: Stages
     membershipError: error,
     unusedId: randomUUID(),
   };
+}
+
+/** A live list has no selector, because a Promotion that was written by hand is labelled only once it is admitted. */
+function readPromotions(stage: Stage, reader: Reader, context: StagesContext): Promise<Promotion[]> {
+  const where = { index: byStage, values: [keyOf(stage.metadata)] };
+  const query = {
+    namespace: namespaceOf(stage),
+    where,
+    expected: stage.status?.currentPromotion?.name,
+    isDeciding: (each: Promotion) => !isFinished(each),
+  };
+  return listSelectively(Promotion, query, reader, context);
+}
+
+function readRuns(stage: Stage, reader: Reader, context: StagesContext): Promise<AnalysisRun[]> {
+  const [namespace, label] = [namespaceOf(stage), labelValue(stage.metadata.name)];
+  const latest = latestVerification(stage.status);
+  const query = {
+    namespace,
+    where: { index: byStageLabel, values: [keyOf({ namespace, name: label })] },
+    selector: { matchLabels: { [KARGO.stage]: label } },
+    expected: latest?.analysisRun?.name,
+    isDeciding: (run: AnalysisRun) =>
+      !isCompleted(run.status?.phase) || (latest !== undefined && serves(run, latest)),
+  };
+  return listSelectively(AnalysisRun, query, reader, context);
 }
 
 async function readWindows(

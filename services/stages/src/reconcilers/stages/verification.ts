@@ -111,7 +111,7 @@ function followed(
   return stage.spec.verification ? known : ended(known, "Successful", now);
 }
 
-function serves({ metadata }: AnalysisRun, { id, analysisRun }: Verification): boolean {
+export function serves({ metadata }: AnalysisRun, { id, analysisRun }: Verification): boolean {
   if (analysisRun) return metadata.name === analysisRun.name;
   return id !== undefined && metadata.annotations?.[VERIFICATION_ANNOTATION] === id;
 }
