@@ -172,6 +172,43 @@ describeWithSandbox("Stages", () => {
     await ns.expectToReach(Stage, "test", { status: { freightSummary: await discovered("4") } });
   });
 
+  test.concurrent(
+    "an automatic Promotion that waits does not undo a rollback that got in ahead",
+    async () => {
+      const [ns, gate] = await Promise.all([createProject(shared), blockingServer()]);
+      const wait = running({ uses: "http", config: { url: gate.url, timeout: "5m" } });
+      await Promise.all([autoPromoteTo(ns, "test"), createStage(ns, "test", { direct: true }, wait)]);
+      const freeze = (why) =>
+        ns.patch(Stage, "test", { metadata: { annotations: { "slipway/frozen": why } } });
+      const discovered = async (tag: string) => {
+        const draft = freightDraft("app", { images: [{ repoURL: IMAGE, tag }] });
+        return (await ns.create(Freight, { ...draft, discoveredAt: `202${tag}-01-01T00:00:00Z` })).metadata
+          .name;
+      };
+      const good = await discovered("1");
+      await gate.answer(true);
+      await expectReady(ns, "test", "Verified");
+      await discovered("2");
+      await gate.asked();
+      const newest = await discovered("3");
+      const queued = async () =>
+        (await promotionsTo(ns, "test")).filter(({ spec }) => spec.freight === newest);
+      await eventually(async () => expect(await queued()).toMatchObject([{ status: { phase: "Pending" } }]));
+
+      await freeze("incident");
+      await reconciled(ns, "test");
+      await gate.answer(true);
+      const metadata = { name: "back", annotations: { [KARGO.rollback]: "true" } };
+      await ns.create(Promotion, { metadata, spec: { stage: "test", freight: good } });
+      await gate.answer(true);
+      await ns.expectToReach(Stage, "test", { status: { lastPromotion: { name: "back" } } });
+      await freeze(null);
+      await eventually(async () => expect(await queued()).toEqual([]));
+      await expectReady(ns, "test", "Verified");
+      expect([(await ns.get(Stage, "test")).status.freightSummary, gate.paths.length]).toEqual([good, 3]);
+    },
+  );
+
   test.concurrent("a refused Promotion leaves no trace, and a missing template is named", async () => {
     const ns = await createProject(shared);
     await createStage(

@@ -27,3 +27,9 @@ test.each([
   const context = { cluster: { peek: () => cached }, client: { count: async () => live.length } };
   expect([await listSelectively(Promotion, query, reader, context), reads]).toEqual([live, expected]);
 });
+
+test("a viewer asks nothing of the API server", async () => {
+  const viewer = { list: async () => [running] };
+  const context = { cluster: { viewer, peek: () => [] }, client: { count: () => Promise.reject() } };
+  expect(await listSelectively(Promotion, { namespace: "shop" }, viewer, context)).toEqual([running]);
+});

@@ -16,6 +16,7 @@ const MAX_SINGLE_READS = 10;
 /**
  * For a live list, an API server may decode every object in the namespace, whatever the selector. Counting them costs it
  * next to nothing. So if the cache has as many as the API server, only the deciding objects are read live.
+ * An unseen deletion can hide an unseen creation, so a caller must be safe if it learns of a new object late.
  */
 export async function listSelectively<T extends KubeObject>(
   kind: Kind<T>,
@@ -24,10 +25,10 @@ export async function listSelectively<T extends KubeObject>(
   {
     cluster,
     client,
-  }: { readonly cluster: Pick<ClusterView, "peek">; readonly client: Pick<KubeClient, "count"> },
+  }: { readonly cluster: Pick<ClusterView, "peek" | "viewer">; readonly client: Pick<KubeClient, "count"> },
 ): Promise<T[]> {
-  // Until a plan is being confirmed, the reader is the cache itself.
-  if (Object.is(reader, cluster)) return reader.list(kind, query);
+  // Only a plan that is being confirmed has another reader.
+  if (Object.is(reader, cluster) || reader === cluster.viewer) return reader.list(kind, query);
 
   const { namespace } = query;
   const [cached, known] = [cluster.peek(kind, query), cluster.peek(kind, { namespace }).length];

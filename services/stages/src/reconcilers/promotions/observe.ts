@@ -1,7 +1,6 @@
-import type { Reader } from "@slipway/cluster";
-import { Freight, isDeleting, namespaceOf, type Origin, Promotion, refOf, Stage } from "@slipway/resources";
+import { evenIfSetAside, type Reader } from "@slipway/cluster";
+import { Freight, isDeleting, namespaceOf, Promotion, type Ref, refOf, Stage } from "@slipway/resources";
 import type { Confirmation, ObservePass } from "@slipway/runtime";
-import { listSelectively } from "../../clients/kubernetes/list-selectively.ts";
 import type { StagesContext } from "../../context.ts";
 import { isInShard } from "../../model/shard.ts";
 import { requestFor } from "../stages/availability.ts";
@@ -23,6 +22,8 @@ export interface Observed {
   readonly freight?: readonly Freight[];
   /** What the Stage's own pass would see. It is read only to admit an automatic Promotion. */
   readonly observedStage?: ObservedStage | undefined;
+  /** The one that had the Stage's last turn. It is read only to start an automatic Promotion. */
+  readonly previous?: Promotion | undefined;
   /** What this replica remembers under the Promotion's key. */
   readonly session: Pick<Session, "uid" | "dueAt" | "applicationChanged"> | undefined;
   /** The message of a `TerminalError` earlier in this pass. */
@@ -49,11 +50,19 @@ export async function observe(
   };
   if (!stage || !observed.isInShard || !observed.isFresh || !needsFreight(promotion)) return observed;
   const isRechecked = !promotion.status?.phase && isAutomatic(promotion);
+  const previous = previousOf(promotion, stage);
   return {
     ...observed,
     freight: await freightFor(promotion, stage, reader, context),
     observedStage: isRechecked ? await observeStage(stage, context.cluster, context) : undefined,
+    previous: previous && (await evenIfSetAside(reader.get(Promotion, previous))),
   };
+}
+
+function previousOf(promotion: Promotion, stage: Stage | undefined): Ref | undefined {
+  const name = stage?.status?.lastPromotion?.name;
+  const isStarting = promotion.status?.phase === "Pending" && isAutomatic(promotion);
+  return isStarting && name ? { namespace: namespaceOf(promotion), name } : undefined;
 }
 
 async function freightFor(
@@ -63,7 +72,8 @@ async function freightFor(
   context: StagesContext,
 ): Promise<Freight[]> {
   const namespace = namespaceOf(stage);
-  if (!spec.freight) return spec.origin ? freightFrom(spec.origin, stage, reader, context) : [];
+  // It asks for the very newest that is available, which the cache may not know.
+  if (!spec.freight) return reader.list(Freight, { namespace });
   const freight = await reader.get(Freight, { namespace, name: spec.freight });
   if (freight === undefined) return [];
   const request = requestFor(stage, freight.origin);
@@ -71,29 +81,16 @@ async function freightFor(
   return [freight, ...others.filter(({ metadata }) => metadata.name !== spec.freight)];
 }
 
-/** A Promotion that names only an origin asks for the very newest that is available, which the cache may not know. */
-function freightFrom(
-  origin: Origin,
-  stage: Stage,
-  reader: Reader,
-  context: StagesContext,
-): Promise<Freight[]> {
-  const request = requestFor(stage, origin);
-  // From another source, any Freight can become available by a change to its status.
-  const newest = request?.sources.direct ? contenders(stage, request, context, Date.now()) : undefined;
-  const isDeciding = (each: Freight): boolean =>
-    newest?.some(({ metadata }) => metadata.name === each.metadata.name) ?? true;
-  return listSelectively(Freight, { namespace: namespaceOf(stage), isDeciding }, reader, context);
-}
-
 /** The Promotion is always read: the cache may move on to Running meanwhile, and a step has no precondition. */
-export function confirmationOf({ promotion }: Observed): Confirmation {
+export function confirmationOf({ promotion, stage }: Observed): Confirmation {
   if (promotion === undefined) return { objects: [] };
   const { metadata, spec } = promotion;
   const { namespace } = metadata;
+  const previous = previousOf(promotion, stage);
   const objects = [
     [Promotion, metadata],
     [Stage, { namespace, name: spec.stage }],
+    ...(previous ? [[Promotion, previous] as const] : []),
   ] as const;
   if (!needsFreight(promotion)) return { objects };
   return spec.freight

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { KARGO } from "@slipway/resources";
 import { freight, NOW, object, stage } from "../../model/testing/builders.ts";
-import { AUTOMATIC } from "./draft.ts";
+import { AUTOMATIC, ROLLBACK_OF } from "./draft.ts";
 import { confirmationOf } from "./observe.ts";
 import { plan } from "./plan.ts";
 
@@ -31,6 +31,17 @@ const observedStage = (autoPromotion: boolean) => ({
   freight: [freight("a")],
   autoPromotion,
 });
+const [auto, undoing] = [{ [AUTOMATIC]: "true" }, { [ROLLBACK_OF]: "bad" }];
+const earlier = (name, carried, annotations = {}) =>
+  object("Promotion", name, { metadata: { annotations }, spec: { stage: "prod", freight: carried } });
+const afterTurnOf = (previous, annotations: object = auto, status = {}) => ({
+  promotion: promotion("Pending", annotations),
+  stage: stage({
+    status: { currentPromotion: { name: "p" }, lastPromotion: { name: previous.metadata.name }, ...status },
+  }),
+  previous,
+  session: undefined,
+});
 
 test.each([
   ["admits a new Promotion", created, "admit, confirmed"],
@@ -52,6 +63,28 @@ test.each([
     "storeStatus, Pending",
   ],
   ["starts once it is the Stage's current Promotion", pending, "start, Running, confirmed"],
+  ["starts an automatic one too", afterTurnOf(earlier("z", "b")), "start, Running, confirmed"],
+  ["but not after its twin", afterTurnOf(earlier("z", "a")), "delete, confirmed"],
+  ["nor after a later automatic one", afterTurnOf(earlier("z", "b", auto)), "delete, confirmed"],
+  ["though after an earlier one", afterTurnOf(earlier("e", "b", auto)), "start, Running, confirmed"],
+  [
+    "nor against a hold",
+    afterTurnOf(earlier("e", "b"), auto, { autoPromotionHolds: { "Warehouse/app": {} } }),
+    "delete, confirmed",
+  ],
+  [
+    "starts a rollback of the last one",
+    afterTurnOf(earlier("bad", "b"), undoing),
+    "start, Running, confirmed",
+  ],
+  [
+    "and one after its sibling",
+    afterTurnOf(earlier("z", "b", undoing), undoing),
+    "start, Running, confirmed",
+  ],
+  ["but not one after its twin", afterTurnOf(earlier("z", "a", undoing), undoing), "delete, confirmed"],
+  ["nor one after a fix", afterTurnOf(earlier("fix", "b"), undoing), "delete, confirmed"],
+  ["starts the same Freight again by hand", afterTurnOf(earlier("z", "a"), {}), "start, Running, confirmed"],
   ["sleeps while a step waits", {}, ""],
   ["runs a step that is due", { session: { ...waiting, dueAt: NOW } }, "runSteps"],
   [
@@ -97,4 +130,9 @@ test.each([
 ])("a %s Promotion is confirmed by reading %j", (phase, expected) => {
   const { objects } = confirmationOf({ promotion: promotion(phase), session: undefined });
   expect(objects.map(([{ kind }]) => kind)).toEqual(expected);
+});
+
+test("the start of an automatic Promotion is confirmed by reading the one before it too", () => {
+  const { objects } = confirmationOf(afterTurnOf(earlier("z", "a")));
+  expect(objects.map(([, { name }]) => name)).toEqual(["p", "prod", "z", "a"]);
 });

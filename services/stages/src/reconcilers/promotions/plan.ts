@@ -12,7 +12,7 @@ import { isControlFlow } from "../stages/observed.ts";
 import { abortRequestOf } from "./abort.ts";
 import { type Admitted, collectionFor, referenceTo, targetOf } from "./admission.ts";
 import type { Observed } from "./observe.ts";
-import { isOvertaken } from "./overtaken.ts";
+import { isOvertaken, isSuperseded } from "./overtaken.ts";
 import { finish, withRefreshHandled } from "./status.ts";
 
 export type Action = Effect &
@@ -62,11 +62,8 @@ function planProgress(promotion: Promotion, observed: Observed, now: number): Pl
 
   if (!status.phase) {
     const freight = target();
-    if (observed.observedStage && isOvertaken(promotion, observed.observedStage, now)) {
-      const message = `Deleted Promotion ${promotion.metadata.name}, which is marked as automatic and is no longer due`;
-      const event = { about: stage, type: "Normal", reason: "PromotionOvertaken", message } as const;
-      return irreversible({ kind: "delete", promotion, events: [event] });
-    }
+    if (observed.observedStage && isOvertaken(promotion, observed.observedStage, now))
+      return withdraw(promotion, stage);
     const candidate = candidateFor(stage, freight.origin, allFreight, now);
     return irreversible({ kind: "admit", promotion, stage, freight, candidate });
   }
@@ -79,6 +76,7 @@ function planProgress(promotion: Promotion, observed: Observed, now: number): Pl
 
   if (status.phase === "Pending") {
     const freight = target();
+    if (isSuperseded(promotion, freight, stage, observed.previous)) return withdraw(promotion, stage);
     const started = {
       phase: "Running",
       startedAt: timestamp(now),
@@ -95,6 +93,12 @@ function planProgress(promotion: Promotion, observed: Observed, now: number): Pl
   return isDue
     ? { effects: [{ kind: "runSteps", promotion, stage }] }
     : { effects: [], wakeAt: session.dueAt };
+}
+
+function withdraw(promotion: Promotion, stage: Stage): Plan<Action> {
+  const message = `Deleted Promotion ${promotion.metadata.name}, which is marked as automatic and is no longer due`;
+  const event = { about: stage, type: "Normal", reason: "PromotionOvertaken", message } as const;
+  return irreversible({ kind: "delete", promotion, events: [event] });
 }
 
 function fail(promotion: Promotion, message: string, now: number): Action {

@@ -61,14 +61,12 @@ export async function observe(
 export async function observeStage(stage: Stage, reader: Reader, context: StagesContext): Promise<Observed> {
   const namespace = namespaceOf(stage);
   const requested = stage.spec.requestedFreight.map(({ origin }) => origin.name);
-  const [promotions, runs, config, project, error, warehouses] = await Promise.all([
+  const [promotions, runs, config, project, error] = await Promise.all([
     readPromotions(stage, reader, context),
     readRuns(stage, reader, context),
     reader.get(ProjectConfig, { namespace, name: namespace }),
     reader.get(Project, { name: namespace }),
     membershipError(namespace, reader),
-    // A missing Warehouse affects only a message, so these come from the cache even while a plan is confirmed.
-    Promise.all(requested.map((name) => context.cluster.get(Warehouse, { namespace, name }))),
   ]);
 
   // Read after the Promotions, so that an Application is never from before the sync that one of them reports.
@@ -95,7 +93,8 @@ export async function observeStage(stage: Stage, reader: Reader, context: Stages
     windows,
     runs,
     applications: applications.filter((application) => application !== undefined),
-    missingWarehouses: requested.filter((_name, index) => warehouses[index] === undefined),
+    // This affects only a message, so the cache will do even while a plan is confirmed.
+    missingWarehouses: requested.filter((name) => !context.cluster.peekAt(Warehouse, { namespace, name })),
     membershipError: error,
     unusedId: randomUUID(),
   };

@@ -73,6 +73,13 @@ test.each([
     "f2000",
   ],
   [
+    "what it has just tried, so that it does not fall back to older Freight",
+    { stage: stage({ status: { lastPromotion: { freight: { name: "f2000" } } } }) },
+    { live: { f2000: numbered(2000) } },
+    ["f1999", "f2000"],
+    "f2000",
+  ],
+  [
     "what its Warehouse has just made",
     { stage: stage() },
     {

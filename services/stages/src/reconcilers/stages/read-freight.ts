@@ -1,6 +1,6 @@
 // A Project can have thousands of Freight, of which a Stage's pass needs a few. The cache says which they are, and they
 // are then read by name, so that confirming a plan never lists them all.
-import type { Reader } from "@slipway/cluster";
+import { evenIfSetAside, type Reader } from "@slipway/cluster";
 import {
   Freight,
   type FreightRequest,
@@ -33,11 +33,12 @@ export async function readFreight(seen: Seen, reader: Reader, caches: Caches): P
 
   const status = withPromotionRecorded(stage.status ?? {}, promotions);
   const queued = promotions.filter((each) => !isFinished(each)).flatMap((each) => freightOf(each) ?? []);
+  const tried = status.lastPromotion?.freight?.name ?? [];
   const named = [
     ...currentFreight(stage.status),
     ...currentFreight(status),
     ...(autoRollback ? rollbackTargets(status) : []),
-    ...(autoPromotion ? [...queued, ...(await latestAtSources(stage, reader))] : []),
+    ...(autoPromotion ? queued.concat(tried, await latestAtSources(stage, reader)) : []),
   ];
   const wanted = (): string[] => {
     const requests = autoPromotion ? stage.spec.requestedFreight : [];
@@ -82,11 +83,11 @@ export function contenders(
 async function latestAtSources(stage: Stage, reader: Reader): Promise<string[]> {
   const namespace = namespaceOf(stage);
   const lastMadeBy = async (name: string): Promise<string[]> => {
-    const id = (await reader.get(Warehouse, { namespace, name }))?.status?.lastFreightID;
+    const id = (await evenIfSetAside(reader.get(Warehouse, { namespace, name })))?.status?.lastFreightID;
     return id ? [id] : [];
   };
   const heldBy = async (name: string): Promise<string[]> =>
-    currentFreight((await reader.get(Stage, { namespace, name }))?.status);
+    currentFreight((await evenIfSetAside(reader.get(Stage, { namespace, name })))?.status);
   const reads = stage.spec.requestedFreight.flatMap(({ origin, sources: { direct, stages = [] } }) =>
     direct ? [lastMadeBy(origin.name)] : stages.map(heldBy),
   );
