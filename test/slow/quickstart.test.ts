@@ -1,22 +1,25 @@
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
-import { Deployment, Freight, Stage } from "@slipway/resources";
+import { Deployment, Freight, Promotion, Stage } from "@slipway/resources";
 import { ArgoCdStandIn } from "@slipway/sandbox/servers/argo-cd";
 import { startGitServer } from "@slipway/sandbox/servers/git";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
 import { parse, stringify } from "yaml";
 import {
+  createProject,
   describeWithCorpus,
   describeWithSandbox,
   eventually,
   inCorpus,
   Namespace,
   ownSandbox,
+  serveHttp,
   shared,
   slipway,
   succeeded,
 } from "../support/index.ts";
+import { createFreight, createStage, running } from "../support/stages.ts";
 
 const STAGES = ["test", "uat", "prod"];
 
@@ -120,6 +123,18 @@ for (const [crds, sandboxOf] of [
         ]);
       }
       expect(await repository.log("main")).toHaveLength(1);
+    });
+
+    test("stores which requests a Promotion has sent", async () => {
+      const project = await createProject(sandbox);
+      const { url } = await serveHttp((_request, response) => response.end());
+      const tell = { uses: "http", as: "tell", config: { url, method: "POST" } };
+      await createStage(project, "test", { direct: true }, running(tell));
+      const spec = { stage: "test", freight: await createFreight(project, "1"), steps: [tell] };
+      await project.create(Promotion, { metadata: { name: "p" }, spec });
+      const state = { "slipway/ledger": { succeeded: { tell: expect.any(String) } } };
+      await project.expectToReach(Promotion, "p", { status: { phase: "Succeeded", state } });
+      await project.expectToReach(Stage, "test", { status: { lastPromotion: { status: { state } } } });
     });
   });
 }

@@ -141,6 +141,11 @@ describe("lint", () => {
   test.each([
     ["^1.0", "newest", /^6 fault spec.subscriptions\[0\].image.constraint: /],
     ["git-commit", "git-comit", /^18 fault .*steps\[0\].uses: .*did you mean "git-commit"/],
+    [
+      "- uses: git-wait-for-pr",
+      "- as: slipway/ledger\n          uses: git-wait-for-pr",
+      /^21 fault .*as: is reserved/,
+    ],
     ["git-commit", "untar", /^18 fault .*no step named untar$/],
     ["path: ., ", "path: ., sign: true, ", /^20 fault .*steps\[0\].config.sign: unknown field/],
     ["path: ., ", "", /^20 fault .*steps\[0\].config.path: must be set/],
@@ -169,6 +174,15 @@ describe("lint", () => {
     ],
   ])("a fault that others follow from, %#", (text, right, wrong, remark) => {
     expect(said(text.replace(right, wrong))).toContainEqual(expect.stringMatching(remark));
+  });
+
+  test.each([
+    ["constraint", "a version constraint"],
+    ["allowTags", "a pattern"],
+  ])("a %s past its limit", (field, what) => {
+    expect(said(PIPELINE.replace("constraint: ^1.0", `${field}: ${"x".repeat(1001)}`))).toEqual([
+      `6 fault spec.subscriptions[0].image.${field}: ${what} must not be longer than 1000 characters`,
+    ]);
   });
 
   test("leaves alone what only looks wrong", () => {

@@ -12,6 +12,7 @@ import {
 } from "@slipway/resources";
 import type { z } from "zod";
 import { hasExpression, partsOf } from "../expressions/template.ts";
+import { LEDGER } from "../reconcilers/promotions/ledger.ts";
 import { validateStep } from "../reconcilers/promotions/validation.ts";
 import { STEP_FUNCTIONS } from "../expressions/step-environment.ts";
 import { STEPS } from "../steps/index.ts";
@@ -28,6 +29,7 @@ export function* stepFindings(
   for (const [index, step] of steps.entries()) {
     const at = [...path, index];
     if (aliases.indexOf(aliases[index] ?? "") < index) yield errorAt(dotted([...at, "as"]), "must be unique");
+    if (!isTask && step.as === LEDGER) yield errorAt(dotted([...at, "as"]), "is reserved");
     yield* outputFindings(step, at, aliases.slice(0, index), isTask);
     if (!step.uses) continue;
 

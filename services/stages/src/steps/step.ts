@@ -76,6 +76,8 @@ export interface Step<Config = unknown> {
   readonly adoptsOutput?: boolean;
   /** Says which feature the raw config asks for that Slipway lacks. Asked before the first step runs. */
   unsupported?(config: Readonly<Record<string, unknown>>): string | undefined;
+  /** The secrets that it derives from its config. They are remembered also when it is not run again. */
+  secretsIn?(config: Config): unknown;
   run(config: Config, context: StepContext): Promise<Outcome>;
 }
 

@@ -60,6 +60,8 @@ describe("tasks", () => {
     [[{ task: { name: "nested" } }], "do not nest"],
     [[{ ...call, config: {} }], 'cannot have "config"'],
     [[{ uses: "x", as: "step-2" }, { uses: "x" }], "two steps have the alias step-2"],
+    [[{ uses: "x", as: "slipway/ledger" }], "the alias slipway/ledger is reserved"],
+    [[{ ...call, as: "slipway/ledger" }], "the alias slipway/ledger is reserved"],
   ])("%j is refused", (steps, why) => {
     expect(() => snapshot(steps)).toThrow(why);
   });

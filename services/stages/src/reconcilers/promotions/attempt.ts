@@ -88,15 +88,15 @@ async function resultOf(attempt: Attempt, context: StagesContext, workSignal: Ab
   return withShortMessage(result, secrets, offload);
 }
 
-async function run({ step, status, signal }: Attempt, context: StepContext): Promise<Result> {
-  const { evaluator, earlierOutput, secrets, offload } = context;
+async function run({ step, status, session, signal }: Attempt, context: StepContext): Promise<Result> {
+  const { evaluator, earlierOutput, secrets } = context;
   const kind = STEPS.get(step.uses);
   if (kind === undefined) throw new TerminalError(`Slipway has no step named ${step.uses}`);
   const config = await renderConfig(step.config ?? {}, kind.config, (templates) =>
     evaluator.render(templates),
   );
-  // Masked, because the digest is stored, and a password could be guessed from it.
-  const digest = kind.runsOnce ? digestOf(await masked(config, secrets, offload)) : undefined;
+  if (kind.secretsIn) secrets.add(kind.secretsIn(config));
+  const digest = kind.runsOnce ? await storableDigestOf(config, session, context) : undefined;
   signal.throwIfAborted();
   if (digest === undefined) return kind.run(config, context);
 
@@ -105,6 +105,21 @@ async function run({ step, status, signal }: Attempt, context: StepContext): Pro
   if (hasSucceeded && earlierOutput && !JSON.stringify(earlierOutput).includes(MASK))
     return { status: "Succeeded", output: earlierOutput };
   return { ...(await kind.run(config, context)), digest };
+}
+
+/**
+ * Of the masked config, since a password could be guessed from any other. It is remembered, because the secrets that later
+ * steps read could mask the same config differently.
+ */
+async function storableDigestOf(
+  config: unknown,
+  { digests }: Session,
+  { alias, secrets, offload }: StepContext,
+): Promise<string> {
+  const [plain, known] = [digestOf(config), digests.get(alias)];
+  const storable = known?.plain === plain ? known.storable : digestOf(await masked(config, secrets, offload));
+  digests.set(alias, { plain, storable });
+  return storable;
 }
 
 function digestOf(config: unknown): string {

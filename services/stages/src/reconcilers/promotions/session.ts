@@ -25,6 +25,8 @@ export class Session {
   term: AbortSignal;
   readonly secrets = new Secrets();
   progress: Progress | undefined;
+  /** By alias, of the config with which a step that runs once was last attempted. */
+  readonly digests = new Map<string, { readonly plain: string; readonly storable: string }>();
   readonly usage: Usage = { bytes: 0, unexplained: 0 };
   /** Every write wakes the Promotion, and must not cut a poll interval or a back-off short. */
   dueAt = 0;

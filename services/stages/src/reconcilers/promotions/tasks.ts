@@ -1,5 +1,6 @@
 import type { Promotion, PromotionStep, PromotionTask, Stage, Variable } from "@slipway/resources";
 import { TerminalError } from "../../model/terminal-error.ts";
+import { LEDGER } from "./ledger.ts";
 
 export type TaskReference = NonNullable<PromotionStep["task"]>;
 
@@ -119,5 +120,6 @@ function namesOf(vars: readonly Variable[]): ReadonlySet<string> {
 
 function named(step: PromotionStep, as: string): NamedStep {
   if (!step.uses) throw new TerminalError(`step ${as} has neither "uses" nor "task"`);
+  if ((taskOf(as) ?? as) === LEDGER) throw new TerminalError(`the alias ${LEDGER} is reserved`);
   return { ...step, uses: step.uses, as };
 }

@@ -5,6 +5,7 @@ import type { TemplateEnvironment } from "../../expressions/template.ts";
 
 export type Reply = Pick<HttpReply, "status" | "ok" | "headers" | "body">;
 
+const SMALL_BODY_LENGTH = 1024;
 /** Where an OAuth2 server puts the tokens that it grants. */
 const TOKEN_FIELDS = ["access_token", "refresh_token", "id_token"];
 
@@ -25,6 +26,11 @@ export function withResponse(
   }
   const value = new Struct({ status: BigInt(reply.status), headers, body }, { methods: { header } });
   return { ...base, variables: { ...base.variables, response: { type: types.ANY, value } } };
+}
+
+/** With aliases, a few hundred bytes of YAML can stand for gigabytes. */
+export function isCheapToRead({ headers, body }: Reply, contentType: string | undefined): boolean {
+  return body.length <= SMALL_BODY_LENGTH && !/yaml/i.test(`${contentType} ${headers["content-type"]}`);
 }
 
 /** `Content-Type`, as Go spells it. */

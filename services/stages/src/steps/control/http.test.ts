@@ -181,3 +181,13 @@ test("names the fields that it lacks", () => {
   expect(http.unsupported({ url: "x", outPath: "file" })).toContain("outPath");
   expect(http.unsupported({ url: "x" })).toBeUndefined();
 });
+
+test.each([
+  ["application/json", undefined, "Succeeded"],
+  ["Application/YAML", undefined, "in a worker"],
+  ["text/plain", "text/yaml", "in a worker"],
+])("a small %s reply, read as %s: %s", async (type, responseContentType, status) => {
+  const { url } = await serve(typed(type, "[]"));
+  const evaluator = { run: async () => ({ status: "in a worker" }) };
+  expect(await runStep(http, { url, responseContentType }, { evaluator })).toMatchObject({ status });
+});

@@ -3,10 +3,9 @@ import { credentialsIn, send } from "@slipway/http";
 import { defineStep } from "../step.ts";
 import { type HttpConfig, httpConfig, requestOf } from "./http-config.ts";
 import { outcomeOf, outcomeTask } from "./http-outcome.ts";
+import { isCheapToRead } from "./http-response.ts";
 
 const MAX_BODY_BYTES = 2 * 2 ** 20;
-/** A shorter body that no expression looks at is not worth a worker. */
-const SMALL_BODY_LENGTH = 1024;
 
 export const http = defineStep({
   config: httpConfig,
@@ -15,8 +14,8 @@ export const http = defineStep({
     const field = ["bodyFromFile", "outPath"].find((name) => name in config);
     return field && `the http step's ${field} is not supported`;
   },
-  async run(config, { evaluator, secrets, signal }) {
-    for (const url of [config.url, config.proxy]) if (url) secrets.add(credentialsIn(new URL(url)));
+  secretsIn: ({ url, proxy }) => [url, proxy].map((each) => each && credentialsIn(new URL(each))),
+  async run(config, { evaluator, signal }) {
     const { status, ok, headers, body } = await send(requestOf(config), {
       insecure: config.insecureSkipTLSVerify,
       proxy: config.proxy || undefined,
@@ -27,7 +26,7 @@ export const http = defineStep({
       throw new Error(`the ${config.method} request failed: ${messageOf(cause)}`, { cause });
     });
     const exchange = { config, reply: { status, ok, headers, body } };
-    return hasExpressions(config) || body.length > SMALL_BODY_LENGTH
+    return hasExpressions(config) || !isCheapToRead(exchange.reply, config.responseContentType)
       ? evaluator.run(outcomeTask, exchange)
       : outcomeOf(exchange, { now: Date.now() });
   },
