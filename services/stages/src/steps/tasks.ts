@@ -1,4 +1,5 @@
 import type { Task } from "@slipway/workers/task";
+import { TRIM_REPLY } from "../clients/hosting/trim-reply.ts";
 import { renderTemplates } from "../expressions/evaluation.ts";
 import { maskTask } from "../expressions/masking.ts";
 import { outcomeTask } from "./control/http-outcome.ts";
@@ -10,6 +11,7 @@ export const STEP_TASKS: readonly Task[] = [
   renderTemplates,
   maskTask,
   outcomeTask,
+  TRIM_REPLY,
   ...FILE_TASKS,
   ...RENDER_TASKS,
 ];

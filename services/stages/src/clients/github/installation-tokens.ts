@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { MAX_PARSED_MIB } from "../hosting/trim-reply.ts";
 import { githubClient } from "./client.ts";
 
 /** A token must outlast the clone or push that it is handed to. */
@@ -33,7 +34,12 @@ export class InstallationTokens {
 
     const { createAppAuth } = await import("@octokit/auth-app");
     const jwt = await createAppAuth({ appId, privateKey })({ type: "app" });
-    const github = await githubClient(baseUrl, { token: jwt.token, account: privateKey, signal });
+    const github = await githubClient(baseUrl, {
+      token: jwt.token,
+      account: privateKey,
+      maxBytes: MAX_PARSED_MIB << 20,
+      signal,
+    });
     const { data } = await github.request("POST /app/installations/{installation_id}/access_tokens", {
       installation_id: installationId,
       ...(repo !== undefined && { repositories: [repo] }),

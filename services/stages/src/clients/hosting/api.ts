@@ -7,8 +7,10 @@ import {
   send,
   SendError,
 } from "@slipway/http";
+import type { Offload } from "@slipway/workers/task";
 import { HostRejection, HostUnavailable } from "./errors.ts";
 import { RateLimits } from "./rate-limit.ts";
+import { TRIM_REPLY } from "./trim-reply.ts";
 
 export interface Access {
   /** Undefined is anonymous. */
@@ -17,6 +19,10 @@ export interface Access {
   readonly account?: string;
   /** Accept any server certificate. */
   readonly insecure?: boolean;
+  /** 32 MiB by default. */
+  readonly maxBytes?: number;
+  /** With it, a large reply is trimmed in a worker before the caller parses it. */
+  readonly offload?: Offload;
   readonly signal: AbortSignal;
 }
 
@@ -25,14 +31,17 @@ export interface HostApi extends Access {
   readonly baseUrl: string;
 }
 
-const LIMITS = { timeoutMs: 30_000, maxBytes: 32 * 2 ** 20 };
-const MAX_DETAIL = 300;
+const TIMEOUT_MS = 30_000;
+const MAX_BYTES = 32 * 2 ** 20;
+const SMALL_REPLY_BYTES = 256 * 1024;
+const MAX_REJECTION_BYTES = 16_384;
+const MAX_DETAIL = 2000;
 
 const rateLimits = new RateLimits();
 
 /** One call to a git host's API. The token is added here, and only for that API's origin. */
 export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpReply> {
-  const { name, insecure = false, signal } = api;
+  const { name, insecure = false, maxBytes = MAX_BYTES, offload, signal } = api;
   const token = api.token?.trim();
   const { origin, pathname } = new URL(request.url);
   if (origin !== new URL(api.baseUrl).origin) throw new Error(`${name} linked to another host, ${origin}`);
@@ -40,28 +49,36 @@ export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpR
   const caller = hash("sha256", `${origin} ${api.account ?? token}`);
   throwIfLimited(name, caller);
   const headers = { ...request.headers, ...(token && { authorization: `Bearer ${token}` }) };
-  const reply = await send({ ...request, headers }, { ...LIMITS, insecure, signal }).catch(
-    (error: unknown) => {
-      signal.throwIfAborted();
-      if (!(error instanceof SendError)) throw error;
-      const message = `no answer from ${name} at ${origin}: ${error.message}`;
-      throw error.isRetryable ? new HostUnavailable(message) : new Error(message);
-    },
-  );
+  const reply = await send(
+    { ...request, headers },
+    { timeoutMs: TIMEOUT_MS, maxBytes, insecure, signal },
+  ).catch((error: unknown) => {
+    signal.throwIfAborted();
+    if (!(error instanceof SendError)) throw error;
+    const message = `no answer from ${name} at ${origin}: ${error.message}`;
+    throw error.isRetryable ? new HostUnavailable(message) : new Error(message);
+  });
   rateLimits.record(caller, reply, Date.now());
 
   const call = `${request.method} ${pathname}`;
   if (reply.method !== request.method)
     throw new Error(`${name} redirected ${call}: has the repository moved?`);
-  if (reply.status < 400) return reply;
+  if (reply.status < 400) return offload ? trimmed(reply, offload) : reply;
   throwIfLimited(name, caller);
   if (isRetryableStatus(reply.status))
     throw new HostUnavailable(`${name} answered ${reply.status} to ${call}`);
 
-  const detail = new SecretMasker(token).mask(detailOf(reply.body), MAX_DETAIL);
+  const detail = new SecretMasker(token).mask(detailOf(reply));
   const hint = !token && [401, 403, 404].includes(reply.status) ? " (no git Secret gave a token)" : "";
   const message = `${name} answered ${reply.status} to ${call}: ${detail}${hint}`;
   throw new HostRejection(message, reply.status);
+}
+
+async function trimmed(reply: HttpReply, offload: Offload): Promise<HttpReply> {
+  const { status, ok, headers, url, method, bytes } = reply;
+  if (bytes.length <= SMALL_REPLY_BYTES) return reply;
+  const body = await offload(TRIM_REPLY, bytes);
+  return { status, ok, headers, url, method, body, bytes: Buffer.from(body) };
 }
 
 function throwIfLimited(name: string, caller: string): void {
@@ -69,8 +86,14 @@ function throwIfLimited(name: string, caller: string): void {
   if (waitMs > 0) throw new HostUnavailable(`${name}'s rate limit is reached`, waitMs);
 }
 
+/** It is never cut, because it can quote the request, whose secrets only the caller knows. */
+function detailOf(reply: HttpReply): string {
+  const detail = reply.bytes.length <= MAX_REJECTION_BYTES && explanationIn(reply.body);
+  return detail !== false && detail.length <= MAX_DETAIL ? detail : "its explanation is too long to quote";
+}
+
 /** Both hosts put error details in strings, lists or objects, under a few keys. */
-function detailOf(body: string): string {
+function explanationIn(body: string): string {
   try {
     const { message, error, errors } = JSON.parse(body) as Record<string, unknown>;
     const parts = [message, error, errors].flat().filter((part) => part !== undefined);

@@ -22,7 +22,7 @@ const RETRY_MS = 10_000;
 /** Connects and acts. A retryable error leaves the step Running, so `act` must be safe to repeat. */
 export async function withProvider(
   { repoURL, provider, insecureSkipTLSVerify: insecure, pollInterval = RETRY_MS }: Config,
-  { findCredential, earlierOutput, signal }: StepContext,
+  { findCredential, earlierOutput, offload, signal }: StepContext,
   act: (provider: Provider) => Promise<Outcome>,
 ): Promise<Outcome> {
   const repository = repositoryAt(repoURL);
@@ -35,7 +35,7 @@ export async function withProvider(
     if (credential?.kind !== "password" && !/^https?:/i.test(repoURL))
       credential = await findCredential("git", `${repository.origin}/${repository.path}`, signal);
     const token = credential?.kind === "password" ? credential.password : undefined;
-    return await act(await connect(repository, { token, insecure, signal }));
+    return await act(await connect(repository, { token, insecure, offload, signal }));
   } catch (error) {
     const retryable = retryableCause(error);
     if (retryable === undefined || signal.aborted) throw error;
