@@ -16,6 +16,8 @@ const BASIC = `Basic ${Buffer.from("robot:pä:ss word").toString("base64")}`;
 const access = (credential?) => ({
   credential: credential && { kind: "password", ...credential },
   insecureSkipTLSVerify: false,
+  project: "project",
+  scratchDir: process.env.TEST_SCRATCH,
   offload: inlineWorkers(TASKS).offload,
   signal: new AbortController().signal,
 });

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { defineTask } from "@slipway/workers/task";
 import { parseDocument } from "yaml";
 import { z } from "zod";
@@ -11,7 +12,8 @@ const releases = z.array(z.object({ version: z.string() }).nullable().catch(null
 
 export const READ_CHART_INDEX = defineTask(
   "reading index.yaml",
-  ({ bytes, name }: { bytes: Buffer; name: string }) => versionsInIndex(bytes, name),
+  async ({ index: given, name }: { index: Buffer | { file: string }; name: string }) =>
+    versionsInIndex("file" in given ? await readFile(given.file) : given, name),
   { timeoutSeconds: 30 },
 );
 

@@ -6,6 +6,7 @@ export interface RegistryRequest {
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: string;
   readonly maxBytes: number;
+  readonly beforeLargeReply?: () => Promise<void>;
   readonly insecureSkipTLSVerify?: boolean;
   readonly signal: AbortSignal;
 }
@@ -26,11 +27,11 @@ const WHILE_RATE_LIMITED: RetryPolicy = {
 
 /** Sends a request with the limits for registries. Waits out a short rate limit, and returns any other status. */
 export function callRegistry(url: URL, request: RegistryRequest): Promise<HttpReply> {
-  const { method = "GET", headers, body, maxBytes, insecureSkipTLSVerify = false, signal } = request;
+  const { method = "GET", headers, body, insecureSkipTLSVerify = false, ...options } = request;
   async function attempt(): Promise<HttpReply> {
     const reply = await send(
       { method, url: url.href, headers: { ...DEFAULT_HEADERS, ...headers }, body },
-      { ...LIMITS, maxBytes, insecure: insecureSkipTLSVerify, signal },
+      { ...LIMITS, ...options, insecure: insecureSkipTLSVerify },
     ).catch((cause: unknown) => {
       throw new Error(`cannot read from ${url.host}: ${messageOf(cause)}`, { cause });
     });
@@ -40,7 +41,7 @@ export function callRegistry(url: URL, request: RegistryRequest): Promise<HttpRe
       retryAfterMs(reply.headers, Date.now()) ?? DEFAULT_WAIT_MS,
     );
   }
-  return retry(attempt, WHILE_RATE_LIMITED, signal);
+  return retry(attempt, WHILE_RATE_LIMITED, options.signal);
 }
 
 /** The URL of a next page or a token server, under the same rules as a redirect. */

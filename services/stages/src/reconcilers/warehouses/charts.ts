@@ -1,12 +1,11 @@
 import type { DiscoveredCharts } from "@slipway/resources";
-import type { Access } from "../../clients/registries/access.ts";
-import { indexedChartVersions, ociChartVersions } from "../../clients/registries/charts.ts";
+import { type IndexAccess, indexedChartVersions, ociChartVersions } from "../../clients/registries/charts.ts";
 import type { ChartSubscription } from "./subscriptions.ts";
 import { SELECT_VERSIONS } from "./tags.ts";
 
 export async function discoverCharts(
   { repoURL, name, semverConstraint, discoveryLimit }: ChartSubscription,
-  access: Access,
+  access: IndexAccess,
 ): Promise<DiscoveredCharts> {
   const isOci = name === undefined;
   const all = await (isOci ? ociChartVersions(repoURL, access) : indexedChartVersions(repoURL, name, access));

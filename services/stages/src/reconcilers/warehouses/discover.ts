@@ -56,6 +56,7 @@ export async function discover(spec: ParsedSpec, context: DiscoveryContext): Pro
 async function findArtifacts(spec: ParsedSpec, context: DiscoveryContext): Promise<DiscoveredArtifacts> {
   const { project, revision, before, settings, offload, signal } = context;
   const secrets = new SecretMasker(undefined, { minLength: MIN_SECRET_LENGTH });
+  const scratchDir = join(settings.workDir, "warehouses");
   const limit = pLimit(REPOSITORIES_AT_ONCE);
 
   const findCredential: FindCredential = async (...query) => {
@@ -97,14 +98,16 @@ async function findArtifacts(spec: ParsedSpec, context: DiscoveryContext): Promi
         findCredential,
         before: before?.git?.find(({ repoURL }) => repoURL === source.repoURL),
         revision,
-        scratchDir: join(settings.workDir, "warehouses"),
+        scratchDir,
         settings,
         offload,
         signal,
       }),
     ),
     fromEach(spec.images, async (source) => discoverImages(source, project, await accessTo("image", source))),
-    fromEach(spec.charts, async (source) => discoverCharts(source, await accessTo("helm", source))),
+    fromEach(spec.charts, async (source) =>
+      discoverCharts(source, { ...(await accessTo("helm", source)), project, scratchDir }),
+    ),
   ]).finally(() => limit.clearQueue());
   return {
     ...(git.length > 0 && { git }),
