@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { headOf } from "@slipway/http";
 import { unlessNotFound } from "@slipway/kube";
 import { ClusterConfig, KARGO, namespaceOf, ProjectConfig, Warehouse } from "@slipway/resources";
+import type { Offload } from "@slipway/workers/task";
 import pLimit from "p-limit";
 import type { StagesContext } from "../context.ts";
 import { limitMessage } from "../model/offload-once.ts";
@@ -16,24 +17,34 @@ const PATCHES_AT_ONCE = 4;
 
 /** Returns how many Warehouses it refreshed. Throws a RequestError for what is the sender's fault. */
 export async function receive(request: IncomingMessage, context: StagesContext): Promise<number> {
-  const { client, log, signal } = context;
+  const { cluster, client, workers, log, signal } = context;
   const url = URL.parse(request.url ?? "", "http://receiver");
   const receiver = url && (await receiverAt(url.pathname, context));
   if (!receiver) throw new RequestError(404, "there is no receiver at this address");
   if (request.method !== "POST") throw new RequestError(405, "a receiver takes only POST");
 
   const delivery = { headers: request.headersDistinct, query: url.search, body: await bodyOf(request) };
-  const warehouses = await selected(await selectionOf(receiver, delivery, context), receiver, context);
+  const selection = await selectionOf(receiver, delivery, context);
+  const byProject = new Map<string, Warehouse[]>();
+  for (const warehouse of await cluster.list(Warehouse, { namespace: receiver.project })) {
+    const own = byProject.get(namespaceOf(warehouse)) ?? [];
+    own.push(warehouse);
+    byProject.set(namespaceOf(warehouse), own);
+  }
+
   const patch = { metadata: { annotations: { [KARGO.refresh]: randomUUID() } } };
-  // Unguarded: a refresh is right whatever else has changed.
-  await pLimit(PATCHES_AT_ONCE).map(warehouses, ({ metadata }) =>
-    client.patch(Warehouse, metadata, patch, { signal }).catch(unlessNotFound),
-  );
-  log.info(
-    { project: receiver.project, receiver: receiver.name, refreshed: warehouses.length },
-    "received a webhook",
-  );
-  return warehouses.length;
+  const limit = pLimit(PATCHES_AT_ONCE);
+  // The ClusterConfig's receivers reach every Project, and none waits for another's turn in the workers.
+  const refreshes = [...byProject].map(async ([namespace, own]) => {
+    const offload = workers.offloadFor({ namespace, name: receiver.name }, signal);
+    // Unguarded: a refresh is right whatever else has changed.
+    return limit.map(await selected(own, selection, offload), ({ metadata }) =>
+      client.patch(Warehouse, metadata, patch, { signal }).catch(unlessNotFound),
+    );
+  });
+  const refreshed = (await Promise.all(refreshes)).flat().length;
+  log.info({ project: receiver.project, receiver: receiver.name, refreshed }, "received a webhook");
+  return refreshed;
 }
 
 /**
@@ -67,23 +78,14 @@ async function selectionOf(
   throw new RequestError(reading.status, headOf(reading.message, MAX_MESSAGE_LENGTH));
 }
 
-/** Each Project's patterns are matched in its own turn, since the ClusterConfig's receivers reach them all. */
-async function selected(
-  selection: Selection,
-  receiver: Receiver,
-  { cluster, workers, signal }: StagesContext,
-): Promise<Warehouse[]> {
-  const all = await cluster.list(Warehouse, { namespace: receiver.project });
-  const found = [...new Set(all.map(namespaceOf))].map(async (namespace) => {
-    const own = all.filter((each) => namespaceOf(each) === namespace);
-    const warehouses = own.map(({ metadata, spec }) => ({ metadata, spec }));
-    const names = await workers
-      .offloadFor({ namespace, name: receiver.name }, signal)(SELECT_WAREHOUSES, { selection, warehouses })
-      .catch((error: unknown) => void limitMessage(error));
-    // A needless refresh does no harm, and a missed one delays a release.
-    return own.filter(({ metadata }) => names?.includes(metadata.name) ?? true);
-  });
-  return (await Promise.all(found)).flat();
+async function selected(all: Warehouse[], selection: Selection, offload: Offload): Promise<Warehouse[]> {
+  const warehouses = all.map(({ metadata, spec }) => ({ metadata, spec }));
+  const names = await offload(SELECT_WAREHOUSES, { selection, warehouses }).then(
+    (found) => new Set(found),
+    (error: unknown) => void limitMessage(error),
+  );
+  // A needless refresh does no harm, and a missed one delays a release.
+  return all.filter(({ metadata }) => names?.has(metadata.name) ?? true);
 }
 
 async function bodyOf(request: IncomingMessage): Promise<Buffer> {
