@@ -184,3 +184,11 @@ describe("many updates at once give what they would one after another", () => {
     fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 });
+
+test("a YAML update can go inside what an earlier one has written", () => {
+  const updates = [
+    { key: "a", value: { b: 1 } },
+    { key: "a.b", value: 2 },
+  ];
+  expect(updateYaml("a:\n---\na: { b: 0 }\n", updates)).toBe('a: {"b":2}\n---\na: { b: 0 }\n');
+});

@@ -27,13 +27,22 @@ export function updateYaml(text: string, updates: readonly Update[]): string {
   const documents = parseYaml(text, { uniqueKeys: false });
   // Of two updates of one scalar, the last counts.
   const splices = new Map<Target["node"], Splice>();
-  for (const { key, value } of updates) {
+  const collections = new Set<string>();
+  for (const [index, { key, value }] of updates.entries()) {
+    // What an earlier update has written is not in these documents.
+    if (leadsInto(collections, key))
+      return updateYaml(withSplices(text, [...splices.values()]), updates.slice(index));
+    if (typeof value === "object" && value !== null) collections.add(key);
     const target = locate(documents, key);
     const { tag } = target.node;
     if (tag && !suitsTag(value, tag)) throw new Error(`the new value of ${key} does not suit its tag`);
     splices.set(target.node, spliceOf(text, target, value));
   }
   return withSplices(text, [...splices.values()]);
+}
+
+function leadsInto(collections: ReadonlySet<string>, key: string): boolean {
+  return [...key.matchAll(/\./g)].some(({ index }) => collections.has(key.slice(0, index)));
 }
 
 function spliceOf(text: string, { node, inFlow }: Target, value: unknown): Splice {
