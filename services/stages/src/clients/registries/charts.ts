@@ -55,7 +55,9 @@ async function download(url: URL, file: string, access: IndexAccess): Promise<Bu
     const reply = await callRegistry(url, {
       headers: loginHeaders(credential),
       maxBytes: MAX_INDEX_BYTES,
-      beforeLargeReply: async () => void (await (place ??= downloads.enter(project, signal))),
+      async beforeLargeReply() {
+        await (place ??= downloads.enter(project, signal));
+      },
       insecureSkipTLSVerify,
       signal,
     });

@@ -30,7 +30,7 @@ export function withResponse(
 
 /** With aliases, a few hundred bytes of YAML can stand for gigabytes. */
 export function isCheapToRead({ headers, body }: Reply, contentType: string | undefined): boolean {
-  return body.length <= SMALL_BODY_LENGTH && !/yaml/i.test(`${contentType} ${headers["content-type"]}`);
+  return body.length <= SMALL_BODY_LENGTH && !/yaml/i.test(contentType || String(headers["content-type"]));
 }
 
 /** `Content-Type`, as Go spells it. */
