@@ -7,6 +7,7 @@ import { inChildSpan } from "@slipway/tracing";
 import type { Call, CallOptions } from "./call.ts";
 import { loadCredentials } from "./credentials.ts";
 import { ApiError, unlessNotFound, UnreachableError } from "./errors.ts";
+import { NamespaceLimit } from "./namespace-limit.ts";
 import { collectionPath, isPathSegment, objectPath, type Query, withQuery } from "./paths.ts";
 import { PooledTransport } from "./pooled-transport.ts";
 import { ServedGroups } from "./served-groups.ts";
@@ -34,6 +35,8 @@ export interface Page<T> {
 export interface ClientOptions {
   readonly userAgent?: string;
   readonly onResponse?: (call: Call, status: number) => void;
+  /** How many requests about one namespace may be in flight. Unlimited by default. */
+  readonly requestsPerNamespace?: number | undefined;
   /** For kinds that are kept in another cluster. */
   readonly elsewhere?: { readonly kinds: readonly Kind[]; readonly client: KubeClient } | undefined;
 }
@@ -53,12 +56,15 @@ const THROTTLED = { firstMs: 200, maxMs: 2000 };
 export class KubeClient {
   readonly #transport: Transport;
   readonly #options: ClientOptions;
+  readonly #limit: NamespaceLimit | undefined;
   readonly #groups = new ServedGroups(() => this.call({ method: "GET", path: "/apis" }));
   readonly #versions = new ServedVersions((path, options) => this.call({ ...options, method: "GET", path }));
 
   constructor(transport: Transport, options: ClientOptions = {}) {
     this.#transport = transport;
     this.#options = options;
+    const { requestsPerNamespace } = options;
+    this.#limit = requestsPerNamespace === undefined ? undefined : new NamespaceLimit(requestsPerNamespace);
   }
 
   static fromKubeconfig(path?: string, options?: ClientOptions): KubeClient {
@@ -173,7 +179,11 @@ export class KubeClient {
     const { method, path, kind } = call;
     const attributes = { "http.request.method": method, "url.path": path };
     const name = kind ? `${method} ${kind.kind}` : method;
-    return inChildSpan({ name, kind: "CLIENT", attributes }, () => this.#exchange<Reply>(call));
+    const exchange = (): Promise<Reply> => this.#exchange(call);
+    return inChildSpan(
+      { name, kind: "CLIENT", attributes },
+      () => this.#limit?.run(call, exchange) ?? exchange(),
+    );
   }
 
   /** A GET whose body keeps coming, until the server ends it or the signal aborts. */

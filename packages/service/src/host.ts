@@ -19,7 +19,8 @@ import { History, type HistoryOptions } from "./history.ts";
 import { serveProbes } from "./probes.ts";
 import { Scrapers } from "./scrapers.ts";
 
-export interface ServiceOptions extends Pick<HistoryOptions, "attribute"> {
+export interface ServiceOptions
+  extends Pick<HistoryOptions, "attribute">, Pick<ClientOptions, "requestsPerNamespace"> {
   readonly name: ServiceName;
   /** The table of rights. The service does not start if it serves a method that is missing there. */
   readonly rights: Rules;
@@ -58,7 +59,7 @@ const HEAP_GROWTH_PERCENT = 40;
  * once the ports are open and must end when the host's signal aborts.
  */
 export async function runService(
-  { name, rights, otherCluster, attribute }: ServiceOptions,
+  { name, rights, otherCluster, attribute, requestsPerNamespace }: ServiceOptions,
   settings: HostSettings,
   build: (host: Host) => () => Promise<unknown>,
 ): Promise<void> {
@@ -88,7 +89,7 @@ export async function runService(
     process.on(each, () => shutdown.abort(new Error(`received ${each}`)));
 
   const clientOptions = { userAgent: accountOf(name), onResponse: requestCounter(metrics) };
-  const client = clientFor(settings.kubeconfig, otherCluster, clientOptions);
+  const client = clientFor(settings.kubeconfig, otherCluster, { ...clientOptions, requestsPerNamespace });
   // With a connection of its own, a renewal never waits for a free one, or for a TLS handshake on a busy server.
   const leaseClient = KubeClient.fromKubeconfig(settings.kubeconfig, clientOptions);
   const events = new EventRecorder(client, {

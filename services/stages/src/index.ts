@@ -25,13 +25,21 @@ export { checkCredentials } from "./lint/credentials.ts";
 export { validate } from "./lint/index.ts";
 
 const ANALYSIS_TIMEOUT_MS = 10_000;
+/** Fifty Promotions at once would otherwise crowd aborts out of the API server. */
+const REQUESTS_PER_PROJECT = 2;
 /** The path is relative to this file's chunk in the bundle. A YAML file of 4 MiB can take a gigabyte to parse. */
 const WORKERS = { script: new URL("../workers/stages.js", import.meta.url), heapMiB: 1536 };
 
 export async function serve(args: readonly string[]): Promise<void> {
   const settings = readSettings("slipway serve stages", stagesSettings, args, process.env);
   const otherCluster = { kubeconfig: settings.argocdKubeconfig, kinds: ARGO_CD_KINDS };
-  const options = { name: "stages", rights: ruleFor, otherCluster, attribute: attributeEvent } as const;
+  const options = {
+    name: "stages",
+    rights: ruleFor,
+    otherCluster,
+    attribute: attributeEvent,
+    requestsPerNamespace: REQUESTS_PER_PROJECT,
+  } as const;
   await runService(options, settings, (host) => {
     const reporting = configureReporting(process.env, host.log);
     const manager = createManager(host, CACHED_KINDS.stages, settings, [

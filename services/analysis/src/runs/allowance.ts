@@ -1,6 +1,6 @@
-import { setImmediate } from "node:timers/promises";
 import { aborted, FairQueue } from "@slipway/async";
 
+const START_GAP_MS = 3;
 /** After a large write, a namespace rests for `factor` times as long as the write took. */
 const REST = { factor: 4, maxMs: 5000 };
 
@@ -12,9 +12,10 @@ export class Allowance {
   /** For measurements that write to the API server. */
   readonly creates = new FairQueue({ perTenant: 4 });
 
-  /** A namespace starts one measurement in each turn of the event loop, so that hundreds at once stall nothing. */
-  turnToStart(namespace: string, signal: AbortSignal): Promise<void> {
-    return this.#starts.run(namespace, () => setImmediate(), signal);
+  /** A namespace starts its measurements one by one, so that hundreds at once stall nothing. */
+  async turnToStart(namespace: string, signal: AbortSignal): Promise<void> {
+    const leave = await this.#starts.enter(namespace, signal);
+    setTimeout(leave, START_GAP_MS);
   }
 
   /** A large object takes the API server hundreds of milliseconds, so a namespace may spend only some of its time so. */

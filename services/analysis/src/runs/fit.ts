@@ -26,7 +26,7 @@ export function fitted(result: MetricResult, bytes: number): MetricResult {
   });
   const whole = { ...result, ...(measurements.length > 0 && { measurements }) };
   if (excess <= 0) return whole;
-  const length = TEXT_LENGTHS.find((each) => storedSize(withTextsOf(whole, each)) <= bytes);
+  const length = TEXT_LENGTHS.find((each) => each < bytes && storedSize(withTextsOf(whole, each)) <= bytes);
   return withTextsOf(whole, length ?? 0);
 }
 
