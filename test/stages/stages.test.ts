@@ -1,5 +1,14 @@
 import { expect, test } from "@jest/globals";
-import { AnalysisRun, Application, Freight, KARGO, Promotion, Stage, timestamp } from "@slipway/resources";
+import {
+  AnalysisRun,
+  Application,
+  Freight,
+  KARGO,
+  ProjectConfig,
+  Promotion,
+  Stage,
+  timestamp,
+} from "@slipway/resources";
 import { createApplication } from "../support/argo-cd.ts";
 import { describeWithCorpus, describeWithSandbox, eventually, shared } from "../support/index.ts";
 import { createProject, freightDraft } from "../support/project.ts";
@@ -208,6 +217,21 @@ describeWithSandbox("Stages", () => {
       expect([(await ns.get(Stage, "test")).status.freightSummary, gate.paths.length]).toEqual([good, 3]);
     },
   );
+
+  test.concurrent("a failed verification is rolled back once", async () => {
+    const [ns, judge] = await Promise.all([createProject(shared), blockingServer()]);
+    const promotionPolicies = [{ stageSelector: { name: "test" }, autoRollback: {} }];
+    await ns.create(ProjectConfig, { metadata: { name: ns.name }, spec: { promotionPolicies } });
+    await createStage(ns, "test", { direct: true }, await verifiedBy(ns, judge.url));
+    const [good, bad] = [await createFreight(ns, "1"), await createFreight(ns, "2")];
+    await promote(ns, "good", "test", good);
+    await judge.answer(true);
+    await promote(ns, "bad", "test", bad);
+    await judge.answer(false);
+    await judge.answer(true);
+    expect((await expectReady(ns, "test", "Verified")).status.freightSummary).toBe(good);
+    expect([judge.paths, (await promotionsTo(ns, "test")).length]).toEqual([["/1", "/2", "/1"], 3]);
+  });
 
   test.concurrent("a refused Promotion leaves no trace, and a missing template is named", async () => {
     const ns = await createProject(shared);
