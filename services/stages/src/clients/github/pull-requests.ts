@@ -3,7 +3,7 @@ import { onGitHub } from "./repository.ts";
 import type { Access } from "../hosting/api.ts";
 import { undefinedIfMissing } from "../hosting/errors.ts";
 import type { Repository } from "../hosting/repository.ts";
-import { MERGE_METHODS, type Provider, type PullRequest } from "../hosting/provider.ts";
+import { MAX_PAGES, MERGE_METHODS, type Provider, type PullRequest } from "../hosting/provider.ts";
 
 export async function connectToGitHub(repository: Repository, access: Access): Promise<Provider> {
   const { baseUrl, ...here } = onGitHub(repository);
@@ -32,12 +32,17 @@ export async function connectToGitHub(repository: Repository, access: Access): P
     },
 
     async list({ source, target }) {
-      const pulls = await github.paginate("GET /repos/{owner}/{repo}/pulls", {
+      const query = {
         ...here,
         head: `${here.owner}:${source}`,
         base: target,
         state: "all",
         per_page: 100,
+      } as const;
+      let pages = 0;
+      const pulls = await github.paginate("GET /repos/{owner}/{repo}/pulls", query, ({ data }, done) => {
+        if (++pages === MAX_PAGES) done();
+        return data;
       });
       // GitHub ignores a filter that it cannot resolve, and a deleted fork's `repo` is null.
       return pulls

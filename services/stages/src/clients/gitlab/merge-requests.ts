@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type Access, callApi, type HostApi } from "../hosting/api.ts";
 import { undefinedIfMissing } from "../hosting/errors.ts";
 import type { Repository } from "../hosting/repository.ts";
-import type { InspectedPullRequest, Provider, Tip } from "../hosting/provider.ts";
+import { type InspectedPullRequest, MAX_PAGES, type Provider, type Tip } from "../hosting/provider.ts";
 
 const mergeRequest = z.object({
   iid: z.number(),
@@ -60,7 +60,7 @@ export function connectToGitLab({ origin, path }: Repository, access: Access): P
     async list({ source, target }) {
       const query = { source_branch: source, target_branch: target, state: "all", per_page: "100" };
       const found: z.infer<typeof mergeRequest>[] = [];
-      for (let page = 1; page > 0;) {
+      for (let page = 1; page > 0 && page <= MAX_PAGES;) {
         const reply = await get("merge_requests", { ...query, page: String(page) });
         found.push(...read(z.array(mergeRequest), reply));
         const next = Number(reply.headers["x-next-page"]);

@@ -42,7 +42,7 @@ export interface Provider {
   tip(branch: string): Promise<Tip | undefined>;
   /** Whether merging the source would change the target. */
   differs(source: Tip, target: Tip): Promise<boolean>;
-  /** In any state, newest first, and none from a fork. */
+  /** In any state, newest first, and none from a fork. It reads at most `MAX_PAGES`. */
   list(branches: Branches): Promise<PullRequest[]>;
   create(branches: Branches, proposal: Proposal): Promise<PullRequest>;
   addLabels(id: number, labels: readonly string[]): Promise<void>;
@@ -55,3 +55,6 @@ export type Connect = (repository: Repository, access: Access) => Provider | Pro
 
 export const MERGE_METHODS = ["merge", "squash", "rebase"] as const;
 export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+/** A Project chooses the host, which could give pages for ever. */
+export const MAX_PAGES = 10;
