@@ -12,7 +12,7 @@ import {
 } from "@slipway/resources";
 import type { Logger } from "pino";
 import { OUTAGE_TIMERS } from "./outage-timers.ts";
-import { InformerCache } from "./informer-cache.ts";
+import { InformerCache, type PollOptions } from "./informer-cache.ts";
 import { LIVE_READS, LiveReader } from "./live-reader.ts";
 import type { Query, Reader } from "./query.ts";
 import { SetAsideError, SetAsideObjects } from "./set-aside.ts";
@@ -167,8 +167,8 @@ export class ClusterView implements Reader {
   }
 
   /** Polls the API server for a kind's changes while the bus is stale, until the signal aborts. */
-  pollWhileStale(kind: Kind, signal: AbortSignal): Promise<void> {
-    return this.#cached(kind).pollWhileStale(signal);
+  pollWhileStale(kind: Kind, signal: AbortSignal, options?: PollOptions): Promise<void> {
+    return this.#cached(kind).pollWhileStale(signal, options);
   }
 
   /** Waits for the caches to fill, but not for a bus that is down. */

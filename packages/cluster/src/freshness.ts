@@ -42,6 +42,10 @@ export class Freshness {
     this.#lateHeartbeats = this.isFresh(now) ? 0 : this.#lateHeartbeats + 1;
   }
 
+  isOverdue(now: number): boolean {
+    return now - this.#currentAt >= 2 * OUTAGE_TIMERS.heartbeatMs;
+  }
+
   isFresh(now: number): boolean {
     return now - this.#currentAt < OUTAGE_TIMERS.staleMs;
   }

@@ -26,7 +26,8 @@ async function cacheOf(object: KubeObject, kind = Service) {
   const onFresh = jest.fn();
   const log = pino({ level: "silent" });
   const setAside = new SetAsideObjects(log);
-  const cache = new InformerCache(kind, { bus: {} as Bus, live, log, setAside, onFresh });
+  const bus = { downForMs: 0 };
+  const cache = new InformerCache(kind, { bus: bus as Bus, live, log, setAside, onFresh });
   void cache.follow(new AbortController().signal);
 
   async function replay(deleted = false) {
@@ -47,7 +48,7 @@ async function cacheOf(object: KubeObject, kind = Service) {
     }
   }
   await replay();
-  return { cache, server, setAside, onFresh, replay, beat };
+  return { cache, server, bus, setAside, onFresh, replay, beat };
 }
 
 test("reads from the bus while heartbeats come, and live when they stop", async () => {
@@ -114,6 +115,24 @@ test("announces changes found by polling only while the bus is stale", async () 
   expect(heard).toEqual([]);
   await jest.advanceTimersByTimeAsync(10_000);
   expect(heard).toEqual([version(2)]);
+});
+
+test.each([
+  ["heartbeats are missed", 0, 2000],
+  ["the connection is lost", 1, 0],
+])("polls early when %s, and reads give what it finds", async (_name, downForMs, waitMs) => {
+  const { cache, server, bus, beat } = await cacheOf(version(1));
+  const heard: unknown[] = [];
+  cache.onChange(({ after }) => heard.push(after));
+  void cache.pollWhileStale(new AbortController().signal, { early: true });
+  server.object = version(2);
+  await beat(3);
+  expect(heard).toEqual([]);
+
+  bus.downForMs = downForMs;
+  await beat(downForMs);
+  await jest.advanceTimersByTimeAsync(waitMs);
+  expect([cache.isFresh, heard, await cache.get(ref)]).toEqual([true, [version(2)], version(2)]);
 });
 
 test("fetches what the bus leaves out, once for each version", async () => {

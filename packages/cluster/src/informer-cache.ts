@@ -20,6 +20,11 @@ export interface InformerCacheOptions {
   readonly onFresh: () => void;
 }
 
+export interface PollOptions {
+  /** Also polls once heartbeats are overdue, before the kind counts as stale. */
+  readonly early?: boolean;
+}
+
 interface Replayed<T> {
   readonly objects: Map<string, T>;
   readonly deletedUids: Set<string>;
@@ -139,12 +144,13 @@ export class InformerCache<T extends KubeObject> {
   }
 
   /** While the bus is stale, finds changes by listing. It only notifies listeners, since reads are live by then. */
-  async pollWhileStale(signal: AbortSignal): Promise<void> {
+  async pollWhileStale(signal: AbortSignal, { early = false }: PollOptions = {}): Promise<void> {
     let polled: Map<string, T> | undefined;
     while (!signal.aborted) {
       const startedAt = performance.now();
       try {
         polled = this.isFresh ? undefined : await this.#poll(polled ?? byKey(this.#store.list()), signal);
+        if (early && this.isFresh && this.#isOverdue) await this.#catchUp(signal);
       } catch (error) {
         if (signal.aborted) return;
         this.#options.log.warn({ cause: messageOf(error) }, "cannot poll the API server");
@@ -197,6 +203,16 @@ export class InformerCache<T extends KubeObject> {
   #saw({ metadata }: T): void {
     const version = BigInt(metadata.resourceVersion);
     if (version > this.#newest) this.#newest = version;
+  }
+
+  get #isOverdue(): boolean {
+    return this.#options.bus.downForMs > 0 || this.#freshness.isOverdue(performance.now());
+  }
+
+  /** Reads still come from the cache, so what is newer goes into it, as a write's reply would. */
+  async #catchUp(signal: AbortSignal): Promise<void> {
+    for (const object of await abortable(this.#listRecent({}, this.#options.live), signal))
+      this.remember(object);
   }
 
   async #poll(previous: ReadonlyMap<string, T>, signal: AbortSignal): Promise<Map<string, T>> {

@@ -106,6 +106,8 @@ export interface Reconciler<
    * With "live", all of `dependsOn` are polled, and no pass ever reads the cache or waits for it.
    */
   readonly whileStale: "hold" | "poll" | "live";
+  /** With "poll": polling starts as soon as heartbeats are missed, so that an urgent change waits for no timeout. */
+  readonly pollsEarly?: boolean;
   readonly concurrency: number;
   /** The key that decides which replica owns the object, where that is not its own key. */
   shareOf?(object: KubeObject): string;

@@ -83,14 +83,14 @@ class Runner {
 
   async run(signal: AbortSignal): Promise<void> {
     const { cluster, scope, ownership } = this.#host;
-    const { kind, dependsOn, whileStale } = this.reconciler;
+    const { kind, dependsOn, whileStale, pollsEarly = false } = this.reconciler;
     const polled = { hold: [], poll: [kind], live: dependsOn }[whileStale];
     const wakeAll = (): void => void this.#wakeAll(signal);
     cluster.onRecovery(dependsOn, wakeAll);
     scope.onChange(wakeAll);
     ownership.onChange((change) => (change === "gained" ? wakeAll() : this.#forgetLost()));
     await Promise.all([
-      ...polled.map((each) => cluster.pollWhileStale(each, signal)),
+      ...polled.map((each) => cluster.pollWhileStale(each, signal, { early: pollsEarly })),
       aborted(signal).then(() => this.queue.stop()),
     ]);
   }
