@@ -16,6 +16,14 @@ const preview = { service: { name: "preview" } };
 
 test.each<[string, Partial<ExperimentSpec>]>([
   ["spec.templates: Required value", { templates: [] }],
+  [
+    "spec.templates: Invalid value: 101",
+    { templates: Array.from({ length: 101 }, (_, n) => template(`t${n}`)) },
+  ],
+  [
+    "spec.analyses: Invalid value: 101",
+    { analyses: Array.from({ length: 101 }, (_, n) => ({ ...check, name: `a${n}` })) },
+  ],
   ['spec.duration: Invalid value: "60"', { duration: "60" }],
   ['spec.duration: Invalid value: "-1m"', { duration: "-1m" }],
   ["spec.scaleDownDelaySeconds: Invalid value: -1", { scaleDownDelaySeconds: -1 }],

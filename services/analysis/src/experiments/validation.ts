@@ -10,6 +10,9 @@ import { podTemplateError, type ValidationError } from "../pod-template/index.ts
 import { servicePorts } from "./children.ts";
 import { progressDeadlineSeconds } from "./timing.ts";
 
+/** Each template and analysis is compared with the others in every pass. */
+const MAX_ITEMS = 100;
+
 /** The first error in the Experiment's spec, if any. */
 export function validationError({ metadata, spec }: Experiment): string | undefined {
   const [error] = specErrors(spec);
@@ -22,6 +25,7 @@ export function validationError({ metadata, spec }: Experiment): string | undefi
 export function* specErrors(spec: ExperimentSpec): Generator<ValidationError> {
   const { templates, analyses = [], duration } = spec;
   if (templates.length === 0) yield { field: "spec.templates", detail: "must list at least one template" };
+  yield* countErrors("spec", { templates, analyses });
   if (duration && (tryParseDuration(duration) ?? -1) < 0)
     yield {
       field: "spec.duration",
@@ -37,6 +41,16 @@ export function* specErrors(spec: ExperimentSpec): Generator<ValidationError> {
     const service = template.service?.name;
     if (service && templates.findIndex((other) => other.service?.name === service) < index)
       yield { field: `spec.templates[${index}].service.name`, value: service, detail: "must be unique" };
+  }
+}
+
+export function* countErrors(
+  path: string,
+  lists: Record<string, readonly unknown[]>,
+): Generator<ValidationError> {
+  for (const [field, { length }] of Object.entries(lists)) {
+    if (length > MAX_ITEMS)
+      yield { field: `${path}.${field}`, value: length, detail: `must have at most ${MAX_ITEMS} items` };
   }
 }
 

@@ -1,6 +1,8 @@
 // The order in which one pass acts, with the real driver.
+import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "@jest/globals";
 import { ApiError } from "@slipway/kube";
+import { TaskLimitError } from "@slipway/workers/task";
 import { Status } from "nice-grpc";
 import { DrivenWorld, trafficError } from "./testing/driven-world.ts";
 import { analysis, blueGreen, canary, routed } from "./testing/manifests.ts";
@@ -123,18 +125,51 @@ test("progress is written while the rate limit lasts, and then deferred", async 
   expect(wasWritten.slice(30)).toContain(false);
 });
 
-test("a route's pattern that does not compile makes the spec invalid", async () => {
+describe("the patterns of routes", () => {
   const trafficRouting = { istio: { virtualService: { name: "web" } }, managedRoutes: [{ name: "beta" }] };
-  const match = [{ headerName: "user", headerValue: { regex: "(beta" } }];
-  const world = atGate();
-  await world
-    .edit({
-      strategy: {
-        canary: { ...routed, trafficRouting, steps: [{ setHeaderRoute: { name: "beta", match } }] },
-      },
-    })
-    .reconcile();
-  expect(world.status.message).toMatch(
-    /steps\[0\]\.setHeaderRoute\.match\[0\]\.headerValue\.regex.*not a valid RE2/,
-  );
+
+  function withPattern(regex: string) {
+    const match = [{ headerName: "user", headerValue: { regex } }];
+    const steps = [{ setWeight: 50 }, { analysis }, { setHeaderRoute: { name: "beta", match } }];
+    return DrivenWorld.healthy(canary({ ...routed, trafficRouting, steps }))
+      .release("v2")
+      .settle();
+  }
+
+  async function checked(world: DrivenWorld) {
+    await world.reconcile();
+    await setImmediate();
+    await world.reconcile();
+    return world.status;
+  }
+
+  test("make the spec invalid if one does not compile", async () => {
+    expect((await checked(withPattern("(beta"))).message).toMatch(
+      /steps\[2\]\.setHeaderRoute\.match\[0\]\.headerValue\.regex.*not a valid RE2/,
+    );
+  });
+
+  test("make the spec invalid if they take too long, and a failed run still aborts", async () => {
+    const world = withPattern("slow");
+    world.workers.offloadFor = () => () => Promise.reject(new TaskLimitError("it took more than 60 s"));
+    expect((await checked(world)).message).toContain('"1 patterns": it took more than 60 s');
+    await world.finishRuns("Failed").reconcile();
+    expect(world.status.abort).toBe(true);
+  });
+
+  test("hold the update while they are compiled, and not its abort", async () => {
+    const [passing, failing] = [withPattern("waits"), withPattern("waits")];
+    for (const world of [passing, failing]) world.workers.offloadFor = () => () => new Promise(() => {});
+    await passing.finishRuns("Successful").reconcile();
+    await failing.finishRuns("Failed").reconcile();
+    expect([passing.status.currentStepIndex, failing.status.abort, failing.weights.canary]).toEqual([
+      1,
+      true,
+      0,
+    ]);
+  });
+
+  test("let the update go on once they compile", async () => {
+    expect((await checked(withPattern("beta.*").finishRuns("Successful"))).currentStepIndex).toBe(2);
+  });
 });

@@ -5,9 +5,9 @@ import type { Reconciler } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
 import { apply, type ApplyPorts } from "./apply.ts";
 import { type RecentErrors, ReportedError } from "./errors.ts";
-import { invalidPatternsIn } from "./invalid-patterns.ts";
 import { confirmationOf, observe, ROLLOUT_INPUTS } from "./observe.ts";
 import { type Effect, type Observed, type PassRejection, warning } from "./observed.ts";
+import { PatternChecks } from "./pattern-checks.ts";
 import { plan } from "./plan.ts";
 import type { Router } from "./router.ts";
 import { PROGRESS_WRITE_RATE } from "./status/defer.ts";
@@ -23,8 +23,10 @@ export function rolloutReconciler(
   const telemetry = rolloutTelemetry(context, context.events);
   const progressWriteLimit = new TokenBucket(PROGRESS_WRITE_RATE);
   const ports: ApplyPorts = { client, cluster, router, progressWriteLimit, lastRoutes: new Map() };
+  const patternChecks = new PatternChecks(context.workers);
 
   function forget(key: string): void {
+    patternChecks.forget(key);
     errors.clear(key);
     ports.lastRoutes.delete(key);
     telemetry.forget(key);
@@ -35,11 +37,13 @@ export function rolloutReconciler(
     dependsOn: ROLLOUT_INPUTS,
     // An abort must be carried out even while the bus is down.
     whileStale: "poll",
+    pollsEarly: true,
     concurrency: 16,
     isSettled: ({ metadata, status = {} }: Rollout) =>
       status.phase === "Healthy" && status.observedGeneration === String(metadata.generation),
     watch(wake) {
       watchRolloutInputs(cluster, wake);
+      patternChecks.onVerdict(wake);
       bus.onHint("route", wake);
     },
 
@@ -47,9 +51,14 @@ export function rolloutReconciler(
       const rollout = await evenIfSetAside(pass.reader.get(Rollout, refOf(pass.key)));
       if (rollout === undefined || !scope.handles(rollout)) return undefined;
       const observed = await observe(rollout, pass, cluster.live);
-      const runsBehind = observed.runs.filter((run) => context.backlog.isBehind(run));
-      const invalidPatterns = await invalidPatternsIn(rollout, context.workers, pass.signal);
-      return { ...observed, runsBehind, invalidPatterns, deferProgressWrites: !progressWriteLimit.hasAny() };
+      const patterns = patternChecks.verdictOn(rollout, pass);
+      return {
+        ...observed,
+        patterns,
+        fresh: observed.fresh && patterns !== undefined,
+        runsBehind: observed.runs.filter((run) => context.backlog.isBehind(run)),
+        deferProgressWrites: !progressWriteLimit.hasAny(),
+      };
     },
     plan,
     apply: (effect, observed, pass) => apply(effect, observed, pass, ports),

@@ -15,6 +15,7 @@ import type {
 import type * as runtime from "@slipway/runtime";
 import type { Templates } from "../templates/index.ts";
 import type { ReportedError } from "./errors.ts";
+import type { PatternVerdict } from "./validation/patterns.ts";
 
 export type Workload = Deployment | ReplicaSet | PodTemplate;
 
@@ -38,11 +39,11 @@ export interface Observed {
   /** The Services that the Rollout names, if they exist. */
   readonly services: readonly Service[];
   readonly templates: Templates;
-  /** The patterns of header and mirror routes that do not compile. */
-  readonly invalidPatterns?: ReadonlySet<string> | undefined;
+  /** Whether the patterns of header and mirror routes compile, once that is known. */
+  readonly patterns?: PatternVerdict | undefined;
   /** Names an input that is set aside: the Rollout, a template, or a gate that is still to be judged. */
   readonly setAside?: string | undefined;
-  /** False while the bus is down or behind. The observations are live then, but nothing may advance. */
+  /** False while the bus is down or behind, or the patterns are being compiled. Nothing may advance then. */
   readonly fresh: boolean;
   /** This replica has used up its rate limit for status writes that only report progress. */
   readonly deferProgressWrites?: boolean;

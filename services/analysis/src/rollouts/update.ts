@@ -35,7 +35,7 @@ export interface Update {
   readonly status: RolloutStatus;
   /** False while the bus is stale or the traffic service does not answer. Only aborting and scaling up go on. */
   readonly mayAdvance: boolean;
-  /** The template or the steps changed, so this pass starts the update startOver. */
+  /** The template or the steps changed, so this pass starts the update afresh. */
   readonly restarted?: boolean;
   /** Why steps, pauses and analysis are being skipped, if they are. */
   readonly shortcut?: PromotionCause | undefined;

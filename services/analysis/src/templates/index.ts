@@ -1,3 +1,3 @@
 export { loadTemplates, type Templates } from "./load.ts";
-export { type MergeRequest, mergeTemplates, TemplateError } from "./merge.ts";
+export { itemsReachedBy, type MergeRequest, mergeTemplates, TemplateError } from "./merge.ts";
 export { endlessMetric } from "./resolve.ts";

@@ -46,6 +46,13 @@ export function mergeTemplates(request: MergeRequest, available: Templates): Ana
   };
 }
 
+/** How many items a merge of these templates goes through. Throws `TemplateError`. */
+export function itemsReachedBy(refs: readonly TemplateRef[], available: Templates): number {
+  return specsReachedBy(refs, available)
+    .flatMap((spec) => [spec.metrics, spec.args, spec.dryRun, spec.measurementRetention, spec.templates])
+    .reduce((sum, list = []) => sum + list.length, 0);
+}
+
 /** Namespaced templates, then the cluster's; within each, depth first with a parent before its children. */
 function specsReachedBy(refs: readonly TemplateRef[], available: Templates): AnalysisTemplateSpec[] {
   const reached = {

@@ -9,15 +9,21 @@ export interface ArgContext {
   readonly stable: { readonly hash: string };
 }
 
+/** No run could be stored with more, and many references to one long field could make gigabytes. */
+const MAX_CHARACTERS = 1.5 * 2 ** 20;
+
 /** Turns a Rollout's args into plain values. One with neither a value nor a source is left to the template. */
 export function resolveArgs(args: readonly RolloutArgument[], context: ArgContext): Argument[] {
-  return args.map(({ name, value, valueFrom }) => {
+  const resolved = args.map(({ name, value, valueFrom }) => {
     if (valueFrom?.podTemplateHashValue !== undefined)
       return { name, value: hashValue(valueFrom.podTemplateHashValue, context) };
     if (valueFrom?.fieldRef !== undefined)
       return { name, value: fieldValue(valueFrom.fieldRef.fieldPath, context) };
     return { name, value };
   });
+  if (resolved.reduce((sum, { value = "" }) => sum + value.length, 0) > MAX_CHARACTERS)
+    throw new PlanError(`the args have more than ${MAX_CHARACTERS} characters together`);
+  return resolved;
 }
 
 function hashValue(which: string, { latest, stable }: ArgContext): string {
@@ -36,7 +42,8 @@ function metadataValue(path: string, { metadata }: Rollout): string {
     /^metadata\.(?:(name|namespace|uid)|(labels|annotations)\['(.+)'\])$/.exec(path) ?? [];
   if (field !== undefined) return metadata[field as "name" | "namespace" | "uid"] ?? "";
   if (map === undefined) throw new PlanError(`unsupported fieldPath: ${path}`);
-  return new Map(Object.entries(metadata[map as "labels" | "annotations"] ?? {})).get(key) ?? "";
+  const entries = metadata[map as "labels" | "annotations"] ?? {};
+  return Object.hasOwn(entries, key) ? (entries[key] ?? "") : "";
 }
 
 function valueAt(path: string, rollout: Rollout): string {

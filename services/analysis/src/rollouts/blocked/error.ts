@@ -2,6 +2,7 @@
 import type { Event } from "@slipway/kube";
 import type { RolloutStatus } from "@slipway/resources";
 import type { ValidationError } from "../../pod-template/index.ts";
+import { shortened } from "../../runs/fit.ts";
 import { type Observed, type Plan, warning, withLogs } from "../observed.ts";
 import { conditionOf, withConditions } from "../status/conditions.ts";
 import { phaseOf } from "../status/phase.ts";
@@ -18,9 +19,12 @@ export interface BlockingError {
 
 const POLL_MS = 10_000;
 const MAX_VALUE_LENGTH = 200;
+/** A message can quote a name of any length, and the status that holds it may also have to store an abort. */
+const MAX_MESSAGE_LENGTH = 2000;
 
 export function invalid(error: string | ValidationError): BlockingError {
-  if (typeof error === "string") return { reason: "InvalidSpec", message: error };
+  if (typeof error === "string")
+    return { reason: "InvalidSpec", message: shortened(error, MAX_MESSAGE_LENGTH) };
   const value =
     error.value === undefined
       ? "Required value"

@@ -4,7 +4,7 @@ import { strategyIn } from "./sizing-input.ts";
 
 /**
  * The header and mirror routes that the steps have set so far, in the order of `managedRoutes`. They are worked out
- * startOver on each pass, so they come back by themselves after the canary has been without pods.
+ * afresh on each pass, so they come back by themselves after the canary has been without pods.
  */
 export function routesSoFar(update: Update): ManagedRoute[] {
   const { steps = [], trafficRouting } = strategyIn(update);
@@ -14,9 +14,9 @@ export function routesSoFar(update: Update): ManagedRoute[] {
     0,
     (update.status.currentStepIndex ?? 0) + Number(update.mayAdvance && !isHalted(update)),
   );
+  const lastSteps = new Map(passed.map((step) => [(step.setHeaderRoute ?? step.setMirrorRoute)?.name, step]));
   return (trafficRouting?.managedRoutes ?? []).flatMap(({ name }): ManagedRoute[] => {
-    const { setHeaderRoute, setMirrorRoute } =
-      passed.findLast((step) => (step.setHeaderRoute ?? step.setMirrorRoute)?.name === name) ?? {};
+    const { setHeaderRoute, setMirrorRoute } = lastSteps.get(name) ?? {};
     if (setHeaderRoute?.match?.length) return [{ setHeaderRoute: { ...setHeaderRoute, name } }];
     return setMirrorRoute?.match?.length ? [{ setMirrorRoute }] : [];
   });

@@ -22,6 +22,7 @@ export class DrivenWorld extends World {
   errors = new RecentErrors();
   /** Whether to follow the replica's rate limit for progress writes, which runs on the real clock. */
   limitsProgressWrites = false;
+  workers = inlineWorkers(TASKS);
   #writesLeft = Infinity;
   #plans = new Map();
   /** A broken invariant inside the router, which the reconciler would take for an outage. */
@@ -63,7 +64,7 @@ export class DrivenWorld extends World {
     ownership: { owns: () => true },
     metrics: new Registry(),
     backlog: { isBehind: () => false },
-    workers: inlineWorkers(TASKS),
+    workers: this.workers,
   };
 
   #reconciler = rolloutReconciler(this.#context, (...call) => this.#callRouter(...call), this.errors);

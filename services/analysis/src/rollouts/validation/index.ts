@@ -12,7 +12,7 @@ type Validated =
   | { readonly rollout: CompleteRollout; readonly error?: undefined }
   | { readonly rollout?: undefined; readonly error: ValidationError };
 
-type Inputs = Pick<Observed, "rollout" | "workload" | "services" | "templates" | "invalidPatterns">;
+type Inputs = Pick<Observed, "rollout" | "workload" | "services" | "templates" | "patterns">;
 
 /** The Rollout with its template and selector, or the first thing that is wrong. */
 export function validate(observed: Inputs): Validated {
@@ -21,7 +21,7 @@ export function validate(observed: Inputs): Validated {
     yield* workloadErrors(observed);
     yield* specErrors(rollout);
     yield* strategyErrors(rollout);
-    if (observed.invalidPatterns) yield* patternErrors(rollout, observed.invalidPatterns);
+    if (observed.patterns) yield* patternErrors(rollout, observed.patterns);
     yield* namedServiceErrors(rollout, observed.services);
     yield* templateErrors(rollout, observed.templates);
   }

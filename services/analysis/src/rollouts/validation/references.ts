@@ -7,7 +7,7 @@ import {
   type RolloutArgument,
   type Service,
 } from "@slipway/resources";
-import { endlessMetric, type Templates } from "../../templates/index.ts";
+import { endlessMetric, itemsReachedBy, type Templates } from "../../templates/index.ts";
 import { resolveArgs } from "../analysis/args.ts";
 import { runSpecOf } from "../analysis/draft.ts";
 import { PlanError } from "../observed.ts";
@@ -16,6 +16,8 @@ import { invalid, metadataErrors, type ValidationErrors } from "./errors.ts";
 
 /** A placeholder for a value that is unknown until a run starts. It must also parse as a count. */
 const UNKNOWN = "1";
+/** Each plan merges the templates of every step, so their cost is the product of the two. */
+const MAX_TEMPLATE_ITEMS = 50_000;
 
 export function* namedServiceErrors(rollout: Rollout, services: readonly Service[]): ValidationErrors {
   for (const { field, name } of serviceUsesOf(rollout)) {
@@ -40,7 +42,21 @@ export function serviceUsesOf(rollout: Rollout): { field: string; name: string }
 }
 
 export function* templateErrors(rollout: Rollout, templates: Templates): ValidationErrors {
-  for (const use of templateUsesOf(rollout)) yield* analysisErrors(use, rollout, templates);
+  const checked = new Set<string>();
+  let items = 0;
+  for (const use of templateUsesOf(rollout)) {
+    const { field, block, gates } = use;
+    const key = JSON.stringify([block, gates]);
+    if (checked.has(key)) continue;
+    checked.add(key);
+    const [error] = analysisErrors(use, rollout, templates);
+    if (error !== undefined) return yield error;
+    items += itemsReachedBy(block.templates ?? [], templates);
+    if (items > MAX_TEMPLATE_ITEMS) {
+      const detail = `the analyses up to here use more than ${MAX_TEMPLATE_ITEMS} metrics, args, rules and templates together`;
+      return yield invalid(`${field}.templates`, namesIn(block), detail);
+    }
+  }
 }
 
 export function templateUsesOf(rollout: Rollout): AnalysisUse[] {

@@ -3,6 +3,7 @@ import type { CanaryStrategy, Rollout, Step, TextMatch } from "@slipway/resource
 import { findRouter, type RouterFeature, ROUTERS, routersFor, routersIn } from "@slipway/routers";
 import { stepsOf } from "../spec.ts";
 import { invalid, missing, type ValidationErrors } from "./errors.ts";
+import type { PatternVerdict } from "./patterns.ts";
 
 export function* routingErrors(path: string, rollout: Rollout, canary: CanaryStrategy): ValidationErrors {
   const { trafficRouting, scaleDownDelaySeconds, dynamicStableScale, pingPong } = canary;
@@ -123,7 +124,13 @@ export function patternsIn(rollout: Rollout): string[] {
   return [...new Set(regexesIn(rollout).map(({ regex }) => regex))];
 }
 
-export function* patternErrors(rollout: Rollout, invalidPatterns: ReadonlySet<string>): ValidationErrors {
+export function* patternErrors(rollout: Rollout, verdict: PatternVerdict): ValidationErrors {
+  if ("error" in verdict)
+    return yield invalid(
+      "spec.strategy.canary.steps",
+      `${patternsIn(rollout).length} patterns`,
+      verdict.error,
+    );
   for (const { field, regex } of regexesIn(rollout))
-    if (invalidPatterns.has(regex)) yield invalid(field, regex, "is not a valid RE2 pattern");
+    if (verdict.invalid.has(regex)) yield invalid(field, regex, "is not a valid RE2 pattern");
 }

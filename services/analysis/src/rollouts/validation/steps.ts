@@ -1,5 +1,6 @@
 import { tryParseDuration } from "@slipway/expr/duration";
 import type { CanaryStrategy, ExperimentStep, Step } from "@slipway/resources";
+import { countErrors } from "../../experiments/validation.ts";
 import { maxWeightOf, pauseMs } from "../spec.ts";
 import { invalid, missing, negatives, type ValidationErrors } from "./errors.ts";
 import { featureErrors, routeStepErrors } from "./routing.ts";
@@ -44,10 +45,11 @@ function* errorsOf(path: string, step: Step, canary: CanaryStrategy): Validation
 
 function* experimentErrors(
   path: string,
-  { templates, duration }: ExperimentStep,
+  { templates, analyses = [], duration }: ExperimentStep,
   canary: CanaryStrategy,
 ): ValidationErrors {
   if (templates.length === 0) yield missing(`${path}.templates`);
+  yield* countErrors(path, { templates, analyses });
   if (duration && (tryParseDuration(duration) ?? -1) < 0)
     yield invalid(`${path}.duration`, duration, BAD_DURATION);
   for (const [index, { specRef, weight, replicas }] of templates.entries()) {

@@ -1,4 +1,4 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { MANAGED_BY_ANNOTATION } from "@slipway/resources";
 import { analysis, blueGreen, canary, check, podTemplate, routed, services } from "../testing/manifests.ts";
 import { World } from "../testing/world.ts";
@@ -57,6 +57,10 @@ test.each([
   ],
   [stepping({ pause: { duration: "1d" } }), "steps[0].pause.duration"],
   [stepping({ pause: { duration: -1 } }), "Duration needs to be greater than 0"],
+  [
+    stepping({ experiment: { templates: Array(101).fill({ name: "a", specRef: "canary" }) } }),
+    "steps[0].experiment.templates: Invalid value: 101: must have at most 100 items",
+  ],
   [stepping({}), "Step must have one of the following set"],
   [stepping({ setWeight: 1, pause: {} }), "Step must have one of the following set"],
   [stepping({ plugin: { name: "a/b" } }), "does not host Argo Rollouts' Go step plugins"],
@@ -146,4 +150,42 @@ test("the condition follows the error, and goes with it", () => {
   expect(world.edit({ replicas: -1 }).settle().status.message).toContain("spec.replicas");
   world.edit({ replicas: 1, strategy: { canary: { steps: [] } } }).settle();
   expect([world.status.phase, world.condition("InvalidSpec")]).toEqual(["Healthy", undefined]);
+});
+
+describe("a large template in many steps", () => {
+  const args = Array.from({ length: 5000 }, (_, index) => ({ name: `arg${index}`, value: "" }));
+
+  function worldWith(argsOfStep) {
+    const steps = Array.from({ length: 1000 }, (_, index) => ({
+      analysis: { ...analysis, args: argsOfStep(index) },
+    }));
+    const world = new World(canary({ steps }));
+    world.templates.namespaced.set("check", { spec: { ...check, args } });
+    return world;
+  }
+
+  test("counts once for steps that are alike", () => {
+    expect(worldWith(() => []).settle().status.phase).toBe("Healthy");
+  });
+
+  test("is refused if the steps differ", () => {
+    expectInvalid(
+      worldWith((index) => [{ name: "arg0", value: String(index) }]),
+      'steps[9].analysis.templates: Invalid value: "check": the analyses up to here use more than 50000 metrics',
+    );
+  });
+});
+
+test("a message that quotes a huge name is cut, so that the status can be stored", () => {
+  const world = new World(stepping({ analysis: { templates: [{ templateName: "x".repeat(600_000) }] } }));
+  expectInvalid(world, "AnalysisTemplate 'xxx");
+  expect(JSON.stringify(world.status).length).toBeLessThan(10_000);
+});
+
+test("args that repeat a long field beyond what a run can hold are refused", () => {
+  const valueFrom = { fieldRef: { fieldPath: "metadata.annotations['long']" } };
+  const args = Array.from({ length: 20 }, (_, index) => ({ name: `arg${index}`, valueFrom }));
+  const world = new World(stepping({ analysis: { ...analysis, args } }));
+  world.rollout.metadata.annotations = { long: "x".repeat(100_000) };
+  expectInvalid(world, "the args have more than 1572864 characters together");
 });
