@@ -70,8 +70,11 @@ export class Background {
     }
   }
 
-  isMeasuring({ metadata }: AnalysisRun): boolean {
-    return this.#attempts.has(keyOf(metadata));
+  /** The function returned tells whether any measurement that is under way now has yet to be stored. */
+  awaiting({ metadata }: AnalysisRun): () => boolean {
+    const key = keyOf(metadata);
+    const awaited = new WeakSet(this.#attempts.get(key) ?? []);
+    return () => [...(this.#attempts.get(key) ?? [])].some((attempt) => awaited.has(attempt));
   }
 
   /** Whether a measurement that may end the run is waiting to be stored. */

@@ -1,56 +1,68 @@
 import { type AnalysisRun, isCompleted, keyOf } from "@slipway/resources";
 import type { Background } from "./background.ts";
 
-/** "resuming" is for a run that this replica has taken over, whose last owner may have failed to store a result. */
-type Progress = "current" | "resuming" | { readonly failure: string };
+interface Progress {
+  readonly uid: string;
+  /** Why the last pass failed, if it did. */
+  readonly failure?: string | undefined;
+  /**
+   * For a run that this replica has taken over, whose last owner may have failed to store a result: whether the
+   * measurements that were due then are still to be stored. Undefined until a pass has started them.
+   */
+  readonly isResuming?: (() => boolean) | undefined;
+}
+
+interface BacklogPorts {
+  readonly background: Background;
+  /** Whether this replica reconciles the run. */
+  readonly isOurs: (run: AnalysisRun) => boolean;
+  /** The newest copy that this replica has of the run. */
+  readonly latest: (run: AnalysisRun) => AnalysisRun | undefined;
+}
 
 /** Nothing is written when a run catches up, so a gate that waits for it looks again after this long. */
 export const BACKLOG_POLL_MS = 400;
 
-/** Knows the runs whose stored status may lack a result. No gate may be passed on such a status. */
+/** Knows the runs whose status may lack a result. No gate may be passed on such a status. */
 export class Backlog {
-  readonly #runs = new Map<string, { readonly uid: string; readonly progress: Progress }>();
-  readonly #background: Background;
-  readonly #isOurs: (run: AnalysisRun) => boolean;
+  readonly #runs = new Map<string, Progress>();
+  readonly #ports: BacklogPorts;
 
-  /** `isOurs` tells whether this replica reconciles a run. */
-  constructor(background: Background, isOurs: (run: AnalysisRun) => boolean) {
-    this.#background = background;
-    this.#isOurs = isOurs;
+  constructor(ports: BacklogPorts) {
+    this.#ports = ports;
   }
 
   isBehind(run: AnalysisRun): boolean {
-    if (isCompleted(run.status?.phase) || !this.#isOurs(run)) return false;
-    return this.#progressOf(run) !== "current" || this.#background.hasBadReport(run);
+    const { background, isOurs, latest } = this.#ports;
+    if (isCompleted(run.status?.phase) || !isOurs(run)) return false;
+    const { failure, isResuming = (): boolean => true } = this.#progressOf(run);
+    // The verdict may have been stored since the caller read the run.
+    const hasEnded = isCompleted(latest(run)?.status?.phase);
+    return hasEnded || failure !== undefined || isResuming() || background.hasBadReport(run);
   }
 
   /** Why the last pass over the run failed, if it did. */
   failureOf(run: AnalysisRun): string | undefined {
-    const progress = this.#progressOf(run);
-    return typeof progress === "object" ? progress.failure : undefined;
+    return this.#progressOf(run).failure;
   }
 
   recordFailure(run: AnalysisRun, failure: string): void {
-    this.#set(run, { failure });
+    this.#runs.set(keyOf(run.metadata), { ...this.#progressOf(run), failure });
   }
 
-  recordSuccess(run: AnalysisRun, { storedReports }: { storedReports: boolean }): void {
-    const isResuming =
-      this.#progressOf(run) === "resuming" && !storedReports && this.#background.isMeasuring(run);
-    this.#set(run, isResuming ? "resuming" : "current");
+  recordSuccess(run: AnalysisRun): void {
+    const { uid, isResuming = this.#ports.background.awaiting(run) } = this.#progressOf(run);
+    this.#runs.set(keyOf(run.metadata), { uid, isResuming });
   }
 
   forget(key: string): void {
     this.#runs.delete(key);
   }
 
-  #set({ metadata }: AnalysisRun, progress: Progress): void {
-    this.#runs.set(keyOf(metadata), { uid: metadata.uid, progress });
-  }
-
   #progressOf({ metadata, status }: AnalysisRun): Progress {
+    const { uid } = metadata;
     const known = this.#runs.get(keyOf(metadata));
-    if (known?.uid === metadata.uid) return known.progress;
-    return status?.startedAt === undefined ? "current" : "resuming";
+    if (known?.uid === uid) return known;
+    return status?.startedAt === undefined ? { uid, isResuming: () => false } : { uid };
   }
 }

@@ -352,6 +352,32 @@ describe("a status that cannot be stored", () => {
     await harness.pass();
     expect([harness.backlog.isBehind(harness.run), harness.result.count]).toEqual([false, 2]);
   });
+
+  test("holds them also if the new owner's first pass fails", async () => {
+    const harness = await withReport();
+    harness.changeOwner();
+    harness.api.failOnce(/^GET/, () => errorReply(503, "ServiceUnavailable"));
+    await expect(harness.pass()).rejects.toThrow("ServiceUnavailable");
+    await Promise.all([harness.woken(), harness.pass()]);
+    expect([harness.backlog.isBehind(harness.run), harness.result.count]).toEqual([true, 1]);
+  });
+
+  test("holds them until the slowest metric has been measured again", async () => {
+    const slow = await querying(hanging().handler, { name: "slow" });
+    const harness = new Harness({ metrics: [(await querying(vector("1"))).metric, slow.metric] });
+    await harness.pass();
+    harness.changeOwner();
+    await harness.until(() => harness.result?.count === 1);
+    expect(harness.backlog.isBehind(harness.run)).toBe(true);
+    harness.changeOwner();
+  });
+
+  test("holds a gate that read the run just before its verdict was stored", async () => {
+    const harness = await withReport(inTurn(vector("1"), vector("0")));
+    const read = harness.run;
+    await harness.pass();
+    expect([harness.run.status.phase, harness.backlog.isBehind(read)]).toEqual(["Failed", true]);
+  });
 });
 
 describe("masks what is derived from a secret:", () => {
@@ -388,6 +414,15 @@ describe("masks what is derived from a secret:", () => {
   test("Basic credentials", async () => {
     const url = (await serve(echo)).url.replace("//", "//ann:{{args.key}}@");
     expect((await shownBy({ provider: { web: { url } } }, "pw")).value).toBe("got Basic ***** undefined");
+  });
+
+  test("credentials too large to mask are not sent", async () => {
+    const { url, requests } = await serve(echo);
+    const web = { url, headers: [{ key: "Authorization", value: `Bearer ${"<".repeat(70_000)}` }] };
+    expect([(await shownBy({ provider: { web } })).message, requests]).toEqual([
+      "the credentials of the request are larger than 64 KiB",
+      [],
+    ]);
   });
 
   test("an OAuth2 token", async () => {

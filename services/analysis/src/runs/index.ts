@@ -16,7 +16,11 @@ import { watch } from "./wake.ts";
 export function runPorts(context: Omit<AnalysisContext, "backlog">): RunPorts {
   const { cluster, scope, ownership, secretNamespace, workers } = context;
   const background = new Background();
-  const backlog = new Backlog(background, (run) => scope.handles(run) && ownership.owns(shareOf(run)));
+  const backlog = new Backlog({
+    background,
+    isOurs: (run) => scope.handles(run) && ownership.owns(shareOf(run)),
+    latest: ({ metadata }) => cluster.peekAt(AnalysisRun, metadata),
+  });
   return {
     cluster,
     scope,
@@ -40,7 +44,7 @@ export function runReconciler(
     const run = observed?.run ?? (error === undefined ? undefined : cluster.peekAt(AnalysisRun, refOf(key)));
     if (run === undefined || isCompleted(run.status?.phase)) backlog.forget(key);
     else if (error !== undefined) backlog.recordFailure(run, messageOf(error));
-    else backlog.recordSuccess(run, { storedReports: Boolean(observed?.reports.length) });
+    else backlog.recordSuccess(run);
   }
 
   return {

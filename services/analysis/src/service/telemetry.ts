@@ -47,12 +47,13 @@ export class ObjectSeries<T extends KubeObject> {
     });
   }
 
-  /** A gauge that is computed from the cache at each scrape. */
+  /** A gauge that is computed from the cache at each scrape. `select` chooses the objects that have it. */
   gauge(
     suffix: string,
     help: string,
     labelNames: readonly string[],
     samplesOf: (object: T) => Sample[],
+    select = (objects: T[]): T[] => objects,
   ): void {
     const { cluster, metrics } = this.#context;
     const ours = (): T[] => cluster.peek(this.#kind).filter((object) => this.#isOurs(object));
@@ -63,7 +64,7 @@ export class ObjectSeries<T extends KubeObject> {
       registers: [metrics],
       collect() {
         this.reset();
-        for (const object of ours()) {
+        for (const object of select(ours())) {
           const identity = { namespace: namespaceOf(object), name: object.metadata.name };
           for (const { labels, value } of samplesOf(object)) this.set({ ...identity, ...labels }, value);
         }

@@ -7,6 +7,7 @@ import {
   AnalysisTemplate,
   ClusterAnalysisTemplate,
   type Metric,
+  nestingError,
 } from "@slipway/resources";
 import { analysisTemplateSpec } from "@slipway/resources/analysis";
 import type { Call } from "@slipway/service";
@@ -107,13 +108,16 @@ async function specOf(
   });
   const args = Object.entries(request.args).map(([name, value]) => ({ name, value }));
   const spec = mergeTemplates({ templates, args }, available);
-  const unknown = args.find(({ name }) => !spec.args?.some((declared) => declared.name === name));
+  const declared = new Set(spec.args?.map(({ name }) => name));
+  const unknown = args.find(({ name }) => !declared.has(name));
   if (unknown) throw invalidArgument(`the template has no arg "${unknown.name}"`);
   return spec;
 }
 
 function givenTemplate(name: string, specJson: string): AnalysisTemplate {
   const spec = parseJson(specJson);
+  const tooDeep = nestingError({ spec });
+  if (tooDeep !== undefined) throw invalidArgument(`the template is invalid: ${tooDeep}`);
   const [issue] = analysisTemplateSpec.safeParse(spec).error?.issues ?? [];
   if (issue) throw invalidArgument(`${["spec", ...issue.path].join(".")}: ${issue.message}`);
   return { metadata: { name }, spec } as AnalysisTemplate;

@@ -26,6 +26,8 @@ export const JSON_CONTENT = { "content-type": "application/json" };
 export const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 export const MAX_TIMEOUT_SECONDS = 600;
 
+/** Masking costs many times the size of the credentials. */
+const MAX_CREDENTIALS_KIB = 64;
 const RATE_LIMIT_MINUTES = 5;
 const RATE_LIMIT_POLICY: RetryPolicy = {
   isRetryable: isRateLimited,
@@ -94,7 +96,10 @@ async function attemptOnce<T>(
 function credentialsOf({ url, headers }: HttpRequest): string[] {
   const parsed = URL.parse(url);
   const { authorization = [] } = { ...(parsed && credentialsIn(parsed)), ...headers };
-  return [authorization].flat().map((value) => value.slice(value.indexOf(" ") + 1));
+  const credentials = [authorization].flat().map((value) => value.slice(value.indexOf(" ") + 1));
+  if (credentials.some(({ length }) => length > MAX_CREDENTIALS_KIB * 1024))
+    throw new Error(`the credentials of the request are larger than ${MAX_CREDENTIALS_KIB} KiB`);
+  return credentials;
 }
 
 /** An address with a path added, whether or not it ends in a slash. */
