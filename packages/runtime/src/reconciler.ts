@@ -109,6 +109,8 @@ export interface Reconciler<
   /** With "poll": polling starts as soon as heartbeats are missed, so that an urgent change waits for no timeout. */
   readonly pollsEarly?: boolean;
   readonly concurrency: number;
+  /** Extra concurrency for namespaces that have no pass running. A quarter more by default. */
+  readonly reserve?: number;
   /** The key that decides which replica owns the object, where that is not its own key. */
   shareOf?(object: KubeObject): string;
   /** Whether the object says that it needs nothing. When every key is woken, those that do not go first. */

@@ -75,8 +75,8 @@ class Runner {
     this.reconciler = reconciler;
     this.#host = host;
     this.#metrics = metrics;
-    const { kind, concurrency } = reconciler;
-    this.queue = new WorkQueue({ concurrency, retry: RETRY, run: (key) => this.#passIfOwned(key) });
+    const { kind, concurrency, reserve } = reconciler;
+    this.queue = new WorkQueue({ concurrency, reserve, retry: RETRY, run: (key) => this.#passIfOwned(key) });
     host.cluster.onChange(kind, (change) => this.#onChange(change));
     reconciler.watch?.(this.#wake);
   }

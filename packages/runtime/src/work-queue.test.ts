@@ -144,3 +144,12 @@ test.each([{}, { urgent: true }])(
     expect(started.slice(length)).toEqual(["quiet/1"]);
   },
 );
+
+test("the reserve has one place for each of that many namespaces", async () => {
+  const started: string[] = [];
+  const run = (key) => (started.push(key), new Promise<PassResult>(() => {}));
+  const queue = new WorkQueue({ concurrency: 1, reserve: 2, retry: { firstMs: 40, maxMs: 40 }, run });
+  for (const key of ["a/1", "a/2", "b/1", "b/2", "c/1", "d/1"]) queue.wake(key);
+  await elapse(10);
+  expect(started).toEqual(["a/1", "b/1", "c/1"]);
+});

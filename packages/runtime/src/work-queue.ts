@@ -17,6 +17,8 @@ export interface WakeOptions {
 
 export interface WorkQueueOptions {
   readonly concurrency: number;
+  /** Extra concurrency for namespaces that have no pass running. A quarter more by default. */
+  readonly reserve?: number | undefined;
   readonly retry: BackoffPolicy;
   /** A pass that throws is run again after a back-off. */
   readonly run: (key: string) => Promise<PassResult>;
@@ -25,8 +27,6 @@ export interface WorkQueueOptions {
 /** The longest delay that `setTimeout` honours. A timer cut short to it only causes an idle pass. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const ROUTINE_EVERY = 8;
-/** Extra concurrency, as a share of the usual, for namespaces that have no pass running. */
-const RESERVE = 0.25;
 
 /**
  * Runs each woken key, never two passes of one key at once. Any number of wake-ups collapse into one pass.
@@ -83,11 +83,10 @@ export class WorkQueue {
   }
 
   #next(waiting: WaitingKeys): string | undefined {
-    const { concurrency } = this.#options;
+    const { concurrency, reserve = Math.floor(concurrency / 4) } = this.#options;
     const limit = waiting === this.#urgent ? 2 * concurrency : concurrency;
-    const reserve = waiting === this.#routine ? 0 : Math.floor(concurrency * RESERVE);
     const { size } = this.#running;
-    if (waiting.size === 0 || size >= limit + reserve) return undefined;
+    if (waiting.size === 0 || size >= limit + (waiting === this.#routine ? 0 : reserve)) return undefined;
     const busy = new Set(size < limit ? [] : [...this.#running.keys()].map((key) => refOf(key).namespace));
     return waiting.take(
       (namespace) => !busy.has(namespace),

@@ -53,6 +53,8 @@ export function runReconciler(
     // A failing canary must be detected even while the bus is down.
     whileStale: "poll",
     concurrency: 16,
+    // A pass can wait for its namespace's turn at a worker or at a large write, and keeps its place meanwhile.
+    reserve: 112,
     shareOf,
     watch: (wake) => watch(ports, wake),
     observe: (pass) => observe(pass, ports),

@@ -5,7 +5,7 @@ import { ArgumentError, type SecretValues } from "../templates/args.ts";
 import { isTransient } from "./transient.ts";
 
 /** Masking costs many times the size of the secrets. */
-const MAX_SECRETS_KIB = 256;
+const MAX_SECRETS_KIB = 64;
 
 /**
  * The values of a run's secret args, from its own namespace.
