@@ -27,18 +27,18 @@ const DISTURBANCES: readonly Disturbance[] = [
   manyTags,
   manySteps,
 ];
-/** As in the `abort` benchmark. They keep both cores busy, with and without the neighbour. */
+/** With `--busy`, as in the `abort` benchmark. They keep two cores busy, with and without the neighbour. */
 const UPDATING = 20;
 const SERVICES = ["gateway", "analysis", "traffic", "stages"];
 
-export function neighbours({ only, idle, ...options }: Options): Promise<Figures> {
+export function neighbours({ only, busy, ...options }: Options): Promise<Figures> {
   const isChosen = (name: string): boolean => only?.split(",").includes(name) ?? true;
   return inSandbox(
     ["ibu=0"],
     async (sandbox) => {
       const disturbances = DISTURBANCES.filter(({ name }) => isChosen(name));
       const figures = {
-        ...(disturbances.length > 0 && (await abortsUnder(disturbances, sandbox, idle ? 0 : UPDATING))),
+        ...(disturbances.length > 0 && (await abortsUnder(disturbances, sandbox, busy ? UPDATING : 0))),
         ...(isChosen("growth") && (await growth(sandbox))),
         ...(isChosen("busDown") && (await busDown(sandbox))),
       };

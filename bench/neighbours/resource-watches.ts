@@ -1,4 +1,5 @@
 // 200 WatchResources calls at once over 500 ReplicaSets, made again as soon as all have synced.
+import { EventEmitter, once } from "node:events";
 import { ResourceServiceService } from "@slipway/api/gateway";
 import { ReplicaSet } from "@slipway/resources";
 import { createNamespaces, namesOf } from "../workloads.ts";
@@ -17,6 +18,7 @@ export const resourceWatches: Disturbance = {
     const connection = connect(sandbox);
     const api = connection.client(ResourceServiceService);
     const request = { group: ReplicaSet.group, kind: ReplicaSet.kind, namespace };
+    const progress = new EventEmitter();
     const stopped = new AbortController();
     let [rounds, interruptions] = [0, 0];
     let failure: Promise<unknown> = Promise.resolve();
@@ -26,6 +28,7 @@ export const resourceWatches: Disturbance = {
       for await (const { item } of api.watchResources(request)) {
         if (item?.$case !== "event") break;
         names.add(item.value.name);
+        progress.emit("event");
       }
       if (names.size !== SETS) throw new Error(`a call synced with ${names.size} of ${SETS} ReplicaSets`);
     }
@@ -38,6 +41,8 @@ export const resourceWatches: Disturbance = {
       async start() {
         interruptions = sandbox.logged("gateway", INTERRUPTION);
         failure = keepWatching().catch((error: unknown) => error);
+        // Opening the calls keeps this process busy, and it must be free to time an abort.
+        await Promise.race([once(progress, "event"), failure]);
       },
       async stop() {
         stopped.abort();

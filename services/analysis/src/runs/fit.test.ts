@@ -1,5 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { isLarge } from "./fit.ts";
 import { storedSize } from "./provider-kit/size.ts";
 import { analysisRun, jobMetric, metric } from "./testing/builders.ts";
 import { planAt, reportOf, runAfter } from "./testing/history.ts";
@@ -60,4 +61,14 @@ test("a dry-run metric is listed before it is measured, and stays unmeasured whe
     phase: "Running",
     metricResults: [{ name: "late", phase: "Failed", dryRun: true }],
   });
+});
+
+test.each([
+  ["a small run", 3, "x", false],
+  ["a run with long values", 10, "x".repeat(8192), true],
+  ["a run with hundreds of metrics", 500, "x", true],
+])("whether %s counts as large", (_name, count, value, expected) => {
+  const metrics = Array.from({ length: count }, (_, index) => metric({ name: `m${index}` }));
+  const metricResults = metrics.map(({ name }) => ({ name, measurements: [{ value }] }));
+  expect(isLarge(analysisRun({ metrics }), { metricResults })).toBe(expected);
 });

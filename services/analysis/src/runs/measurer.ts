@@ -12,11 +12,12 @@ import {
 import type { Workers } from "@slipway/workers";
 import { argFiller, type SecretValues } from "../templates/args.ts";
 import type { Allowance } from "./allowance.ts";
+import { textLengthFor } from "./fit.ts";
 import { exchangeIn } from "./provider-kit/http.ts";
 import type { MeasureRequest, Provider, ProviderContext } from "./provider-kit/provider.ts";
 import type { MeasureResponse } from "./provider-kit/reply.ts";
 import { configOf, providerOf, unsupportedMessage } from "./providers/index.ts";
-import { MAX_TEXT_LENGTH, type Report, sanitized } from "./report.ts";
+import { type Report, sanitized } from "./report.ts";
 import { inFlight, nextOrdinal, resultOf, unfinishedSince } from "./results.ts";
 import { isTransient } from "./transient.ts";
 
@@ -37,6 +38,8 @@ export class Measurer {
   readonly #inputs: MeasurerInputs;
   readonly #ports: MeasurerPorts;
   readonly #clock: () => number;
+  /** Texts are cut early to what could ever be stored, so that the planner has less to go through. */
+  readonly #textLength: number;
   #argMasker: SecretMasker | undefined;
   #fill: ((metric: Metric) => Metric) | undefined;
 
@@ -44,6 +47,7 @@ export class Measurer {
     this.#inputs = inputs;
     this.#ports = ports;
     this.#clock = clock;
+    this.#textLength = textLengthFor(inputs.metrics.length);
   }
 
   /** Takes the measurement that comes next after `status`. It never throws: an error gives the phase Error. */
@@ -135,7 +139,7 @@ export class Measurer {
       evaluate: (evaluator, reply) =>
         offload(evaluator, {
           reply,
-          evaluation: { conditions, now, maxLength: masker.reach(MAX_TEXT_LENGTH) },
+          evaluation: { conditions, now, maxLength: masker.reach(this.#textLength) },
         }),
     };
   }
@@ -167,7 +171,7 @@ export class Measurer {
     fields: Omit<Report, "metricName" | "receivedAt">,
     masker = this.#newMasker(),
   ): Report {
-    return sanitized({ ...fields, metricName: name, receivedAt: this.#clock() }, masker);
+    return sanitized({ ...fields, metricName: name, receivedAt: this.#clock() }, masker, this.#textLength);
   }
 }
 

@@ -1,10 +1,10 @@
-import { type MergePatch, mergePatch } from "@slipway/kube";
+import { type MergePatch, mergePatch, sameJson } from "@slipway/kube";
 import { type AnalysisRun, type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
 import type { Effect as DriverEffect, Plan } from "@slipway/runtime";
 import { eventsOf } from "./events.ts";
 import { expiresAt } from "./expiry.ts";
+import { isLarge } from "./fit.ts";
 import type { Observed } from "./observe.ts";
-import { storedSize } from "./provider-kit/size.ts";
 import { refusalEvent, statusAfterRefusal } from "./refusal.ts";
 import { inFlight, nextOrdinal, resultOf } from "./results.ts";
 import { scheduleOf } from "./schedule.ts";
@@ -30,8 +30,6 @@ export type Effect = DriverEffect &
     | { readonly kind: "warn" }
   );
 
-const LARGE_RUN_BYTES = 64 * 1024;
-
 /** The status is stored first, since every later effect acts on what it says. */
 export function plan(observed: Observed, now: number): Plan<Effect> {
   const { run, metrics, reports, stopped, refusals = [], lastFailure } = observed;
@@ -47,7 +45,7 @@ export function plan(observed: Observed, now: number): Plan<Effect> {
     const events = warning && warning.message !== lastFailure ? [warning] : [];
     return { effects: [{ kind: "warn", writes: false, events }], error: new Error(warning?.message) };
   }
-  const change = mergePatch(run.status, status);
+  const change = statusChange(run.status, status);
   const { due, wakeAt } = scheduleOf(observed, status, now);
   const effects: Effect[] = [];
   if (change)
@@ -55,7 +53,7 @@ export function plan(observed: Observed, now: number): Plan<Effect> {
       kind: "storeStatus",
       status,
       change,
-      isPaced: !isCompleted(status.phase) && storedSize({ ...run, status }) > LARGE_RUN_BYTES,
+      isPaced: !isCompleted(status.phase) && isLarge(run, status),
       events: [...(warning ? [warning] : []), ...eventsOf(run.status, status)],
     });
   if (reports.length > 0) effects.push({ kind: "releaseReports", writes: false });
@@ -65,6 +63,17 @@ export function plan(observed: Observed, now: number): Plan<Effect> {
   }
   if (due.length > 0) effects.push({ kind: "measure", metrics: due, status });
   return { effects, wakeAt: isCompleted(status.phase) ? expiresAt({ ...run, status }) : wakeAt };
+}
+
+/** The results can be half a megabyte, so they are compared only as far as the first that differs. */
+function statusChange(
+  { metricResults: old = [], ...before }: Partial<AnalysisRunStatus> = {},
+  { metricResults: wanted = [], ...after }: AnalysisRunStatus,
+): MergePatch | undefined {
+  const change = mergePatch(before, after);
+  if (old.length === wanted.length && old.every((result, index) => sameJson(result, wanted[index])))
+    return change;
+  return { ...change, metricResults: wanted.length > 0 ? wanted : null };
 }
 
 function planExpiry(run: AnalysisRun, now: number): Plan<Effect> {

@@ -16,8 +16,8 @@ export interface Report {
 export const MAX_TEXT_LENGTH = 8192;
 
 /** Masks the secrets in a report's texts, and shortens those that are too long to store. */
-export function sanitized(report: Report, masker: SecretMasker): Report {
-  const clean = (text: string): string => masker.mask(text, MAX_TEXT_LENGTH);
+export function sanitized(report: Report, masker: SecretMasker, maxLength = MAX_TEXT_LENGTH): Report {
+  const clean = (text: string): string => masker.mask(text, maxLength);
   const cleanMap = (map: StringMap, cleanKey = (key: string): string => key): StringMap =>
     Object.fromEntries(Object.entries(map).map(([key, text]) => [cleanKey(key), clean(text)]));
 
