@@ -1,6 +1,6 @@
 import { aborted, FairQueue } from "@slipway/async";
 
-const START_GAP_MS = 3;
+const START_GAP_MS = 5;
 /** After a large write, a namespace rests for `factor` times as long as the write took. */
 const REST = { factor: 4, maxMs: 5000 };
 
