@@ -1,4 +1,4 @@
-// npm run -s bench -- NAME [--json] [--crds DIR] [--external] [--only LOAD,…] [--busy]
+// npm run -s bench -- NAME [--json] [--crds DIR] [--external] [--only LOAD,…]
 import { parseArgs } from "node:util";
 import { abort } from "./abort.ts";
 import { dashboard } from "./dashboard.ts";
@@ -45,7 +45,6 @@ const {
     crds: { type: "string" },
     external: { type: "boolean" },
     only: { type: "string" },
-    busy: { type: "boolean" },
   },
 });
 const benchmark = BENCHMARKS.get(name) ?? refuse(`Name a benchmark: ${[...BENCHMARKS.keys()].join(", ")}`);

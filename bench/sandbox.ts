@@ -15,8 +15,6 @@ export interface Options {
   readonly external?: boolean | undefined;
   /** The loads that `neighbours` is to make, separated by commas. */
   readonly only?: string | undefined;
-  /** `neighbours` is to time its aborts in a cluster where other Rollouts keep updating. */
-  readonly busy?: boolean | undefined;
 }
 
 export type Figures = Record<string, number>;
