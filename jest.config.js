@@ -54,6 +54,12 @@ export default {
       testMatch: [inTest("faults/*")],
     },
     { ...withSandbox, displayName: "dataplane", testMatch: [inTest("dataplane/*")] },
+    {
+      ...withSandbox,
+      displayName: "peers",
+      globalSetup: "<rootDir>/test/support/scratch-setup.js",
+      testMatch: [inTest("peers/*")],
+    },
     { ...typescript, displayName: "cluster", testMatch: [inTest("cluster/*")] },
     { ...typescript, displayName: "qemu", testMatch: [inTest("qemu/*")] },
   ],

@@ -15,6 +15,7 @@ const NEEDS: Record<string, readonly Install[]> = {
   browser: [sandbox],
   faults: [sandbox, host],
   dataplane: [sandbox, () => ensureTools(["traefik"])],
+  peers: [sandbox, () => ensureTools(["helm", "kustomize", "docker-registry"])],
   cluster: [sandbox, () => ensureTools(NODE_TOOLS), nodeParts],
   qemu: [host, () => ensureTools(["qemu-system-x86_64"]), guestParts],
 };

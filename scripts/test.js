@@ -15,7 +15,7 @@ const [selection = ""] = args
   .join(" ")
   .split(" -");
 
-// The scripts of the dataplane and cluster suites install their tools, and choose the network that they may reach.
+// The scripts of the dataplane, peers and cluster suites install their tools, and choose the network that they may reach.
 const hasOwnNetwork = process.env["TEST_PRIVATE_NETWORK"] !== undefined || selection === "cluster";
 const isFewUnitTests = isFiltered && selection === "unit";
 // A test whose program is still missing skips itself, or fails in CI.

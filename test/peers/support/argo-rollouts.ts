@@ -1,0 +1,24 @@
+import assert from "node:assert";
+import { afterAll, beforeAll } from "@jest/globals";
+import { eventually, type TestSandbox } from "../../support/index.ts";
+import { type Peer, peerPath, startPeer } from "./peers.ts";
+
+/** Arguments to `sandbox up` that install Argo Rollouts' CRDs in place of Slipway's. */
+export const ARGO_ROLLOUTS_CRDS = ["--crds", peerPath("PEER_ARGO_ROLLOUTS_SOURCE", "manifests/crds")];
+
+/** Runs Argo Rollouts' controller for the enclosing `describe`. It handles the Rollouts that have no instance id. */
+export function runArgoRollouts(sandbox: TestSandbox) {
+  let controller: Peer | undefined;
+  beforeAll(async () => {
+    await sandbox.kubectl(["create", "namespace", "argo-rollouts"]);
+    // Its Lease in this namespace is the sign by which Slipway stands back.
+    const env = { ...sandbox.env, POD_NAMESPACE: "argo-rollouts" };
+    const started = (controller = startPeer(peerPath("PEER_ARGO_ROLLOUTS"), [], env));
+    await eventually(() => assert.match(started.log(), /Started rollout workers/));
+  });
+  afterAll(async () => {
+    const survived = controller?.isRunning();
+    await controller?.stop();
+    assert(survived, `Argo Rollouts' controller ended: ${controller?.log().slice(-2000)}`);
+  });
+}
