@@ -32,6 +32,17 @@ const istioDestinations = (world) =>
       rule: name,
     })),
   );
+const istioHostShares = (world) =>
+  istioDestinations(world).map(({ rule, host, weight }) => [`${rule}/${host}`, weight, behind(world, host)]);
+const pingPong = { pingService: "ping", pongService: "pong" };
+const albRouting = { alb: { ingress: "web", rootService: "root", servicePort: 80 } };
+function albShares(world) {
+  const action = world.get("Ingress", "web").metadata.annotations["alb.ingress.kubernetes.io/actions.root"];
+  return byService(
+    world,
+    JSON.parse(action).ForwardConfig.TargetGroups.map(({ ServiceName, Weight }) => [ServiceName, Weight]),
+  );
+}
 const pair = [
   { name: "stable", port: 80, weight: 100 },
   { name: "canary", port: 80, weight: 0 },
@@ -57,12 +68,7 @@ export const ROUTED_MODELS = {
     canary: { ...services, trafficRouting: { istio: { virtualService: { name: "web", routes: ["main"] } } } },
     hasHeaderRoutes: true,
     objects: { VirtualService: virtualService({ host: "stable" }, { host: "canary" }) },
-    shares: (world) =>
-      istioDestinations(world).map(({ rule, host, weight }) => [
-        `${rule}/${host}`,
-        weight,
-        behind(world, host),
-      ]),
+    shares: istioHostShares,
   },
   "Istio subsets": {
     canary: {
@@ -99,20 +105,21 @@ export const ROUTED_MODELS = {
     },
   },
   "ALB with ping-pong": {
-    canary: {
-      pingPong: { pingService: "ping", pongService: "pong" },
-      trafficRouting: { alb: { ingress: "web", rootService: "root", servicePort: 80 } },
-    },
+    canary: { pingPong, trafficRouting: albRouting },
     objects: { Ingress: ingress("root", { name: "use-annotation" }) },
-    shares(world) {
-      const action = world.get("Ingress", "web").metadata.annotations[
-        "alb.ingress.kubernetes.io/actions.root"
-      ];
-      return byService(
-        world,
-        JSON.parse(action).ForwardConfig.TargetGroups.map(({ ServiceName, Weight }) => [ServiceName, Weight]),
-      );
+    shares: albShares,
+  },
+  "ALB with ping-pong, beside Istio hosts": {
+    canary: {
+      ...services,
+      pingPong,
+      trafficRouting: { ...albRouting, istio: { virtualService: { name: "web", routes: ["main"] } } },
     },
+    objects: {
+      Ingress: ingress("root", { name: "use-annotation" }),
+      VirtualService: virtualService({ host: "stable" }, { host: "canary" }),
+    },
+    shares: (world) => [...albShares(world), ...istioHostShares(world)],
   },
   Traefik: {
     canary: { ...services, trafficRouting: { traefik: { weightedTraefikServiceName: "web" } } },

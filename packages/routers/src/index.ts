@@ -15,3 +15,4 @@ export {
   StaleCacheError,
 } from "./router.ts";
 export { byHash, managerOf } from "./shared/revisions.ts";
+export { hasBothPairs, pingPongPair, splitFor } from "./ping-pong.ts";

@@ -21,6 +21,11 @@ export interface Destination {
   readonly weight: number;
 }
 
+export interface ServicePair {
+  readonly stable: string;
+  readonly canary: string;
+}
+
 /** The whole wanted state. The weights add up to `maxWeight`, and it is safe to apply them in any order. */
 export interface Split {
   readonly namespace: string;
@@ -32,6 +37,8 @@ export interface Split {
   readonly stable: Destination;
   readonly canary: Destination;
   readonly additional: readonly Destination[];
+  /** The ping-pong Services in their present roles, if `stable` and `canary` name another pair. */
+  readonly pingPong?: ServicePair | undefined;
   /** Highest precedence first. A name in `routing.managedRoutes` that is not here is to be removed. */
   readonly managedRoutes: readonly ManagedRoute[];
 }
@@ -108,6 +115,8 @@ export interface Router {
   readonly features: readonly RouterFeature[];
   /** The gateway watches these, and `traffic` caches them and gets RBAC for them. Services and Pods need no entry. */
   readonly kinds: readonly RouterKind[];
+  /** Of a Rollout's two pairs of Services, it uses the ping-pong one. */
+  readonly prefersPingPong?: boolean;
   readonly cleanup?: readonly CleanupRule[];
 
   /** True if these settings select pods directly, so that the Rollout needs no stable and canary Services. */

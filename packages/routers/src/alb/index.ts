@@ -10,6 +10,7 @@ export const alb: Router = {
   name: "alb",
   schema,
   features: ["setHeaderRoute", "experiment weights", "pingPong"],
+  prefersPingPong: true,
   kinds: [{ kind: Ingress, writes: ["patch"] }],
   cleanup: [albCleanup],
 

@@ -8,6 +8,7 @@ import { GATEWAY_API_PLUGIN, settingsOf } from "./settings.ts";
 export const gatewayApi: Router = {
   name: GATEWAY_API_PLUGIN,
   features: ["setHeaderRoute", "setMirrorRoute", "experiment weights", "pingPong", "maxTrafficWeight"],
+  prefersPingPong: true,
   kinds: [
     ...[HTTPRoute, GRPCRoute, TCPRoute, TLSRoute].map((kind) => ({ kind, writes: ["patch"] as const })),
     ...[Gateway, GatewayClass].map((kind) => ({ kind, writes: [] })),

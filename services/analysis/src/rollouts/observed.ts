@@ -12,6 +12,7 @@ import type {
   Service,
   Weights,
 } from "@slipway/resources";
+import type { ServicePair } from "@slipway/routers";
 import type * as runtime from "@slipway/runtime";
 import type { Templates } from "../templates/index.ts";
 import type { ReportedError } from "./errors.ts";
@@ -76,6 +77,8 @@ export interface WantedRoute {
   readonly services: readonly WantedService[];
   /** Only with `trafficRouting`. */
   readonly weights?: Weights;
+  /** Only if `weights` names another pair of Services. */
+  readonly pingPong?: ServicePair | undefined;
   readonly managedRoutes?: readonly ManagedRoute[];
 }
 

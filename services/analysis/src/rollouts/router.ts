@@ -40,7 +40,7 @@ export function routerOver(client: Pick<Client<RouteServiceService>, "route">): 
   };
 }
 
-function splitOf(rollout: Rollout, { weights, managedRoutes = [] }: WantedRoute): Split | undefined {
+function splitOf(rollout: Rollout, { weights, pingPong, managedRoutes = [] }: WantedRoute): Split | undefined {
   const onWire = ({ serviceName = "", podTemplateHash = "", weight }: Destination): WireDestination => ({
     serviceName,
     podTemplateHash,
@@ -52,6 +52,7 @@ function splitOf(rollout: Rollout, { weights, managedRoutes = [] }: WantedRoute)
       stable: onWire(weights.stable),
       canary: onWire(weights.canary),
       additional: (weights.additional ?? []).map(onWire),
+      pingPong,
       managedRoutesJson: managedRoutes.map((route) => JSON.stringify(route)),
       replicas: replicasOf(rollout),
     }

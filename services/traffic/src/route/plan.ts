@@ -12,6 +12,7 @@ import {
   routersFor,
   routersIn,
   type Split,
+  splitFor,
   StaleCacheError,
 } from "@slipway/routers";
 import { ServerError, Status } from "nice-grpc";
@@ -46,7 +47,7 @@ export async function planRoute(
 
 export async function planRouters(split: Split, reader: Reader): Promise<RouterPlan[]> {
   try {
-    return await Promise.all(routersFor(split.routing).map((router) => router.plan(split, reader)));
+    return await Promise.all(routersFor(split.routing).map((router) => router.plan(splitFor(router, split), reader)));
   } catch (error) {
     throw error instanceof StaleCacheError ? new ServerError(Status.UNAVAILABLE, error.message) : error;
   }

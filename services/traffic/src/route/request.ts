@@ -4,7 +4,7 @@ import type { Split } from "@slipway/routers";
 import { ServerError, Status } from "nice-grpc";
 
 export function splitOf({ namespace, name, uid }: RolloutVersion, wire: WireSplit): Split {
-  const { routingJson, stable, canary, additional, managedRoutesJson, replicas } = wire;
+  const { routingJson, stable, canary, additional, pingPong, managedRoutesJson, replicas } = wire;
   if (stable === undefined || canary === undefined)
     throw new ServerError(Status.INVALID_ARGUMENT, "split needs both stable and canary");
   const routing = JSON.parse(routingJson) as TrafficRouting;
@@ -24,6 +24,7 @@ export function splitOf({ namespace, name, uid }: RolloutVersion, wire: WireSpli
     stable,
     canary,
     additional,
+    pingPong,
     managedRoutes: managedRoutesJson.map((json) => JSON.parse(json) as ManagedRoute),
   };
 }

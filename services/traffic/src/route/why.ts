@@ -1,7 +1,7 @@
 import { commandRemedy, type Explanation, siblingSubject } from "@slipway/api/explain";
 import type { Reader } from "@slipway/cluster";
 import { type Destination, namespaceOf, Rollout, Service } from "@slipway/resources";
-import { type Destination as Side, RouterConfigError } from "@slipway/routers";
+import { type Destination as Side, hasBothPairs, pingPongPair, RouterConfigError } from "@slipway/routers";
 import { verifyEndpoints } from "./endpoints.ts";
 import { planRouters } from "./plan.ts";
 import { splitOf } from "./request.ts";
@@ -10,7 +10,8 @@ import { splitOf } from "./request.ts";
 export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Explanation> {
   const { replicas = 1, strategy } = rollout.spec;
   if (strategy?.blueGreen) return explainSwitch(rollout, strategy.blueGreen.activeService, reader);
-  const [routing, weights] = [strategy?.canary?.trafficRouting, rollout.status?.canary?.weights];
+  const [canary, status] = [strategy?.canary ?? {}, rollout.status ?? {}];
+  const [routing, weights] = [canary.trafficRouting, status.canary?.weights];
   if (routing === undefined || weights === undefined)
     return { state: "Settled", message: "has no weights to set" };
   const side = ({ serviceName = "", podTemplateHash = "", weight }: Destination): Side => ({
@@ -25,6 +26,7 @@ export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Ex
       stable: side(weights.stable),
       canary: side(weights.canary),
       additional: (weights.additional ?? []).map(side),
+      pingPong: hasBothPairs(canary) ? pingPongPair(canary, status) : undefined,
       managedRoutesJson: [],
       replicas,
     },

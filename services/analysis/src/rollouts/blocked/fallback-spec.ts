@@ -1,5 +1,6 @@
 // An invalid spec cannot be planned from, so a blocked update uses a valid spec that describes what is running.
 import type { CanaryStrategy, Rollout, RolloutSpec, RolloutStatus } from "@slipway/resources";
+import { hasBothPairs } from "@slipway/routers";
 import { stepsHash } from "../../pod-template/index.ts";
 import type { Revision } from "../sets/revision.ts";
 import { blueGreenOf, canaryOf, replicasOf } from "../spec.ts";
@@ -55,7 +56,7 @@ function canaryFor(
     // The router still has the Service names that were last confirmed, even if the spec has changed since.
     stableService: weights?.stable.serviceName ?? canary.stableService,
     canaryService: weights?.canary.serviceName ?? canary.canaryService,
-    pingPong: isValid && weights ? canary.pingPong : undefined,
+    pingPong: weights && (isValid || hasBothPairs(canary)) ? canary.pingPong : undefined,
     trafficRouting: total && { maxTrafficWeight: total.reduce((sum, { weight }) => sum + weight, 0) || 100 },
   };
   if (isValid && stepsHash(canary.steps ?? []) === status.currentStepHash) return { ...canary, ...route };

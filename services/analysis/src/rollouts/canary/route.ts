@@ -7,6 +7,7 @@ import {
   type Service,
   type Weights,
 } from "@slipway/resources";
+import { hasBothPairs, pingPongPair } from "@slipway/routers";
 import { normal, type RouteReport, type WantedRoute, type WantedService } from "../observed.ts";
 import type { Revision } from "../sets/revision.ts";
 import { maxWeightOf } from "../spec.ts";
@@ -27,18 +28,14 @@ import { hasArrived, sizingInputOf, strategyIn } from "./sizing-input.ts";
 /** How often an unverified route is checked. A hint from the traffic service usually wakes the Rollout sooner. */
 const RECHECK_MS = 10_000;
 
-/** With `pingPong` the two Services swap roles at each promotion. */
+/** The Services that the status records weights for. */
 function serviceNames(update: Update): {
   readonly stable: string | undefined;
   readonly canary: string | undefined;
 } {
-  const { pingPong, stableService, canaryService } = strategyIn(update);
-  if (pingPong === undefined)
-    return { stable: stableService || undefined, canary: canaryService || undefined };
-  const { pingService, pongService } = pingPong;
-  return update.status.canary?.stablePingPong === "ping"
-    ? { stable: pingService, canary: pongService }
-    : { stable: pongService, canary: pingService };
+  const canary = strategyIn(update);
+  const fixed = { stable: canary.stableService || undefined, canary: canary.canaryService || undefined };
+  return hasBothPairs(canary) ? fixed : (pingPongPair(canary, update.status) ?? fixed);
 }
 
 /** What the canary Service was last confirmed to carry. After a ping-pong swap, that traffic is the stable side's. */
@@ -71,7 +68,9 @@ export function wantedRoute(
 ): WantedRoute | undefined {
   const { latest, stable } = update;
   const names = serviceNames(update);
-  const isRouted = strategyIn(update).trafficRouting !== undefined;
+  const canary = strategyIn(update);
+  const pingPong = hasBothPairs(canary) ? pingPongPair(canary, update.status) : undefined;
+  const isRouted = canary.trafficRouting !== undefined;
 
   const pin = (
     name: string | undefined,
@@ -86,16 +85,22 @@ export function wantedRoute(
     ...wanted,
     verifyEndpoints: isRouted && isHandingOver(update),
   }));
-  const canarySide = pin(names.canary, (service) => {
+  const onTrial = (service: Service | undefined): string | undefined => {
     if (isRouted && isDraining(update)) return carriedByCanary(update).podTemplateHash;
     return isAborted(update) ? stable.hash : ifServing(latest)(service);
-  });
+  };
 
-  const wanted = [...stableSide, ...canarySide];
+  const wanted = [
+    ...stableSide,
+    ...pin(names.canary, onTrial),
+    ...pin(pingPong?.stable, ifServing(stable)),
+    ...pin(pingPong?.canary, onTrial),
+  ];
   if (isRouted)
     return {
       services: wanted,
       weights: wantedWeights(update, experiments),
+      ...(pingPong && { pingPong }),
       // A step that takes the canary's last pod away takes its routes first.
       managedRoutes:
         isCanaryInPlace(update) && targetSizes(sizingInputOf(update)).canary > 0 ? routesSoFar(update) : [],

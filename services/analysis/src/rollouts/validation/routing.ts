@@ -1,6 +1,6 @@
 // The checks of a route that need only the Rollout. The traffic service checks the objects that it names.
 import type { CanaryStrategy, Rollout, Step, TextMatch } from "@slipway/resources";
-import { findRouter, type RouterFeature, ROUTERS, routersFor, routersIn } from "@slipway/routers";
+import { findRouter, hasBothPairs, type RouterFeature, ROUTERS, routersFor, routersIn } from "@slipway/routers";
 import { stepsOf } from "../spec.ts";
 import { invalid, missing, type ValidationErrors } from "./errors.ts";
 import type { PatternVerdict } from "./patterns.ts";
@@ -81,7 +81,7 @@ function* managedRouteErrors(path: string, step: Step, canary: CanaryStrategy): 
 function* serviceErrors(path: string, canary: CanaryStrategy): ValidationErrors {
   const { trafficRouting, pingPong, stableService, canaryService } = canary;
   if (pingPong) {
-    yield* featureErrors(`${path}.pingPong`, "pingPong", canary);
+    if (!hasBothPairs(canary)) yield* featureErrors(`${path}.pingPong`, "pingPong", canary);
     for (const [key, name] of Object.entries(pingPong))
       if (name === "") yield missing(`${path}.pingPong.${key}`);
     return;

@@ -34,6 +34,13 @@ export interface Split {
   managedRoutesJson: string[];
   /** The Rollout's spec.replicas. */
   replicas: number;
+  /** The ping-pong Services in their present roles, if stable and canary name another pair. */
+  pingPong: ServicePair | undefined;
+}
+
+export interface ServicePair {
+  stable: string;
+  canary: string;
 }
 
 export interface Destination {
@@ -168,7 +175,15 @@ export const RouteRequest: MessageFns<RouteRequest> = {
 };
 
 function createBaseSplit(): Split {
-  return { routingJson: "", stable: undefined, canary: undefined, additional: [], managedRoutesJson: [], replicas: 0 };
+  return {
+    routingJson: "",
+    stable: undefined,
+    canary: undefined,
+    additional: [],
+    managedRoutesJson: [],
+    replicas: 0,
+    pingPong: undefined,
+  };
 }
 
 export const Split: MessageFns<Split> = {
@@ -190,6 +205,9 @@ export const Split: MessageFns<Split> = {
     }
     if (message.replicas !== 0) {
       writer.uint32(48).int32(message.replicas);
+    }
+    if (message.pingPong !== undefined) {
+      ServicePair.encode(message.pingPong, writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -255,6 +273,14 @@ export const Split: MessageFns<Split> = {
             message.replicas = reader.int32();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.pingPong = ServicePair.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -282,6 +308,76 @@ export const Split: MessageFns<Split> = {
     message.additional = object.additional?.map((e) => Destination.fromPartial(e)) || [];
     message.managedRoutesJson = object.managedRoutesJson?.map((e) => e) || [];
     message.replicas = object.replicas ?? 0;
+    message.pingPong = (object.pingPong !== undefined && object.pingPong !== null)
+      ? ServicePair.fromPartial(object.pingPong)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseServicePair(): ServicePair {
+  return { stable: "", canary: "" };
+}
+
+export const ServicePair: MessageFns<ServicePair> = {
+  encode(message: ServicePair, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.stable !== "") {
+      writer.uint32(10).string(message.stable);
+    }
+    if (message.canary !== "") {
+      writer.uint32(18).string(message.canary);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ServicePair {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseServicePair();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.stable = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.canary = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ServicePair>): ServicePair {
+    return ServicePair.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ServicePair>): ServicePair {
+    const message = createBaseServicePair();
+    message.stable = object.stable ?? "";
+    message.canary = object.canary ?? "";
     return message;
   },
 };
