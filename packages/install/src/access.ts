@@ -27,6 +27,7 @@ import {
   NOTIFICATION_CONFIG_MAP,
   NOTIFICATION_SECRET,
   Pod,
+  PodDisruptionBudget,
   PodTemplate,
   Project,
   PROJECT_ROLES,
@@ -177,7 +178,11 @@ export function shadowAccess(namespace: string, name = accountOf("analysis")): M
   const account = { name, namespace };
   return [
     { apiVersion: "v1", kind: "ServiceAccount", metadata: account },
-    ...grant(account, { name }, [...reviewCallers, ...allow(["get", "list"], CACHED_KINDS.analysis)]),
+    ...grant(account, { name }, [
+      ...reviewCallers,
+      ...allow(["get", "list"], CACHED_KINDS.analysis),
+      ...allow(["list"], [PodDisruptionBudget]),
+    ]),
   ];
 }
 

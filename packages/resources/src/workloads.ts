@@ -37,6 +37,11 @@ export interface Job extends KubeObject {
   readonly status?: Wire<k8s.V1JobStatus>;
 }
 
+export interface PodDisruptionBudget extends KubeObject {
+  readonly spec?: Wire<k8s.V1PodDisruptionBudgetSpec>;
+  readonly status?: Wire<k8s.V1PodDisruptionBudgetStatus>;
+}
+
 const core = { group: "", version: "v1", namespaced: true };
 const apps = { group: "apps", version: "v1", namespaced: true };
 
@@ -46,6 +51,12 @@ export const PodTemplate: Kind<PodTemplate> = {
   kind: "PodTemplate",
   plural: "podtemplates",
   redact: redactPodTemplate,
+};
+export const PodDisruptionBudget: Kind<PodDisruptionBudget> = {
+  ...core,
+  group: "policy",
+  kind: "PodDisruptionBudget",
+  plural: "poddisruptionbudgets",
 };
 export const ReplicaSet: Kind<ReplicaSet> = {
   ...apps,

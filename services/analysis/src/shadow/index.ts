@@ -1,11 +1,12 @@
 // Shadow mode: plans every Rollout beside another controller, records the differences, and writes nothing.
 import { failedPrecondition } from "@slipway/api/errors";
 import { ShadowServiceService } from "@slipway/api/shadow";
-import { AnalysisRun, keyOf, refOf, Rollout } from "@slipway/resources";
+import { AnalysisRun, keyOf, namespaceOf, PodDisruptionBudget, refOf, Rollout } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
 import { type Handlers, type Manager, runReadOnly } from "@slipway/service";
 import { checkedNamespace } from "../rollouts/api/requests.ts";
 import { observe, ROLLOUT_INPUTS } from "../rollouts/observe.ts";
+import { isRestartDone } from "../rollouts/restart.ts";
 import { watchRolloutInputs } from "../rollouts/wake.ts";
 import { type Comparison, type Gate, gatesLeft, plan, type ShadowObserved } from "./plan.ts";
 import { DifferenceStore } from "./store.ts";
@@ -58,7 +59,12 @@ function shadowReconciler(
     async observe(pass) {
       const gates = gatesByKey.get(pass.key) ?? [];
       const rollout = await pass.reader.get(Rollout, refOf(pass.key));
-      return rollout && { ...(await observe(rollout, pass, cluster.live)), gates };
+      if (rollout === undefined) return undefined;
+      const { restartAt } = rollout.spec;
+      const isRestarting = restartAt !== undefined && !isRestartDone(restartAt, rollout.status?.restartedAt);
+      const namespace = namespaceOf(rollout);
+      const budgets = isRestarting ? await cluster.live.list(PodDisruptionBudget, { namespace }) : [];
+      return { ...(await observe(rollout, pass, cluster.live)), gates, budgets };
     },
     plan,
     confirmationOf: () => ({ objects: [], kinds: [AnalysisRun] }),

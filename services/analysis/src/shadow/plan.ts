@@ -5,9 +5,11 @@ import {
   Experiment,
   type KubeObject,
   POD_HASH_LABEL,
-  type ReplicaSet,
+  type PodDisruptionBudget,
+  ReplicaSet,
   Rollout,
   type RolloutStatus,
+  selects,
   STEP_INDEX_LABEL,
 } from "@slipway/resources";
 import type * as runtime from "@slipway/runtime";
@@ -31,6 +33,8 @@ export interface Difference {
 export interface ShadowObserved extends Observed {
   /** The gates that the Rollout has gone past since its last pass. */
   readonly gates: readonly Gate[];
+  /** The namespace's, while a restart is under way. */
+  readonly budgets: readonly PodDisruptionBudget[];
 }
 
 export interface Comparison extends runtime.Effect {
@@ -56,7 +60,10 @@ export function plan(observed: ShadowObserved, now: number): runtime.Plan<Compar
   };
 }
 
-function differencesIn(observed: Observed, now: number): { open: Difference[]; wakeAt?: number | undefined } {
+function differencesIn(
+  observed: ShadowObserved,
+  now: number,
+): { open: Difference[]; wakeAt?: number | undefined } {
   try {
     const first = planRollout(observed, now);
     const action = first.effects[0]?.action;
@@ -64,12 +71,14 @@ function differencesIn(observed: Observed, now: number): { open: Difference[]; w
       action?.verb === "route"
         ? planRollout({ ...observed, route: reportOn(action.wanted, observed) }, now)
         : undefined;
-    const open = [...first.effects, ...(second?.effects ?? [])]
-      .flatMap((effect) => movesOf(effect, observed))
-      .map(([topic, what]) => ({
-        message: `Slipway would ${what}`,
-        deliberate: explanationOf(topic, observed),
-      }));
+    const moves = [...first.effects, ...(second?.effects ?? [])]
+      .filter((effect) => !isRefused(effect, observed))
+      .flatMap((effect) => movesOf(effect, observed));
+    // Several effects can be one move, as the evictions of a restart are.
+    const open = [...new Map(moves.map(([topic, what]) => [what, topic]))].map(([what, topic]) => ({
+      message: `Slipway would ${what}`,
+      deliberate: explanationOf(topic, observed),
+    }));
     return { open, wakeAt: (second ?? first).wakeAt };
   } catch (error) {
     if (!(error instanceof PlanError)) throw error;
@@ -134,6 +143,21 @@ function switches({ services }: WantedRoute, observed: Observed): Move[] {
 
 function selectedBy(name: string, { services }: Observed): string {
   return services.find(({ metadata }) => metadata.name === name)?.spec.selector?.[POD_HASH_LABEL] ?? "";
+}
+
+/** What the API server refuses the live controller, it would refuse Slipway too. */
+function isRefused({ action }: Effect, { rollout, budgets }: ShadowObserved): boolean {
+  if (action.verb === "create")
+    return (
+      action.kind === ReplicaSet &&
+      conditionOf(rollout.status ?? {}, "Progressing")?.reason === "ReplicaSetCreateError"
+    );
+  if (action.verb !== "evict") return false;
+  const [budget, another] = budgets.filter(
+    ({ spec }) => spec?.selector && selects(spec.selector, action.pod.metadata.labels),
+  );
+  // Kubernetes evicts no pod that has two budgets.
+  return budget !== undefined && (another !== undefined || !budget.status?.disruptionsAllowed);
 }
 
 function movesOf({ action }: Effect, observed: Observed): Move[] {
