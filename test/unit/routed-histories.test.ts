@@ -186,7 +186,7 @@ test.each(Object.entries(ROUTED_MODELS))(
           .shares(world)
           .flatMap(([, weight, selector]) => (weight > 0 ? readyPods(world, selector) : []));
         assert.deepEqual(
-          serving.map(({ metadata }) => metadata.labels[POD_HASH_LABEL]),
+          [...new Set(serving)].map(({ metadata }) => metadata.labels[POD_HASH_LABEL]),
           Array(world.rollout.spec.replicas).fill(world.status.stableRS),
         );
       }),

@@ -1,6 +1,7 @@
 export { usesIstioSubsets } from "./istio/settings.ts";
 export { findRouter, ROUTER_KINDS, ROUTER_SCHEMAS, routersFor } from "./lookup.ts";
 export { routersIn } from "./named-routers.ts";
+export { hasBothPairs, pingPongPair, splitFor } from "./ping-pong.ts";
 export { POD_LABELS_PLUGIN } from "./pod-labels/plan.ts";
 export { ROUTERS } from "./registry.ts";
 export {
@@ -11,8 +12,8 @@ export {
   RouterConfigError,
   type RouterFeature,
   type RouterPlan,
+  type ServicePair,
   type Split,
   StaleCacheError,
 } from "./router.ts";
 export { byHash, managerOf } from "./shared/revisions.ts";
-export { hasBothPairs, pingPongPair, splitFor } from "./ping-pong.ts";

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "@jest/globals";
 import { MANAGED_BY_ANNOTATION, POD_HASH_LABEL } from "@slipway/resources";
-import { settle, splitAt, stored } from "../testing/stored.ts";
+import { settle, splitAt, stored, written } from "../testing/stored.ts";
 import { istio } from "./index.ts";
+import { subsetCleanup } from "./subsets.ts";
 
 const to = (host, weight, more = {}) => ({ destination: { host, ...more }, weight });
 const pair = (weight, suffix = "") => [to(`stable${suffix}`, 100 - weight), to(`canary${suffix}`, weight)];
@@ -74,6 +75,15 @@ describe("weights", () => {
     const [{ spec: after }] = await settle(istio, splitAt(30, using(selection)), [service(spec)]);
     expect([...after.http, ...after.tls].map(({ route }) => route[1].weight)).toEqual(weights);
     expect(after.tcp).toEqual(spec.tcp);
+  });
+
+  test("a list of HTTP routes is passed over if there are only TLS routes, but not if that leaves none", async () => {
+    const split = splitAt(30, using({ routes: ["primary"] }));
+    const [{ spec: after }] = await settle(istio, split, [service({ tls: [tls(443, "a")] })]);
+    expect(after.tls[0].route).toEqual(pair(30));
+    await expect(settle(istio, split, [service({ tls: spec.tls })])).rejects.toThrow(
+      "has none of the routes",
+    );
   });
 
   test("every VirtualService is visited, and one that is listed twice is written once", async () => {
@@ -290,6 +300,30 @@ describe("subsets", () => {
     ["during an update one ready pod is enough", at(30), [routed(30), rule(), pod], [rule("v1", "v2")]],
   ])("%s", async (_name, split, objects, versions) => {
     expect(await settle(istio, split, objects)).toEqual(versions);
+  });
+
+  describe("an Experiment's subset", () => {
+    const trial = { name: "trial", labels: { [POD_HASH_LABEL]: "x1" } };
+    const during = at(0, { additional: [{ serviceName: "trial", podTemplateHash: "x1", weight: 20 }] });
+    const plain = rule("v1", "v2");
+    const having = (last) => ({ ...plain, spec: { ...plain.spec, subsets: [...plain.spec.subsets, last] } });
+    const ruleAfter = async (split, before) =>
+      (await settle(istio, split, [routed(0), before])).findLast(({ kind }) => kind === plain.kind) ?? before;
+
+    test.each([
+      ["is added, and removed afterwards", plain],
+      ["is adopted from Argo Rollouts", having(trial)],
+    ])("%s", async (_name, before) => {
+      const added = await ruleAfter(during, before);
+      expect(added.spec).toEqual(having(trial).spec);
+      expect(await ruleAfter(at(0), added)).toEqual(plain);
+      expect(written(subsetCleanup.release(added)).spec.subsets).toHaveLength(3);
+    });
+
+    test("never replaces another subset of that name", async () => {
+      const theirs = having({ name: "trial", labels: { track: "trial" } });
+      expect(await ruleAfter(at(0), await ruleAfter(during, theirs))).toEqual(theirs);
+    });
   });
 
   test.each([

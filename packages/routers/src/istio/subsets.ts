@@ -1,6 +1,6 @@
 // A DestinationRule's subsets select a revision by its hash, as a pinned Service does.
 import { patch } from "@slipway/cluster/writes";
-import { sameJson } from "@slipway/kube";
+import { mergePatch, sameJson } from "@slipway/kube";
 import { MANAGED_BY_ANNOTATION, POD_HASH_LABEL } from "@slipway/resources";
 import { type Change, type CleanupRule, RouterConfigError, type Split } from "../router.ts";
 import { managerOf } from "../shared/revisions.ts";
@@ -8,6 +8,11 @@ import { DestinationRule } from "./kinds.ts";
 import { type IstioRouting, settingsOf } from "./settings.ts";
 
 export const RULE_FIELD = "istio.destinationRule.name";
+
+/** The subsets that were added for a running Experiment, separated by commas. */
+const EXPERIMENT_SUBSETS = "slipway/experiment-subsets";
+
+type Subset = NonNullable<NonNullable<DestinationRule["spec"]>["subsets"]>[number];
 
 export interface Subsets {
   readonly names: NonNullable<IstioRouting["destinationRule"]>;
@@ -22,13 +27,13 @@ export const subsetCleanup: CleanupRule<DestinationRule> = {
   managersOf: (rule) => [managerOf(rule) ?? []].flat(),
 
   release(rule) {
-    const subsets = rule.spec?.subsets?.map((subset) => {
+    const subsets = ownersSubsets(rule)?.map((subset) => {
       const { labels: { [POD_HASH_LABEL]: hash, ...labels } = {}, ...rest } = subset;
       if (hash === undefined) return subset;
       return Object.keys(labels).length === 0 ? rest : { ...rest, labels };
     });
     return patch(DestinationRule, rule, {
-      metadata: { annotations: { [MANAGED_BY_ANNOTATION]: null } },
+      metadata: { annotations: { [MANAGED_BY_ANNOTATION]: null, [EXPERIMENT_SUBSETS]: null } },
       ...(subsets && { spec: { subsets } }),
     });
   },
@@ -67,22 +72,45 @@ function stableHash({ stable, canary, replicas }: Split, { names, rule, readySta
   return isPinned || readyStablePods >= needed ? stable.podTemplateHash : "";
 }
 
+/** The subsets that the rule's owner wrote. */
+function ownersSubsets({ metadata, spec }: DestinationRule): Subset[] | undefined {
+  const added = metadata.annotations?.[EXPERIMENT_SUBSETS]?.split(",") ?? [];
+  return spec?.subsets?.filter(({ name }) => !added.includes(name));
+}
+
+/** Each weighted template of an Experiment gets a subset too, named as its Service. */
 function pin(
-  { owner }: Split,
+  { owner, additional }: Split,
   { names, rule }: Subsets,
   sides: readonly { name: string; hash: string }[],
 ): Change[] {
-  const subsets = rule.spec?.subsets?.map((subset) => {
-    const hash = sides.find(({ name }) => name === subset.name)?.hash;
-    return hash === undefined ? subset : { ...subset, labels: { ...subset.labels, [POD_HASH_LABEL]: hash } };
+  const added = additional.map(({ serviceName: name, podTemplateHash }) => ({
+    name,
+    labels: { [POD_HASH_LABEL]: podTemplateHash },
+  }));
+  // One that is there already, unrecorded, was added by Argo Rollouts before a takeover.
+  const kept = (ownersSubsets(rule) ?? [])
+    .filter((subset) => !added.some((each) => sameJson(each, subset)))
+    .map((subset) => {
+      const hash = sides.find(({ name }) => name === subset.name)?.hash;
+      return hash === undefined
+        ? subset
+        : { ...subset, labels: { ...subset.labels, [POD_HASH_LABEL]: hash } };
+    });
+  const own = added.filter(({ name }) => !kept.some((subset) => subset.name === name));
+  const subsets = [...kept, ...own];
+  const annotations = mergePatch(rule.metadata.annotations ?? {}, {
+    ...rule.metadata.annotations,
+    [MANAGED_BY_ANNOTATION]: owner.name,
+    [EXPERIMENT_SUBSETS]: own.map(({ name }) => name).join(",") || undefined,
   });
-  if (sameJson(subsets, rule.spec?.subsets) && managerOf(rule) === owner.name) return [];
+  if (sameJson(subsets, rule.spec?.subsets) && annotations === undefined) return [];
 
   const hashes = [names.canarySubsetName, names.stableSubsetName].map(
     (name) => `${name}: ${sides.find((side) => side.name === name)?.hash ?? hashOf(rule, name)}`,
   );
   const message = `DestinationRule ${names.name} subset updated (${hashes.join(", ")})`;
-  const change = { metadata: { annotations: { [MANAGED_BY_ANNOTATION]: owner.name } }, spec: { subsets } };
+  const change = { ...(annotations && { metadata: { annotations } }), spec: { subsets } };
   return [
     {
       write: patch(DestinationRule, rule, change),

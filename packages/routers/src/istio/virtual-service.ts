@@ -124,6 +124,8 @@ function select(
     listed: readonly Wanted[],
     matches: (route: Route, wanted: Wanted) => boolean,
   ): readonly Route[] {
+    // A setting for a kind of route that the VirtualService lacks leaves no request unweighted.
+    if (candidates.length === 0) return [];
     if (listed.length > 0) {
       return listed.flatMap((wanted) => {
         const found = candidates.filter((route) => matches(route, wanted));
@@ -149,7 +151,8 @@ function select(
     ...pick("tlsRoutes", spec.tls ?? [], tlsRoutes, matchesStream),
     ...pick("tcpRoutes", spec.tcp ?? [], tcpRoutes, matchesStream),
   ];
-  if (chosen.length === 0) throw context.configError("has no routes");
+  if (chosen.length === 0)
+    throw context.configError(listsAny ? "has none of the routes that are listed" : "has no routes");
   return chosen;
 }
 

@@ -39,6 +39,19 @@ test("a new Experiment creates its set and Service before it reports them", () =
   expect(status.templateStatuses).toMatchObject([{ status: "Progressing", serviceName: "preview" }]);
 });
 
+test("a template whose containers declare no port runs without its Service", () => {
+  const pods = {
+    metadata: { labels: { app: "web" } },
+    spec: { containers: [{ name: "web", image: "web:2" }] },
+  };
+  const portless = experiment({ templates: [template("canary", { service: {}, template: pods })] });
+  const { writes, status } = outcome(observed(portless), START);
+  expect([writes, status.phase]).toEqual([
+    ["create ReplicaSet trial-canary", "patch Experiment trial"],
+    "Pending",
+  ]);
+});
+
 test("templates with the same pods get hashes that differ, and that no Rollout can have", () => {
   const twins = experiment({ templates: [template("baseline"), template("canary")] });
   const hashes = outcome(observed(twins), START).status.templateStatuses!.map(

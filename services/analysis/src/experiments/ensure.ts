@@ -9,7 +9,7 @@ import {
   SCALE_DOWN_DEADLINE_ANNOTATION,
   Service,
 } from "@slipway/resources";
-import { childFor, replicaSetDraft, serviceDraft, sizeOf } from "./children.ts";
+import { childFor, replicaSetDraft, serviceDraft, servicePorts, sizeOf } from "./children.ts";
 import { normal, scaled } from "./events.ts";
 import { type Effect, mayCreate, type Observed, rejectionOf } from "./model.ts";
 
@@ -59,7 +59,8 @@ export function ensureService(
   set: Draft<ReplicaSet>,
   observed: Observed,
 ): ServicePlan {
-  if (template.service === undefined) return { effects: [] };
+  // Kubernetes refuses a Service with no port.
+  if (template.service === undefined || servicePorts(set.spec.template).length === 0) return { effects: [] };
   const existing = childFor(template.name, observed.services);
   if (existing !== undefined) return { serviceName: existing.metadata.name, effects: [] };
 

@@ -42,10 +42,6 @@ test.each<[string, Partial<ExperimentSpec>]>([
     withTemplate({ template: pods({}) }),
   ],
   [
-    "spec.templates[0].service: Invalid value",
-    withTemplate({ ...preview, template: pods({ image: "web:2" }) }),
-  ],
-  [
     'spec.templates[1].service.name: Invalid value: "preview"',
     { templates: [template("a", preview), template("b", preview)] },
   ],

@@ -7,7 +7,6 @@ import {
   POD_HASH_LABEL,
 } from "@slipway/resources";
 import { podTemplateError, type ValidationError } from "../pod-template/index.ts";
-import { servicePorts } from "./children.ts";
 import { progressDeadlineSeconds } from "./timing.ts";
 
 /** Each template and analysis is compared with the others in every pass. */
@@ -59,7 +58,7 @@ function* templateErrors(
   spec: ExperimentSpec,
   path: string,
 ): Generator<ValidationError> {
-  const { selector, minReadySeconds = 0, service } = template;
+  const { selector, minReadySeconds = 0 } = template;
   yield* negativeErrors(template.replicas, `${path}.replicas`);
   yield* negativeErrors(minReadySeconds, `${path}.minReadySeconds`);
   if (minReadySeconds > progressDeadlineSeconds(spec))
@@ -74,8 +73,6 @@ function* templateErrors(
   const { [POD_HASH_LABEL]: _hash, ...matchLabels } = selector.matchLabels ?? {};
   const malformed = podTemplateError(template.template, { ...selector, matchLabels }, `${path}.template`);
   if (malformed !== undefined) yield malformed;
-  else if (service !== undefined && servicePorts(template.template).length === 0)
-    yield { field: `${path}.service`, value: service, detail: "needs a container that declares a port" };
 }
 
 function* nameErrors(items: readonly { readonly name: string }[], path: string): Generator<ValidationError> {

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
-import { analysis, canary, routed, services } from "../testing/manifests.ts";
+import { POD_HASH_LABEL } from "@slipway/resources";
+import { validationError } from "../../experiments/validation.ts";
+import { analysis, canary, podTemplate, routed, services } from "../testing/manifests.ts";
 import { Invariants } from "../testing/invariants.ts";
 import { World } from "../testing/world.ts";
 import { targetSizes } from "./arithmetic.ts";
@@ -32,8 +34,8 @@ describe("without a router", () => {
     expect(
       world.events.filter(({ reason }) => reason !== "ScalingReplicaSet").map(({ message }) => message),
     ).toEqual([
-      `Created ReplicaSet web-${world.hash("v2")} (revision 2)`,
       "Rollout updated to revision 2",
+      `Created ReplicaSet web-${world.hash("v2")} (revision 2)`,
       `Rollout not completed, started update to revision 2 (${world.hash("v2")})`,
       "Rollout step 1/4 completed (setWeight: 25)",
       "Rollout is paused (CanaryPauseStep)",
@@ -325,14 +327,31 @@ describe("an experiment step", () => {
   const names = (world) =>
     world.all("Experiment").map(({ metadata }) => metadata.name.replace(`web-${world.hash("v2")}-`, ""));
 
-  test("copies the revisions' templates", () => {
-    const [{ spec }] = experimenting().all("Experiment");
-    expect(spec).toMatchObject({ duration: "1m", progressDeadlineSeconds: 600 });
-    expect(
-      spec.templates.map(({ template }) => [template.metadata.labels, template.spec.containers[0].image]),
-    ).toEqual([
-      [{ app: "web" }, "web:v1"],
-      [{ app: "web", x: "y" }, "web:v2"],
+  test("copies the revisions' templates and selectors, as Argo Rollouts does", () => {
+    const world = experimenting();
+    const [{ spec }] = world.all("Experiment");
+    const base = { app: "web", [POD_HASH_LABEL]: world.hash("v1") };
+    const next = { app: "web", [POD_HASH_LABEL]: world.hash("v2"), x: "y" };
+    expect(spec).toEqual({
+      duration: "1m",
+      templates: [
+        ["base", base, "v1"],
+        ["new", next, "v2"],
+      ].map(([name, labels, version]) => ({
+        name,
+        minReadySeconds: 0,
+        selector: { matchLabels: labels },
+        template: { ...podTemplate(version), metadata: { labels } },
+      })),
+    });
+  });
+
+  test("a template's labels can replace one that the Rollout selects by", () => {
+    const templates = [{ name: "new", specRef: "canary", metadata: { labels: { app: "preview" } } }];
+    const [made] = experimenting([{ experiment: { templates } }]).all("Experiment");
+    expect([validationError(made), made.spec.templates[0].selector.matchLabels.app]).toEqual([
+      undefined,
+      "preview",
     ]);
   });
 
@@ -367,10 +386,22 @@ describe("an experiment step", () => {
     ]);
   });
 
+  const weighted = { templates: [{ name: "new", specRef: "canary", weight: 25 }] };
+  const weighing = () => World.healthy(canary({ ...routed, steps: [{ experiment: weighted }, hold] }));
+
+  test("a weighted template with no port aborts the update, since no request could reach it", () => {
+    const world = weighing().release("v2").settle();
+    expect([world.status.message, names(world)]).toEqual([
+      expect.stringMatching(/aborted.*'new'.*no port/),
+      [],
+    ]);
+  });
+
   test("a weighted template has traffic only while the Experiment runs", () => {
-    const weighted = { templates: [{ name: "new", specRef: "canary", weight: 25 }] };
-    const world = World.healthy(canary({ ...routed, steps: [{ experiment: weighted }, hold] }))
-      .release("v2")
+    const containers = [{ name: "web", image: "web:v2", ports: [{ containerPort: 80 }] }];
+    const world = weighing()
+      .wait(1)
+      .edit({ template: { spec: { containers } } })
       .settle();
     const templateStatuses = [
       { name: "new", serviceName: "trial", podTemplateHash: "x", availableReplicas: 1 },

@@ -19,12 +19,12 @@ import {
   RUN_TERMINATED,
   type RunResult,
 } from "@slipway/resources";
+import { servicePorts } from "../../experiments/children.ts";
 import { resolveArgs } from "../analysis/args.ts";
 import { firstUsableName, isUnrecorded, plannedFrom, type NameChoice } from "../analysis/naming.ts";
 import { expiredHistory } from "../analysis/history.ts";
 import { type Effect, normal } from "../observed.ts";
-import { withMetadata, withoutKeys } from "../sets/ephemeral.ts";
-import { progressDeadlineSecondsOf } from "../spec.ts";
+import { withMetadata } from "../sets/ephemeral.ts";
 import {
   aborting,
   currentStep,
@@ -55,6 +55,11 @@ export function reconcileExperiment(
   occupants: readonly Experiment[],
 ): ExperimentResult {
   const step = isAborted(update) ? undefined : currentStep(update)?.experiment;
+  const unreachable = step?.templates.find((template) => isUnreachable(update, template));
+  if (unreachable !== undefined) {
+    const cause = `Experiment template '${unreachable.name}' has a weight, but its containers declare no port`;
+    return reconcileExperiment(aborting(update, cause), experiments, occupants);
+  }
   const choice = step && chooseExperiment(update, step, experiments, occupants);
   const current = choice?.existing;
   const others = experiments.filter((experiment) => experiment !== current);
@@ -86,6 +91,11 @@ export function experimentDestinations(update: Update, experiments: readonly Exp
       ? []
       : [{ weight, serviceName, podTemplateHash }];
   });
+}
+
+/** Without a port it gets no Service and no requests, so the Experiment would pass having tested nothing. */
+function isUnreachable(update: Update, wanted: ExperimentStep["templates"][number]): boolean {
+  return Boolean(wanted.weight) && servicePorts(templateOf(update, wanted).template).length === 0;
 }
 
 function chooseExperiment(
@@ -159,10 +169,11 @@ function creation(update: Update, step: ExperimentStep, name: string): Effect {
   };
 }
 
+/** The spec is the one that Argo Rollouts would make, which takes over an Experiment only if the two are equal. */
 function specOf(update: Update, { templates, analyses, ...settings }: ExperimentStep): ExperimentSpec {
   return {
     ...settings,
-    progressDeadlineSeconds: progressDeadlineSecondsOf(update.rollout),
+    progressDeadlineSeconds: update.rollout.spec.progressDeadlineSeconds,
     templates: templates.map((template) => templateOf(update, template)),
     analyses: analyses?.map((analysis) => ({
       ...analysis,
@@ -172,25 +183,19 @@ function specOf(update: Update, { templates, analyses, ...settings }: Experiment
 }
 
 function templateOf(
-  { rollout, latest, stable }: Update,
+  { latest, stable }: Update,
   wanted: ExperimentStep["templates"][number],
 ): ExperimentTemplate {
-  const {
-    name,
-    specRef,
-    replicas,
-    metadata = {},
-    selector = rollout.spec.selector ?? {},
-    weight,
-    service,
-  } = wanted;
-  const { template, minReadySeconds } = (specRef === "stable" ? stable : latest).set.spec;
+  const { spec } = (wanted.specRef === "stable" ? stable : latest).set;
+  const { name, replicas, metadata = {}, selector = spec.selector, weight, service } = wanted;
   return {
     name,
     replicas,
-    minReadySeconds,
-    selector,
-    template: withMetadata(withoutKeys(template, { labels: { [POD_HASH_LABEL]: "" } }), metadata),
+    minReadySeconds: spec.minReadySeconds,
+    selector: metadata.labels
+      ? { ...selector, matchLabels: { ...selector.matchLabels, ...metadata.labels } }
+      : selector,
+    template: withMetadata(spec.template, metadata),
     service: service ?? (weight === undefined ? undefined : {}),
   };
 }
