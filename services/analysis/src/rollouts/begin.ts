@@ -100,10 +100,7 @@ function startOver(update: Update): Update {
   const { restartAt } = rollout.spec;
   const restartedAt =
     restartAt !== undefined && Date.parse(restartAt) <= now ? restartAt : status.restartedAt;
-  return withEvents(
-    withStatus(restarted, { restartedAt }),
-    normal("RolloutUpdated", `Rollout updated to revision ${latest.number}`),
-  );
+  return withStatus(restarted, { restartedAt });
 }
 
 /**

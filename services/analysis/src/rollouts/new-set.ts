@@ -1,10 +1,11 @@
 // The plan for a template that has no ReplicaSet yet.
 import { create } from "@slipway/cluster/writes";
-import { isDeleting, type KubeObject, ReplicaSet, REVISION_ANNOTATION } from "@slipway/resources";
+import { isDeleting, type KubeObject, POD_HASH_LABEL, ReplicaSet } from "@slipway/resources";
 import { type BlockingError, invalid } from "./blocked/error.ts";
 import { planBlocked } from "./blocked/plan.ts";
 import { normal, type Observed, type Plan } from "./observed.ts";
-import { draftSet } from "./sets/create.ts";
+import { draftSet, nextRevisionNumber } from "./sets/create.ts";
+import { startEvents } from "./start-events.ts";
 import { statusWrite } from "./status/write.ts";
 import type { CompleteRollout } from "./workload.ts";
 
@@ -15,7 +16,7 @@ export function createLatestSet(
   now: number,
 ): Plan {
   const draft = draftSet(rollout, sets);
-  const { name, annotations } = draft.metadata;
+  const { name, labels } = draft.metadata;
   const rejection = observed.rejections.find(
     (each) => (each.reason === "taken" ? each.occupant.kind : each.kind) === ReplicaSet.kind,
   );
@@ -23,11 +24,14 @@ export function createLatestSet(
 
   switch (rejection?.reason) {
     case undefined: {
-      const event = normal(
+      const revision = { number: nextRevisionNumber(sets), hash: labels?.[POD_HASH_LABEL] ?? "" };
+      const created = normal(
         "NewReplicaSetCreated",
-        `Created ReplicaSet ${name} (revision ${annotations?.[REVISION_ANNOTATION]})`,
+        `Created ReplicaSet ${name} (revision ${revision.number})`,
       );
-      return { effects: [{ action: create(ReplicaSet, draft), events: [event] }] };
+      return {
+        effects: [{ action: create(ReplicaSet, draft), events: startEvents(rollout, revision, created) }],
+      };
     }
     case "taken": {
       // A collision changes the template's hash for good, and the pods that are left behind keep the old one.

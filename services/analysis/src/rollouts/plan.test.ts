@@ -292,6 +292,23 @@ describe("a restart", () => {
 });
 
 describe("ephemeral metadata", () => {
+  test("a Rollout is Healthy only once its pods have the stable metadata", () => {
+    const roles = {
+      canaryMetadata: { labels: { role: "new" } },
+      stableMetadata: { labels: { role: "old" } },
+    };
+    const world = World.healthy(canary({ ...roles, steps: [hold] }))
+      .release("v2")
+      .settle();
+    const rolesWhenHealthy = new Set();
+    world.onWrite = () => () => {
+      if (world.status.phase === "Healthy" || world.condition("Healthy").status === "True")
+        for (const { metadata } of world.podsOf(world.set("v2"))) rolesWhenHealthy.add(metadata.labels.role);
+    };
+    world.resume().settle();
+    expect([...rolesWhenHealthy]).toEqual(["old"]);
+  });
+
   test("follows each revision's role, on live pods too, and spares other keys", () => {
     const roles = {
       canaryMetadata: { labels: { role: "new", trial: "yes" } },

@@ -148,8 +148,10 @@ function durationHistograms(metrics: Registry): (finished: FinishedUpdate) => vo
 function finishedBetween({ status: before }: Rollout, { status: after }: Rollout): FinishedUpdate[] {
   const [earlier, later] = [before?.duration, after?.duration];
   if (later === undefined) return [];
-  const isSameUpdate =
-    before?.currentPodHash === after?.currentPodHash && earlier?.rolloutStartedAt === later.rolloutStartedAt;
+  // Two updates can start in one second. A rollback is no new update, and keeps the time.
+  const isOvertaken =
+    before?.currentPodHash !== after?.currentPodHash && !later.completionStatus?.endsWith("RolledBack");
+  const isSameUpdate = earlier?.rolloutStartedAt === later.rolloutStartedAt && !isOvertaken;
   const wasOpen = earlier !== undefined && earlier.finishedAt === undefined;
 
   const superseded = { ...earlier, completionStatus: "Superseded", finishedAt: later.rolloutStartedAt };

@@ -1,6 +1,6 @@
 // All of a pass's changes to one ReplicaSet go into one patch.
 import { patch, remove } from "@slipway/cluster/writes";
-import { type MergePatch, mergePatch } from "@slipway/kube";
+import { type Event, type MergePatch, mergePatch } from "@slipway/kube";
 import {
   byAge,
   DESIRED_REPLICAS_ANNOTATION,
@@ -17,6 +17,7 @@ import {
 } from "@slipway/resources";
 import { type Effect, normal } from "../observed.ts";
 import { revisionHistoryLimitOf, strategyOf } from "../spec.ts";
+import { startEvents } from "../start-events.ts";
 import { isAborted, revisionsOf, type Update } from "../update.ts";
 import { avoiding, withoutAntiAffinity } from "./anti-affinity.ts";
 import { inheritedAnnotations } from "./create.ts";
@@ -38,7 +39,10 @@ import { withTrafficLabel } from "./traffic-label.ts";
 const POD_PATCHES_PER_PASS = 20;
 const REVISION_HISTORY_ENTRIES = 100;
 
-/** The resized sets come first, in the order given. `isPromoting` says that this pass replaces the stable revision. */
+/**
+ * A set that comes back into use is written first, and then the resized sets in the order given. `isPromoting` says that
+ * this pass replaces the stable revision.
+ */
 export function setWrites(update: Update, resizes: readonly Resize[], isPromoting: boolean): Effect[] {
   const resized = new Map(resizes.map((resize) => [resize.revision, resize]));
   // Taking over from another controller must write no set. So the stable-revision annotation is first written when it
@@ -47,10 +51,14 @@ export function setWrites(update: Update, resizes: readonly Resize[], isPromotin
     isPromoting ||
     update.restarted === true ||
     revisionsOf(update).some(({ stableAs }) => stableAs !== undefined);
-  return [...new Set([...resized.keys(), ...revisionsOf(update)])].flatMap((revision) => {
+  const renumbered = [update.latest].filter(
+    ({ set, number }) => ![0, number].includes(revisionNumberOf(set)),
+  );
+  return [...new Set([...renumbered, ...resized.keys(), ...revisionsOf(update)])].flatMap((revision) => {
     const resize = resized.get(revision);
     const isMarking = mustMark || (resize !== undefined && resize.size !== revision.size);
-    return setWrite(revision, resize, changeTo(update, revision, resize, isMarking));
+    const started = renumbered.includes(revision) ? startEvents(update.rollout, revision) : [];
+    return setWrite(revision, resize, changeTo(update, revision, resize, isMarking), started);
   });
 }
 
@@ -74,6 +82,7 @@ function setWrite(
   { set, size, number }: Revision,
   resize: Resize | undefined,
   change: MergePatch | undefined,
+  events: readonly Event[] = [],
 ): Effect[] {
   if (change === undefined) return [];
   const to = resize?.size ?? size;
@@ -81,7 +90,7 @@ function setWrite(
   return [
     {
       action: patch(ReplicaSet, set, change),
-      events: to === size ? [] : [normal("ScalingReplicaSet", message)],
+      events: to === size ? events : [...events, normal("ScalingReplicaSet", message)],
     },
   ];
 }
@@ -91,6 +100,15 @@ export function podWrites(update: Update): Effect[] {
   return revisionsOf(update)
     .flatMap((revision) => podChanges(update, revision))
     .slice(0, POD_PATCHES_PER_PASS);
+}
+
+/** Whether every pod of the latest revision, and every pod that its set will make, has the metadata of its role. */
+export function isRelabelled(update: Update): boolean {
+  const { set, activePods } = update.latest;
+  const [injected, wanted] = [injectedInto(set), appliedMetadata(update, update.latest)];
+  if (recordOf(union(injected, wanted)) === undefined) return true;
+  const template = { metadata: set.spec.template.metadata ?? {} };
+  return [template, ...activePods].every((each) => podPatch(each, injected, wanted) === undefined);
 }
 
 export function surplusHistory({ rollout, others }: Update): Effect[] {

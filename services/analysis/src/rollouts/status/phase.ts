@@ -9,6 +9,7 @@ import { manualHold } from "../update.ts";
 export function phaseOf(
   rollout: Rollout,
   status: RolloutStatus,
+  isRelabelled = true,
 ): { phase: RolloutPhase; message: string | undefined } {
   const progress = conditionOf(status, "Progressing");
   const failed =
@@ -27,7 +28,8 @@ export function phaseOf(
   const pause = manualHold({ rollout, status }) ?? status.pauseConditions?.[0]?.reason;
   if (pause !== undefined) return { phase: "Paused", message: pause };
 
-  const message = awaited(rollout, status);
+  const message =
+    awaited(rollout, status) ?? (isRelabelled ? undefined : "pods are getting the stable metadata");
   return { phase: message === undefined ? "Healthy" : "Progressing", message };
 }
 

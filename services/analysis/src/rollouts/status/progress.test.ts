@@ -133,3 +133,13 @@ test("a slow restart makes progress with each pod that it replaces", () => {
     false,
   ]);
 });
+
+test("pausing a finished Rollout starts no deadline", () => {
+  const world = World.healthy(canary()).edit({ paused: true }).settle();
+  expect([world.status.phase, world.condition("Progressing").reason]).toEqual([
+    "Paused",
+    "NewReplicaSetAvailable",
+  ]);
+  expect(world.condition("Healthy").status).toBe("False");
+  expect(world.wait(3600).edit({ paused: false }).settle().status.phase).toBe("Healthy");
+});

@@ -10,7 +10,7 @@ import { aboutToImprove, bestOf, countsNow, improves, stageOf, storedBest } from
 import { conditionOf, type ConditionChange } from "./conditions.ts";
 
 interface ProgressContext {
-  readonly isHealthy: boolean;
+  readonly isFinished: boolean;
   /** What this pass does to the sets. */
   readonly resizes: readonly Resize[];
 }
@@ -18,7 +18,7 @@ interface ProgressContext {
 /** The new Progressing condition, or undefined to keep the stored one. */
 export function progressOf(
   update: Update,
-  { isHealthy, resizes }: ProgressContext,
+  { isFinished, resizes }: ProgressContext,
 ): ConditionChange | undefined {
   const { rollout, latest, restarted, abortCause, now } = update;
   const stored = rollout.status ?? {};
@@ -36,14 +36,14 @@ export function progressOf(
     const message = `Rollout aborted update to revision ${latest.number}${abortCause ? `: ${abortCause}` : ""}`;
     return { status: "False", reason: "RolloutAborted", message };
   }
-  if (isOnHold(update)) return { status: "Unknown", reason: "RolloutPaused", message: "Rollout is paused" };
-  if (isHealthy)
+  if (isFinished)
     return {
       status: "True",
       reason: "NewReplicaSetAvailable",
       message: `ReplicaSet ${set} has successfully progressed.`,
       renew: Boolean(restarted),
     };
+  if (isOnHold(update)) return { status: "Unknown", reason: "RolloutPaused", message: "Rollout is paused" };
   if (restarted) {
     const isUnused = latest.pods === 0 && (latest.set.metadata.generation ?? 1) === 1;
     return isUnused
@@ -80,8 +80,8 @@ export function progressOf(
 }
 
 /** The BestProgress condition. It exists only while the deadline applies, and is False during an outage. */
-export function bestProgressOf(update: Update, { isHealthy }: ProgressContext): ConditionChange | undefined {
-  if (isAborted(update) || isOnHold(update) || isHealthy || isWaiting(update)) return undefined;
+export function bestProgressOf(update: Update, { isFinished }: ProgressContext): ConditionChange | undefined {
+  if (isAborted(update) || isOnHold(update) || isFinished || isWaiting(update)) return undefined;
   const [best, counts] = [storedBest(update), countsNow(update)];
   const change = bestCondition(best === undefined || isNewStage(update) ? counts : bestOf(best, counts));
   return {

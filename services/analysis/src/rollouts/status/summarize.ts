@@ -5,6 +5,7 @@ import { isSaturated } from "../blue-green/readiness.ts";
 import { normal, type Observed, warning, type Workload } from "../observed.ts";
 import type { Revision } from "../sets/revision.ts";
 import type { Resize } from "../sets/sizing.ts";
+import { isRelabelled } from "../sets/writes.ts";
 import { blueGreenOf } from "../spec.ts";
 import {
   aborting,
@@ -31,7 +32,7 @@ export function summarize(
     ...countsOf(decided),
     ...generationsOf({ rollout: decided.rollout, workload }),
   });
-  const context = { isHealthy: isHealthy(counted), resizes };
+  const context = { isFinished: isFinished(counted), resizes };
   const progress = progressOf(counted, context);
   const abortsNow =
     progress?.reason === "ProgressDeadlineExceeded" &&
@@ -43,13 +44,17 @@ export function summarize(
   const stated = withConditions(
     update.status,
     {
-      ...conditionChangesOf(update, context.isHealthy),
+      ...conditionChangesOf(update, context.isFinished && !update.rollout.spec.paused),
       ...(progressing && { Progressing: progressing }),
       BestProgress: bestProgressOf(update, context),
     },
     update.now,
   );
-  const status = { ...stated, ...phaseOf(update.rollout, stated), duration: durationOf(update) };
+  const status = {
+    ...stated,
+    ...phaseOf(update.rollout, stated, isRelabelled(update)),
+    duration: durationOf(update),
+  };
   const deadline = deadlineOf(update, status);
   const summary = withEvents({ ...update, status }, ...transitionsOf(update, status));
   return withWakeAt(summary, deadline !== undefined && deadline > update.now ? deadline : undefined);
@@ -83,7 +88,8 @@ export function countsOf(update: Update): RolloutStatus {
   };
 }
 
-function isHealthy(update: Update): boolean {
+/** Whether the stable revision is the latest, and has all its pods. */
+function isFinished(update: Update): boolean {
   const { rollout, status, replicas, latest } = update;
   const blueGreen = blueGreenOf(rollout);
   const { activeSelector, previewSelector } = status.blueGreen ?? {};
@@ -93,9 +99,9 @@ function isHealthy(update: Update): boolean {
   return (
     isSettled &&
     isPromoted(update) &&
-    !rollout.spec.paused &&
     status.updatedReplicas === replicas &&
-    status.availableReplicas === replicas
+    status.availableReplicas === replicas &&
+    isRelabelled(update)
   );
 }
 
@@ -141,7 +147,6 @@ function transitionsOf({ rollout, latest, promotedBy }: Update, after: RolloutSt
   const progress = conditionOf(after, "Progressing");
   const turned = (reason: string): boolean =>
     progress?.reason === reason && conditionOf(before, "Progressing")?.reason !== reason;
-  const wasCompleted = conditionOf(before, "Completed")?.status === "True";
   const isCompleted = after.stableRS === after.currentPodHash;
   const revision = `revision ${latest.number} (${latest.hash})`;
   const isCompleting =
@@ -149,9 +154,6 @@ function transitionsOf({ rollout, latest, promotedBy }: Update, after: RolloutSt
   const wasPaused = before.controllerPause === true;
 
   return [
-    wasCompleted &&
-      !isCompleted &&
-      normal("RolloutNotCompleted", `Rollout not completed, started update to ${revision}`),
     wasPaused && !after.controllerPause && !after.abort && normal("RolloutResumed", "Rollout is resumed"),
     isPaused(after) &&
       !isPaused(before) &&

@@ -6,7 +6,13 @@ import { progressDeadlineSecondsOf } from "../spec.ts";
 import { mayWaitUntil } from "./defer.ts";
 
 /** Fields that are stored even when zero or empty. */
-const ALWAYS_STORED = new Set(["currentStepIndex", "weight", "verified", "status"]);
+const ALWAYS_STORED = new Set([
+  "currentStepIndex",
+  "weight",
+  "verified",
+  "status",
+  "totalManualPauseDurationSeconds",
+]);
 
 /** Clients write the status too, so only what changed is sent. Nothing at all if nothing did. */
 export function statusWrite(
