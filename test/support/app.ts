@@ -92,16 +92,12 @@ export class App {
   }
 
   /** Waits for a status that answers the current spec. */
-  async expectStatus(status, timeoutMs?: number) {
-    const { generation } = (await this.ns.get(Rollout, "web"))!.metadata;
-    return (
-      await this.ns.expectToReach(
-        Rollout,
-        "web",
-        { status: { ...status, observedGeneration: String(generation) } },
-        timeoutMs,
-      )
-    ).status!;
+  expectStatus(wanted, timeoutMs?: number) {
+    return eventually(async () => {
+      const { metadata, status } = await this.ns.expectToReach(Rollout, "web", { status: wanted }, 0);
+      expect(status.observedGeneration).toBe(String(metadata.generation));
+      return status!;
+    }, timeoutMs);
   }
 
   async sets() {
