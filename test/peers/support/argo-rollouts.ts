@@ -21,4 +21,5 @@ export function runArgoRollouts(sandbox: TestSandbox) {
     await controller?.stop();
     assert(survived, `Argo Rollouts' controller ended: ${controller?.log().slice(-2000)}`);
   });
+  return { log: () => controller!.log() };
 }

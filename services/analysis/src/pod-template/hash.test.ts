@@ -6,6 +6,7 @@ import { podTemplate } from "@slipway/resources/layouts";
 import { canarySteps } from "./steps-layout.ts";
 import { marshal } from "./marshal.ts";
 import { valuesOf, withKeysReversed } from "./testing/arbitraries.ts";
+import { HASHED_STEPS } from "./testing/hashed-steps.ts";
 import { template } from "./testing/templates.ts";
 
 describe("hashes that Argo Rollouts gives", () => {
@@ -17,6 +18,10 @@ describe("hashes that Argo Rollouts gives", () => {
     ["an empty list of steps", stepsHash([]), "5ffbfbbd64"],
   ])("%s", (_name, hash, expected) => {
     expect(hash).toBe(expected);
+  });
+
+  test.each(HASHED_STEPS)("the steps %j", (steps, expected) => {
+    expect(stepsHash(steps)).toBe(expected);
   });
 });
 
