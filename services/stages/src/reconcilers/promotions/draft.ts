@@ -47,7 +47,18 @@ export function draftRollback(
   now: number,
 ): Draft<Promotion> {
   const draft = draftPromotion(stage, freightName, { actor: "controller:auto-rollback", now });
-  const annotations = { ...draft.metadata.annotations, [KARGO.rollback]: "true", [ROLLBACK_OF]: undone };
+  const { autoPromotionEnabled, freightHistory = [] } = stage.status ?? {};
+  const [origin] =
+    freightHistory
+      .flatMap(({ items = {} }) => Object.entries(items))
+      .find(([, { name }]) => name === freightName) ?? [];
+  const annotations = {
+    ...draft.metadata.annotations,
+    [KARGO.rollback]: "true",
+    [ROLLBACK_OF]: undone,
+    // Kargo's webhook gives a controller's Promotion no hold, and lets nobody add one later.
+    ...(autoPromotionEnabled && origin && { [KARGO.autoPromotionHold]: origin }),
+  };
   return { ...draft, metadata: { ...draft.metadata, annotations } };
 }
 
