@@ -146,6 +146,17 @@ describeWithSandbox("admission", () => {
       await expect(asService(spec)).rejects.toThrow("cannot be changed");
   });
 
+  test.concurrent("a change of shard lets the steps be respelt, but only once they have run", async () => {
+    const here = await createProject(shared);
+    await here.create(Promotion, { metadata: idle("p"), spec: { stage: "test", freight: "abc" } });
+    const spec = { steps: [{ uses: "http" }] };
+    const moving = { metadata: { labels: { "kargo.akuity.io/shard": "another" } }, spec };
+    await expect(here.patch(Promotion, "p", moving)).rejects.toThrow("come from its Stage");
+    await here.patch(Promotion, "p", { status: { phase: "Succeeded" } }, "status");
+    await expect(here.patch(Promotion, "p", { spec })).rejects.toThrow("come from its Stage");
+    await here.patch(Promotion, "p", moving);
+  });
+
   test.concurrent("a Promotion is made, changed and deleted only with promote on its Stage", async () => {
     const here = await createProject(shared);
     const apiGroups = [Stage.group];

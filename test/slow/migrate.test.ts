@@ -182,15 +182,15 @@ describeWithSandbox("slipway migrate", () => {
       { direct: true },
       { shard: "theirs", ...running({ uses: "http", config: { url: server.url, timeout: "60s" } }) },
     );
-    await createPromotion(ns, "ship", "prod", await createFreight(ns, "1"));
+    await createPromotion(ns, "deploy", "prod", await createFreight(ns, "1"));
     expect(await succeeded(ns.slipway("migrate", "stage/prod"))).toContain("spec:\n    shard: slipway");
     await server.asked();
     expect(await ns.slipway("migrate", "stage/prod", "--back")).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining("the Promotion ship is under way"),
+      stderr: expect.stringContaining("the Promotion deploy is under way"),
     });
     await server.answer(true);
-    await ns.expectToReach(Stage, "prod", { status: { lastPromotion: { name: "ship" } } });
+    await ns.expectToReach(Stage, "prod", { status: { lastPromotion: { name: "deploy" } } });
     await succeeded(ns.slipway("migrate", "stage/prod", "--back"));
     expect((await ns.get(Stage, "prod")).spec.shard).toBe("theirs");
   });

@@ -69,7 +69,13 @@ spec:
         t.operation == 'UPDATE' ? 'patch' :
         request.operation.lowerAscii()).allowed())"
   validations:
-    - expression: object.spec == oldObject.spec
+    - expression: object.spec == oldObject.spec ||
+        oldObject.?status.?phase.orValue('') in ['Succeeded', 'Failed',
+        'Errored', 'Aborted'] &&
+        object.metadata.?labels[?'kargo.akuity.io/shard'].orValue('') !=
+        oldObject.metadata.?labels[?'kargo.akuity.io/shard'].orValue('') &&
+        object.spec.stage == oldObject.spec.stage && object.spec.?freight ==
+        oldObject.spec.?freight
       message: "a Promotion's spec cannot be changed: its steps and vars come from its
         Stage"
       reason: Forbidden

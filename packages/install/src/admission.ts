@@ -63,7 +63,7 @@ export function admissionManifests(namespace: string): Manifest[] {
       kind: Promotion,
       operations: ["UPDATE"],
       callers: `${USER} != ${stages} && !${IS_KARGO}`,
-      requires: "object.spec == oldObject.spec",
+      requires: `object.spec == oldObject.spec || ${isFinishedAndMoving()}`,
       message: "a Promotion's spec cannot be changed: its steps and vars come from its Stage",
     },
     {
@@ -155,6 +155,16 @@ function annotation(object: string, key: string): string {
 
 function isUnchanged(key: string): string {
   return `${annotation("object", key)} == ${annotation("oldObject", key)}`;
+}
+
+/** When `slipway migrate` relabels a Promotion, Kargo's webhook respells its steps: `5m` as `5m0s`, for one. */
+function isFinishedAndMoving(): string {
+  const shard = (object: string): string => `${object}.metadata.?labels[?'${KARGO.shard}'].orValue('')`;
+  return [
+    "oldObject.?status.?phase.orValue('') in ['Succeeded', 'Failed', 'Errored', 'Aborted']",
+    `${shard("object")} != ${shard("oldObject")}`,
+    ...["stage", "?freight"].map((field) => `object.spec.${field} == oldObject.spec.${field}`),
+  ].join(" && ");
 }
 
 /** CEL cannot parse JSON, so every `"actor": "…"` in the text is checked. A Unicode escape could hide that key. */

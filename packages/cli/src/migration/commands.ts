@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Argument, Command } from "commander";
 import { group, run } from "../action.ts";
 import { commonOptionsOf, withCommonOptions } from "../options.ts";
 import { subjectIn } from "../release/subject.ts";
@@ -6,6 +6,7 @@ import type { AdoptOptions } from "./crds.ts";
 import type { EjectOptions } from "./eject.ts";
 import type { MigrateOptions } from "./migrate.ts";
 import type { Checks } from "./preflight.ts";
+import type { RetireOptions, ToolName } from "./retire.ts";
 
 const DRY_RUN = ["--dry-run", "say what would be done, and change nothing"] as const;
 const INSTANCE_ID = ["--instance-id <id>", "Slipway's instance id and shard", "slipway"] as const;
@@ -13,7 +14,8 @@ const HOME = ["--slipway-namespace <name>", "where Slipway is installed", "slipw
 
 export function migrationCommands(loadChecks: () => Promise<Checks>): Command[] {
   const crds = group(new Command("crds").description("take over the replaced tools' CRDs"), [adoptCommand()]);
-  return [...[shadowCommand(), migrateCommand(loadChecks), ejectCommand()].map(withCommonOptions), crds];
+  const others = [shadowCommand(), migrateCommand(loadChecks), retireCommand(), ejectCommand()];
+  return [...others.map(withCommonOptions), crds];
 }
 
 function shadowCommand(): Command {
@@ -35,7 +37,7 @@ function migrateCommand(loadChecks: () => Promise<Checks>): Command {
     .argument("<subject...>", "such as rollout/checkout")
     .option(...DRY_RUN)
     .option("--back", "give it back to the controller that had it")
-    .option("--force", "even though its controller is in the middle of something")
+    .option("--force", "even though its controller is in the middle of something, or it is frozen")
     .option(...INSTANCE_ID)
     .option(...HOME)
     .option(
@@ -47,6 +49,19 @@ function migrateCommand(loadChecks: () => Promise<Checks>): Command {
       const subject = subjectIn(words);
       const [{ migrate }, checks] = await Promise.all([import("./migrate.ts"), loadChecks()]);
       await migrate(subject, { ...options, ...commonOptionsOf(command) }, checks);
+    });
+}
+
+function retireCommand(): Command {
+  return new Command("retire")
+    .description(
+      "before uninstalling a replaced tool, keep what Slipway needs; afterwards, clear what it left",
+    )
+    .addArgument(new Argument("<tool>").choices(["kargo", "argo-rollouts"] satisfies ToolName[]))
+    .option(...DRY_RUN)
+    .option(...INSTANCE_ID)
+    .action(async (tool: ToolName, options: RetireOptions, command: Command) => {
+      await (await import("./retire.ts")).retire(tool, { ...options, ...commonOptionsOf(command) });
     });
 }
 

@@ -2,6 +2,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { type KubeClient, objectPath } from "@slipway/kube";
 import type { Kind, KubeObject, StringMap } from "@slipway/resources";
 import { crdManifests, type Manifest } from "@slipway/install";
+import { KEPT } from "./kept.ts";
 import { type MigrationOptions, Steps } from "./steps.ts";
 
 export interface AdoptOptions extends MigrationOptions {
@@ -20,7 +21,7 @@ interface Contents {
 type Crd = KubeObject &
   Pick<Contents, "spec"> & { readonly status?: { readonly storedVersions?: readonly string[] } };
 
-const Crd: Kind<Crd> = {
+export const Crd: Kind<Crd> = {
   group: "apiextensions.k8s.io",
   version: "v1",
   kind: "CustomResourceDefinition",
@@ -30,11 +31,6 @@ const Crd: Kind<Crd> = {
 
 /** The original CRD, compressed. It is stored on the CRD, so that `--back` needs no local file. */
 const ADOPTED_FROM = "slipway/adopted-from";
-/** These annotations stop Helm and Argo CD from deleting the CRD, which would delete every object of its kind. */
-const KEPT = {
-  "helm.sh/resource-policy": "keep",
-  "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
-};
 
 /** The chart upgrades a CRD only while nobody but Helm has written its spec. */
 const BY_HELM = {

@@ -1,27 +1,33 @@
-import { findTool } from "@slipway/cluster/find-tool";
-import { isConflict, type KubeClient, unlessNotFound } from "@slipway/kube";
+import { findTool, type ToolPresence } from "@slipway/cluster/find-tool";
+import { admissionManifests } from "@slipway/install";
+import { sameJson } from "@slipway/kube";
 import {
+  AnalysisRun,
   ApplicationHealth,
   Freight,
+  INSTANCE_ID_LABEL,
+  isCompleted,
   KARGO,
   KARGO_CONTROLLER,
   type Kind,
-  type KubeObject,
-  Namespace,
+  namespaceOf,
   Project,
+  Promotion,
   Stage,
 } from "@slipway/resources";
-import { admissionManifests } from "@slipway/install";
 import { WRITTEN } from "../lint/cluster.ts";
+import { FINALIZED_BY_KARGO, type IsAbandoned, removeFinalizers } from "./finalizers.ts";
+import { obstacleToKargo, statusForKargo } from "./hand-back.ts";
+import { holderOf } from "./holder.ts";
 import { incompatibilitiesOf } from "./incompatibilities.ts";
 import { runningReplica } from "./replicas.ts";
-import { type MigrationOptions, Steps, titleOf } from "./steps.ts";
+import { findAll, type MigrationOptions, placeOf, Steps, titleOf } from "./steps.ts";
 
 export interface EjectOptions extends MigrationOptions {
   readonly instanceId: string;
 }
 
-const FINALIZED: readonly Kind[] = [Project, Stage, Freight, Namespace, ApplicationHealth];
+const FINALIZED: readonly Kind[] = [Project, Stage, Freight, ApplicationHealth];
 
 export function eject(options: EjectOptions): Promise<void> {
   return Steps.take(options, async (steps) => {
@@ -39,52 +45,49 @@ export function eject(options: EjectOptions): Promise<void> {
       if (found) await steps.change(`${titleOf(found)}: deleted`, () => client.delete(kind, metadata));
     }
 
-    const hasKargo = (await findTool(client, KARGO_CONTROLLER)).everywhere !== undefined;
-    if (hasKargo)
-      await steps.note(`Kargo is installed, so ${KARGO.finalizer}, which is its own too, is left to it.`);
-    const isOurs = (finalizer: string): boolean =>
-      finalizer.startsWith("slipway/") || (finalizer === KARGO.finalizer && !hasKargo);
-    for (const kind of FINALIZED)
-      for (const object of await everything(client, kind))
-        if (object.metadata.finalizers?.some(isOurs))
-          await steps.change(`${placeOf(object)}: finalizer removed`, () =>
-            release(client, kind, object, isOurs),
-          );
-
-    for (const kind of [...WRITTEN, Project])
-      for (const object of await everything(client, kind))
-        for (const reliance of incompatibilitiesOf(object, options.instanceId))
-          await steps.note(`${placeOf(object)}: ${reliance}`);
+    const kargo = await findTool(client, KARGO_CONTROLLER);
+    if (kargo.everywhere)
+      await steps.note(`Kargo is installed, so ${KARGO.finalizer} stays on the objects that Kargo handles.`);
+    const kinds = [...FINALIZED, ...(kargo.everywhere ? [] : FINALIZED_BY_KARGO)];
+    await removeFinalizers(kinds, abandonedBeside(kargo, options.instanceId), steps);
+    await listReliances(steps, options);
   });
 }
 
-async function release(
-  client: KubeClient,
-  kind: Kind,
-  { metadata }: KubeObject,
-  isOurs: (finalizer: string) => boolean,
-): Promise<void> {
-  const finalizers = metadata.finalizers?.filter((each) => !isOurs(each));
-  try {
-    await client
-      .patch(kind, metadata, { metadata: { resourceVersion: metadata.resourceVersion, finalizers } })
-      .catch(unlessNotFound);
-  } catch (error) {
-    if (!isConflict(error)) throw error;
-    const newer = await client.get(kind, metadata);
-    if (newer) await release(client, kind, newer, isOurs);
-  }
+/** Slipway and Kargo share a finalizer's name. Kargo never removes it from Freight, or from a Stage of another shard. */
+export function abandonedBeside(kargo: ToolPresence, instanceId: string): IsAbandoned {
+  return (finalizer, object) => {
+    if (finalizer !== KARGO.finalizer) return finalizer.startsWith("slipway/");
+    const hasKargo = kargo.everywhere !== undefined || kargo.namespaces.has(namespaceOf(object));
+    return !hasKargo || object.kind === Freight.kind || holderOf(object) === instanceId;
+  };
 }
 
-async function everything(client: KubeClient, kind: Kind): Promise<KubeObject[]> {
-  return (await client.list(kind).catch(unlessNotFound)) ?? [];
+async function listReliances(steps: Steps, { instanceId }: EjectOptions): Promise<void> {
+  const { client } = steps;
+  for (const kind of [...WRITTEN, Project])
+    for (const object of await findAll(client, kind))
+      for (const reliance of incompatibilitiesOf(object, instanceId))
+        await steps.note(`${placeOf(object)}: ${reliance}`);
+
+  const promotions = await findAll(client, Promotion);
+  for (const stage of await findAll(client, Stage)) {
+    const own = promotions.filter(
+      (each) => namespaceOf(each) === namespaceOf(stage) && each.spec.stage === stage.metadata.name,
+    );
+    if (obstacleToKargo(stage, own) || !sameJson(stage.status ?? {}, statusForKargo(stage, own)))
+      await steps.note(`${placeOf(stage)}: Kargo would misread its history; run \`slipway migrate --back\``);
+  }
+
+  const isOurVerification = (run: AnalysisRun): boolean =>
+    holderOf(run) === instanceId && !isCompleted(run.status?.phase) && !!run.metadata.labels?.[KARGO.stage];
+  for (const run of await findAll(client, AnalysisRun, isOurVerification))
+    await steps.note(
+      `${placeOf(run)}: its Stage waits for Slipway to finish it; let it end, or remove the label ${INSTANCE_ID_LABEL}`,
+    );
 }
 
 function policyKind(apiVersion: string, kind: string): Kind {
   const [group = "", version = ""] = apiVersion.split("/");
   return { group, version, kind, plural: `${kind.toLowerCase().replace(/y$/, "ie")}s`, namespaced: false };
-}
-
-function placeOf(object: KubeObject): string {
-  return [object.metadata.namespace, titleOf(object)].filter(Boolean).join(": ");
 }

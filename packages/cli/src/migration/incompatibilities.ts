@@ -2,15 +2,17 @@
 import {
   controllerOf,
   dotted,
-  INSTANCE_ID_LABEL,
-  KARGO,
+  FROZEN_ANNOTATION,
   KARGO_GROUP,
   type KubeObject,
   type Path,
 } from "@slipway/resources";
+import { holderOf } from "./holder.ts";
 
 /** Annotations that Slipway writes for itself, and that no other tool reads. */
-const BOOKKEEPING = ["slipway/migrated-from"];
+const BOOKKEEPING = ["slipway/migrated-from", "slipway/promotion-requests"];
+/** Annotations that hold releases back. */
+const GATES = [FROZEN_ANNOTATION, "slipway/promotion-windows"];
 
 const OLDER_FIELDS: readonly (readonly [where: RegExp, instead: string])[] = [
   [/^Warehouse .*\.allowTags$/, "allowTagsRegexes"],
@@ -28,10 +30,9 @@ const OLDER_EXPRESSIONS: readonly (readonly [text: RegExp, instead: string])[] =
 export function incompatibilitiesOf(object: KubeObject, instanceId: string): string[] {
   if (controllerOf(object) !== undefined) return [];
   const { labels = {}, annotations = {} } = object.metadata;
-  const { spec } = object as { spec?: { shard?: string } };
+  const { spec } = object as { spec?: object };
   const isKargos = object.apiVersion.startsWith(KARGO_GROUP);
-  const isOurs = [labels[INSTANCE_ID_LABEL], labels[KARGO.shard], spec?.shard].includes(instanceId);
-  const found = isOurs ? ["is given to Slipway; run `slipway migrate --back`"] : [];
+  const found = holderOf(object) === instanceId ? ["is given to Slipway; run `slipway migrate --back`"] : [];
   for (const key of Object.keys(labels))
     if (key.startsWith("slipway/")) found.push(`the label ${key} is Slipway's own`);
 
@@ -48,6 +49,10 @@ export function incompatibilitiesOf(object: KubeObject, instanceId: string): str
     if (instead) found.push(`${dotted(path)} is an older spelling; Kargo now has ${instead} for it`);
   }
   return found;
+}
+
+export function gatesOf({ metadata: { annotations = {} } }: KubeObject): string[] {
+  return GATES.filter((key) => key in annotations);
 }
 
 function* fieldsIn(value: unknown, path: Path): Generator<[Path, unknown]> {

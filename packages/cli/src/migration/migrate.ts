@@ -1,4 +1,5 @@
-import { isConflict, type KubeClient } from "@slipway/kube";
+import { sleep } from "@slipway/async";
+import { type KubeClient, unlessNotFound } from "@slipway/kube";
 import {
   AnalysisRun,
   Experiment,
@@ -18,9 +19,13 @@ import {
 import { stringify } from "yaml";
 import { contextNamespace } from "../kubeconfig.ts";
 import { lineOf } from "../lint/report.ts";
+import { isAwaitingRun, isFinished } from "./hand-back.ts";
+import { describeHolder, holderOf } from "./holder.ts";
+import { gatesOf } from "./incompatibilities.ts";
 import { type Checks, findingsAbout } from "./preflight.ts";
 import { runningReplica } from "./replicas.ts";
-import { type MigrationOptions, Steps, titleOf } from "./steps.ts";
+import { prepareForKargo, promotionsOf, resumeAutoPromotion } from "./return-stage.ts";
+import { againOnConflict, type MigrationOptions, Steps, titleOf } from "./steps.ts";
 
 export interface MigrateOptions extends MigrationOptions {
   readonly back?: boolean;
@@ -40,6 +45,7 @@ interface Dependant {
 const MIGRATABLE_KINDS: readonly Kind[] = [Rollout, Stage, Warehouse];
 /** The instance id or shard that the object had. Empty for none. */
 const MIGRATED_FROM = "slipway/migrated-from";
+const RELABELLING = { maxRounds: 20, pauseMs: 500 };
 const ALB_WARNING =
   "Argo Rollouts resets the ALB actions of a Rollout that it no longer sees, which sends all requests to the stable Service until Slipway has put them back. Move it between updates.";
 
@@ -58,28 +64,22 @@ export function migrate(
     const object = await client.get(kind, { namespace, name });
     if (object === undefined)
       throw new Error(`there is no ${kind.kind} "${name}" in namespace "${namespace}"`);
-    const [from, to] = [
-      holderOf(object),
-      options.back ? formerHolderOf(object, options) : options.instanceId,
-    ];
-    if (from === to) {
-      await steps.note(`${titleOf(object)} is with ${describe(to)} already`);
+    const to = options.back ? formerHolderOf(object, options) : options.instanceId;
+    if (holderOf(object) === to) {
+      await steps.note(`${titleOf(object)} is with ${describeHolder(to)} already`);
     } else {
       requireIdle(object, options);
-      if (!options.back) await requirePreflight(object, steps, options, checks);
-      await steps.change(`${titleOf(object)}: from ${describe(from)} to ${describe(to)}`, () =>
-        handOver(kind, object, to, client, options),
-      );
+      if (options.back) requireNoGate(object, options);
+      else await requirePreflight(object, steps, options, checks);
     }
 
-    // The owner is relabelled first, so that it creates no more objects under the old label. One may be in flight, so
-    // its dependants are listed twice.
-    for (let round = options.dryRun ? 2 : 1; round <= 2; round++)
-      for (const { kind: itsKind, object: each, label } of await dependantsOf(object, client))
-        if ((each.metadata.labels?.[label] ?? "") !== to)
-          await steps.change(`${titleOf(each)}: to ${describe(to)}`, () =>
-            client.patch(itsKind, each.metadata, { metadata: { labels: { [label]: to || null } } }),
-          );
+    try {
+      // The owner moves first, so that it creates no more objects under the old label.
+      await againOnConflict(() => handOver(kind, object, to, steps, options));
+      await relabelDependants(object, to, steps, options);
+    } finally {
+      if (isOfKind<Stage>(object, Stage)) await resumeAutoPromotion(object, options.instanceId, steps);
+    }
     await steps.note("", ...changeInGit(object, to));
   });
 }
@@ -92,10 +92,20 @@ function requireIdle(object: KubeObject, { force }: MigrateOptions): void {
     throw new Error(
       `the Promotion ${promoting} is under way, and its files cannot move; wait for it or abort it. ${advice}`,
     );
+  if (isOfKind<Stage>(object, Stage) && isAwaitingRun(object))
+    throw new Error(`its verification has no AnalysisRun yet; try again when it has. ${advice}`);
   // The next controller would mistake a step hash from another version for changed steps, and restart the update.
   const seen = isOfKind<Rollout>(object, Rollout) ? object.status?.observedGeneration : undefined;
   if (seen !== undefined && seen !== String(object.metadata.generation))
     throw new Error(`its controller has not yet seen its latest change; try again when it has. ${advice}`);
+}
+
+function requireNoGate(object: KubeObject, { force }: MigrateOptions): void {
+  const gates = gatesOf(object);
+  if (gates.length > 0 && !force)
+    throw new Error(
+      `only Slipway heeds ${gates.join(" and ")}, so the next controller would release at any time; remove that, or give --force`,
+    );
 }
 
 async function requirePreflight(
@@ -120,12 +130,6 @@ async function requirePreflight(
     await steps.note(`warning: ${ALB_WARNING}`);
 }
 
-function holderOf(object: KubeObject): string {
-  const { labels = {} } = object.metadata;
-  if (object.kind === Rollout.kind) return labels[INSTANCE_ID_LABEL] ?? "";
-  return (object as Stage).spec.shard || (labels[KARGO.shard] ?? "");
-}
-
 /** An object that was already migrated back is left as it is, so that an interrupted command can be run again. */
 function formerHolderOf(object: KubeObject, { instanceId }: MigrateOptions): string {
   const holder = holderOf(object);
@@ -137,27 +141,57 @@ async function handOver(
   kind: Kind,
   stale: KubeObject,
   to: string,
-  client: KubeClient,
+  steps: Steps,
   options: MigrateOptions,
 ): Promise<void> {
-  const object = (await client.get(kind, stale.metadata)) ?? stale;
-  requireIdle(object, options);
+  const read = (await steps.client.get(kind, stale.metadata)) ?? stale;
+  const from = holderOf(read);
+  if (from !== to) requireIdle(read, options);
+  const object = options.back && isOfKind<Stage>(read, Stage) ? await prepareForKargo(read, to, steps) : read;
+  if (from === to) return;
+
   const isRollout = kind === Rollout;
   const metadata = {
     resourceVersion: object.metadata.resourceVersion,
-    annotations: { [MIGRATED_FROM]: options.back ? null : holderOf(stale) },
+    annotations: { [MIGRATED_FROM]: options.back ? null : from },
     labels: { [isRollout ? INSTANCE_ID_LABEL : KARGO.shard]: to || null },
   };
-  await client
-    .patch(kind, object.metadata, { metadata, ...(!isRollout && { spec: { shard: to || null } }) })
-    .catch((error: unknown) => {
-      if (!isConflict(error)) throw error;
-      return handOver(kind, stale, to, client, options);
-    });
+  await steps.change(`${titleOf(object)}: from ${describeHolder(from)} to ${describeHolder(to)}`, () =>
+    steps.client.patch(kind, object.metadata, {
+      metadata,
+      ...(!isRollout && { spec: { shard: to || null } }),
+    }),
+  );
+}
+
+/** Lists them again until all have moved: a creation may be in flight, and a webhook that lags puts the old label back. */
+async function relabelDependants(
+  owner: KubeObject,
+  to: string,
+  steps: Steps,
+  options: MigrateOptions,
+): Promise<void> {
+  for (let round = 1; round <= RELABELLING.maxRounds; round++) {
+    const dependants = await dependantsOf(owner, steps.client, options);
+    const behind = dependants.filter(({ object }) => holderOf(object) !== to);
+    for (const { kind, object, label } of behind)
+      await steps.change(`${titleOf(object)}: to ${describeHolder(to)}`, () =>
+        steps.client
+          .patch(kind, object.metadata, { metadata: { labels: { [label]: to || null } } })
+          .catch(unlessNotFound),
+      );
+    if (options.dryRun || (round > 1 && behind.length === 0)) return;
+    await sleep(RELABELLING.pauseMs, undefined);
+  }
+  throw new Error(`something keeps giving the objects of ${titleOf(owner)} their old label`);
 }
 
 /** Leaves out a Stage's verification run: a shard is not an instance id, and its current controller can finish it. */
-async function dependantsOf(owner: KubeObject, client: KubeClient): Promise<Dependant[]> {
+async function dependantsOf(
+  owner: KubeObject,
+  client: KubeClient,
+  { back }: MigrateOptions,
+): Promise<Dependant[]> {
   const where = { namespace: namespaceOf(owner) };
   const unfinished = <T extends AnalysisRun | Experiment>(
     kind: Kind<T>,
@@ -175,10 +209,13 @@ async function dependantsOf(owner: KubeObject, client: KubeClient): Promise<Depe
     return [...unfinished(Experiment, experiments), ...unfinished(AnalysisRun, runs)];
   }
   if (!isOfKind<Stage>(owner, Stage)) return [];
-  const queued = (await client.list(Promotion, where)).filter(
-    ({ spec, status }) => spec.stage === owner.metadata.name && (status?.phase || "Pending") === "Pending",
-  );
-  return queued.map((object) => ({ kind: Promotion, object, label: KARGO.shard }));
+  // Slipway reads a Stage's Promotions whatever their label. Kargo must see the finished ones, and before any that it runs.
+  const promotions = await promotionsOf(owner, client);
+  const moving = [
+    ...(back ? promotions.filter(isFinished) : []),
+    ...promotions.filter((each) => !isFinished(each)),
+  ];
+  return moving.map((object) => ({ kind: Promotion, object, label: KARGO.shard }));
 }
 
 function changeInGit(object: KubeObject, to: string): string[] {
@@ -193,8 +230,4 @@ function changeInGit(object: KubeObject, to: string): string[] {
       .split("\n")
       .map((line) => `  ${line}`),
   ];
-}
-
-function describe(holder: string): string {
-  return holder === "" ? "the default controller" : `the controller "${holder}"`;
 }

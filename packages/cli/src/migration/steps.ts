@@ -1,5 +1,6 @@
-import type { KubeClient } from "@slipway/kube";
-import type { KubeObject } from "@slipway/resources";
+import { retry } from "@slipway/async";
+import { isConflict, type KubeClient, unlessNotFound } from "@slipway/kube";
+import type { Kind, KubeObject } from "@slipway/resources";
 import type { CommonOptions } from "../options.ts";
 import { exitWhenOutputFails, print, serialised } from "../terminal/output.ts";
 import { printable } from "../terminal/text.ts";
@@ -47,4 +48,32 @@ export class Steps {
 
 export function titleOf({ kind, metadata }: KubeObject): string {
   return `${kind.toLowerCase()}/${metadata.name}`;
+}
+
+export function placeOf(object: KubeObject): string {
+  return [object.metadata.namespace, titleOf(object)].filter(Boolean).join(": ");
+}
+
+/** For work that reads an object, and then writes it with that version as the precondition. */
+export function againOnConflict(work: () => Promise<void>): Promise<void> {
+  return retry(
+    work,
+    { isRetryable: isConflict, backoff: { firstMs: 20, maxMs: 500 }, maxAttempts: 30 },
+    undefined,
+  );
+}
+
+/** In every namespace. A kind whose CRD is absent has none. */
+export async function findAll<T extends KubeObject>(
+  client: KubeClient,
+  kind: Kind<T>,
+  isWanted: (object: T) => boolean = () => true,
+): Promise<T[]> {
+  const found: T[] = [];
+  try {
+    for await (const { items } of client.pages(kind)) found.push(...items.filter(isWanted));
+  } catch (error) {
+    unlessNotFound(error);
+  }
+  return found;
 }

@@ -1,0 +1,85 @@
+// Stand-ins play Kargo, as the shard `kargo`. test/peers/kargo-moves.test.ts has these cases with Kargo itself.
+import { expect, test } from "@jest/globals";
+import { FROZEN_ANNOTATION, KARGO, Promotion, Stage } from "@slipway/resources";
+import { abortRunning, followRemedy, IDLE, redeploy } from "../support/hand-back.ts";
+import { createProject, describeWithSandbox, eventually, shared, succeeded } from "../support/index.ts";
+import { kargoWouldPromote, kargoWouldRecord } from "../support/kargo-order.ts";
+import { standInForKargoWebhooks } from "../support/kargo-webhooks.ts";
+import { autoPromoteTo, blockingServer, createFreight, createStage, running } from "../support/stages.ts";
+
+async function createMovedStage(ns, name, spec) {
+  await createStage(ns, name, { direct: true }, { shard: "slipway", ...spec });
+  await ns.patch(Stage, name, { metadata: { annotations: { "slipway/migrated-from": "kargo" } } });
+}
+
+async function behindWebhooks(ns, work, beforeUpdate?) {
+  const webhooks = await standInForKargoWebhooks(shared, { only: ns.name, beforeUpdate });
+  try {
+    const [{ metadata }] = await ns.list(Promotion);
+    const patch = JSON.stringify({ metadata: { labels: { [KARGO.shard]: "probe" } } });
+    const relabel = [
+      "patch",
+      "promotion",
+      metadata.name,
+      "--type=merge",
+      "-p",
+      patch,
+      "--dry-run=server",
+      "-ojson",
+    ];
+    // The API server takes a moment to call a new webhook. Once it does, no other shard can be given.
+    await eventually(async () => expect(await ns.kubectl(relabel).catch(() => "")).not.toContain("probe"));
+    await work();
+  } finally {
+    await webhooks.close();
+  }
+}
+
+describeWithSandbox("slipway migrate --back", () => {
+  test.concurrent("at no moment would Kargo repeat an aborted Promotion", async () => {
+    const [ns, server] = await Promise.all([createProject(shared), blockingServer()]);
+    await createMovedStage(
+      ns,
+      "prod",
+      running({ uses: "http", config: { url: server.url, timeout: "60s" } }),
+    );
+    await autoPromoteTo(ns, "prod");
+    const freight = await createFreight(ns, "1");
+    await abortRunning(ns, "prod");
+
+    const repeats = [];
+    const look = async (stage) =>
+      void repeats.push(kargoWouldPromote(stage, await ns.list(Promotion), freight));
+    await behindWebhooks(ns, () => succeeded(ns.slipway("migrate", "stage/prod", "--back")), look);
+    const stage = await ns.get(Stage, "prod");
+    await look(stage);
+    expect(repeats).toEqual([false, false]);
+    expect([stage.spec.shard, stage.status.autoPromotionHolds]).toEqual(["kargo", undefined]);
+  });
+
+  test.concurrent.each(["test", "prod"])("Kargo would carry on in %s after `redeploy-2`", async (name) => {
+    const ns = await createProject(shared);
+    await createMovedStage(ns, name, IDLE);
+    await redeploy(ns, name, await createFreight(ns, "1"), await createFreight(ns, "2"));
+    await behindWebhooks(ns, async () => {
+      if (name === "prod") {
+        const { code, stderr } = await ns.slipway("migrate", "stage/prod", "--back");
+        expect([code, (await ns.get(Stage, name)).spec.shard]).toEqual([1, "slipway"]);
+        await followRemedy(ns, stderr);
+      }
+      await succeeded(ns.slipway("migrate", `stage/${name}`, "--back"));
+    });
+    expect(kargoWouldRecord(await ns.get(Stage, name), await ns.list(Promotion), "next")).toEqual(["next"]);
+  });
+
+  test.concurrent("a freeze is not lost without --force", async () => {
+    const ns = await createProject(shared);
+    await createMovedStage(ns, "prod", IDLE);
+    await ns.patch(Stage, "prod", { metadata: { annotations: { [FROZEN_ANNOTATION]: "sale" } } });
+    expect(await ns.slipway("migrate", "stage/prod", "--back")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(`only Slipway heeds ${FROZEN_ANNOTATION}`),
+    });
+    expect((await ns.get(Stage, "prod")).spec.shard).toBe("slipway");
+  });
+});
