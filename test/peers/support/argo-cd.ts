@@ -46,6 +46,8 @@ export function runArgoCd(sandbox: TestSandbox, settings: Record<string, string>
       HOSTNAME: "controller-0",
       HOME: folder,
       TMPDIR: folder,
+      // The repo server runs a script from this folder for each commit.
+      PATH: `${sandbox.env.PATH}:${peerPath("PEER_ARGO_CD_SOURCE", "hack")}`,
     });
   }
 
@@ -53,7 +55,12 @@ export function runArgoCd(sandbox: TestSandbox, settings: Record<string, string>
     git = await startGitServer({ anonymous: true });
     await install(ns, settings);
     await start(/Ready to accept/, "redis-server", ["--port", REDIS_PORT, "--save", ""]);
-    await startPart("argocd-repo-server", /is listening on/, ["--port", REPO_SERVER_PORT, "--disable-tls"]);
+    await startPart("argocd-repo-server", /is listening on/, [
+      "--port",
+      REPO_SERVER_PORT,
+      "--disable-tls",
+      "--client-ca-path=",
+    ]);
     await startPart("argocd-application-controller", /Starting configmap\/secret informers/, [
       `--namespace=${ns.name}`,
       `--repo-server=127.0.0.1:${REPO_SERVER_PORT}`,
