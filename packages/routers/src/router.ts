@@ -84,6 +84,8 @@ export interface CleanupRule<T extends KubeObject = KubeObject> {
   /** The names of the Rollouts that have changed this object. */
   managersOf(object: T): string[];
   release(object: T, rollout: string): Write;
+  /** For a Rollout that another controller now handles: removes what only Slipway reads, once that is safe. */
+  handOver?(object: T, rollout: string): Write | undefined;
 }
 
 export type RouterFeature =

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { settle, splitAt, stored, written } from "../testing/stored.ts";
-import { albCleanup, MANAGED_ANNOTATIONS } from "./annotations.ts";
+import { albCleanup, ARGO_RECORD, OUR_RECORD } from "./annotations.ts";
 import { alb } from "./index.ts";
 
 const [ROOT, QA, QA_IF] = ["actions.stable", "actions.qa", "conditions.qa"].map(
@@ -27,7 +27,7 @@ const using = (settings = {}) => ({
 
 const weighted = {
   [ROOT]: action({ canary: 30, stable: 70 }),
-  [MANAGED_ANNOTATIONS]: JSON.stringify({ web: [ROOT] }),
+  [OUR_RECORD]: JSON.stringify({ web: [ROOT] }),
 };
 const header = {
   setHeaderRoute: { name: "qa", match: [{ headerName: "x-qa", headerValue: { exact: 'a"b' } }] },
@@ -36,7 +36,7 @@ const routed = {
   ...weighted,
   [QA]: action({ canary: 100 }),
   [QA_IF]: String.raw`[{"field":"http-header","httpHeaderConfig":{"httpHeaderName":"x-qa","values":["a\"b"]}}]`,
-  [MANAGED_ANNOTATIONS]: JSON.stringify({ web: [ROOT, QA, QA_IF] }),
+  [OUR_RECORD]: JSON.stringify({ web: [ROOT, QA, QA_IF] }),
 };
 const at = (more = {}, settings = {}) => splitAt(30, using(settings), more);
 
@@ -90,8 +90,20 @@ test.each([
   [
     "keeps another Rollout's record",
     at(),
-    site({ [MANAGED_ANNOTATIONS]: '{"api":["k"]}' }),
-    [site({ ...weighted, [MANAGED_ANNOTATIONS]: JSON.stringify({ api: ["k"], web: [ROOT] }) })],
+    site({ [OUR_RECORD]: '{"api":["k"]}' }),
+    [site({ ...weighted, [OUR_RECORD]: JSON.stringify({ api: ["k"], web: [ROOT] }) })],
+  ],
+  [
+    "moves its entry out of Argo Rollouts' record, which keeps the other Rollouts'",
+    at(),
+    site({ [ROOT]: weighted[ROOT], [ARGO_RECORD]: JSON.stringify({ api: ["k"], web: [ROOT] }) }),
+    [site({ ...weighted, [ARGO_RECORD]: '{"api":["k"]}' })],
+  ],
+  [
+    "removes a header route that only Argo Rollouts' record lists",
+    at(),
+    site({ ...routed, [OUR_RECORD]: undefined, [ARGO_RECORD]: routed[OUR_RECORD] }, ["qa", "stable"]),
+    [site(weighted)],
   ],
   [
     "returns a former action to stable",
@@ -102,7 +114,7 @@ test.each([
         {
           [ROOT]: action({ stable: 100 }),
           "p/actions.root": weighted[ROOT],
-          [MANAGED_ANNOTATIONS]: '{"web":["p/actions.root"]}',
+          [OUR_RECORD]: '{"web":["p/actions.root"]}',
         },
         ["root"],
       ),
@@ -120,8 +132,9 @@ test.each([
     at(),
     stored("Ingress", "site", { rules: [{ http: { paths: [path("stable", { number: 80 })] } }] }),
   ],
-  ['is managed by Rollout "api"', at(), site({ [MANAGED_ANNOTATIONS]: JSON.stringify({ api: [ROOT] }) })],
-  ["is not a JSON object of lists", at(), site({ [MANAGED_ANNOTATIONS]: "web" })],
+  ['is managed by Rollout "api"', at(), site({ [OUR_RECORD]: JSON.stringify({ api: [ROOT] }) })],
+  ['is managed by Rollout "old"', at(), site({ [ARGO_RECORD]: JSON.stringify({ old: [ROOT] }) })],
+  ["is not a JSON object of lists", at(), site({ [OUR_RECORD]: "web" })],
   ["between 1 and 604800", at({}, { stickinessConfig: { enabled: true, durationSeconds: 0 } }), site()],
   ["between 1 and 65535", at({}, { servicePort: 0 }), site()],
   ["cannot be named like the weighted action", at({}, { rootService: "qa" }), site({}, ["qa"])],
@@ -131,8 +144,21 @@ test.each([
 
 test("a release sends everything to stable, and leaves other Rollouts' annotations", () => {
   const managed = JSON.stringify({ api: ["k"], web: [ROOT, QA, QA_IF] });
-  const held = site({ ...routed, k: "theirs", [MANAGED_ANNOTATIONS]: managed }, ["qa", "stable"]);
+  const held = site({ ...routed, k: "theirs", [OUR_RECORD]: managed }, ["qa", "stable"]);
   expect(written(albCleanup.release(held, "web"))).toEqual(
-    site({ [ROOT]: action({ stable: 100 }), k: "theirs", [MANAGED_ANNOTATIONS]: '{"api":["k"]}' }),
+    site({ [ROOT]: action({ stable: 100 }), k: "theirs", [OUR_RECORD]: '{"api":["k"]}' }),
   );
+});
+
+test("a Rollout that only Argo Rollouts' record lists is released too", () => {
+  const held = site({ [ROOT]: weighted[ROOT], [ARGO_RECORD]: weighted[OUR_RECORD] });
+  expect(albCleanup.managersOf(held)).toEqual(["web"]);
+  expect(written(albCleanup.release(held, "web"))).toEqual(site({ [ROOT]: action({ stable: 100 }) }));
+});
+
+test("after a move back, our entry goes once Argo Rollouts has made its own", () => {
+  const argos = { [ROOT]: weighted[ROOT], [ARGO_RECORD]: weighted[OUR_RECORD] };
+  expect(albCleanup.handOver(site(weighted), "web")).toBeUndefined();
+  expect(written(albCleanup.handOver(site({ ...weighted, ...argos }), "web"))).toEqual(site(argos));
+  expect(albCleanup.handOver(site(argos), "web")).toBeUndefined();
 });

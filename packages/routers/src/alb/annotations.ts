@@ -3,12 +3,17 @@ import { patch } from "@slipway/cluster/writes";
 import { type MergePatch, mergePatch } from "@slipway/kube";
 import { Ingress, type IngressPath, type IngressRule } from "@slipway/resources";
 import type { CleanupRule } from "../router.ts";
-import { annotationWith, managedItemsOf } from "../shared/managed-items.ts";
+import { annotationWith, type ManagedItems, managedItemsOf } from "../shared/managed-items.ts";
 import { entriesOf } from "../shared/settings.ts";
 import { actionOf, toStableOnly } from "./actions.ts";
 import { albIngresses } from "./settings.ts";
 
-export const MANAGED_ANNOTATIONS = "rollouts.argoproj.io/managed-alb-annotations";
+export const OUR_RECORD = "slipway/managed-alb-annotations";
+/**
+ * Argo Rollouts resets the actions of every Rollout that is listed here and that it does not handle. So a Rollout's
+ * entry is read, and is moved to our own record by the first write.
+ */
+export const ARGO_RECORD = "rollouts.argoproj.io/managed-alb-annotations";
 
 export type Annotations = Readonly<Record<string, string | undefined>>;
 
@@ -16,22 +21,43 @@ export const albCleanup: CleanupRule<Ingress> = {
   kind: Ingress,
   namedBy: ({ spec }) =>
     entriesOf(albIngresses(spec.strategy?.canary?.trafficRouting)).map(({ value }) => value),
-  managersOf: (ingress) => [...(managedItemsOf(ingress, MANAGED_ANNOTATIONS)?.keys() ?? [])],
+  managersOf: (ingress) => [...annotationsByRollout(ingress).keys()],
 
   release(ingress, rollout) {
-    const byRollout = managedItemsOf(ingress, MANAGED_ANNOTATIONS) ?? new Map<string, string[]>();
-    const keys = byRollout.get(rollout) ?? [];
+    const keys = annotationsByRollout(ingress).get(rollout) ?? [];
     const routes = headerRoutesAmong(keys);
     const rules = ingress.spec.rules?.map((rule) =>
       withPaths(rule, rule.http?.paths.filter((path) => !routes.includes(actionOf(path) ?? "")) ?? []),
     );
-    const annotations = {
-      ...reverted(ingress, keys),
-      [MANAGED_ANNOTATIONS]: annotationWith(byRollout, rollout, []),
-    };
+    const annotations = { ...reverted(ingress, keys), ...recording(ingress, rollout, []) };
     return patch(Ingress, ingress, ingressPatch(ingress, annotations, rules) ?? {});
   },
+
+  handOver(ingress, rollout) {
+    const [ours, argos] = [managedItemsOf(ingress, OUR_RECORD), managedItemsOf(ingress, ARGO_RECORD)];
+    if (!ours?.has(rollout) || !argos?.has(rollout)) return undefined;
+    const annotations = { [OUR_RECORD]: annotationWith(ours, rollout, []) ?? null };
+    return patch(Ingress, ingress, { metadata: { annotations } });
+  },
 };
+
+/** The annotations that each Rollout has written, by either record. */
+export function annotationsByRollout(ingress: Ingress): ManagedItems {
+  const all = new Map<string, string[]>();
+  for (const record of [OUR_RECORD, ARGO_RECORD])
+    for (const [rollout, keys] of managedItemsOf(ingress, record) ?? [])
+      all.set(rollout, [...new Set([...(all.get(rollout) ?? []), ...keys])]);
+  return all;
+}
+
+/** The changes that list these keys for a Rollout in our record, and none in Argo's. */
+export function recording(ingress: Ingress, rollout: string, keys: readonly string[]): Annotations {
+  const [ours, argos] = [managedItemsOf(ingress, OUR_RECORD), managedItemsOf(ingress, ARGO_RECORD)];
+  return {
+    ...(ours && { [OUR_RECORD]: annotationWith(ours, rollout, keys) }),
+    ...(argos?.has(rollout) && { [ARGO_RECORD]: annotationWith(argos, rollout, []) }),
+  };
+}
 
 /** The names of the header routes among these annotation keys. Only a header route has a `conditions` annotation. */
 export function headerRoutesAmong(keys: readonly string[]): string[] {

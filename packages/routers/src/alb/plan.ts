@@ -2,10 +2,19 @@ import { patch } from "@slipway/cluster/writes";
 import { sameJson } from "@slipway/kube";
 import { Ingress, type IngressPath, type IngressRule } from "@slipway/resources";
 import { type Change, RouterConfigError, type Split } from "../router.ts";
-import { annotationWith, managedItemsOf, parsedJson } from "../shared/managed-items.ts";
+import { managedItemsOf, parsedJson } from "../shared/managed-items.ts";
 import { withInFront } from "../shared/precedence.ts";
 import { actionOf, forward, headerConditions, USE_ANNOTATION } from "./actions.ts";
-import { headerRoutesAmong, ingressPatch, MANAGED_ANNOTATIONS, reverted, withPaths } from "./annotations.ts";
+import {
+  annotationsByRollout,
+  ARGO_RECORD,
+  headerRoutesAmong,
+  ingressPatch,
+  OUR_RECORD,
+  recording,
+  reverted,
+  withPaths,
+} from "./annotations.ts";
 import { type AlbRouting, settingsOf } from "./settings.ts";
 
 const DEFAULT_PREFIX = "alb.ingress.kubernetes.io";
@@ -28,9 +37,9 @@ export function planIngress(split: Split, ingress: Ingress, field: string): Chan
       `ingress \`${name}\` has no rules using service ${root} backend with the port name ${USE_ANNOTATION}`,
     );
 
-  const byRollout = managedItemsOf(ingress, MANAGED_ANNOTATIONS);
-  if (byRollout === undefined)
-    throw configError(`its annotation ${MANAGED_ANNOTATIONS} is not a JSON object of lists`);
+  const broken = [OUR_RECORD, ARGO_RECORD].find((record) => managedItemsOf(ingress, record) === undefined);
+  if (broken !== undefined) throw configError(`its annotation ${broken} is not a JSON object of lists`);
+  const byRollout = annotationsByRollout(ingress);
   const wanted = wantedAnnotations(split, root);
   for (const [rollout, keys] of byRollout) {
     const taken = rollout === owner.name ? undefined : keys.find((key) => wanted.has(key));
@@ -38,7 +47,6 @@ export function planIngress(split: Split, ingress: Ingress, field: string): Chan
   }
 
   const held = byRollout.get(owner.name) ?? [];
-  const isRecorded = held.length === wanted.size && held.every((key) => wanted.has(key));
   const asStored = ([key, json]: [string, string]): [string, string | undefined] => [
     key,
     sameJson(parsedJson(before[key]), parsedJson(json)) ? before[key] : json,
@@ -46,7 +54,7 @@ export function planIngress(split: Split, ingress: Ingress, field: string): Chan
   const annotations = {
     ...reverted(ingress, held),
     ...Object.fromEntries([...wanted].map(asStored)),
-    ...(!isRecorded && { [MANAGED_ANNOTATIONS]: annotationWith(byRollout, owner.name, [...wanted.keys()]) }),
+    ...recording(ingress, owner.name, [...wanted.keys()]),
   };
   const routes = headerRoutesAmong([...wanted.keys()]);
   const managed = [...routes, ...headerRoutesAmong(held)];

@@ -8,11 +8,12 @@ interface Manager {
   readonly name: string;
   /** Undefined once it is deleted. */
   readonly rollout: Rollout | undefined;
+  /** Another controller handles it. */
+  readonly isForeign: boolean;
 }
 
 export interface Observed {
   readonly object: KubeObject;
-  /** Leaves out the Rollouts that another controller handles. */
   readonly managers: readonly Manager[];
 }
 
@@ -34,6 +35,9 @@ export async function observe(
   );
   return {
     object,
-    managers: managers.filter(({ rollout }) => rollout === undefined || scope.handles(rollout)),
+    managers: managers.map((each) => ({
+      ...each,
+      isForeign: each.rollout !== undefined && !scope.handles(each.rollout),
+    })),
   };
 }

@@ -9,13 +9,15 @@ export interface Release extends Effect {
 
 /** Cleans up after one Rollout at a time. The write wakes the key again, for any others. */
 export function plan({ object, managers }: Observed): Plan<Release> {
-  const former = managers.find(
-    ({ rule, rollout }) => rollout === undefined || !rule.namedBy(rollout).includes(object.metadata.name),
-  );
-  if (former === undefined) return { effects: [] };
+  const releases = managers.flatMap(({ rule, name, rollout, isForeign }) => {
+    const isNamed = rollout !== undefined && rule.namedBy(rollout).includes(object.metadata.name);
+    const write = isForeign
+      ? rule.handOver?.(object, name)
+      : isNamed
+        ? undefined
+        : rule.release(object, name);
+    return write === undefined ? [] : [{ write, rollout: name }];
+  });
   // A cache that lacks a new Rollout must not undo that Rollout's route.
-  return {
-    effects: [{ write: former.rule.release(object, former.name), rollout: former.name }],
-    irreversible: true,
-  };
+  return releases.length === 0 ? { effects: [] } : { effects: releases.slice(0, 1), irreversible: true };
 }
