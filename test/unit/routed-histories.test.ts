@@ -61,7 +61,7 @@ class RoutedWorld extends DrivenWorld {
   }
 
   route(wanted) {
-    return this.#router(this.rollout, wanted, { checkLive: false });
+    return this.#router(this.rollout, wanted, { checkLive: false, leave: [] });
   }
 
   async routedPass({ trafficWrites = Infinity, analysisWrites = Infinity } = {}) {

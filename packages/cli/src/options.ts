@@ -1,6 +1,6 @@
 // The options of every command that calls the gateway, spelt as kubectl spells them.
 import { tryParseDuration } from "@slipway/expr/duration";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Format } from "./terminal/output.ts";
 
 export interface CommonOptions {
@@ -64,4 +64,8 @@ function parseFormat(text: string): Format {
 /** Commander leaves the sign of `-n=shop` in the value. */
 function withoutEquals(value: string): string {
   return value.replace(/^=/, "");
+}
+
+export function forceOption(): Option {
+  return new Option("--force", "change the spec even if Argo CD's self-heal would put it back");
 }

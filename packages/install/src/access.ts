@@ -72,6 +72,8 @@ const clusterRules: Record<ServiceName, readonly Rule[]> = {
     ...reviewCallers,
     ...detect(ARGO_ROLLOUTS),
     ...allow(["get", "list"], CACHED_KINDS.analysis),
+    // To see whether Argo CD would put back what a request changes.
+    ...allow(["list"], [Application]),
     ...allow(["get"], [Secret]),
     ...readNotificationSettings,
     ...allow(["patch"], [Rollout, Deployment, PodTemplate, Pod]),
@@ -87,6 +89,8 @@ const clusterRules: Record<ServiceName, readonly Rule[]> = {
     ...reviewCallers,
     ...detect(ARGO_ROLLOUTS, SHIPPER),
     ...allow(["get", "list"], CACHED_KINDS.traffic),
+    // To see whether Argo CD would put back what a request changes.
+    ...allow(["list"], [Application]),
     ...allow(["patch"], [TrafficTarget]),
     ...allow(["patch"], [TrafficTarget], "status"),
     ...allow(["patch"], [Service, Pod]),

@@ -78,6 +78,12 @@ rules:
       - get
       - list
   - apiGroups:
+      - argoproj.io
+    resources:
+      - applications
+    verbs:
+      - list
+  - apiGroups:
       - ""
     resources:
       - secrets

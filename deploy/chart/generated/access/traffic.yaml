@@ -120,6 +120,12 @@ rules:
       - get
       - list
   - apiGroups:
+      - argoproj.io
+    resources:
+      - applications
+    verbs:
+      - list
+  - apiGroups:
       - shipper.booking.com
     resources:
       - traffictargets

@@ -1,6 +1,7 @@
 import { ApiError, isNotFound } from "@slipway/kube";
 import {
   AnalysisTemplate,
+  Application,
   ClusterAnalysisTemplate,
   ClusterConfig,
   ClusterPromotionTask,
@@ -62,8 +63,18 @@ export async function readCluster(options: CommonOptions, namespace: string | un
     }
   }
 
+  /** They are in Argo CD's namespace, which most users may not read. */
+  async function applications(): Promise<Entry[]> {
+    try {
+      return (await client.list(Application)).map((object) => ({ object }));
+    } catch (error) {
+      if (error instanceof ApiError && [403, 404].includes(error.status)) return [];
+      throw error;
+    }
+  }
+
   try {
-    const all = (await Promise.all([...WRITTEN, ...REFERRED_TO].map(entriesOf))).flat();
+    const all = (await Promise.all([...[...WRITTEN, ...REFERRED_TO].map(entriesOf), applications()])).flat();
     if (WRITTEN.every((kind) => forbidden.has(kind)))
       throw new Error("you may list none of the kinds that Slipway reads");
     const isWritten = ({ object }: Entry): boolean =>

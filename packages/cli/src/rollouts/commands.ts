@@ -2,7 +2,7 @@
 import type { Outcome } from "@slipway/api/analysis";
 import { Command, Option } from "commander";
 import { run } from "../action.ts";
-import { commonOptionsOf, parseDuration, withCommonOptions } from "../options.ts";
+import { commonOptionsOf, forceOption, parseDuration, withCommonOptions } from "../options.ts";
 import type { Session } from "../session.ts";
 import {
   imageChangeIn,
@@ -16,13 +16,14 @@ import type { LoadDirect } from "./fallback.ts";
 
 type Request = (
   rollouts: Session["rollouts"],
-  ref: { namespace: string; name: string; expectedRevision: number | undefined },
+  ref: { namespace: string; name: string; expectedRevision: number | undefined; force: boolean },
   options: VerbOptions,
 ) => Promise<{ outcome: Outcome | undefined }>;
 
 type Run = typeof run;
 
 interface VerbOptions {
+  readonly force?: boolean;
   readonly full?: boolean;
   readonly skipCurrentStep?: boolean;
   readonly revision?: number;
@@ -108,6 +109,7 @@ function setCommand(): Command {
     .usage("NAME CONTAINER=IMAGE... [options]")
     .argument("<changes...>", `${SPELLINGS}, then the images; the container "*" means all`)
     .addOption(revisionOption())
+    .addOption(forceOption())
     .action(async (words: string[], _options: unknown, command: Command) => {
       const { name, images } = imageChangeIn(words);
       await ask(command, name, (rollouts, ref) => rollouts.setImage({ ...ref, images }));
@@ -126,6 +128,7 @@ function verbCommands(runAnyway: Run): Command[] {
       (rollouts, ref, { full = false, skipCurrentStep = false, step }) =>
         rollouts.promoteRollout({ ...ref, full, skipCurrentStep, expectedStep: step && step - 1 }),
     )
+      .addOption(forceOption())
       .option("--step <number>", "refuse unless it is at this step, counted from 1", parseStep)
       .option("--skip-current-step", "waive the current step, whatever it waits for")
       .addOption(
@@ -133,16 +136,22 @@ function verbCommands(runAnyway: Run): Command[] {
       ),
     verb("abort", "go back to the stable revision", (rollouts, ref) => rollouts.abortRollout(ref), runAnyway),
     verb("retry", "start an aborted update again", (rollouts, ref) => rollouts.retryRollout(ref)),
-    verb("pause", "hold a Rollout until it is promoted", (rollouts, ref) => rollouts.pauseRollout(ref)),
+    verb("pause", "hold a Rollout until it is promoted", (rollouts, ref) =>
+      rollouts.pauseRollout(ref),
+    ).addOption(forceOption()),
     verb("restart", "replace every pod, without a new revision", (rollouts, ref, { in: delayMs }) =>
       rollouts.restartRollout({ ...ref, at: delayMs ? new Date(Date.now() + delayMs) : undefined }),
-    ).option("--in <duration>", "begin after this long, such as 30m", parseDuration),
+    )
+      .option("--in <duration>", "begin after this long, such as 30m", parseDuration)
+      .addOption(forceOption()),
     verb(
       "undo",
       "put back an earlier revision's pod template",
       (rollouts, ref, { toRevision = 0 }) => rollouts.undoRollout({ ...ref, toRevision }),
       runAnyway,
-    ).option("--to-revision <number>", "default: the one before the current", parseRevision),
+    )
+      .option("--to-revision <number>", "default: the one before the current", parseRevision)
+      .addOption(forceOption()),
   ];
 }
 
@@ -173,7 +182,7 @@ async function ask(command: Command, name: string, request: Request, runner = ru
     const options = command.opts<VerbOptions>();
     const { outcome } = await request(
       rollouts,
-      { namespace, name, expectedRevision: options.revision },
+      { namespace, name, expectedRevision: options.revision, force: options.force ?? false },
       options,
     );
     await printOutcome(`rollout/${name}`, outcome, format);

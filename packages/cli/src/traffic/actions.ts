@@ -39,6 +39,7 @@ export async function set(
 ): Promise<void> {
   const answer = await traffic.setWeights({ namespace, ...change });
   if (format) return print(serialised(answer, format));
+  answer.caveats.map(printable).forEach(warn);
   const lines = answer.changed.map((name) => `traffictarget "${printable(name)}" changed`);
   await print(lines.join("\n") || `app "${printable(change.name)}" unchanged: it has these weights`);
 }

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { group, run as inSession } from "../action.ts";
+import { forceOption } from "../options.ts";
 import type { Session } from "../session.ts";
 import { weightsIn } from "./arguments.ts";
 
@@ -31,13 +32,20 @@ export function trafficCommand(): Command {
       (name, others: string[] | undefined) => [...(others ?? []), name],
     )
     .option("--drain", "allow weights that leave a cluster with no release to serve")
+    .addOption(forceOption())
     .action(
-      (name: string, words: string[], options: { cluster?: string[]; drain?: boolean }, command: Command) => {
+      (
+        name: string,
+        words: string[],
+        options: { cluster?: string[]; drain?: boolean; force?: boolean },
+        command: Command,
+      ) => {
         const change = {
           name,
           weights: weightsIn(words),
           clusters: options.cluster ?? [],
           drain: options.drain ?? false,
+          force: options.force ?? false,
         };
         return run(command, (actions, session) => actions.set(session, change));
       },

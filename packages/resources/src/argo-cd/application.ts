@@ -53,10 +53,25 @@ export interface OperationState {
   readonly syncResult?: Revisions & { readonly resources?: readonly ApplicationResource[] };
 }
 
+interface IgnoreRule {
+  readonly group?: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly jsonPointers?: readonly string[];
+  readonly jqPathExpressions?: readonly string[];
+  readonly managedFieldsManagers?: readonly string[];
+}
+
 export interface Application extends KubeObject {
   readonly spec: Sources & {
     readonly destination?: { readonly server?: string; readonly name?: string; readonly namespace?: string };
-    readonly syncPolicy?: { readonly syncOptions?: readonly string[]; readonly retry?: object };
+    readonly syncPolicy?: {
+      readonly automated?: { readonly enabled?: boolean; readonly selfHeal?: boolean };
+      readonly syncOptions?: readonly string[];
+      readonly retry?: object;
+    };
+    readonly ignoreDifferences?: readonly IgnoreRule[];
   };
   readonly operation?: ApplicationOperation;
   readonly status?: {

@@ -31,6 +31,7 @@ import { patternErrors, patternsIn } from "../rollouts/validation/routing.ts";
 import { strategyErrors } from "../rollouts/validation/strategy.ts";
 import { withWorkload, workloadKindOf } from "../rollouts/workload.ts";
 import { type MergeRequest, mergeTemplates, TemplateError, type Templates } from "../templates/index.ts";
+import { argoCdFindings } from "./argo-cd.ts";
 import { metricFindings } from "./metrics.ts";
 
 export function* validate(object: KubeObject, related: RelatedObjects): Generator<Finding> {
@@ -59,6 +60,7 @@ function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Fi
   );
   yield* errorsOf(strategyErrors(rollout));
   yield* errorsOf(patternErrors(rollout, invalidAmong(patternsIn(rollout))));
+  yield* argoCdFindings(rollout, related);
 
   for (const { field, name } of serviceUsesOf(rollout)) {
     yield* referenceFindings(field, Service, name, related);

@@ -6,14 +6,18 @@ import type { Outcome, Pass } from "@slipway/runtime";
 import { Status } from "nice-grpc";
 import type { AnalysisContext } from "../service/context.ts";
 import { hasCode, routingError } from "./errors.ts";
-import type { Effect, Observed, PassRejection, RouteReport, WantedRoute } from "./observed.ts";
-import type { Router } from "./router.ts";
+import type { Effect, Observed, PassRejection, WantedRoute } from "./observed.ts";
+import type { Overwrites, Repairs } from "./overwrites.ts";
+import type { Respelling } from "./respelling.ts";
+import type { Router, RouteReply } from "./router.ts";
 
 export interface ApplyPorts extends Pick<AnalysisContext, "client" | "cluster"> {
   readonly router: Router;
   readonly progressWriteLimit: TokenBucket;
   /** The route last applied for each Rollout that is being updated, or "" while that is not known. */
   readonly lastRoutes: Map<string, string>;
+  readonly overwrites: Overwrites;
+  readonly respelling: Respelling;
 }
 
 export async function apply(
@@ -25,6 +29,12 @@ export async function apply(
   if (action.verb === "route") return route(action.wanted, observed, pass, ports);
 
   const { signal, log } = pass;
+  if (action.verb === "respell") {
+    await ports.respelling
+      .store(observed.rollout, action.spec, signal)
+      .finally(() => ports.cluster.invalidate(Rollout, observed.rollout.metadata));
+    return log.info("stored the pod spec in canonical form, for Argo CD");
+  }
   for (const line of logs) log.info(line);
   if (mayWaitUntil > Date.now()) ports.progressWriteLimit.spend();
   if (plansOn && action.verb === "patch") {
@@ -48,7 +58,15 @@ async function route(
   ports: ApplyPorts,
 ): Promise<Outcome<Observed, PassRejection>> {
   try {
-    return { reply: { route: await callRouter(wanted, rollout, pass, ports) } };
+    const repairs = ports.overwrites.beforeCall(pass.key, wanted, rollout, Date.now());
+    const {
+      overwrites = [],
+      isIncomplete,
+      ...report
+    } = await callRouter(wanted, repairs, rollout, pass, ports);
+    ports.overwrites.record(pass.key, overwrites, Date.now());
+    const contest = ports.overwrites.contestOf(pass.key, Date.now());
+    return { reply: { route: isIncomplete ? { error: undefined } : report, contest } };
   } catch (cause) {
     if (hasCode(cause, Status.ABORTED)) {
       ports.cluster.invalidate(Rollout, rollout.metadata);
@@ -65,15 +83,16 @@ async function route(
 /** The `traffic` replica's cache may be stale, so a changed route is checked against the API server. */
 async function callRouter(
   wanted: WantedRoute,
+  repairs: Repairs,
   rollout: Rollout,
   { key, signal }: Pass,
   { router, lastRoutes }: ApplyPorts,
-): Promise<RouteReport> {
+): Promise<RouteReply> {
   const [asked, last] = [JSON.stringify(wanted), lastRoutes.get(key)];
   const isUpdating = rollout.status?.stableRS !== rollout.status?.currentPodHash;
   const checkLive = last === undefined ? isUpdating : last !== asked;
   if (checkLive) lastRoutes.set(key, "");
-  const report = await router(rollout, wanted, { checkLive, signal });
+  const report = await router(rollout, wanted, { ...repairs, checkLive, signal });
   if (isUpdating) lastRoutes.set(key, asked);
   else lastRoutes.delete(key);
   return report;
@@ -104,7 +123,7 @@ async function evict(pod: Pod, { client, cluster }: ApplyPorts, signal: AbortSig
   return undefined;
 }
 
-function describe(action: Exclude<Effect["action"], { verb: "route" }>): string {
+function describe(action: Exclude<Effect["action"], { verb: "route" | "respell" }>): string {
   switch (action.verb) {
     case "create":
       return `created ${action.kind.kind} ${action.draft.metadata.name}`;

@@ -7,8 +7,10 @@ import { apply, type ApplyPorts } from "./apply.ts";
 import { type RecentErrors, ReportedError } from "./errors.ts";
 import { confirmationOf, observe, ROLLOUT_INPUTS } from "./observe.ts";
 import { type Effect, type Observed, type PassRejection, warning } from "./observed.ts";
+import { Overwrites } from "./overwrites.ts";
 import { PatternChecks } from "./pattern-checks.ts";
 import { plan } from "./plan.ts";
+import { Respelling } from "./respelling.ts";
 import type { Router } from "./router.ts";
 import { PROGRESS_WRITE_RATE } from "./status/defer.ts";
 import { rolloutTelemetry } from "./telemetry.ts";
@@ -22,13 +24,23 @@ export function rolloutReconciler(
   const { client, cluster, scope, bus } = context;
   const telemetry = rolloutTelemetry(context, context.events);
   const progressWriteLimit = new TokenBucket(PROGRESS_WRITE_RATE);
-  const ports: ApplyPorts = { client, cluster, router, progressWriteLimit, lastRoutes: new Map() };
+  const ports: ApplyPorts = {
+    client,
+    cluster,
+    router,
+    progressWriteLimit,
+    lastRoutes: new Map(),
+    overwrites: new Overwrites(),
+    respelling: new Respelling(client),
+  };
   const patternChecks = new PatternChecks(context.workers);
 
   function forget(key: string): void {
     patternChecks.forget(key);
     errors.clear(key);
     ports.lastRoutes.delete(key);
+    ports.overwrites.forget(key);
+    ports.respelling.forget(key);
     telemetry.forget(key);
   }
 
@@ -58,6 +70,8 @@ export function rolloutReconciler(
         fresh: observed.fresh && patterns !== undefined,
         runsBehind: observed.runs.filter((run) => context.backlog.isBehind(run)),
         deferProgressWrites: !progressWriteLimit.hasAny(),
+        contest: ports.overwrites.contestOf(pass.key, Date.now()),
+        respelt: await ports.respelling.wantedFor(rollout, Date.now()),
       };
     },
     plan,

@@ -6,6 +6,7 @@ import type {
   Experiment,
   ManagedRoute,
   Pod,
+  PodSpec,
   PodTemplate,
   ReplicaSet,
   Rollout,
@@ -54,6 +55,16 @@ export interface Observed {
   readonly routeRejection?: RouteRejection | undefined;
   /** The reply to the `route` effect that was planned from this same observation. */
   readonly route?: RouteReport | RouteError;
+  readonly contest?: Contest | undefined;
+  /** The pod spec in the canonical form that Argo CD needs, if it is not stored that way. */
+  readonly respelt?: PodSpec | undefined;
+}
+
+/** Something else keeps overwriting the route. */
+export interface Contest {
+  readonly message: string;
+  /** When the next repair is allowed, or the contest is over. */
+  readonly recheckAt: number;
 }
 
 /** The traffic service found an error in the Rollout's manifests. */
@@ -83,7 +94,8 @@ export interface WantedRoute {
 }
 
 interface RouteError {
-  readonly error: ReportedError;
+  /** Undefined if the route is only waiting for its next repair. */
+  readonly error: ReportedError | undefined;
 }
 
 export function hasFailed(route: Observed["route"]): route is RouteError {
@@ -104,6 +116,7 @@ export interface Effect extends runtime.Effect {
   readonly action:
     | Write
     | { readonly verb: "evict"; readonly pod: Pod }
+    | { readonly verb: "respell"; readonly spec: PodSpec }
     | { readonly verb: "route"; readonly wanted: WantedRoute };
   /** Decisions to log before the action. */
   readonly logs?: readonly string[];

@@ -29,6 +29,7 @@ import {
   routeTo,
   withLogs,
 } from "./observed.ts";
+import { withContest } from "./overwrites.ts";
 import { restart } from "./restart.ts";
 import { nextRevisionNumber } from "./sets/create.ts";
 import { claimSets, ownSetsIn } from "./sets/ownership.ts";
@@ -55,12 +56,19 @@ export function plan(observed: Observed, now: number): Plan {
   if (repeated !== undefined)
     return { effects: [], error: new ReportedError("ReconciliationError", repeated) };
 
-  const next = planRollout(observed, now);
+  const next = withRespelling(planRollout(observed, now), observed);
   return {
     ...(deferProgressWrites ? withoutProgressWrites(next, now) : next),
     // The effects do what is possible without the traffic service. Failing after them has the route retried.
     error: hasFailed(route) ? route.error : routeRejection?.error,
   };
+}
+
+/** It waits for a pass with nothing else to do, so it delays no abort, and the status has caught up with the spec. */
+function withRespelling(next: Plan, { respelt }: Observed): Plan {
+  return respelt === undefined || next.effects.length > 0
+    ? next
+    : { ...next, effects: [{ action: { verb: "respell", spec: respelt } }] };
 }
 
 function describe(rejection: Rejection): string {
@@ -107,7 +115,7 @@ function planFrom(start: Start, observed: Observed, now: number): Plan {
   const blocked = start.stable === undefined ? planWithoutStable(start, observed, now) : undefined;
   if (blocked !== undefined) return blocked;
   try {
-    return planUpdate(trackWaivers(begin(start, now), observed), observed);
+    return planUpdate(trackWaivers(withContest(begin(start, now), observed.contest), observed), observed);
   } catch (error) {
     if (error instanceof PlanError)
       return planBlocked(observed, invalid(`spec.strategy: ${error.message}`), now);
@@ -192,14 +200,19 @@ function occupants<T extends KubeObject>({ rejections }: Observed, { kind }: Kin
 }
 
 /** Annotations are written before the status, so that Argo CD never sees matching generations with the old phase. */
-function annotate({ rollout, workload }: Observed, revision?: number): Plan | undefined {
+function annotate({ rollout, workload, respelt }: Observed, revision?: number): Plan | undefined {
   const { annotations: before = {} } = rollout.metadata;
   const annotations = mergePatch(before, {
     ...before,
     ...(revision !== undefined && { [REVISION_ANNOTATION]: String(revision) }),
     [WORKLOAD_GENERATION_ANNOTATION]: workload && String(workload.metadata.generation ?? 0),
   });
-  return annotations && only(patch(Rollout, rollout, { metadata: { annotations } }));
+  // A new revision is respelt in the same write. Its generation is unobserved already, so a further one changes nothing.
+  const { template } = rollout.spec;
+  const isUnobserved = rollout.status?.observedGeneration !== String(rollout.metadata.generation);
+  const spec =
+    respelt && isUnobserved && mergePatch({ template }, { template: { ...template, spec: respelt } });
+  return annotations && only(patch(Rollout, rollout, { metadata: { annotations }, ...(spec && { spec }) }));
 }
 
 function passesGate(before: Update, after: Update): boolean {

@@ -1,22 +1,31 @@
 import {
   type Destination as WireDestination,
+  type Overwrite,
   type RouteServiceService,
   type Split,
 } from "@slipway/api/traffic";
 import { type Destination, namespaceOf, type Rollout } from "@slipway/resources";
 import type { Client } from "nice-grpc";
 import type { RouteReport, WantedRoute } from "./observed.ts";
+import type { Repairs } from "./overwrites.ts";
 import { canaryOf, replicasOf } from "./spec.ts";
 
 /** Asks the traffic service to apply a route. It fails with ABORTED if the Rollout has changed since it was read. */
 export type Router = (
   rollout: Rollout,
   wanted: WantedRoute,
-  call: { readonly checkLive: boolean; readonly signal: AbortSignal },
-) => Promise<RouteReport>;
+  call: Repairs & { readonly checkLive: boolean; readonly signal: AbortSignal },
+) => Promise<RouteReply>;
+
+export interface RouteReply extends RouteReport {
+  /** The objects that were repaired after somebody else's write. */
+  readonly overwrites?: readonly Overwrite[];
+  /** An overwritten object was left as it is. */
+  readonly isIncomplete?: boolean;
+}
 
 export function routerOver(client: Pick<Client<RouteServiceService>, "route">): Router {
-  return async (rollout, wanted, { checkLive, signal }) => {
+  return async (rollout, wanted, { checkLive, isRepeat, leave, signal }) => {
     const { name, uid, resourceVersion } = rollout.metadata;
     const request = {
       rollout: { namespace: namespaceOf(rollout), name, uid, resourceVersion },
@@ -27,10 +36,12 @@ export function routerOver(client: Pick<Client<RouteServiceService>, "route">): 
       })),
       split: splitOf(rollout, wanted),
       checkLive,
+      isRepeat,
+      leave: [...leave],
     };
-    const { services, verified } = await client.route(request, { signal });
+    const { services, ...reply } = await client.route(request, { signal });
     return {
-      verified,
+      ...reply,
       services: services.map(({ name, podTemplateHash, endpointsVerified }) => ({
         name,
         hash: podTemplateHash,
@@ -40,7 +51,10 @@ export function routerOver(client: Pick<Client<RouteServiceService>, "route">): 
   };
 }
 
-function splitOf(rollout: Rollout, { weights, pingPong, managedRoutes = [] }: WantedRoute): Split | undefined {
+function splitOf(
+  rollout: Rollout,
+  { weights, pingPong, managedRoutes = [] }: WantedRoute,
+): Split | undefined {
   const onWire = ({ serviceName = "", podTemplateHash = "", weight }: Destination): WireDestination => ({
     serviceName,
     podTemplateHash,

@@ -1,4 +1,5 @@
 // What a Rollout is waiting for: a pure function of the objects that make it up.
+import { applicationOf } from "@slipway/api/argo-cd";
 import {
   causeSuffix,
   commandRemedy,
@@ -15,10 +16,14 @@ import {
   isCompleted,
   isControlledBy,
   keyOf,
+  namespaceOf,
   Rollout,
   ROUTE,
+  Service,
+  servicesNamedBy,
   timestamp,
 } from "@slipway/resources";
+import { syncProblems } from "../lint/argo-cd.ts";
 import { shortageIn } from "../progress/why.ts";
 import type { AnalysisContext } from "../service/context.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
@@ -45,22 +50,60 @@ export function rolloutExplainer(
   slipwayNamespace: string,
   errors: RecentErrors,
 ): Explainer<Rollout> {
-  return explainer(Rollout, async (rollout) =>
-    explainRollout(await treeOf(rollout, { cluster: context.cluster.viewer, scope: context.scope }), {
-      slipwayNamespace,
-      lastError: errors.messageOf(keyOf(rollout.metadata)),
-      now: Date.now(),
-    }),
+  return explainer(Rollout, async (rollout) => {
+    const explanation = explainRollout(
+      await treeOf(rollout, { cluster: context.cluster.viewer, scope: context.scope }),
+      {
+        slipwayNamespace,
+        lastError: errors.messageOf(keyOf(rollout.metadata)),
+        now: Date.now(),
+      },
+    );
+    return withSyncProblems(explanation, rollout, context);
+  });
+}
+
+/** They are told in any state, because the harm is done at each sync and may be over by the time that somebody asks. */
+async function withSyncProblems(
+  explanation: Explanation,
+  rollout: Rollout,
+  { client, cluster }: AnalysisContext,
+): Promise<Explanation> {
+  const application = await applicationOf(client, Rollout, rollout);
+  if (application === undefined) return explanation;
+  const services = await Promise.all(
+    servicesNamedBy(rollout).map((name) =>
+      cluster.viewer.get(Service, { namespace: namespaceOf(rollout), name }),
+    ),
   );
+  const problems = syncProblems(
+    application,
+    rollout,
+    services.filter((service) => service !== undefined),
+  );
+  if (problems.length === 0) return explanation;
+  const edit = ["kubectl", "edit", "application", application.metadata.name];
+  return {
+    ...explanation,
+    message: [explanation.message, ...problems].join(". "),
+    remedies: [commandRemedy(application, edit, "change how it syncs"), ...(explanation.remedies ?? [])],
+  };
 }
 
 function explainRollout(tree: RolloutTree, { slipwayNamespace, lastError, now }: WhyContext): Explanation {
   const { rollout, scope, stale } = tree;
   const { phase, message } = summaryOf(tree);
   if (!scope.handled) return handledByAnother(scope.reason);
-  if (phase === "Healthy") return { state: "Settled", message: "is healthy, with no update under way" };
+  if (phase === "Healthy")
+    return (
+      overwritten(rollout, "cannot keep its route") ?? {
+        state: "Settled",
+        message: "is healthy, with no update under way",
+      }
+    );
   return (
     withExposure(explainError(tree, now), rollout, lastError) ??
+    overwritten(rollout, `is held${positionOf(rollout)}`) ??
     manualHold(rollout) ??
     (stale ? heldByStaleBus(slipwayNamespace) : undefined) ??
     (lastError === undefined ? undefined : { state: "Stuck", message: `cannot go on: ${lastError}` }) ??
@@ -130,6 +173,11 @@ function undoing({ rollout, replicaSets }: RolloutTree): ReturnType<typeof comma
     .filter((set) => hashOf(set) === stableRS && stableRS !== currentPodHash)
     .map((set) => ["slipway", "undo", rollout.metadata.name, `--to-revision=${revisionNumberOf(set)}`])
     .map((words) => commandRemedy(rollout, words, "put back the stable pod template"));
+}
+
+function overwritten({ status = {} }: Rollout, effect: string): Explanation | undefined {
+  const contest = conditionOf(status, "RouteOverwritten");
+  return contest && { state: "Stuck", message: `${effect}: ${contest.message}` };
 }
 
 function manualHold(rollout: Rollout): Explanation | undefined {

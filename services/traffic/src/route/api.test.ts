@@ -12,14 +12,17 @@ const split = { ...splitAt(0, undefined), routingJson, managedRoutesJson: [] };
 const serviceWith = (selector) => stored("Service", "web", { selector });
 const stablePods = (states) => fleet({ v1: states }).pods.map((pod) => ({ kind: "Pod", ...pod }));
 
-function route({ cached, live }) {
+function route({ cached, live }, more = {}) {
   const cluster = {
     ...readerOf(cached),
     live: readerOf(live),
     refresh: async () => ({ metadata: rollout, spec: { strategy: {} } }),
     patch: async (_kind, object, patch) => Object.assign(object, written({ object, patch })),
   };
-  return routeApi({ cluster }).route({ rollout, services: [], split }, { caller: { service: "analysis" } });
+  return routeApi({ cluster, client: readerOf(live) }).route(
+    { rollout, services: [], split, leave: [], ...more },
+    { caller: { service: "analysis" } },
+  );
 }
 
 test("the stable pods are labelled before people are told so, though the cache has none of them yet", async () => {
@@ -34,4 +37,17 @@ test("a Service is called missing only if the API server lacks it too", async ()
   const live = [serviceWith({ [TRAFFIC_LABEL]: "enabled" }), ...stablePods("EE")];
   await expect(route({ cached: [], live })).resolves.toMatchObject({ verified: false });
   await expect(route({ cached: [], live: [] })).rejects.toThrow('Service "web" not found');
+});
+
+test("an overwritten object is repaired and reported, unless the caller asks to leave it", async () => {
+  const objects = [serviceWith({ [TRAFFIC_LABEL]: "enabled" }), ...stablePods("EU")];
+  const { metadata } = objects[2];
+  const overwrite = { kind: "Pod", namespace: "shop", name: metadata.name, manager: "" };
+  metadata.namespace = "shop";
+  const repeat = (leave) => route({ cached: objects, live: objects }, { isRepeat: true, leave });
+
+  expect(await repeat([overwrite])).toMatchObject({ isIncomplete: true, overwrites: [] });
+  expect(objects[2].metadata.labels[TRAFFIC_LABEL]).toBeUndefined();
+  expect(await repeat([])).toMatchObject({ isIncomplete: false, overwrites: [overwrite] });
+  expect(objects[2].metadata.labels[TRAFFIC_LABEL]).toBe("enabled");
 });

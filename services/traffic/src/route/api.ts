@@ -1,4 +1,4 @@
-import type { RouteServiceService } from "@slipway/api/traffic";
+import type { Overwrite, RouteServiceService } from "@slipway/api/traffic";
 import { evenIfSetAside, type Reader, SetAsideError } from "@slipway/cluster";
 import { write } from "@slipway/cluster/writes";
 import { ApiError, isNotFound } from "@slipway/kube";
@@ -6,6 +6,7 @@ import { resourceName, Rollout, servicesNamedBy } from "@slipway/resources";
 import { type Change, RouterConfigError } from "@slipway/routers";
 import type { Handlers, Manager } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
+import { isWriteTo, overwritesBehind } from "./overwrites.ts";
 import { planRoute, type RoutePlan, type WantedRoute } from "./plan.ts";
 import { splitOf } from "./request.ts";
 
@@ -15,7 +16,14 @@ import { splitOf } from "./request.ts";
  */
 const MAX_ROUNDS = 4;
 
-export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceService> {
+/** What one call has been told about other writers, and what it has found out. */
+interface Repairs {
+  readonly isRepeat: boolean;
+  readonly leave: readonly Overwrite[];
+  found?: Overwrite[];
+}
+
+export function routeApi({ client, cluster, events }: Manager): Handlers<RouteServiceService> {
   async function checkPreconditions({ rollout: version, services }: WantedRoute): Promise<Rollout> {
     const rollout = await evenIfSetAside(cluster.refresh(Rollout, version));
     if (
@@ -56,37 +64,55 @@ export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceSer
    * Rollout's version differs. So a late call cannot undo a newer one. The driver cannot run this, because it
    * confirms once and reads the targets after that.
    */
-  async function converge(wanted: WantedRoute, reader: Reader, signal: AbortSignal): Promise<RoutePlan> {
+  async function converge(
+    wanted: WantedRoute,
+    repairs: Repairs,
+    reader: Reader,
+    signal: AbortSignal,
+  ): Promise<RoutePlan> {
     for (let round = 1; ; round++) {
       const plan = await planRoute(wanted, reader);
-      if (plan.changes.length === 0 || round > MAX_ROUNDS) return plan;
-      await apply(plan.changes, await checkPreconditions(wanted), signal);
+      const changes = plan.changes.filter((change) => !isLeft(change, repairs));
+      if (changes.length === 0 || round > MAX_ROUNDS) return plan;
+      if (repairs.isRepeat)
+        repairs.found ??= await overwritesBehind(
+          changes.map((change) => change.write),
+          client,
+        );
+      await apply(changes, await checkPreconditions(wanted), signal);
     }
   }
 
   /** A stale cache may lack a Service or pods, so a config error is checked live before a user is shown it. */
   async function routeCachedThenLive(
     wanted: WantedRoute,
+    repairs: Repairs,
     checkLive: boolean,
     signal: AbortSignal,
   ): Promise<RoutePlan> {
     try {
-      const cached = await converge(wanted, cluster, signal);
+      const cached = await converge(wanted, repairs, cluster, signal);
       if (!checkLive) return cached;
     } catch (error) {
       if (!isConfigError(error)) throw error;
     }
-    return converge(wanted, cluster.live, signal);
+    return converge(wanted, repairs, cluster.live, signal);
   }
 
   return {
-    async route({ rollout, services, split, checkLive }, { signal }) {
+    async route({ rollout, services, split, checkLive, isRepeat, leave }, { signal }) {
       if (!rollout?.namespace || !rollout.name)
         throw new ServerError(Status.INVALID_ARGUMENT, "rollout needs a namespace and a name");
       try {
         const wanted = { rollout, services, split: split && splitOf(rollout, split) };
-        const plan = await routeCachedThenLive(wanted, checkLive, signal);
-        return { services: plan.services, verified: plan.verified };
+        const repairs: Repairs = { isRepeat, leave };
+        const plan = await routeCachedThenLive(wanted, repairs, checkLive, signal);
+        return {
+          services: plan.services,
+          verified: plan.verified,
+          overwrites: repairs.found ?? [],
+          isIncomplete: plan.changes.some((change) => isLeft(change, repairs)),
+        };
       } catch (error) {
         if (isConfigError(error)) throw new ServerError(Status.FAILED_PRECONDITION, error.message);
         if (error instanceof ApiError && error.status === 422) throw rejected(error.message);
@@ -97,6 +123,10 @@ export function routeApi({ cluster, events }: Manager): Handlers<RouteServiceSer
       }
     },
   };
+}
+
+function isLeft(change: Change, { leave }: Repairs): boolean {
+  return leave.some((overwrite) => isWriteTo(change.write, overwrite));
 }
 
 function isConfigError(error: unknown): error is Error {

@@ -79,9 +79,13 @@ function Actions({ rollout }: { rollout: Rollout }): ReactNode {
     skipCurrentStep?: true;
     expectedStep?: number;
   }): Promise<string | undefined> =>
-    call("rollouts.promoteRollout", { ...ref, full: false, skipCurrentStep: false, ...how }).then(
-      unlessChanged,
-    );
+    call("rollouts.promoteRollout", {
+      ...ref,
+      full: false,
+      skipCurrentStep: false,
+      force: false,
+      ...how,
+    }).then(unlessChanged);
   return (
     <Group ml="auto" gap="xs">
       <Action

@@ -28,6 +28,7 @@ export function directRollouts(client: KubeClient): DirectRollouts {
     scope: { decisionFor: () => ({ handled: true, reason: "the analysis service could not be asked" }) },
   };
   const verbPorts: VerbPorts = {
+    client,
     cluster: {
       live,
       patch: (kind, { metadata }, patch, options) =>

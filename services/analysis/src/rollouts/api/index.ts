@@ -90,13 +90,14 @@ export function rolloutService(context: AnalysisContext): Handlers<RolloutServic
     },
 
     async pauseRollout(request, call) {
-      return answer(request, call, { name: "pause", decide: pause });
+      return answer(request, call, { name: "pause", inGit: "set `paused: true` in git", decide: pause });
     },
 
     async restartRollout(request, call) {
       const at = checkedTime(request.at ?? new Date());
       return answer(request, call, {
         name: "restart",
+        inGit: "change `restartAt` in git",
         decide: (subject) => restart(subject, at),
       });
     },
@@ -109,6 +110,7 @@ export function rolloutService(context: AnalysisContext): Handlers<RolloutServic
       const images = checkedImages(request.images);
       return answer(request, call, {
         name: "set image",
+        inGit: "change the image in git",
         furtherRight: rightToChangeTemplate,
         decide: (subject) => setImages(subject, images),
       });

@@ -13,6 +13,8 @@ export interface Target {
   readonly expectedRevision?: number | undefined;
   /** Zero-based. */
   readonly expectedStep?: number | undefined;
+  /** Changes the spec even if Argo CD would put it back. */
+  readonly force?: boolean | undefined;
 }
 
 export type VerbRequest = RolloutRef & Omit<Target, "ref">;
@@ -26,12 +28,13 @@ export function checkedRef({ namespace, name }: RolloutRef): RolloutRef {
 }
 
 export function checkedTarget(request: VerbRequest): Target {
-  const { expectedRevision = 0, expectedStep } = request;
+  const { expectedRevision = 0, expectedStep, force } = request;
   if (expectedStep !== undefined && expectedStep < 0) throw invalidArgument("the step must not be negative");
   return {
     ref: checkedRef(request),
     expectedRevision: checkedRevision(expectedRevision) || undefined,
     expectedStep,
+    force,
   };
 }
 

@@ -14,7 +14,8 @@ type ConditionType =
   | "InvalidSpec"
   | "Paused"
   | "Progressing"
-  | "ReplicaFailure";
+  | "ReplicaFailure"
+  | "RouteOverwritten";
 
 export interface ConditionChange {
   readonly status: "True" | "False" | "Unknown";

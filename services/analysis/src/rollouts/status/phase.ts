@@ -25,12 +25,14 @@ export function phaseOf(
     };
   }
 
+  const overwritten = conditionOf(status, "RouteOverwritten")?.message;
   const pause = manualHold({ rollout, status }) ?? status.pauseConditions?.[0]?.reason;
-  if (pause !== undefined) return { phase: "Paused", message: pause };
+  if (pause !== undefined)
+    return { phase: "Paused", message: overwritten ? `${pause}; ${overwritten}` : pause };
 
   const message =
     awaited(rollout, status) ?? (isRelabelled ? undefined : "pods are getting the stable metadata");
-  return { phase: message === undefined ? "Healthy" : "Progressing", message };
+  return { phase: message === undefined ? "Healthy" : "Progressing", message: overwritten ?? message };
 }
 
 function awaited(rollout: Rollout, status: RolloutStatus): string | undefined {

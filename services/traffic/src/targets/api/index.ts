@@ -1,4 +1,5 @@
-import type { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
+import { checkAgainstGit } from "@slipway/api/argo-cd";
+import type { SetWeightsRequest, TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { isConflict } from "@slipway/kube";
 import { byAge, TrafficTarget } from "@slipway/resources";
 import type { Handlers, Host } from "@slipway/service";
@@ -16,7 +17,7 @@ const MAX_CONFLICTS = 20;
 
 export function targetsApi(
   ports: TargetsPorts,
-  { log, history }: Pick<Host, "log" | "history">,
+  { client, log, history }: Pick<Host, "client" | "log" | "history">,
 ): Handlers<TrafficTargetServiceService> {
   const { home } = ports;
 
@@ -28,6 +29,25 @@ export function targetsApi(
       Status.NOT_FOUND,
       `app "${app.name}" has no TrafficTarget in namespace "${app.namespace}"`,
     );
+  }
+
+  /** Every release is checked before the first write, so that a refusal leaves all weights as they were. */
+  async function checkAll(
+    targets: readonly TrafficTarget[],
+    { weights, force }: SetWeightsRequest,
+  ): Promise<string[]> {
+    const caveats = Object.keys(weights).map((release) => {
+      const object = targetFor(release, targets);
+      const patch = { spec: { clusters: object.spec.clusters } };
+      return checkAgainstGit(client, {
+        kind: TrafficTarget,
+        object,
+        patch,
+        inGit: "change the weights in git",
+        force,
+      });
+    });
+    return [...new Set(await Promise.all(caveats))].filter((caveat) => caveat !== undefined);
   }
 
   return {
@@ -66,6 +86,7 @@ export function targetsApi(
         throw new ServerError(Status.INVALID_ARGUMENT, "at least one weight is required");
 
       const changed = new Set<string>();
+      let caveats: string[] = [];
       // Each release takes two writes at most, unless something keeps putting its weight back.
       for (let round = 0; round <= 2 * releases.length + MAX_CONFLICTS; round++) {
         const targets = await latestTargets(app);
@@ -77,7 +98,8 @@ export function targetsApi(
             name: targetFor(release, targets).metadata.name,
           });
         const edit = nextEdit(targets, request);
-        if (edit === undefined) return { changed: [...changed] };
+        if (edit === undefined) return { changed: [...changed], caveats };
+        if (round === 0) caveats = await checkAll(targets, request);
         const { target, clusters } = edit;
         try {
           await home.patch(TrafficTarget, target, { spec: { clusters } }, { signal });

@@ -24,6 +24,7 @@ export function promoting(request: PromoteRolloutRequest): Verb {
   return {
     readsStatus: true,
     name: full ? "promote in full" : "promote",
+    inGit: "take `paused` out of the Rollout in git",
     furtherRight: ({ spec }) => (spec.paused ? { verb: "patch", kind: Rollout, namespace, name } : undefined),
     decide: (subject, asked) =>
       full ? promoteFully(subject, asked.rollout) : promote(subject, asked.rollout, Date.now(), isStepNamed),
@@ -35,6 +36,7 @@ export const aborting: Verb = { name: "abort", readsStatus: true, decide: abort 
 export function undoing(toRevision: number, live: Reader): Verb {
   return {
     name: "undo",
+    inGit: "revert the commit that changed the pod template in git",
     furtherRight: rightToChangeTemplate,
     async decide(subject, asked) {
       const { replicaSets } = await observeWorkloads(subject.rollout, live);

@@ -1,4 +1,5 @@
 import type { Outcome } from "@slipway/api/analysis";
+import { type ArgoCdClient, checkAgainstGit } from "@slipway/api/argo-cd";
 import type { Right } from "@slipway/api/rule";
 import { retry, type RetryPolicy, sleep } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
@@ -16,11 +17,14 @@ export interface Verb {
   readonly furtherRight?: (rollout: Rollout) => Right | undefined;
   /** The decision depends on the status, so the verb first waits briefly for the controller to catch up. */
   readonly readsStatus?: boolean;
+  /** For a verb that changes the spec: what to do instead if the spec comes from git. */
+  readonly inGit?: string;
   /** Called again after each conflict. `asked` stays what the first call saw. */
   readonly decide: (subject: Subject, asked: Subject) => Decision | Promise<Decision>;
 }
 
 export interface VerbPorts {
+  readonly client: ArgoCdClient;
   readonly cluster: Pick<ClusterView, "live" | "patch">;
   readonly log: Pick<Logger, "info">;
   readonly history: Pick<Host["history"], "request">;
@@ -42,8 +46,8 @@ export async function perform(
   call: Requester,
   ports: VerbPorts,
 ): Promise<Outcome> {
-  const { ref, expectedRevision, expectedStep } = target;
-  const { cluster, log, history } = ports;
+  const { ref, expectedRevision, expectedStep, force = false } = target;
+  const { client, cluster, log, history } = ports;
   const { authorize, caller, signal } = call;
   const asked = await (verb.readsStatus
     ? readOnceCaughtUp(ref, ports, signal)
@@ -59,11 +63,14 @@ export async function perform(
     // This request's own first patch may have moved the step.
     if (expectedStep !== undefined && done === undefined) requireStep(subject, expectedStep);
     const { patches, message } = await verb.decide(subject, asked);
+    const { inGit } = verb;
+    const edit = patches.find(({ patch }) => "spec" in patch || "template" in patch);
+    const caveat = edit && inGit && (await checkAgainstGit(client, { ...edit, inGit, force }));
     let written: KubeObject | undefined;
     for (const { kind, object, patch, subresource, isRecordOnly } of patches) {
       const options = { signal, ...(subresource && { subresource }) };
       written = await cluster.patch(kind, written ?? object, patch, options);
-      if (!isRecordOnly) done ??= message;
+      if (!isRecordOnly) done ??= caveat ? `${message}. ${caveat}` : message;
     }
 
     const outcome = { changed: done !== undefined, message: done ?? message };

@@ -1,7 +1,7 @@
 // The verbs that change the pod template, wherever it is kept.
 import { failedPrecondition } from "@slipway/api/errors";
 import type { Right } from "@slipway/api/rule";
-import { mergePatch, sameJson } from "@slipway/kube";
+import { mergePatch } from "@slipway/kube";
 import {
   type Container,
   type Kind,
@@ -13,6 +13,7 @@ import {
   Rollout,
 } from "@slipway/resources";
 import { ServerError, Status } from "nice-grpc";
+import { equivalentTemplates } from "../../../pod-template/index.ts";
 import { findLatestSet, originalTemplateOf, revisionNumberOf } from "../../sets/revision.ts";
 import { templateOf, workloadKindOf } from "../../workload.ts";
 import type { Subject } from "../subject.ts";
@@ -48,7 +49,7 @@ export function rightToChangeTemplate(rollout: Rollout): Right {
 export function undo(subject: Subject, { sets, toRevision, asked }: Undo): Decision {
   const owner = templateOwnerOf(subject);
   // Going back once more would undo the other change, which may itself be an undo.
-  if (toRevision === 0 && !sameJson(owner.template, templateOwnerOf(asked).template))
+  if (toRevision === 0 && !equivalentTemplates(owner.template, templateOwnerOf(asked).template))
     throw failedPrecondition("the pod template changed while the request was being made");
 
   const current = findLatestSet(sets, subject.rollout, owner.template);

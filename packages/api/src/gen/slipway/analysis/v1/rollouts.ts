@@ -71,7 +71,11 @@ export interface PromoteRolloutRequest {
    * The Rollout's `current_step` as the caller saw it, zero-based. At any other step the request is refused
    * with FAILED_PRECONDITION. Send it, so that a repeated request cannot end a later pause.
    */
-  expectedStep?: number | undefined;
+  expectedStep?:
+    | number
+    | undefined;
+  /** Changes the spec even if Argo CD would put it back, which is otherwise refused with FAILED_PRECONDITION. */
+  force: boolean;
 }
 
 export interface PromoteRolloutResponse {
@@ -101,7 +105,11 @@ export interface RetryRolloutResponse {
 export interface PauseRolloutRequest {
   namespace: string;
   name: string;
-  expectedRevision?: number | undefined;
+  expectedRevision?:
+    | number
+    | undefined;
+  /** Changes the spec even if Argo CD would put it back, which is otherwise refused with FAILED_PRECONDITION. */
+  force: boolean;
 }
 
 export interface PauseRolloutResponse {
@@ -113,7 +121,11 @@ export interface RestartRolloutRequest {
   name: string;
   /** Pods created before this time are replaced, starting then. Now by default. */
   at: Date | undefined;
-  expectedRevision?: number | undefined;
+  expectedRevision?:
+    | number
+    | undefined;
+  /** Changes the spec even if Argo CD would put it back, which is otherwise refused with FAILED_PRECONDITION. */
+  force: boolean;
 }
 
 export interface RestartRolloutResponse {
@@ -125,7 +137,11 @@ export interface UndoRolloutRequest {
   name: string;
   /** 0 for the revision before the current one. */
   toRevision: number;
-  expectedRevision?: number | undefined;
+  expectedRevision?:
+    | number
+    | undefined;
+  /** Changes the spec even if Argo CD would put it back, which is otherwise refused with FAILED_PRECONDITION. */
+  force: boolean;
 }
 
 export interface UndoRolloutResponse {
@@ -137,7 +153,11 @@ export interface SetImageRequest {
   name: string;
   /** Container name to image. The name "*" means every container. */
   images: { [key: string]: string };
-  expectedRevision?: number | undefined;
+  expectedRevision?:
+    | number
+    | undefined;
+  /** Changes the spec even if Argo CD would put it back, which is otherwise refused with FAILED_PRECONDITION. */
+  force: boolean;
 }
 
 export interface SetImageRequest_ImagesEntry {
@@ -822,6 +842,7 @@ function createBasePromoteRolloutRequest(): PromoteRolloutRequest {
     skipCurrentStep: false,
     expectedRevision: undefined,
     expectedStep: undefined,
+    force: false,
   };
 }
 
@@ -844,6 +865,9 @@ export const PromoteRolloutRequest: MessageFns<PromoteRolloutRequest> = {
     }
     if (message.expectedStep !== undefined) {
       writer.uint32(48).int32(message.expectedStep);
+    }
+    if (message.force !== false) {
+      writer.uint32(56).bool(message.force);
     }
     return writer;
   },
@@ -909,6 +933,14 @@ export const PromoteRolloutRequest: MessageFns<PromoteRolloutRequest> = {
             message.expectedStep = reader.int32();
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -932,6 +964,7 @@ export const PromoteRolloutRequest: MessageFns<PromoteRolloutRequest> = {
     message.skipCurrentStep = object.skipCurrentStep ?? false;
     message.expectedRevision = object.expectedRevision ?? undefined;
     message.expectedStep = object.expectedStep ?? undefined;
+    message.force = object.force ?? false;
     return message;
   },
 };
@@ -1266,7 +1299,7 @@ export const RetryRolloutResponse: MessageFns<RetryRolloutResponse> = {
 };
 
 function createBasePauseRolloutRequest(): PauseRolloutRequest {
-  return { namespace: "", name: "", expectedRevision: undefined };
+  return { namespace: "", name: "", expectedRevision: undefined, force: false };
 }
 
 export const PauseRolloutRequest: MessageFns<PauseRolloutRequest> = {
@@ -1279,6 +1312,9 @@ export const PauseRolloutRequest: MessageFns<PauseRolloutRequest> = {
     }
     if (message.expectedRevision !== undefined) {
       writer.uint32(24).int32(message.expectedRevision);
+    }
+    if (message.force !== false) {
+      writer.uint32(32).bool(message.force);
     }
     return writer;
   },
@@ -1320,6 +1356,14 @@ export const PauseRolloutRequest: MessageFns<PauseRolloutRequest> = {
             message.expectedRevision = reader.int32();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1340,6 +1384,7 @@ export const PauseRolloutRequest: MessageFns<PauseRolloutRequest> = {
     message.namespace = object.namespace ?? "";
     message.name = object.name ?? "";
     message.expectedRevision = object.expectedRevision ?? undefined;
+    message.force = object.force ?? false;
     return message;
   },
 };
@@ -1402,7 +1447,7 @@ export const PauseRolloutResponse: MessageFns<PauseRolloutResponse> = {
 };
 
 function createBaseRestartRolloutRequest(): RestartRolloutRequest {
-  return { namespace: "", name: "", at: undefined, expectedRevision: undefined };
+  return { namespace: "", name: "", at: undefined, expectedRevision: undefined, force: false };
 }
 
 export const RestartRolloutRequest: MessageFns<RestartRolloutRequest> = {
@@ -1418,6 +1463,9 @@ export const RestartRolloutRequest: MessageFns<RestartRolloutRequest> = {
     }
     if (message.expectedRevision !== undefined) {
       writer.uint32(32).int32(message.expectedRevision);
+    }
+    if (message.force !== false) {
+      writer.uint32(40).bool(message.force);
     }
     return writer;
   },
@@ -1467,6 +1515,14 @@ export const RestartRolloutRequest: MessageFns<RestartRolloutRequest> = {
             message.expectedRevision = reader.int32();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1488,6 +1544,7 @@ export const RestartRolloutRequest: MessageFns<RestartRolloutRequest> = {
     message.name = object.name ?? "";
     message.at = object.at ?? undefined;
     message.expectedRevision = object.expectedRevision ?? undefined;
+    message.force = object.force ?? false;
     return message;
   },
 };
@@ -1550,7 +1607,7 @@ export const RestartRolloutResponse: MessageFns<RestartRolloutResponse> = {
 };
 
 function createBaseUndoRolloutRequest(): UndoRolloutRequest {
-  return { namespace: "", name: "", toRevision: 0, expectedRevision: undefined };
+  return { namespace: "", name: "", toRevision: 0, expectedRevision: undefined, force: false };
 }
 
 export const UndoRolloutRequest: MessageFns<UndoRolloutRequest> = {
@@ -1566,6 +1623,9 @@ export const UndoRolloutRequest: MessageFns<UndoRolloutRequest> = {
     }
     if (message.expectedRevision !== undefined) {
       writer.uint32(32).int32(message.expectedRevision);
+    }
+    if (message.force !== false) {
+      writer.uint32(40).bool(message.force);
     }
     return writer;
   },
@@ -1615,6 +1675,14 @@ export const UndoRolloutRequest: MessageFns<UndoRolloutRequest> = {
             message.expectedRevision = reader.int32();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1636,6 +1704,7 @@ export const UndoRolloutRequest: MessageFns<UndoRolloutRequest> = {
     message.name = object.name ?? "";
     message.toRevision = object.toRevision ?? 0;
     message.expectedRevision = object.expectedRevision ?? undefined;
+    message.force = object.force ?? false;
     return message;
   },
 };
@@ -1698,7 +1767,7 @@ export const UndoRolloutResponse: MessageFns<UndoRolloutResponse> = {
 };
 
 function createBaseSetImageRequest(): SetImageRequest {
-  return { namespace: "", name: "", images: {}, expectedRevision: undefined };
+  return { namespace: "", name: "", images: {}, expectedRevision: undefined, force: false };
 }
 
 export const SetImageRequest: MessageFns<SetImageRequest> = {
@@ -1714,6 +1783,9 @@ export const SetImageRequest: MessageFns<SetImageRequest> = {
     });
     if (message.expectedRevision !== undefined) {
       writer.uint32(32).int32(message.expectedRevision);
+    }
+    if (message.force !== false) {
+      writer.uint32(40).bool(message.force);
     }
     return writer;
   },
@@ -1766,6 +1838,14 @@ export const SetImageRequest: MessageFns<SetImageRequest> = {
             message.expectedRevision = reader.int32();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1795,6 +1875,7 @@ export const SetImageRequest: MessageFns<SetImageRequest> = {
       {},
     );
     message.expectedRevision = object.expectedRevision ?? undefined;
+    message.force = object.force ?? false;
     return message;
   },
 };

@@ -18,6 +18,22 @@ export interface RouteRequest {
    * replica that answers may lack what another replica wrote for the state before.
    */
   checkLive: boolean;
+  /**
+   * The wanted state is that of the call before, so a difference may be somebody else's write. Asks for
+   * `overwrites`.
+   */
+  isRepeat: boolean;
+  /** Earlier overwrites whose objects are not to be repaired this time. */
+  leave: Overwrite[];
+}
+
+/** An object of the route that somebody else has changed or deleted. */
+export interface Overwrite {
+  kind: string;
+  namespace: string;
+  name: string;
+  /** The field manager that did it. Empty if the object does not record one. */
+  manager: string;
 }
 
 /** How requests are to be divided. */
@@ -70,7 +86,13 @@ export interface RouteResponse {
   /** In the order of the request. */
   services: ObservedService[];
   /** Whether the routers have put the split into effect. Absent when none of them can tell. */
-  verified?: boolean | undefined;
+  verified?:
+    | boolean
+    | undefined;
+  /** What this call has repaired. It lists a few objects at most. */
+  overwrites: Overwrite[];
+  /** An object in `leave` differs from the wanted state, so the route is not in effect. */
+  isIncomplete: boolean;
 }
 
 export interface ObservedService {
@@ -82,7 +104,7 @@ export interface ObservedService {
 }
 
 function createBaseRouteRequest(): RouteRequest {
-  return { rollout: undefined, services: [], split: undefined, checkLive: false };
+  return { rollout: undefined, services: [], split: undefined, checkLive: false, isRepeat: false, leave: [] };
 }
 
 export const RouteRequest: MessageFns<RouteRequest> = {
@@ -98,6 +120,12 @@ export const RouteRequest: MessageFns<RouteRequest> = {
     }
     if (message.checkLive !== false) {
       writer.uint32(32).bool(message.checkLive);
+    }
+    if (message.isRepeat !== false) {
+      writer.uint32(40).bool(message.isRepeat);
+    }
+    for (const v of message.leave) {
+      Overwrite.encode(v!, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -147,6 +175,22 @@ export const RouteRequest: MessageFns<RouteRequest> = {
             message.checkLive = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.isRepeat = reader.bool();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.leave.push(Overwrite.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -170,6 +214,99 @@ export const RouteRequest: MessageFns<RouteRequest> = {
     message.services = object.services?.map((e) => WantedService.fromPartial(e)) || [];
     message.split = (object.split !== undefined && object.split !== null) ? Split.fromPartial(object.split) : undefined;
     message.checkLive = object.checkLive ?? false;
+    message.isRepeat = object.isRepeat ?? false;
+    message.leave = object.leave?.map((e) => Overwrite.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseOverwrite(): Overwrite {
+  return { kind: "", namespace: "", name: "", manager: "" };
+}
+
+export const Overwrite: MessageFns<Overwrite> = {
+  encode(message: Overwrite, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kind !== "") {
+      writer.uint32(10).string(message.kind);
+    }
+    if (message.namespace !== "") {
+      writer.uint32(18).string(message.namespace);
+    }
+    if (message.name !== "") {
+      writer.uint32(26).string(message.name);
+    }
+    if (message.manager !== "") {
+      writer.uint32(34).string(message.manager);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Overwrite {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOverwrite();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.namespace = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.manager = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Overwrite>): Overwrite {
+    return Overwrite.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Overwrite>): Overwrite {
+    const message = createBaseOverwrite();
+    message.kind = object.kind ?? "";
+    message.namespace = object.namespace ?? "";
+    message.name = object.name ?? "";
+    message.manager = object.manager ?? "";
     return message;
   },
 };
@@ -632,7 +769,7 @@ export const WantedService: MessageFns<WantedService> = {
 };
 
 function createBaseRouteResponse(): RouteResponse {
-  return { services: [], verified: undefined };
+  return { services: [], verified: undefined, overwrites: [], isIncomplete: false };
 }
 
 export const RouteResponse: MessageFns<RouteResponse> = {
@@ -642,6 +779,12 @@ export const RouteResponse: MessageFns<RouteResponse> = {
     }
     if (message.verified !== undefined) {
       writer.uint32(16).bool(message.verified);
+    }
+    for (const v of message.overwrites) {
+      Overwrite.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.isIncomplete !== false) {
+      writer.uint32(32).bool(message.isIncomplete);
     }
     return writer;
   },
@@ -675,6 +818,22 @@ export const RouteResponse: MessageFns<RouteResponse> = {
             message.verified = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.overwrites.push(Overwrite.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.isIncomplete = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -694,6 +853,8 @@ export const RouteResponse: MessageFns<RouteResponse> = {
     const message = createBaseRouteResponse();
     message.services = object.services?.map((e) => ObservedService.fromPartial(e)) || [];
     message.verified = object.verified ?? undefined;
+    message.overwrites = object.overwrites?.map((e) => Overwrite.fromPartial(e)) || [];
+    message.isIncomplete = object.isIncomplete ?? false;
     return message;
   },
 };

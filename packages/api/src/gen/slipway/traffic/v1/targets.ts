@@ -36,6 +36,8 @@ export interface SetWeightsRequest {
   clusters: string[];
   /** Allows weights that leave a cluster with no release to serve. */
   drain: boolean;
+  /** Sets the weights even if Argo CD would put them back, which is otherwise refused with FAILED_PRECONDITION. */
+  force: boolean;
 }
 
 export interface SetWeightsRequest_WeightsEntry {
@@ -46,6 +48,8 @@ export interface SetWeightsRequest_WeightsEntry {
 export interface SetWeightsResponse {
   /** The names of the TrafficTargets that were written. */
   changed: string[];
+  /** For people: the Argo CD Applications that may put the weights back. */
+  caveats: string[];
 }
 
 export interface App {
@@ -357,7 +361,7 @@ export const ListAppsResponse: MessageFns<ListAppsResponse> = {
 };
 
 function createBaseSetWeightsRequest(): SetWeightsRequest {
-  return { namespace: "", name: "", weights: {}, clusters: [], drain: false };
+  return { namespace: "", name: "", weights: {}, clusters: [], drain: false, force: false };
 }
 
 export const SetWeightsRequest: MessageFns<SetWeightsRequest> = {
@@ -376,6 +380,9 @@ export const SetWeightsRequest: MessageFns<SetWeightsRequest> = {
     }
     if (message.drain !== false) {
       writer.uint32(40).bool(message.drain);
+    }
+    if (message.force !== false) {
+      writer.uint32(48).bool(message.force);
     }
     return writer;
   },
@@ -436,6 +443,14 @@ export const SetWeightsRequest: MessageFns<SetWeightsRequest> = {
             message.drain = reader.bool();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -466,6 +481,7 @@ export const SetWeightsRequest: MessageFns<SetWeightsRequest> = {
     );
     message.clusters = object.clusters?.map((e) => e) || [];
     message.drain = object.drain ?? false;
+    message.force = object.force ?? false;
     return message;
   },
 };
@@ -538,13 +554,16 @@ export const SetWeightsRequest_WeightsEntry: MessageFns<SetWeightsRequest_Weight
 };
 
 function createBaseSetWeightsResponse(): SetWeightsResponse {
-  return { changed: [] };
+  return { changed: [], caveats: [] };
 }
 
 export const SetWeightsResponse: MessageFns<SetWeightsResponse> = {
   encode(message: SetWeightsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     for (const v of message.changed) {
       writer.uint32(10).string(v!);
+    }
+    for (const v of message.caveats) {
+      writer.uint32(18).string(v!);
     }
     return writer;
   },
@@ -570,6 +589,14 @@ export const SetWeightsResponse: MessageFns<SetWeightsResponse> = {
             message.changed.push(reader.string());
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.caveats.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -588,6 +615,7 @@ export const SetWeightsResponse: MessageFns<SetWeightsResponse> = {
   fromPartial(object: DeepPartial<SetWeightsResponse>): SetWeightsResponse {
     const message = createBaseSetWeightsResponse();
     message.changed = object.changed?.map((e) => e) || [];
+    message.caveats = object.caveats?.map((e) => e) || [];
     return message;
   },
 };

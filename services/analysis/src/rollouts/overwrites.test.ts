@@ -1,0 +1,92 @@
+// A Rollout whose route something else overwrites, with the real driver.
+import { afterEach, expect, jest, test } from "@jest/globals";
+import { DrivenWorld } from "./testing/driven-world.ts";
+import { canary, routed } from "./testing/manifests.ts";
+
+afterEach(() => void jest.restoreAllMocks());
+
+/** Before every Route call, `rival` has overwritten one object. */
+class ContestedWorld extends DrivenWorld {
+  rival: { kind: string; manager: string } | undefined;
+  /** The times at which the object was written. */
+  repairs: number[] = [];
+
+  route(wanted, { isRepeat, leave } = { isRepeat: false, leave: [] }) {
+    if (this.rival === undefined) return super.route(wanted);
+    if (leave.length > 0) return { services: [], isIncomplete: true };
+    this.repairs.push(this.now);
+    const overwrites = isRepeat ? [{ ...this.rival, namespace: "ns", name: "site" }] : [];
+    return { ...super.route(wanted), overwrites };
+  }
+
+  async run(seconds: number) {
+    for (let second = 0; second < seconds; second++) await this.wait(1).rest();
+    return this;
+  }
+}
+
+async function contested(rival = {}, settings = {}) {
+  const steps = [{ setWeight: 25 }, { pause: { duration: 20 } }, { setWeight: 50 }, { pause: {} }];
+  const world = ContestedWorld.healthy(canary({ ...routed, steps, ...settings }))
+    .release("v2")
+    .settle();
+  jest.spyOn(Date, "now").mockImplementation(() => world.now);
+  world.rival = { kind: "Ingress", manager: "rival", ...rival };
+  return world.run(4);
+}
+
+async function waitsIn(world: ContestedWorld) {
+  const { repairs } = await world.run(60);
+  return [...new Set(repairs.slice(1).map((time, index) => (time - repairs[index]) / 1000))].filter(Boolean);
+}
+
+test("the step is held, and the status and one Event say by whom", async () => {
+  const world = await (await contested()).run(60);
+  const message = 'rival keeps overwriting Ingress "site"';
+  expect(world.status).toMatchObject({ currentStepIndex: 1, message: `CanaryPauseStep; ${message}` });
+  expect(world.events.filter(({ type }) => type === "Warning")).toEqual([
+    { type: "Warning", reason: "RouteOverwritten", message },
+  ]);
+});
+
+test.each([
+  ["Ingress", [1, 2, 4, 8, 16]],
+  ["Service", [1, 2, 4]],
+])("the repairs of an overwritten %s back off", async (kind, waits) => {
+  expect(await waitsIn(await contested({ kind }))).toEqual(waits);
+});
+
+test("the update goes on once the route is left alone", async () => {
+  const world = await (await contested()).run(30);
+  world.rival = undefined;
+  await world.run(30);
+  expect(world.status).toMatchObject({ currentStepIndex: 3, message: "CanaryPauseStep" });
+  expect(world.condition("RouteOverwritten")).toBeUndefined();
+});
+
+test("an abort is routed at once and repaired without a wait, until the aborted pods are gone", async () => {
+  const world = await (await contested()).run(20);
+  world.patch("Rollout", "web", { status: { abort: true } });
+  await world.reconcile();
+  expect(world.weights.canary).toBe(0);
+
+  world.repairs = [];
+  await world.run(29);
+  expect(new Set(world.repairs).size).toBe(29);
+  await world.run(3);
+  expect(world.sizes()).toEqual({ v1: 4, v2: 0 });
+  world.repairs = [];
+  expect(await waitsIn(world)).toEqual([16]);
+});
+
+test("a full promotion is not held", async () => {
+  const world = await contested();
+  world.patch("Rollout", "web", { status: { promoteFull: true } });
+  await world.run(60);
+  expect(world.status.stableRS).toBe(world.status.currentPodHash);
+});
+
+test("Argo CD's users are told the setting", async () => {
+  const world = await contested({ kind: "Service", manager: "argocd-controller" });
+  expect(world.status.message).toContain("RespectIgnoreDifferences=true");
+});

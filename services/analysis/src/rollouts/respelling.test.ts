@@ -1,0 +1,60 @@
+import { expect, test } from "@jest/globals";
+import { TRACKING_ANNOTATION } from "@slipway/resources";
+import { podTemplate } from "@slipway/resources/layouts";
+import fc from "fast-check";
+import { canonicalSpec, podTemplateHash } from "../pod-template/index.ts";
+import { valuesOf } from "../pod-template/testing/arbitraries.ts";
+import { Respelling } from "./respelling.ts";
+import { canary } from "./testing/manifests.ts";
+
+const tracked = { annotations: { [TRACKING_ANNOTATION]: "shop:argoproj.io/Rollout:ns/web" } };
+const labelled = { labels: { "app.kubernetes.io/instance": "shop" } };
+const fieldsV1 = { "f:spec": { "f:template": { "f:spec": { "f:containers": {} } } } };
+
+function rolloutOf(marks: object, manager: string, operation = "Apply") {
+  const managedFields = [{ manager, operation, fieldsV1 }];
+  return {
+    metadata: { namespace: "ns", name: "web", uid: "1", generation: 1, managedFields, ...marks },
+    spec: canary(),
+  };
+}
+
+test("the canonical form has the same hash, and is its own canonical form", () => {
+  fc.assert(
+    fc.property(valuesOf(podTemplate), (given) => {
+      const template = { ...given };
+      const respelt = { ...template, spec: canonicalSpec(template) };
+      expect([podTemplateHash(respelt), canonicalSpec(respelt)]).toEqual([
+        podTemplateHash(template),
+        respelt.spec,
+      ]);
+    }),
+  );
+});
+
+test.each([
+  ["Argo CD's annotation", rolloutOf(tracked, "argocd-controller"), true],
+  ["Argo CD's annotation, after an edit by hand", rolloutOf(tracked, "kubectl-edit", "Update"), true],
+  ["Argo CD's label", rolloutOf(labelled, "argocd-controller", "Update"), true],
+  ["the same label from Helm", rolloutOf(labelled, "helm", "Update"), false],
+  ["an annotation left over after a move to Flux", rolloutOf(tracked, "kustomize-controller"), false],
+  ["no mark", rolloutOf({}, "kubectl"), false],
+])("with %s, the spec is respelt or left", async (_name, rollout, isWanted) => {
+  const wanted = await new Respelling({ get: async () => rollout }).wantedFor(rollout, 0);
+  expect(wanted).toEqual(
+    isWanted ? { containers: [{ name: "web", image: "web:v1", resources: {} }] } : undefined,
+  );
+});
+
+test("it is given up if it is put back again and again, and tried again much later", async () => {
+  const rollout = rolloutOf(tracked, "argocd-controller");
+  const respelling = new Respelling({ get: async () => rollout, call: async () => {} });
+  const isStored = async (now = Date.now()) => {
+    rollout.metadata.generation += 2;
+    const spec = await respelling.wantedFor(rollout, now);
+    if (spec) await respelling.store(rollout, spec);
+    return spec !== undefined;
+  };
+  for (const expected of [true, true, true, false, false]) expect(await isStored()).toBe(expected);
+  expect(await isStored(Date.now() + 3_600_000)).toBe(true);
+});

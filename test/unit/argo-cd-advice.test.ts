@@ -1,0 +1,47 @@
+// The Application settings in the docs pass `lint`. `test/peers` runs the same settings under the real Argo CD.
+import { expect, test } from "@jest/globals";
+import { check } from "../../packages/cli/src/lint/check.ts";
+import { validate } from "../../services/analysis/src/lint/index.ts";
+import { adviceIn, rolloutInGit } from "../support/gitops.ts";
+
+function warningsFor(spec: object, trafficRouting?: object) {
+  const canary = { stableService: "web-stable", canaryService: "web-canary", trafficRouting };
+  const objects = [
+    rolloutInGit("v1", { canary }),
+    {
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name: "web-stable" },
+      spec: { selector: { app: "web" } },
+    },
+    {
+      apiVersion: "argoproj.io/v1alpha1",
+      kind: "Application",
+      metadata: { namespace: "argocd", name: "web" },
+      spec,
+    },
+  ];
+  const entries = objects.map((object) => ({
+    object: { ...object, metadata: { namespace: "shop", ...object.metadata } },
+  }));
+  return check(entries, { others: [], isComplete: () => false }, [validate])
+    .flat()
+    .filter(({ severity }) => severity !== "note")
+    .map(({ message }) => message);
+}
+
+test("the Services' setting ends the warning about a server-side apply", () => {
+  expect(warningsFor({ syncPolicy: { syncOptions: ["ServerSideApply=true"] } })).toHaveLength(1);
+  expect(warningsFor(adviceIn("argo-cd"))).toEqual([]);
+});
+
+test.each([
+  ["istio", { istio: { virtualService: { name: "web" } } }],
+  ["gateway-api", { plugins: { "argoproj-labs/gatewayAPI": { httpRoute: "web" } } }],
+  ["traefik", { traefik: { weightedTraefikServiceName: "web" } }],
+])("the advice for %s lets git change the route, unlike RespectIgnoreDifferences", (page, routing) => {
+  const advice = adviceIn(`routers/${page}`);
+  expect(warningsFor(advice, routing)).toEqual([]);
+  const syncPolicy = { syncOptions: ["RespectIgnoreDifferences=true"] };
+  expect(warningsFor({ ...advice, syncPolicy }, routing)).toEqual([expect.stringContaining("never applies")]);
+});
