@@ -11,7 +11,9 @@ export function runArgoRollouts(sandbox: TestSandbox) {
   let controller: Peer | undefined;
   beforeAll(async () => {
     await sandbox.kubectl(["create", "namespace", "argo-rollouts"]);
-    // Its Lease in this namespace is the sign by which Slipway stands back.
+    // Slipway stands back for its Lease in this namespace, if the account of that name may write Rollouts.
+    const binding = ["--clusterrole=cluster-admin", "--serviceaccount=argo-rollouts:argo-rollouts"];
+    await sandbox.kubectl(["create", "clusterrolebinding", "argo-rollouts", ...binding]);
     const env = { ...sandbox.env, POD_NAMESPACE: "argo-rollouts" };
     const started = (controller = startPeer(peerPath("PEER_ARGO_ROLLOUTS"), [], env));
     await eventually(() => assert.match(started.log(), /Started rollout workers/));
