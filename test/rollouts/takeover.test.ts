@@ -153,4 +153,19 @@ describeWithSandbox("taking over a Rollout", () => {
       expect((await app.ns.list(AnalysisRun)).map(({ metadata }) => metadata.name)).toEqual([run]);
     },
   );
+
+  test.concurrent("is handed back only after its runs, the finished ones too", async () => {
+    const app = await App.deploy(
+      shared,
+      { canary: { steps: [{ analysis: gate }, { pause: {} }] } },
+      {},
+      belongingTo("slipway"),
+    );
+    app.health = "good";
+    await app.release("v2");
+    await app.expectStatus({ phase: "Paused", currentStepIndex: 1 });
+    const { stdout } = await app.ns.slipway("migrate", "rollout/web", "--back");
+    expect(stdout).toMatch(/^analysisrun\/\S+: to the default controller\nrollout\/web: from/);
+    expect(await app.ns.list(AnalysisRun, INSTANCE_ID_LABEL)).toEqual([]);
+  });
 });

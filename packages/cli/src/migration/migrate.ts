@@ -74,9 +74,12 @@ export function migrate(
     }
 
     try {
-      // The owner moves first, so that it creates no more objects under the old label.
+      // Argo Rollouts sees only the runs that have its label, and would start again any that it did not find.
+      const goesLast = options.back && kind === Rollout;
+      if (goesLast) await relabelDependants(object, to, steps, options);
+      // Once the owner has moved, no more objects are created under the old label.
       await againOnConflict(() => handOver(kind, object, to, steps, options));
-      await relabelDependants(object, to, steps, options);
+      if (!(options.dryRun && goesLast)) await relabelDependants(object, to, steps, options);
     } finally {
       if (isOfKind<Stage>(object, Stage)) await resumeAutoPromotion(object, options.instanceId, steps);
     }
@@ -193,12 +196,10 @@ async function dependantsOf(
   { back }: MigrateOptions,
 ): Promise<Dependant[]> {
   const where = { namespace: namespaceOf(owner) };
-  const unfinished = <T extends AnalysisRun | Experiment>(
-    kind: Kind<T>,
-    objects: readonly T[],
-  ): Dependant[] =>
+  // Slipway reads a finished run whatever its label.
+  const needed = <T extends AnalysisRun | Experiment>(kind: Kind<T>, objects: readonly T[]): Dependant[] =>
     objects
-      .filter(({ status }) => !isCompleted(status?.phase))
+      .filter(({ status }) => back || !isCompleted(status?.phase))
       .map((object) => ({ kind, object, label: INSTANCE_ID_LABEL }));
 
   if (owner.kind === Rollout.kind) {
@@ -206,7 +207,7 @@ async function dependantsOf(
     const runs = (await client.list(AnalysisRun, where)).filter((run) =>
       [owner, ...experiments].some((each) => isControlledBy(run, each)),
     );
-    return [...unfinished(Experiment, experiments), ...unfinished(AnalysisRun, runs)];
+    return [...needed(AnalysisRun, runs), ...needed(Experiment, experiments)];
   }
   if (!isOfKind<Stage>(owner, Stage)) return [];
   // Slipway reads a Stage's Promotions whatever their label. Kargo must see the finished ones, and before any that it runs.
