@@ -297,6 +297,13 @@ describe("with a router", () => {
     ]);
   });
 
+  test("an aborted set has its deadline by the time the status reports the abort", () => {
+    const world = atWeight(50).editStatus({ abort: true });
+    world.pass();
+    expect(world.status.phase).toBe("Degraded");
+    expect(world.set("v2").metadata.annotations).toHaveProperty("scale-down-deadline");
+  });
+
   test("the abort delay starts when the router confirms weight 0", () => {
     const world = Object.assign(atWeight(50, { abortScaleDownDelaySeconds: 5 }), { verified: false });
     world.editStatus({ abort: true }).settle().wait(20).settle();

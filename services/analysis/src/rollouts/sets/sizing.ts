@@ -21,16 +21,17 @@ export function unchanged(revision: Revision): Resize {
 
 /**
  * No set shrinks until the new route is stored in the status. If a pass dies before storing it, the next pass asks for
- * the old route, which needs its pods.
+ * the old route, which needs its pods. An abort never goes back to that route, so its scale-down delay starts at once.
  */
 export function safeResizes({ rollout, status }: Update, resizes: readonly Resize[]): readonly Resize[] {
   const routeIn = ({ canary, blueGreen }: RolloutStatus = {}): unknown => [
     canary?.weights,
     blueGreen?.activeSelector,
   ];
-  return sameJson(routeIn(rollout.status), routeIn(status))
-    ? resizes
-    : resizes.filter(({ revision, size }) => size > revision.size);
+  if (sameJson(routeIn(rollout.status), routeIn(status))) return resizes;
+  return resizes.filter(
+    ({ revision, size }) => size > revision.size || (size === revision.size && status.abort),
+  );
 }
 
 export function nextDeadline(resizes: readonly Resize[], now: number): number | undefined {

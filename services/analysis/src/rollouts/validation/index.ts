@@ -44,7 +44,8 @@ export function* workloadErrors({
   const known = workloadKindOf(workloadRef);
 
   // Go clients write an empty template back, with an empty list of containers.
-  if (Array.isArray(template?.spec?.containers) && template.spec.containers.length > 0) {
+  const parts = [template?.spec?.containers, template?.metadata?.labels, template?.metadata?.annotations];
+  if (parts.some((part) => Object.keys(part ?? {}).length > 0)) {
     yield invalid("spec.template", "", "template must be empty for workload reference rollout");
   }
   if (known === undefined)

@@ -43,6 +43,11 @@ test.each([
     "Multiple Strategies can not be listed",
   ],
   [canary({}, { workloadRef }), "template must be empty for workload reference rollout"],
+  [canary({}, { workloadRef, template: { metadata: { labels: { a: "b" } } } }), "template must be empty"],
+  [
+    canary({}, { workloadRef, template: { metadata: { annotations: { a: "b" } } } }),
+    "template must be empty",
+  ],
   [canary({}, { workloadRef, template: undefined }), 'Deployment "old" not found'],
   [
     canary({}, { workloadRef: { ...workloadRef, kind: "StatefulSet" }, template: undefined }),
