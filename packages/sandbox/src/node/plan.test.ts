@@ -48,6 +48,11 @@ describe.each<[string, Pod, string]>([
     "Pending ErrImagePull",
   ],
   [
+    "sim-ready-after delays the reason too",
+    annotate(pod(), { "waiting-reason": "ErrImagePull", "ready-after": "5s" }),
+    "Pending ContainerCreating",
+  ],
+  [
     "a pod that ran stays Running",
     annotate(running, { "waiting-reason": "CrashLoopBackOff" }),
     "Running CrashLoopBackOff",

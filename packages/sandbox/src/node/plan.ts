@@ -40,11 +40,13 @@ export function planPod(pod: Pod, placement: Placement, now: number): PodPlan {
   if (hasEnded) return {};
 
   const behaviour = behaviourOf(pod.metadata.annotations);
+  const readyAt = placement.startedAt + behaviour.readyAfterMs;
   if (behaviour.waitingReason !== undefined)
-    return moveTo({ is: "waiting", reason: behaviour.waitingReason });
+    return now < readyAt
+      ? { ...moveTo({ is: "waiting", reason: "ContainerCreating" }), wakeAt: readyAt }
+      : moveTo({ is: "waiting", reason: behaviour.waitingReason });
   if (!behaviour.ready) return moveTo({ is: "running", ready: false });
 
-  const readyAt = placement.startedAt + behaviour.readyAfterMs;
   if (now < readyAt) return { ...moveTo({ is: "running", ready: false }), wakeAt: readyAt };
   return runsToCompletion(pod, behaviour)
     ? moveTo({ is: "ended", exitCode: behaviour.exitCode ?? 0 })
