@@ -62,11 +62,7 @@ describeWithSandbox("slipway migrate --back", () => {
     await createMovedStage(ns, name, IDLE);
     await redeploy(ns, name, await createFreight(ns, "1"), await createFreight(ns, "2"));
     await behindWebhooks(ns, async () => {
-      if (name === "prod") {
-        const { code, stderr } = await ns.slipway("migrate", "stage/prod", "--back");
-        expect([code, (await ns.get(Stage, name)).spec.shard]).toEqual([1, "slipway"]);
-        await followRemedy(ns, stderr);
-      }
+      if (name === "prod") await followRemedy(ns, name);
       await succeeded(ns.slipway("migrate", `stage/${name}`, "--back"));
     });
     expect(kargoWouldRecord(await ns.get(Stage, name), await ns.list(Promotion), "next")).toEqual(["next"]);

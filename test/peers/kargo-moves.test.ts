@@ -162,11 +162,7 @@ describeWithPeers("moving between Kargo and Slipway", PEERS, () => {
 
     test.concurrent.each(["test", "prod"])("Kargo carries on in %s after `redeploy-2`", async (name) => {
       const { ns, release, freight } = redeployed[name];
-      if (name === "prod") {
-        const { code, stderr } = await ns.slipway("migrate", "stage/prod", "--back");
-        expect([code, (await ns.get(Stage, name)).spec.shard]).toEqual([1, "slipway"]);
-        await followRemedy(ns, stderr);
-      }
+      if (name === "prod") await followRemedy(ns, name);
       await migrate(ns, `stage/${name}`, "--back");
       const [stage, before] = [await reconciled(ns, name), await ns.list(Promotion)];
       await autoPromoteTo(ns, name);

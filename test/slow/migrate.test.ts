@@ -125,28 +125,6 @@ describeWithSandbox("slipway migrate", () => {
     });
   });
 
-  test.concurrent("warns of what becomes of ALB actions", async () => {
-    const canary = {
-      stableService: "stable",
-      canaryService: "canary",
-      trafficRouting: { alb: { ingress: "web", servicePort: 80 } },
-    };
-    const { ns } = await App.prepare(shared, { canary });
-    const backend = { service: { name: "stable", port: { name: "use-annotation" } } };
-    const spec = { rules: [{ http: { paths: [{ path: "/", pathType: "Prefix", backend }] } }] };
-    await ns.kubectl(
-      ["create", "-f-"],
-      JSON.stringify({
-        apiVersion: "networking.k8s.io/v1",
-        kind: "Ingress",
-        metadata: { name: "web" },
-        spec,
-      }),
-    );
-    await ns.create(Rollout, rolloutManifest({ canary }, {}, THEIRS));
-    expect(await succeeded(ns.slipway("migrate", "ro/web", "--dry-run"))).toContain("resets the ALB actions");
-  });
-
   test.concurrent("does not move a Warehouse whose credential only Kargo would find", async () => {
     const [ns, global] = await Promise.all([createProject(shared), shared.namespace()]);
     const repoURL = `127.0.0.1:1/${ns.name}`;

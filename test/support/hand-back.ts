@@ -1,4 +1,5 @@
 // Histories that Slipway leaves a Stage with, for the tests that give it to Kargo or to its stand-ins.
+import { expect } from "@jest/globals";
 import { KARGO, Promotion, Stage } from "@slipway/resources";
 import type { Namespace } from "./namespace.ts";
 import { succeeded } from "./process.ts";
@@ -28,7 +29,9 @@ export async function abortRunning(ns: Namespace, stage: string) {
   await ns.expectToReach(Stage, stage, { status: { lastPromotion: { name, status: { phase: "Aborted" } } } });
 }
 
-/** Runs the `kubectl` command that a refusal gives. */
-export function followRemedy(ns: Namespace, refusal: string) {
-  return ns.sandbox.kubectl(/`kubectl (.+?)`/.exec(refusal)![1].split(" "));
+/** Expects the Stage's move back to be refused, and runs the `kubectl` command that the refusal gives. */
+export async function followRemedy(ns: Namespace, stage: string) {
+  const { code, stderr } = await ns.slipway("migrate", `stage/${stage}`, "--back");
+  expect([code, (await ns.get(Stage, stage))!.spec.shard]).toEqual([1, "slipway"]);
+  await ns.sandbox.kubectl(/`kubectl (.+?)`/.exec(stderr)![1].split(" "));
 }

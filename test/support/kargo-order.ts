@@ -30,6 +30,6 @@ export function kargoWouldRecord(stage, promotions, freight: string): string[] {
   ]);
   return [...byName.keys()]
     .filter((name) => name > (stage.status.lastPromotion?.name ?? ""))
-    .toSorted()
+    .toSorted((a, b) => (a < b ? -1 : 1))
     .map((name) => byName.get(name));
 }

@@ -88,7 +88,7 @@ async function keepInRelease(release: Ref, member: KubeObject, chart: Chart, ste
 }
 
 /** Whether to keep one of a release's objects. A chart's values can add any, such as Projects and credentials. */
-export function isNeeded(object: KubeObject, all: readonly KubeObject[], chart: Chart): boolean {
+function isNeeded(object: KubeObject, all: readonly KubeObject[], chart: Chart): boolean {
   const { apiVersion, kind, metadata } = object;
   if (kind === Crd.kind) return metadata.name.endsWith(`.${chart.group}`);
   if (kind === Namespace.kind || apiVersion.startsWith(`${chart.group}/`)) return true;

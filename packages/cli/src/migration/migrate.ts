@@ -46,8 +46,6 @@ const MIGRATABLE_KINDS: readonly Kind[] = [Rollout, Stage, Warehouse];
 /** The instance id or shard that the object had. Empty for none. */
 const MIGRATED_FROM = "slipway/migrated-from";
 const RELABELLING = { maxRounds: 20, pauseMs: 500 };
-const ALB_WARNING =
-  "Argo Rollouts resets the ALB actions of a Rollout that it no longer sees, which sends all requests to the stable Service until Slipway has put them back. Move it between updates.";
 
 export function migrate(
   { kind: kindName, name }: { kind: string; name: string },
@@ -129,8 +127,6 @@ async function requirePreflight(
   for (const finding of findings) await steps.note(lineOf({ ...finding, namespace: undefined }));
   if (findings.some(({ severity }) => severity === "fault"))
     throw new Error(`${titleOf(object)} is not moved, because of these faults`);
-  if (isOfKind<Rollout>(object, Rollout) && object.spec.strategy?.canary?.trafficRouting?.alb)
-    await steps.note(`warning: ${ALB_WARNING}`);
 }
 
 /** An object that was already migrated back is left as it is, so that an interrupted command can be run again. */

@@ -74,11 +74,7 @@ export function retire(name: ToolName, options: RetireOptions): Promise<void> {
 }
 
 /** Why an object would be left with no controller, or would lose its work. */
-export function strandingOf(
-  object: KubeObject,
-  isInstalled: boolean,
-  instanceId: string,
-): string | undefined {
+function strandingOf(object: KubeObject, isInstalled: boolean, instanceId: string): string | undefined {
   const holder = holderOf(object);
   if (holder === instanceId) return undefined;
   if (holder !== "") return `is with ${describeHolder(holder)}; run \`slipway migrate\``;
