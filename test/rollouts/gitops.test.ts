@@ -9,6 +9,9 @@ import {
   Rollout,
   Service,
   TRACKING_ANNOTATION,
+  TrafficTarget,
+  APP_LABEL,
+  RELEASE_LABEL,
 } from "@slipway/resources";
 import {
   ALB_ACTION,
@@ -48,6 +51,7 @@ function createApplication({ ns }: App, syncPolicy: object) {
   const resources = [
     { group: "argoproj.io", kind: "Rollout", namespace: ns.name, name: "web" },
     { kind: "Service", namespace: ns.name, name: "stable" },
+    { group: TrafficTarget.group, kind: TrafficTarget.kind, namespace: ns.name, name: "blue" },
   ];
   const source = { repoURL: "https://ada:secret@git.test/shop", path: "web" };
   return ns.create(Application, {
@@ -97,7 +101,20 @@ describeWithSandbox("a Rollout from git", () => {
   });
 });
 
-describeWithCorpus("a Rollout of an Application", () => {
+describeWithCorpus("an object of an Application", () => {
+  test.concurrent("has its weights set under self-heal only by force", async () => {
+    const app = new App(await shared.namespace());
+    await createApplication(app, { automated: { selfHeal: true } });
+    const labels = { [APP_LABEL]: "web", [RELEASE_LABEL]: "blue", "argocd.argoproj.io/instance": app.ns.name };
+    const spec = { clusters: [{ name: "local", weight: 1 }] };
+    await app.ns.create(TrafficTarget, { metadata: { name: "blue", labels }, spec });
+
+    const set = (...flags: string[]) => app.ns.slipway("traffic", "set", "web", "blue=2", ...flags);
+    expect(await set()).toMatchObject({ code: 1, stderr: expect.stringContaining("change the weights in git") });
+    expect(await app.ns.get(TrafficTarget, "blue")).toMatchObject({ spec });
+    expect(await set("--force")).toMatchObject({ code: 0, stderr: expect.stringContaining("may put this back") });
+  });
+
   test.concurrent(
     "is undone under self-heal only by force, and `why` gives the Services' setting",
     async () => {
