@@ -67,8 +67,8 @@ describeWithPeers("under Argo CD", [...ARGO_CD], () => {
   const expectImage = ({ ns }: App, image: string) =>
     ns.expectToReach(Rollout, "web", { spec: { template: { spec: { containers: [{ image }] } } } });
 
-  test.concurrent.each([
-    ...Object.keys(UNCANONICAL).map((name) => [name, [RESPECT]]),
+  test.concurrent.each<[string, string[]]>([
+    ...Object.keys(UNCANONICAL).map((name): [string, string[]] => [name, [RESPECT]]),
     ["no resources", [RESPECT, SERVER_SIDE]],
     ["a gRPC probe with no service", [RESPECT, SERVER_SIDE]],
   ])("the image of a container with %s changes under %j", async (name, options) => {

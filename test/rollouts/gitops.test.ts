@@ -105,14 +105,24 @@ describeWithCorpus("an object of an Application", () => {
   test.concurrent("has its weights set under self-heal only by force", async () => {
     const app = new App(await shared.namespace());
     await createApplication(app, { automated: { selfHeal: true } });
-    const labels = { [APP_LABEL]: "web", [RELEASE_LABEL]: "blue", "argocd.argoproj.io/instance": app.ns.name };
+    const labels = {
+      [APP_LABEL]: "web",
+      [RELEASE_LABEL]: "blue",
+      "argocd.argoproj.io/instance": app.ns.name,
+    };
     const spec = { clusters: [{ name: "local", weight: 1 }] };
     await app.ns.create(TrafficTarget, { metadata: { name: "blue", labels }, spec });
 
     const set = (...flags: string[]) => app.ns.slipway("traffic", "set", "web", "blue=2", ...flags);
-    expect(await set()).toMatchObject({ code: 1, stderr: expect.stringContaining("change the weights in git") });
+    expect(await set()).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("change the weights in git"),
+    });
     expect(await app.ns.get(TrafficTarget, "blue")).toMatchObject({ spec });
-    expect(await set("--force")).toMatchObject({ code: 0, stderr: expect.stringContaining("may put this back") });
+    expect(await set("--force")).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("may put this back"),
+    });
   });
 
   test.concurrent(

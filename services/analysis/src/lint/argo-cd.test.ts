@@ -11,7 +11,7 @@ const weights = {
 };
 const istio = { istio: { virtualService: { name: "web" } } };
 
-function lint({ options = [], ignored = [], own = "", trafficRouting = undefined, namespace = "shop" }) {
+function lint({ options = [], ignored = [], own = "", trafficRouting = {}, namespace = "shop" }) {
   const objects = {
     Application: {
       metadata: { name: "web" },

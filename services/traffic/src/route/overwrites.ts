@@ -53,6 +53,6 @@ function pathsIn(patch: unknown): string[][] {
 }
 
 function targetOf(write: Write): Omit<Overwrite, "manager"> {
-  const { namespace = "", name = "" } = (write.verb === "create" ? write.draft : write.object).metadata;
+  const { namespace = "", name } = (write.verb === "create" ? write.draft : write.object).metadata;
   return { kind: write.kind.kind, namespace, name };
 }
