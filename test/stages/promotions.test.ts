@@ -311,7 +311,7 @@ describeWithCorpus("a Promotion to Argo CD", () => {
       });
       const waiting = await reaches(project, "p", {
         currentStep: 1,
-        message: expect.stringContaining("has not been assessed"),
+        message: expect.stringContaining("has not been refreshed"),
       });
 
       rmSync(workDirOf(waiting), { recursive: true });
@@ -329,7 +329,10 @@ describeWithCorpus("a Promotion to Argo CD", () => {
       await project.expectToReach(Application, "shop", {
         metadata: { annotations: { "argocd.argoproj.io/refresh": "normal" } },
       });
-      await project.patch(Application, "shop", { status: { reconciledAt: "2026-01-01T00:00:01Z" } });
+      await project.patch(Application, "shop", {
+        metadata: { annotations: { "argocd.argoproj.io/refresh": null } },
+        status: { reconciledAt: "2026-01-01T00:00:01Z" },
+      });
       const apps = [{ name: "shop", namespace: project.name, desiredRevisions: ["1.10"] }];
       await reaches(project, "p", {
         phase: "Succeeded",
@@ -354,7 +357,8 @@ describeWithCorpus("a Promotion to Argo CD", () => {
           { message: expect.stringContaining("timed out") },
         ],
       });
-      expect(await project.get(Application, "shop")).toEqual(application);
+      const { spec, operation } = (await project.get(Application, "shop"))!;
+      expect([spec, operation]).toEqual([application.spec, undefined]);
     },
   );
 });

@@ -9,8 +9,14 @@ export interface ApplicationSource {
   readonly path?: string;
   readonly chart?: string;
   readonly targetRevision?: string;
+  /** The name by which other sources read its files, as `$NAME/path`. */
+  readonly ref?: string;
   readonly kustomize?: { readonly images?: readonly string[] };
-  readonly helm?: { readonly parameters?: readonly { readonly name?: string; readonly value?: string }[] };
+  readonly helm?: {
+    readonly parameters?: readonly { readonly name?: string; readonly value?: string }[];
+    readonly valueFiles?: readonly string[];
+    readonly fileParameters?: readonly { readonly path?: string }[];
+  };
 }
 
 export interface Sources {
@@ -27,7 +33,13 @@ export interface Revisions {
 export interface ApplicationOperation {
   readonly initiatedBy?: { readonly username?: string; readonly automated?: boolean };
   readonly info?: readonly { readonly name: string; readonly value: string }[];
-  readonly sync?: Revisions & { readonly syncOptions?: readonly string[] };
+  readonly sync?: Revisions & {
+    readonly syncOptions?: readonly string[];
+    readonly prune?: boolean;
+    readonly dryRun?: boolean;
+    /** Limits the sync to these, and then no hook runs. */
+    readonly resources?: readonly ApplicationResource[];
+  };
   readonly retry?: object;
 }
 
@@ -39,8 +51,13 @@ export interface ApplicationResource {
   readonly status?: string;
   readonly message?: string;
   readonly hook?: boolean;
+  /** Only in a sync's result: such as `PreSync`, for a hook. */
+  readonly hookType?: string;
+  /** Only in a sync's result: what became of a hook, or of any other resource, after it was applied. */
+  readonly hookPhase?: string;
   /** It is in the cluster, and no longer in the source. */
   readonly requiresPruning?: boolean;
+  /** Argo CD 3 does not store it, unless it is set to. */
   readonly health?: { readonly status?: string; readonly message?: string };
 }
 
@@ -50,7 +67,7 @@ export interface OperationState {
   readonly message?: string;
   readonly startedAt: string;
   readonly finishedAt?: string;
-  readonly syncResult?: Revisions & { readonly resources?: readonly ApplicationResource[] };
+  readonly syncResult?: Revisions & Sources & { readonly resources?: readonly ApplicationResource[] };
 }
 
 interface IgnoreRule {
@@ -67,7 +84,12 @@ export interface Application extends KubeObject {
   readonly spec: Sources & {
     readonly destination?: { readonly server?: string; readonly name?: string; readonly namespace?: string };
     readonly syncPolicy?: {
-      readonly automated?: { readonly enabled?: boolean; readonly selfHeal?: boolean };
+      readonly automated?: {
+        readonly enabled?: boolean;
+        readonly selfHeal?: boolean;
+        readonly prune?: boolean;
+        readonly allowEmpty?: boolean;
+      };
       readonly syncOptions?: readonly string[];
       readonly retry?: object;
     };
@@ -79,6 +101,8 @@ export interface Application extends KubeObject {
     readonly sync?: Revisions & { readonly status?: string; readonly comparedTo?: Sources };
     readonly reconciledAt?: string;
     readonly operationState?: OperationState;
+    /** The whole syncs that succeeded, oldest first. A cached copy has only the last. */
+    readonly history?: readonly Revisions[];
     readonly conditions?: readonly { readonly type: string; readonly message: string }[];
     readonly resources?: readonly ApplicationResource[];
     readonly summary?: { readonly externalURLs?: readonly string[] };
@@ -105,6 +129,11 @@ export function revisionsIn({ revision, revisions }: Revisions = {}): readonly s
   return revisions?.length ? revisions : revision ? [revision] : [];
 }
 
+/** Of a resource in a sync's result. One that was applied and then failed, as a hook can, is still `Synced`. */
+export function hasFailedInSync({ status, hookPhase }: ApplicationResource): boolean {
+  return status === "SyncFailed" || hookPhase === "Failed" || hookPhase === "Error";
+}
+
 /** Inline Helm values often hold secrets, and most resources are healthy. Whoever changes a source reads it live. */
 function slimApplication({ apiVersion, kind, metadata, spec, operation, status }: Application): Application {
   const located = ({ repoURL, path, chart, targetRevision }: ApplicationSource): object => ({
@@ -121,9 +150,18 @@ function slimApplication({ apiVersion, kind, metadata, spec, operation, status }
   const requested = ({ initiatedBy, info, sync }: ApplicationOperation = {}): object => ({
     initiatedBy,
     info,
-    sync: revisions(sync),
+    sync: { ...revisions(sync), dryRun: sync?.dryRun },
   });
-  const { health, sync, reconciledAt, operationState: state, conditions, resources, summary } = status ?? {};
+  const {
+    health,
+    sync,
+    reconciledAt,
+    operationState: state,
+    history,
+    conditions,
+    resources,
+    summary,
+  } = status ?? {};
   const slim = {
     apiVersion,
     kind,
@@ -143,9 +181,12 @@ function slimApplication({ apiVersion, kind, metadata, spec, operation, status }
         operation: requested(state.operation),
         syncResult: state.syncResult && {
           ...revisions(state.syncResult),
-          resources: state.syncResult.resources?.filter((each) => each.status !== "Synced"),
+          resources: state.syncResult.resources?.filter(
+            (each) => each.status !== "Synced" || hasFailedInSync(each),
+          ),
         },
       },
+      history: history?.slice(-1).map(revisions),
       conditions,
       resources: resources?.filter(isOfInterest),
       summary: summary && { externalURLs: summary.externalURLs },

@@ -159,6 +159,32 @@ const degraded = (resource) => ({
 test.each([
   ["a sync", { operationState: { phase: "Running" } }, ["Moving: is syncing"]],
   [
+    "an automated sync whose hook failed",
+    {
+      conditions: [{ type: "SyncError", message: "Failed last sync attempt" }],
+      operationState: {
+        phase: "Failed",
+        message: "a task failed",
+        syncResult: {
+          resources: [
+            {
+              kind: "Job",
+              name: "migrate",
+              status: "Synced",
+              hookType: "PreSync",
+              hookPhase: "Failed",
+              message: "exit 1",
+            },
+          ],
+        },
+      },
+    },
+    [
+      "Stuck: failed to sync: PreSync Job migrate failed (exit 1); a task failed",
+      "argocd app get argocd/web",
+    ],
+  ],
+  [
     "a degraded Job",
     degraded({ group: "batch", kind: "Job", name: "migrate" }),
     ["Stuck: is Degraded: Job migrate is Degraded (it fell over)", "argocd app get argocd/web"],
@@ -169,7 +195,16 @@ test.each([
     ["Stuck: is Degraded: Rollout web is Degraded (it fell over)", "Rollout/web"],
   ],
 ])("an Application with %s", (_name, status, expected) => {
-  expect(linesOf(explainApplication(application(status)))).toEqual(expected);
+  expect(linesOf(explainApplication(application(status), status.resources ?? []))).toEqual(expected);
+});
+
+test("an Application does not repeat a message that only its Rollout has", () => {
+  const rollout = { group: "argoproj.io", kind: "Rollout", name: "web" };
+  const stored = application({ health: { status: "Degraded" }, resources: [rollout] });
+  expect(linesOf(explainApplication(stored, degraded(rollout).resources))).toEqual([
+    "Stuck: is Degraded: Rollout web is Degraded",
+    "Rollout/web",
+  ]);
 });
 
 test("a Warehouse whose registry cannot be reached", () => {

@@ -19,6 +19,7 @@ import {
 import type { Handlers } from "@slipway/service";
 import { z } from "zod";
 import { stagesAuthorizedBy } from "../clients/argo-cd/authorized-stages.ts";
+import { resourcesWithHealth } from "../clients/argo-cd/resource-health.ts";
 import type { StagesContext } from "../context.ts";
 import { isInShard } from "../model/shard.ts";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
@@ -78,7 +79,9 @@ export function whyService(context: StagesContext): Handlers<ExplainServiceServi
         return isFinished(promotion) ? explanation : unlessIdle(stage ?? promotion, explanation);
       }),
       explainer(Warehouse, (warehouse) => unlessIdle(warehouse, explainWarehouse(warehouse))),
-      explainer(Application, explainApplication),
+      explainer(Application, async (application) =>
+        explainApplication(application, await resourcesWithHealth(application, context.client)),
+      ),
     ],
   );
 }

@@ -1,5 +1,5 @@
-// Checks on whether an Application's status is up to date.
-import type { Application, ApplicationResource } from "@slipway/resources";
+// What an Application's status says, and whether it is up to date.
+import { type Application, type ApplicationResource, hasFailedInSync } from "@slipway/resources";
 
 const ENDED = new Set(["Succeeded", "Failed", "Error"]);
 const MAX_NAMED = 5;
@@ -26,11 +26,42 @@ export function outOfSync({ status }: Application): string | undefined {
   const state = status?.sync?.status || "Unknown";
   if (state === "Synced") return undefined;
   const differing = status?.resources?.filter((each) => each.status === "OutOfSync") ?? [];
-  const named = differing.slice(0, MAX_NAMED).map(describe);
-  if (differing.length > MAX_NAMED) named.push(`and ${differing.length - MAX_NAMED} more`);
+  const named = firstFew(
+    differing.map((each) => `${titleOf(each)}${each.requiresPruning ? " (needs pruning)" : ""}`),
+  );
   return `is ${state}, not Synced${named.length > 0 ? `: ${named.join(", ")}` : ""}`;
 }
 
-function describe({ kind, namespace, name, requiresPruning }: ApplicationResource): string {
-  return `${kind} ${namespace ? `${namespace}/` : ""}${name}${requiresPruning ? " (needs pruning)" : ""}`;
+/** Describes the condition that keeps Argo CD from comparing it. Its health is then that of what was there before. */
+export function comparisonError({ status }: Application): string | undefined {
+  const error = status?.conditions?.find(
+    ({ type }) => type === "ComparisonError" || type === "InvalidSpecError",
+  );
+  return error && `has the condition ${error.type}: ${error.message}`;
+}
+
+/** Describes the last sync, if that failed. */
+export function syncFailure(application: Application): string | undefined {
+  const phase = application.status?.operationState?.phase;
+  if (phase !== "Failed" && phase !== "Error") return undefined;
+  return `failed to sync: ${syncMessage(application) || phase}`;
+}
+
+/** Argo CD's message about the last sync, with the resources and hooks that failed, which that does not name. */
+export function syncMessage({ status }: Application): string {
+  const { message = "", syncResult } = status?.operationState ?? {};
+  const failures = (syncResult?.resources ?? []).filter(hasFailedInSync).map((each) => {
+    const cause = message.includes(each.message ?? "") ? "" : ` (${each.message})`;
+    return `${titleOf(each)} failed${cause}`;
+  });
+  return [...firstFew(failures), message].filter(Boolean).join("; ");
+}
+
+function titleOf({ hookType, kind, namespace, name }: ApplicationResource): string {
+  return `${hookType ? `${hookType} ` : ""}${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+}
+
+function firstFew(items: readonly string[]): string[] {
+  const more = items.length - MAX_NAMED;
+  return [...items.slice(0, MAX_NAMED), ...(more > 0 ? [`and ${more} more`] : [])];
 }

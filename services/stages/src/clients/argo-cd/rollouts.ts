@@ -2,18 +2,14 @@
 // `workloadRef` stays Healthy after its workload has changed. So Slipway reads both objects itself.
 import { ApiError, isNotFound, type KubeClient } from "@slipway/kube";
 import {
-  Application,
+  type Application,
   type ApplicationResource,
   keyOf,
   type KubeObject,
-  namespaceOf,
   Rollout,
   ROLLOUT_SOURCES,
 } from "@slipway/resources";
-
-const TRACKING_ID = "argocd.argoproj.io/tracking-id";
-const TRACKING_LABEL = "app.kubernetes.io/instance";
-const IGNORE_HEALTH = "argocd.argoproj.io/ignore-healthcheck";
+import { destinationClient, ignoresHealth, isInArgoCdCluster, isTrackedBy } from "./destination.ts";
 
 /** A message for each Rollout that is not yet Healthy, if the Application deploys it or its `workloadRef`. */
 export async function rolloutIssues(application: Application, client: KubeClient): Promise<string[]> {
@@ -25,7 +21,7 @@ export async function rolloutIssues(application: Application, client: KubeClient
   const issues: string[] = [];
   for (const namespace of new Set(resources.flatMap((each) => each.namespace || []))) {
     const here = resources.filter((each) => each.namespace === namespace);
-    const reader = isInArgoCdCluster(application) ? client.homeOf(Application) : client;
+    const reader = destinationClient(application, client);
     try {
       issues.push(...(await issuesIn(namespace, here, application, reader)));
     } catch (error) {
@@ -78,7 +74,7 @@ async function issuesIn(
     const { metadata, spec } = rollout;
     const { kind, name = "" } = spec.workloadRef ?? {};
     if (!isListed(Rollout.kind, metadata.name) && !isListed(kind, name)) continue;
-    if (metadata.annotations?.[IGNORE_HEALTH] === "true") continue;
+    if (ignoresHealth(rollout)) continue;
     const workloadKind = ROLLOUT_SOURCES.find((each) => each !== Rollout && each.kind === kind);
     const workload = workloadKind && (await reader.get(workloadKind, { namespace, name }));
     if (!isCertain && ![rollout, workload].some((each) => each && isTrackedBy(application, each))) continue;
@@ -86,17 +82,4 @@ async function issuesIn(
     if (lag) issues.push(`Rollout ${keyOf(metadata)} ${lag}`);
   }
   return issues;
-}
-
-function isInArgoCdCluster({ spec: { destination } }: Application): boolean {
-  const { server, name } = destination ?? {};
-  if (server) return /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?\/?$/.test(server);
-  return !name || name === "in-cluster";
-}
-
-/** Argo CD marks what it deploys with the Application's name, after its namespace if that is not Argo CD's own. */
-function isTrackedBy(application: Application, { metadata }: KubeObject): boolean {
-  const owner = metadata.annotations?.[TRACKING_ID]?.split(":")[0] ?? metadata.labels?.[TRACKING_LABEL];
-  const { name } = application.metadata;
-  return owner === name || owner === `${namespaceOf(application)}_${name}`;
 }

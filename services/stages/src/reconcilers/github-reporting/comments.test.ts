@@ -1,7 +1,14 @@
 import { expect, test } from "@jest/globals";
 import { ApplicationHealth, ConfigMap } from "@slipway/resources";
 import { errorReply } from "../../clients/hosting/testing/host-stand-in.ts";
-import { bodiesOf, headlinesOf, mergedPull, NEXT_REVISION, REVISION } from "./testing/applications.ts";
+import {
+  bodiesOf,
+  headlinesOf,
+  mergedPull,
+  NEXT_REVISION,
+  REVISION,
+  statesOf,
+} from "./testing/applications.ts";
 import { LINK, worldForEachTest } from "./testing/world.ts";
 
 const world = worldForEachTest();
@@ -46,10 +53,71 @@ test("comments on health until the revision has been healthy", async () => {
   ]);
 });
 
-test("comments on a second sync of one revision, but not on its health", async () => {
-  await world.settled("Healthy").run();
-  await world.settled("Healthy").run();
-  expect(headlinesOf(world.pull)).toEqual(["Synced", "Healthy", "Synced"]);
+test("a sync of the same revision is reported only if it ends otherwise than the one before", async () => {
+  const syncs = async (...ends) => {
+    for (const end of ends) {
+      await world.sync("Running").run();
+      await world.sync(end).health("Healthy").run();
+      await world.wait(60_000);
+      world.restart();
+    }
+    return [headlinesOf(world.pull), statesOf(world.deployment)];
+  };
+  expect(await syncs("Succeeded", "Succeeded", "Succeeded")).toEqual([
+    ["Syncing", "Synced", "Healthy"],
+    ["queued", "in_progress", "success"],
+  ]);
+  expect((await syncs("Failed", "Failed", "Succeeded"))[0].slice(3)).toEqual(["Failed", "Synced"]);
+});
+
+test("a new deployment of the same revision hears how its sync ends", async () => {
+  await world.sync("Failed").run();
+  const next = world.github.createDeployment(world.repository);
+  await world.annotate(next.url).sync("Running").run();
+  await world.sync("Failed").run();
+  expect([statesOf(next), headlinesOf(world.pull)]).toEqual([["queued", "failure"], ["Failed"]]);
+});
+
+test("comments on a sync of a branch once that names its commit, and never on a dry run", async () => {
+  const put = (fields) =>
+    world
+      .change({ status: { operationState: { ...world.application.status.operationState, ...fields } } })
+      .run();
+  world.sync("Succeeded");
+  await put({ operation: { sync: { dryRun: true } } });
+  world.sync("Running");
+  await put({ operation: { sync: {} } });
+  await put({ syncResult: { revision: REVISION } });
+  expect([headlinesOf(world.pull), statesOf(world.deployment)]).toEqual([["Syncing"], ["queued"]]);
+});
+
+test("names a hook that failed, and a resource that degraded in its wave", async () => {
+  const applied = { namespace: "web", status: "Synced", hookPhase: "Failed", message: "it fell over" };
+  const resources = [
+    { ...applied, name: "migrate", hookType: "PreSync" },
+    { ...applied, name: "api" },
+    { ...applied, name: "fine", hookPhase: "Succeeded" },
+  ];
+  await world.sync("Failed", { resources }).run();
+  expect(bodies()[0].split("\n").slice(1)).toEqual([
+    "- PreSync hook failed `web/migrate`: it fell over",
+    "- Failed `web/api`: it fell over",
+  ]);
+  expect(world.deployment.statuses[0].description).toContain("web/migrate: it fell over");
+});
+
+test("names the degraded Rollout, though Argo CD stores no resource's health", async () => {
+  const metadata = { namespace: "web", name: "api", generation: 1 };
+  world.rollouts.push({
+    metadata,
+    status: { phase: "Degraded", message: "it was aborted", observedGeneration: "1" },
+  });
+  await world
+    .settled("Degraded")
+    .health("Degraded", [{ group: "argoproj.io", kind: "Rollout", ...metadata }])
+    .run();
+  expect(bodies()[1]).toContain("\n- Degraded `web/api`: it was aborted");
+  expect(world.deployment.statuses.at(-1).description).toContain("web/api: Degraded: it was aborted");
 });
 
 test("notes a healthy revision only once its comment is posted", async () => {

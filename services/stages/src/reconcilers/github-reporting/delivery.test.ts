@@ -3,7 +3,7 @@ import { describe, expect, test } from "@jest/globals";
 import { Application, ApplicationHealth, GITHUB_REPORTS } from "@slipway/resources";
 import { GITHUB_LIMITS, startGitHubStandIn } from "../../clients/github/testing/stand-in.ts";
 import { errorReply } from "../../clients/hosting/testing/host-stand-in.ts";
-import { headlinesOf, statesOf } from "./testing/applications.ts";
+import { headlinesOf, NEXT_REVISION, statesOf } from "./testing/applications.ts";
 import { worldForEachTest } from "./testing/world.ts";
 
 const world = worldForEachTest();
@@ -120,7 +120,7 @@ describe("a first start", () => {
     world.firstStart = world.now += HOUR;
     await world.run();
     expect([world.github.calls, world.events]).toEqual([[], []]);
-    await world.sync("Running").run();
+    await world.sync("Running", { revision: NEXT_REVISION }).run();
     expect(states()).toEqual(["queued"]);
   });
 
@@ -150,8 +150,8 @@ describe("a first start", () => {
       metadata: { ...world.record.metadata, annotations: { [GITHUB_REPORTS]: "{" } },
     });
     await world.run();
-    await world.sync("Running").run();
-    expect(headlinesOf(world.pull)).toEqual(["Syncing", "Synced", "Healthy", "Syncing"]);
+    await world.sync("Failed").run();
+    expect(headlinesOf(world.pull)).toEqual(["Syncing", "Synced", "Healthy", "Failed"]);
   });
 });
 
@@ -224,7 +224,8 @@ describe("given up, with a warning", () => {
 
   test("are the oldest reports, when more wait than an annotation holds", async () => {
     const resources = Array(5).fill({ status: "SyncFailed", message: "語".repeat(2000) });
-    for (let count = 0; count < 10; count++) await world.sync("Failed", { resources }).pass(world.queue);
+    for (let count = 0; count < 10; count++)
+      await world.sync(count % 2 ? "Failed" : "Error", { resources }).pass(world.queue);
     expect(Buffer.byteLength(world.record.metadata.annotations[GITHUB_REPORTS])).toBeLessThan(256 * 1024);
     await world.run();
     expect([world.pull.comments.length, world.eventsOf("CreateCommentError").length]).toEqual([4, 6]);

@@ -51,6 +51,8 @@ const deploymentEntry = z.object({
   absence: absence.optional(),
   /** GitHub last answered that there is no such deployment. */
   notFound: z.boolean().optional(),
+  /** It has been told that a sync began, and not yet how that ended. */
+  isQueued: z.boolean().optional(),
   /** The URL was set after the sync's last change, which is not reported to it before this time. */
   heldUntil: z.number().optional(),
   /** The URL replaced a real deployment's at this time, and is held until Argo CD has looked at git again. */
@@ -61,6 +63,8 @@ const reportingState = z.object({
   /** The `startedAt` of the latest sync seen, and its phase. */
   sync: text.optional(),
   phase: text.optional(),
+  /** How the last sync to end did so, and at which revisions. */
+  outcome: z.object({ phase, revisions: z.array(text) }).optional(),
   deployment: deploymentEntry,
   commentedHealth: health.optional(),
   /** One for each source. */

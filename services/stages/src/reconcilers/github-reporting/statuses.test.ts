@@ -29,7 +29,7 @@ describe("the health of an Application", () => {
 
   test("is posted when a sync succeeds, even if it has not changed", async () => {
     await world.settled("Degraded").run();
-    await world.settled("Degraded").run();
+    await world.settled("Degraded", { revision: NEXT_REVISION }).run();
     expect(states()).toEqual(["in_progress", "failure", "in_progress", "failure"]);
   });
 

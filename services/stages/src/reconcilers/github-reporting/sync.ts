@@ -1,13 +1,22 @@
 // What an Application says about its latest sync.
-import type { Application, ApplicationResource } from "@slipway/resources";
-import { asHealth, asPhase, type Health, type Phase, type ResourceError } from "./state.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type Application, type ApplicationResource, hasFailedInSync } from "@slipway/resources";
+import { syncedRevisions } from "./commits.ts";
+import {
+  asHealth,
+  asPhase,
+  type Health,
+  type Phase,
+  type ReportingState,
+  type ResourceError,
+} from "./state.ts";
 
 /** Just after a sync, the health may still be that of the release before. */
 export const SETTLE_MS = 30_000;
 
 export interface SyncProgress {
   readonly application: Application;
-  /** The phase or the sync differs from what was last seen. */
+  /** The phase or the sync differs from what was last seen, and does not repeat the sync before. */
   readonly isNewPhase: boolean;
   readonly phase: Phase | undefined;
   /** Undefined until it describes this sync. */
@@ -15,17 +24,39 @@ export interface SyncProgress {
   readonly now: number;
 }
 
+type Seen = Pick<ReportingState, "sync" | "phase" | "outcome">;
+
+/** A dry run deploys nothing, so it has none. */
 export function phaseOf({ status }: Application): Phase | undefined {
-  return asPhase(status?.operationState?.phase);
+  const state = status?.operationState;
+  return state?.operation.sync?.dryRun ? undefined : asPhase(state?.phase);
+}
+
+/** Self-heal syncs one revision again and again. Such a sync is news only if it ends otherwise than the one before. */
+export function followSync(before: Seen, application: Application): { seen: Seen; isNewPhase: boolean } {
+  const [phase, revisions] = [phaseOf(application), syncedRevisions(application)];
+  const { outcome } = before;
+  // A sync of a branch names its commit only after it has begun.
+  if (phase === undefined || (phase === "Running" && revisions.length === 0))
+    return { seen: { sync: before.sync, phase: before.phase, outcome }, isNewPhase: false };
+
+  const sync = application.status?.operationState?.startedAt;
+  const isRepeat =
+    isDeepStrictEqual(revisions, outcome?.revisions) && (phase === "Running" || phase === outcome?.phase);
+  return {
+    seen: { sync, phase, outcome: phase === "Running" ? outcome : { phase, revisions } },
+    isNewPhase: !isRepeat && (sync !== before.sync || phase !== before.phase),
+  };
 }
 
 /** The health, if it is one that is reported, and the time from which it describes this sync. */
-export function reportableHealth({ status }: Application): { health: Health; from: number } | undefined {
+export function reportableHealth(application: Application): { health: Health; from: number } | undefined {
+  const { status } = application;
   const health = asHealth(status?.health?.status);
   // The pods that are healthy may be those of the release before.
   if (health === "Healthy" && (status?.sync?.status ?? "Synced") !== "Synced") return undefined;
   const from = Date.parse(status?.operationState?.finishedAt ?? "") + SETTLE_MS;
-  return health && status?.operationState?.phase === "Succeeded" && from ? { health, from } : undefined;
+  return health && phaseOf(application) === "Succeeded" && from ? { health, from } : undefined;
 }
 
 /** NaN with no operation, which makes every comparison false. */
@@ -34,9 +65,14 @@ export function lastOperationAt(application: Application | undefined): number {
   return Date.parse(finishedAt ?? startedAt);
 }
 
+/** The resources and hooks that failed in the last sync, and those with one of these statuses. */
 export function syncErrors({ status }: Application, ...statuses: readonly string[]): ResourceError[] {
-  const results = status?.operationState?.syncResult?.resources ?? [];
-  return results.map((each) => resourceErrorOf(each, each)).filter((each) => statuses.includes(each.status));
+  return (status?.operationState?.syncResult?.resources ?? [])
+    .filter((each) => hasFailedInSync(each) || statuses.includes(each.status ?? ""))
+    .map((each) => {
+      const failed = each.hookType ? `${each.hookType} hook failed` : "Failed";
+      return resourceErrorOf(each, each.status === "Synced" ? { ...each, status: failed } : each);
+    });
 }
 
 export function healthErrors({ status }: Application): ResourceError[] {

@@ -3,8 +3,11 @@ import type { Application } from "@slipway/resources";
 import { healthAfter } from "./health.ts";
 import { ago, application, healthChecks } from "../../model/testing/builders.ts";
 
-const after = (checks, applications: Application[] = [], phase = "Succeeded") =>
-  healthAfter({ name: "p", status: { phase, healthChecks: checks } }, applications);
+const after = (checks, applications: Application[] = [], phase = "Succeeded", health?) =>
+  healthAfter(
+    { lastPromotion: { name: "p", status: { phase, healthChecks: checks } }, health },
+    applications,
+  );
 const withHealth = (status: string) => application({ health: { status } });
 const twoSources = { spec: { sources: [{}, {}] } };
 
@@ -55,6 +58,49 @@ test.each<[string, Application | undefined, string[], string, ...string[]]>([
   expect(health?.issues ?? []).toEqual(issues.map((issue) => expect.stringContaining(issue)));
 });
 
+/** Last synced to one revision, and compared with another. */
+const at = (synced: string, revision: string, status = "Synced", more = {}) =>
+  application({
+    operationState: { phase: "Succeeded", finishedAt: ago(11), syncResult: { revision: synced } },
+    sync: { status, revision },
+    ...more,
+  });
+
+test.each([
+  ["a commit that changes none of its manifests", [at("a", "b")], "Healthy"],
+  ["that, and then drift", [at("a", "b"), at("a", "b", "OutOfSync")], "Healthy"],
+  [
+    "that, a sync of it, and another",
+    [at("a", "b"), { ...at("a", "b"), operation: {} }, at("b", "b"), at("b", "c")],
+    "Healthy",
+  ],
+  ["a change that is not synced", [at("a", "b"), at("a", "c", "OutOfSync")], "Unhealthy"],
+  ["a change that is synced", [at("a", "b"), at("c", "c")], "Unhealthy"],
+  ["that, and a commit that changes nothing more", [at("c", "c"), at("c", "d")], "Unhealthy"],
+  ["a change that is reverted before its sync", [at("a", "b", "OutOfSync"), at("a", "c")], "Healthy"],
+  [
+    "a synced change, and a dry run of the release",
+    [at("a", "b", "Synced", { history: [{ revision: "b" }] })],
+    "Unhealthy",
+  ],
+  [
+    "a comparison from before the sync",
+    [at("a", "b", "Synced", { reconciledAt: ago(12) }), at("a", "b", "OutOfSync")],
+    "Unhealthy",
+  ],
+])("after %s", (_name, states, status) => {
+  const health = states.reduce(
+    (stored, app) => after(healthChecks("a"), [app], "Succeeded", stored),
+    undefined,
+  );
+  expect(health.status).toBe(status);
+});
+
+test("a revision that matched one release does not match the next", () => {
+  const stored = after(healthChecks("a"), [at("a", "b")]);
+  expect(after(healthChecks("z"), [at("b", "b")], "Succeeded", stored)?.status).toBe("Unhealthy");
+});
+
 test("health is the worst of the checks, and one that cannot be made is named", () => {
   const checks = [{ uses: "flux" }, ...healthChecks()];
   expect(after(checks, [withHealth("Progressing")])).toMatchObject({
@@ -65,7 +111,7 @@ test("health is the worst of the checks, and one that cannot be made is named", 
 });
 
 test("health is unset before any Promotion, and unknown after one that failed", () => {
-  expect(healthAfter(undefined, [])).toBeUndefined();
+  expect(healthAfter({}, [])).toBeUndefined();
   expect(after([], [], "Failed")?.status).toBe("Unknown");
   expect(after([])).toEqual({ status: "Healthy" });
 });

@@ -6,9 +6,17 @@ import {
   revisionsIn,
   sourcesOf,
   type StageHealth,
+  type StageStatus,
 } from "@slipway/resources";
 import { z } from "zod";
-import { isBehindItsSync, isSyncing, mayPredateItsSync, outOfSync } from "../../clients/argo-cd/report.ts";
+import {
+  comparisonError,
+  isBehindItsSync,
+  isSyncing,
+  mayPredateItsSync,
+  outOfSync,
+} from "../../clients/argo-cd/report.ts";
+import { type Equivalence, equivalentRevisions, wrongSource } from "./equivalent-revisions.ts";
 
 /** From best to worst. */
 const STATES = ["Healthy", "NotApplicable", "Progressing", "Unknown", "Unhealthy"] as const;
@@ -55,7 +63,7 @@ export function checkedApplications(last: PromotionReference | undefined): Expec
  * has never passed. Its Applications must then also show that they run it.
  */
 export function healthAfter(
-  last: PromotionReference | undefined,
+  { lastPromotion: last, health: stored }: StageStatus,
   applications: readonly Application[],
   unproven?: RolloutIssues,
 ): StageHealth | undefined {
@@ -65,7 +73,7 @@ export function healthAfter(
 
   const statuses = healthChecks.flatMap(
     (check): HealthStatus[] =>
-      expectationsOf(check)?.map((expected) => healthAmong(applications, expected, unproven)) ?? [
+      expectationsOf(check)?.map((expected) => healthAmong(applications, expected, stored, unproven)) ?? [
         {
           state: "Unknown",
           issue: `the health check "${check.uses}" is not supported, or its config is invalid`,
@@ -73,12 +81,19 @@ export function healthAfter(
       ],
   );
   const issues = statuses.flatMap(({ issue }) => issue ?? []);
-  const applicationStatuses = applications.map(({ metadata, status }) => ({
-    Namespace: metadata.namespace,
-    Name: metadata.name,
-    health: { status: status?.health?.status },
-    sync: status?.sync,
-  }));
+  const applicationStatuses = applications.map((application) => {
+    const { metadata, status } = application;
+    const equivalents = checkedApplications(last)
+      .filter((expected) => keyOf(expected) === keyOf(metadata))
+      .flatMap(({ desiredRevisions }) => equivalentRevisions(application, desiredRevisions ?? [], stored));
+    return {
+      Namespace: metadata.namespace,
+      Name: metadata.name,
+      health: { status: status?.health?.status },
+      sync: status?.sync,
+      ...(equivalents.length > 0 && { equivalentRevisions: equivalents }),
+    };
+  });
   return {
     status: STATES.findLast((state) => statuses.some((each) => each.state === state)) ?? "Healthy",
     ...(issues.length > 0 && { issues }),
@@ -109,11 +124,12 @@ function expectationsOf(check: HealthCheck): Expectation[] | undefined {
 function healthAmong(
   applications: readonly Application[],
   expected: Expectation,
+  stored: StageHealth | undefined,
   unproven: RolloutIssues | undefined,
 ): HealthStatus {
   const application = applications.find(({ metadata }) => keyOf(metadata) === keyOf(expected));
   const { state, issue }: HealthStatus = application
-    ? healthOf(application, expected.desiredRevisions ?? [], unproven)
+    ? healthOf(application, expected.desiredRevisions ?? [], stored, unproven)
     : { state: "Unknown", issue: "does not exist" };
   return { state, ...(issue && { issue: `Application ${keyOf(expected)} ${issue}` }) };
 }
@@ -121,17 +137,18 @@ function healthAmong(
 function healthOf(
   application: Application,
   desired: readonly string[],
+  stored: StageHealth | undefined,
   unproven: RolloutIssues | undefined,
 ): HealthStatus {
   const { status } = application;
   if (isBehindItsSync(status)) return NOT_ASSESSED;
 
-  const error = status?.conditions?.find(
-    ({ type }) => type === "ComparisonError" || type === "InvalidSpecError",
-  );
-  if (error) return { state: "Unhealthy", issue: `has the condition ${error.type}: ${error.message}` };
+  const error = comparisonError(application);
+  if (error) return { state: "Unhealthy", issue: error };
 
-  const offTarget = desired.some(Boolean) ? revisionMismatch(application, desired) : undefined;
+  const offTarget = desired.some(Boolean)
+    ? revisionMismatch(application, desired, equivalentRevisions(application, desired, stored))
+    : undefined;
   if (offTarget) return offTarget;
 
   const health = status?.health?.status || "Progressing";
@@ -147,7 +164,11 @@ function missingProof(application: Application, rolloutIssues: RolloutIssues): H
   return { state: "Progressing", issue: `is Healthy, but ${issues.join(", and ")}` };
 }
 
-function revisionMismatch(application: Application, desired: readonly string[]): HealthStatus | undefined {
+function revisionMismatch(
+  application: Application,
+  desired: readonly string[],
+  equivalents: readonly Equivalence[],
+): HealthStatus | undefined {
   const { operation, status } = application;
   if (operation || !status?.operationState?.finishedAt)
     return { state: "Unknown", issue: "has not finished syncing" };
@@ -157,7 +178,7 @@ function revisionMismatch(application: Application, desired: readonly string[]):
     const counts = `${sources} sources, ${synced.length} synced revisions and ${desired.length} desired`;
     return { state: "Unknown", issue: `has ${counts}` };
   }
-  const wrong = desired.findIndex((revision, index) => revision !== "" && revision !== synced[index]);
+  const wrong = wrongSource(status.sync, desired, equivalents);
   if (wrong < 0) return undefined;
   return { state: "Unhealthy", issue: `is at revision ${synced[wrong]}, not ${desired[wrong]}` };
 }

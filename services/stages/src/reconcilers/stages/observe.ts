@@ -142,7 +142,7 @@ async function withRollouts(observed: Observed, client: KubeClient): Promise<Obs
   const { stage, promotions, applications } = observed;
   const status = withPromotionRecorded(stage.status ?? {}, promotions);
   if (status.currentPromotion || !isUnproven(status, stage)) return observed;
-  if (healthAfter(status.lastPromotion, applications, {})?.status !== "Healthy") return observed;
+  if (healthAfter(status, applications, {})?.status !== "Healthy") return observed;
   const issues = applications.map(
     async (application) => [keyOf(application.metadata), await rolloutIssues(application, client)] as const,
   );

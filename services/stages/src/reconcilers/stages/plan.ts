@@ -136,7 +136,7 @@ function assess(observed: Observed, isOpen: boolean, now: number): StageStatus {
   if (status.currentPromotion || nextInQueue(promotions)?.status?.phase === "Running")
     return { ...status, health: HEALTH_WHILE_PROMOTING };
   const unproven = isUnproven(status, stage) ? rolloutIssues : undefined;
-  const checked = { ...status, health: healthAfter(status.lastPromotion, applications, unproven) };
+  const checked = { ...status, health: healthAfter(status, applications, unproven) };
   return isOpen ? withVerificationBegun(checked, observed, now) : checked;
 }
 
@@ -146,7 +146,7 @@ function isAboutToVerify(status: StageStatus, { stage, applications }: Observed,
     isUnproven(status, stage) &&
     now - Date.parse(status.lastPromotion?.finishedAt ?? "") < CONFIRMATION_MS &&
     applications.some((application) => mayPredateItsSync(application.status)) &&
-    healthAfter(status.lastPromotion, applications)?.status === "Healthy"
+    healthAfter(status, applications)?.status === "Healthy"
   );
 }
 

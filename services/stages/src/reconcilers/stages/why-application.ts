@@ -1,9 +1,19 @@
 import { causeSuffix, type Explanation } from "@slipway/api/explain";
 import { type Application, type ApplicationResource, keyOf, Rollout } from "@slipway/resources";
-import { isBehindItsSync, isSyncing, outOfSync } from "../../clients/argo-cd/report.ts";
+import {
+  isBehindItsSync,
+  isSyncing,
+  outOfSync,
+  syncFailure,
+  syncMessage,
+} from "../../clients/argo-cd/report.ts";
 
-export function explainApplication(application: Application): Explanation {
-  const { health, operationState: operation, conditions = [], resources = [] } = application.status ?? {};
+/** `resources` are the Application's, with the health that Slipway could add. */
+export function explainApplication(
+  application: Application,
+  resources: readonly ApplicationResource[],
+): Explanation {
+  const { health, conditions = [] } = application.status ?? {};
   const unhealthy = resources.filter((each) => (each.health?.status ?? "Healthy") !== "Healthy");
   const next = unhealthy
     .filter(({ group, kind }) => group === Rollout.group && kind === Rollout.kind)
@@ -16,12 +26,13 @@ export function explainApplication(application: Application): Explanation {
     },
   ];
 
-  const error = conditions.find(({ type }) => type.endsWith("Error"));
+  const failure = syncFailure(application);
+  // After a failed sync, a SyncError only repeats a part of that failure.
+  const error = conditions.find(({ type }) => type.endsWith("Error") && !(failure && type === "SyncError"));
   if (error) return { state: "Stuck", message: `has a ${error.type}: ${error.message}`, remedies };
   if (isSyncing(application))
-    return { state: "Moving", message: `is syncing${causeSuffix(operation?.message)}`, next };
-  if (operation?.phase === "Failed" || operation?.phase === "Error")
-    return { state: "Stuck", message: `failed to sync${causeSuffix(operation.message)}`, remedies, next };
+    return { state: "Moving", message: `is syncing${causeSuffix(syncMessage(application))}`, next };
+  if (failure) return { state: "Stuck", message: failure, remedies, next };
   if (isBehindItsSync(application.status))
     return { state: "Moving", message: "has not been assessed since its last sync", next };
 
@@ -35,12 +46,15 @@ export function explainApplication(application: Application): Explanation {
   const culprit = unhealthy.find((each) => each.health?.status === state) ?? unhealthy[0];
   return {
     state: state === "Progressing" ? "Moving" : state === "Suspended" ? "Waiting" : "Stuck",
-    message: `is ${state}${causeSuffix(culprit ? describe(culprit) : health?.message)}`,
+    message: `is ${state}${causeSuffix(culprit ? describe(culprit, application) : health?.message)}`,
     remedies: next.length > 0 ? [] : remedies,
     next,
   };
 }
 
-function describe({ kind, name, health }: ApplicationResource): string {
-  return `${kind} ${name} is ${health?.status}${health?.message ? ` (${health.message})` : ""}`;
+/** A message that Slipway read from the resource itself is left out, since the caller may have no right to that. */
+function describe(resource: ApplicationResource, { status }: Application): string {
+  const { kind, name, health } = resource;
+  const message = status?.resources?.includes(resource) ? health?.message : undefined;
+  return `${kind} ${name} is ${health?.status}${message ? ` (${message})` : ""}`;
 }

@@ -42,24 +42,52 @@ export interface Wanted {
 export function wantedOf(application: Application, updates: readonly SourceUpdate[]): Wanted {
   const before = sourcesOf(application);
   let sources = before;
+  let revisions = before.map(() => "");
   for (const update of updates) {
-    const first = before.findIndex((source) => matches(update, source));
-    if (first < 0) {
+    const inRepository = before.filter((source) => matches(update, source));
+    const [first] = inRepository;
+    if (first === undefined) {
       const what = update.chart ? `chart ${update.chart} of ${update.repoURL}` : update.repoURL;
       throw new Error(`Application ${keyOf(application.metadata)} has no source for ${what}`);
     }
-    // A repository can be listed twice, once only for its values files. Both must be at the same revision.
-    sources = sources.map((source, index) => {
-      const moved =
-        update.updateTargetRevision && matches(update, source)
-          ? { targetRevision: update.desiredRevision ?? "" }
-          : {};
-      return { ...source, ...moved, ...(index === first && imagesOf(source, update)) };
-    });
+    const tied = withPartners(first, inRepository, before);
+    const indexes = tied.map((source) => before.indexOf(source));
+    const rendered = before.indexOf(tied.find((source) => !lendsFilesOnly(source)) ?? first);
+    const { desiredRevision = "", updateTargetRevision } = update;
+    sources = sources.map((source, index) => ({
+      ...source,
+      ...(updateTargetRevision && indexes.includes(index) && { targetRevision: desiredRevision }),
+      ...(index === rendered && imagesOf(source, update)),
+    }));
+    revisions = revisions.map((revision, index) => (indexes.includes(index) && desiredRevision) || revision);
   }
-  const revisionOf = (source: ApplicationSource): string =>
-    updates.findLast((update) => update.desiredRevision && matches(update, source))?.desiredRevision ?? "";
-  return { sources, revisions: before.map(revisionOf) };
+  return { sources, revisions };
+}
+
+/** Argo CD renders a source that reads files from a `ref` in its own repository only if both are at one commit. */
+function withPartners(
+  first: ApplicationSource,
+  inRepository: readonly ApplicationSource[],
+  all: readonly ApplicationSource[],
+): ApplicationSource[] {
+  const isSpare = (source: ApplicationSource): boolean =>
+    lendsFilesOnly(source) && !all.some((other) => reads(other, source));
+  const arePartners = (a: ApplicationSource, b: ApplicationSource): boolean =>
+    reads(a, b) || reads(b, a) || (isSpare(b) && a.targetRevision === b.targetRevision);
+  const tied = new Set([first]);
+  // The loop also visits what it adds.
+  for (const source of tied)
+    for (const other of inRepository) if (arePartners(source, other)) tied.add(other);
+  return [...tied];
+}
+
+function reads({ helm }: ApplicationSource, { ref }: ApplicationSource): boolean {
+  const paths = [...(helm?.valueFiles ?? []), ...(helm?.fileParameters ?? []).map(({ path }) => path)];
+  return paths.some((path) => ref && path?.split("/")[0] === `$${ref}`);
+}
+
+function lendsFilesOnly({ ref, path, chart }: ApplicationSource): boolean {
+  return Boolean(ref && !path && !chart);
 }
 
 function matches({ repoURL, chart }: SourceUpdate, source: ApplicationSource): boolean {

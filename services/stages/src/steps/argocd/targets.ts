@@ -3,6 +3,7 @@ import type { Change, Reader } from "@slipway/cluster";
 import { sameJson } from "@slipway/kube";
 import { Application, formatSelector, keyOf, type LabelSelector, selects } from "@slipway/resources";
 import { z } from "zod";
+import { isRefreshing } from "../../clients/argo-cd/refresh.ts";
 
 export const ARGOCD_TIMEOUT_MS = 300_000;
 
@@ -79,7 +80,8 @@ function matches({ namespace, name, selector }: ApplicationTarget, { metadata }:
   );
 }
 
-function progressOf({ metadata, operation, status }: Application): unknown {
+function progressOf(application: Application): unknown {
+  const { metadata, operation, status } = application;
   const { phase, startedAt, finishedAt } = status?.operationState ?? {};
   return [
     metadata.labels,
@@ -90,5 +92,6 @@ function progressOf({ metadata, operation, status }: Application): unknown {
     status?.health?.status,
     status?.sync,
     status?.reconciledAt,
+    isRefreshing(application),
   ];
 }

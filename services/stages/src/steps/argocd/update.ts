@@ -5,7 +5,7 @@ import { retryApiCall } from "../../clients/kubernetes/retry.ts";
 import { defineStep, type Outcome, type StepContext } from "../step.ts";
 import { clusterIdOf, requesterFor } from "./requester.ts";
 import { type SourceUpdate, sourceUpdate, wantedOf } from "./sources.ts";
-import { decide, requestPatch } from "./sync.ts";
+import { decide, operationPatch, requestPatch, resolvedRevisions } from "./sync.ts";
 import {
   type ApplicationTarget,
   ARGOCD_TIMEOUT_MS,
@@ -21,6 +21,9 @@ const entry = z
 
 type Entry = ApplicationTarget & { readonly sources: readonly SourceUpdate[] };
 
+/** By the Application's key. It is the step's output while that runs. */
+const syncsRequested = z.record(z.string(), z.number()).catch({});
+
 export const argocdUpdate = defineStep({
   config: z.strictObject({ apps: z.array(entry).min(1) }),
   timeoutMs: ARGOCD_TIMEOUT_MS,
@@ -30,31 +33,40 @@ export const argocdUpdate = defineStep({
       namespace: app.namespace || context.settings.argocdNamespace,
     }));
     context.wakeOn(entries);
-    return retryApiCall(() => update(entries, context), context.signal);
+    const tries = new Map(Object.entries(syncsRequested.parse(context.earlierOutput?.["syncsRequested"])));
+    return retryApiCall(() => update(entries, tries, context), context.signal);
   },
 });
 
-async function update(entries: readonly Entry[], context: StepContext): Promise<Outcome> {
+async function update(
+  entries: readonly Entry[],
+  tries: Map<string, number>,
+  context: StepContext,
+): Promise<Outcome> {
   const { promotion, alias, cluster, events, signal } = context;
   const requester = requesterFor(promotion, alias, await clusterIdOf(cluster));
   const actor = promotion.metadata.annotations?.[KARGO.createActor] || undefined;
   // Every Application is checked before any is changed.
   const plans = (await select(entries, context)).map(({ application, updates }) => {
     const wanted = wantedOf(application, updates);
-    return { application, wanted, decision: decide(application, wanted, requester) };
+    return {
+      application,
+      wanted,
+      decision: decide(application, wanted, requester, tries.get(keyOf(application.metadata)) ?? 0),
+    };
   });
   for (const { application, decision } of plans)
     if (decision.kind === "failed")
       throw new Error(`Application ${keyOf(application.metadata)} ${decision.why}`);
 
   for (const { application, wanted, decision } of plans) {
-    if (decision.kind !== "request") continue;
-    const patched = await cluster.patch(
-      Application,
-      application,
-      requestPatch(application, wanted, requester, actor),
-      { signal },
-    );
+    if (decision.kind !== "request" && decision.kind !== "prune") continue;
+    const patch =
+      decision.kind === "prune"
+        ? operationPatch(application, decision.sync, requester, actor)
+        : requestPatch(application, wanted, requester, actor);
+    const patched = await cluster.patch(Application, application, patch, { signal });
+    if (decision.kind === "request") tries.set(keyOf(application.metadata), decision.tries);
     const message = `Promotion ${requester.promotion} initiated a sync`;
     events.record(patched, { type: "Normal", reason: "OperationStarted", message });
   }
@@ -64,11 +76,12 @@ async function update(entries: readonly Entry[], context: StepContext): Promise<
       ? []
       : `Application ${keyOf(application.metadata)} ${decision.kind === "wait" ? decision.why : "is syncing"}`,
   );
-  if (waiting.length > 0) return { status: "Running", message: waiting.join("; ") };
-  const apps = plans.map(({ application: { metadata }, wanted }) => ({
-    name: metadata.name,
-    namespace: metadata.namespace,
-    desiredRevisions: wanted.revisions,
+  const output = { syncsRequested: Object.fromEntries(tries) };
+  if (waiting.length > 0) return { status: "Running", message: waiting.join("; "), output };
+  const apps = plans.map(({ application, wanted }) => ({
+    name: application.metadata.name,
+    namespace: application.metadata.namespace,
+    desiredRevisions: resolvedRevisions(application, wanted),
   }));
   return { status: "Succeeded", healthCheck: { uses: "argocd-update", config: { apps } } };
 }

@@ -1,6 +1,7 @@
 import { ApplicationHealth, refOf } from "@slipway/resources";
 import type { Outcome, Pass } from "@slipway/runtime";
 import { requestRefresh } from "../../../clients/argo-cd/refresh.ts";
+import { resourcesWithHealth } from "../../../clients/argo-cd/resource-health.ts";
 import { rolloutIssues } from "../../../clients/argo-cd/rollouts.ts";
 import type { ReportingContext } from "../context.ts";
 import type { Observed } from "./observe.ts";
@@ -17,6 +18,8 @@ export async function apply(
       return { reply: { firstStart: await firstStart.load() } };
     case "checkRollouts":
       return { reply: { areRolloutsHealthy: (await rolloutIssues(application, client)).length === 0 } };
+    case "readResources":
+      return { reply: { resources: await resourcesWithHealth(application, client) } };
     case "requestRefresh":
       await requestRefresh(application, cluster, signal);
       return;

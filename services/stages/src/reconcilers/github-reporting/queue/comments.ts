@@ -59,5 +59,5 @@ export function describeComment(
 function errorsBehind(change: Change, application: Application): ResourceError[] {
   if (change === "Degraded") return healthErrors(application);
   const hasFailed = change === "Failed" || change === "Error";
-  return hasFailed ? syncErrors(application, "SyncFailed", "PruneSkipped") : [];
+  return hasFailed ? syncErrors(application, "PruneSkipped") : [];
 }

@@ -1,4 +1,4 @@
-import { Application, ApplicationHealth, refOf } from "@slipway/resources";
+import { Application, ApplicationHealth, type ApplicationResource, refOf } from "@slipway/resources";
 import type { ObservePass } from "@slipway/runtime";
 import type { ReportingContext } from "../context.ts";
 import type { Permissions } from "../permission.ts";
@@ -14,6 +14,8 @@ export interface Observed extends Permissions {
   readonly firstStart: number | undefined;
   /** Undefined until the Application's Rollouts have been checked in this pass. */
   readonly areRolloutsHealthy?: boolean;
+  /** The Application's resources with their health. Undefined until that has been read in this pass. */
+  readonly resources?: readonly ApplicationResource[];
 }
 
 export async function observe(

@@ -2,7 +2,7 @@ import { controllerOf, controllerReference, type KubeObject } from "@slipway/res
 import type { Effect, Plan } from "@slipway/runtime";
 import { refreshableAt } from "../../../clients/argo-cd/refresh.ts";
 import { mayPredateItsSync } from "../../../clients/argo-cd/report.ts";
-import { metadataFor, stateOf } from "../state.ts";
+import { type Health, metadataFor, stateOf } from "../state.ts";
 import type { Observed } from "./observe.ts";
 import { queueReports, type QueueUpdate } from "./reports.ts";
 
@@ -10,16 +10,21 @@ const HEALTH_POLL_MS = 10_000;
 
 export type QueueEffect = Effect &
   (
-    | { readonly kind: "loadFirstStart" | "checkRollouts" | "requestRefresh" }
+    | { readonly kind: "loadFirstStart" | "checkRollouts" | "readResources" | "requestRefresh" }
     | { readonly kind: "store"; readonly metadata: Partial<KubeObject["metadata"]> }
   );
 
 export function plan(observed: Observed, now: number): Plan<QueueEffect> {
-  const { application, firstStart, areRolloutsHealthy } = observed;
+  const { application, firstStart, areRolloutsHealthy, resources } = observed;
   if (firstStart === undefined) return { effects: [{ kind: "loadFirstStart", writes: false }] };
 
   const update = queueReports({ ...observed, firstStart }, now);
-  if (!addsHealthyReport(update, observed)) return storing(update, observed);
+  if (addsReport("Degraded", update, observed)) {
+    if (resources === undefined) return { effects: [{ kind: "readResources", writes: false }] };
+    const detailed = { ...application, status: { ...application.status, resources } };
+    return storing(queueReports({ ...observed, firstStart, application: detailed }, now), observed);
+  }
+  if (!addsReport("Healthy", update, observed)) return storing(update, observed);
 
   // A success on GitHub is never taken back, so Argo CD's Healthy is verified first.
   const mayBeOld = Boolean(application.status?.reconciledAt) && mayPredateItsSync(application.status);
@@ -36,9 +41,9 @@ export function plan(observed: Observed, now: number): Plan<QueueEffect> {
   };
 }
 
-function addsHealthyReport({ state }: QueueUpdate, { record }: Observed): boolean {
+function addsReport(health: Health, { state }: QueueUpdate, { record }: Observed): boolean {
   const queued = new Set(stateOf(record)?.outbox.map(({ id }) => id));
-  return state.outbox.some(({ id, change }) => change === "Healthy" && !queued.has(id));
+  return state.outbox.some(({ id, change }) => change === health && !queued.has(id));
 }
 
 function storing(

@@ -9,7 +9,7 @@ import { deploymentNotAllowed, failed, invalidUrl } from "../events.ts";
 import { permissionFor, type Permissions } from "../permission.ts";
 import { describeComment, planComments } from "./comments.ts";
 import { deploymentUrlOf, describeStatus, planStatuses, type StatusPlan } from "./statuses.ts";
-import { lastOperationAt, type SyncProgress, phaseOf, reportableHealth } from "../sync.ts";
+import { followSync, lastOperationAt, type SyncProgress, phaseOf, reportableHealth } from "../sync.ts";
 
 /** Half of what Kubernetes allows for an object's annotations. */
 const MAX_OUTBOX_BYTES = 128 * 1024;
@@ -36,11 +36,11 @@ export function queueReports(input: QueueInput, now: number): QueueUpdate {
   const { application, record, host } = input;
   const stored = stateOf(record);
   const before = stored ?? inheritedFrom(input);
-  const { startedAt: sync, phase } = application.status?.operationState ?? {};
+  const { seen, isNewPhase } = followSync(before, application);
   const assessment = input.ignoreHealth ? undefined : reportableHealth(application);
   const progress: SyncProgress = {
     application,
-    isNewPhase: sync !== before.sync || phase !== before.phase,
+    isNewPhase,
     phase: phaseOf(application),
     health: assessment && assessment.from <= now ? assessment.health : undefined,
     now,
@@ -61,7 +61,7 @@ export function queueReports(input: QueueInput, now: number): QueueUpdate {
     (commit) => permissionFor(application, commit, input) === "allowed",
   );
   const queued = (...parts: unknown[]): Pick<Report, "id" | "queuedAt"> => ({
-    id: hash("sha256", JSON.stringify([application.metadata.uid, sync, ...parts])).slice(0, 20),
+    id: hash("sha256", JSON.stringify([application.metadata.uid, seen.sync, ...parts])).slice(0, 20),
     queuedAt: now,
   });
   const reports: Report[] = [
@@ -89,7 +89,7 @@ export function queueReports(input: QueueInput, now: number): QueueUpdate {
   const dropped = all.slice(0, all.length - outbox.length);
   const times = [assessment?.from ?? now, statuses.entry.heldUntil ?? now].filter((time) => time > now);
   return {
-    state: { sync, phase, deployment: statuses.entry, ...comments.entry, outbox },
+    state: { ...seen, deployment: statuses.entry, ...comments.entry, outbox },
     events: [
       ...(url && isNewUrl && !deployment ? [invalidUrl(host)] : []),
       ...(deployment && refusedUrl && refusedUrl !== before.deployment.refusedUrl

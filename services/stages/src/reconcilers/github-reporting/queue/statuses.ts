@@ -43,9 +43,11 @@ export function planStatuses(before: DeploymentEntry, progress: SyncProgress): S
   if (isLate && phase && phase !== "Running" && isHeld) return { entry, changes };
 
   // A deployment that was named after the sync gets only the current status.
-  if (phase && (isLate ? !health && !absence : isNewPhase)) changes.push(phase);
+  const isNews = entry.isQueued ? phase !== "Running" : isNewPhase;
+  if (phase && (isLate ? !health && !absence : isNews)) changes.push(phase);
   if (health && health !== entry.health) changes.push(health);
-  return { entry: { ...entry, health: health ?? entry.health, ...RELEASED }, changes };
+  const isQueued = changes.length > 0 ? changes.at(-1) === "Running" : entry.isQueued;
+  return { entry: { ...entry, isQueued, health: health ?? entry.health, ...RELEASED }, changes };
 }
 
 function awaitsRefresh({ status }: Application, { replacedAt }: DeploymentEntry): boolean {
@@ -69,7 +71,7 @@ export function describeStatus(
   const lines = asHealth(change)
     ? healthErrors(application).map(({ resource, status, message }) => `${resource}: ${status}: ${message}\n`)
     : operationState?.syncResult &&
-      syncErrors(application, "SyncFailed").map(({ resource, message }) => `${resource}: ${message}\n`);
+      syncErrors(application).map(({ resource, message }) => `${resource}: ${message}\n`);
   // Argo CD allows a title before the address.
   const external = summary?.externalURLs?.[0]?.replace(/^[^|]*\|/, "");
   return {
