@@ -14,7 +14,6 @@ import {
   Stage,
 } from "@slipway/resources";
 import { ArgoCdStandIn } from "@slipway/sandbox/servers/argo-cd";
-import { historyOf } from "@slipway/sandbox/servers/argo-cd/status";
 import { stringify } from "yaml";
 import { layoutOf } from "../../packages/sandbox/src/cluster/layout.ts";
 import { startGitHubStandIn } from "../../services/stages/src/clients/github/testing/stand-in.ts";
@@ -206,7 +205,7 @@ describeWithCorpus("killing stages, with stand-ins for GitHub and Argo CD", () =
     const subjects = await repository.git.git(["show", "--no-patch", "--format=%s", ...commits]);
     expect(subjects.trim().split("\n").toSorted()).toEqual(["Initial commit", "Merge 1", "Ship v2", "Start"]);
     expect(repository.pulls).toMatchObject([{ state: "merged" }]);
-    expect(historyOf(await project.get(Application, "app"))).toMatchObject([
+    expect((await project.get(Application, "app"))!.status!.history).toMatchObject([
       { revision: repository.pulls[0].commit },
     ]);
     expect(await project.get(ConfigMap, "app")).toMatchObject({ data: { tag: "v2" } });

@@ -9,7 +9,6 @@ import {
   Stage,
   Warehouse,
 } from "@slipway/resources";
-import { historyOf } from "@slipway/sandbox/servers/argo-cd/status";
 import { BAD, deployedAs, FIRST, GOOD, STAGES } from "../../packages/sandbox/src/demo/pipeline/manifests.ts";
 import { observe, outcomeOf, serves } from "../../packages/sandbox/src/demo/pipeline/snapshot.ts";
 import { openShop, type Shop } from "../../packages/sandbox/src/demo/pipeline/shop.ts";
@@ -91,7 +90,7 @@ describeWithCorpus("the example pipeline, with a stand-in for Argo CD", () => {
     for (const { stage, promotion, runs } of stages) {
       expect(await subjectsOn(stage)).toEqual([`Release ${GOOD.version} to ${stage}`, "Start"]);
       const commits = (await shop.repository.log(`stage/${stage}`)).map(({ id }) => id).toReversed();
-      expect(historyOf(await applicationOf(stage)).map(({ revision }) => revision)).toEqual(commits);
+      expect((await applicationOf(stage)).status!.history!.map(({ revision }) => revision)).toEqual(commits);
       expect(runs).toMatchObject([{ status: { phase: "Successful" } }]);
 
       const { status } = await project.expectToReach(Freight, freight!.metadata.name, {

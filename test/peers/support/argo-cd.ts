@@ -2,20 +2,18 @@ import assert from "node:assert";
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { afterAll, beforeAll } from "@jest/globals";
-import { Application, ConfigMap, Secret } from "@slipway/resources";
-import { type Files, type GitRepository, type GitServer, startGitServer } from "@slipway/sandbox/servers/git";
-import { stringify } from "yaml";
+import { ConfigMap, Secret } from "@slipway/resources";
+import { type GitServer, startGitServer } from "@slipway/sandbox/servers/git";
+import { argoCdUser, yamlOf } from "../../support/argo-cd.ts";
 import { eventually, Namespace, type TestSandbox } from "../../support/index.ts";
 import { type Peer, peerPath, scratchFolder, startPeer } from "./peers.ts";
 
 /** For `describeWithPeers`. */
 export const ARGO_CD = ["PEER_ARGO_CD", "PEER_ARGO_CD_SOURCE"] as const;
 
-const REFRESH = "argocd.argoproj.io/refresh";
 const [REDIS_PORT, REPO_SERVER_PORT] = ["16379", "18081"];
 
-/** The text of a file that holds these manifests. */
-export const yamlOf = (...manifests: object[]) => manifests.map((each) => stringify(each)).join("---\n");
+export { yamlOf };
 
 /**
  * Runs Redis, Argo CD's repo server and its application controller for the enclosing `describe`, with a git host that
@@ -74,52 +72,7 @@ export function runArgoCd(sandbox: TestSandbox, settings: Record<string, string>
     assert(!ended, `A part of Argo CD ended: ${ended?.log().slice(-2000)}`);
   });
 
-  return {
-    /** Where the Applications are. */
-    ns,
-
-    /** A new repository, whose branch `main` holds these files. */
-    createRepository: (files: Files) => git.createRepository(randomBytes(4).toString("hex"), files),
-
-    /** An Application that deploys the top folder of `main` into `target`. `spec` replaces fields of its spec. */
-    createApplication(
-      name: string,
-      repository: Pick<GitRepository, "url">,
-      target: Namespace,
-      { spec = {}, metadata = {} }: { spec?: object; metadata?: object } = {},
-    ) {
-      const source = { repoURL: repository.url, path: ".", targetRevision: "main" };
-      const destination = { server: "https://kubernetes.default.svc", namespace: target.name };
-      return ns.create(Application, {
-        metadata: { name, ...metadata },
-        spec: { project: "default", destination, ...(!("sources" in spec) && { source }), ...spec },
-      });
-    },
-
-    /** Makes Argo CD look at git now, as a webhook does, and returns the Application once it has. */
-    async refresh(name: string) {
-      await ns.patch(Application, name, { metadata: { annotations: { [REFRESH]: "normal" } } });
-      return eventually(async () => {
-        const application = await ns.get(Application, name);
-        assert.equal(application?.metadata.annotations?.[REFRESH], undefined);
-        return application!;
-      });
-    },
-
-    /** Asks for a sync with the Application's own options, and returns the Application once that has ended. */
-    async sync(name: string, sync: object = {}) {
-      const { syncOptions } = (await this.refresh(name)).spec.syncPolicy ?? {};
-      await ns.patch(Application, name, {
-        operation: { initiatedBy: { username: "admin" }, sync: { syncOptions, ...sync } },
-        status: { operationState: null },
-      });
-      return eventually(async () => {
-        const application = await ns.get(Application, name);
-        assert(application?.status?.operationState?.finishedAt && !application.operation, "it is syncing");
-        return application;
-      });
-    },
-  };
+  return argoCdUser(ns, (files) => git.createRepository(randomBytes(4).toString("hex"), files));
 }
 
 async function install(ns: Namespace, settings: Record<string, string>) {
@@ -127,7 +80,7 @@ async function install(ns: Namespace, settings: Record<string, string>) {
     (kind) => `--filename=${peerPath("PEER_ARGO_CD_SOURCE", `manifests/crds/${kind}-crd.yaml`)}`,
   );
   await ns.sandbox.kubectl(["apply", "--server-side", "--force-conflicts", ...crds]);
-  await ns.sandbox.kubectl(["wait", "--for=condition=Established", ...crds]);
+  await eventually(() => ns.kubectl(["get", "applications,appprojects"]));
   await ns.sandbox.kubectl(["create", "namespace", ns.name]);
 
   const labels = { "app.kubernetes.io/part-of": "argocd" };

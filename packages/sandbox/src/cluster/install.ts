@@ -130,7 +130,7 @@ async function requestToken(
   return status.token;
 }
 
-function kindOf({ apiVersion, kind, metadata }: Manifest): Kind {
+export function kindOf({ apiVersion, kind, metadata }: Manifest): Kind {
   const [version = "", group = ""] = apiVersion.split("/").toReversed();
   return {
     group,

@@ -1,57 +1,45 @@
-// The three writes that Argo CD makes to an Application: an operation begins, it ends, and its result is assessed.
-import { mergePatch } from "@slipway/kube";
-import { type Application, type ApplicationOperation, timestamp } from "@slipway/resources";
-import type { Manifest } from "@slipway/install";
-import { type Health, worstOf } from "./health.ts";
+// The writes that Argo CD makes to an Application: an operation begins, it goes on or ends, and its result is assessed.
+import { type MergePatch, mergePatch, sameJson } from "@slipway/kube";
+import { type Application, type Revisions, revisionsIn, timestamp } from "@slipway/resources";
+import type { Comparison } from "./destination.ts";
+import type { Target } from "./source.ts";
+import type { Progress } from "./sync.ts";
 
-/** What an Application's source holds. */
-export type Target =
-  { readonly revision: string; readonly manifests: readonly Manifest[] } | { readonly error: string };
-
-export interface Synced {
-  readonly phase: "Succeeded" | "Failed" | "Error";
-  readonly message: string;
-  readonly revision?: string;
-}
-
-interface Patch {
+export interface Patch {
   readonly metadata?: object;
-  readonly operation?: null;
-  readonly status: object;
-}
-
-interface Deployed {
-  readonly id: number;
-  readonly revision: string;
+  readonly operation?: object | null;
+  readonly status: MergePatch;
 }
 
 const REFRESH = "argocd.argoproj.io/refresh";
-
-/** Each sync that succeeded, oldest first. */
-export function historyOf({ status }: Application): readonly Deployed[] {
-  return (status as { history?: Deployed[] } | undefined)?.history ?? [];
-}
 
 export function wantsRefresh({ metadata, status }: Application): boolean {
   const isBehind = (status?.reconciledAt ?? "") < (status?.operationState?.finishedAt ?? "");
   return isBehind || metadata.annotations?.[REFRESH] !== undefined;
 }
 
-export function began(operation: ApplicationOperation, now: number): Patch {
-  const cleared = { message: null, finishedAt: null, syncResult: null };
-  return {
-    status: { operationState: { ...cleared, operation, phase: "Running", startedAt: timestamp(now) } },
-  };
+export function began({ operation, status }: Application, now: number): Patch {
+  const operationState = { operation, phase: "Running", startedAt: timestamp(now) };
+  return { status: mergePatch({ operationState: status?.operationState }, { operationState }) ?? {} };
 }
 
-export function ended(application: Application, { phase, message, revision }: Synced, now: number): Patch {
-  const history = historyOf(application);
-  const deployed = { id: history.length, revision, deployedAt: timestamp(now) };
+/** Undefined while nothing has changed. */
+export function progressed(application: Application, progress: Progress, now: number): Patch | undefined {
+  const { spec, operation, status } = application;
+  const { phase, message, revisions, resources } = progress;
+  const synced = revisions && revisionFields(application, revisions);
+  const syncResult = { revision: "", ...synced, source: spec.source, sources: spec.sources, resources };
+  if (phase === "Running") {
+    const isStored = status?.operationState?.syncResult !== undefined;
+    return isStored ? undefined : { status: { operationState: { message, syncResult } } };
+  }
+  const history = status?.history ?? [];
+  const deployed = { id: history.length, ...synced, deployedAt: timestamp(now) };
   return {
     operation: null,
     status: {
-      operationState: { phase, message, finishedAt: timestamp(now), syncResult: revision && { revision } },
-      ...(phase === "Succeeded" && { history: [...history, deployed] }),
+      operationState: { phase, message, finishedAt: timestamp(now), syncResult },
+      ...(phase === "Succeeded" && !operation?.sync?.resources && { history: [...history, deployed] }),
     },
   };
 }
@@ -60,32 +48,51 @@ export function ended(application: Application, { phase, message, revision }: Sy
 export function assessment(
   application: Application,
   target: Target,
-  healths: readonly Health[],
+  compared: Comparison,
   now: number,
 ): Patch | undefined {
   const { sync, health, conditions, resources } = application.status ?? {};
-  const deployed = historyOf(application).at(-1)?.revision;
-  const status = "revision" in target && target.revision === deployed ? "Synced" : "OutOfSync";
-  const compared =
+  const isSynced = compared.resources.every(({ status }) => status === "Synced");
+  const result =
     "error" in target
       ? { sync: { status: "Unknown" }, conditions: [{ type: "ComparisonError", message: target.error }] }
       : {
-          sync: { status, revision: target.revision },
-          resources: target.manifests.map(({ apiVersion, kind, metadata: { namespace, name } }) => ({
-            ...(apiVersion.includes("/") && { group: apiVersion.split("/")[0] }),
-            kind,
-            namespace,
-            name,
-            status,
-          })),
+          sync: {
+            status: isSynced ? "Synced" : "OutOfSync",
+            ...revisionFields(application, target.revisions),
+          },
         };
   const change = mergePatch(
     { sync, health, conditions, resources },
-    { ...compared, health: { status: worstOf(healths) } },
+    { ...result, resources: compared.resources, health: { status: compared.health } },
   );
   if (change === undefined && !wantsRefresh(application)) return undefined;
+  const operation =
+    "error" in target || isSynced ? undefined : automatedSync(application, target.revisions, compared);
   return {
     metadata: { annotations: { [REFRESH]: null } },
-    status: { ...change, reconciledAt: timestamp(now) },
+    ...(operation && { operation }),
+    status: { ...change, reconciledAt: timestamp(now), resourceHealthSource: "appTree" },
   };
+}
+
+/** Argo CD tries a revision only once, whoever asked for that sync and whatever it left undone. */
+function automatedSync(
+  application: Application,
+  revisions: readonly string[],
+  { resources }: Comparison,
+): object | undefined {
+  const { automated, syncOptions } = application.spec.syncPolicy ?? {};
+  const tried = revisionsIn(application.status?.operationState?.syncResult);
+  if (!automated || automated.enabled === false || sameJson(tried, revisions)) return undefined;
+  const { prune, allowEmpty } = automated;
+  if (!(prune && allowEmpty) && resources.every(({ requiresPruning }) => requiresPruning)) return undefined;
+  return {
+    initiatedBy: { automated: true },
+    sync: { ...revisionFields(application, revisions), prune, syncOptions },
+  };
+}
+
+function revisionFields({ spec }: Application, revisions: readonly string[]): Revisions {
+  return spec.sources?.length ? { revisions } : { revision: revisions.join() };
 }
