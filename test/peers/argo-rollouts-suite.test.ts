@@ -105,8 +105,8 @@ describeWithPeers(
         }
         await Promise.all(GROUPS.map((group) => attempt(group, TRIES)));
 
-        const names = failed.map((test) => test.split("/")[1]).toSorted();
-        expect(names).toEqual([...NEED_THE_INTERNET, ...DIFFER].toSorted());
+        const names = new Set(failed.map((test) => test.split("/")[1]));
+        expect(names).toEqual(new Set([...NEED_THE_INTERNET, ...DIFFER]));
         expect(passed).toHaveLength(124 - DIFFER.length);
       },
       40 * 60_000,

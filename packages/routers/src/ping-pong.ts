@@ -5,13 +5,17 @@ import type { Router, ServicePair, Split } from "./router.ts";
 
 export function pingPongPair({ pingPong }: CanaryStrategy, status: RolloutStatus): ServicePair | undefined {
   if (pingPong === undefined) return undefined;
-  const { pingService: ping = "", pongService: pong = "" } = pingPong;
-  return status.canary?.stablePingPong === "ping" ? { stable: ping, canary: pong } : { stable: pong, canary: ping };
+  const { pingService: ping, pongService: pong } = pingPong;
+  return status.canary?.stablePingPong === "ping"
+    ? { stable: ping, canary: pong }
+    : { stable: pong, canary: ping };
 }
 
 export function hasBothPairs({ pingPong, stableService, canaryService }: CanaryStrategy): boolean {
   const swapping = [pingPong?.pingService, pingPong?.pongService];
-  return pingPong !== undefined && [stableService, canaryService].every((name) => name && !swapping.includes(name));
+  return (
+    pingPong !== undefined && [stableService, canaryService].every((name) => name && !swapping.includes(name))
+  );
 }
 
 /** The split as one router is to carry it. */
