@@ -10,6 +10,8 @@ export interface Variable {
 /** All that an expression can see, besides the built-in functions. */
 export interface Environment {
   readonly variables?: Readonly<Record<string, Variable>>;
+  /** For variables that are a document's keys, any of which may be missing. */
+  readonly unknownNamesAreNil?: boolean;
   /** These take precedence over built-ins of the same name. */
   readonly functions?: FunctionTable;
   /** What `now()` gives, in epoch milliseconds. */
@@ -19,5 +21,6 @@ export interface Environment {
 /** An environment and the built-ins, merged and safe to index with any name. */
 export interface Globals {
   readonly variables: ReadonlyMap<string, Variable>;
+  readonly unknownNamesAreNil: boolean;
   readonly functions: ReadonlyMap<string, FunctionDefinition>;
 }

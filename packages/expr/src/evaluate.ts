@@ -60,11 +60,12 @@ function parsed(
   return { tree: parse(source, takesPredicate, budget), globals, runtime };
 }
 
-function globalsOf({ variables = {}, functions = {} }: Environment): Globals {
+function globalsOf({ variables = {}, functions = {}, unknownNamesAreNil = false }: Environment): Globals {
   const declared = Object.entries(variables);
   const everything = { type: MAP, value: new Map(declared.map(([name, { value }]) => [name, value])) };
   return {
-    variables: new Map([...declared, ["$env", everything]]),
+    variables: new Map([["$env", everything], ...declared]),
+    unknownNamesAreNil,
     functions: new Map([...BUILTINS, ...Object.entries(functions)]),
   };
 }

@@ -18,6 +18,6 @@ export type { Environment } from "./environment.ts";
 export { evaluate, foreignCalls } from "./evaluate.ts";
 export { define, type FunctionTable } from "./functions.ts";
 export * as parameters from "./parameters.ts";
-export { toData } from "./print.ts";
+export { toData, toJson } from "./print.ts";
 export * as types from "./types.ts";
-export { type Key, shallowTypeOf, Struct, toValue, type Value } from "./values.ts";
+export { type Key, shallowTypeOf, Struct, TextMap, toValue, type Value } from "./values.ts";

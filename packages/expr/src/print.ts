@@ -41,23 +41,25 @@ function floatText(float: number): string {
 
 /** The value as JSON data. */
 export function toData(value: Value): unknown {
-  return JSON.parse(toJson(value, new Budget()));
+  return JSON.parse(toJson(value));
 }
 
-/** JSON with sorted keys, indented by two spaces. */
-export function toJson(value: Value, budget: Budget, indent = ""): string {
+/** JSON as Go writes it, with sorted keys. It is one line, unless it is given the `indent` to start from. */
+export function toJson(value: Value, budget = new Budget(), indent?: string): string {
   budget.step(STEPS_PER_VALUE);
-  budget.allocateCharacters(indent.length);
+  budget.allocateCharacters(indent?.length ?? 0);
   return budget.text(budget.nested(() => spellJson(value, budget, indent)));
 }
 
-function spellJson(value: Value, budget: Budget, indent: string): string {
-  const inner = `${indent}  `;
+function spellJson(value: Value, budget: Budget, indent: string | undefined): string {
+  const inner = indent === undefined ? undefined : `${indent}  `;
   const block = (open: string, lines: readonly string[], close: string): string =>
-    lines.length === 0 ? open + close : `${open}\n${inner}${lines.join(`,\n${inner}`)}\n${indent}${close}`;
+    lines.length === 0 || inner === undefined
+      ? open + lines.join() + close
+      : `${open}\n${inner}${lines.join(`,\n${inner}`)}\n${indent}${close}`;
   const element = (item: Value): string => toJson(item, budget, inner);
   const property = ([key, item]: readonly [string, Value]): string =>
-    `${quote(key, budget)}: ${element(item)}`;
+    `${quote(key, budget)}:${inner ? " " : ""}${element(item)}`;
 
   if (typeof value === "string") return quote(value, budget);
   if (typeof value === "number" && !Number.isFinite(value)) {
@@ -67,7 +69,8 @@ function spellJson(value: Value, budget: Budget, indent: string): string {
   if (isMap(value)) return block("{", sortedEntries(value, budget).map(property), "}");
   if (value instanceof Struct && value.behaviour?.text !== undefined)
     return quote(value.behaviour.text, budget);
-  if (value instanceof Struct) return block("{", Array.from(value.fields, property), "}");
+  if (value instanceof Struct)
+    return block("{", Array.from(value.behaviour?.json ?? value.fields, property), "}");
   if (value instanceof Time) return quote(formatTime(value, RFC_3339, budget), budget);
   if (value instanceof Duration) return String(value.nanoseconds);
   if (value instanceof Enum) return value.ordinal?.toString() ?? quote(value.label, budget);

@@ -10,11 +10,18 @@ export type Key = null | boolean | bigint | number | string;
 export type List = readonly Value[];
 export type ValueMap = ReadonlyMap<Key, Value>;
 
-/** What makes a record an object, such as a version: methods of one string at most, and the text that it prints as. */
+/** What makes a record an object, such as a version. */
 export interface Behaviour {
-  readonly methods: Readonly<Record<string, (argument: string) => Value>>;
+  /** Each takes one string at most. An object that is passed to one arrives as its `text`. */
+  readonly methods?: Readonly<Record<string, (argument: string) => Value>>;
+  /** What it prints as. */
   readonly text?: string;
+  /** What it is written as in JSON, if that is not its fields. */
+  readonly json?: ReadonlyMap<string, Value>;
 }
+
+/** Go's `map[string]string`, in which a missing key reads as "". To `??` it is still missing. */
+export class TextMap extends Map<Key, Value> {}
 
 /** A record with fixed fields: unlike a missing key of a map, an unknown field is an error. */
 export class Struct {

@@ -27,7 +27,7 @@ export const CONVERSIONS: FunctionTable = {
   string: define([anything], STRING, ([value], { budget }) => toText(value, budget)),
   type: define([anything], STRING, ([value]) => GO_NAMES[kindOf(value)] ?? kindOf(value)),
 
-  toJSON: define([anything], STRING, ([value], { budget }) => toJson(value, budget)),
+  toJSON: define([anything], STRING, ([value], { budget }) => toJson(value, budget, "")),
   fromJSON: define([text], ANY, ([json], { budget }) => {
     budget.step(json.length);
     return toValue(parseJson(json), budget);

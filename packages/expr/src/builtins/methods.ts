@@ -18,7 +18,7 @@ import {
 } from "../time/time.ts";
 import { Zone } from "../time/zone.ts";
 import { ANY, BOOL, DURATION, FLOAT, INT, STRING, TIME, TIMEZONE, type Kind, type Type } from "../types.ts";
-import { Enum, kindOf, Struct, wrap, type Value } from "../values.ts";
+import { Enum, expectString, kindOf, Struct, wrap, type Value } from "../values.ts";
 
 const CALENDAR_STEPS = 10;
 /** Go's zero time, from which it also counts when it rounds. */
@@ -110,7 +110,11 @@ export function methodOn(receiver: Value, name: string): FunctionDefinition {
   if (!own) return methodOf(kindOf(receiver), name);
   return own.length === 0
     ? define([anything], ANY, () => own(""))
-    : define([anything, text], ANY, ([, argument]) => own(argument));
+    : define([anything, anything], ANY, ([, argument]) => own(textOf(argument)));
+}
+
+function textOf(argument: Value): string {
+  return (argument instanceof Struct ? argument.behaviour?.text : undefined) ?? expectString(argument);
 }
 
 function reading(returns: Type, pick: (reading: Reading) => Value): FunctionDefinition {

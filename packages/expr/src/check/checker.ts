@@ -97,6 +97,7 @@ class Checker {
   #variable(name: string, locals: Locals): Type {
     const type = resolve(locals, name, this.#runtime.budget) ?? this.#globals.variables.get(name)?.type;
     if (type) return type;
+    if (this.#globals.unknownNamesAreNil && !name.startsWith("#")) return ANY;
     throw new ExprError(
       name.startsWith("#") ? `no predicate defines ${quote(name)} here` : `unknown name ${quote(name)}`,
     );

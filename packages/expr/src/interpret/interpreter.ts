@@ -79,12 +79,18 @@ export class Interpreter {
       case "||":
         return this.#holds(left, locals) || this.#holds(right, locals);
       case "??":
-        return this.valueOf(left, locals) ?? this.valueOf(right, locals);
+        return this.#beforeFallback(left, locals) ?? this.valueOf(right, locals);
       case "in":
         return this.#isAmong(this.valueOf(left, locals), right, locals);
       default:
         return applyBinary(operator, this.valueOf(left, locals), this.valueOf(right, locals), this.#runtime);
     }
+  }
+
+  #beforeFallback(node: Node, locals: Locals): Value | undefined {
+    if (node.kind !== "binary" || node.operator !== "??") return this.#chain(node, locals, true);
+    this.#runtime.budget.step();
+    return this.#beforeFallback(node.left, locals) ?? this.#beforeFallback(node.right, locals);
   }
 
   /** A written list of strings is a set of keys: `code not in ["500"]` must not pass for the number 500. */
@@ -104,14 +110,14 @@ export class Interpreter {
   }
 
   /** Undefined once a `?.` has met nil, which skips the rest of the chain too. */
-  #chain(node: Node, locals: Locals): Value | undefined {
+  #chain(node: Node, locals: Locals, hasFallback = false): Value | undefined {
     if (node.kind !== "member" && node.kind !== "method") return this.valueOf(node, locals);
 
     this.#runtime.budget.step();
     const target = this.#chain(node.target, locals);
     if (target === undefined || (target === null && node.optional)) return undefined;
     return node.kind === "member"
-      ? member(target, this.valueOf(node.key, locals), this.#runtime.budget)
+      ? member(target, this.valueOf(node.key, locals), this.#runtime.budget, hasFallback)
       : this.#method(target, node, locals);
   }
 

@@ -1,6 +1,8 @@
 import type { z } from "zod";
-import { TerminalError } from "../model/terminal-error.ts";
 import { hasExpression, losslessValue, type Rendered } from "./template.ts";
+
+/** The step has `Failed`, where any other error leaves it `Errored`. */
+export class InvalidConfigError extends Error {}
 
 type Path = readonly PropertyKey[];
 
@@ -40,7 +42,7 @@ export async function renderConfig<Config>(
       .flatMap((path) => fields.get(keyOf(path)) ?? [])
       .filter(({ text, chosen }) => text !== undefined && typeof chosen !== "string");
     if (wanted.length === 0)
-      throw new TerminalError(`invalid config: ${parsed.error.issues.map(describe).join("; ")}`);
+      throw new InvalidConfigError(`invalid config: ${parsed.error.issues.map(describe).join("; ")}`);
     for (const field of wanted) field.chosen = field.text;
   }
 

@@ -1,7 +1,8 @@
-import { define, type Key, parameters, toValue, types, type Value } from "@slipway/expr";
+import { define, type Key, parameters, TextMap, types, type Value } from "@slipway/expr";
 import type { FreightReference } from "@slipway/resources";
+import { storedValue } from "./artifacts.ts";
 import { freightFunctions } from "./freight.ts";
-import { type Answers, answerTo, type Call, READERS } from "./reads.ts";
+import { type Answers, answerTo, type Call, expectName, READERS } from "./reads.ts";
 import { Secrets } from "./secrets.ts";
 import { SEMVER_FUNCTIONS } from "./semver.ts";
 import type { TemplateEnvironment } from "./template.ts";
@@ -22,9 +23,11 @@ export function projectEnvironment(
   secrets = new Secrets(),
 ): TemplateEnvironment {
   function read(reader: Call["reader"], name: string): Value {
-    const data = answerTo({ reader, name }, answers);
+    if (reader === "freightMetadata" || reader === "stageMetadata")
+      return storedValue(answerTo({ reader, name: expectName(name) }, answers));
+    const data = answerTo({ reader, name }, answers) as Readonly<Record<string, string>>;
     if (reader === "secret" || reader === "sharedSecret") secrets.add(data);
-    return toValue(data);
+    return new TextMap(Object.entries(data));
   }
   const readers = READERS.map(
     (reader) => [reader, define([parameters.text], types.ANY, ([name]) => read(reader, name))] as const,

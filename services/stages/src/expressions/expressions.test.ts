@@ -1,5 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { z } from "zod";
+import { evaluatorFor } from "../steps/testing/run-step.ts";
 import { renderConfig } from "./config.ts";
 import { evaluateBare, projectEnvironment, renderTemplate, untilRead, withVars } from "./index.ts";
 import { Secrets } from "./secrets.ts";
@@ -99,10 +100,10 @@ test.each<[string, unknown]>([
   ["${{ vars.label }}", "main-1234567!"],
   ['${{ vars.build | split("-") | last() | quote() }}', "1234567"],
   ["${{ quote('1.10') }}", "1.10"],
-  ["${{ quote({a: 1}) }}\n", '{"a":1}'],
+  ["${{ quote({a: 1}) }}\n", '{"a":1}\n'],
   ["${{ unsafeQuote('a') }}", '"a"'],
-  ["${{ asJSON([1]) }}", "[\n  1\n]"],
-  ["${{ asYAML({a: ['no']}) }}", 'a:\n- "no"\n'],
+  ["${{ asJSON([1]) }}", "[\n  1\n]\n"],
+  ["${{ asYAML({a: ['no']}) }}", 'a:\n    - "no"\n'],
   ["${{ commitFrom('https://git.test/shop').ID }}", "c0ffee"],
   ["${{ imageFrom('Web')?.Tag ?? 'none' }}", "none"],
   ["${{ imageFrom('both', warehouse('image')).Tag }}", "b"],
@@ -217,12 +218,26 @@ describe("a variable", () => {
   });
 });
 
+describe("an image in an output", () => {
+  const read = (image: object, source: string) =>
+    evaluatorFor(undefined, { outputs: { a: { image } } }).render([`\${{ outputs.a.image.${source} }}`]);
+
+  test.each([
+    ["as it is stored", { repoURL: "web", tag: "v1" }],
+    ["as the first release stored it", { RepoURL: "web", Tag: "v1", Digest: "", Annotations: {} }],
+  ])("has the fields of imageFrom, %s", async (_name, image) => {
+    expect(await read(image, "Tag")).toMatchObject([{ value: "v1" }]);
+    expect(await read(image, "Digest")).toMatchObject([{ value: "" }]);
+  });
+});
+
 describe("what a Secret gave", () => {
   test.each([
     "${{ secret('api').token }}",
     "${{ upper(secret('api').token) }}",
     "${{ toBase64('user:' + secret('api').token) }}",
     "${{ secrets.api.token[2:20] }}",
+    `\${{ quote('"' + upper(secret('api').token) + '\\n') }}`,
   ])("is masked after %s", async (template) => {
     const secrets = new Secrets();
     expect(secrets.mask(`<${await rendered(template, secrets)}>`)).toBe("<*****>");

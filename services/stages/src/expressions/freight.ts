@@ -10,6 +10,8 @@ import {
 } from "@slipway/expr";
 import type { FreightReference } from "@slipway/resources";
 import { normalizeChartUrl, normalizeGitUrl } from "../model/freight-identity.ts";
+import { CHART, COMMIT, IMAGE, ORIGIN, recordOf } from "./artifacts.ts";
+import { expectName } from "./reads.ts";
 
 const { anything, optional, text } = parameters;
 
@@ -38,28 +40,21 @@ export function freightFunctions(
   }
 
   return {
-    warehouse: define([text], types.ANY, ([name]) => new Struct({ Kind: "Warehouse", Name: name })),
+    warehouse: define([text], types.ANY, ([name]) =>
+      recordOf(ORIGIN, { kind: "Warehouse", name: expectName(name) }),
+    ),
 
     commitFrom: define([text, optional(anything)], types.ANY, ([url, from]) =>
       find(url, from, ({ commits }) => {
         const commit = commits?.find(({ repoURL = "" }) => normalizeGitUrl(repoURL) === normalizeGitUrl(url));
-        if (commit === undefined) return undefined;
-        const { repoURL: RepoURL, id: ID, branch: Branch, tag: Tag } = commit;
-        const { message: Message, author: Author, committer: Committer } = commit;
-        return record({ RepoURL, ID, Branch, Tag, Message, Author, Committer });
+        return commit && recordOf(COMMIT, commit);
       }),
     ),
 
     imageFrom: define([text, optional(anything)], types.ANY, ([url, from]) =>
       find(url, from, ({ images }) => {
         const image = images?.find(({ repoURL }) => repoURL === url);
-        if (image === undefined) return undefined;
-        return record({
-          RepoURL: url,
-          Tag: image.tag,
-          Digest: image.digest,
-          Annotations: image.annotations ?? {},
-        });
+        return image && recordOf(IMAGE, image);
       }),
     ),
 
@@ -70,7 +65,7 @@ export function freightFunctions(
           ({ repoURL = "", name = "" }) =>
             name === wanted && normalizeChartUrl(repoURL) === normalizeChartUrl(url),
         );
-        return chart && record({ RepoURL: chart.repoURL, Name: chart.name, Version: chart.version });
+        return chart && recordOf(CHART, chart);
       });
     }),
 
@@ -78,8 +73,12 @@ export function freightFunctions(
       find(subscription, from, ({ artifacts }) => {
         const artifact = artifacts?.find(({ subscriptionName }) => subscriptionName === subscription);
         if (artifact === undefined) return undefined;
-        const { artifactType: ArtifactType, version: Version, metadata: Metadata = {} } = artifact;
-        return record({ ArtifactType, SubscriptionName: subscription, Version, Metadata });
+        return new Struct({
+          ArtifactType: artifact.artifactType ?? "",
+          SubscriptionName: subscription,
+          Version: artifact.version ?? "",
+          Metadata: toValue(artifact.metadata ?? {}),
+        });
       }),
     ),
   };
@@ -89,10 +88,4 @@ function warehouseName(origin: Value): string {
   const name = origin instanceof Struct && origin.fields.has("Kind") ? origin.fields.get("Name") : undefined;
   if (typeof name !== "string") throw new ExprError("expected an origin, such as warehouse(NAME)");
   return name;
-}
-
-function record(fields: Readonly<Record<string, unknown>>): Struct {
-  return new Struct(
-    Object.fromEntries(Object.entries(fields).map(([name, data]) => [name, toValue(data ?? "")])),
-  );
 }

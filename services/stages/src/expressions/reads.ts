@@ -49,3 +49,9 @@ export function untilRead<T>(evaluation: () => T): Evaluated<T> {
     throw error;
   }
 }
+
+/** An empty name comes from a mistake, and would otherwise read as something that is absent. */
+export function expectName(name: string): string {
+  if (name === "") throw new ExprError("the name is empty");
+  return name;
+}

@@ -20,7 +20,7 @@ export function evaluateTracked(source: string, environment: TemplateEnvironment
   try {
     const value = evaluate(source, environment);
     if (secrets?.uses && (secrets.uses !== usesBefore || reshapesSecret(source, value, environment, secrets)))
-      secrets.add([toData(value), retype(spliced(value))]);
+      secrets.add([toData(value), retype(spliced(value)), unquoted(value)]);
     return value;
   } catch (error) {
     if (!(error instanceof ExprError) || !secrets?.uses) throw error;
@@ -29,6 +29,15 @@ export function evaluateTracked(source: string, environment: TemplateEnvironment
       source.includes(quoted.slice(1, -1)) ? quoted : MASK,
     );
     throw error;
+  }
+}
+
+/** What a field holds when all of it is the result of `quote`. */
+function unquoted(value: Value): unknown {
+  try {
+    return typeof value === "string" && value.startsWith('"') ? JSON.parse(value) : undefined;
+  } catch {
+    return undefined;
   }
 }
 

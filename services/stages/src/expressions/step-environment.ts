@@ -1,6 +1,8 @@
 import { define, parameters, types } from "@slipway/expr";
 import type { Variable } from "@slipway/resources";
+import { storedValue } from "./artifacts.ts";
 import { PROJECT_FUNCTIONS, projectEnvironment, type ProjectScope } from "./environment.ts";
+import { expectName } from "./reads.ts";
 import type { Secrets } from "./secrets.ts";
 import { type TemplateEnvironment, withVars } from "./template.ts";
 import { withVariables } from "./variables.ts";
@@ -14,6 +16,8 @@ export interface StepScope extends Omit<ProjectScope, "answers"> {
   readonly stepVars: readonly Variable[];
   readonly outputs: object;
   readonly task: { readonly outputs: object } | null;
+  /** How each earlier step ended, by its alias. */
+  readonly stepMetas: object;
   readonly hasFailed: boolean;
   /** The outcomes of the earlier steps of the same task, by the alias that they have in it. */
   readonly statuses: ReadonlyMap<string, string>;
@@ -21,15 +25,15 @@ export interface StepScope extends Omit<ProjectScope, "answers"> {
 
 /** Call it inside `untilRead`. */
 export function stepEnvironment(scope: StepScope & ProjectScope, secrets: Secrets): TemplateEnvironment {
-  const { ctx, promotionVars, stepVars, outputs, task, hasFailed, statuses } = scope;
+  const { ctx, promotionVars, stepVars, outputs, task, stepMetas, hasFailed, statuses } = scope;
   const outer = withVars(withVariables(projectEnvironment(scope, secrets), { ctx }), promotionVars);
-  const inner = withVariables(outer, { outputs, task });
+  const inner = withVariables(outer, { outputs, task, stepMetas }, storedValue);
   const functions = {
     ...inner.functions,
     always: define([], types.BOOL, () => true),
     success: define([], types.BOOL, () => !hasFailed),
     failure: define([], types.BOOL, () => hasFailed),
-    status: define([parameters.text], types.STRING, ([alias]) => statuses.get(alias) ?? ""),
+    status: define([parameters.text], types.STRING, ([alias]) => statuses.get(expectName(alias)) ?? ""),
   };
   return withVars({ ...inner, functions }, stepVars);
 }

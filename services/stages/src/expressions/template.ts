@@ -1,6 +1,7 @@
-import { ExprError, type Key, toValue, types, type Value } from "@slipway/expr";
+import { ExprError, type Key, types, type Value } from "@slipway/expr";
 import type { Variable } from "@slipway/resources";
-import { retype } from "./retype.ts";
+import { storedValue } from "./artifacts.ts";
+import { retype, splitEnding } from "./retype.ts";
 import { spliced, textFunctions } from "./text.ts";
 import { evaluateTracked, type TemplateEnvironment } from "./secret-tracking.ts";
 
@@ -26,8 +27,8 @@ export function renderTemplate(text: string, environment: TemplateEnvironment): 
 export function render(template: string, base: TemplateEnvironment): Rendered {
   if (!hasExpression(template)) return { value: template, text: template };
 
-  const documents = new Set<string>();
-  const functions = { ...base.functions, ...textFunctions((document) => documents.add(document.trimEnd())) };
+  const meanings = new Map<string, string>();
+  const functions = { ...base.functions, ...textFunctions(meanings) };
   const environment = { ...base, functions };
   let [text, sawNil] = ["", false];
   for (const { literal, expression } of partsOf(template)) {
@@ -36,7 +37,8 @@ export function render(template: string, base: TemplateEnvironment): Rendered {
     text += literal + spliced(value);
   }
 
-  const value = documents.has(text.trimEnd()) ? text : retype(text);
+  const [line, ending] = splitEnding(text);
+  const value = meanings.get(text) ?? meanings.get(line)?.concat(ending) ?? retype(text);
   return value === null && sawNil ? { value } : { value, text };
 }
 
@@ -58,7 +60,7 @@ export function withVars<E extends TemplateEnvironment>(base: E, vars: readonly 
   const earlier = base.variables?.["vars"]?.value;
   const values = new Map<Key, Value>(earlier instanceof Map ? earlier : []);
   const environment = { ...base, variables: { ...base.variables, vars: { type: types.MAP, value: values } } };
-  for (const { name, value = "" } of vars) values.set(name, toValue(renderTemplate(value, environment)));
+  for (const { name, value = "" } of vars) values.set(name, storedValue(renderTemplate(value, environment)));
   return environment;
 }
 

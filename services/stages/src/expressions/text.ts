@@ -1,30 +1,32 @@
-import { define, type FunctionTable, parameters, toData, types, type Value } from "@slipway/expr";
-import { stringify } from "yaml";
+import { define, type FunctionTable, parameters, toJson, types, type Value } from "@slipway/expr";
+import { goQuoted } from "../model/go-quoted.ts";
+import { toYaml } from "./to-yaml.ts";
 
 const { anything } = parameters;
 
 /** How a result is spliced into a string. */
 export function spliced(value: Value): string {
-  return typeof value === "string" ? value : jsonOf(value);
+  return typeof value === "string" ? value : toJson(value);
 }
 
-function jsonOf(value: Value): string {
-  return typeof value === "bigint" ? String(value) : JSON.stringify(toData(value));
-}
-
-/** `onDocument` is called with each text that `asYAML` or `asJSON` makes. */
-export function textFunctions(onDocument: (text: string) => void = () => {}): FunctionTable {
-  const document = (write: (data: unknown) => string): FunctionTable[string] =>
-    define([anything], types.STRING, ([value], { budget }) => {
-      const text = budget.text(write(toData(value)));
-      onDocument(text);
+/** Each result is added to `meanings`, with the string that it stands for where it is all of a field. */
+export function textFunctions(meanings = new Map<string, string>()): FunctionTable {
+  function writing(
+    write: (value: Value) => string,
+    mean: (value: Value, text: string) => string,
+  ): FunctionTable[string] {
+    return define([anything], types.STRING, ([value], { budget }) => {
+      const text = budget.text(write(value));
+      meanings.set(text, mean(value, text));
       return text;
     });
+  }
+  const itself = (_value: Value, text: string): string => text;
+  const inQuotes = (value: Value): string => `"${toJson(value)}"`;
   return {
-    quote: define([anything], types.STRING, ([value], { budget }) => budget.text(`"${spliced(value)}"`)),
-    unsafeQuote: define([anything], types.STRING, ([value], { budget }) => budget.text(`"${jsonOf(value)}"`)),
-    asJSON: document((data) => JSON.stringify(data, undefined, 2)),
-    // Quoted as YAML 1.1 needs, which is what Helm and Kubernetes read.
-    asYAML: document((data) => stringify(data, { version: "1.1", indentSeq: false, lineWidth: 0 })),
+    quote: writing((value) => (typeof value === "string" ? goQuoted(value) : inQuotes(value)), spliced),
+    unsafeQuote: writing(inQuotes, (value) => toJson(value)),
+    asJSON: writing((value) => `${toJson(value, undefined, "")}\n`, itself),
+    asYAML: writing(toYaml, itself),
   };
 }

@@ -27,8 +27,13 @@ export type Outcome =
       readonly output?: Output;
       readonly pollMs?: number;
     }
-  /** The step failed, and a retry would not change that. */
-  | { readonly status: "Failed"; readonly message: string; readonly output?: Output };
+  | {
+      readonly status: "Failed";
+      readonly message: string;
+      readonly output?: Output;
+      /** Set if a retry could change that. There is one only if the manifest has `retry`. */
+      readonly mayPass?: boolean;
+    };
 
 export interface StepContext {
   readonly promotion: Promotion;

@@ -18,3 +18,12 @@ export function withTrailer(message: string, trailer: string): string {
   const endsInTrailers = /\n(\n[\w-]+: .*)+$/.test(text);
   return `${text}\n${endsInTrailers ? "" : "\n"}${trailer}\n`;
 }
+
+/** The message as its author wrote it. */
+export function withoutTrailer(message: string): string {
+  return message
+    .split("\n")
+    .filter((line) => !line.startsWith(`${KEY}: `))
+    .join("\n")
+    .trimEnd();
+}

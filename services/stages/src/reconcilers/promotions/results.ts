@@ -3,6 +3,7 @@ import { messageOf } from "@slipway/async";
 import { ProgramError } from "@slipway/programs";
 import type { PromotionStatus } from "@slipway/resources";
 import { type Offload, TaskLimitError } from "@slipway/workers/task";
+import { InvalidConfigError } from "../../expressions/config.ts";
 import { masked } from "../../expressions/masking.ts";
 import type { Secrets } from "../../expressions/secrets.ts";
 import { LEDGER } from "./ledger.ts";
@@ -13,6 +14,7 @@ const TERMINAL = new Set(["TerminalError", "ExprError", "TaskLimitError"]);
 const DISK_FULL = /no space left on device|quota exceeded|\bEDQUOT\b/i;
 
 export async function failureOf(error: unknown, secrets: Secrets, offload: Offload): Promise<Result> {
+  if (error instanceof InvalidConfigError) return { status: "Failed", message: error.message };
   const terminal = error instanceof Error && TERMINAL.has(error.name);
   const message =
     error instanceof ProgramError ? await maskedMessageOf(error, secrets, offload) : messageOf(error);

@@ -7,6 +7,7 @@ import {
   type Promotion,
   type PromotionStatus,
   type Stage,
+  type StepExecution,
   Warehouse,
 } from "@slipway/resources";
 import type { Offload } from "@slipway/workers/task";
@@ -59,6 +60,7 @@ function scopeOf(subject: Subject, { cluster, settings }: StagesContext): StepSc
     stepVars: step.vars ?? [],
     outputs: Object.fromEntries(outputs),
     task: task === undefined ? null : { outputs: Object.fromEntries(inTask(task, [...outputs])) },
+    stepMetas: Object.fromEntries(finishedSteps(status).map((each) => [each.alias, metaOf(each)])),
     hasFailed: hasFailed(status),
     statuses: new Map(inTask(task, statuses)),
     freight: Object.values(status.freightCollection?.items ?? {}),
@@ -66,6 +68,22 @@ function scopeOf(subject: Subject, { cluster, settings }: StagesContext): StepSc
       offersOf(cluster.peekAt(Warehouse, { namespace, name: origin.name })),
     ),
     now: Date.now(),
+  };
+}
+
+function metaOf({
+  alias,
+  status,
+  message = "",
+  errorCount = 0,
+  continueOnError = false,
+}: StepExecution): object {
+  return {
+    Alias: alias,
+    Status: status,
+    Message: message,
+    ErrorCount: errorCount,
+    ContinueOnError: continueOnError,
   };
 }
 
@@ -109,12 +127,17 @@ function contextOf(
     },
     meta: {
       promotion: {
-        actor: annotations?.[KARGO.createActor] ?? "",
+        actor: actorIn(annotations?.[KARGO.createActor]),
         rollback: annotations?.[KARGO.rollback] === "true",
       },
       step: { alias: step.as },
     },
   };
+}
+
+/** `email:ada@example.com` is `ada@example.com`. As in Kargo, a name with more colons, a ServiceAccount's, stays whole. */
+export function actorIn(annotation = ""): string {
+  return annotation === "unknown actor" ? "" : annotation.replace(/^[^:]*:(?=[^:]*$)/, "");
 }
 
 function offersOf(warehouse: Warehouse | undefined): FreightReference[] {

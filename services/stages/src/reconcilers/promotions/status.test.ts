@@ -3,12 +3,13 @@ import { inlineWorkers } from "@slipway/workers/testing";
 import { Secrets } from "../../expressions/secrets.ts";
 import { STEP_TASKS } from "../../steps/tasks.ts";
 import { resultIfSkipped } from "./attempt.ts";
-import { evaluatorOf } from "./scope.ts";
+import { actorIn, evaluatorOf } from "./scope.ts";
 import { begin, conclude, deadlineOf, finish, isUpToDate, record, shortened, startOver } from "./status.ts";
 
 const step = (as: string, more = {}) => ({ as, uses: "compose-output", ...more });
 const ok = (output?) => ({ status: "Succeeded", output }) as const;
 const failed = { status: "Failed", message: "no" } as const;
+const passing = { ...failed, mayPass: true };
 const error = { status: "Errored", message: "boom", terminal: false } as const;
 const waiting = (pollMs?) => ({ status: "Running", message: "waiting", pollMs }) as const;
 const after = (...attempts) =>
@@ -53,6 +54,17 @@ test.each([
     undefined,
   ],
   ["never retries a failure", {}, patient, failed, Infinity, "Failed", undefined],
+  ["retries a failure that may pass", {}, patient, passing, Infinity, "Running", 1000],
+  ["retries it until a timeout", {}, step("a", { retry: { timeout: "1m" } }), passing, 9000, "Running", 1000],
+  [
+    "fails at the threshold",
+    after([patient, passing], [patient, passing]),
+    patient,
+    passing,
+    Infinity,
+    "Failed",
+    undefined,
+  ],
   [
     "refuses an output that cannot be stored",
     {},
@@ -199,4 +211,14 @@ describe("starting over", () => {
 test("a thousand long messages fit in a status", () => {
   const stepExecutionMetadata = Array(1000).fill({ message: "é".repeat(5000) });
   expect(Buffer.byteLength(JSON.stringify(shortened({ stepExecutionMetadata })))).toBeLessThan(200_000);
+});
+
+test.each([
+  ["email:ada@example.com", "ada@example.com"],
+  ["ada", "ada"],
+  ["kubernetes:system:serviceaccount:ci:robot", "kubernetes:system:serviceaccount:ci:robot"],
+  ["unknown actor", ""],
+  [undefined, ""],
+])("the actor %j is %j to an expression", (annotation, actor) => {
+  expect(actorIn(annotation)).toBe(actor);
 });

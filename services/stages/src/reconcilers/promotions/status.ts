@@ -82,7 +82,8 @@ export function record(
   }
 
   const status = withDigest({ ...before, state }, step, result);
-  const errorCount = result.status === "Errored" ? (execution.errorCount ?? 0) + 1 : undefined;
+  const isError = result.status === "Errored" || (result.status === "Failed" && result.mayPass);
+  const errorCount = isError ? (execution.errorCount ?? 0) + 1 : undefined;
   const end = (outcome: string, message: string | undefined): PromotionStatus =>
     withStep(status, { ...execution, status: outcome, message, errorCount, finishedAt: timestamp(now) });
   const waitFor = (delayMs: number, message: string): StepProgress =>
@@ -96,14 +97,12 @@ export function record(
   switch (result.status) {
     case "Running":
       return waitFor(Math.max(result.pollMs ?? POLL.defaultMs, POLL.floorMs), result.message);
-    case "Errored": {
+    case "Errored":
+    case "Failed": {
       const failures = errorCount ?? 1;
-      if (result.terminal || failures >= (step.retry?.errorThreshold || 1))
-        return { status: end("Errored", result.message) };
+      if (failures >= attemptsFor(step, result)) return { status: end(result.status, result.message) };
       return waitFor(Math.min(RETRY.firstMs * 2 ** (failures - 1), RETRY.maxMs), result.message);
     }
-    case "Failed":
-      return { status: end("Failed", result.message) };
     default: {
       const ended = end(result.status, result.message);
       return {
@@ -113,6 +112,12 @@ export function record(
       };
     }
   }
+}
+
+function attemptsFor({ retry }: NamedStep, result: Result): number {
+  if (result.status === "Errored") return result.terminal ? 1 : retry?.errorThreshold || 1;
+  if (result.status !== "Failed" || !result.mayPass) return 1;
+  return retry?.errorThreshold || (tryParseDuration(retry?.timeout ?? "") ? Infinity : 1);
 }
 
 /** After the last step. */

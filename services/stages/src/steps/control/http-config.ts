@@ -44,6 +44,11 @@ export type HttpConfig = z.infer<typeof httpConfig>;
 export function requestOf(config: HttpConfig): HttpRequest {
   const url = new URL(config.url);
   for (const { name, value } of config.queryParams) url.searchParams.append(name, value);
+  if (config.queryParams.length > 0) {
+    // Sorted and escaped as Go does it, since a signature may cover the query.
+    url.searchParams.sort();
+    url.search = url.search.replaceAll("*", "%2A").replaceAll("%7E", "~");
+  }
 
   const headers = new Map<string, string | string[]>();
   for (const { name, value } of config.headers) {

@@ -36,7 +36,8 @@ export function outcomeOf({ config, reply }: Exchange, base: TemplateEnvironment
   if (byStatus ? !ok : holds("failureExpression")) {
     const reason = byStatus ? "is not a success" : "met failureExpression";
     const detail = explanation(config.errorExpression, environment);
-    return { status: "Failed", message: `the HTTP ${status} response ${reason}${detail && `: ${detail}`}` };
+    const message = `the HTTP ${status} response ${reason}${detail && `: ${detail}`}`;
+    return { status: "Failed", message, ...(byStatus && { mayPass: true }) };
   }
   if (byStatus || holds("successExpression")) {
     const values = config.outputs.map(({ name, fromExpression }) => [

@@ -1,7 +1,7 @@
 import { Struct, toValue, types } from "@slipway/expr";
 import type { HttpReply } from "@slipway/http";
-import { parse as parseYaml } from "yaml";
 import type { TemplateEnvironment } from "../../expressions/template.ts";
+import { readYaml } from "../files/formats/yaml.ts";
 
 export type Reply = Pick<HttpReply, "status" | "ok" | "headers" | "body">;
 
@@ -46,8 +46,7 @@ function parseBody(raw: string, contentType: string): unknown {
 
   const isYaml = /^(application|text)\/(x-)?yaml$/.test(type);
   try {
-    // The check for repeated keys would compare every key with every other.
-    return isYaml ? parseYaml(body, { merge: true, logLevel: "error", uniqueKeys: false }) : JSON.parse(body);
+    return isYaml ? readYaml(body, { uniqueKeys: false }) : JSON.parse(body);
   } catch {
     // A parser's message would quote the body.
     if (isYaml || type === "application/json") throw new Error(`the response is not valid ${type}`);

@@ -34,7 +34,6 @@ test.each([
   ["copy", { inPath: "f", outPath: "f/g" }, "a file is in the way"],
   ["delete", { paths: ["f", "gone"], strict: true }, "gone does not exist"],
   ["delete", { path: "./" }, "itself cannot be deleted"],
-  ["file-write", { path: "f", contents: "" }, "set overwrite"],
   ["file-write", { path: "g", contents: "", permissions: "0755" }, "executable"],
 ])("%s refuses %j and changes nothing", async (uses, config, why) => {
   const workspace = await workspaceWith({ f: "a: 1", latin: Buffer.from("a: 1 # é", "latin1") });

@@ -14,6 +14,9 @@ export const yamlMerge = defineStep({
     const paths: string[] = [];
     for (const path of inFiles) if (!ignoreMissingFiles || (await exists(workspace, path))) paths.push(path);
     await write(workspace, outFile, await offload(mergeTask, { workspace: workspace.dir, paths }));
-    return changed(`Merged YAML files to ${outFile}`, paths);
+    if (paths.length === 0) return { status: "Succeeded" };
+    return paths.length === 1
+      ? changed(`Wrote ${paths[0]} to ${outFile}`, [])
+      : changed(`Merged ${paths.length} YAML files to ${outFile}`, paths, "\n");
   },
 });

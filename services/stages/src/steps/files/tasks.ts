@@ -3,6 +3,7 @@ import { defineTask, type Task } from "@slipway/workers/task";
 import { evaluateBare } from "../../expressions/bare.ts";
 import { defineEvaluation } from "../../expressions/evaluation.ts";
 import { withVariables } from "../../expressions/variables.ts";
+import { goQuoted } from "../../model/go-quoted.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { PARSING, readText, walk, withFileName } from "../workspace/files.ts";
 import { Workspace } from "../workspace/workspace.ts";
@@ -10,7 +11,7 @@ import { updateJson } from "./formats/json-update.ts";
 import { readJson } from "./formats/json.ts";
 import type { Update } from "./formats/key.ts";
 import { mergeLayers, readLayer } from "./formats/yaml-merge.ts";
-import { updateYaml } from "./formats/yaml-update.ts";
+import { updateValues } from "./formats/yaml-value.ts";
 import { readYaml } from "./formats/yaml.ts";
 import { globMatcher, ignoreMatcher } from "./globs.ts";
 
@@ -28,15 +29,21 @@ interface Query {
 
 const MATCHING = { timeoutSeconds: 60 };
 
+/** Each gives the new text, and a line for the commit message about each update. */
 export const updateYamlTask = defineTask(
   "updating the YAML file",
-  ({ text, updates }: Updates) => updateYaml(text, updates),
+  ({ text, updates }: Updates) => updateValues(text, updates),
   PARSING,
 );
 
 export const updateJsonTask = defineTask(
   "updating the JSON file",
-  ({ text, updates }: Updates) => updateJson(text, updates),
+  ({ text, updates }: Updates) => ({
+    text: updateJson(text, updates),
+    details: updates.map(
+      ({ key, value }) => `${key}: ${typeof value === "string" ? goQuoted(value) : JSON.stringify(value)}`,
+    ),
+  }),
   PARSING,
 );
 
@@ -44,9 +51,12 @@ export const parseTask = defineEvaluation(
   "parsing the file",
   ({ format, path, text, outputs }: Query, environment) => {
     const document = withFileName(path, () => (format === "yaml" ? readYaml : readJson)(text));
-    if (typeof document !== "object" || document === null || Array.isArray(document))
-      throw new TerminalError(`${path}: it is not a mapping`);
-    const withDocument = withFileName(path, () => withVariables(environment, { ...document }));
+    if (typeof document !== "object" || document === null)
+      throw new TerminalError(`${path}: it is neither a mapping nor a list`);
+    const names = Array.isArray(document) ? { $env: document } : { ...document };
+    const withDocument = withFileName(path, () =>
+      withVariables({ ...environment, unknownNamesAreNil: true }, names),
+    );
     const values = outputs.map(({ name, fromExpression }): [string, unknown] => [
       name,
       withFileName(`${path}, output ${name}`, () => evaluateBare(fromExpression, {}, withDocument)),

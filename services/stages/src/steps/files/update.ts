@@ -16,11 +16,8 @@ function updateStep(task: typeof updateYamlTask): Step<z.infer<typeof config>> {
   return defineStep({
     config,
     async run({ path, updates }, { workspace, offload }) {
-      await editText(workspace, path, (text) => offload(task, { text, updates }));
-      return changed(
-        `Updated ${path}`,
-        updates.map((update) => `${update.key}: ${JSON.stringify(update.value)}`),
-      );
+      const { details } = await editText(workspace, path, (text) => offload(task, { text, updates }));
+      return changed(`Updated ${path}`, details);
     },
   });
 }

@@ -1,13 +1,16 @@
 import { chmod, readFile, writeFile } from "node:fs/promises";
+import { posix } from "node:path";
 import { z } from "zod";
-import { TerminalError } from "../../model/terminal-error.ts";
 import { prepareFile, statOf } from "../workspace/files.ts";
 import { defineStep } from "../step.ts";
 import { nonEmpty } from "./fields.ts";
 
 export const fileWrite = defineStep({
   config: z.strictObject({
-    path: nonEmpty,
+    path: nonEmpty.refine(
+      (path) => !/^\.\.(\/|$)/.test(posix.normalize(path)),
+      "leaves the working directory",
+    ),
     contents: z.string(),
     permissions: z
       .string()
@@ -21,9 +24,8 @@ export const fileWrite = defineStep({
   async run({ path, contents, permissions = "0600", overwrite }, { workspace }) {
     const file = await prepareFile(workspace, path);
     // The same contents may be an earlier attempt's.
-    if (!overwrite && (await statOf(file)) && (await readFile(file, "utf8")) !== contents) {
-      throw new TerminalError(`${path} exists; set overwrite to replace it`);
-    }
+    if (!overwrite && (await statOf(file)) && (await readFile(file, "utf8")) !== contents)
+      return { status: "Failed", message: `${path} exists; set overwrite to replace it` };
     await writeFile(file, contents);
     await chmod(file, permissions);
     return { status: "Succeeded" };

@@ -83,7 +83,7 @@ test.concurrent.each([
   [{ branch: "gone" }, 'has no branch "gone"'],
   [{ tag: "gone" }, 'has no tag "gone"'],
   [{ commit: "abcdef0" }, "has no commit abcdef0"],
-  [{ commit: "--all" }, "is not a commit's id"],
+  [{ commit: "--all" }, "is not a valid"],
   [{ branch: "a:refs/heads/trunk", create: true }, "is not a valid branch name"],
   [{ branch: "trunk", tag: "42" }, "only one of branch, commit and tag"],
   [{ sparse: ["../up"] }, "must be a directory inside the repository"],

@@ -27,7 +27,7 @@ const directory = text
 const entry = z
   .strictObject({
     path: text,
-    as: text.optional(),
+    as: z.string().optional(),
     branch: refName.optional(),
     commit: refName.optional(),
     tag: refName.optional(),
@@ -84,7 +84,7 @@ export const gitClone = defineStep({
 });
 
 function keyOf({ as, path }: Entry): string {
-  return as ?? path;
+  return as || path;
 }
 
 async function undoEarlierAttempt(workspace: Workspace, cloneDir: string): Promise<void> {
@@ -114,7 +114,7 @@ async function locate(
   const missing = (what: string): never => {
     throw new Error(`${clone.options.remote.address.url} has no ${what}`);
   };
-  if (commit) return { commit: (await clone.fetchCommit(commit)) ?? missing(`commit ${commit}`) };
+  if (commit) return { commit: (await commitNamed(clone, commit)) ?? missing(`commit ${commit}`) };
   if (tag) return { commit: (await clone.commitOf(tagRef(tag))) ?? missing(`tag ${JSON.stringify(tag)}`) };
 
   const name = branch || ((await clone.remoteDefault())?.branch ?? missing("default branch"));
@@ -122,6 +122,12 @@ async function locate(
   if (head !== undefined) return { commit: head, branch: name };
   if (!create) missing(`branch ${JSON.stringify(name)}`);
   return { commit: await createBranch(clone, name, await committerFor(author, context)), branch: name };
+}
+
+/** As in Kargo, a tag or a branch will do. One whose name looks like an id is never taken for that commit. */
+async function commitNamed(clone: Repository, name: string): Promise<string | undefined> {
+  if (/^[\da-f]+$/i.test(name)) return clone.fetchCommit(name);
+  return (await clone.commitOf(tagRef(name))) ?? clone.commitOf(trackingRef(name));
 }
 
 async function createBranch(clone: Repository, branch: string, committer: Person): Promise<string> {

@@ -60,13 +60,29 @@ test.concurrent("messageFromSteps joins the messages that there are", async () =
 test.concurrent.each([
   ["the ClusterConfig", undefined, undefined, ["cluster", "cluster"]],
   ["git-clone", named("clone"), undefined, ["clone", "clone"]],
-  ["git-commit", undefined, named("commit"), ["commit", "cluster"]],
+  ["git-commit", undefined, named("commit"), ["commit", "commit"]],
 ])("the author can come from %s", async (_name, ofClone, author, expected) => {
   const { repository, commit, push } = await cloned(clusterWith(named("cluster")), { author: ofClone });
   await commit({ a: "2" }, { message: "M", author });
   await push();
   const [made] = await repository.log();
   expect([made.author, made.committer]).toEqual(expected.map((name) => `${name} <${name}@example.com>`));
+});
+
+test.concurrent("adopting the commit of one directory keeps the changes in the others", async () => {
+  const first = await cloned();
+  const files = { "one/a": "1", "two/b": "2" };
+  const { output } = await first.commit(files, { path: "out/one", message: "One" });
+  await first.push();
+
+  const again = await attempt(server);
+  await again.clone(first.repository);
+  expect(await again.commit({ ...files, "one/c": "3" }, { path: "out/one", message: "One" })).toMatchObject({
+    output,
+  });
+  await again.commit({}, { path: "out/two", message: "Two" }, "second");
+  await again.push();
+  expect(await first.repository.files()).toEqual({ a: "1", ...files });
 });
 
 test.concurrent("a .git among the files does not steer git", async () => {
@@ -84,7 +100,7 @@ test.concurrent("git-tag leaves another's tag alone unless it is forced", async 
   expect(await run("tag", { path: "out", tag: "v1" })).toMatchObject({ status: "Succeeded" });
 
   const { output } = await commit({ a: "2" });
-  expect(await run("tag", { path: "out", tag: "v1" })).toMatchObject({ status: "Failed" });
+  await expect(run("tag", { path: "out", tag: "v1" })).rejects.toThrow("is already on commit");
   await run("tag", { path: "out", tag: "v1", message: "Moved", force: true });
   await push({ tag: "v1", force: true });
   expect(await repository.head("v1")).toBe(output.commit);

@@ -1,10 +1,11 @@
+import { relative } from "node:path";
 import { z } from "zod";
 import type { Repository } from "../../clients/git/repository.ts";
-import { asCommitter } from "../../clients/git/signing.ts";
+import { asCommitter, type Person } from "../../clients/git/signing.ts";
 import { stepTrailer, withTrailer } from "../../clients/git/trailer.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { defineStep, type StepContext } from "../step.ts";
-import { findCheckout, openCheckout } from "./checkout.ts";
+import { type Checkout, findCheckout, openCheckout } from "./checkout.ts";
 import { committerFor } from "./committer.ts";
 import { atMostOne, person, text } from "./config.ts";
 import { ownCommits } from "./own-commits.ts";
@@ -26,11 +27,13 @@ export const gitCommit = defineStep({
     const checkout = await findCheckout(context.workspace, path);
     const repository = await openCheckout(checkout, context);
     const trailer = stepTrailer(context.promotion, context.alias);
-    await repository.git(["add", "--all", "--sparse"]);
+    const part = relative(checkout.workTree, await context.workspace.resolve(path));
+    const pathspec = part === "" ? [] : ["--", `:(top,literal)${part}`];
+    await repository.git(["add", "--all", "--sparse", ...pathspec]);
 
-    const earlier = await adoptEarlierCommit(repository, trailer, context);
+    const earlier = await adoptEarlierCommit(repository, trailer, pathspec, context);
     if (earlier !== undefined) return { status: "Succeeded", output: { commit: earlier } };
-    if ((await repository.ask(["diff-index", "--quiet", "--cached", "HEAD", "--"])) !== undefined)
+    if (!(await hasStaged(repository)))
       return {
         status: "Skipped",
         message: "nothing has changed",
@@ -41,7 +44,7 @@ export const gitCommit = defineStep({
       ? joinMessages(messageFromSteps, context)
       : (message ?? `Promote to ${context.promotion.spec.stage}`);
     if (body.trim() === "") throw new TerminalError("the commit's message is empty");
-    const committer = author?.signingKey ? author : await committerFor(checkout.author, context);
+    const committer = await committerBeside(author, checkout, context);
     const { name, email } = author ?? committer;
     await asCommitter(committer, context.signal, (call) =>
       repository.git(["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
@@ -54,10 +57,26 @@ export const gitCommit = defineStep({
   },
 });
 
+async function hasStaged(repository: Repository): Promise<boolean> {
+  return (await repository.ask(["diff-index", "--quiet", "--cached", "HEAD", "--"])) === undefined;
+}
+
+/** The author commits too, unless that would cost the commit its signature. */
+async function committerBeside(
+  author: Person | undefined,
+  checkout: Checkout,
+  context: StepContext,
+): Promise<Person> {
+  if (author?.signingKey) return author;
+  const usual = await committerFor(checkout.author, context);
+  return author && !usual.signingKey ? author : usual;
+}
+
 /** If an earlier attempt got as far as a push, its commit takes the place of the changes that are staged. */
 async function adoptEarlierCommit(
   repository: Repository,
   trailer: string,
+  pathspec: readonly string[],
   { promotion }: StepContext,
 ): Promise<string | undefined> {
   for (const revisions of [["HEAD"], ["--remotes", "--tags", "--not", "HEAD"]]) {
@@ -65,7 +84,16 @@ async function adoptEarlierCommit(
     // The oldest: a later one is somebody's cherry-pick.
     const id = commits.findLast(({ trailers }) => trailers.includes(trailer))?.id;
     if (id === undefined) continue;
-    await repository.git(["reset", "--quiet", "--hard", revisions[0] === "HEAD" ? "HEAD" : id]);
+    // The changes outside a part of the checkout may be for a later step to commit.
+    const isPart = pathspec.length > 0;
+    if (isPart && (await hasStaged(repository)))
+      await repository.git(["restore", "--staged", "--worktree", ...pathspec]);
+    await repository.git([
+      "reset",
+      "--quiet",
+      isPart ? "--keep" : "--hard",
+      revisions[0] === "HEAD" ? "HEAD" : id,
+    ]);
     return id;
   }
   return undefined;

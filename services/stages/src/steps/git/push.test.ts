@@ -100,7 +100,7 @@ test.concurrent("a tag that somebody pushed meanwhile is not moved", async () =>
   const { run, push } = await committed(repository);
   await run("tag", { path: "out", tag: "v1" });
   await repository.tag("v1");
-  expect(await push({ tag: "v1" })).toMatchObject({ status: "Failed" });
+  await expect(push({ tag: "v1" })).rejects.toThrow("is already on commit");
   expect(await repository.head("v1")).toBe(await repository.head());
 });
 

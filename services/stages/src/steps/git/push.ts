@@ -52,7 +52,7 @@ export const gitPush = defineStep({
             status: "Succeeded",
             output: { ...result, ...output, ...commitUrl(address.url, result.commit, provider) },
           };
-    if (tag) return outcome(await pushTag(push, tag));
+    if (tag) return outcome(await pushTag(push, tag), checkout.branch ? { branch: checkout.branch } : {});
 
     const generated = `kargo/promotion/${context.promotion.metadata.name}`;
     const branch = generateTargetBranch ? generated : targetBranch || checkout.branch;
@@ -75,9 +75,8 @@ async function pushTag({ repository, force }: Push, tag: string): Promise<Result
   if (force || !(await repository.remoteTags()).has(tag)) throw rejection;
   await repository.fetch([`+${ref}:${ref}`]);
   const theirs = await repository.commitOf(ref);
-  return theirs === commit
-    ? { commit }
-    : { error: `the tag ${tag} is already on commit ${theirs}; force moves it` };
+  if (theirs === commit) return { commit };
+  throw new TerminalError(`the tag ${tag} is already on commit ${theirs}; force moves it`);
 }
 
 /** Somebody else pushed to the branch first. */

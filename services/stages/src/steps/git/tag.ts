@@ -2,6 +2,7 @@ import { z } from "zod";
 import { tagRef } from "../../clients/git/refs.ts";
 import { asCommitter } from "../../clients/git/signing.ts";
 import { stepTrailer, withTrailer } from "../../clients/git/trailer.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
 import { defineStep } from "../step.ts";
 import { findCheckout, openCheckout } from "./checkout.ts";
 import { committerFor } from "./committer.ts";
@@ -24,8 +25,7 @@ export const gitTag = defineStep({
     if (tagged !== undefined) {
       const isOwn = (await repository.git(["cat-file", "-p", tagRef(tag)])).split("\n").includes(trailer);
       if (isOwn || (tagged === head && !force)) return { status: "Succeeded", output: { commit: tagged } };
-      if (!force)
-        return { status: "Failed", message: `the tag ${tag} is already on commit ${tagged}; force moves it` };
+      if (!force) throw new TerminalError(`the tag ${tag} is already on commit ${tagged}; force moves it`);
     }
 
     const input = withTrailer(message?.trim() || tag, trailer);

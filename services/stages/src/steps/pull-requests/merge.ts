@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { isRejection } from "../../clients/hosting/errors.ts";
-import { TerminalError } from "../../model/terminal-error.ts";
+import { HostRejection, isRejection } from "../../clients/hosting/errors.ts";
 import { duration } from "../duration.ts";
 import { defineStep, type Outcome } from "../step.ts";
 import { unsupportedProvider } from "./choose-provider.ts";
@@ -24,13 +23,17 @@ const CHECKING_POLL_MS = 3000;
 export const gitMergePr = defineStep({
   config,
   unsupported: unsupportedProvider,
-  run: (config, context) => withProvider(config, context, (provider) => merge(provider, config)),
+  run: (config, context) =>
+    withProvider(config, context, (provider) => merge(provider, config).catch(failedIfRejected)),
 });
 
 async function merge(provider: Provider, config: Config): Promise<Outcome> {
   const { prNumber, mergeMethod } = config;
   if (!provider.mergeMethods.includes(mergeMethod))
-    throw new TerminalError(`this provider's mergeMethod is ${provider.mergeMethods.join(" or ")}`);
+    return {
+      status: "Failed",
+      message: `this provider's mergeMethod is ${provider.mergeMethods.join(" or ")}`,
+    };
 
   const before = await provider.inspect(prNumber);
   if (before.state !== "open" || before.checking || before.blockedReason) return outcomeOf(before, config);
@@ -43,6 +46,11 @@ async function merge(provider: Provider, config: Config): Promise<Outcome> {
   const after = await provider.inspect(prNumber);
   const isStillRejected = rejection !== undefined && !after.checking && after.head === before.head;
   return outcomeOf(isStillRejected ? { ...after, blockedReason: rejection } : after, config);
+}
+
+function failedIfRejected(error: unknown): Outcome {
+  if (error instanceof HostRejection) return { status: "Failed", message: error.message };
+  throw error;
 }
 
 function outcomeOf(pull: InspectedPullRequest, { wait, pollInterval }: Config): Outcome {

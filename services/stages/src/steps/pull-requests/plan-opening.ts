@@ -1,3 +1,4 @@
+import { withoutTrailer } from "../../clients/git/trailer.ts";
 import type { Proposal, PullRequest } from "../../clients/hosting/provider.ts";
 
 export interface Observed {
@@ -30,7 +31,7 @@ export function proposalFor(
   commitMessage: string,
   sourceBranch: string,
 ): Proposal {
-  const lines = commitMessage.trim().split(/\r?\n/);
+  const lines = withoutTrailer(commitMessage).trim().split(/\r?\n/);
   const chosen = title?.trim() || lines.shift() || sourceBranch;
   // GitLab runs a line such as `/merge` as a command, and a commit message can quote anybody's text.
   const quoted = lines.join("\n").trim().replace(/^\//gm, "\\/");

@@ -242,7 +242,6 @@ describe.each([
 test.each([
   [{ provider: "gitea" }, "pull requests on gitea are not supported"],
   [{}, 'need "provider"'],
-  [{ provider: "gitlab", mergeMethod: "rebase" }, "mergeMethod is merge or squash"],
   [{ provider: "github", repoURL: "http://127.0.0.1:1/a/b/c" }, "OWNER/NAME"],
   [{ provider: "github", repoURL: "shop" }, "repoURL is not"],
 ])("%j is refused when the step runs", async (config, why) => {

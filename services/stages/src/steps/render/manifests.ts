@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Document } from "yaml";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { withFileName, makeDirectory, write } from "../workspace/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -21,35 +22,32 @@ export interface OutputFile {
 const MAX_DOCUMENTS = 50_000;
 
 export function isOneFile(outPath: string): boolean {
-  return /\.ya?ml$/i.test(outPath);
+  return /\.ya?ml$/.test(outPath);
 }
 
-/** The resources in a program's output. Their identifying fields are safe to use in a file name. */
+/** The resources in a program's output. */
 export function splitManifests(stream: string): Manifest[] {
-  return documentsIn(stream, /^---[ \t]*\r?\n/m).flatMap((text) => manifestOf(text) ?? []);
+  return documentsIn(stream).flatMap((text) => manifestOf(text, parseRendered(text)) ?? []);
 }
 
-/** Helm's output, as `--output-dir` lays it out. That flag would write through links, and wherever a chart's name leads. */
-export function splitByTemplate(stream: string, releaseDir: string | undefined): OutputFile[] {
-  return documentsIn(stream, /^(?=---\n# Source: )/m).flatMap((text) => {
-    const source = /^---\n# Source: (.*)/.exec(text)?.[1];
-    if (!source) return [];
-    const isCrd = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
-    return { path: releaseDir && !isCrd ? `${releaseDir}/${source}` : source, text };
-  });
-}
-
-function documentsIn(stream: string, separator: RegExp): string[] {
+export function documentsIn(stream: string, separator = /^---[ \t]*\r?\n/m): string[] {
   const documents = stream.split(separator, MAX_DOCUMENTS + 1);
   if (documents.length > MAX_DOCUMENTS)
     throw new TerminalError(`the rendered output has more than ${MAX_DOCUMENTS} documents`);
   return documents;
 }
 
-function manifestOf(text: string): Manifest | undefined {
-  const resource = withFileName("the rendered output", (): unknown =>
-    parseYaml(text, { schema: "failsafe", uniqueKeys: false })[0]?.toJS(),
+/** Undefined if it holds only comments. */
+export function parseRendered(text: string): Document | undefined {
+  return withFileName(
+    "the rendered output",
+    () => parseYaml(text, { schema: "failsafe", uniqueKeys: false })[0],
   );
+}
+
+/** Its identifying fields are safe to use in a file name. */
+export function manifestOf(text: string, document: Document | undefined): Manifest | undefined {
+  const resource = withFileName("the rendered output", (): unknown => document?.toJS());
   if (resource === undefined) return undefined;
 
   const field = (path: string): string => stringAt(resource, path);
@@ -75,10 +73,8 @@ export async function writeFiles(
   for (const { path, text } of files) {
     if (path.split("/").includes("..")) throw new TerminalError(`the file ${path} leaves ${outPath}`);
     const earlier = joined.get(path);
-    joined.set(
-      path,
-      earlier === undefined ? text : `${earlier}${text.startsWith("---\n") ? "" : "---\n"}${text}`,
-    );
+    const separator = (earlier?.endsWith("\n") ? "" : "\n") + (text.startsWith("---\n") ? "" : "---\n");
+    joined.set(path, earlier === undefined ? text : earlier + separator + text);
   }
   await makeDirectory(workspace, outPath);
   const dir = workspace.display(await workspace.resolve(outPath));

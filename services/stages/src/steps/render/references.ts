@@ -3,7 +3,7 @@ import { isScalar, visit } from "yaml";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { withFileName, readText } from "../workspace/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { canBePlain, isNullText } from "../files/formats/yaml-scalar.ts";
+import { canBePlain, isNullText } from "../../model/yaml-scalar.ts";
 import { parseYaml } from "../files/formats/yaml.ts";
 
 // To check which files helm or kustomize will open, YAML must be read exactly as they read it. So this module

@@ -4,10 +4,11 @@ import { PARSING } from "../workspace/files.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { checkChart } from "./helm/chart.ts";
 import { type Dependency, lockedDependencies, remoteDependencies, setVersions } from "./helm/declarations.ts";
+import { asOneFile, byResource, byTemplate } from "./helm/output.ts";
 import { valueArguments } from "./helm/values.ts";
 import { audit } from "./kustomize/audit.ts";
 import { type Entry, setImages } from "./kustomize/images.ts";
-import { splitByTemplate, splitManifests } from "./manifests.ts";
+import { splitManifests } from "./manifests.ts";
 
 /** A path in the `Workspace` that has this `dir`. */
 interface Place {
@@ -49,8 +50,9 @@ export const lockTask = defineTask(
 
 export const setVersionsTask = defineTask(
   "setting the dependencies' versions",
-  ({ text, charts }: { readonly text: string; readonly charts: readonly Dependency[] }) =>
-    setVersions(text, charts),
+  ({ text, charts }: { readonly text: string; readonly charts: readonly Dependency[] }) => ({
+    text: setVersions(text, charts),
+  }),
   PARSING,
 );
 
@@ -61,9 +63,17 @@ export const splitTask = defineTask("splitting the rendered output", splitManife
 export const splitByTemplateTask = defineTask(
   "splitting the rendered output by template",
   ({ stream, releaseDir }: { readonly stream: string; readonly releaseDir: string | undefined }) =>
-    splitByTemplate(stream, releaseDir),
+    byTemplate(stream, releaseDir),
   PARSING,
 );
+
+export const splitByResourceTask = defineTask(
+  "splitting the rendered output by resource",
+  byResource,
+  PARSING,
+);
+
+export const oneFileTask = defineTask("trimming the rendered output", asOneFile, PARSING);
 
 export const RENDER_TASKS: readonly Task[] = [
   auditTask,
@@ -75,4 +85,6 @@ export const RENDER_TASKS: readonly Task[] = [
   valuesTask,
   splitTask,
   splitByTemplateTask,
+  splitByResourceTask,
+  oneFileTask,
 ];

@@ -8,11 +8,11 @@ import { STEP_TASKS } from "../tasks.ts";
 const { offload } = inlineWorkers(STEP_TASKS);
 
 /** For a first step in a Project that has no objects. */
-export function evaluatorFor(secrets = new Secrets()) {
+export function evaluatorFor(secrets = new Secrets(), more = {}) {
   const scope = { ctx: {}, promotionVars: [], stepVars: [], outputs: {}, task: null, freight: [], now: 0 };
   const sources = { project: "shop", sharedNamespace: "shared", read: async () => undefined };
   return new Evaluator({
-    scope: () => ({ ...scope, hasFailed: false, statuses: new Map() }),
+    scope: () => ({ ...scope, stepMetas: {}, hasFailed: false, statuses: new Map(), ...more }),
     sources,
     secrets,
     offload,

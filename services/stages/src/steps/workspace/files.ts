@@ -46,16 +46,17 @@ export async function readText(workspace: Workspace, path: string): Promise<Text
 }
 
 /** Keeps the file's encoding, and leaves it alone if `edit` throws. */
-export async function editText(
+export async function editText<Edited extends { readonly text: string }>(
   workspace: Workspace,
   path: string,
-  edit: (text: string) => Promise<string>,
-): Promise<void> {
+  edit: (text: string) => Promise<Edited>,
+): Promise<Edited> {
   const { text, encode } = await readText(workspace, path);
   const edited = await edit(text).catch((cause: unknown) => {
     throw errorIn(path, cause);
   });
-  if (edited !== text) await write(workspace, path, encode(edited));
+  if (edited.text !== text) await write(workspace, path, encode(edited.text));
+  return edited;
 }
 
 /** Where a file can be written, once its directory has been made. */

@@ -15,8 +15,7 @@ describe("updating YAML", () => {
       "a",
       "# top\na:   new   # why\n\n\nb: 1.10",
     ],
-    ["single quotes", "a: 'old'\n", "a", "a: 'new'\n"],
-    ["double quotes", 'a: "old"\n', "a", 'a: "new"\n'],
+    ["the quotes of JSON", '{"a": "old"}\n', "a", '{"a": "new"}\n'],
     ["CRLF", "a:\r\n    b: old\r\nc: 1\r\n", "a.b", "a:\r\n    b: new\r\nc: 1\r\n"],
     ["lone CRs", "a: old\rc: 1\r", "a", "a: new\rc: 1\r"],
     ["an anchor", "a: &x old\nb: *x\n", "a", "a: &x new\nb: *x\n"],
@@ -122,17 +121,17 @@ describe("merging YAML", () => {
       ["a:\n  b: 1\n  c: [1]", "a:\n  c: [2]\n  d: 3"],
       "a:\n  b: 1\n  c: [2]\n  d: 3\n",
     ],
-    ["a null removes", ["a: 1\nb: 2", "a: ~\nc:"], "b: 2\nc: null\n"],
+    ["a null removes", ["a: 1\nb: 2", "a: ~\nc:"], "b: 2\n"],
     [
       "scalars keep their spelling",
       ["a: 1.10 # why\nb: 'yes'", "", "c: 0777\nd: yes\ne: ''"],
       "a: 1.10 # why\nb: 'yes'\nc: 0777\nd: yes\ne: ''\n",
     ],
-    ["an alias keeps its value", ["a: &x {k: 1}\nb: *x", "a: {k: 2}"], "a:\n  k: 2\nb:\n  k: 1\n"],
+    ["an alias keeps its value", ["a: &x {k: 1}\nb: *x", "a: {k: 2}"], "a: {k: 2}\nb: {k: 1}\n"],
     [
       "inherited keys merge too",
       ["a: &x {k: {p: 1}}\nb: {<<: *x}", "a: ~\nb: {k: {q: 2}}"],
-      "b:\n  k:\n    p: 1\n    q: 2\n",
+      "b: {k: {p: 1, q: 2}}\n",
     ],
     ["nothing gives nothing", ["# empty"], ""],
   ])("%s", (_name, texts, expected) => {
@@ -141,7 +140,7 @@ describe("merging YAML", () => {
 
   test.each([
     ["a: 1\n---\nb: 1", "several documents"],
-    ["- a", "not a mapping"],
+    ["a", "neither a mapping nor a list"],
     ["a: {b: 1, 'b': 2}", "the key b twice"],
     ["a:\u00A01\nb: 2", "no-break space"],
     ["a: &x [*x]", "circular"],

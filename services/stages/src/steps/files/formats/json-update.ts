@@ -1,9 +1,12 @@
 import type { ArrayNode, ObjectNode, ValueNode } from "@humanwhocodes/momoa";
+import { toJson } from "@slipway/expr";
 import { nameOf, parseJson } from "./json.ts";
-import { indexIn, splitKey, type Update } from "./key.ts";
+import { type Part, splitKey, type Update } from "./key.ts";
 import { type Splice, withSplices } from "./splice.ts";
 
-const APPEND = "-1";
+const APPEND = -1;
+const EACH = "#";
+const QUERY = /^#\((?<field>[\w-]+) *==? *(?<wanted>.+)\)$/s;
 
 type Container = ObjectNode | ArrayNode;
 
@@ -27,9 +30,8 @@ class Draft {
     this.#text = text;
   }
 
-  update(parts: readonly string[], update: Update): void {
-    const draftAt = (depth: number): Draft =>
-      new Draft(JSON.stringify(nested(parts.slice(depth), update.value)));
+  update(parts: readonly Part[], update: Update): void {
+    const draftAt = (depth: number): Draft => new Draft(nested(parts.slice(depth), update.value));
     let node = (this.#root ??= parseJson(this.#text));
     for (const [depth, part] of parts.entries()) {
       const replacement = this.#replaced.get(node);
@@ -38,8 +40,10 @@ class Draft {
       if (node.type !== "Object" && node.type !== "Array")
         throw new Error(`${update.key} leads through a scalar`);
 
+      if (node.type === "Array" && part.name === EACH) return this.#updateEach(node, parts, depth, update);
+
       const added = this.#added.get(node) ?? new Map<string, Draft>();
-      const name = node.type === "Array" ? `${indexOf(part, node.elements.length + added.size)}` : part;
+      const name = node.type === "Array" ? `${this.#indexOf(part, node, added.size)}` : part.name;
       const child: ValueNode | undefined = this.#childOf(node, name);
       if (child === undefined) {
         const earlier = depth + 1 < parts.length && added.get(name);
@@ -53,6 +57,34 @@ class Draft {
 
   toString(): string {
     return withSplices(this.#text, this.#root ? this.#splicesIn(this.#root) : []);
+  }
+
+  /** In the items that have the key's next part. */
+  #updateEach(list: ArrayNode, parts: readonly Part[], depth: number, update: Update): void {
+    const field = parts[depth + 1]?.name ?? "";
+    const indexes = list.elements.flatMap(({ value }, index) =>
+      value.type === "Object" && this.#childOf(value, field) ? index : [],
+    );
+    if (indexes.length === 0) throw new Error(`${update.key} matches nothing`);
+    for (const index of indexes) this.update(parts.with(depth, { name: `${index}`, index }), update);
+  }
+
+  #indexOf({ name, index }: Part, list: ArrayNode, added: number): number {
+    const length = list.elements.length + added;
+    const found = index === APPEND ? length : (index ?? this.#search(list, name));
+    if (found < 0 || found > length) throw new Error(`a list of ${length} has no item ${name}`);
+    return found;
+  }
+
+  /** The first item that a query such as `#(name=="web")` matches, or -1. */
+  #search(list: ArrayNode, query: string): number {
+    const { field = "", wanted } = QUERY.exec(query)?.groups ?? {};
+    return list.elements.findIndex(({ value: item }) => {
+      const node = item.type === "Object" ? this.#childOf(item, field) : undefined;
+      if (node === undefined) return false;
+      const text = this.#replaced.get(node) ?? this.#text.slice(node.loc.start.offset, node.loc.end.offset);
+      return [wanted, `"${wanted}"`].includes(text.toString());
+    });
   }
 
   #childOf(node: Container, name: string): ValueNode | undefined {
@@ -90,17 +122,16 @@ function membersOf({ members }: ObjectNode): Map<string, ValueNode[]> {
   return byName;
 }
 
-function indexOf(part: string, length: number): number {
-  const index = part === APPEND ? length : (indexIn(part) ?? Infinity);
-  if (index > length) throw new Error(`a list of ${length} has no item ${part}`);
-  return index;
+function nested(parts: readonly Part[], value: unknown): string {
+  return parts.reduceRight((inner, { name, index }) => {
+    if (QUERY.test(name)) throw new Error(`there is no list for ${name} to search`);
+    return index === 0 || index === APPEND ? `[${inner}]` : `{${JSON.stringify(name)}:${inner}}`;
+  }, jsonOf(value));
 }
 
-function nested(parts: readonly string[], value: unknown): unknown {
-  return parts.reduceRight(
-    (inner, part) => (part === "0" || part === APPEND ? [inner] : { [part]: inner }),
-    value,
-  );
+/** Kargo escapes `<`, `>` and `&` only in a string that needs other escapes, or is not ASCII. */
+function jsonOf(value: unknown): string {
+  return typeof value === "string" && /[^ -~]|["\\]/.test(value) ? toJson(value) : JSON.stringify(value);
 }
 
 /** After the last entry, and spaced like it. */

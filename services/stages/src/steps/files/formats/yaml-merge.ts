@@ -1,60 +1,64 @@
 import {
   Document,
   isAlias,
+  isCollection,
   isMap,
   isScalar,
   isSeq,
   type Node,
   Pair,
+  type ScalarTag,
   visit,
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { isNullText } from "./yaml-scalar.ts";
+import { byKey, isBlank, overlaid } from "./yaml-overlay.ts";
 import { parseYaml } from "./yaml.ts";
 
 /** Every scalar stays the text that it was, so `1.10`, `0777` and `yes` mean afterwards what they meant before. */
 const VERBATIM = { schema: "failsafe" } as const;
 
-/** A file's mapping with its aliases written out, since a later file may replace their anchors. */
-export function readLayer(text: string): YAMLMap | undefined {
-  const [document, ...others] = parseYaml(text, VERBATIM);
+/** Writes `key:` as it was. The library would make it an empty string. */
+const BLANK: ScalarTag = {
+  tag: "tag:yaml.org,2002:null",
+  default: true,
+  identify: (value) => value === null,
+  resolve: () => null,
+  stringify: () => "",
+};
+
+/** A file's document with its aliases written out, since a later file may replace their anchors. */
+export function readLayer(text: string): Document | undefined {
+  const [document, ...others]: Document[] = parseYaml(text, VERBATIM);
   if (!document) return undefined;
   if (others.length > 0) throw new Error("it has several documents");
   // Throws on aliases that multiply, or that contain themselves.
   JSON.stringify(document.toJS());
 
-  const layer = expand(document.contents, aliasesIn(document));
-  if (!isMap(layer)) throw new Error("it is not a mapping");
-  layer.commentBefore = [document.commentBefore, layer.commentBefore].filter(Boolean).join("\n") || null;
-  return layer;
+  const contents = expand(document.contents, aliasesIn(document));
+  if (!isMap(contents) && !isSeq(contents)) throw new Error("it is neither a mapping nor a list");
+  return Object.assign(document, { contents });
 }
 
-/** Mappings merge, a null removes, and anything else replaces. Modifies the layers. */
-export function mergeLayers([base, ...overlays]: readonly YAMLMap[]): string {
+/** Laid out as Kargo does it, with no blank lines and with lists that are not indented. Modifies the layers. */
+export function mergeLayers([base, ...overlays]: readonly Document[]): string {
   if (!base) return "";
-  for (const overlay of overlays) mergeInto(base, overlay);
-  const merged = new Document(base, VERBATIM);
+  const contents = overlays.reduce<unknown>((sum, overlay) => overlaid(sum, overlay.contents), base.contents);
+  const merged = new Document(contents ?? {}, { ...VERBATIM, customTags: [BLANK] });
+  merged.commentBefore = base.commentBefore;
   visit(merged, {
     Node(_role, node) {
       delete node.anchor;
-      if (isMap(node) && node.items.length > 0) node.flow = false;
-      if (isScalar(node) && node.type === "PLAIN" && node.value === "" && !node.tag) node.value = "null";
+      node.spaceBefore = false;
+      if (isCollection(node) && node.items.length === 0) node.flow = true;
+      if (isScalar(node) && isBlank(node)) node.value = null;
     },
   });
-  return merged.toString({ lineWidth: 0, flowCollectionPadding: false });
-}
-
-function mergeInto(base: YAMLMap, overlay: YAMLMap): void {
-  const pairs = byKey(base.items);
-  for (const [key, pair] of byKey(overlay.items)) {
-    const existing = pairs.get(key);
-    if (!existing) pairs.set(key, pair);
-    else if (isNull(pair.value)) pairs.delete(key);
-    else if (isMap(existing.value) && isMap(pair.value)) mergeInto(existing.value, pair.value);
-    else existing.value = pair.value;
-  }
-  base.items = [...pairs.values()];
+  const ending = base.comment?.replace(/^/gm, "#").concat("\n") ?? "";
+  return (
+    merged.toString({ lineWidth: 0, flowCollectionPadding: false, indentSeq: false, singleQuote: true }) +
+    ending
+  );
 }
 
 /** What each alias stands for. The library would search the whole document for every one. */
@@ -96,20 +100,6 @@ function withItems(collection: YAMLMap | YAMLSeq, items: readonly unknown[]): un
   return Object.create(Object.getPrototypeOf(collection) as object, properties);
 }
 
-/** The first of each key. */
-function byKey(pairs: readonly Pair[]): Map<unknown, Pair> {
-  const found = new Map<unknown, Pair>();
-  for (const pair of pairs) {
-    const key = isScalar(pair.key) ? pair.key.value : pair.key;
-    if (!found.has(key)) found.set(key, pair);
-  }
-  return found;
-}
-
 function isMergeKey({ key }: Pair): boolean {
   return isScalar(key) && key.type === "PLAIN" && key.value === "<<";
-}
-
-function isNull(node: unknown): boolean {
-  return isScalar(node) && node.type === "PLAIN" && isNullText(String(node.value));
 }

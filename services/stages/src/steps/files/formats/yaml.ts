@@ -44,19 +44,31 @@ function refuseRepeatedKeys(document: Document): void {
   });
 }
 
-/** The first document, as JSON. A number that JSON would lose is given as text. */
-export function readYaml(text: string): unknown {
-  const [document] = parseYaml(text, { merge: true, schema: "core", resolveKnownTags: false });
+const YAML_1_1_WORDS = new Map([
+  ..."y Y yes Yes YES on On ON".split(" ").map((word) => [word, true] as const),
+  ..."n N no No NO off Off OFF".split(" ").map((word) => [word, false] as const),
+]);
+
+/** The first document, as the JSON that Helm and Kubernetes would read. A number that JSON would lose is given as text. */
+export function readYaml(text: string, { uniqueKeys = true } = {}): unknown {
+  const [document] = parseYaml(text, { merge: true, schema: "core", resolveKnownTags: false, uniqueKeys });
   if (!document) return {};
   visit(document, {
     Scalar(role, node) {
-      const { value, source = "" } = node;
-      if (typeof value !== "number") return;
-      const isLost = !Number.isFinite(value) || (/^[-+]?\d+$/.test(source) && !Number.isSafeInteger(value));
-      if (role === "key" || isLost) node.value = source;
-      // As Kubernetes and Helm read a file mode.
-      else if (/^0[0-7]+$/.test(source)) node.value = parseInt(source, 8);
+      const { value, source = "", type, tag } = node;
+      if (role === "key") node.value = typeof value === "number" ? source : value;
+      else if (type === "PLAIN" && !tag) node.value = plainValue(source, value);
     },
   });
   return JSON.parse(JSON.stringify(document.toJS()));
+}
+
+/** `read` is what YAML 1.2 makes of it. */
+function plainValue(source: string, read: unknown): unknown {
+  const [, sign = "", digits] =
+    /^([-+]?)(\d+|0b[01]+|0o[0-7]+|0x[\da-f]+)$/i.exec(source.replace(/(?<=.)_/g, "")) ?? [];
+  if (digits === undefined)
+    return typeof read === "number" && !Number.isFinite(read) ? source : (YAML_1_1_WORDS.get(source) ?? read);
+  const size = Number(digits.replace(/^0(?=[0-7]+$)/, "0o"));
+  return Number.isSafeInteger(size) ? Number(`${sign}${size}`) : source;
 }

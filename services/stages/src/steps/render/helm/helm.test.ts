@@ -35,7 +35,7 @@ describeWithPrograms("helm-template", () => {
   test("lays files out as helm does", async () => {
     const workspace = await workspaceWith(full);
     await template(workspace, { includeCRDs: true, useReleaseName: true });
-    const args = "template r app --include-crds --release-name --output-dir expected".split(" ");
+    const args = "template r app -n shop --include-crds --release-name --output-dir expected".split(" ");
     await run("helm", args, { cwd: workspace.root, env: { HOME: workspace.privateDir } });
     expect(Object.keys(filesIn(workspace, "out"))).toHaveLength(4);
     const trimmed = (dir) =>

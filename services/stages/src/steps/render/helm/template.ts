@@ -1,16 +1,20 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { namespaceOf } from "@slipway/resources";
 import { z } from "zod";
 import { TerminalError } from "../../../model/terminal-error.ts";
 import { statOf, write } from "../../workspace/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { nonEmpty } from "../../files/fields.ts";
 import { defineStep } from "../../step.ts";
-import { isOneFile, type Manifest, type OutputFile, writeFiles } from "../manifests.ts";
+import { isOneFile, writeFiles } from "../manifests.ts";
 import { withScratch } from "../scratch.ts";
-import { chartTask, splitByTemplateTask, splitTask, valuesTask } from "../tasks.ts";
+import { chartTask, oneFileTask, splitByResourceTask, splitByTemplateTask, valuesTask } from "../tasks.ts";
 import { checkValuesPath } from "./chart.ts";
 import { fetchDependencies } from "./dependencies.ts";
+
+/** Kargo's default. Helm's own changes with its version, and would change what is rendered. */
+const KUBE_VERSION = "1.20.0";
 
 const option = z.boolean().optional();
 const schema = z.strictObject({
@@ -53,15 +57,15 @@ export const helmTemplate = defineStep({
         "template",
         config.releaseName,
         chart,
-        ...flags(config),
+        ...flags(config, namespaceOf(context.promotion)),
         ...valuesFiles,
         ...args,
       ]);
     });
 
-    if (isOneFile(config.outPath)) await write(workspace, config.outPath, stream);
+    if (isOneFile(config.outPath)) await write(workspace, config.outPath, await offload(oneFileTask, stream));
     else if (config.outLayout === "flat") {
-      await writeFiles(workspace, config.outPath, (await offload(splitTask, stream)).map(byResource));
+      await writeFiles(workspace, config.outPath, await offload(splitByResourceTask, stream));
     } else {
       const releaseDir = config.useReleaseName ? config.releaseName : undefined;
       await writeFiles(workspace, config.outPath, await offload(splitByTemplateTask, { stream, releaseDir }));
@@ -70,17 +74,13 @@ export const helmTemplate = defineStep({
   },
 });
 
-function flags({
-  namespace,
-  kubeVersion,
-  apiVersions = [],
-  includeCRDs,
-  disableHooks,
-  skipTests,
-}: Config): string[] {
+function flags(
+  { namespace, kubeVersion, apiVersions = [], includeCRDs, disableHooks, skipTests }: Config,
+  project: string,
+): string[] {
   return [
-    namespace && `--namespace=${namespace}`,
-    kubeVersion && `--kube-version=${kubeVersion}`,
+    `--namespace=${namespace || project}`,
+    `--kube-version=${kubeVersion || KUBE_VERSION}`,
     ...apiVersions.map((version) => `--api-versions=${version}`),
     includeCRDs && "--include-crds",
     disableHooks && "--no-hooks",
@@ -98,9 +98,4 @@ async function valuesFileArguments(config: Config, workspace: Workspace): Promis
     else if (!config.ignoreMissingValueFiles) throw new TerminalError(`${path} does not exist`);
   }
   return args;
-}
-
-function byResource({ group, kind, namespace, name, text }: Manifest, index: number): OutputFile {
-  const parts = kind && name ? [group.replaceAll(".", "_"), kind, namespace, name] : ["resource", `${index}`];
-  return { path: `${parts.filter(Boolean).join("-").toLowerCase()}.yaml`, text };
 }

@@ -26,6 +26,7 @@ export const helmUpdateChart = defineStep({
     await withScratch(context, (scratch) => fetchDependencies("update", chart, scratch, context));
 
     const changes = describeChanges(before, await readLock());
+    if (changes.length === 0) return { status: "Succeeded" };
     return changed(`Updated chart dependencies for ${path}`, changes);
   },
 });
@@ -35,6 +36,8 @@ function describeChanges(before: readonly Dependency[], after: readonly Dependen
     [...new Set(lock.filter((entry) => entry.name === name).map(({ version }) => version))].join(", ");
   return [...new Set([...after, ...before].map(({ name }) => name))].flatMap((name) => {
     const [old, current] = [versions(before, name), versions(after, name)];
-    return old === current ? [] : `${name}: ${old && `${old} -> `}${current || "removed"}`;
+    return old === current
+      ? []
+      : `${name}: ${old && current ? `${old} -> ${current}` : current || "removed"}`;
   });
 }

@@ -31,8 +31,9 @@ export function valueArguments(values: readonly SetValue[]): ValueArguments {
     else setText(key, value.replace(/\\(.)/gs, "$1"));
   };
 
-  // Helm applies values grouped by flag and not in order, so duplicate keys are resolved here: the last one wins.
-  for (const { key, value, literal } of new Map(values.map((entry) => [entry.key, entry])).values()) {
+  // Helm applies values grouped by flag, so duplicate keys are resolved here: a literal one wins, and then the last.
+  const ordered = values.toSorted((a, b) => Number(a.literal === true) - Number(b.literal === true));
+  for (const { key, value, literal } of new Map(ordered.map((entry) => [entry.key, entry])).values()) {
     // Otherwise a key could hold a separator, and name any file for helm to read.
     if (!/^(\\.|[^\\,=])+$/.test(key))
       throw new TerminalError(`the key ${key} needs a \\ before each , = and \\`);

@@ -35,6 +35,8 @@ export const kustomizeBuild = defineStep({
         "build",
         dir,
         "--load-restrictor=LoadRestrictionsNone",
+        // The order of the sources, unless the kustomization has `sortOptions`.
+        "--reorder=none",
         "--enable-helm",
         `--helm-kube-version=${kubeVersion}`,
         ...apiVersions.map((version) => `--helm-api-versions=${version}`),
@@ -76,8 +78,12 @@ async function namedByKustomize(manifests: readonly Manifest[], scratch: Scratch
   await writeFile(join(input, "kustomization.yaml"), "resources: [all.yaml]\n");
   await scratch.run("kustomize", ["build", input, `--output=${output}`]);
 
+  const withoutNamespace = new Set(manifests.filter(({ namespace }) => !namespace).map(({ text }) => text));
   const files: OutputFile[] = [];
-  for (const path of await readdir(output))
-    files.push({ path, text: await readFile(join(output, path), "utf8") });
+  for (const name of await readdir(output)) {
+    const text = await readFile(join(output, name), "utf8");
+    // Kustomize says `default` for a namespace that is not given, and Kargo says nothing.
+    files.push({ path: withoutNamespace.has(text) ? name.replace(/^default_/, "") : name, text });
+  }
   return files;
 }

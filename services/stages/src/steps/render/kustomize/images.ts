@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isMap, isNode, isScalar, isSeq, type Pair, type YAMLMap, type YAMLSeq } from "yaml";
 import { z } from "zod";
 import { lineEndingOf } from "../../workspace/encoding.ts";
-import { isNullText, yamlText } from "../../files/formats/yaml-scalar.ts";
+import { isNullText, yamlText } from "../../../model/yaml-scalar.ts";
 import { updateYaml } from "../../files/formats/yaml-update.ts";
 import { parseYaml } from "../../files/formats/yaml.ts";
 
@@ -13,10 +13,10 @@ const KEEP = "*";
 const entries = z.array(z.object({ name: z.string() }).catchall(z.string()));
 
 /** Replaces entries by name and sorts the list. The rest of the file, and every other entry, keeps its bytes. */
-export function setImages(text: string, wanted: readonly Entry[]): string {
+export function setImages(text: string, wanted: readonly Entry[]): { text: string; images: Entry[] } {
   const before = read(text);
   const expected = withEntries(before.images, wanted).toSorted(byName);
-  if (isDeepStrictEqual(before.images, expected)) return text;
+  if (isDeepStrictEqual(before.images, expected)) return { text, images: expected };
 
   const edited =
     isSeq(before.list) && !before.list.flow
@@ -26,7 +26,7 @@ export function setImages(text: string, wanted: readonly Entry[]): string {
   if (!isDeepStrictEqual([after.images, after.rest], [expected, before.rest])) {
     throw new Error("its images cannot be changed alone; write them without anchors");
   }
-  return edited;
+  return { text: edited, images: expected };
 }
 
 function withEntries(images: readonly Entry[], wanted: readonly Entry[]): Entry[] {

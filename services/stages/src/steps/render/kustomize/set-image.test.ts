@@ -10,7 +10,7 @@ test.each([
   [
     "changes only a tag",
     "images:\n  - newTag: '1' # why\n    name:  b\n\n# next\nx:   1",
-    "images:\n  - newTag: '1.10' # why\n    name:  b\n\n# next\nx:   1",
+    'images:\n  - newTag: "1.10" # why\n    name:  b\n\n# next\nx:   1',
   ],
   ["starts a list", "x: [1] # why\n# end\n", `x: [1] # why\nimages:\n${added}# end\n`],
   ["starts a list with no final newline", "x:\n- 1", `x:\n- 1\nimages:\n${added}`],
@@ -32,13 +32,13 @@ test.each([
   ["keeps JSON as JSON", '{"x": 1}', '{"images": [{"name":"b","newTag":"1.10"}],"x": 1}'],
 ])("%s", (_name, before, after) => {
   const entries = [{ name: "b", newTag: "1.10" }];
-  expect(setImages(before, entries)).toBe(after);
-  expect(setImages(after, entries)).toBe(after);
+  expect(setImages(before, entries).text).toBe(after);
+  expect(setImages(after, entries).text).toBe(after);
 });
 
 test("a star keeps a field", () => {
   const text = "images:\n- name: b\n  newName: c\n  newTag: v1\n";
-  expect(setImages(text, [{ name: "b", newName: "*", newTag: "v2" }])).toBe(text.replace("v1", "v2"));
+  expect(setImages(text, [{ name: "b", newName: "*", newTag: "v2" }]).text).toBe(text.replace("v1", "v2"));
 });
 
 test("a tag that others share through an anchor is not changed", () => {

@@ -8,9 +8,9 @@ import { setImagesTask } from "../tasks.ts";
 import { kustomizationIn } from "./file.ts";
 import type { Entry } from "./images.ts";
 
-const text = z.string().optional();
+const optional = z.string().optional();
 const imageChange = z
-  .strictObject({ image: nonEmpty, tag: text, digest: text, name: text, newName: text })
+  .strictObject({ image: nonEmpty, tag: optional, digest: optional, name: optional, newName: optional })
   .refine(({ tag, digest }) => !tag !== !digest, "needs either a tag or a digest");
 
 export const kustomizeSetImage = defineStep({
@@ -20,11 +20,10 @@ export const kustomizeSetImage = defineStep({
     const file = await kustomizationIn(workspace, workspace.display(await workspace.resolve(path)));
     if (entries.length === 0) return { status: "Succeeded", message: "the Freight has no image" };
 
-    await editText(workspace, file, (original) => offload(setImagesTask, { text: original, entries }));
-    return changed(
-      `Updated ${path} to use new image${entries.length > 1 ? "s" : ""}`,
-      entries.map(referenceOf),
-    );
+    const edited = await editText(workspace, file, (text) => offload(setImagesTask, { text, entries }));
+    // As in Kargo, the message lists every image of the kustomization.
+    const references = edited.images.map(referenceOf);
+    return changed(`Updated ${path} to use new image${references.length > 1 ? "s" : ""}`, references);
   },
 });
 
@@ -44,6 +43,5 @@ function entriesOf({ items = {} }: FreightCollection): Entry[] {
 }
 
 function referenceOf({ name, newName, newTag, digest }: Entry): string {
-  const part = (mark: string, value = ""): string => (value === "" || value === "*" ? "" : mark + value);
-  return (part("", newName) || name) + part(":", newTag) + part("@", digest);
+  return (newName || name) + (newTag ? `:${newTag}` : "") + (digest ? `@${digest}` : "");
 }
