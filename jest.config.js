@@ -1,8 +1,14 @@
+const jsc = {
+  target: "es2023",
+  parser: { syntax: "typescript" },
+  experimental: { keepImportAttributes: true },
+};
+
 const typescript = {
   testEnvironment: "<rootDir>/test/support/environment.js",
   moduleNameMapper: { "^@kubernetes/client-node$": "<rootDir>/test/support/kubernetes-client.js" },
   extensionsToTreatAsEsm: [".ts"],
-  transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2023", parser: { syntax: "typescript" } } }] },
+  transform: { "\\.ts$": ["@swc/jest", { jsc }] },
 };
 
 const withSandbox = {

@@ -10,25 +10,39 @@ import { checkFreightId } from "./conformance/freight-ids.ts";
 import { checkIbuTransition } from "./conformance/ibu-transitions.ts";
 import { checkTrafficShifting } from "./conformance/traffic-shifting.ts";
 
-type Check = (vector: unknown) => { actual: unknown; expected: unknown };
+interface Comparison {
+  readonly actual: unknown;
+  readonly expected: unknown;
+}
 
-const CHECKS = new Map<string, Check>([
-  ["canary-replicas.jsonl", checkCanaryReplicas],
-  ["conditions.jsonl", checkCondition],
-  ["freight-ids.jsonl", checkFreightId],
-  ["ibu-transitions.jsonl", checkIbuTransition],
-  ["traffic-shifting.jsonl", checkTrafficShifting],
+interface Checker {
+  readonly check: (vector: unknown) => Comparison | Promise<Comparison>;
+  readonly close?: () => Promise<void>;
+}
+
+const CHECKERS = new Map<string, () => Checker | Promise<Checker>>([
+  ["canary-replicas.jsonl", () => ({ check: checkCanaryReplicas })],
+  ["conditions.jsonl", () => ({ check: checkCondition })],
+  ["freight-ids.jsonl", () => ({ check: checkFreightId })],
+  ["ibu-transitions.jsonl", () => ({ check: checkIbuTransition })],
+  ["kargo-promotions.jsonl", async () => (await import("@slipway/stages/testing/cases")).startChecker()],
+  ["traffic-shifting.jsonl", () => ({ check: checkTrafficShifting })],
 ]);
 
 /** One entry for each line of the file: undefined if it passed, and otherwise what went wrong. */
-function checkFile(path: string): (string | undefined)[] {
-  const check = CHECKS.get(basename(path));
-  if (check === undefined)
-    throw new Error(`${path}: the file must be named ${[...CHECKS.keys()].join(" or ")}`);
-  const outcomes = textOf(readFileSync(path))
+async function checkFile(path: string): Promise<(string | undefined)[]> {
+  const start = CHECKERS.get(basename(path));
+  if (start === undefined)
+    throw new Error(`${path}: the file must be named ${[...CHECKERS.keys()].join(" or ")}`);
+  const lines = textOf(readFileSync(path))
     .split(/\r\n|\r|\n/)
-    .flatMap((line, index) => (line.trim() === "" ? [] : [checkLine(check, line, `${path}:${index + 1}`)]));
-  if (outcomes.length === 0) throw new Error(`${path}: the file holds no vectors`);
+    .map((line, index) => ({ line, place: `${path}:${index + 1}` }))
+    .filter(({ line }) => line.trim() !== "");
+  if (lines.length === 0) throw new Error(`${path}: the file holds no vectors`);
+
+  const checker = await start();
+  const outcomes = await Promise.all(lines.map(({ line, place }) => checkLine(checker, line, place)));
+  await checker.close?.();
   return outcomes;
 }
 
@@ -38,9 +52,9 @@ function textOf(bytes: Buffer): string {
   return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
 }
 
-function checkLine(check: Check, line: string, place: string): string | undefined {
+async function checkLine({ check }: Checker, line: string, place: string): Promise<string | undefined> {
   try {
-    const { actual, expected } = check(JSON.parse(line));
+    const { actual, expected } = await check(JSON.parse(line));
     return isDeepStrictEqual(actual, expected)
       ? undefined
       : `${place}: expected ${JSON.stringify(expected)}, got ${JSON.stringify(actual)}`;
@@ -52,7 +66,8 @@ function checkLine(check: Check, line: string, place: string): string | undefine
 try {
   const files = process.argv.slice(2);
   if (files.length === 0) throw new Error("name the files: npm run -s conformance -- FILE...");
-  const outcomes = files.flatMap(checkFile);
+  const outcomes: (string | undefined)[] = [];
+  for (const file of files) outcomes.push(...(await checkFile(file)));
   const failures = outcomes.filter((outcome) => outcome !== undefined);
   console.log(
     [...failures, `${outcomes.length - failures.length} passed, ${failures.length} failed`].join("\n"),

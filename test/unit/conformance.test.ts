@@ -26,6 +26,11 @@ test("every vector passes", async () => {
   expect(result).toMatchObject({ code: 0, stdout: "1965 passed, 0 failed\n" });
 });
 
+test("every Promotion gives what it gave under Kargo, or the result that its line says is better", async () => {
+  const result = await conformance("test/vectors/kargo-promotions.jsonl");
+  expect(result).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\d{3} passed, 0 failed\n$/) });
+});
+
 test("a wrong field and a broken line each fail, by line", async () => {
   const file = saved(
     "canary-replicas.jsonl",

@@ -112,7 +112,8 @@ export class Kargo {
     const local = { KUBECONFIG, HOME: home, TMPDIR: home, GCE_METADATA_HOST: new URL(metadata.url).host };
     const part = startPeer(peerPath("PEER_KARGO"), [SUBCOMMANDS[name]], {
       ...data,
-      PATH: env.PATH,
+      // Its image has Helm 3 and a recent git, which this folder can supply.
+      PATH: [process.env.PEER_KARGO_PATH, env.PATH].filter(Boolean).join(":"),
       ...local,
     });
     this.#parts.set(name, part);

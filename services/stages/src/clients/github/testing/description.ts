@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
+import description from "./description.json" with { type: "json" };
 
-const { operations } = JSON.parse(readFileSync(new URL("description.json", import.meta.url), "utf8"));
+const { operations } = description;
 
 const options = { strict: false, validateFormats: false };
 const bodies = new Ajv(options);

@@ -4,8 +4,9 @@ import { REPORTING_ROUTES } from "./reporting-routes.ts";
 import { NOT_FOUND, ROUTES } from "./routes.ts";
 
 /** Stands in for GitHub Enterprise Server. Set `app` to `{ id, installation, privateKey }` to install an App. */
-export async function startGitHubStandIn() {
+export async function startGitHubStandIn(options = {}) {
   const host = await startHostStandIn({
+    ...options,
     prefix: "/api/v3",
     routes: { ...ROUTES, ...REPORTING_ROUTES },
     answer,
@@ -40,6 +41,8 @@ export const GITHUB_LIMITS = {
 };
 
 async function answer(call, handler, host) {
+  // Go's client sends labels as a bare list, which the description leaves out.
+  if (call.route.endsWith("/labels") && Array.isArray(call.body)) call.body = { labels: call.body };
   const violations = violationsOf(call);
   host.violations.push(...violations);
   if (violations.length > 0) return errorReply(422, violations.join("; "));

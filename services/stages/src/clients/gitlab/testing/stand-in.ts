@@ -1,8 +1,8 @@
 import { pageOf, errorReply, startHostStandIn } from "../../hosting/testing/host-stand-in.ts";
 
 /** Stands in for a self-hosted GitLab, as its documentation describes it. No schema checks the calls. */
-export function startGitLabStandIn() {
-  return startHostStandIn({ prefix: "/api/v4", routes: ROUTES, answer });
+export function startGitLabStandIn(options = {}) {
+  return startHostStandIn({ ...options, prefix: "/api/v4", routes: ROUTES, answer });
 }
 
 /** A reply for `spoil`. */
@@ -45,13 +45,14 @@ const ROUTES = {
 
   "POST /projects/{id}/merge_requests": async ({ repository, body }) => {
     const { source_branch: source, target_branch: target, title, description } = body;
+    const labels = body.labels ? body.labels.split(",") : [];
     if (!title || Array.from(title).length > 255)
       return errorReply(400, { title: ["is missing or too long"] });
     if (repository.openBetween(source, target))
       return errorReply(409, ["Another open merge request already exists for this source branch"]);
     return {
       status: 201,
-      body: present(await repository.open(source, target, { title, description }), repository),
+      body: present(await repository.open(source, target, { title, description, labels }), repository),
     };
   },
 

@@ -5,8 +5,9 @@ import { HostedRepository } from "./hosted-repository.ts";
 /**
  * A stand-in for a git host: one loopback origin serves real git, and under `prefix` an imitation of the host's API.
  * `routes` maps `METHOD /path/{parameter}` to a handler, which `answer(call, handler, host)` runs behind its checks.
+ * With `anonymous`, git needs no token, and the API still does.
  */
-export async function startHostStandIn({ prefix, routes, answer }) {
+export async function startHostStandIn({ prefix, routes, answer, anonymous = false }) {
   const repositories = new Map();
   const faults = [];
   const host = {
@@ -38,7 +39,9 @@ export async function startHostStandIn({ prefix, routes, answer }) {
       url,
       query: Object.fromEntries(url.searchParams),
       headers: request.headers,
-      token: /^(?:Bearer|token) (.*)/i.exec(request.headers.authorization ?? "")?.[1],
+      token:
+        /^(?:Bearer|token) (.*)/i.exec(request.headers.authorization ?? "")?.[1] ??
+        request.headers["private-token"],
       body: body === "" ? undefined : JSON.parse(body),
     };
     host.calls.push(call);
@@ -70,7 +73,7 @@ export async function startHostStandIn({ prefix, routes, answer }) {
     }
   }
 
-  const git = await startGitServer({ intercept });
+  const git = await startGitServer({ intercept, anonymous });
   host.tokens.push(git.password);
   return Object.assign(host, {
     url: git.url,

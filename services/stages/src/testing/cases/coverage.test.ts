@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "@jest/globals";
+import { STEP_FUNCTIONS } from "../../expressions/step-environment.ts";
+import { STEPS } from "../../steps/index.ts";
+
+const text = readFileSync("test/vectors/kargo-promotions.jsonl", "utf8");
+const steps = text.match(/.+/g).flatMap((line) => JSON.parse(line).steps);
+
+test.each([...STEPS].filter(([name, { config }]) => config.shape && !name.startsWith("argocd-")))(
+  "the vectors have %s with and without each optional field",
+  (name, { config }) => {
+    const configs = steps.filter(({ uses }) => uses === name).map((step) => step.config ?? {});
+    const optional = Object.keys(config.shape).filter((field) => config.shape[field].safeParse().success);
+    const isUntried = (field) => new Set(configs.map((each) => field in each)).size < 2;
+    expect(configs).not.toEqual([]);
+    expect(optional.filter(isUntried)).toEqual([]);
+  },
+);
+
+test("the vectors call every function", () => {
+  expect(STEP_FUNCTIONS.filter((name) => !new RegExp(`\\b${name}\\(`).test(text))).toEqual([]);
+});
