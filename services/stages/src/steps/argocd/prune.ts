@@ -2,17 +2,20 @@
 // `allowEmpty` only for its own syncs, and a revision is known not to be empty only once it has been compared. So the
 // step syncs first, and prunes that same revision afterwards.
 import { sameJson } from "@slipway/kube";
-import { type Application, revisionsIn } from "@slipway/resources";
+import { type Application, type ApplicationOperation, revisionsIn } from "@slipway/resources";
 import { isRefreshing } from "../../clients/argo-cd/refresh.ts";
 import { isBehindItsSync } from "../../clients/argo-cd/report.ts";
-import type { Decision } from "./sync.ts";
+
+export type Pruning =
+  | { readonly kind: "prune"; readonly sync: NonNullable<ApplicationOperation["sync"]> }
+  | { readonly kind: "wait" | "failed"; readonly why: string };
 
 export function prunesAtOnce(application: Application): boolean {
   return prunes(application) && application.spec.syncPolicy?.automated?.allowEmpty === true;
 }
 
 /** What follows a sync that has ended. Undefined if it left nothing to prune. */
-export function decidePruning(application: Application): Decision | undefined {
+export function decidePruning(application: Application): Pruning | undefined {
   const { operationState: state, sync, resources = [] } = application.status ?? {};
   if (!prunes(application) || state?.syncResult === undefined || state.operation.sync?.prune)
     return undefined;

@@ -3,7 +3,7 @@ import { type MergePatch, mergePatch, sameJson } from "@slipway/kube";
 import { type Application, type ApplicationOperation, revisionsIn, sourcesOf } from "@slipway/resources";
 import { ARGOCD_REFRESH } from "../../clients/argo-cd/refresh.ts";
 import { isSyncing, syncFailure } from "../../clients/argo-cd/report.ts";
-import { decidePruning, prunesAtOnce } from "./prune.ts";
+import { decidePruning, type Pruning, prunesAtOnce } from "./prune.ts";
 import { infoFor, type Requester, requesterOf } from "./requester.ts";
 import type { Wanted } from "./sources.ts";
 
@@ -11,8 +11,8 @@ export type Decision =
   | { readonly kind: "done" }
   /** `tries` counts this one. */
   | { readonly kind: "request"; readonly tries: number }
-  | { readonly kind: "prune"; readonly sync: NonNullable<ApplicationOperation["sync"]> }
-  | { readonly kind: "wait" | "failed"; readonly why: string };
+  | { readonly kind: "wait" | "failed"; readonly why: string }
+  | Pruning;
 
 /** Every sync runs the hooks. A second covers a git host that lags, and no number helps if the branch has moved on. */
 const MAX_TRIES = 2;
