@@ -322,9 +322,19 @@ const hookFailed = healthIs("Healthy", {
 test.each([
   ["believes nothing before a refresh", [healthy, refreshing, healthy], "Succeeded", undefined],
   ["does not count a refresh from before it began", [refreshing, healthy, healthy], "Succeeded", undefined],
-  ["fails on a ComparisonError", [healthy, broken], "Failed", "ComparisonError: bad YAML"],
+  [
+    "fails on a ComparisonError",
+    [healthy, broken],
+    "Failed",
+    expect.stringContaining("ComparisonError: bad YAML"),
+  ],
   ["does not fail on one from before", [broken, healthy], "Succeeded", undefined],
-  ["fails on a release that degrades", [healthy, healthIs("Degraded")], "Failed", "became Degraded"],
+  [
+    "fails on a release that degrades",
+    [healthy, healthIs("Degraded")],
+    "Failed",
+    expect.stringContaining("became Degraded"),
+  ],
   [
     "does not fail on the health during a sync",
     [healthy, healthIs("Degraded", { operationState: { phase: "Running" } }), healthy],
@@ -335,7 +345,7 @@ test.each([
     "names a hook that failed",
     [healthy, hookFailed],
     "Running",
-    "failed to sync: PreSync Job migrate failed",
+    expect.stringContaining("failed to sync: PreSync Job migrate failed"),
   ],
 ])("argocd-wait %s", async (_name, states, status, message) => {
   const patches = [];
@@ -349,7 +359,7 @@ test.each([
     outcomes.push(await argocdWait.run({ apps: [{ ...metadata, waitFor: all }] }, context));
   }
   expect(outcomes.map((each) => each.status)).toEqual([...states.slice(1).map(() => "Running"), status]);
-  expect(outcomes.at(-1).message).toEqual(message && expect.stringContaining(message));
+  expect(outcomes.at(-1).message).toEqual(message);
   expect(patches).toHaveLength(1);
 });
 
