@@ -1,5 +1,5 @@
 // The objects that every case can see.
-import { ConfigMap, Freight, KARGO, Secret, Warehouse } from "@slipway/resources";
+import { ConfigMap, Freight, KARGO, Secret, Stage, Warehouse } from "@slipway/resources";
 import { freightId } from "../../model/freight-identity.ts";
 
 export const PROJECT = "shop";
@@ -42,6 +42,14 @@ const subscriptions = [
   ...contents.charts.map(({ repoURL, name }) => ({ chart: { repoURL, name } })),
 ];
 
+export const REQUESTED_FREIGHT = [{ origin, sources: { direct: true } }];
+
+/** For `set-metadata`. Kargo's own status writes can undo what that step sets on a Stage that is busy. */
+const IDLE_STAGE = {
+  metadata: { namespace: PROJECT, name: "idle" },
+  spec: { requestedFreight: REQUESTED_FREIGHT, promotionTemplate: { spec: { steps: [{ uses: "fail" }] } } },
+};
+
 export function secret(namespace, name, type, data) {
   const encoded = Object.entries(data).map(([key, value]) => [key, btoa(value)]);
   const labels = { [KARGO.credentialType]: type };
@@ -58,6 +66,7 @@ export const OBJECTS = [
     },
   ],
   [Freight, FREIGHT],
+  [Stage, IDLE_STAGE],
   [ConfigMap, { metadata: { namespace: PROJECT, name: "settings" }, data: { region: "eu", size: "3" } }],
   [ConfigMap, { metadata: { namespace: SHARED, name: "settings" }, data: { region: "everywhere" } }],
   secret(PROJECT, "api", "generic", { token: "open-sesame" }),
@@ -68,5 +77,3 @@ export const OBJECTS = [
     password: "hidden",
   }),
 ];
-
-export const REQUESTED_FREIGHT = [{ origin, sources: { direct: true } }];
