@@ -146,15 +146,34 @@ describeWithSandbox("admission", () => {
       await expect(asService(spec)).rejects.toThrow("cannot be changed");
   });
 
-  test.concurrent("a change of shard lets the steps be respelt, but only once they have run", async () => {
+  test.concurrent.each(["Pending", "Succeeded"])("a %s Promotion can only be respelt", async (phase) => {
     const here = await createProject(shared);
-    await here.create(Promotion, { metadata: idle("p"), spec: { stage: "test", freight: "abc" } });
-    const spec = { steps: [{ uses: "http" }] };
-    const moving = { metadata: { labels: { "kargo.akuity.io/shard": "another" } }, spec };
-    await expect(here.patch(Promotion, "p", moving)).rejects.toThrow("come from its Stage");
-    await here.patch(Promotion, "p", { status: { phase: "Succeeded" } }, "status");
-    await expect(here.patch(Promotion, "p", { spec })).rejects.toThrow("come from its Stage");
-    await here.patch(Promotion, "p", moving);
+    const empty = { if: "", continueOnError: false, vars: [{ name: "v", value: "" }] };
+    const written = { ...step, ...empty, as: "a", retry: { timeout: "5m", errorThreshold: 0 } };
+    const respelt = { ...step, as: "a", retry: { timeout: "5m0s" }, vars: [{ name: "v" }] };
+    await here.create(Promotion, {
+      metadata: idle("p"),
+      spec: { stage: "test", freight: "abc", vars: [], steps: [written] },
+    });
+    await here.patch(Promotion, "p", { status: { phase } }, "status");
+    const move = (spec) =>
+      here.patch(Promotion, "p", { metadata: { labels: { "kargo.akuity.io/shard": "another" } }, spec });
+
+    const otherSteps = [
+      { uses: "http" },
+      { as: "b" },
+      { if: "${{ false }}" },
+      { config: { a: 2 } },
+      { continueOnError: true },
+      { retry: {} },
+      { retry: { timeout: "6m" } },
+      { retry: { timeout: "5m", errorThreshold: 2 } },
+      { vars: [{ name: "v", value: "x" }] },
+      task,
+    ].map((change) => ({ steps: [{ ...respelt, ...change }] }));
+    for (const spec of [...otherSteps, { steps: [respelt, step] }, { vars: [{ name: "b" }] }])
+      await expect(move(spec)).rejects.toThrow("come from its Stage");
+    await move({ vars: null, steps: [respelt] });
   });
 
   test.concurrent("a Promotion is made, changed and deleted only with promote on its Stage", async () => {

@@ -69,13 +69,29 @@ spec:
         t.operation == 'UPDATE' ? 'patch' :
         request.operation.lowerAscii()).allowed())"
   validations:
-    - expression: object.spec == oldObject.spec ||
-        oldObject.?status.?phase.orValue('') in ['Succeeded', 'Failed',
-        'Errored', 'Aborted'] &&
-        object.metadata.?labels[?'kargo.akuity.io/shard'].orValue('') !=
-        oldObject.metadata.?labels[?'kargo.akuity.io/shard'].orValue('') &&
-        object.spec.stage == oldObject.spec.stage && object.spec.?freight ==
-        oldObject.spec.?freight
+    - expression: object.spec == oldObject.spec || [dyn(dyn(object.spec).stage),
+        dyn(dyn(object.spec).?freight), dyn(dyn(object.spec).?origin),
+        dyn(dyn(object.spec).?vars.orValue([]).map(v, [dyn(v.name),
+        dyn(v.?value.orValue(''))])),
+        dyn(dyn(object.spec).?steps.orValue([]).map(s,
+        [dyn(s[?'uses'].orValue('')), dyn(s[?'as'].orValue('')),
+        dyn(s[?'if'].orValue('')), dyn(s.?task), dyn(s.?config),
+        dyn(s.?continueOnError.orValue(false)),
+        dyn(s.?retry.?errorThreshold.orValue(0)),
+        dyn(s.?retry.?timeout.optMap(text, duration(text))),
+        dyn(s.?vars.orValue([]).map(v, [dyn(v.name),
+        dyn(v.?value.orValue(''))]))]))] == [dyn(dyn(oldObject.spec).stage),
+        dyn(dyn(oldObject.spec).?freight), dyn(dyn(oldObject.spec).?origin),
+        dyn(dyn(oldObject.spec).?vars.orValue([]).map(v, [dyn(v.name),
+        dyn(v.?value.orValue(''))])),
+        dyn(dyn(oldObject.spec).?steps.orValue([]).map(s,
+        [dyn(s[?'uses'].orValue('')), dyn(s[?'as'].orValue('')),
+        dyn(s[?'if'].orValue('')), dyn(s.?task), dyn(s.?config),
+        dyn(s.?continueOnError.orValue(false)),
+        dyn(s.?retry.?errorThreshold.orValue(0)),
+        dyn(s.?retry.?timeout.optMap(text, duration(text))),
+        dyn(s.?vars.orValue([]).map(v, [dyn(v.name),
+        dyn(v.?value.orValue(''))]))]))]
       message: "a Promotion's spec cannot be changed: its steps and vars come from its
         Stage"
       reason: Forbidden

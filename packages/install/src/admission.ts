@@ -63,7 +63,7 @@ export function admissionManifests(namespace: string): Manifest[] {
       kind: Promotion,
       operations: ["UPDATE"],
       callers: `${USER} != ${stages} && !${IS_KARGO}`,
-      requires: `object.spec == oldObject.spec || ${isFinishedAndMoving()}`,
+      requires: `object.spec == oldObject.spec || ${meaningOfSpec("object")} == ${meaningOfSpec("oldObject")}`,
       message: "a Promotion's spec cannot be changed: its steps and vars come from its Stage",
     },
     {
@@ -157,14 +157,26 @@ function isUnchanged(key: string): string {
   return `${annotation("object", key)} == ${annotation("oldObject", key)}`;
 }
 
-/** When `slipway migrate` relabels a Promotion, Kargo's webhook respells its steps: `5m` as `5m0s`, for one. */
-function isFinishedAndMoving(): string {
-  const shard = (object: string): string => `${object}.metadata.?labels[?'${KARGO.shard}'].orValue('')`;
-  return [
-    "oldObject.?status.?phase.orValue('') in ['Succeeded', 'Failed', 'Errored', 'Aborted']",
-    `${shard("object")} != ${shard("oldObject")}`,
-    ...["stage", "?freight"].map((field) => `object.spec.${field} == oldObject.spec.${field}`),
-  ].join(" && ");
+/**
+ * A Promotion's spec without its spelling. On any update, Kargo's webhook writes `5m` as `5m0s` and may drop empty
+ * fields, and the policy takes that for the caller's change.
+ */
+function meaningOfSpec(object: string): string {
+  const spec = `dyn(${object}.spec)`;
+  const list = (...items: string[]): string => `[${items.map((item) => `dyn(${item})`).join(", ")}]`;
+  const vars = (owner: string): string =>
+    `${owner}.?vars.orValue([]).map(v, ${list("v.name", "v.?value.orValue('')")})`;
+  const step = list(
+    ...["uses", "as", "if"].map((field) => `s[?'${field}'].orValue('')`),
+    "s.?task",
+    "s.?config",
+    "s.?continueOnError.orValue(false)",
+    "s.?retry.?errorThreshold.orValue(0)",
+    "s.?retry.?timeout.optMap(text, duration(text))",
+    vars("s"),
+  );
+  const steps = `${spec}.?steps.orValue([]).map(s, ${step})`;
+  return list(`${spec}.stage`, `${spec}.?freight`, `${spec}.?origin`, vars(spec), steps);
 }
 
 /** CEL cannot parse JSON, so every `"actor": "…"` in the text is checked. A Unicode escape could hide that key. */
