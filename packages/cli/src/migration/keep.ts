@@ -2,7 +2,9 @@
 import { crdManifests } from "@slipway/install";
 import { mergePatch } from "@slipway/kube";
 import {
+  AnalysisTemplate,
   ConfigMap,
+  Deployment,
   KARGO,
   keyOf,
   type Kind,
@@ -31,16 +33,14 @@ const FLUX_RELEASE = "helm.toolkit.fluxcd.io/name";
 /** Marks the objects themselves, which is what Argo CD reads, and then the records of their Helm releases. */
 export async function keepNeeded(chart: Chart, steps: Steps): Promise<void> {
   const { client } = steps;
-  const isOfChart = ({ metadata: { labels = {} } }: KubeObject): boolean =>
-    labels["app.kubernetes.io/name"] === chart.name ||
-    /^(.+?)-v?\d/.exec(labels["helm.sh/chart"] ?? "")?.[1] === chart.name;
-  const crds = crdManifests()
-    .map(({ metadata }) => metadata.name)
-    .filter((name) => name.endsWith(`.${chart.group}`));
+  const ofChart = (kind: Kind): Promise<KubeObject[]> =>
+    findAll(client, kind, (object) => isOfChart(object, chart));
+  const named = (kind: Kind, name: string): Promise<KubeObject[]> =>
+    client.list(kind, { fieldSelector: `metadata.name=${name}` });
 
-  const needed: KubeObject[] = [];
+  const members: KubeObject[] = [];
   async function keep(kind: Kind, objects: readonly KubeObject[]): Promise<void> {
-    needed.push(...objects);
+    members.push(...objects);
     for (const object of objects) {
       const annotations = mergePatch(object.metadata.annotations, withKept(object.metadata.annotations));
       if (annotations)
@@ -49,53 +49,73 @@ export async function keepNeeded(chart: Chart, steps: Steps): Promise<void> {
         );
     }
   }
-  await keep(Namespace, await findAll(client, Namespace, isOfChart));
-  for (const [kind, name] of [...crds.map((each) => [Crd, each] as const), ...chart.settings])
-    await keep(kind, await client.list(kind, { fieldSelector: `metadata.name=${name}` }));
+  for (const { metadata } of crdManifests())
+    if (metadata.name.endsWith(`.${chart.group}`)) await keep(Crd, await named(Crd, metadata.name));
+  await keep(Namespace, await ofChart(Namespace));
+
+  // A team can have settings of the same names in its own namespace, and those are not the tool's.
+  const homes = new Set((await ofChart(Deployment)).map(({ metadata }) => metadata.namespace));
+  const isTools = (object: KubeObject): boolean =>
+    isOfChart(object, chart) || homes.has(object.metadata.namespace);
+  for (const [kind, name] of chart.settings) await keep(kind, (await named(kind, name)).filter(isTools));
 
   // A release may have none of those, if its CRDs were adopted. Its ClusterRoles also show that it is still installed.
-  const roles = await findAll(client, ClusterRole, isOfChart);
-  const byRelease = new Map<string, [Ref, KubeObject]>();
-  for (const object of [...needed, ...roles]) {
-    const release = releaseOf(object);
-    if (release) byRelease.set(keyOf(release), [release, object]);
-  }
-  for (const [release, object] of byRelease.values()) await keepInRelease(release, object, chart, steps);
+  for (const [release, member] of releasesOf([...members, ...(await ofChart(ClusterRole))], chart))
+    await keepInRelease(release, member, chart, steps);
 }
 
-/** `member` is one of the release's objects, and a ClusterRole if it has one. */
+function isOfChart({ metadata: { labels = {} } }: KubeObject, { name }: Chart): boolean {
+  return (
+    labels["app.kubernetes.io/name"] === name ||
+    /^(.+?)-v?\d/.exec(labels["helm.sh/chart"] ?? "")?.[1] === name
+  );
+}
+
+/** Each release, with the last of its objects. A tenant can write any annotation, so it counts only in that namespace. */
+function releasesOf(objects: readonly KubeObject[], chart: Chart): [Ref, KubeObject][] {
+  const byKey = new Map<string, [Ref, KubeObject]>();
+  for (const object of objects) {
+    const [release, { namespace }] = [releaseOf(object), object.metadata];
+    if (release && (!namespace || (namespace === release.namespace && isOfChart(object, chart))))
+      byKey.set(keyOf(release), [release, object]);
+  }
+  return [...byKey.values()];
+}
+
+/** `member` is one of the release's objects: a ClusterRole if it has one, and a CRD only if it has nothing else. */
 async function keepInRelease(release: Ref, member: KubeObject, chart: Chart, steps: Steps): Promise<void> {
   const title = `the Helm release ${keyOf(release)}`;
-  const remedy = `give it the annotation ${RESOURCE_POLICY}: keep through the release's values or a post-renderer`;
+  const remedy = `the annotation ${RESOURCE_POLICY}: keep, through the release's values or a post-renderer`;
   const record = await readRecord(release, steps.client);
   if (record === undefined) {
     if (member.kind !== ClusterRole.kind) return;
     throw new Error(
-      `${title} has no record in a Secret. Before uninstalling it, take each CRD and namespace, and ${remedy}`,
+      `${title} has no record in the cluster. Before uninstalling it, give its CRDs and namespaces ${remedy}`,
     );
   }
 
-  const { manifest, marked } = markKept(record.contents.manifest, (object, all) =>
-    isNeeded(object, all, chart),
+  // A release that has only the tool's CRDs is another chart's, such as Slipway's own.
+  const { manifest, marked } = markKept(record.contents.manifest, (object) =>
+    object.kind === Crd.kind
+      ? object.metadata.name.endsWith(`.${chart.group}`)
+      : isOfChart(member, chart) && isNeeded(object, release, chart),
   );
   if (marked.length === 0) return;
   const titles = marked.map(titleOf).join(", ");
   if (member.metadata.labels?.[FLUX_RELEASE])
-    throw new Error(
-      `uninstalling ${title} would delete ${titles}, and Flux manages it. Take each, and ${remedy}`,
-    );
+    throw new Error(`uninstalling ${title} would delete ${titles}, and Flux manages it. Give each ${remedy}`);
   await steps.change(`${title}: will keep ${titles}`, () => writeManifest(record, manifest, steps.client));
 }
 
 /** Whether to keep one of a release's objects. A chart's values can add any, such as Projects and credentials. */
-function isNeeded(object: KubeObject, all: readonly KubeObject[], chart: Chart): boolean {
-  const { apiVersion, kind, metadata } = object;
-  if (kind === Crd.kind) return metadata.name.endsWith(`.${chart.group}`);
-  if (kind === Namespace.kind || apiVersion.startsWith(`${chart.group}/`)) return true;
+function isNeeded({ apiVersion, kind, metadata }: KubeObject, release: Ref, chart: Chart): boolean {
+  const isOfGroup = (group: string): boolean => apiVersion.startsWith(`${group}/`);
+  if (kind === Namespace.kind || [chart.group, AnalysisTemplate.group].some(isOfGroup)) return true;
   if (kind !== Secret.kind && kind !== ConfigMap.kind) return false;
+  // The tool's own are in the release's namespace. Any elsewhere is a Project's, or shared.
   return (
     chart.settings.some(([, name]) => name === metadata.name) ||
     metadata.labels?.[KARGO.credentialType] !== undefined ||
-    all.some((each) => each.kind === Namespace.kind && each.metadata.name === metadata.namespace)
+    (metadata.namespace || release.namespace) !== release.namespace
   );
 }

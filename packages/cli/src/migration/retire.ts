@@ -65,12 +65,21 @@ export function retire(name: ToolName, options: RetireOptions): Promise<void> {
       await deleteLeases(tool, steps);
     }
     await requireAllMoved(assigned, everywhere !== undefined, steps, options);
-    await steps.note(
-      everywhere
-        ? `${tool.name} is installed (${everywhere}). Uninstall it now, and then run this command again.`
-        : `${tool.name} is gone. Slipway handles whatever has no ${tool.labelNoun}.`,
-    );
+    await steps.note(nextStep(tool, everywhere, options));
   });
+}
+
+/** `found` is the object that shows the tool to be installed. */
+export function nextStep(
+  tool: ReplacedTool,
+  found: string | undefined,
+  { dryRun }: MigrationOptions,
+): string {
+  if (found === undefined) return `${tool.name} is gone. Slipway handles whatever has no ${tool.labelNoun}.`;
+  const advice = dryRun
+    ? "Nothing was marked, so run this command without --dry-run before you uninstall it."
+    : "Uninstall it now, and then run this command again.";
+  return `${tool.name} is installed (${found}). ${advice}`;
 }
 
 /** Why an object would be left with no controller, or would lose its work. */
