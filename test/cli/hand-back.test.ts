@@ -1,6 +1,7 @@
 // Stand-ins play Kargo, as the shard `kargo`. test/peers/kargo-moves.test.ts has these cases with Kargo itself.
 import { expect, test } from "@jest/globals";
 import { FROZEN_ANNOTATION, KARGO, Promotion, Stage } from "@slipway/resources";
+import { withMoveHolds } from "../../packages/cli/src/migration/hand-back.ts";
 import { abortRunning, followRemedy, IDLE, redeploy } from "../support/hand-back.ts";
 import { createProject, describeWithSandbox, eventually, shared, succeeded } from "../support/index.ts";
 import { kargoWouldPromote, kargoWouldRecord } from "../support/kargo-order.ts";
@@ -66,6 +67,29 @@ describeWithSandbox("slipway migrate --back", () => {
       await succeeded(ns.slipway("migrate", `stage/${name}`, "--back"));
     });
     expect(kargoWouldRecord(await ns.get(Stage, name), await ns.list(Promotion), "next")).toEqual(["next"]);
+  });
+
+  test.concurrent("a move that was cut short is finished by the next run, and not by a dry one", async () => {
+    const ns = await createProject(shared);
+    await createMovedStage(ns, "test", IDLE);
+    await redeploy(ns, "test", await createFreight(ns, "1"), await createFreight(ns, "2"));
+    const moved = await ns.patch(Stage, "test", {
+      metadata: { annotations: { "slipway/migrated-from": null } },
+      spec: { shard: "kargo" },
+    });
+    await ns.patch(Stage, "test", { status: withMoveHolds({ autoPromotionEnabled: true }, moved) }, "status");
+    async function afterRunning(...flags) {
+      await succeeded(ns.slipway("migrate", "stage/test", "--back", ...flags));
+      const { status } = await ns.get(Stage, "test");
+      const shards = (await ns.list(Promotion)).map(({ metadata }) => metadata.labels[KARGO.shard]);
+      return { shards, held: Object.keys(status.autoPromotionHolds ?? {}) };
+    }
+
+    expect(await afterRunning("--dry-run")).toEqual({
+      shards: ["slipway", "slipway"],
+      held: ["Warehouse/app"],
+    });
+    expect(await afterRunning()).toEqual({ shards: ["kargo", "kargo"], held: [] });
   });
 
   test.concurrent("a freeze is not lost without --force", async () => {

@@ -1,6 +1,5 @@
 import { findTool, type ToolPresence } from "@slipway/cluster/find-tool";
 import { admissionManifests } from "@slipway/install";
-import { sameJson } from "@slipway/kube";
 import {
   AnalysisRun,
   ApplicationHealth,
@@ -17,7 +16,7 @@ import {
 } from "@slipway/resources";
 import { WRITTEN } from "../lint/cluster.ts";
 import { FINALIZED_BY_KARGO, type IsAbandoned, removeFinalizers } from "./finalizers.ts";
-import { obstacleToKargo, statusForKargo } from "./hand-back.ts";
+import { leftToRepair } from "./hand-back.ts";
 import { holderOf } from "./holder.ts";
 import { incompatibilitiesOf } from "./incompatibilities.ts";
 import { runningReplica } from "./replicas.ts";
@@ -75,8 +74,8 @@ async function listReliances(steps: Steps, { instanceId }: EjectOptions): Promis
     const own = promotions.filter(
       (each) => namespaceOf(each) === namespaceOf(stage) && each.spec.stage === stage.metadata.name,
     );
-    if (obstacleToKargo(stage, own) || !sameJson(stage.status ?? {}, statusForKargo(stage, own)))
-      await steps.note(`${placeOf(stage)}: Kargo would misread its history; run \`slipway migrate --back\``);
+    const fault = leftToRepair(stage, own, instanceId);
+    if (fault) await steps.note(`${placeOf(stage)}: ${fault}; run \`slipway migrate --back\``);
   }
 
   const isOurVerification = (run: AnalysisRun): boolean =>

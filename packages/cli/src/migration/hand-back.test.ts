@@ -1,16 +1,25 @@
 import { expect, test } from "@jest/globals";
-import { obstacleToKargo, statusForKargo, withMoveHolds, withoutMoveHolds } from "./hand-back.ts";
+import { KARGO } from "@slipway/resources";
+import {
+  leftToRepair,
+  obstacleToKargo,
+  statusForKargo,
+  withMoveHolds,
+  withoutMoveHolds,
+} from "./hand-back.ts";
 
 const [OLD, NEW] = ["a", "b"].map((time) => `prod.01${time.repeat(24)}.1234567`);
 const origin = (name) => ({ kind: "Warehouse", name });
 
+const apiVersion = "kargo.akuity.io/v1alpha1";
 const stage = (status) => ({
+  apiVersion,
   metadata: { namespace: "shop", name: "prod" },
   spec: { requestedFreight: [{ origin: origin("app") }, { origin: origin("db") }] },
   status,
 });
 const after = (name) => stage({ lastPromotion: { name } });
-const promotion = (name, status) => ({ metadata: { name }, spec: { freight: "f" }, status });
+const promotion = (name, status) => ({ apiVersion, metadata: { name }, spec: { freight: "f" }, status });
 const ran = (name, phase = "Succeeded") => promotion(name, { phase, startedAt: "then" });
 const queued = (name) => promotion(name, { phase: "Pending" });
 
@@ -26,6 +35,12 @@ test.each([
     `${OLD}.redeploy-2`,
   ],
   ["also when no other is left", "redeploy-2", [], "prod.0.redeploy-2"],
+  [
+    "a success with no start time counts",
+    "hotfix",
+    [promotion(OLD, { phase: "Succeeded" })],
+    `${OLD}.hotfix`,
+  ],
   ["one that never started does not count", OLD, [ran(OLD), promotion(NEW, { phase: "Aborted" })], OLD],
 ])("the last Promotion: %s", (_name, last, promotions, expected) => {
   expect(obstacleToKargo(after(last), promotions)).toBeUndefined();
@@ -66,4 +81,16 @@ test("a move holds every origin, and afterwards leaves a person's hold", () => {
   const held = withMoveHolds(status, stage(status));
   expect(Object.keys(held.autoPromotionHolds)).toEqual(["Warehouse/app", "Warehouse/db"]);
   expect(withoutMoveHolds(held)).toEqual(status);
+});
+
+const interrupted = withMoveHolds({ autoPromotionEnabled: true }, stage({}));
+const labelled = { ...ran(NEW), metadata: { name: NEW, labels: { [KARGO.shard]: "slipway" } } };
+
+test.each([
+  ["nothing after a whole move", after(NEW), [ran(NEW)], undefined],
+  ["the holds of a move that was cut short", stage(interrupted), [], expect.stringContaining("cut short")],
+  ["Promotions that a change in git left behind", after(NEW), [labelled], expect.stringContaining("not see")],
+  ["a last Promotion that is out of order", after("hotfix"), [ran(NEW)], expect.stringContaining("misread")],
+])("eject reports %s", (_name, returned, promotions, expected) => {
+  expect(leftToRepair(returned, promotions, "slipway")).toEqual(expected);
 });

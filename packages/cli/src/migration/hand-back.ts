@@ -1,6 +1,8 @@
 // What a Stage's status must say for Kargo to carry on from it. Kargo takes the order of Promotions from their names:
 // when one ends, it records those that sort after `lastPromotion.name`, in that order, and no others.
+import { sameJson } from "@slipway/kube";
 import { type Hold, isCompleted, type Promotion, type Stage, type StageStatus } from "@slipway/resources";
+import { holderOf } from "./holder.ts";
 
 /** The actor of the holds that last only while a Stage changes hands. */
 const MOVER = "slipway migrate --back";
@@ -10,6 +12,22 @@ const FINAL_PHASES = new Set<string | undefined>(["Succeeded", "Failed", "Errore
 
 export function isFinished({ status }: Promotion): boolean {
   return FINAL_PHASES.has(status?.phase);
+}
+
+/** What `slipway migrate --back` has yet to put right, apart from the Stage's shard. */
+export function leftToRepair(
+  stage: Stage,
+  promotions: readonly Promotion[],
+  instanceId: string,
+): string | undefined {
+  const { status = {} } = stage;
+  if (!sameJson(status, withoutMoveHolds(status)))
+    return "a move that was cut short holds its auto-promotion";
+  if (holderOf(stage) !== instanceId && promotions.some((each) => holderOf(each) === instanceId))
+    return "Kargo would not see the Promotions that Slipway ran";
+  if (obstacleToKargo(stage, promotions) || !sameJson(status, statusForKargo(stage, promotions)))
+    return "Kargo would misread its history";
+  return undefined;
 }
 
 /** Why no status would do, and the remedy. `promotions` are the Stage's. */
@@ -64,8 +82,9 @@ export function withMoveHolds(status: StageStatus, { spec }: Stage): StageStatus
 }
 
 export function withoutMoveHolds(status: StageStatus): StageStatus {
-  if (status.autoPromotionHolds === undefined) return status;
-  const others = Object.entries(status.autoPromotionHolds).filter(([, { actor }]) => actor !== MOVER);
+  const holds = Object.entries(status.autoPromotionHolds ?? {});
+  const others = holds.filter(([, { actor }]) => actor !== MOVER);
+  if (others.length === holds.length) return status;
   return { ...status, autoPromotionHolds: others.length > 0 ? Object.fromEntries(others) : undefined };
 }
 
@@ -76,11 +95,14 @@ export function withoutMoveHolds(status: StageStatus): StageStatus {
 function lastNameForKargo(stage: Stage, promotions: readonly Promotion[]): string | undefined {
   const last = stage.status?.lastPromotion?.name;
   if (last === undefined) return undefined;
-  const recorded = promotions
-    .filter((each) => !isUnrecorded(each, stage) && each.status?.startedAt !== undefined)
-    .map(nameOf);
+  const recorded = promotions.filter((each) => !isUnrecorded(each, stage) && hasRun(each)).map(nameOf);
   if (!sortsAfterNewNames(last, stage) && recorded.every((name) => name <= last)) return last;
   return `${[`${stemOf(stage)}.0`, ...recorded].toSorted().at(-1)}.${last}`;
+}
+
+/** Older versions of Kargo stored no start time. */
+function hasRun({ status }: Promotion): boolean {
+  return status?.phase === "Succeeded" || status?.startedAt !== undefined;
 }
 
 function isUnrecorded(promotion: Promotion, { status }: Stage): boolean {
