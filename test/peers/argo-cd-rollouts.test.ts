@@ -54,11 +54,11 @@ describeWithPeers("under Argo CD", [...ARGO_CD], () => {
         const operationState = { phase: "Succeeded", syncResult: { revision } };
         await argoCd.ns.expectToReach(Application, name, { status: { operationState } });
       },
-      /** Self-heal has had nothing to do, and has nothing to do now. */
-      async expectNoLoop() {
+      /** Self-heal has had no more than this to do, and has nothing to do now. */
+      async expectNoLoop(heals = 0) {
         await eventually(async () => expect((await argoCd.refresh(name)).status.sync.status).toBe("Synced"));
         const { status } = await argoCd.refresh(name);
-        expect(status.operationState.operation.sync.autoHealAttemptsCount).toBeUndefined();
+        expect(status.operationState.operation.sync.autoHealAttemptsCount ?? 0).toBeLessThanOrEqual(heals);
         expect(await app.status()).not.toMatchObject({ message: expect.stringContaining("overwriting") });
       },
     });
@@ -79,7 +79,8 @@ describeWithPeers("under Argo CD", [...ARGO_CD], () => {
       await expectImage(app, `web:${version}`);
       await app.expectStatus({ phase: "Healthy" });
     }
-    await app.expectNoLoop();
+    // A client-side apply drops the probe's null, and Argo CD may compare before Slipway has put it back.
+    await app.expectNoLoop(Number(name.includes("gRPC") && !options.includes(SERVER_SIDE)));
     await app.expectSizes({ v1: 0, v2: 0, v3: 1 });
   });
 
@@ -247,6 +248,31 @@ describeWithPeers("under Argo CD", [...ARGO_CD], () => {
         const recorded = await app.record(kind);
         await argoCd.sync(app.ns.name);
         expect((await recorded()).map(read)).toEqual([["3s", 30]]);
+        await app.expectNoLoop();
+      },
+    );
+
+    test.concurrent.each(["istio", "gateway-api", "alb"])(
+      "of %s keeps a weighted Experiment and the managed routes under self-heal",
+      async (page) => {
+        const { kind, name = "web", routing, spec, others = [] } = ROUTERS[page];
+        const mirror = { setMirrorRoute: { name: "qa", match: [{ method: { exact: "GET" } }] } };
+        const experiment = { templates: [{ name: "trial", specRef: "canary", weight: 10 }] };
+        const inGit = (version: string) => [
+          rolloutInGit(version, {
+            ...pausing({ trafficRouting: routing }, page === "istio" ? mirror : header, { experiment }),
+            container: { ports: [{ containerPort: 80 }] },
+          }),
+          manifest(kind, name, spec("1s")),
+          ...services(),
+          ...others,
+        ];
+        const app = await deploy(inGit("v1"), adviceIn(`routers/${page}`));
+        await app.commit(...inGit("v2"));
+        for (const each of [kind, ...(page === "istio" ? [DestinationRule] : [])])
+          await eventually(async () =>
+            expect(JSON.stringify(await app.ns.get(each, name))).toContain("-trial"),
+          );
         await app.expectNoLoop();
       },
     );

@@ -36,6 +36,19 @@ test("the Services' setting ends the warning about a server-side apply", () => {
 });
 
 test.each([
+  ["istio", "VirtualService"],
+  ["istio", "DestinationRule"],
+  ["gateway-api", "HTTPRoute"],
+])("the advice for %s ignores what an Experiment adds to a %s", (page, kind) => {
+  const { jqPathExpressions } = adviceIn(`routers/${page}`).ignoreDifferences.find(
+    (rule) => rule.kind === kind,
+  );
+  const patterns = jqPathExpressions.flatMap((expression) => /test\("(.*)"\)/.exec(expression)?.[1] ?? []);
+  const matching = (name: string) => patterns.filter((pattern) => new RegExp(pattern).test(name));
+  expect([matching("web-6d5f7c9b48-2-0-baseline").length, matching("web-canary").length]).toEqual([1, 0]);
+});
+
+test.each([
   ["istio", { istio: { virtualService: { name: "web" } } }],
   ["gateway-api", { plugins: { "argoproj-labs/gatewayAPI": { httpRoute: "web" } } }],
   ["traefik", { traefik: { weightedTraefikServiceName: "web" } }],

@@ -50,6 +50,13 @@ test.each([
   expect(lint(input)).toEqual([expect.stringMatching(message)]);
 });
 
+test("the remedy for respected weights comes with one for the Services that depend on the option", () => {
+  expect(lint({ options: [SERVER_SIDE, RESPECT], ignored: [weights, hash], trafficRouting: istio })).toEqual([
+    expect.stringMatching(/would, without.*ServerSideApply=false$/),
+    expect.stringMatching(/ApplyOutOfSyncOnly/),
+  ]);
+});
+
 test.each([
   ["a client-side apply", {}],
   ["an Application for another namespace", { options: [SERVER_SIDE], namespace: "other" }],

@@ -44,7 +44,9 @@ export function syncProblems(
   const frozen = optionsOf(application).includes(RESPECT)
     ? weighted.find((kind) => ignoredIn(application, kind).some((ignored) => /weight|slipway/.test(ignored)))
     : undefined;
-  const stripped = services.filter((service) => isStripped(service, application));
+  // The remedy for a frozen route takes the option away, and the Services must not depend on it then.
+  const isRespected = optionsOf(application).includes(RESPECT) && frozen === undefined;
+  const stripped = services.filter((service) => isStripped(service, application, isRespected));
 
   const problems = [];
   if (stripped.length > 0) {
@@ -54,8 +56,9 @@ export function syncProblems(
       weighted.length > 0 && !stripped.some((service) => isReplaced(service, application))
         ? `annotate each Service with ${SYNC_OPTIONS_ANNOTATION}: ServerSideApply=false`
         : `${RESPECT} to its syncOptions`;
+    const takes = frozen === undefined ? "takes" : `would, without ${RESPECT}, take`;
     problems.push(
-      `${subject} takes the pod hash out of Service ${names} at each sync, so requests reach every revision: ` +
+      `${subject} ${takes} the pod hash out of Service ${names} at each sync, so requests reach every revision: ` +
         `add ${SELECTOR_RULE} to its ignoreDifferences, and ${protection}`,
     );
   }
@@ -75,7 +78,7 @@ function mayDeploy(application: Application, kind: Kind, { metadata }: Rollout |
 }
 
 /** A selector is atomic, so a server-side apply sets all of it to what git has. */
-function isStripped(service: Service, application: Application): boolean {
+function isStripped(service: Service, application: Application, isRespected: boolean): boolean {
   const options = optionsOf(application, service);
   const isAtomic = options.includes("ServerSideApply=true") || isReplaced(service, application);
   const isIgnored = ignoredIn(application, Service, service.metadata).some(
@@ -83,8 +86,7 @@ function isStripped(service: Service, application: Application): boolean {
       ignored.includes(POD_HASH_LABEL) || /spec.selector$/.test(ignored) || ignored === accountOf("traffic"),
   );
   const isKept =
-    optionsOf(application).includes(RESPECT) ||
-    (options.includes("ServerSideApply=false") && !isReplaced(service, application));
+    isRespected || (options.includes("ServerSideApply=false") && !isReplaced(service, application));
   return mayDeploy(application, Service, service) && isAtomic && !(isIgnored && isKept);
 }
 
