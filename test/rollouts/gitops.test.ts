@@ -72,13 +72,14 @@ const expectContainer = ({ ns }: App, canonical) =>
   );
 
 describeWithSandbox("a Rollout from git", () => {
-  test.concurrent("is respelt for Argo CD with no write of its own, and again after any sync", async () => {
+  test.concurrent("is respelt for Argo CD in one write, and again after any sync", async () => {
     const [container, canonical] = UNCANONICAL["a number for a quantity"];
     const app = new App(await shared.namespace());
     await sync(app, rolloutInGit("v1", { container }));
     const { currentPodHash } = await app.expectStatus({ phase: "Healthy" });
     await expectContainer(app, canonical);
-    await eventually(() => expect(specWrites(app)).toHaveLength(1));
+    // The other write is that of the revision's annotation.
+    await eventually(() => expect(specWrites(app)).toHaveLength(2));
 
     await sync(app, rolloutInGit("v1", { container }));
     await expectContainer(app, canonical);

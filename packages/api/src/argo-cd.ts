@@ -1,11 +1,11 @@
 // Keeps a request from making a change that Argo CD would put back.
-import { ApiError, type KubeClient, type MergePatch, UnreachableError } from "@slipway/kube";
+import { ApiError, isPathSegment, type KubeClient, type MergePatch, UnreachableError } from "@slipway/kube";
 import {
   Application,
   deploys,
   fieldManagersOf,
   ignoredIn,
-  isArgoCd,
+  isArgoCdSync,
   type Kind,
   type KubeObject,
   ownsField,
@@ -38,12 +38,14 @@ export async function applicationOf(
   object: KubeObject,
 ): Promise<Application | undefined> {
   const ref = trackedBy(object);
-  if (ref === undefined) return undefined;
+  if (ref === undefined || (ref.namespace && !isPathSegment(ref.namespace))) return undefined;
   const options = { namespace: ref.namespace, fieldSelector: `metadata.name=${ref.name}` };
   try {
     const named = await client.list(Application, { ...options, timeoutMs: LOOKUP_MS });
     // Anybody can mark an object, and must not learn about another team's Application that way.
-    return named.find((application) => deploys(application, kind, object.metadata));
+    const [application, another] = named.filter((each) => deploys(each, kind, object.metadata));
+    // Whoever may create an Application can write its status too, so neither of two is believed.
+    return another === undefined ? application : undefined;
   } catch (error) {
     if (error instanceof ApiError || error instanceof UnreachableError) return undefined;
     throw error;
@@ -66,11 +68,8 @@ export async function checkAgainstGit(client: ArgoCdClient, edit: SpecEdit): Pro
 
   const subject = `Argo CD's Application "${application.metadata.name}"`;
   const remedy = `${inGit}${placeOf(application)}`;
-  // A jq expression is not evaluated. One that names the field is taken to cover the edit.
   const mayBeIgnored = ignoredIn(application, kind, object.metadata).some((ignored) =>
-    [...fields.map((field) => (field === "template" ? "image" : field)), "slipway-"].some((word) =>
-      ignored.includes(word),
-    ),
+    fields.some((field) => mayCover(ignored, field)),
   );
   if (force || mayBeIgnored || !selfHeals(application))
     return `${subject} may put this back; to keep it, ${remedy}`;
@@ -80,6 +79,16 @@ export async function checkAgainstGit(client: ArgoCdClient, edit: SpecEdit): Pro
   );
 }
 
+/** A jq expression is not evaluated, so an ignore rule is judged by its words. A manager of Slipway's covers any field. */
+function mayCover(ignored: string, field: string): boolean {
+  const words: readonly string[] = ignored.match(/[a-z]+/gi) ?? [];
+  const endsAt = (...names: string[]): boolean => names.includes(words.at(-1) ?? "");
+  if (words[0] === "slipway" || endsAt("spec")) return true;
+  return field === "template"
+    ? words.includes("image") || endsAt("template", "containers")
+    : words.includes(field);
+}
+
 /** Argo CD leaves alone a field that git does not set, such as `paused` in most manifests. */
 async function fieldsInGit(client: ArgoCdClient, { kind, object, patch }: SpecEdit): Promise<string[]> {
   if (trackedBy(object) === undefined) return [];
@@ -87,7 +96,7 @@ async function fieldsInGit(client: ArgoCdClient, { kind, object, patch }: SpecEd
   const fields = "template" in patch ? ["template"] : Object.keys(patch["spec"] ?? {});
   if (fields.every((field) => REQUIRED_FIELDS.includes(field))) return fields;
   const stored = await client.get(kind, object.metadata);
-  const managers = stored ? fieldManagersOf(stored).filter(({ manager }) => isArgoCd(manager)) : [];
+  const managers = stored ? fieldManagersOf(stored).filter(({ manager }) => isArgoCdSync(manager)) : [];
   return fields.filter((field) => managers.some((manager) => ownsField(manager, ["spec", field])));
 }
 

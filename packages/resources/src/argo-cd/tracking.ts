@@ -8,8 +8,9 @@ export const SYNC_OPTIONS_ANNOTATION = "argocd.argoproj.io/sync-options";
 /** Argo CD 2 tracks by a label. The second is its default, which Helm charts set too. */
 const TRACKING_LABELS = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
 
-export function isArgoCd(fieldManager: string): boolean {
-  return fieldManager.startsWith("argocd");
+/** Whether it is the manager that applies what git has. Actions in Argo CD's UI, such as a restart, have another. */
+export function isArgoCdSync(fieldManager: string): boolean {
+  return ["argocd-controller", "argocd-application-controller"].includes(fieldManager);
 }
 
 /** The Application that an object is marked with. It has no namespace if it is in Argo CD's own. */
@@ -33,9 +34,14 @@ export function deploys({ status }: Application, { group, kind }: Kind, { namesp
   );
 }
 
-export function selfHeals({ spec }: Application): boolean {
+/** Self-heal rests while Argo CD cannot compare with git, and after a sync has failed for good. */
+export function selfHeals({ metadata, spec, status }: Application): boolean {
   const { selfHeal, enabled } = spec.syncPolicy?.automated ?? {};
-  return selfHeal === true && enabled !== false;
+  const isResting =
+    status?.sync?.status === "Unknown" ||
+    ["Failed", "Error"].includes(status?.operationState?.phase ?? "") ||
+    metadata.annotations?.["argocd.argoproj.io/skip-reconcile"] === "true";
+  return selfHeal === true && enabled !== false && !isResting;
 }
 
 /** The JSON pointers, jq expressions and field managers that an Application ignores in a kind, or in one object. */

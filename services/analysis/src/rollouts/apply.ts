@@ -1,7 +1,7 @@
 import type { TokenBucket } from "@slipway/async";
 import { write } from "@slipway/cluster/writes";
 import { ApiError, isNotFound, objectPath } from "@slipway/kube";
-import { Pod, Rollout } from "@slipway/resources";
+import { Pod, type PodSpec, Rollout } from "@slipway/resources";
 import type { Outcome, Pass } from "@slipway/runtime";
 import { Status } from "nice-grpc";
 import type { AnalysisContext } from "../service/context.ts";
@@ -27,14 +27,9 @@ export async function apply(
   ports: ApplyPorts,
 ): Promise<Outcome<Observed, PassRejection> | void> {
   if (action.verb === "route") return route(action.wanted, observed, pass, ports);
+  if (action.verb === "respell") return respell(observed.rollout, action.spec, pass, ports);
 
   const { signal, log } = pass;
-  if (action.verb === "respell") {
-    await ports.respelling
-      .store(observed.rollout, action.spec, signal)
-      .finally(() => ports.cluster.invalidate(Rollout, observed.rollout.metadata));
-    return log.info("stored the pod spec in canonical form, for Argo CD");
-  }
   for (const line of logs) log.info(line);
   if (mayWaitUntil > Date.now()) ports.progressWriteLimit.spend();
   if (plansOn && action.verb === "patch") {
@@ -51,6 +46,18 @@ export async function apply(
   log[action.verb === "patch" && action.subresource ? "debug" : "info"](describe(action));
 }
 
+/** The write may change nothing and so wake nobody, which is why it asks for the next pass. */
+async function respell(
+  rollout: Rollout,
+  spec: PodSpec,
+  { signal, log }: Pass,
+  { respelling, cluster }: ApplyPorts,
+): Promise<{ wakeAt: number }> {
+  await respelling.store(rollout, spec, signal).finally(() => cluster.invalidate(Rollout, rollout.metadata));
+  log.info("stored the pod spec in canonical form, for Argo CD");
+  return { wakeAt: Date.now() };
+}
+
 async function route(
   wanted: WantedRoute,
   { rollout, routeRejection }: Observed,
@@ -64,7 +71,7 @@ async function route(
       isIncomplete,
       ...report
     } = await callRouter(wanted, repairs, rollout, pass, ports);
-    ports.overwrites.record(pass.key, overwrites, Date.now());
+    ports.overwrites.afterCall(pass.key, wanted, rollout, overwrites, Date.now());
     const contest = ports.overwrites.contestOf(pass.key, Date.now());
     return { reply: { route: isIncomplete ? { error: undefined } : report, contest } };
   } catch (cause) {

@@ -1,5 +1,6 @@
 // A Rollout whose route something else overwrites, with the real driver.
 import { afterEach, expect, jest, test } from "@jest/globals";
+import { Overwrites } from "./overwrites.ts";
 import { DrivenWorld } from "./testing/driven-world.ts";
 import { canary, routed } from "./testing/manifests.ts";
 
@@ -84,6 +85,43 @@ test("a full promotion is not held", async () => {
   world.patch("Rollout", "web", { status: { promoteFull: true } });
   await world.run(60);
   expect(world.status.stableRS).toBe(world.status.currentPodHash);
+});
+
+test("a rollback within the window is not held", async () => {
+  const world = ContestedWorld.healthy({
+    ...canary({ ...routed, steps: [] }),
+    rollbackWindow: { revisions: 3 },
+  });
+  const first = world.status.stableRS;
+  world.release("v2").settle();
+  jest.spyOn(Date, "now").mockImplementation(() => world.now);
+  world.rival = { kind: "Ingress", manager: "rival" };
+  await world.run(40);
+  expect(world.condition("RouteOverwritten")).toBeDefined();
+  await world.release("v1").run(40);
+  expect(world.status.stableRS).toBe(first);
+});
+
+test.each([
+  ["a person's applies", "kubectl-client-side-apply", 20, false],
+  ["a script's", "kubectl-patch", 2, true],
+  ["a slow controller's", "kustomize-controller", 60, true],
+])("%s make a contest or not", (_name, manager, seconds, isContest) => {
+  const overwrites = new Overwrites();
+  const overwrite = { kind: "Ingress", namespace: "ns", name: "site", manager };
+  for (const count of [0, 1, 2])
+    overwrites.afterCall("ns/web", { services: [] }, { spec: {} }, [overwrite], count * seconds * 1000);
+  expect(overwrites.contestOf("ns/web", 2 * seconds * 1000) !== undefined).toBe(isContest);
+});
+
+test("a difference is an overwrite only once that very route has been applied", () => {
+  const overwrites = new Overwrites();
+  const [wanted, rollout] = [{ services: [] }, { spec: canary(routed) }];
+  const isRepeat = (subject = rollout) => overwrites.beforeCall("ns/web", wanted, subject, 0).isRepeat;
+  expect([isRepeat(), isRepeat()]).toEqual([false, false]);
+  overwrites.afterCall("ns/web", wanted, rollout, [], 0);
+  expect(isRepeat()).toBe(true);
+  expect(isRepeat({ spec: canary({ trafficRouting: { smi: { rootService: "other" } } }) })).toBe(false);
 });
 
 test("Argo CD's users are told the setting", async () => {

@@ -1,8 +1,8 @@
 // Notices that something else keeps overwriting a Rollout's route, and spaces out the repairs.
 import type { Overwrite } from "@slipway/api/traffic";
-import { isArgoCd, keyOf, Pod, type Rollout, Service } from "@slipway/resources";
+import { isArgoCdSync, keyOf, Pod, type Rollout, Service } from "@slipway/resources";
 import { type Contest, type WantedRoute, warning } from "./observed.ts";
-import { strategyOf } from "./spec.ts";
+import { canaryOf, strategyOf } from "./spec.ts";
 import { conditionOf, withConditions } from "./status/conditions.ts";
 import { exposureOf } from "./status/exposure.ts";
 import { type Update, withEvents, withWakeAt } from "./update.ts";
@@ -10,6 +10,8 @@ import { type Update, withEvents, withWakeAt } from "./update.ts";
 /** This many overwrites of one object, each within `STREAK_MS` of the one before, are a contest. */
 const CONTEST_COUNT = 3;
 const STREAK_MS = 120_000;
+/** A person who applies a route a few times is no rival, so `kubectl` starts a contest only at a script's pace. */
+const KUBECTL_STREAK_MS = 10_000;
 /** The wait between repairs doubles. It stays short where an overwrite sends requests to pods of any revision. */
 const WAIT_MS = { first: 1000, max: 16_000, maxForSelectors: 4000 };
 const SELECTOR_KINDS = [Service.kind, Pod.kind, "DestinationRule"];
@@ -29,14 +31,14 @@ export interface Repairs {
 }
 
 export class Overwrites {
-  readonly #lastAsked = new Map<string, string>();
+  readonly #applied = new Map<string, string>();
   readonly #streaks = new Map<string, readonly Streak[]>();
 
   /** A new route is never held back, and neither is any route of an abort or a full promotion that is under way. */
   beforeCall(key: string, wanted: WantedRoute, rollout: Rollout, now: number): Repairs {
-    const asked = JSON.stringify([wanted, rollout.status?.abort]);
-    const isRepeat = this.#lastAsked.get(key) === asked;
-    this.#lastAsked.set(key, asked);
+    const isRepeat = this.#applied.get(key) === routeId(wanted, rollout);
+    // A call that fails may have written some of the new route, so the old one is no longer known to be in place.
+    if (!isRepeat) this.#applied.delete(key);
     const isUrgent = isAborting(rollout) || rollout.status?.promoteFull === true;
     const waiting = this.#contested(key, now).filter((streak) => now < nextRepairAt(streak));
     return {
@@ -45,8 +47,16 @@ export class Overwrites {
     };
   }
 
-  record(key: string, overwrites: readonly Overwrite[], now: number): void {
-    const recent = (this.#streaks.get(key) ?? []).filter(({ repairedAt }) => now - repairedAt < STREAK_MS);
+  /** Only for a call that succeeded. Until one has, a difference is no overwrite. */
+  afterCall(
+    key: string,
+    wanted: WantedRoute,
+    rollout: Rollout,
+    overwrites: readonly Overwrite[],
+    now: number,
+  ): void {
+    this.#applied.set(key, routeId(wanted, rollout));
+    const recent = (this.#streaks.get(key) ?? []).filter((streak) => now < endOf(streak));
     const byObject = new Map(recent.map((streak) => [idOf(streak.overwrite), streak]));
     for (const overwrite of overwrites) {
       const count = (byObject.get(idOf(overwrite))?.count ?? 0) + 1;
@@ -65,7 +75,7 @@ export class Overwrites {
   }
 
   forget(key: string): void {
-    this.#lastAsked.delete(key);
+    this.#applied.delete(key);
     this.#streaks.delete(key);
   }
 
@@ -76,7 +86,7 @@ export class Overwrites {
   }
 }
 
-/** Shows a contest in the status, and holds the update unless somebody has asked for a full promotion. */
+/** Shows a contest in the status, and holds the update unless it skips its steps, as a full promotion or a rollback does. */
 export function withContest(update: Update, contest: Contest | undefined): Update {
   const { status, latest, stable, now } = update;
   const before = conditionOf(status, "RouteOverwritten");
@@ -91,7 +101,7 @@ export function withContest(update: Update, contest: Contest | undefined): Updat
   const held = {
     ...update,
     status: withConditions(status, { RouteOverwritten }, now),
-    mayAdvance: update.mayAdvance && (latest === stable || status.promoteFull === true),
+    mayAdvance: update.mayAdvance && (latest === stable || update.shortcut !== undefined),
   };
   return withWakeAt(renew ? withEvents(held, warning("RouteOverwritten", message)) : held, recheckAt);
 }
@@ -102,6 +112,16 @@ function isAborting(rollout: Rollout): boolean {
   const hasPodsToLose =
     (status.updatedReplicas ?? 0) > 0 && strategyOf(rollout).abortScaleDownDelaySeconds !== 0;
   return status.abort === true && (hasPodsToLose || exposureOf(rollout, status) !== undefined);
+}
+
+/** A change to the routers' settings makes a new route too, although the weights are the same. */
+function routeId(wanted: WantedRoute, rollout: Rollout): string {
+  return JSON.stringify([wanted, canaryOf(rollout)?.trafficRouting, rollout.status?.abort]);
+}
+
+function endOf({ overwrite, count, repairedAt }: Streak): number {
+  const mayBePerson = overwrite.manager.startsWith("kubectl") && count < CONTEST_COUNT;
+  return repairedAt + (mayBePerson ? KUBECTL_STREAK_MS : STREAK_MS);
 }
 
 function nextRepairAt({ overwrite, count, repairedAt }: Streak): number {
@@ -117,7 +137,7 @@ function describe(overwrites: readonly Overwrite[]): string {
   const sentences = overwrites.map(
     ({ kind, name, manager }) => `${manager || "something"} keeps overwriting ${kind} "${name}"`,
   );
-  const byArgoCd = overwrites.filter(({ manager }) => isArgoCd(manager));
+  const byArgoCd = overwrites.filter(({ manager }) => isArgoCdSync(manager));
   const advice = byArgoCd.some(({ kind }) => kind === Service.kind)
     ? "its Application must ignore /spec/selector/rollouts-pod-template-hash in Services, with RespectIgnoreDifferences=true"
     : "its Application needs the ignoreDifferences on the router's page of the manual";

@@ -64,11 +64,15 @@ export function plan(observed: Observed, now: number): Plan {
   };
 }
 
-/** It waits for a pass with nothing else to do, so it delays no abort, and the status has caught up with the spec. */
-function withRespelling(next: Plan, { respelt }: Observed): Plan {
-  return respelt === undefined || next.effects.length > 0
-    ? next
-    : { ...next, effects: [{ action: { verb: "respell", spec: respelt } }] };
+/**
+ * A spec that has just changed is respelt first, so that the status reports one new generation and not two. Any other,
+ * and that of a Rollout that is being aborted, waits for a pass with nothing else to do.
+ */
+function withRespelling(next: Plan, { rollout: { metadata, status }, respelt }: Observed): Plan {
+  const hasChanged = status?.observedGeneration !== String(metadata.generation);
+  const isAborting = status?.abort === true || next.effects.some(({ plansOn }) => plansOn);
+  const isDue = next.effects.length === 0 || (hasChanged && !isAborting);
+  return respelt !== undefined && isDue ? only({ verb: "respell", spec: respelt }) : next;
 }
 
 function describe(rejection: Rejection): string {
@@ -200,19 +204,14 @@ function occupants<T extends KubeObject>({ rejections }: Observed, { kind }: Kin
 }
 
 /** Annotations are written before the status, so that Argo CD never sees matching generations with the old phase. */
-function annotate({ rollout, workload, respelt }: Observed, revision?: number): Plan | undefined {
+function annotate({ rollout, workload }: Observed, revision?: number): Plan | undefined {
   const { annotations: before = {} } = rollout.metadata;
   const annotations = mergePatch(before, {
     ...before,
     ...(revision !== undefined && { [REVISION_ANNOTATION]: String(revision) }),
     [WORKLOAD_GENERATION_ANNOTATION]: workload && String(workload.metadata.generation ?? 0),
   });
-  // A new revision is respelt in the same write. Its generation is unobserved already, so a further one changes nothing.
-  const { template } = rollout.spec;
-  const isUnobserved = rollout.status?.observedGeneration !== String(rollout.metadata.generation);
-  const spec =
-    respelt && isUnobserved && mergePatch({ template }, { template: { ...template, spec: respelt } });
-  return annotations && only(patch(Rollout, rollout, { metadata: { annotations }, ...(spec && { spec }) }));
+  return annotations && only(patch(Rollout, rollout, { metadata: { annotations } }));
 }
 
 function passesGate(before: Update, after: Update): boolean {

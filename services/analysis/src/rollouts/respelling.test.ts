@@ -1,11 +1,14 @@
 import { expect, test } from "@jest/globals";
+import { ApiError } from "@slipway/kube";
 import { TRACKING_ANNOTATION } from "@slipway/resources";
 import { podTemplate } from "@slipway/resources/layouts";
 import fc from "fast-check";
 import { canonicalSpec, podTemplateHash } from "../pod-template/index.ts";
 import { valuesOf } from "../pod-template/testing/arbitraries.ts";
+import { plan } from "./plan.ts";
 import { Respelling } from "./respelling.ts";
 import { canary } from "./testing/manifests.ts";
+import { World } from "./testing/world.ts";
 
 const tracked = { annotations: { [TRACKING_ANNOTATION]: "shop:argoproj.io/Rollout:ns/web" } };
 const labelled = { labels: { "app.kubernetes.io/instance": "shop" } };
@@ -46,15 +49,41 @@ test.each([
   );
 });
 
+test.each([
+  ["a changed spec is respelt first", {}, "respell"],
+  ["an abort does not wait for it", { abort: true }, "patch"],
+])("%s", (_name, status, verb) => {
+  const world = World.healthy(canary({ steps: [{ pause: {} }] }))
+    .release("v2")
+    .settle();
+  world.patch("Rollout", "web", { spec: { minReadySeconds: 1 }, status });
+  const respelt = canonicalSpec(world.rollout.spec.template);
+  expect(plan({ ...world.observe(), respelt }, world.now).effects[0].action.verb).toBe(verb);
+});
+
+test.each([
+  ["refused", 403, false],
+  ["in conflict", 409, true],
+])("a write that is %s three times is given up or not", async (_name, code, isTriedAgain) => {
+  const rollout = rolloutOf(tracked, "argocd-controller");
+  const call = () => Promise.reject(new ApiError(code, { reason: code === 409 ? "Conflict" : "Forbidden" }));
+  const respelling = new Respelling({ get: async () => rollout, call });
+  for (let tries = 0; tries < 3; tries++)
+    await expect(
+      respelling.store(rollout, await respelling.wantedFor(rollout, Date.now())),
+    ).rejects.toThrow(ApiError);
+  expect((await respelling.wantedFor(rollout, Date.now())) !== undefined).toBe(isTriedAgain);
+});
+
 test("it is given up if it is put back again and again, and tried again much later", async () => {
   const rollout = rolloutOf(tracked, "argocd-controller");
   const respelling = new Respelling({ get: async () => rollout, call: async () => {} });
-  const isStored = async (now = Date.now()) => {
+  const isStored = async () => {
     rollout.metadata.generation += 2;
-    const spec = await respelling.wantedFor(rollout, now);
+    const spec = await respelling.wantedFor(rollout, Date.now());
     if (spec) await respelling.store(rollout, spec);
     return spec !== undefined;
   };
   for (const expected of [true, true, true, false, false]) expect(await isStored()).toBe(expected);
-  expect(await isStored(Date.now() + 3_600_000)).toBe(true);
+  expect(await respelling.wantedFor(rollout, Date.now() + 3_600_000)).toBeDefined();
 });

@@ -3,10 +3,10 @@
 // Argo CD passes a Rollout's pod spec through Go's types before it compares. With RespectIgnoreDifferences=true it takes
 // whatever that changes in the live object for an ignored field, and keeps the whole list that the field is in. So one
 // container without `resources` keeps every image from changing.
-import { type KubeClient, objectPath, sameJson } from "@slipway/kube";
+import { isConflict, type KubeClient, objectPath, sameJson } from "@slipway/kube";
 import {
   fieldManagersOf,
-  isArgoCd,
+  isArgoCdSync,
   isDeleting,
   keyOf,
   type KubeObject,
@@ -19,7 +19,7 @@ import {
 } from "@slipway/resources";
 import { canonicalSpec, podTemplateHash } from "../pod-template/index.ts";
 
-/** Self-heal puts a difference back within five minutes. After this many rewrites that lasted no longer, we give up. */
+/** Self-heal puts a difference back within five minutes. After this many rewrites that lasted no longer, we wait as long. */
 const GIVE_UP = { count: 3, withinMs: 6 * 60_000 };
 
 interface Verdict {
@@ -49,33 +49,36 @@ export class Respelling {
     const [key, { uid, generation }] = [keyOf(rollout.metadata), rollout.metadata];
     const known = this.#verdicts.get(key);
     if (known?.uid === uid && known.generation === generation) return known.spec;
-    const spec = await this.#decide(rollout, now);
+    if (this.#recentRewrites(rollout, now) >= GIVE_UP.count) return undefined;
+    const spec = await this.#decide(rollout);
     this.#verdicts.set(key, { uid, generation, spec });
     return spec;
   }
 
-  /** A JSON patch, because the canonical form can hold a null, which a merge patch would drop. */
+  /** A write that fails counts as one that was put back, so a policy that refuses it cannot hold the Rollout up. */
   async store(rollout: Rollout, spec: PodSpec, signal: AbortSignal): Promise<void> {
-    const { uid, generation, resourceVersion } = rollout.metadata;
-    await this.#client.call({
-      method: "PATCH",
-      kind: Rollout,
-      path: objectPath(Rollout, rollout.metadata),
-      contentType: "application/json-patch+json",
-      body: [
-        { op: "replace", path: "/metadata/resourceVersion", value: resourceVersion },
-        { op: "replace", path: "/spec/template/spec", value: spec },
-      ],
-      signal,
-    });
-    const [key, now] = [keyOf(rollout.metadata), Date.now()];
+    const [key, { uid, generation, resourceVersion }] = [keyOf(rollout.metadata), rollout.metadata];
+    try {
+      // A JSON patch, because the canonical form can hold a null, which a merge patch would drop.
+      await this.#client.call({
+        method: "PATCH",
+        kind: Rollout,
+        path: objectPath(Rollout, rollout.metadata),
+        contentType: "application/json-patch+json",
+        body: [
+          { op: "replace", path: "/metadata/resourceVersion", value: resourceVersion },
+          { op: "replace", path: "/spec/template/spec", value: spec },
+        ],
+        signal,
+      });
+    } catch (error) {
+      if (!isConflict(error)) this.#countRewrite(rollout);
+      this.#verdicts.delete(key);
+      throw error;
+    }
     // Argo Rollouts' CRD drops nulls and adds defaults, so the write may have left the generation as it was.
     this.#verdicts.set(key, { uid, generation, spec: undefined });
-    this.#rewrites.set(key, {
-      hash: hashOf(rollout),
-      count: this.#recentRewrites(rollout, now) + 1,
-      at: now,
-    });
+    this.#countRewrite(rollout);
   }
 
   forget(key: string): void {
@@ -83,19 +86,24 @@ export class Respelling {
     this.#rewrites.delete(key);
   }
 
-  async #decide(rollout: Rollout, now: number): Promise<PodSpec | undefined> {
+  async #decide(rollout: Rollout): Promise<PodSpec | undefined> {
     const { template } = rollout.spec;
     if (!template?.spec?.containers?.length) return undefined;
     const spec = canonicalSpec(template);
-    if (sameJson(spec, template.spec) || this.#recentRewrites(rollout, now) >= GIVE_UP.count)
-      return undefined;
+    if (sameJson(spec, template.spec)) return undefined;
     const stored = await this.#client.get(Rollout, rollout.metadata);
     return stored && isAppliedByArgoCd(stored) ? spec : undefined;
   }
 
+  #countRewrite(rollout: Rollout): void {
+    const at = Date.now();
+    const count = this.#recentRewrites(rollout, at) + 1;
+    this.#rewrites.set(keyOf(rollout.metadata), { hash: hashOf(rollout), count, at });
+  }
+
   #recentRewrites(rollout: Rollout, now: number): number {
     const last = this.#rewrites.get(keyOf(rollout.metadata));
-    return last?.hash === hashOf(rollout) && now - last.at < GIVE_UP.withinMs ? last.count : 0;
+    return last && now - last.at < GIVE_UP.withinMs && last.hash === hashOf(rollout) ? last.count : 0;
   }
 }
 
@@ -104,11 +112,11 @@ function isAppliedByArgoCd(stored: KubeObject): boolean {
   const managers = fieldManagersOf(stored);
   const isTracked =
     stored.metadata.annotations?.[TRACKING_ANNOTATION] !== undefined ||
-    managers.some(({ manager }) => isArgoCd(manager));
+    managers.some(({ manager }) => isArgoCdSync(manager));
   const appliers = managers.filter(
     (each) => each.operation === "Apply" && ownsField(each, ["spec", "template", "spec"]),
   );
-  return isTracked && appliers.every(({ manager }) => isArgoCd(manager));
+  return isTracked && appliers.every(({ manager }) => isArgoCdSync(manager));
 }
 
 function hashOf({ spec }: Rollout): string {

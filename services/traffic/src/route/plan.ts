@@ -47,7 +47,9 @@ export async function planRoute(
 
 export async function planRouters(split: Split, reader: Reader): Promise<RouterPlan[]> {
   try {
-    return await Promise.all(routersFor(split.routing).map((router) => router.plan(splitFor(router, split), reader)));
+    return await Promise.all(
+      routersFor(split.routing).map((router) => router.plan(splitFor(router, split), reader)),
+    );
   } catch (error) {
     throw error instanceof StaleCacheError ? new ServerError(Status.UNAVAILABLE, error.message) : error;
   }

@@ -1,6 +1,13 @@
 // The checks of a route that need only the Rollout. The traffic service checks the objects that it names.
 import type { CanaryStrategy, Rollout, Step, TextMatch } from "@slipway/resources";
-import { findRouter, hasBothPairs, type RouterFeature, ROUTERS, routersFor, routersIn } from "@slipway/routers";
+import {
+  findRouter,
+  hasBothPairs,
+  type RouterFeature,
+  ROUTERS,
+  routersFor,
+  routersIn,
+} from "@slipway/routers";
 import { stepsOf } from "../spec.ts";
 import { invalid, missing, type ValidationErrors } from "./errors.ts";
 import type { PatternVerdict } from "./patterns.ts";
