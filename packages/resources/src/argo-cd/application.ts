@@ -100,6 +100,8 @@ export interface Application extends KubeObject {
     readonly health?: { readonly status?: string; readonly message?: string };
     readonly sync?: Revisions & { readonly status?: string; readonly comparedTo?: Sources };
     readonly reconciledAt?: string;
+    /** Argo CD's own namespace. */
+    readonly controllerNamespace?: string;
     readonly operationState?: OperationState;
     /** The whole syncs that succeeded, oldest first. A cached copy has only the last. */
     readonly history?: readonly Revisions[];
@@ -156,6 +158,7 @@ function slimApplication({ apiVersion, kind, metadata, spec, operation, status }
     health,
     sync,
     reconciledAt,
+    controllerNamespace,
     operationState: state,
     history,
     conditions,
@@ -176,6 +179,7 @@ function slimApplication({ apiVersion, kind, metadata, spec, operation, status }
         comparedTo: sync.comparedTo && sources(sync.comparedTo),
       },
       reconciledAt,
+      controllerNamespace,
       operationState: state && {
         ...state,
         operation: requested(state.operation),

@@ -1,6 +1,6 @@
 // Where an Application's resources are, and how to tell them from others of the same name.
 import type { KubeClient } from "@slipway/kube";
-import { Application, type KubeObject, trackedBy } from "@slipway/resources";
+import { Application, type ApplicationResource, type KubeObject, trackedBy } from "@slipway/resources";
 
 const IGNORE_HEALTH = "argocd.argoproj.io/ignore-healthcheck";
 
@@ -15,8 +15,20 @@ export function isInArgoCdCluster({ spec: { destination } }: Application): boole
   return !name || name === "in-cluster";
 }
 
-export function isTrackedBy({ metadata }: Application, object: KubeObject): boolean {
-  const { name, namespace = metadata.namespace } = trackedBy(object) ?? {};
+/**
+ * Whether the object that Slipway read is the Application's resource. Being listed proves nothing: an Application lists
+ * whatever its manifests name, even in a namespace that its AppProject forbids. Such a resource is never Synced.
+ */
+export function isDeployedBy(
+  application: Application,
+  resource: ApplicationResource,
+  object: KubeObject,
+): boolean {
+  return (isInArgoCdCluster(application) && resource.status === "Synced") || isTrackedBy(application, object);
+}
+
+function isTrackedBy({ metadata, status }: Application, object: KubeObject): boolean {
+  const { name, namespace = status?.controllerNamespace ?? metadata.namespace } = trackedBy(object) ?? {};
   return name === metadata.name && namespace === metadata.namespace;
 }
 

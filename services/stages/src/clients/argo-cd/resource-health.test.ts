@@ -4,7 +4,7 @@ import { Application, trimmed } from "@slipway/resources";
 import { application, object } from "../../model/testing/builders.ts";
 import { resourcesWithHealth } from "./resource-health.ts";
 
-const ROLLOUT = { group: "argoproj.io", kind: "Rollout", namespace: "shop", name: "web" };
+const ROLLOUT = { group: "argoproj.io", kind: "Rollout", namespace: "shop", name: "web", status: "Synced" };
 const DEPLOYMENT = { ...ROLLOUT, group: "apps", kind: "Deployment" };
 const FAR = { server: "https://prod.test" };
 
@@ -17,11 +17,11 @@ const deployment = (status: object) =>
     status: { observedGeneration: 1, replicas: 1, ...status },
   });
 
-async function healthOf(resource: object, live: object, destination = {}) {
+async function healthOf(resource: object, live: object, destination = {}, controllerNamespace = "argocd") {
   const read = async () => (live instanceof Error ? Promise.reject(live) : live);
   const client = { homeOf: () => client, get: read, list: async () => [await read()] };
   const degraded = application(
-    { health: { status: "Degraded" }, resources: [resource] },
+    { health: { status: "Degraded" }, resources: [resource], controllerNamespace },
     { spec: { destination } },
   );
   return (await resourcesWithHealth(trimmed(Application, degraded), client))[0].health?.status;
@@ -63,4 +63,15 @@ test.each([
   expect(await healthOf(ROLLOUT, aborted({ "argocd.argoproj.io/tracking-id": `${owner}:x` }), FAR)).toBe(
     health,
   );
+});
+
+test.each([
+  ["nobody's", undefined, "argocd", undefined],
+  ["another Application's", "theirs", "argocd", undefined],
+  ["a namesake's in Argo CD's own namespace", "web", "control-plane", undefined],
+  ["its own", "web", "argocd", "Degraded"],
+  ["its own, outside Argo CD's namespace", "argocd_web", "control-plane", "Degraded"],
+])("an OutOfSync Rollout that is marked as %s", async (_name, owner, controllerNamespace, health) => {
+  const live = aborted(owner && { "argocd.argoproj.io/tracking-id": `${owner}:x` });
+  expect(await healthOf({ ...ROLLOUT, status: "OutOfSync" }, live, {}, controllerNamespace)).toBe(health);
 });

@@ -9,7 +9,7 @@ import {
   type KubeObject,
   Rollout,
 } from "@slipway/resources";
-import { destinationClient, ignoresHealth, isInArgoCdCluster, isTrackedBy } from "./destination.ts";
+import { destinationClient, ignoresHealth, isDeployedBy } from "./destination.ts";
 
 type Health = NonNullable<ApplicationResource["health"]>;
 
@@ -25,23 +25,21 @@ export async function resourcesWithHealth(
 
   const unassessed = ({ group, kind }: Kind): ApplicationResource[] =>
     resources.filter((each) => each.group === group && each.kind === kind && !each.health && !each.hook);
-  const counts = <T extends KubeObject>(object: T | undefined): object is T =>
-    object !== undefined &&
-    !ignoresHealth(object) &&
-    (isInArgoCdCluster(application) || isTrackedBy(application, object));
+  const counts = <T extends KubeObject>(resource: ApplicationResource, object?: T): object is T =>
+    object !== undefined && !ignoresHealth(object) && isDeployedBy(application, resource, object);
 
   const rollouts = unassessed(Rollout);
   for (const namespace of new Set(rollouts.flatMap((each) => each.namespace || []))) {
     const live = await reader.list(Rollout, { namespace }).catch(unlessOutOfReach);
     for (const resource of rollouts.filter((each) => each.namespace === namespace)) {
       const rollout = live?.find(({ metadata }) => metadata.name === resource.name);
-      if (counts(rollout)) found.set(resource, rolloutHealth(rollout));
+      if (counts(resource, rollout)) found.set(resource, rolloutHealth(rollout));
     }
   }
   for (const resource of unassessed(Deployment)) {
     const { namespace = "", name = "" } = resource;
     const deployment = await reader.get(Deployment, { namespace, name }).catch(unlessOutOfReach);
-    if (counts(deployment)) found.set(resource, deploymentHealth(deployment));
+    if (counts(resource, deployment)) found.set(resource, deploymentHealth(deployment));
   }
   return resources.map((each) => {
     const assessed = found.get(each);

@@ -71,6 +71,21 @@ test.each([
 });
 
 test.each([
+  [
+    "another tenant's Rollout",
+    ROLLOUT,
+    [behind(tracked("theirs"))],
+    ["Rollout shop/web has not been deployed"],
+  ],
+  ["a Rollout that does not exist", ROLLOUT, [], ["Rollout shop/web has not been deployed"]],
+  ["the workload of another tenant's Rollout", DEPLOYMENT, [behind(tracked("theirs"))], []],
+  ["its own Rollout", ROLLOUT, [behind(tracked("web"))], [BEHIND]],
+])("an Application that names %s, and is OutOfSync with it", async (_name, resource, rollouts, issues) => {
+  const app = deploying([{ ...resource, status: "OutOfSync" }]);
+  expect(await rolloutIssues(app, clusterWith(rollouts))).toEqual(issues);
+});
+
+test.each([
   [[behind()], [BEHIND]],
   [new ApiError(403, {}), []],
 ])(

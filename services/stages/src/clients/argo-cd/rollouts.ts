@@ -9,7 +9,7 @@ import {
   Rollout,
   ROLLOUT_SOURCES,
 } from "@slipway/resources";
-import { destinationClient, ignoresHealth, isInArgoCdCluster, isTrackedBy } from "./destination.ts";
+import { destinationClient, ignoresHealth, isDeployedBy, isInArgoCdCluster } from "./destination.ts";
 
 /** A message for each Rollout that is not yet Healthy, if the Application deploys it or its `workloadRef`. */
 export async function rolloutIssues(application: Application, client: KubeClient): Promise<string[]> {
@@ -61,25 +61,29 @@ async function issuesIn(
     if (isNotFound(error)) return [];
     throw error;
   });
-  const isListed = (kind: string | undefined, name: string | undefined): boolean =>
-    resources.some((each) => each.kind === kind && each.name === name);
-  // Another destination may or may not be this cluster, where an object of the same name can be somebody else's.
-  const isCertain = isInArgoCdCluster(application);
+  const listed = (kind?: string, name?: string): ApplicationResource | undefined =>
+    resources.find((each) => each.kind === kind && each.name === name);
+  const isOwn = (resource?: ApplicationResource, object?: KubeObject): boolean =>
+    resource !== undefined && object !== undefined && isDeployedBy(application, resource, object);
 
-  const issues = resources
-    .filter(({ kind }) => isCertain && kind === Rollout.kind)
-    .filter(({ name }) => !rollouts.some(({ metadata }) => metadata.name === name))
-    .map(({ name }) => `Rollout ${namespace}/${name} does not exist`);
+  const issues: string[] = [];
+  // Another destination may be another cluster. A resource with no status is one that Argo CD is told to skip.
+  const certain = isInArgoCdCluster(application) ? resources : [];
+  const expected = new Set(certain.filter(({ kind, status }) => kind === Rollout.kind && status));
   for (const rollout of rollouts) {
-    const { metadata, spec } = rollout;
-    const { kind, name = "" } = spec.workloadRef ?? {};
-    if (!isListed(Rollout.kind, metadata.name) && !isListed(kind, name)) continue;
-    if (ignoresHealth(rollout)) continue;
+    const { kind, name = "" } = rollout.spec.workloadRef ?? {};
+    const [asRollout, asWorkload] = [listed(Rollout.kind, rollout.metadata.name), listed(kind, name)];
+    if (!asRollout && !asWorkload) continue;
     const workloadKind = ROLLOUT_SOURCES.find((each) => each !== Rollout && each.kind === kind);
     const workload = workloadKind && (await reader.get(workloadKind, { namespace, name }));
-    if (!isCertain && ![rollout, workload].some((each) => each && isTrackedBy(application, each))) continue;
-    const lag = rolloutIssue(rollout, workload);
-    if (lag) issues.push(`Rollout ${keyOf(metadata)} ${lag}`);
+    if (!isOwn(asRollout, rollout) && !isOwn(asWorkload, workload)) continue;
+    if (asRollout) expected.delete(asRollout);
+    const lag = ignoresHealth(rollout) ? undefined : rolloutIssue(rollout, workload);
+    if (lag) issues.push(`Rollout ${keyOf(rollout.metadata)} ${lag}`);
   }
-  return issues;
+  const missing = [...expected].map(
+    ({ name, status }) =>
+      `Rollout ${namespace}/${name} ${status === "Synced" ? "does not exist" : "has not been deployed"}`,
+  );
+  return [...missing, ...issues];
 }

@@ -38,7 +38,7 @@ test("nor until the Application's Rollout has seen its new spec", async () => {
   world.rollouts.push({ metadata, spec: {}, status });
   await world
     .settled("Healthy")
-    .health("Healthy", [{ group: "argoproj.io", kind: "Rollout", ...metadata }])
+    .health("Healthy", [{ group: "argoproj.io", kind: "Rollout", status: "Synced", ...metadata }])
     .run();
   await world.wait(60_000);
   expect(told()).toEqual([false, false]);
