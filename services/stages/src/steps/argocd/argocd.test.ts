@@ -85,12 +85,24 @@ const [extra, kept] = [
   { ...OLD, status: "OutOfSync", requiresPruning: true },
   { name: "web", status: "Synced" },
 ];
-const refused = { phase: "Failed", syncResult: { revision: "new", resources: [{ status: "SyncFailed" }] } };
+const REFUSED = { kind: "Service", name: "new", status: "SyncFailed" };
+const failedOn = (...resources) => ({
+  state: { phase: "Failed", syncResult: { revision: "new", resources } },
+});
+const syncFailed = missed(expect.stringContaining("failed to sync"));
 const pruning = { kind: "prune", sync: { prune: true, revision: "new" } };
 
 test.each([
   ["a leftover", {}, { ...pruning, sync: { ...pruning.sync, resources: [{ ...OLD, group: "" }] } }],
-  ["a leftover, and a resource that was refused", { state: refused }, pruning],
+  ["a leftover, and a resource of its kind that was refused", failedOn(REFUSED), pruning],
+  ["a leftover, and one of another kind that was refused", failedOn({ ...REFUSED, kind: "Job" }), syncFailed],
+  ["a leftover, and a hook that was refused", failedOn({ ...REFUSED, hookType: "PreSync" }), syncFailed],
+  ["a leftover, a refusal and a failed hook", failedOn(REFUSED, { hookPhase: "Failed" }), syncFailed],
+  [
+    "a comparison that failed, and so shows no leftover",
+    { sync: { status: "Unknown" }, conditions: [{ type: "ComparisonError", message: "git is down" }] },
+    { kind: "wait", why: expect.stringContaining("git is down") },
+  ],
   ["a leftover, and a hook that failed", { state: { phase: "Failed" } }, missed("failed to sync: Failed")],
   ["only leftovers", { resources: [extra] }, missed(expect.stringContaining("allowEmpty"))],
   ["a hook's leftover", { resources: [kept, { hook: true, requiresPruning: true }] }, { kind: "done" }],
@@ -293,7 +305,7 @@ test.each([
       spec: {},
       status: { phase: "Healthy", observedGeneration },
     };
-    const resources = [{ group: "argoproj.io", kind: "Rollout", ...ref }];
+    const resources = [{ group: "argoproj.io", kind: "Rollout", status: "Synced", ...ref }];
     const client = { homeOf: () => client, list: async () => [rollout] };
     const cluster = { live: { get: async () => app({ status: { ...sound, resources } }) } };
     const config = { apps: [{ ...metadata, waitFor: all }] };
@@ -361,6 +373,20 @@ test.each([
   expect(outcomes.map((each) => each.status)).toEqual([...states.slice(1).map(() => "Running"), status]);
   expect(outcomes.at(-1).message).toEqual(message);
   expect(patches).toHaveLength(1);
+});
+
+test.each([
+  ["PreSync failed", ["health"], { status: "OutOfSync", revision: "new" }, "Running"],
+  ["PostSync failed", all, { status: "Synced", revision: "new" }, "Running"],
+  ["the commit that failed was reverted", all, { status: "Synced", revision: "revert" }, "Succeeded"],
+  ["the sync failed", ["operation"], { status: "OutOfSync", revision: "new" }, "Succeeded"],
+])("argocd-wait on a Healthy Application after %s, for %j", async (_name, waitFor, sync, status) => {
+  const operationState = { phase: "Failed", syncResult: { revision: "new" } };
+  const cluster = { live: { get: async () => healthIs("Healthy", { sync, operationState }) } };
+  const context = { cluster, earlierOutput: { healthStatus: { "argocd/shop": "Healthy" } }, wakeOn() {} };
+  const outcome = await argocdWait.run({ apps: [{ ...metadata, waitFor }] }, context);
+  expect(outcome.status).toBe(status);
+  expect(outcome.message?.includes("failed to sync") ?? false).toBe(status === "Running");
 });
 
 test.each([

@@ -2,9 +2,15 @@
 // `allowEmpty` only for its own syncs, and a revision is known not to be empty only once it has been compared. So the
 // step syncs first, and prunes that same revision afterwards.
 import { sameJson } from "@slipway/kube";
-import { type Application, type ApplicationOperation, revisionsIn } from "@slipway/resources";
+import {
+  type Application,
+  type ApplicationOperation,
+  type ApplicationResource,
+  hasFailedInSync,
+  revisionsIn,
+} from "@slipway/resources";
 import { isRefreshing } from "../../clients/argo-cd/refresh.ts";
-import { isBehindItsSync } from "../../clients/argo-cd/report.ts";
+import { comparisonError, isBehindItsSync } from "../../clients/argo-cd/report.ts";
 
 export type Pruning =
   | { readonly kind: "prune"; readonly sync: NonNullable<ApplicationOperation["sync"]> }
@@ -19,16 +25,20 @@ export function decidePruning(application: Application): Pruning | undefined {
   const { operationState: state, sync, resources = [] } = application.status ?? {};
   if (!prunes(application) || state?.syncResult === undefined || state.operation.sync?.prune)
     return undefined;
-  // A resource can be refused because the one that it replaces still holds its port or host name.
-  const wasRefused = state.syncResult.resources?.some(({ status }) => status === "SyncFailed");
-  if (state.phase !== "Succeeded" && !wasRefused) return undefined;
+  const hasFailed = state.phase !== "Succeeded";
+  const failures = state.syncResult.resources?.filter(hasFailedInSync) ?? [];
+  if (hasFailed && !(failures.length > 0 && failures.every(wasRefused))) return undefined;
   if (isRefreshing(application) || isBehindItsSync(application.status))
     return { kind: "wait", why: "has not been assessed since its last sync" };
+  const error = comparisonError(application);
+  if (error) return hasFailed ? undefined : { kind: "wait", why: error };
 
   const revisions = revisionsIn(state.syncResult);
   const extra = resources.filter(({ requiresPruning, status }) => requiresPruning && status === "OutOfSync");
   // If the branch has moved on, Argo CD syncs and prunes the new revision by itself.
   if (extra.length === 0 || !sameJson(revisions, revisionsIn(sync))) return undefined;
+  // The one reason to sync everything again: what a refused resource replaces may still hold its port or host name.
+  if (hasFailed && !failures.some(({ kind }) => extra.some((each) => each.kind === kind))) return undefined;
   if (resources.every(({ requiresPruning }) => requiresPruning) && !prunesAtOnce(application)) {
     const why = `has no manifests at ${revisions.join(", ")}, and is not pruned without syncPolicy.automated.allowEmpty`;
     return { kind: "failed", why };
@@ -44,9 +54,13 @@ export function decidePruning(application: Application): Pruning | undefined {
     sync: {
       prune: true,
       ...(application.spec.sources?.length ? { revisions } : { revision: revisions.join() }),
-      ...(!wasRefused && { resources: only }),
+      ...(!hasFailed && { resources: only }),
     },
   };
+}
+
+function wasRefused({ status, hookType }: ApplicationResource): boolean {
+  return status === "SyncFailed" && !hookType;
 }
 
 function prunes({ spec }: Application): boolean {

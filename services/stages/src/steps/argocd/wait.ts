@@ -1,5 +1,6 @@
 import { sleep } from "@slipway/async";
-import { type Application, keyOf } from "@slipway/resources";
+import { sameJson } from "@slipway/kube";
+import { type Application, keyOf, revisionsIn } from "@slipway/resources";
 import { z } from "zod";
 import { isRefreshing, refreshableAt, requestRefresh } from "../../clients/argo-cd/refresh.ts";
 import {
@@ -102,10 +103,20 @@ async function waitingReason(
 ): Promise<string | undefined> {
   const why = unmetCondition(application, waitFor);
   if (why === NOT_ASSESSED) await requestAssessment(application, context);
-  if (why) return [why, syncFailure(application)].filter(Boolean).join(", and ");
+  const failure = standingFailure(application);
+  if (why) return [why, failure].filter(Boolean).join(", and ");
   if (!waitFor.includes("health") || healthOf(application) !== "Healthy") return undefined;
-  const issues = await rolloutIssues(application, context.client);
+  // After a failed sync, what is healthy may be the release before.
+  const issues = failure ? [failure] : await rolloutIssues(application, context.client);
   return issues.length > 0 ? `is Healthy, but ${issues.join(", and ")}` : undefined;
+}
+
+/** The last sync's failure, unless git has since gone on to a revision that needs no sync, as a revert does. */
+function standingFailure(application: Application): string | undefined {
+  const { sync, operationState } = application.status ?? {};
+  const isPast =
+    sync?.status === "Synced" && !sameJson(revisionsIn(sync), revisionsIn(operationState?.syncResult));
+  return isPast ? undefined : syncFailure(application);
 }
 
 async function requestAssessment(application: Application, { cluster, signal }: StepContext): Promise<void> {
