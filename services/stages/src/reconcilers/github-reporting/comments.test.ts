@@ -91,6 +91,21 @@ test("comments on a sync of a branch once that names its commit, and never on a 
   expect([headlinesOf(world.pull), statesOf(world.deployment)]).toEqual([["Syncing"], ["queued"]]);
 });
 
+test("a dry run does not hide what then becomes of the release", async () => {
+  await world.settled("Progressing").run();
+  const operationState = {
+    ...world.application.status.operationState,
+    operation: { sync: { dryRun: true, revision: NEXT_REVISION } },
+    syncResult: { revision: NEXT_REVISION },
+  };
+  await world.change({ status: { operationState } }).run();
+  await world.health("Degraded").run();
+  expect([headlinesOf(world.pull), statesOf(world.deployment)]).toEqual([
+    ["Synced", "Degraded"],
+    ["in_progress", "failure"],
+  ]);
+});
+
 test("names a hook that failed, and a resource that degraded in its wave", async () => {
   const applied = { namespace: "web", status: "Synced", hookPhase: "Failed", message: "it fell over" };
   const resources = [
@@ -114,7 +129,7 @@ test("names the degraded Rollout, though Argo CD stores no resource's health", a
   });
   await world
     .settled("Degraded")
-    .health("Degraded", [{ group: "argoproj.io", kind: "Rollout", ...metadata }])
+    .health("Degraded", [{ group: "argoproj.io", kind: "Rollout", status: "Synced", ...metadata }])
     .run();
   expect(bodies()[1]).toContain("\n- Degraded `web/api`: it was aborted");
   expect(world.deployment.statuses.at(-1).description).toContain("web/api: Degraded: it was aborted");

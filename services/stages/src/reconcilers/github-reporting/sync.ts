@@ -26,10 +26,21 @@ export interface SyncProgress {
 
 type Seen = Pick<ReportingState, "sync" | "phase" | "outcome">;
 
-/** A dry run deploys nothing, so it has none. */
 export function phaseOf({ status }: Application): Phase | undefined {
-  const state = status?.operationState;
-  return state?.operation.sync?.dryRun ? undefined : asPhase(state?.phase);
+  return asPhase(status?.operationState?.phase);
+}
+
+/** A dry run deploys nothing, but replaces the last sync in the status. This puts that back, so its health is still reported. */
+export function withoutDryRun(application: Application, { sync, phase, outcome }: Seen): Application {
+  const { operationState: state, ...status } = application.status ?? {};
+  if (!state?.operation.sync?.dryRun) return application;
+  if (sync === undefined || outcome === undefined || outcome.phase !== phase)
+    return { ...application, status };
+  const syncResult = { revisions: outcome.revisions };
+  return {
+    ...application,
+    status: { ...status, operationState: { ...state, operation: {}, phase, startedAt: sync, syncResult } },
+  };
 }
 
 /** Self-heal syncs one revision again and again. Such a sync is news only if it ends otherwise than the one before. */

@@ -9,7 +9,14 @@ import { deploymentNotAllowed, failed, invalidUrl } from "../events.ts";
 import { permissionFor, type Permissions } from "../permission.ts";
 import { describeComment, planComments } from "./comments.ts";
 import { deploymentUrlOf, describeStatus, planStatuses, type StatusPlan } from "./statuses.ts";
-import { followSync, lastOperationAt, type SyncProgress, phaseOf, reportableHealth } from "../sync.ts";
+import {
+  followSync,
+  lastOperationAt,
+  type SyncProgress,
+  phaseOf,
+  reportableHealth,
+  withoutDryRun,
+} from "../sync.ts";
 
 /** Half of what Kubernetes allows for an object's annotations. */
 const MAX_OUTBOX_BYTES = 128 * 1024;
@@ -33,9 +40,10 @@ export interface QueueUpdate {
 
 /** Compares the Application with what was last seen of it, and queues a report for each difference. */
 export function queueReports(input: QueueInput, now: number): QueueUpdate {
-  const { application, record, host } = input;
+  const { record, host } = input;
   const stored = stateOf(record);
   const before = stored ?? inheritedFrom(input);
+  const application = withoutDryRun(input.application, before);
   const { seen, isNewPhase } = followSync(before, application);
   const assessment = input.ignoreHealth ? undefined : reportableHealth(application);
   const progress: SyncProgress = {
