@@ -4,9 +4,9 @@ import { ArgoCdStandIn } from "@slipway/sandbox/servers/argo-cd";
 import { type GitServer, startGitServer } from "@slipway/sandbox/servers/git";
 import { testStagesBeside } from "../support/argo-cd-cases.ts";
 import { argoCdUser } from "../support/argo-cd.ts";
-import { describeWithCorpus, Namespace, shared } from "../support/index.ts";
+import { describeWithSandbox, Namespace, shared } from "../support/index.ts";
 
-describeWithCorpus("Stages beside the stand-in for Argo CD", () => {
+describeWithSandbox("Stages beside the stand-in for Argo CD", () => {
   const ns = new Namespace(shared, "stand-in");
   let git: GitServer;
   let standIn: ArgoCdStandIn;

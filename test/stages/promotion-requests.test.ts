@@ -7,7 +7,6 @@ import { createApplication } from "../support/argo-cd.ts";
 import { connect } from "../support/grpc.ts";
 import {
   createProject,
-  describeWithCorpus,
   describeWithSandbox,
   eventually,
   type Namespace,
@@ -109,7 +108,7 @@ describeWithSandbox("a request to promote", () => {
   });
 });
 
-describeWithCorpus("with the test playing Argo CD, a sync that waits", () => {
+describeWithSandbox("with the test playing Argo CD, a sync that waits", () => {
   async function requested(more = {}) {
     const ns = await createProject(shared);
     await createStage(ns, "test", { direct: true }, running({ ...(await createApplication(ns)), ...more }));

@@ -14,14 +14,7 @@ import {
 } from "@slipway/resources";
 import { APPLICATION_CRD } from "@slipway/sandbox/servers/argo-cd";
 import { createApplication } from "../support/argo-cd.ts";
-import {
-  describeWithCorpus,
-  describeWithSandbox,
-  eventually,
-  type Namespace,
-  serveHttp,
-  shared,
-} from "../support/index.ts";
+import { describeWithSandbox, eventually, type Namespace, serveHttp, shared } from "../support/index.ts";
 import { pooledSandbox } from "../support/pool.ts";
 import { createProject, freightDraft } from "../support/project.ts";
 import { createFreight, createPromotion, createStage, running } from "../support/stages.ts";
@@ -253,7 +246,7 @@ describeWithSandbox("a Promotion", () => {
   );
 });
 
-describeWithCorpus("a Promotion to Argo CD", () => {
+describeWithSandbox("a Promotion to Argo CD", () => {
   const repoURL = "https://git.test/shop.git";
   const target = { name: "shop", namespace: "${{ ctx.project }}" };
   const revision = "${{ imageFrom('web').Tag }}";

@@ -10,14 +10,7 @@ import {
   timestamp,
 } from "@slipway/resources";
 import { createApplication, finishSync, REFRESH } from "../support/argo-cd.ts";
-import {
-  createProject,
-  describeWithCorpus,
-  describeWithSandbox,
-  eventually,
-  type Namespace,
-  shared,
-} from "../support/index.ts";
+import { createProject, describeWithSandbox, eventually, type Namespace, shared } from "../support/index.ts";
 import {
   createFreight,
   createPromotion,
@@ -59,7 +52,7 @@ describeWithSandbox("Freight is not verified", () => {
   });
 });
 
-describeWithCorpus("with the test playing Argo CD, Freight is not verified", () => {
+describeWithSandbox("with the test playing Argo CD, Freight is not verified", () => {
   test.concurrent("until its Application is Synced, and later drift changes nothing", async () => {
     const { ns, freight } = await syncing();
     const resources = [{ kind: "StatefulSet", namespace: "shop", name: "db", status: "OutOfSync" }];

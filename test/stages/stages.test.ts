@@ -10,7 +10,7 @@ import {
   timestamp,
 } from "@slipway/resources";
 import { createApplication } from "../support/argo-cd.ts";
-import { describeWithCorpus, describeWithSandbox, eventually, shared } from "../support/index.ts";
+import { describeWithSandbox, eventually, shared } from "../support/index.ts";
 import { createProject, freightDraft } from "../support/project.ts";
 import {
   autoPromoteTo,
@@ -251,7 +251,7 @@ describeWithSandbox("Stages", () => {
   });
 });
 
-describeWithCorpus("Stages and Argo CD, which the test plays", () => {
+describeWithSandbox("Stages and Argo CD, which the test plays", () => {
   test.concurrent("health left over from the release before verifies nothing", async () => {
     const ns = await createProject(shared);
     const update = running(await createApplication(ns));

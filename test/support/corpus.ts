@@ -8,7 +8,7 @@ export function inCorpus(...parts: string[]) {
   return join(corpus ?? "", ...parts);
 }
 
-/** `describe` for tests that need the corpus. With it, the shared sandbox has the routers' and Argo CD's CRDs. */
+/** `describe` for tests that need the corpus. With it, the shared sandbox has the routers' CRDs, and Argo CD's real ones. */
 export function describeWithCorpus(name: string, body: () => void) {
   describeWithSandbox(name, body, corpus ? process.env.TEST_SKIP_REASON : "SLIPWAY_CORPUS is not set");
 }

@@ -1,17 +1,20 @@
 // Starts the sandbox that tests share. A test that kills processes, or needs other CRDs, uses another.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import prepareScratch from "./scratch-setup.js";
 
 /** The exit code with which `sandbox up` says that a program cannot be had. */
 const UNAVAILABLE = 69;
+const OWN_CRDS = fileURLToPath(new URL("crds", import.meta.url));
 
 export default async function startSharedSandbox() {
   await prepareScratch();
   const { TEST_CLI: cli, TEST_SCRATCH: scratch } = process.env;
 
   const corpus = process.env.SLIPWAY_CORPUS;
-  const crds = corpus ? ["routers", "argo-cd"].flatMap((folder) => ["--crds", join(corpus, folder)]) : [];
+  const folders = corpus ? [join(corpus, "routers"), join(corpus, "argo-cd")] : [OWN_CRDS];
+  const crds = folders.flatMap((folder) => ["--crds", folder]);
 
   console.error();
   const { status } = spawnSync(
