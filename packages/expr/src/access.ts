@@ -27,10 +27,10 @@ export function lookUp(container: Value, key: Value, budget: Budget): Value | un
   return byte === undefined ? undefined : BigInt(byte);
 }
 
-export function member(container: Value, key: Value, budget: Budget, hasFallback = false): Value {
+export function member(container: Value, key: Value, budget: Budget, missingIsNil = false): Value {
   const found = lookUp(container, key, budget);
   if (found !== undefined) return found;
-  if (isMap(container)) return container instanceof TextMap && !hasFallback ? "" : null;
+  if (isMap(container)) return container instanceof TextMap && !missingIsNil ? "" : null;
   if (isList(container)) {
     throw new ExprError(`index ${expectPosition(key)} is out of range for a list of ${container.length}`);
   }

@@ -20,7 +20,7 @@ export interface Behaviour {
   readonly json?: ReadonlyMap<string, Value>;
 }
 
-/** Go's `map[string]string`, in which a missing key reads as "". To `??` it is still missing. */
+/** Go's `map[string]string`, in which a missing key reads as "". To `??` and `== nil` it is still missing. */
 export class TextMap extends Map<Key, Value> {}
 
 /** A record with fixed fields: unlike a missing key of a map, an unknown field is an error. */

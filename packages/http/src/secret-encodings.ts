@@ -1,12 +1,20 @@
 /** A shorter piece of base64 would match by chance. */
 const MIN_BASE64_PIECE = 8;
 
-/** The forms that a secret takes in a URL, a form, a header, a JSON document or a web page. */
+/** What is escaped besides, by Go's JSON, by Go's `%q`, and between YAML's double quotes. */
+const ALSO_ESCAPED = [
+  /[<>&\u2028\u2029]/g,
+  /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu,
+  /[\p{Cc}\u2028\u2029\uFEFF\uFFFE\uFFFF]/gu,
+];
+
+/** The forms that a secret takes in a URL, a form, a header, a JSON or YAML document, or a web page. */
 export function encodingsOf(secret: string): Set<string> {
   const forms = [...new Set([secret, secret.trim()])].flatMap((text) => {
     const json = inJson(text);
     // A reply may quote a JSON document in a string, and an error message may quote the reply.
-    return [text, ...inUrl(text), ...json, ...json.flatMap(inJson), ...inHtml(text), ...inBase64(text)];
+    const quoted = [text.replaceAll("'", "''"), ...json, ...json.flatMap(inJson)];
+    return [text, ...inUrl(text), ...quoted, ...inHtml(text), ...inBase64(text)];
   });
   return new Set(forms.filter((form) => form !== ""));
 }
@@ -23,13 +31,13 @@ function inUrl(text: string): string[] {
   ]);
 }
 
-/** As JavaScript, Go, Python and PHP write it. */
+/** As JavaScript, Go, Python, PHP and YAML write it. */
 function inJson(text: string): string[] {
   const json = JSON.stringify(text).slice(1, -1);
   const escaped = (marks: RegExp): string =>
-    json.replace(marks, (mark) => `\\u${hexOf(mark).padStart(4, "0")}`);
+    json.replace(marks, (mark) => mark.replace(/[^]/g, (unit) => `\\u${hexOf(unit).padStart(4, "0")}`));
   const ascii = escaped(/[\u007f-\uffff]/g);
-  return [...new Set([json, escaped(/[<>&\u2028\u2029]/g), ascii, ascii.replaceAll("/", "\\/")])];
+  return [...new Set([json, ...ALSO_ESCAPED.map(escaped), ascii, ascii.replaceAll("/", "\\/")])];
 }
 
 function inHtml(text: string): string[] {

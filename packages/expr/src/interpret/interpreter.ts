@@ -79,18 +79,30 @@ export class Interpreter {
       case "||":
         return this.#holds(left, locals) || this.#holds(right, locals);
       case "??":
-        return this.#beforeFallback(left, locals) ?? this.valueOf(right, locals);
+        return this.#valueOrNil(left, locals) ?? this.valueOf(right, locals);
       case "in":
         return this.#isAmong(this.valueOf(left, locals), right, locals);
       default:
-        return applyBinary(operator, this.valueOf(left, locals), this.valueOf(right, locals), this.#runtime);
+        return applyBinary(
+          operator,
+          this.#operand(left, right, locals),
+          this.#operand(right, left, locals),
+          this.#runtime,
+        );
     }
   }
 
-  #beforeFallback(node: Node, locals: Locals): Value | undefined {
-    if (node.kind !== "binary" || node.operator !== "??") return this.#chain(node, locals, true);
+  /** A gate such as `labels.approved != nil` must not open because a missing key reads as "". */
+  #operand(node: Node, other: Node, locals: Locals): Value {
+    const isBesideNil = other.kind === "literal" && other.value === null;
+    return isBesideNil ? this.#valueOrNil(node, locals) : this.valueOf(node, locals);
+  }
+
+  /** Like `valueOf`, but a missing key is nil even in a `TextMap`. */
+  #valueOrNil(node: Node, locals: Locals): Value {
+    if (node.kind !== "binary" || node.operator !== "??") return this.#chain(node, locals, true) ?? null;
     this.#runtime.budget.step();
-    return this.#beforeFallback(node.left, locals) ?? this.#beforeFallback(node.right, locals);
+    return this.#valueOrNil(node.left, locals) ?? this.#valueOrNil(node.right, locals);
   }
 
   /** A written list of strings is a set of keys: `code not in ["500"]` must not pass for the number 500. */
@@ -110,14 +122,14 @@ export class Interpreter {
   }
 
   /** Undefined once a `?.` has met nil, which skips the rest of the chain too. */
-  #chain(node: Node, locals: Locals, hasFallback = false): Value | undefined {
+  #chain(node: Node, locals: Locals, missingIsNil = false): Value | undefined {
     if (node.kind !== "member" && node.kind !== "method") return this.valueOf(node, locals);
 
     this.#runtime.budget.step();
     const target = this.#chain(node.target, locals);
     if (target === undefined || (target === null && node.optional)) return undefined;
     return node.kind === "member"
-      ? member(target, this.valueOf(node.key, locals), this.#runtime.budget, hasFallback)
+      ? member(target, this.valueOf(node.key, locals), this.#runtime.budget, missingIsNil)
       : this.#method(target, node, locals);
   }
 

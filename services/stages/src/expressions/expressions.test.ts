@@ -113,6 +113,10 @@ test.each<[string, unknown]>([
   ["${{ secret(configMap('names').secret).token }}", TOKEN],
   ["${{ secrets.api.token }}", TOKEN],
   ["${{ secret('absent') }}", {}],
+  ["${{ configMap('names').approved == '' }}", true],
+  ["${{ configMap('names').approved != nil }}", false],
+  ["${{ nil == secret('api')['other'] }}", true],
+  ["${{ configMap('names').secret != nil }}", true],
   ["${{ sharedSecret('open').token }}", "for-all"],
   ["${{ sharedSecret('git') }}", {}],
   ["${{ sharedConfigMap('names').region }}", "eu"],
@@ -272,6 +276,13 @@ describe("what a Secret gave", () => {
     const template = "${{ upper(vars.build) }} ${{ 'Bearer ' + vars.token }}";
     const result = renderTemplate(template, await holdingToken(secrets));
     expect(secrets.mask(result)).toBe("MAIN-1234567 Bearer *****");
+  });
+
+  test("leaves readable an image's tag in a variable beside it", async () => {
+    const secrets = new Secrets();
+    const image = { name: "image", value: "${% {repoURL: 'web', tag: 'v1.4.0'} %}" };
+    const result = renderTemplate("${{ vars.image.Tag }}", withVars(await holdingToken(secrets), [image]));
+    expect(secrets.mask(result)).toBe("v1.4.0");
   });
 
   test("is not quoted in part by an error", async () => {

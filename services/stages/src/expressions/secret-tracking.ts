@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Environment, evaluate, ExprError, toData, type Value } from "@slipway/expr";
+import { storedValue } from "./artifacts.ts";
 import { retype } from "./retype.ts";
 import { MASK } from "@slipway/http/masker";
 import type { Secrets } from "./secrets.ts";
@@ -52,7 +53,7 @@ function reshapesSecret(source: string, value: Value, environment: Environment, 
     });
   if (masked.length === 0) return false;
   try {
-    const without = evaluate(source, withVariables(environment, Object.fromEntries(masked)));
+    const without = evaluate(source, withVariables(environment, Object.fromEntries(masked), storedValue));
     return !isDeepStrictEqual(secrets.maskData(toData(without)), secrets.maskData(toData(value)));
   } catch (error) {
     if (error instanceof ExprError) return true;

@@ -1,10 +1,12 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { parse } from "yaml";
+import { Secrets } from "../../../expressions/secrets.ts";
 import { updateJson } from "./json-update.ts";
 import { readJson } from "./json.ts";
 import { mergeLayers, readLayer } from "./yaml-merge.ts";
 import { updateYaml } from "./yaml-update.ts";
+import { updateValues } from "./yaml-value.ts";
 import { readYaml } from "./yaml.ts";
 
 describe("updating YAML", () => {
@@ -77,6 +79,37 @@ describe("updating YAML", () => {
   });
 });
 
+describe("a value of yaml-update that looks like YAML", () => {
+  const updated = (text, key, value) => updateValues(text, [{ key, value }]);
+
+  test.each([
+    ["1.10 # the tag", '"1.10" # the tag'],
+    ["0123456  # main", '"0123456"  # main'],
+    ["no # Norway", '"no" # Norway'],
+    ["3 # replicas", "3 # replicas"],
+    ["https://a.test/?b # c", "https://a.test/?b # c"],
+    ["'a b' # c", "'a b' # c"],
+    ["~ # unset", "~ # unset"],
+  ])("%j is written as %j", (value, expected) => {
+    expect(updated("a: old # was\n", "a", value).text).toBe(`a: ${expected}\n`);
+  });
+
+  test.each(["Fix bug # 12", "!!binary x", "!!merge <<", "{<<: x}", "[why?]", "{&y k: 1}", "&y # z", "*x"])(
+    "%j stays text",
+    (value) => {
+      expect(updated("a: &x\n  b: old\n", "a.b", value).text).toBe(`a: &x\n  b: ${JSON.stringify(value)}\n`);
+    },
+  );
+
+  test.each([
+    ["{a: 'old'}", "it's-hidden"],
+    ["a: old", "é\u007f\u00a0hidden"],
+    ["a: old", '["é\u00a0\u{f0000}hidden"]'],
+  ])("in %j, the secret %j is masked in the commit message", (text, value) => {
+    expect(new Secrets([value]).mask(updated(text, "a", value).details[0])).toMatch(/^a: ['"]\*{5}['"]$/);
+  });
+});
+
 describe("updating JSON", () => {
   test.each([
     [
@@ -133,6 +166,13 @@ describe("merging YAML", () => {
       ["a: &x {k: {p: 1}}\nb: {<<: *x}", "a: ~\nb: {k: {q: 2}}"],
       "b: {k: {p: 1, q: 2}}\n",
     ],
+    [
+      "blanks and blocks keep their meaning between brackets",
+      ["a: [x]", "a:\n-\n- b:\n- why?\n- |\n  c\n  d\n"],
+      `a: [null, {b: null}, 'why?', "c\\nd\\n"]\n`,
+    ],
+    ["a tag says what is null", ["a: 1", "a: !!null ''\nb: !!str null"], "b: !!str null\n"],
+    ["control characters stay escaped", ['a: "\\x85\\x7f"', "b: 1"], 'a: "\\u0085\\u007f"\nb: 1\n'],
     ["nothing gives nothing", ["# empty"], ""],
   ])("%s", (_name, texts, expected) => {
     expect(mergeLayers(texts.flatMap((text) => readLayer(text) ?? []))).toBe(expected);
@@ -144,6 +184,7 @@ describe("merging YAML", () => {
     ["a: {b: 1, 'b': 2}", "the key b twice"],
     ["a:\u00A01\nb: 2", "no-break space"],
     ["a: &x [*x]", "circular"],
+    ["a: {<<: defaults}", "<< is not a mapping"],
   ])("refuses %j", (text, why) => {
     expect(() => readLayer(text)).toThrow(why);
   });

@@ -7,16 +7,26 @@ import {
   isSeq,
   type Node,
   Pair,
+  type Scalar,
   type ScalarTag,
   visit,
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
+import { goQuoted } from "../../../model/go-quoted.ts";
 import { byKey, isBlank, overlaid } from "./yaml-overlay.ts";
 import { parseYaml } from "./yaml.ts";
 
 /** Every scalar stays the text that it was, so `1.10`, `0777` and `yes` mean afterwards what they meant before. */
 const VERBATIM = { schema: "failsafe" } as const;
+
+const LAYOUT = {
+  lineWidth: 0,
+  doubleQuotedMinMultiLineLength: Infinity,
+  flowCollectionPadding: false,
+  indentSeq: false,
+  singleQuote: true,
+};
 
 /** Writes `key:` as it was. The library would make it an empty string. */
 const BLANK: ScalarTag = {
@@ -47,18 +57,26 @@ export function mergeLayers([base, ...overlays]: readonly Document[]): string {
   const merged = new Document(contents ?? {}, { ...VERBATIM, customTags: [BLANK] });
   merged.commentBefore = base.commentBefore;
   visit(merged, {
-    Node(_role, node) {
+    Node(_role, node, ancestors) {
       delete node.anchor;
       node.spaceBefore = false;
       if (isCollection(node) && node.items.length === 0) node.flow = true;
-      if (isScalar(node) && isBlank(node)) node.value = null;
+      if (!isScalar(node)) return;
+      if (ancestors.some((each) => isCollection(each) && each.flow)) fitBetweenBrackets(node);
+      else if (isBlank(node)) node.value = null;
     },
   });
   const ending = base.comment?.replace(/^/gm, "#").concat("\n") ?? "";
-  return (
-    merged.toString({ lineWidth: 0, flowCollectionPadding: false, indentSeq: false, singleQuote: true }) +
-    ending
-  );
+  // The library puts these characters in double quotes, but does not escape them.
+  return merged.toString(LAYOUT).replace(/[\x7f-\x9f]/g, (mark) => goQuoted(mark).slice(1, -1)) + ending;
+}
+
+/** There, a blank is no value at all, and Go's parser takes `?` and `:` for syntax. */
+function fitBetweenBrackets(scalar: Scalar): void {
+  const text = String(scalar.value);
+  if (isBlank(scalar)) scalar.value = "null";
+  else if (text.includes("\n") || scalar.type?.startsWith("BLOCK")) scalar.type = "QUOTE_DOUBLE";
+  else if (scalar.type === "PLAIN" && /[?:]/.test(text)) scalar.type = "QUOTE_SINGLE";
 }
 
 /** What each alias stands for. The library would search the whole document for every one. */
@@ -87,7 +105,10 @@ function expand(node: unknown, aliases: ReadonlyMap<Node, Node | undefined>): un
   const inherited = pairs
     .filter(isMergeKey)
     .flatMap(({ value }) => (isSeq(value) ? value.items : [value]))
-    .flatMap((source) => (isMap(source) ? source.items : []));
+    .flatMap((source) => {
+      if (!isMap(source)) throw new Error("the value of << is not a mapping");
+      return source.items;
+    });
   return withItems(node, [...byKey([...own, ...inherited]).values()]);
 }
 

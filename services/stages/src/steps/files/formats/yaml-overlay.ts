@@ -138,5 +138,8 @@ export function isBlank({ type, value, tag }: Scalar): boolean {
 }
 
 function isNull(node: unknown): boolean {
-  return isScalar(node) && node.type === "PLAIN" && isNullText(String(node.value));
+  if (!isScalar(node)) return false;
+  return node.tag
+    ? node.tag === "tag:yaml.org,2002:null"
+    : node.type === "PLAIN" && isNullText(String(node.value));
 }

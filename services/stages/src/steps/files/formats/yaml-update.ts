@@ -6,6 +6,7 @@ import {
   isMap,
   isScalar,
   isSeq,
+  type Node,
   type Scalar,
   visit,
   type YAMLMap,
@@ -83,15 +84,19 @@ function spliceOf(text: string, node: Target["node"], { text: written, hasCommen
   return { start, end, text: spaced + (text[end] === "#" ? " " : "") };
 }
 
+/** An alias inside the value that has the anchor would contain itself. */
 function hasAnchorBefore(target: Target["node"], name: string, document: Document): boolean {
-  let isFound = false;
+  let latest: Node | undefined;
+  let isUsable = false;
   visit(document, {
-    Node(_role, node) {
-      isFound = node !== target && node.anchor === name;
-      return isFound || node === target ? visit.BREAK : undefined;
+    Node(_role, node, ancestors) {
+      if (node.anchor === name) latest = node;
+      if (node !== target) return undefined;
+      isUsable = latest !== undefined && !ancestors.includes(latest);
+      return visit.BREAK;
     },
   });
-  return isFound;
+  return isUsable;
 }
 
 function suitsTag(value: unknown, tag: string): boolean {
