@@ -24,7 +24,7 @@ const EXTENDED = [
   "platform/{chart,demo,gateway,replaced-tools,sandbox}",
   "rollouts/{argo-crds,corpus,gates,outages}",
   "security/identities",
-  "stages/{github-reporting,pipeline,promotions,pull-requests,stage-outages}",
+  "stages/{github-reporting,kargo-vectors,pipeline,promotions,pull-requests,stage-outages}",
   "traffic/clusters",
   "upgrades/ibu-upgrade",
 ];

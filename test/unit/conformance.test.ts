@@ -26,8 +26,12 @@ test("every vector passes", async () => {
   expect(result).toMatchObject({ code: 0, stdout: "1965 passed, 0 failed\n" });
 });
 
-test("every Promotion gives what it gave under Kargo, or the result that its line says is better", async () => {
-  const result = await conformance("test/vectors/kargo-promotions.jsonl");
+// Starting git, helm and kustomize takes most of the time, so test/stages/kargo-vectors.test.ts runs those lines.
+test("the Promotions that start no program give their recorded results", async () => {
+  const quick = readFileSync("test/vectors/kargo-promotions.jsonl", "utf8")
+    .split("\n")
+    .map((line) => (/"uses":"(git-|helm-|kustomize-build)/.test(line) ? "" : line));
+  const result = await conformance(saved("kargo-promotions.jsonl", quick.join("\n")));
   expect(result).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\d{3} passed, 0 failed\n$/) });
 });
 
