@@ -1,8 +1,8 @@
 // A Rollout whose route something else overwrites, with the real driver.
-import { afterEach, expect, jest, test } from "@jest/globals";
+import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { Overwrites } from "./overwrites.ts";
 import { DrivenWorld } from "./testing/driven-world.ts";
-import { canary, routed } from "./testing/manifests.ts";
+import { analysis, canary, routed } from "./testing/manifests.ts";
 
 afterEach(() => void jest.restoreAllMocks());
 
@@ -60,9 +60,33 @@ test.each([
 test("the update goes on once the route is left alone", async () => {
   const world = await (await contested()).run(30);
   world.rival = undefined;
-  await world.run(30);
-  expect(world.status).toMatchObject({ currentStepIndex: 3, message: "CanaryPauseStep" });
-  expect(world.condition("RouteOverwritten")).toBeUndefined();
+  while (world.condition("RouteOverwritten")) await world.run(1);
+  expect((await world.run(19)).status.currentStepIndex).toBe(1);
+  expect((await world.run(1)).status).toMatchObject({ currentStepIndex: 3, message: "CanaryPauseStep" });
+});
+
+describe.each([
+  ["AnalysisRun", { analysis }],
+  ["Experiment", { experiment: { duration: "1m", templates: [{ name: "new", specRef: "canary" }] } }],
+])("an %s that ran at the wrong weight", (kind, gate) => {
+  const atGate = () => contested({}, { steps: [{ setWeight: 25 }, gate, { pause: {} }] });
+  const end = (world, phase) =>
+    world.patch(kind, world.all(kind).at(-1).metadata.name, { status: { phase } });
+
+  test.each(["Running", "Successful"])("is repeated if it is %s", async (phase) => {
+    const world = await end(await atGate(), phase).run(5);
+    world.rival = undefined;
+    await world.run(30);
+    expect([world.status.currentStepIndex, world.status.phase]).toEqual([1, "Progressing"]);
+    expect(world.all(kind)).toHaveLength(2);
+    expect((await end(world, "Successful").run(1)).status.currentStepIndex).toBe(2);
+  });
+
+  test("aborts the update if it fails just as the hold ends", async () => {
+    const world = await atGate();
+    world.rival = undefined;
+    expect((await end(world.wait(60), "Failed").run(1)).status.abort).toBe(true);
+  });
 });
 
 test("an abort is routed at once and repaired without a wait, until the aborted pods are gone", async () => {

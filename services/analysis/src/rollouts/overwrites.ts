@@ -1,6 +1,6 @@
 // Notices that something else keeps overwriting a Rollout's route, and spaces out the repairs.
 import type { Overwrite } from "@slipway/api/traffic";
-import { isArgoCdSync, keyOf, Pod, type Rollout, Service } from "@slipway/resources";
+import { isArgoCdSync, keyOf, Pod, type Rollout, Service, timestamp } from "@slipway/resources";
 import { type Contest, type WantedRoute, warning } from "./observed.ts";
 import { canaryOf, strategyOf } from "./spec.ts";
 import { conditionOf, withConditions } from "./status/conditions.ts";
@@ -90,10 +90,7 @@ export class Overwrites {
 export function withContest(update: Update, contest: Contest | undefined): Update {
   const { status, latest, stable, now } = update;
   const before = conditionOf(status, "RouteOverwritten");
-  if (contest === undefined)
-    return before
-      ? { ...update, status: withConditions(status, { RouteOverwritten: undefined }, now) }
-      : update;
+  if (contest === undefined) return before ? afterContest(update) : update;
 
   const { message, recheckAt } = contest;
   const renew = before?.message !== message;
@@ -104,6 +101,18 @@ export function withContest(update: Update, contest: Contest | undefined): Updat
     mayAdvance: update.mayAdvance && (latest === stable || update.shortcut !== undefined),
   };
   return withWakeAt(renew ? withEvents(held, warning("RouteOverwritten", message)) : held, recheckAt);
+}
+
+/** What was measured or waited out at the wrong weight proves nothing, so the current step starts again. */
+function afterContest(update: Update): Update {
+  const { status, now } = update;
+  const pauseConditions = status.pauseConditions?.map((pause) => ({ ...pause, startTime: timestamp(now) }));
+  return {
+    ...update,
+    status: withConditions({ ...status, pauseConditions }, { RouteOverwritten: undefined }, now),
+    mayAdvance: false,
+    repeatsGate: true,
+  };
 }
 
 /** An abort is over once the aborted revision has no traffic, and no pods either unless they are to be kept. */

@@ -43,6 +43,8 @@ export interface Update {
   readonly awaitsEvidence?: boolean;
   /** The background analysis may have a result that is not stored yet, so no step can be completed. */
   readonly awaitsStore?: boolean;
+  /** The route was wrong until now, so this pass ends the current gate, and the next pass starts it again. */
+  readonly repeatsGate?: boolean;
   /** Set in the pass that promotes. */
   readonly promotedBy?: PromotionCause;
   /** Set in the pass where the controller, and not a user, aborts the update. */

@@ -111,6 +111,8 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisResult {
   const slots = types.map((type): Slot => {
     const current = currentOf(type);
     const decision = decisionFor(type, update, current, runs.targetsVerified);
+    if (decision.is === "wanted" && isRepeated(update, type, current))
+      return { type, decision: { is: "none" }, run: undefined };
     const known = [...runs.owned, ...runs.occupants];
     if (decision.is === "wanted" && needsNewRun(update, type, current))
       return { type, decision, run: draftRun(update, { ...runs, ...decision, type, known }) };
@@ -247,6 +249,12 @@ function decisionFor(
   return !isPromoted(update) && isItsTurn && (isReady || current !== undefined)
     ? { is: "wanted", block }
     : { is: "skipped" };
+}
+
+/** A failure stands, and so does a result that waits for a person. A background run goes on measuring anyway. */
+function isRepeated({ repeatsGate }: Update, type: RunType, current: AnalysisRun | undefined): boolean {
+  const stands = isFailure(current?.status?.phase) || isInconclusive(type, current);
+  return repeatsGate === true && type !== "Background" && !stands;
 }
 
 function needsNewRun(update: Update, type: RunType, current: AnalysisRun | undefined): boolean {

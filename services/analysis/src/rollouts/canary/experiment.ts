@@ -54,7 +54,9 @@ export function reconcileExperiment(
   experiments: readonly Experiment[],
   occupants: readonly Experiment[],
 ): ExperimentResult {
-  const step = isAborted(update) ? undefined : currentStep(update)?.experiment;
+  const { phase = "Successful" } = resultOfExperiment(currentExperiment(update, experiments)) ?? {};
+  const isRepeated = update.repeatsGate && phase === "Successful";
+  const step = isAborted(update) || isRepeated ? undefined : currentStep(update)?.experiment;
   const unreachable = step?.templates.find((template) => isUnreachable(update, template));
   if (unreachable !== undefined) {
     const cause = `Experiment template '${unreachable.name}' has a weight, but its containers declare no port`;
