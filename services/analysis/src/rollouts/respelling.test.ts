@@ -69,9 +69,9 @@ test.each([
   const call = () => Promise.reject(new ApiError(code, { reason: code === 409 ? "Conflict" : "Forbidden" }));
   const respelling = new Respelling({ get: async () => rollout, call });
   for (let tries = 0; tries < 3; tries++)
-    await expect(
-      respelling.store(rollout, await respelling.wantedFor(rollout, Date.now())),
-    ).rejects.toThrow(ApiError);
+    await expect(respelling.store(rollout, await respelling.wantedFor(rollout, Date.now()))).rejects.toThrow(
+      ApiError,
+    );
   expect((await respelling.wantedFor(rollout, Date.now())) !== undefined).toBe(isTriedAgain);
 });
 
