@@ -15,6 +15,8 @@ const CALL_STEPS = 2;
 /** Evaluates a tree that has passed the type check, which also bounds how deep this recurses. */
 export class Interpreter {
   readonly #globals: Globals;
+  /** The nodes whose value is tested for nil. */
+  readonly #mayBeNil = new Set<Node>();
   readonly #runtime: Runtime;
 
   constructor(globals: Globals, runtime: Runtime) {
@@ -100,9 +102,14 @@ export class Interpreter {
 
   /** Like `valueOf`, but a missing key is nil even in a `TextMap`. */
   #valueOrNil(node: Node, locals: Locals): Value {
-    if (node.kind !== "binary" || node.operator !== "??") return this.#chain(node, locals, true) ?? null;
-    this.#runtime.budget.step();
-    return this.#valueOrNil(node.left, locals) ?? this.#valueOrNil(node.right, locals);
+    this.#expectNil(node);
+    return this.valueOf(node, locals);
+  }
+
+  #expectNil(node: Node): void {
+    if (this.#mayBeNil.has(node)) return;
+    this.#mayBeNil.add(node);
+    if (node.kind === "binary" && node.operator === "??") this.#expectNil(node.right);
   }
 
   /** A written list of strings is a set of keys: `code not in ["500"]` must not pass for the number 500. */
@@ -122,14 +129,14 @@ export class Interpreter {
   }
 
   /** Undefined once a `?.` has met nil, which skips the rest of the chain too. */
-  #chain(node: Node, locals: Locals, missingIsNil = false): Value | undefined {
+  #chain(node: Node, locals: Locals): Value | undefined {
     if (node.kind !== "member" && node.kind !== "method") return this.valueOf(node, locals);
 
     this.#runtime.budget.step();
     const target = this.#chain(node.target, locals);
     if (target === undefined || (target === null && node.optional)) return undefined;
     return node.kind === "member"
-      ? member(target, this.valueOf(node.key, locals), this.#runtime.budget, missingIsNil)
+      ? member(target, this.valueOf(node.key, locals), this.#runtime.budget, this.#mayBeNil.has(node))
       : this.#method(target, node, locals);
   }
 
