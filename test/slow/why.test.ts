@@ -464,7 +464,11 @@ describeWithCorpus("why, through other tools' objects, whose status the test wri
     await app.release("v2");
     await app.expectStatus({ phase: "Degraded" });
     await ns.patch(Application, "web", {
-      status: { resources: [{ group: "argoproj.io", kind: "Rollout", namespace: app.ns.name, name: "web" }] },
+      status: {
+        resources: [
+          { group: "argoproj.io", kind: "Rollout", namespace: app.ns.name, name: "web", status: "Synced" },
+        ],
+      },
     });
     const { remedies } = await expectCause(
       ns,
