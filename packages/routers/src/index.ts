@@ -9,6 +9,8 @@ export {
   type Change,
   type CleanupRule,
   type Destination,
+  type Manager,
+  type PodSelector,
   RouterConfigError,
   type RouterFeature,
   type RouterPlan,

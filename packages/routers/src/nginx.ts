@@ -32,9 +32,9 @@ const schema = optionals({
 /** A canary Ingress that its Rollout no longer names would keep its last weight for ever. */
 const canaryIngressCleanup: CleanupRule<Ingress> = {
   kind: Ingress,
-  namedBy: ({ metadata, spec }) =>
-    entriesOf(stableIngresses(spec.strategy?.canary?.trafficRouting)).map(({ value }) =>
-      canaryName(metadata.name, value),
+  isUsedBy: ({ metadata, spec }, ingress) =>
+    entriesOf(stableIngresses(spec.strategy?.canary?.trafficRouting)).some(
+      ({ value }) => canaryName(metadata.name, value) === ingress.metadata.name,
     ),
   managersOf(ingress) {
     const owner = controllerOf(ingress);

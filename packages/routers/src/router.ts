@@ -10,6 +10,7 @@ import type {
   OwnerReference,
   Rollout,
   Step,
+  StringMap,
   TrafficRouting,
 } from "@slipway/resources";
 import type { z } from "zod";
@@ -34,6 +35,8 @@ export interface Split {
   readonly routing: TrafficRouting;
   readonly replicas: number;
   readonly maxWeight: number;
+  /** The stable set loses its pods as it loses its weight. */
+  readonly dynamicStableScale?: boolean;
   readonly stable: Destination;
   readonly canary: Destination;
   readonly additional: readonly Destination[];
@@ -56,6 +59,16 @@ export interface RouterPlan {
   readonly verified?: boolean | undefined;
   /** While `verified` is false: the object that has not taken effect yet, for `slipway why`. */
   readonly pending?: Pending | undefined;
+  /** What else a pod must match to get requests, besides the Services that the Rollout names. */
+  readonly selectors?: readonly PodSelector[];
+}
+
+export interface PodSelector {
+  /** Where it is written, as in `Service "web"`. */
+  readonly source: string;
+  readonly labels: StringMap;
+  readonly isStable: boolean;
+  readonly isCanary: boolean;
 }
 
 export interface Pending {
@@ -76,14 +89,22 @@ export interface Target {
   readonly name?: string;
 }
 
-/** How to undo a Rollout's changes to an object in its namespace, once the Rollout is deleted or stops naming it. */
+/** A Rollout that has changed an object. */
+export interface Manager {
+  readonly namespace: string;
+  readonly name: string;
+  /** Undefined once it is deleted. */
+  readonly rollout?: Rollout | undefined;
+}
+
+/** How to undo a Rollout's changes to an object, once the Rollout is deleted or stops using it. */
 export interface CleanupRule<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
-  /** The names of the objects that a Rollout still uses. */
-  namedBy(rollout: Rollout): string[];
-  /** The names of the Rollouts that have changed this object. */
+  /** The Rollouts that have changed this object, each as `name`, or as `namespace/name`. */
   managersOf(object: T): string[];
-  release(object: T, rollout: string): Write;
+  isUsedBy(rollout: Rollout, object: T): boolean;
+  /** Undefined if nothing is left to undo. */
+  release(object: T, manager: Manager): Write | undefined;
   /** For a Rollout that another controller now handles: removes what only Slipway reads, once that is safe. */
   handOver?(object: T, rollout: string): Write | undefined;
 }

@@ -145,7 +145,7 @@ test.each([
 test("a release sends everything to stable, and leaves other Rollouts' annotations", () => {
   const managed = JSON.stringify({ api: ["k"], web: [ROOT, QA, QA_IF] });
   const held = site({ ...routed, k: "theirs", [OUR_RECORD]: managed }, ["qa", "stable"]);
-  expect(written(albCleanup.release(held, "web"))).toEqual(
+  expect(written(albCleanup.release(held, { name: "web" }))).toEqual(
     site({ [ROOT]: action({ stable: 100 }), k: "theirs", [OUR_RECORD]: '{"api":["k"]}' }),
   );
 });
@@ -153,7 +153,9 @@ test("a release sends everything to stable, and leaves other Rollouts' annotatio
 test("a Rollout that only Argo Rollouts' record lists is released too", () => {
   const held = site({ [ROOT]: weighted[ROOT], [ARGO_RECORD]: weighted[OUR_RECORD] });
   expect(albCleanup.managersOf(held)).toEqual(["web"]);
-  expect(written(albCleanup.release(held, "web"))).toEqual(site({ [ROOT]: action({ stable: 100 }) }));
+  expect(written(albCleanup.release(held, { name: "web" }))).toEqual(
+    site({ [ROOT]: action({ stable: 100 }) }),
+  );
 });
 
 test("after a move back, our entry goes once Argo Rollouts has made its own", () => {

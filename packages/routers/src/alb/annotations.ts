@@ -19,11 +19,13 @@ export type Annotations = Readonly<Record<string, string | undefined>>;
 
 export const albCleanup: CleanupRule<Ingress> = {
   kind: Ingress,
-  namedBy: ({ spec }) =>
-    entriesOf(albIngresses(spec.strategy?.canary?.trafficRouting)).map(({ value }) => value),
+  isUsedBy: ({ spec }, { metadata }) =>
+    entriesOf(albIngresses(spec.strategy?.canary?.trafficRouting)).some(
+      ({ value }) => value === metadata.name,
+    ),
   managersOf: (ingress) => [...annotationsByRollout(ingress).keys()],
 
-  release(ingress, rollout) {
+  release(ingress, { name: rollout }) {
     const keys = annotationsByRollout(ingress).get(rollout) ?? [];
     const routes = headerRoutesAmong(keys);
     const rules = ingress.spec.rules?.map((rule) =>

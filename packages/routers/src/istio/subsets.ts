@@ -22,8 +22,8 @@ export interface Subsets {
 
 export const subsetCleanup: CleanupRule<DestinationRule> = {
   kind: DestinationRule,
-  namedBy: ({ spec }) =>
-    [settingsOf(spec.strategy?.canary?.trafficRouting)?.destinationRule?.name ?? []].flat(),
+  isUsedBy: ({ spec }, { metadata }) =>
+    settingsOf(spec.strategy?.canary?.trafficRouting)?.destinationRule?.name === metadata.name,
   managersOf: (rule) => [managerOf(rule) ?? []].flat(),
 
   release(rule) {

@@ -13,7 +13,7 @@ import type {
   Service,
   Weights,
 } from "@slipway/resources";
-import type { ServicePair } from "@slipway/routers";
+import type { PodSelector, ServicePair } from "@slipway/routers";
 import type * as runtime from "@slipway/runtime";
 import type { Templates } from "../templates/index.ts";
 import type { ReportedError } from "./errors.ts";
@@ -110,6 +110,7 @@ export interface RouteReport {
   }[];
   /** Whether the routers have put the weights into effect. Absent when they cannot tell. */
   readonly verified?: boolean | undefined;
+  readonly selectors?: readonly PodSelector[];
 }
 
 export interface Effect extends runtime.Effect {

@@ -69,6 +69,7 @@ function splitOf(
       pingPong,
       managedRoutesJson: managedRoutes.map((route) => JSON.stringify(route)),
       replicas: replicasOf(rollout),
+      dynamicStableScale: canaryOf(rollout)?.dynamicStableScale === true,
     }
   );
 }

@@ -6,12 +6,16 @@ import { cleanupReconcilers } from "./index.ts";
 const service = {
   metadata: { namespace: "shop", name: "stable", annotations: { [MANAGED_BY_ANNOTATION]: "web" } },
 };
-const naming = (stableService, isOurs = true) => ({
+const naming = (stableService, isOurs = true, metadata = {}) => ({
   isOurs,
+  metadata,
   spec: { strategy: { canary: { stableService } } },
 });
 
+const deleting = naming("stable", true, { deletionTimestamp: "2026-01-01T00:00:00Z" });
+
 test.each([
+  ["released while its Rollout is deleted in the foreground", deleting, deleting, true],
   ["released when its Rollout is deleted", undefined, undefined, true],
   ["released when its Rollout names another", naming("other"), naming("other"), true],
   ["kept while its Rollout names it", naming("stable"), naming("stable"), false],

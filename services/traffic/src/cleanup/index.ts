@@ -1,4 +1,4 @@
-// Undoes a Rollout's changes to an object when the Rollout is deleted, or stops naming the object.
+// Undoes a Rollout's changes to an object when the Rollout is deleted, or stops using the object.
 import { type Kind, Rollout } from "@slipway/resources";
 import { type CleanupRule, ROUTERS } from "@slipway/routers";
 import type { Reconciler } from "@slipway/runtime";

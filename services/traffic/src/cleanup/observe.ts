@@ -1,20 +1,17 @@
-import { type Kind, type KubeObject, refOf, Rollout } from "@slipway/resources";
-import type { CleanupRule } from "@slipway/routers";
+import { isDeleting, type Kind, type KubeObject, refOf, Rollout } from "@slipway/resources";
+import type { CleanupRule, Manager } from "@slipway/routers";
 import type { ObservePass, Scope } from "@slipway/runtime";
+import { managersOf } from "./managers.ts";
 
-/** A Rollout that has changed the object. */
-interface Manager {
+interface ObservedManager extends Manager {
   readonly rule: CleanupRule;
-  readonly name: string;
-  /** Undefined once it is deleted. */
-  readonly rollout: Rollout | undefined;
   /** Another controller handles it. */
   readonly isForeign: boolean;
 }
 
 export interface Observed {
   readonly object: KubeObject;
-  readonly managers: readonly Manager[];
+  readonly managers: readonly ObservedManager[];
 }
 
 export async function observe(
@@ -25,19 +22,13 @@ export async function observe(
 ): Promise<Observed | undefined> {
   const object = await reader.get(kind, refOf(key));
   if (object === undefined) return undefined;
-  const { namespace } = object.metadata;
-  const managers = await Promise.all(
-    rules.flatMap((rule) =>
-      rule
-        .managersOf(object)
-        .map(async (name) => ({ rule, name, rollout: await reader.get(Rollout, { namespace, name }) })),
-    ),
+  const managers = rules.flatMap((rule) =>
+    managersOf(object, rule).map(async (ref) => {
+      const found = await reader.get(Rollout, ref);
+      // A deletion in the foreground takes the pods away while the Rollout is still there.
+      const rollout = found && !isDeleting(found) ? found : undefined;
+      return { ...ref, rule, rollout, isForeign: found !== undefined && !scope.handles(found) };
+    }),
   );
-  return {
-    object,
-    managers: managers.map((each) => ({
-      ...each,
-      isForeign: each.rollout !== undefined && !scope.handles(each.rollout),
-    })),
-  };
+  return { object, managers: await Promise.all(managers) };
 }

@@ -9,13 +9,10 @@ export interface Release extends Effect {
 
 /** Cleans up after one Rollout at a time. The write wakes the key again, for any others. */
 export function plan({ object, managers }: Observed): Plan<Release> {
-  const releases = managers.flatMap(({ rule, name, rollout, isForeign }) => {
-    const isNamed = rollout !== undefined && rule.namedBy(rollout).includes(object.metadata.name);
-    const write = isForeign
-      ? rule.handOver?.(object, name)
-      : isNamed
-        ? undefined
-        : rule.release(object, name);
+  const releases = managers.flatMap((manager) => {
+    const { rule, name, rollout, isForeign } = manager;
+    if (!isForeign && rollout !== undefined && rule.isUsedBy(rollout, object)) return [];
+    const write = isForeign ? rule.handOver?.(object, name) : rule.release(object, manager);
     return write === undefined ? [] : [{ write, rollout: name }];
   });
   // A cache that lacks a new Rollout must not undo that Rollout's route.

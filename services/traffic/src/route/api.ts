@@ -110,6 +110,7 @@ export function routeApi({ client, cluster, events }: Manager): Handlers<RouteSe
         return {
           services: plan.services,
           verified: plan.verified,
+          selectors: [...(plan.selectors ?? [])],
           overwrites: repairs.found ?? [],
           isIncomplete: plan.changes.some((change) => isLeft(change, repairs)),
         };

@@ -41,6 +41,7 @@ export async function planRoute(
     // Routers go first, so that traffic has left a Service before its selector changes.
     changes: [...routers, ...selectors].flatMap(({ changes }) => changes),
     verified: allVerified(routers.map(({ changes, verified }) => changes.length === 0 && verified)),
+    selectors: routers.flatMap((router) => router.selectors ?? []),
     services: selectors.map(({ observed }) => observed),
   };
 }

@@ -21,6 +21,7 @@ export function splitOf({ namespace, name, uid }: RolloutVersion, wire: WireSpli
     routing,
     replicas,
     maxWeight: routing.maxTrafficWeight ?? 100,
+    dynamicStableScale: wire.dynamicStableScale,
     stable,
     canary,
     additional,

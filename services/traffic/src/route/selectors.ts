@@ -18,7 +18,7 @@ export function pin(service: Service, rollout: string, hash: string): MergePatch
 
 export const selectorCleanup: CleanupRule<Service> = {
   kind: Service,
-  namedBy: servicesNamedBy,
+  isUsedBy: (rollout, { metadata }) => servicesNamedBy(rollout).includes(metadata.name),
   managersOf: (service) => [managerOf(service) ?? []].flat(),
   release: (service) =>
     patch(Service, service, {

@@ -29,6 +29,7 @@ export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Ex
       pingPong: hasBothPairs(canary) ? pingPongPair(canary, status) : undefined,
       managedRoutesJson: [],
       replicas,
+      dynamicStableScale: canary.dynamicStableScale === true,
     },
   );
 

@@ -51,7 +51,11 @@ export interface Split {
   /** The Rollout's spec.replicas. */
   replicas: number;
   /** The ping-pong Services in their present roles, if stable and canary name another pair. */
-  pingPong: ServicePair | undefined;
+  pingPong:
+    | ServicePair
+    | undefined;
+  /** The stable set loses its pods as it loses its weight. */
+  dynamicStableScale: boolean;
 }
 
 export interface ServicePair {
@@ -93,6 +97,22 @@ export interface RouteResponse {
   overwrites: Overwrite[];
   /** An object in `leave` differs from the wanted state, so the route is not in effect. */
   isIncomplete: boolean;
+  /** What else a pod must match to get requests, besides the Services that the Rollout names. */
+  selectors: PodSelector[];
+}
+
+export interface PodSelector {
+  /** Where it is written, as in `Service "web"`. */
+  source: string;
+  labels: { [key: string]: string };
+  /** It applies to the stable side, the canary side, or both. */
+  isStable: boolean;
+  isCanary: boolean;
+}
+
+export interface PodSelector_LabelsEntry {
+  key: string;
+  value: string;
 }
 
 export interface ObservedService {
@@ -320,6 +340,7 @@ function createBaseSplit(): Split {
     managedRoutesJson: [],
     replicas: 0,
     pingPong: undefined,
+    dynamicStableScale: false,
   };
 }
 
@@ -345,6 +366,9 @@ export const Split: MessageFns<Split> = {
     }
     if (message.pingPong !== undefined) {
       ServicePair.encode(message.pingPong, writer.uint32(58).fork()).join();
+    }
+    if (message.dynamicStableScale !== false) {
+      writer.uint32(64).bool(message.dynamicStableScale);
     }
     return writer;
   },
@@ -418,6 +442,14 @@ export const Split: MessageFns<Split> = {
             message.pingPong = ServicePair.decode(reader, reader.uint32());
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.dynamicStableScale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -448,6 +480,7 @@ export const Split: MessageFns<Split> = {
     message.pingPong = (object.pingPong !== undefined && object.pingPong !== null)
       ? ServicePair.fromPartial(object.pingPong)
       : undefined;
+    message.dynamicStableScale = object.dynamicStableScale ?? false;
     return message;
   },
 };
@@ -769,7 +802,7 @@ export const WantedService: MessageFns<WantedService> = {
 };
 
 function createBaseRouteResponse(): RouteResponse {
-  return { services: [], verified: undefined, overwrites: [], isIncomplete: false };
+  return { services: [], verified: undefined, overwrites: [], isIncomplete: false, selectors: [] };
 }
 
 export const RouteResponse: MessageFns<RouteResponse> = {
@@ -785,6 +818,9 @@ export const RouteResponse: MessageFns<RouteResponse> = {
     }
     if (message.isIncomplete !== false) {
       writer.uint32(32).bool(message.isIncomplete);
+    }
+    for (const v of message.selectors) {
+      PodSelector.encode(v!, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -834,6 +870,14 @@ export const RouteResponse: MessageFns<RouteResponse> = {
             message.isIncomplete = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.selectors.push(PodSelector.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -855,6 +899,176 @@ export const RouteResponse: MessageFns<RouteResponse> = {
     message.verified = object.verified ?? undefined;
     message.overwrites = object.overwrites?.map((e) => Overwrite.fromPartial(e)) || [];
     message.isIncomplete = object.isIncomplete ?? false;
+    message.selectors = object.selectors?.map((e) => PodSelector.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBasePodSelector(): PodSelector {
+  return { source: "", labels: {}, isStable: false, isCanary: false };
+}
+
+export const PodSelector: MessageFns<PodSelector> = {
+  encode(message: PodSelector, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.source !== "") {
+      writer.uint32(10).string(message.source);
+    }
+    globalThis.Object.entries(message.labels).forEach(([key, value]: [string, string]) => {
+      PodSelector_LabelsEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
+    });
+    if (message.isStable !== false) {
+      writer.uint32(24).bool(message.isStable);
+    }
+    if (message.isCanary !== false) {
+      writer.uint32(32).bool(message.isCanary);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PodSelector {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePodSelector();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.source = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            const entry2 = PodSelector_LabelsEntry.decode(reader, reader.uint32());
+            if (entry2.value !== undefined) {
+              message.labels[entry2.key] = entry2.value;
+            }
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.isStable = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.isCanary = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PodSelector>): PodSelector {
+    return PodSelector.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PodSelector>): PodSelector {
+    const message = createBasePodSelector();
+    message.source = object.source ?? "";
+    message.labels = (globalThis.Object.entries(object.labels ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.isStable = object.isStable ?? false;
+    message.isCanary = object.isCanary ?? false;
+    return message;
+  },
+};
+
+function createBasePodSelector_LabelsEntry(): PodSelector_LabelsEntry {
+  return { key: "", value: "" };
+}
+
+export const PodSelector_LabelsEntry: MessageFns<PodSelector_LabelsEntry> = {
+  encode(message: PodSelector_LabelsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PodSelector_LabelsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePodSelector_LabelsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PodSelector_LabelsEntry>): PodSelector_LabelsEntry {
+    return PodSelector_LabelsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PodSelector_LabelsEntry>): PodSelector_LabelsEntry {
+    const message = createBasePodSelector_LabelsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
