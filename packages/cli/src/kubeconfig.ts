@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { parse } from "yaml";
+import { readValues } from "@slipway/kube/yaml";
 import type { CommonOptions } from "./options.ts";
 
 interface Kubeconfig {
@@ -26,9 +26,9 @@ export function contextNamespace(
 
 function read(path: string): Kubeconfig {
   try {
-    return (parse(readFileSync(path, "utf8"), { logLevel: "error" }) as Kubeconfig | null) ?? {};
+    return (readValues(readFileSync(path))[0] as Kubeconfig | undefined) ?? {};
   } catch (cause) {
-    // Guessing could act on the wrong namespace, and the parser's message quotes the file, credentials and all.
+    // Guessing could act on the wrong namespace.
     throw new Error(`cannot read the kubeconfig ${path}; mend it, or give --namespace`, { cause });
   }
 }

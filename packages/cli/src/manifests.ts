@@ -1,17 +1,7 @@
 // Reads manifests as kubectl does, and remembers where each value was.
+import { DATA, decode, kubectlRefusal, parseDocuments, repeatedKeys, valueOf } from "@slipway/kube/yaml";
 import type { Path } from "@slipway/resources";
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseAllDocuments,
-  type ScalarTag,
-} from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node } from "yaml";
 
 export interface Manifest {
   /** Without the fields that were left empty, which the API server drops. */
@@ -27,73 +17,55 @@ export interface ParseError {
   readonly isFatal: boolean;
 }
 
-/** kubectl reads YAML 1.1, where these are booleans too. The library's 1.1 goes further than kubectl's, and takes `.` for a number. */
-const OLD_BOOLEANS: ScalarTag = {
-  tag: "tag:yaml.org,2002:bool",
-  default: true,
-  test: /^(?:[yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$/,
-  resolve: (text) => /^(y|on)/i.test(text),
-};
-const OPTIONS = { merge: true, logLevel: "error", prettyErrors: false, customTags: [OLD_BOOLEANS] } as const;
-const MAX_ALIASES = 10_000;
+const JSON_START = /^\s*\{\s*"/;
 
 export function readManifests(bytes: Buffer): { manifests: Manifest[]; parseErrors: ParseError[] } {
   const manifests: Manifest[] = [];
   const parseErrors: ParseError[] = [];
-  for (const text of streamsIn(decoded(bytes))) {
-    const lineCounter = new LineCounter();
-    const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
-    for (const document of parseAllDocuments(text, {
-      ...OPTIONS,
-      customTags: [...OPTIONS.customTags],
-      lineCounter,
-    })) {
-      const broken = document.errors.find(({ code }) => code !== "DUPLICATE_KEY");
-      for (const { message, pos } of broken ? [broken] : document.errors)
-        parseErrors.push({
-          line: lineAt(pos[0]),
-          message: broken ? message : "this key is given twice, and the last counts",
-          isFatal: Boolean(broken),
-        });
-      if (broken) continue;
+  for (const { text, linesBefore } of streamsIn(decode(bytes))) {
+    const { documents, positionAt } = parseDocuments(text, DATA);
+    const lineAt = (offset = 0): number => linesBefore + positionAt(offset).line;
+    const report = (offset: number | undefined, message: string, isFatal: boolean): void =>
+      void parseErrors.push({ line: lineAt(offset), message, isFatal });
+
+    const isBroken = documents.some(({ errors }) => errors.length > 0);
+    const refusal = isBroken || JSON_START.test(text) ? undefined : kubectlRefusal(text);
+    if (refusal) report(refusal.offset, refusal.message, true);
+    for (const [index, document] of documents.entries()) {
+      const [error] = document.errors;
+      if (error) {
+        report(error.pos[0], error.message, true);
+        continue;
+      }
+      const start = document.contents?.range[0];
+      if (index > 0 && !document.directives.docStart)
+        report(start, "kubectl ignores what follows a ... line; put a --- line before this", false);
+      for (const { range } of repeatedKeys(document))
+        report(range?.[0], "this key is given twice, and the last counts", false);
       try {
-        const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
-        const whole = {
-          value: withoutNulls(value),
-          lineOf: (path: Path) => lineAt(offsetOf(document, path)),
-        };
-        if (value !== null) manifests.push(...itemsOf(whole));
-      } catch (error) {
-        parseErrors.push({
-          line: lineAt(document.contents?.range[0]),
-          message: (error as Error).message,
-          isFatal: true,
-        });
+        const value = withoutNulls(valueOf(document));
+        if (value !== null)
+          manifests.push(...itemsOf({ value, lineOf: (path) => lineAt(offsetOf(document, path)) }));
+      } catch (cause) {
+        report(start, (cause as Error).message, true);
       }
     }
   }
   return { manifests, parseErrors };
 }
 
-function decoded(bytes: Buffer): string {
-  // PowerShell's `>` writes UTF-16.
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
-}
-
-/** JSON objects may follow each other with nothing between them. Each is padded so that its lines keep their numbers. */
-function streamsIn(text: string): string[] {
-  if (!/^\s*\{\s*"/.test(text)) return [text];
-  const objects: string[] = [];
-  let [depth, start, line] = [0, 0, 0];
-  for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g)) {
+/** JSON objects may follow each other with nothing between them. */
+function* streamsIn(text: string): Generator<{ text: string; linesBefore: number }> {
+  let [depth, start, linesBefore] = [0, 0, 0];
+  const tokens = JSON_START.test(text) ? text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g) : [];
+  for (const { 0: token, index } of tokens) {
     if (token === "{") depth++;
     if (token !== "}" || --depth !== 0 || !/^\s*\{/.test(text.slice(index + 1))) continue;
     const object = text.slice(start, index + 1);
-    objects.push("\n".repeat(line) + object);
-    [start, line] = [index + 1, line + object.split("\n").length - 1];
+    yield { text: object, linesBefore };
+    [start, linesBefore] = [index + 1, linesBefore + object.split(/\r\n?|\n/).length - 1];
   }
-  return [...objects, "\n".repeat(line) + text.slice(start)];
+  yield { text: text.slice(start), linesBefore };
 }
 
 function itemsOf({ value, lineOf }: Manifest): Manifest[] {

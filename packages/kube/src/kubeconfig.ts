@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig, type User } from "@kubernetes/client-node";
 import { messageOf } from "@slipway/async";
-import { parse } from "yaml";
+import { readValues } from "./yaml/index.ts";
 
 interface Named {
   readonly name: string;
@@ -50,9 +50,8 @@ export function loadKubeconfig(path?: string, context?: string, env = process.en
 function readFile(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    const text = readFileSync(path, "utf8");
-    const document = parse(text, { logLevel: "error" }) as Document | null;
-    if (document === null) return config;
+    const document = readValues(readFileSync(path))[0] as Document | undefined;
+    if (document === undefined) return config;
     config.loadFromString(JSON.stringify({ apiVersion: "v1", ...document }), { onInvalidEntry: "filter" });
     config.makePathsAbsolute(dirname(resolve(path)));
     config.users = config.users.map((user) =>
@@ -64,7 +63,7 @@ function readFile(path: string): KubeConfig {
     );
     return config;
   } catch (cause) {
-    // The YAML parser goes on to quote the file, tokens and all. For that reason the cause is left out too.
+    // The library's errors may go on to quote the file, tokens and all. For that reason the cause is left out too.
     throw new Error(`cannot read the kubeconfig ${path}: ${messageOf(cause).split("\n")[0]}`);
   }
 }

@@ -1,4 +1,4 @@
-import { parseDocument } from "yaml";
+import { readValues, YamlError } from "@slipway/kube/yaml";
 import type { z } from "zod";
 
 /** The notification settings are invalid. It goes into an Event, so it never quotes a service's settings. */
@@ -7,13 +7,10 @@ export class ConfigError extends Error {
 }
 
 export function parsedYaml(text: string): unknown {
-  const document = parseDocument(text, { uniqueKeys: false });
-  const [error] = document.errors;
-  if (error) throw new ConfigError(`line ${error.linePos?.[0].line ?? 1} is not valid YAML`);
   try {
-    return document.toJS();
-  } catch {
-    throw new ConfigError("a YAML alias cannot be resolved");
+    return readValues(text)[0] ?? null;
+  } catch (error) {
+    throw error instanceof YamlError ? new ConfigError(error.message) : error;
   }
 }
 

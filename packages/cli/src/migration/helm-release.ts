@@ -1,8 +1,9 @@
 // `helm uninstall` decides what to keep from its own record of a release, and not from the objects in the cluster.
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { KubeClient } from "@slipway/kube";
+import { parseDocuments } from "@slipway/kube/yaml";
 import { ConfigMap, type KubeObject, type Ref, Secret } from "@slipway/resources";
-import { isAlias, isMap, parseDocument } from "yaml";
+import { Document, isAlias, isMap } from "yaml";
 import { KEPT, RESOURCE_POLICY } from "./kept.ts";
 import { placeOf } from "./steps.ts";
 
@@ -65,8 +66,8 @@ export function markKept(
   isChosen: (object: KubeObject) => boolean,
 ): { manifest: string; marked: KubeObject[] } {
   const parts = manifest.split(/^(?=---)/m).map((text) => {
-    // Every scalar stays text, so that Helm reads `0755` as it did before. A warning would quote a Secret.
-    const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false, logLevel: "error" });
+    // Every scalar stays text, so that Helm reads `0755` as it did before.
+    const [document = new Document()] = parseDocuments(text, { schema: "failsafe" }).documents;
     const object = document.toJS() as Partial<KubeObject> | null;
     return { text, document, object: object?.metadata ? (object as KubeObject) : undefined };
   });

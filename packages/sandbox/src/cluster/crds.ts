@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Manifest } from "@slipway/install";
-import { parseAllDocuments } from "yaml";
+import { decode } from "@slipway/kube/yaml";
+import { manifestsIn } from "./manifest-file.ts";
 
 /** The CRDs in the YAML and JSON files under a directory. Anything else there is skipped. */
 export function readCrds(dir: string): Manifest[] {
@@ -12,7 +13,7 @@ export function readCrds(dir: string): Manifest[] {
     .toSorted()
     .map((name) => join(dir, name))
     .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
-    .flatMap((file) => crdsIn(readFileSync(file, "utf8"), file));
+    .flatMap((file) => crdsIn(decode(readFileSync(file)), file));
   if (crds.length === 0) throw new Error(`--crds ${dir}: it holds no CustomResourceDefinition`);
   return crds;
 }
@@ -20,11 +21,7 @@ export function readCrds(dir: string): Manifest[] {
 export function crdsIn(text: string, file: string): Manifest[] {
   // A file that cannot hold a CRD is not parsed, so it need not be valid.
   if (!text.includes("CustomResourceDefinition")) return [];
-  return parseAllDocuments(text, { merge: true, uniqueKeys: false }).flatMap((document) => {
-    const [error] = document.errors;
-    if (error !== undefined) throw new Error(`${file}: ${error.message}`, { cause: error });
-    return crdsOf(document.toJS(), file);
-  });
+  return manifestsIn(text, file).flatMap((manifest) => crdsOf(manifest, file));
 }
 
 /** If several CRDs have one name, the last one wins. */

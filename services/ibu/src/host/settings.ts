@@ -1,4 +1,4 @@
-import { parse } from "yaml";
+import { readValues } from "@slipway/kube/yaml";
 import { z } from "zod";
 
 const path = z.string().startsWith("/", "must be an absolute path");
@@ -71,7 +71,7 @@ const hostConfigText = z
   .string()
   .transform((text, context): unknown => {
     try {
-      return parse(text);
+      return readValues(text)[0] ?? null;
     } catch (error) {
       context.addIssue(`is not YAML or JSON: ${(error as Error).message}`);
       return z.NEVER;

@@ -30,7 +30,7 @@ test("waves go by number, with the unnumbered last", () => {
 });
 
 test.each([
-  ["password: [hunter2", /^file, document 1: it is not YAML or JSON \(\w+ on line 1\)$/],
+  ["password: [hunter2", /^file: line 1 is not valid YAML$/],
   ["just words", "document 1: "],
   [`${map("a")}---\napiVersion: v1\nkind: ConfigMap\nmetadata: {}`, "document 2: metadata.name is missing"],
   [map("../a"), "metadata.name is not a name"],

@@ -1,5 +1,5 @@
+import { readValues, YamlError } from "@slipway/kube/yaml";
 import { LCA } from "@slipway/resources";
-import { parseAllDocuments } from "yaml";
 import { z } from "zod";
 import { TerminalError } from "../host/host.ts";
 
@@ -37,24 +37,9 @@ export function titleOf({ kind, metadata }: Manifest): string {
 
 /** An error names the position and never quotes the text, which may hold a Secret. */
 export function parseManifests(text: string, source: string): Manifest[] {
-  // YAML 1.1 is what kubectl reads: a mode such as 0644 is octal. Its dates stay text.
-  const documents = parseAllDocuments(text, {
-    version: "1.1",
-    customTags: (tags) => tags.filter((tag) => typeof tag === "string" || !tag.tag.endsWith(":timestamp")),
-  });
-  return [...documents].flatMap((document, index) => {
+  return valuesIn(text, source).map((value, index) => {
     const invalid = (why: string): TerminalError =>
       new TerminalError(`${source}, document ${index + 1}: ${why}`);
-    const [error] = document.errors;
-    if (error) throw invalid(`it is not YAML or JSON (${error.code} on line ${error.linePos?.[0].line})`);
-    let value: unknown;
-    try {
-      value = document.toJS();
-    } catch {
-      throw invalid("its aliases cannot be resolved");
-    }
-    if (value === null) return [];
-
     const { data, error: schemaError } = manifest.safeParse(value, {
       error: ({ input }) => (input === undefined ? "is missing" : undefined),
     });
@@ -64,8 +49,16 @@ export function parseManifests(text: string, source: string): Manifest[] {
       );
     if (FORBIDDEN.includes(data.kind) && OF_OPENSHIFT.test(data.apiVersion))
       throw invalid(`a ${data.kind} cannot be an extra manifest`);
-    return [data];
+    return data;
   });
+}
+
+function valuesIn(text: string, source: string): unknown[] {
+  try {
+    return readValues(text);
+  } catch (error) {
+    throw error instanceof YamlError ? new TerminalError(`${source}: ${error.message}`) : error;
+  }
 }
 
 /** Groups by ascending apply wave, and keeps the given order within a wave. */

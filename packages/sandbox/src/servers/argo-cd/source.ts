@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { messageOf } from "@slipway/async";
 import { type Application, sourcesOf } from "@slipway/resources";
 import type { Manifest } from "@slipway/install";
-import { parseAllDocuments } from "yaml";
+import { manifestsIn } from "../../cluster/manifest-file.ts";
 import type { GitRepository } from "../git-repository.ts";
 
 export interface Rendered {
@@ -48,12 +48,4 @@ export async function readSources(
 function isHook({ kind, metadata }: Manifest): boolean {
   const { annotations } = metadata as { annotations?: Record<string, string> };
   return kind === "Job" && annotations?.["argocd.argoproj.io/hook"] === "PreSync";
-}
-
-function manifestsIn(text: string, file: string): Manifest[] {
-  return parseAllDocuments(text).flatMap((document) => {
-    const [error] = document.errors;
-    if (error !== undefined) throw new Error(`${file}: ${error.message}`, { cause: error });
-    return (document.toJS() as Manifest | null) ?? [];
-  });
 }

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
+import { decode, parseDocuments } from "@slipway/kube/yaml";
 import { defineTask } from "@slipway/workers/task";
-import { parseDocument } from "yaml";
 import { z } from "zod";
 import { jsonOf } from "./json.ts";
 
@@ -19,11 +19,11 @@ export const READ_CHART_INDEX = defineTask(
 
 /** Undefined if the file is not an index. */
 export function versionsInIndex(body: Buffer, name: string): string[] | undefined {
-  const text = new TextDecoder().decode(body);
+  const text = decode(body);
   const parseYaml = (source: string): unknown => {
     // In this schema every scalar is text, so that version 1.10 is not 1.1.
-    const document = parseDocument(source, { schema: "failsafe", uniqueKeys: false });
-    return document.errors.length > 0 ? undefined : document.toJS();
+    const [document] = parseDocuments(source, { schema: "failsafe" }).documents;
+    return document?.errors.length === 0 ? document.toJS() : undefined;
   };
   const json = jsonOf({ bytes: body });
   if (json === undefined && body.length > MAX_PARSED_BYTES) return scanIndex(text, name);

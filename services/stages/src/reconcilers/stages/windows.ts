@@ -1,8 +1,8 @@
+import { readValues } from "@slipway/kube/yaml";
 import { messageOf } from "@slipway/async";
 import { tryParseDuration } from "@slipway/expr/duration";
 import { defineTask } from "@slipway/workers/task";
 import { Cron } from "croner";
-import { parse } from "yaml";
 import { z } from "zod";
 
 export const WINDOWS_ANNOTATION = "slipway/promotion-windows";
@@ -62,7 +62,7 @@ export function faultyWindows(cause: string): Windows {
 /** The windows, or what is wrong with them. */
 function parseWindows(text: string): readonly Window[] | string {
   try {
-    const parsed = windows.safeParse(parse(text, { logLevel: "error" }) ?? []);
+    const parsed = windows.safeParse(readValues(text)[0] ?? []);
     const [issue] = parsed.error?.issues ?? [];
     if (issue) return [issue.path.join("."), issue.message].filter(Boolean).join(": ");
     return (parsed.data ?? []).map(({ kind, schedule, duration, timeZone }) => ({

@@ -20,6 +20,9 @@ export interface ParseOptions {
 /** Each document, with every scalar as a string, and null as an empty one. */
 export function parseStrictly(text: string, { needsQuotes }: ParseOptions = {}): unknown[] {
   if (/[\u0085\u2028\u2029]/.test(text)) throw new Error("it has a Unicode line separator; escape it");
+  // Go's parser would take either for part of a key, and so see other references than are checked here.
+  if (/^(---#|(?<!^---\r?\n)\uFEFF)/m.test(text.replace(/^\uFEFF/, "")))
+    throw new Error("a line starts with ---# or with a stray byte order mark");
   return parseYaml(text, { schema: "failsafe", stringKeys: true }).map((document): unknown => {
     visit(document, {
       Node(role, node) {
