@@ -1,4 +1,5 @@
 import type { ServiceDefinition } from "@grpc/grpc-js";
+import type { Impersonation } from "@slipway/kube";
 import { inChildSpan, writeTrace } from "@slipway/tracing";
 import {
   type Channel,
@@ -13,6 +14,12 @@ import {
 } from "nice-grpc";
 import { REPEATABLE_METHODS } from "./gen/repeatable.ts";
 import { targetOf } from "./polled-dns.ts";
+import { plainErrors } from "./transport-errors.ts";
+
+/** Carries the user on whose behalf the gateway calls. */
+export const FORWARDED_USER = "slipway-user-bin";
+/** Carries the user whom a caller wants to act as. */
+export const IMPERSONATED_USER = "slipway-impersonate-bin";
 
 export interface Endpoint {
   /** `host:port`, or any gRPC target. Calls take turns among the addresses that it resolves to. */
@@ -28,6 +35,7 @@ export interface Endpoint {
   readonly mayUseProxy?: boolean;
   /** Asked for on every call, because tokens rotate. */
   readonly token?: (() => Promise<string> | string) | undefined;
+  readonly impersonation?: Impersonation | undefined;
   /** For calls with a single reply. 10 s by default. */
   readonly timeoutMs?: number;
 }
@@ -70,8 +78,8 @@ export class Connection {
   }
 
   client<Service extends ServiceDefinition>(service: Service): Client<Service> {
-    const { token, timeoutMs = 10_000 } = this.#endpoint;
-    const factory = createClientFactory().use(bearer(token)).use(deadline(timeoutMs)).use(tracing());
+    const { timeoutMs = 10_000 } = this.#endpoint;
+    const factory = createClientFactory().use(plainErrors()).use(identifying(this.#endpoint)).use(deadline(timeoutMs)).use(tracing());
     return factory.create(service, this.#channel);
   }
 
@@ -96,7 +104,7 @@ function tracing(): ClientMiddleware {
   };
 }
 
-function bearer(token: Endpoint["token"]): ClientMiddleware {
+function identifying({ token, impersonation }: Endpoint): ClientMiddleware {
   return async function* (call, options) {
     const metadata = Metadata(options.metadata);
     if (token !== undefined) {
@@ -104,6 +112,11 @@ function bearer(token: Endpoint["token"]): ClientMiddleware {
       // gRPC would refuse it too, but would quote it.
       if (!/^[!-~]*$/.test(value)) throw new Error("the token has characters that no token can have");
       metadata.set("authorization", `Bearer ${value}`);
+    }
+    if (impersonation !== undefined) {
+      metadata.set(IMPERSONATED_USER, Buffer.from(JSON.stringify(impersonation)));
+      // A server that cannot impersonate would act as the real user. This makes it refuse the call.
+      metadata.set(FORWARDED_USER, Buffer.from("{}"));
     }
     return yield* call.next(call.request, { ...options, metadata });
   };

@@ -34,6 +34,8 @@ export interface Page<T> {
 
 export interface ClientOptions {
   readonly userAgent?: string;
+  /** Replaces the deadline of every call. */
+  readonly timeoutMs?: number | undefined;
   readonly onResponse?: (call: Call, status: number) => void;
   /** How many requests about one namespace may be in flight. Unlimited by default. */
   readonly requestsPerNamespace?: number | undefined;
@@ -209,7 +211,7 @@ export class KubeClient {
   }
 
   async #exchange<Reply>(call: Call): Promise<Reply> {
-    const timeoutMs = call.timeoutMs ?? 10_000;
+    const timeoutMs = this.#options.timeoutMs ?? call.timeoutMs ?? 10_000;
     const { signal, abort } = childSignal(call.signal, timeoutMs);
     const attempt = async (): Promise<Reply> => {
       const { status, retryAfter, body } = await this.#send(call, signal);

@@ -9,7 +9,7 @@ export type TlsSettings = Pick<
 >;
 
 export interface Access {
-  readonly headers: Readonly<Record<string, string>>;
+  readonly headers: Readonly<Record<string, string | string[]>>;
   readonly tls: TlsSettings;
 }
 
@@ -44,7 +44,7 @@ export function credentialsIn(config: KubeConfig): Credentials {
 }
 
 async function readAccess(config: KubeConfig): Promise<Access> {
-  const headers: Record<string, string> = {};
+  const headers: Record<string, string | string[]> = {};
   const options: RequestOptions = { headers };
   await config.applyToHTTPSOptions(options);
   const { ca, cert, key, servername, rejectUnauthorized = true, auth } = options;
@@ -52,6 +52,6 @@ async function readAccess(config: KubeConfig): Promise<Access> {
     Authorization: `Basic ${Buffer.from(auth).toString("base64")}`,
   };
   // A token that was written to a file usually ends in a newline.
-  for (const [name, value] of Object.entries(headers)) headers[name] = value.trim();
+  for (const [name, value] of Object.entries(headers)) if (typeof value === "string") headers[name] = value.trim();
   return { headers: { ...basic, ...headers }, tls: { ca, cert, key, servername, rejectUnauthorized } };
 }

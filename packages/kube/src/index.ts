@@ -7,6 +7,7 @@ export * from "./kubeconfig.ts";
 export * from "./list-watch.ts";
 export * from "./merge-patch.ts";
 export * from "./multiplexed-transport.ts";
+export * from "./overrides.ts";
 export { collectionPath, isPathSegment, objectPath } from "./paths.ts";
 export * from "./port-forward.ts";
 export * from "./pooled-transport.ts";

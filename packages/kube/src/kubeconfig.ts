@@ -15,8 +15,30 @@ interface Plugin {
   readonly env?: readonly object[] | null;
 }
 
+/** The fields of a user that the library drops. */
+interface StoredUser {
+  readonly tokenFile?: string;
+  readonly as?: string;
+  readonly "as-uid"?: string;
+  readonly "as-groups"?: string[] | null;
+  readonly "as-user-extra"?: Record<string, string[]> | null;
+}
+
 interface Document {
-  readonly users?: readonly (Named & { readonly user?: { readonly tokenFile?: string } })[] | null;
+  readonly users?: readonly (Named & { readonly user?: StoredUser | null })[] | null;
+}
+
+export interface Impersonation {
+  readonly username: string;
+  readonly uid?: string | undefined;
+  readonly groups?: readonly string[] | undefined;
+  readonly extra?: Readonly<Record<string, readonly string[]>> | undefined;
+}
+
+export type KubeconfigUser = User & { readonly impersonation?: Impersonation | undefined };
+
+export class NoKubeconfigError extends Error {
+  override readonly name = "NoKubeconfigError";
 }
 
 /**
@@ -37,7 +59,7 @@ export function loadKubeconfig(path?: string, context?: string, env = process.en
   } else if (env["KUBERNETES_SERVICE_HOST"]) {
     config.loadFromCluster();
   } else {
-    throw new Error(`there is no kubeconfig at ${listed.join(" or ")}`);
+    throw new NoKubeconfigError(`there is no kubeconfig at ${listed.join(" or ")}`);
   }
 
   if (context === undefined) return config;
@@ -54,18 +76,20 @@ function readFile(path: string): KubeConfig {
     if (document === undefined) return config;
     config.loadFromString(JSON.stringify({ apiVersion: "v1", ...document }), { onInvalidEntry: "filter" });
     config.makePathsAbsolute(dirname(resolve(path)));
-    config.users = config.users.map((user) =>
-      asKubectlReads(
-        user,
-        document.users?.find(({ name }) => name === user.name)?.user?.tokenFile,
-        dirname(path),
-      ),
-    );
+    config.users = config.users.map((user) => {
+      const stored = document.users?.find(({ name }) => name === user.name)?.user ?? {};
+      return { ...asKubectlReads(user, stored.tokenFile, dirname(path)), impersonation: impersonationOf(stored) };
+    });
     return config;
   } catch (cause) {
     // The library's errors may go on to quote the file, tokens and all. For that reason the cause is left out too.
     throw new Error(`cannot read the kubeconfig ${path}: ${messageOf(cause).split("\n")[0]}`);
   }
+}
+
+function impersonationOf(user: StoredUser): Impersonation | undefined {
+  const { as: username, "as-uid": uid, "as-groups": groups, "as-user-extra": extra } = user;
+  return username ? { username, uid, groups: groups ?? undefined, extra: extra ?? undefined } : undefined;
 }
 
 function asKubectlReads(user: User, tokenFile: string | undefined, folder: string): User {

@@ -10,7 +10,6 @@ export {
   switchedOn,
 } from "./config.ts";
 export { type Manager, createManager, runReadOnly, runManager } from "./manager.ts";
-export { FORWARDED_USER } from "./grpc/authority.ts";
 export type { Call, GrpcServer, Handlers } from "./grpc/server.ts";
 export { dial, type Peer } from "./grpc/dial.ts";
 export { type Host, runService } from "./host.ts";

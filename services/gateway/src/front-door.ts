@@ -1,10 +1,10 @@
 import type { MethodDefinition, ServiceDefinition } from "@grpc/grpc-js";
+import { FORWARDED_USER } from "@slipway/api";
 import { RunQueryServiceService } from "@slipway/api/analysis-run-queries";
 import {
   authorizationOf,
   type Call,
   FORWARDED_TOKEN,
-  FORWARDED_USER,
   type GrpcServer,
   type Handlers,
   type Peer,

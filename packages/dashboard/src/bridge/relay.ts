@@ -56,7 +56,7 @@ export function relay(socket: WebSocket, methods: ReadonlyMap<string, Method>): 
       if (!call.signal.aborted)
         await send({
           id,
-          error: { code: Status[code], message: details.replace(/\s*Resolution note:\s*$/, "") },
+          error: { code: Status[code], message: details },
         });
     } finally {
       calls.delete(id);

@@ -1,6 +1,7 @@
 import type { Right, Rules } from "@slipway/api/rule";
 import { childSignal, sleep } from "@slipway/async";
 import { type CallContext, ServerError, type ServerMiddleware, Status } from "nice-grpc";
+import type { Logger } from "pino";
 import type { Authority, Caller } from "./authority.ts";
 import { exhausted, QUOTAS, RateLimiter, Streams } from "./quotas.ts";
 
@@ -14,7 +15,7 @@ export interface Authenticated {
 const RECHECK_MS = 1000;
 
 /** Authenticates and authorises each call, and enforces quotas. Slipway's own services have no quotas. */
-export function admitting(authority: Authority): (rules: Rules) => ServerMiddleware<Authenticated> {
+export function admitting(authority: Authority, log: Logger): (rules: Rules) => ServerMiddleware<Authenticated> {
   const [rejectedTokens, calls] = [new RateLimiter(QUOTAS.rejectedTokens), new RateLimiter(QUOTAS.calls)];
   const streams = new Streams();
 
@@ -39,7 +40,10 @@ export function admitting(authority: Authority): (rules: Rules) => ServerMiddlew
     async function* (call, context) {
       const caller = await callerOf(context);
       const hasQuotas = caller.service === undefined;
-      if (hasQuotas) spendCall(caller.user.username);
+      if (hasQuotas) spendCall(caller.impersonator ?? caller.user.username);
+      const { user, impersonator } = caller;
+      if (impersonator !== undefined)
+        log.info({ method: call.method.path, user: user.username, impersonator }, "a call is impersonated");
       const requirement = rules(call.method.path)(call.request);
       await authority.require(caller, requirement);
 

@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { FORWARDED_USER, IMPERSONATED_USER } from "@slipway/api";
+import { invalidArgument } from "@slipway/api/errors";
 import type { Requirement, Right } from "@slipway/api/rule";
 import type { KubeClient } from "@slipway/kube";
 import {
@@ -12,6 +14,7 @@ import { LRUCache } from "lru-cache";
 import { type Metadata, ServerError, Status } from "nice-grpc";
 import { z } from "zod";
 import { CERTIFIED_USER } from "./client-certificates.ts";
+import { rightsToImpersonate, withImpliedGroups } from "./impersonation.ts";
 
 const user = z.object({
   username: z.string().min(1),
@@ -32,6 +35,8 @@ export interface Caller {
   readonly service?: ServiceName | undefined;
   /** Set when the gateway forwards the user's call. */
   readonly isForwarded?: boolean;
+  /** Who is really calling, when `user` is impersonated. */
+  readonly impersonator?: string;
 }
 
 /** Empty for a token that the cluster rejected. */
@@ -48,9 +53,8 @@ interface TokenReview {
   };
 }
 
-/** Carries the user on whose behalf the gateway calls. */
-export const FORWARDED_USER = "slipway-user-bin";
-
+/** Each group and extra of an impersonated user costs an access review. */
+const MAX_IMPERSONATED_PARTS = 100;
 const REVIEWS = { max: 10_000, ttl: 10_000 };
 
 /** Asks the cluster who a caller is and what they may do. Its RBAC is the only policy. */
@@ -87,6 +91,9 @@ export class Authority {
     const certified = metadata.get(CERTIFIED_USER);
     const caller: Caller = certified ? holderOf(certified) : await this.#bearerOf(metadata);
 
+    const wanted = metadata.get(IMPERSONATED_USER);
+    if (wanted !== undefined) return this.#impersonate(caller, wanted);
+
     const forwarded = metadata.get(FORWARDED_USER);
     if (forwarded === undefined) return caller;
     if (caller.service !== "gateway") throw denied("only the gateway may speak for another user");
@@ -109,6 +116,16 @@ export class Authority {
 
   async authorize(caller: Caller, right: Right): Promise<void> {
     if (!(await this.#allows(caller, right))) throw denied(denialMessage(caller, [right]));
+  }
+
+  async #impersonate(caller: Caller, bytes: Uint8Array): Promise<Caller> {
+    const wanted = impersonatedIn(bytes);
+    const rights = rightsToImpersonate(wanted);
+    if (rights.length > MAX_IMPERSONATED_PARTS)
+      throw invalidArgument(`an impersonated user can have at most ${MAX_IMPERSONATED_PARTS} names, groups and extras`);
+    // In turn, so that a caller without the right costs one review.
+    for (const right of rights) await this.authorize(caller, right);
+    return { user: withImpliedGroups(wanted), impersonator: caller.user.username };
   }
 
   #allows({ user: { username, ...identity } }: Caller, right: Right): Promise<boolean> {
@@ -186,6 +203,14 @@ function digestOf(token: string): string {
 
 function jsonIn(bytes: Uint8Array): unknown {
   return JSON.parse(Buffer.from(bytes).toString());
+}
+
+function impersonatedIn(bytes: Uint8Array): User {
+  try {
+    return user.parse(jsonIn(bytes));
+  } catch {
+    throw invalidArgument(`${IMPERSONATED_USER} must be JSON with a username`);
+  }
 }
 
 /** TLS checks a certificate only when the connection is made, and a connection can outlive it. */

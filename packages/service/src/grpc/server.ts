@@ -58,7 +58,7 @@ export class GrpcServer {
 
   constructor(options: GrpcServerOptions) {
     this.#options = options;
-    this.#admitting = admitting(options.authority);
+    this.#admitting = admitting(options.authority, options.log);
     this.#calls = new Counter({
       name: "slipway_grpc_calls_total",
       help: "gRPC calls served.",

@@ -41,7 +41,7 @@ export function whyApi(dial: (service: ServiceName) => Peer): Handlers<WhyServic
           if (subject === asked && DENIALS.includes(error.code)) throw error;
           if (error.code === Status.NOT_FOUND) return undefined;
           const isAnswer = [...DENIALS, Status.FAILED_PRECONDITION].includes(error.code);
-          const details = error.details.replace(/\s*Resolution note:\s*$/, "");
+          const { details } = error;
           return isAnswer ? details : `the ${owner} service is unavailable (${details})`;
         }
       };

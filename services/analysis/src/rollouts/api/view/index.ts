@@ -13,6 +13,7 @@ import { deadlineOf, hashOf, revisionNumberOf } from "../../sets/revision.ts";
 import { blueGreenOf, stepsOf } from "../../spec.ts";
 import { waiverOf } from "../../waivers.ts";
 import { podViews } from "./pods.ts";
+import { releaseOf } from "./release.ts";
 import { experimentViews, runViews } from "./runs.ts";
 import { stepView } from "./steps.ts";
 import { type SummaryInput, summaryOf } from "./summary.ts";
@@ -26,6 +27,7 @@ export interface RolloutTree extends SummaryInput {
 export function viewOf(tree: RolloutTree): api.Rollout {
   return {
     ...summaryOf(tree),
+    release: releaseOf(tree),
     steps: stepsOf(tree.rollout).map((step, index) => ({
       ...stepView(step),
       waiver: waiverOf(tree.rollout.status ?? {}, index) ?? "",

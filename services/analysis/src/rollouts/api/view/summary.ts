@@ -50,6 +50,7 @@ export function summaryOf(input: SummaryInput): RolloutView {
     ...weightsOf(input),
     revision: revisionNumberOf(rollout),
     promoteEffect: pauseEndingOf(rollout)?.effect ?? "",
+    release: undefined,
     steps: [],
     revisions: [],
     createdAt: new Date(metadata.creationTimestamp),

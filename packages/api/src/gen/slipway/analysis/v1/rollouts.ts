@@ -212,6 +212,22 @@ export interface Rollout {
   revision: number;
   /** For people: what PromoteRollout without options would do, such as "end the pause". Empty if nothing. */
   promoteEffect: string;
+  /** Absent in lists. */
+  release: Release | undefined;
+}
+
+/** What a Rollout's spec asks for, so that a caller who waits can tell when that has been undone or replaced. */
+export interface Release {
+  /** The Rollout's. */
+  uid: string;
+  /** Changes with the pod template, before the controller has seen it. Empty while a workloadRef has no target. */
+  templateHash: string;
+  /** The revision of that template; 0 until the controller has acted on the latest change or request. */
+  revision: number;
+  /** When this attempt began, in RFC 3339; empty while revision is 0. A retry or a change of steps begins another. */
+  startedAt: string;
+  /** Changes with the canary's steps. */
+  stepsHash: string;
 }
 
 export interface ReplicaCounts {
@@ -2092,6 +2108,7 @@ function createBaseRollout(): Rollout {
     createdAt: undefined,
     revision: 0,
     promoteEffect: "",
+    release: undefined,
   };
 }
 
@@ -2153,6 +2170,9 @@ export const Rollout: MessageFns<Rollout> = {
     }
     if (message.promoteEffect !== "") {
       writer.uint32(154).string(message.promoteEffect);
+    }
+    if (message.release !== undefined) {
+      Release.encode(message.release, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -2322,6 +2342,14 @@ export const Rollout: MessageFns<Rollout> = {
             message.promoteEffect = reader.string();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.release = Release.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2360,6 +2388,112 @@ export const Rollout: MessageFns<Rollout> = {
     message.createdAt = object.createdAt ?? undefined;
     message.revision = object.revision ?? 0;
     message.promoteEffect = object.promoteEffect ?? "";
+    message.release = (object.release !== undefined && object.release !== null)
+      ? Release.fromPartial(object.release)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseRelease(): Release {
+  return { uid: "", templateHash: "", revision: 0, startedAt: "", stepsHash: "" };
+}
+
+export const Release: MessageFns<Release> = {
+  encode(message: Release, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.uid !== "") {
+      writer.uint32(10).string(message.uid);
+    }
+    if (message.templateHash !== "") {
+      writer.uint32(18).string(message.templateHash);
+    }
+    if (message.revision !== 0) {
+      writer.uint32(24).int32(message.revision);
+    }
+    if (message.startedAt !== "") {
+      writer.uint32(34).string(message.startedAt);
+    }
+    if (message.stepsHash !== "") {
+      writer.uint32(42).string(message.stepsHash);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Release {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRelease();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.uid = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.templateHash = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.revision = reader.int32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.startedAt = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.stepsHash = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Release>): Release {
+    return Release.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Release>): Release {
+    const message = createBaseRelease();
+    message.uid = object.uid ?? "";
+    message.templateHash = object.templateHash ?? "";
+    message.revision = object.revision ?? 0;
+    message.startedAt = object.startedAt ?? "";
+    message.stepsHash = object.stepsHash ?? "";
     return message;
   },
 };
