@@ -11,7 +11,7 @@ export async function main(commands: Parts["commands"]): Promise<void> {
 
   await runCli([...prefix, ...process.argv.slice(2)], {
     name: calledAs === "kubectl-slipway" ? "kubectl slipway" : "slipway",
-    directRollouts: async () => (await import("@slipway/analysis/direct")).directRollouts,
+    loadDirect: async () => (await import("@slipway/analysis/direct")).direct,
     version: manifest.version,
     commands,
     ibuCommands: localCommands(),

@@ -1,4 +1,4 @@
-import { ClientError, Status } from "nice-grpc";
+import { ClientError, ServerError, Status } from "nice-grpc";
 import type { Path } from "./endpoint.ts";
 import { printable } from "./terminal/text.ts";
 
@@ -13,14 +13,16 @@ export class CliError extends Error {
   }
 }
 
-export function cliErrorOf(error: unknown, path: Path): CliError {
+type Peer = Pick<Path, "title" | "obstacle">;
+
+export function cliErrorOf(error: unknown, path: Peer): CliError {
   return error instanceof CliError ? error : new CliError(explain(error, path), { cause: error });
 }
 
-function explain(error: unknown, path: Path): string {
+function explain(error: unknown, path: Peer): string {
+  if (error instanceof ServerError) return error.details;
   if (!(error instanceof ClientError)) return error instanceof Error ? error.message : String(error);
-  // grpc-js ends with this heading even when it has no note.
-  const details = error.details.replace(/\s*Resolution note:\s*$/, "");
+  const { details } = error;
   const isUnanswered = error.code === Status.UNAVAILABLE || error.code === Status.DEADLINE_EXCEEDED;
-  return isUnanswered ? `calling ${path.title}: ${path.connectionError?.() ?? details}` : details;
+  return isUnanswered ? `calling ${path.title}: ${path.obstacle?.()?.reason ?? details}` : details;
 }

@@ -1,24 +1,34 @@
 import { readFileSync } from "node:fs";
 import type { Endpoint } from "@slipway/api";
-import type { CommonOptions } from "./options.ts";
+import { choosesCluster, type CommonOptions, impersonationOf } from "./options.ts";
+
+/** Why calls do not reach the gateway. Without an outage, it is this user who cannot get in. */
+export interface Obstacle {
+  readonly isOutage: boolean;
+  readonly reason: string;
+}
+
+/** The kubeconfig gives no way to a gateway, though the API server may well take its user. */
+export class NoAccessError extends Error {
+  override readonly name = "NoAccessError";
+}
 
 /** A connection to the gateway, direct or through a port-forward. */
 export interface Path {
   readonly endpoint: Endpoint;
   /** How to name the gateway in an error. */
   readonly title: string;
-  /** Why calls did not reach the gateway, if the tunnel has a better message than gRPC. */
-  readonly connectionError?: () => string | undefined;
+  /** What the tunnel knows, which says more than gRPC can. */
+  readonly obstacle?: () => Obstacle | undefined;
   readonly close?: () => void;
 }
 
 /** Flags come before the environment, and that before the kubeconfig. */
 export async function pathToGateway(options: CommonOptions, shell: NodeJS.ProcessEnv): Promise<Path> {
-  const env = variablesFor(options, shell);
   const { plaintext } = options;
   const address = gatewayAddress(options, shell);
-  const token = (options.token ?? env["SLIPWAY_TOKEN"])?.trim();
-  const given = token ? { token: () => token } : undefined;
+  const token = givenToken(options, shell);
+  const given = token ? { token: () => token, impersonation: impersonationOf(options) } : undefined;
   if (!address) return (await import("./through-cluster.ts")).tunnelToGateway(options, given);
 
   if (plaintext && !given)
@@ -39,6 +49,10 @@ export function gatewayAddress(options: CommonOptions, shell: NodeJS.ProcessEnv)
   return (options.address ?? variablesFor(options, shell)["SLIPWAY_ADDRESS"]) || undefined;
 }
 
+export function givenToken(options: CommonOptions, shell: NodeJS.ProcessEnv): string | undefined {
+  return (options.token ?? variablesFor(options, shell)["SLIPWAY_TOKEN"])?.trim() || undefined;
+}
+
 export function gatewayAuthority(options: CommonOptions, shell: NodeJS.ProcessEnv): Buffer | undefined {
   const file = options.caFile ?? variablesFor(options, shell)["SLIPWAY_CA_FILE"];
   return file ? readCertificate(file) : undefined;
@@ -48,9 +62,8 @@ export function isLoopback(host: string): boolean {
   return /^(127(\.\d+){3}|\[::1\]|localhost)$/.test(host);
 }
 
-/** With `--context` or `--kubeconfig`, the `SLIPWAY_` variables are ignored, since they may be for another cluster. */
-function variablesFor({ context, kubeconfig }: CommonOptions, shell: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return context === undefined && kubeconfig === undefined ? shell : {};
+function variablesFor(options: CommonOptions, shell: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return choosesCluster(options) ? {} : shell;
 }
 
 function readCertificate(path: string): Buffer {

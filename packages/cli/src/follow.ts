@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ClientError, Status } from "nice-grpc";
+import { warn } from "./terminal/output.ts";
+import { printable } from "./terminal/text.ts";
 
 export interface Snapshot<T> {
   readonly value: T;
@@ -10,29 +12,30 @@ export interface Snapshot<T> {
 export const LOST = "the connection was lost; reconnecting";
 
 /** The ways in which a stream ends when a process along it restarts. */
-const INTERRUPTIONS = new Set([
+const INTERRUPTIONS = new Set<Status | undefined>([
   Status.UNAVAILABLE,
   Status.CANCELLED,
   Status.INTERNAL,
   Status.DEADLINE_EXCEEDED,
 ]);
 const RECONNECT_MS = 500;
+const POLL_MS = 1000;
 /** A stream ends when its token expires. These tries outlast the 5 s for which the kubeconfig's old token is reused. */
 const TRIES_FOR_NEW_TOKEN = 14;
 
 /**
- * Follows a stream across restarts and renewed tokens. An error before the first response is thrown, since it probably
- * means a wrong address.
+ * Follows a stream across restarts and renewed tokens. An error before the first response probably means a wrong
+ * address, so it is thrown, unless the user has said how long to wait: `deadline` aborts then.
  */
 export async function* following<Response, T>(
   open: (options: { signal?: AbortSignal }) => AsyncIterable<Response>,
   valueOf: (response: Response) => T | undefined,
-  signal?: AbortSignal,
+  deadline?: AbortSignal,
 ): AsyncGenerator<Snapshot<T>> {
-  const options = signal ? { signal } : {};
+  const options = deadline ? { signal: deadline } : {};
   let last: Snapshot<T> | undefined;
   let rejections = 0;
-  for (;;) {
+  for (let attempt = 1; ; attempt++) {
     try {
       for await (const response of open(options)) {
         rejections = 0;
@@ -40,16 +43,36 @@ export async function* following<Response, T>(
         yield last;
       }
     } catch (error) {
-      if (last === undefined || !(error instanceof ClientError)) throw error;
-      const mayBeRenewed = error.code === Status.UNAUTHENTICATED && rejections++ < TRIES_FOR_NEW_TOKEN;
-      if (!mayBeRenewed && !INTERRUPTIONS.has(error.code)) throw error;
+      const { code, details } = failureOf(error);
+      const mayBeRenewed = code === Status.UNAUTHENTICATED && rejections++ < TRIES_FOR_NEW_TOKEN;
+      const mayRecover = last ? mayBeRenewed || INTERRUPTIONS.has(code) : deadline && code === Status.UNAVAILABLE;
+      if (!mayRecover) throw error;
+      if (last === undefined && attempt === 1) warn(`no answer yet (${printable(details)}); trying until the timeout`);
     }
+    deadline?.throwIfAborted();
     if (last?.lost === false) {
       last = { ...last, lost: true };
       yield last;
     }
     await sleep(RECONNECT_MS, undefined, options);
   }
+}
+
+/** A stream of the API server's objects, for `following`. It sends what `read` gives whenever that has changed. */
+export async function* polling<T>(read: () => Promise<T>, signal?: AbortSignal): AsyncGenerator<T> {
+  for (let last: string | undefined; ; await sleep(POLL_MS, undefined, signal && { signal })) {
+    const value = await read();
+    if (JSON.stringify(value) !== last) yield value;
+    last = JSON.stringify(value);
+  }
+}
+
+/** The Kubernetes client's errors are told by name, since loading it would slow every command. */
+function failureOf(error: unknown): { code?: Status; details: string } {
+  if (error instanceof ClientError) return error;
+  const { name, message = "", status = 0 } = error as Partial<Error> & { status?: number };
+  const isOutage = name === "UnreachableError" || (name === "ApiError" && (status >= 500 || status === 429));
+  return { ...(isOutage && { code: Status.UNAVAILABLE }), details: message };
 }
 
 export function requirePresent<T>(value: T | undefined): T {

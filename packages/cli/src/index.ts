@@ -1,19 +1,22 @@
 import type { CheckCredentials, Validate } from "@slipway/resources";
 import { Argument, Command } from "commander";
+import { runnersWith } from "./action.ts";
 import { applyCommand } from "./apply/commands.ts";
 import { analysisCommand } from "./analysis/commands.ts";
 import { addCompletion } from "./completion/commands.ts";
+import { createCommand } from "./create/commands.ts";
+import type { LoadDirect } from "./direct.ts";
 import { freezeCommands } from "./freeze/commands.ts";
 import { ibuCommand } from "./ibu/commands.ts";
 import { lintCommand } from "./lint/commands.ts";
 import { migrationCommands } from "./migration/commands.ts";
 import type { Checks } from "./migration/preflight.ts";
-import { withCommonOptions, withoutBooleanValues } from "./options.ts";
+import { commonOptionsOf, withCommonOptions } from "./options.ts";
 import { releaseCommands } from "./release/commands.ts";
 import { rolloutCommands } from "./rollouts/commands.ts";
-import type { LoadDirect } from "./rollouts/fallback.ts";
 import { stagesCommands } from "./stages/commands.ts";
 import { trafficCommand } from "./traffic/commands.ts";
+import { normalised } from "./words.ts";
 
 export interface ServiceModule {
   /** Runs the service until it is told to stop. */
@@ -28,7 +31,7 @@ export interface Parts {
   /** As the user types it. */
   readonly name: string;
   readonly version: string;
-  readonly directRollouts: LoadDirect;
+  readonly loadDirect: LoadDirect;
   readonly commands: readonly Command[];
   /** What `slipway ibu` offers beside the commands that call the gateway. */
   readonly ibuCommands: readonly Command[];
@@ -36,6 +39,17 @@ export interface Parts {
 }
 
 export async function runCli(args: readonly string[], parts: Parts): Promise<void> {
+  const program = programOf(parts);
+  try {
+    await program.parseAsync(normalised(program, args), { from: "user" });
+  } catch (error) {
+    console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
+    process.exit(exitCodeOf(error));
+  }
+}
+
+function programOf(parts: Parts): Command {
+  const runners = runnersWith(parts.loadDirect);
   const program = new Command(parts.name)
     .description("Metric-gated rollouts for Kubernetes")
     .version(parts.version)
@@ -44,7 +58,8 @@ export async function runCli(args: readonly string[], parts: Parts): Promise<voi
   for (const command of [
     ...releaseCommands(),
     lintCommand(async () => (await checksOf(parts)).validators),
-    ...rolloutCommands(parts.directRollouts),
+    ...rolloutCommands(runners),
+    createCommand(runners),
     trafficCommand(),
     applyCommand(),
     ...stagesCommands(),
@@ -54,16 +69,12 @@ export async function runCli(args: readonly string[], parts: Parts): Promise<voi
     ...migrationCommands(() => checksOf(parts)),
     ...parts.commands,
     serveCommand(parts),
+    versionCommand(parts),
   ])
     program.addCommand(command);
+  program.addCommand(notificationsCommand(), { hidden: true });
   addCompletion(program);
-
-  try {
-    await program.parseAsync(withoutBooleanValues(args), { from: "user" });
-  } catch (error) {
-    console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
-    process.exit(exitCodeOf(error));
-  }
+  return program;
 }
 
 async function checksOf({ services }: Parts): Promise<Checks> {
@@ -78,6 +89,31 @@ function exitCodeOf(error: unknown): number {
   return error instanceof Error && "exitCode" in error && typeof error.exitCode === "number"
     ? error.exitCode
     : 1;
+}
+
+function versionCommand({ version }: Parts): Command {
+  const command = new Command("version")
+    .description("print this command's version")
+    .option("--short", "only its first line")
+    .action(({ short }: { short?: boolean }) => {
+      const facts = { version: `v${version}`, node: process.version, platform: `${process.platform}/${process.arch}` };
+      const details = short ? "" : `\n  Node: ${facts.node}\n  Platform: ${facts.platform}`;
+      // JSON is also YAML.
+      console.log(commonOptionsOf(command).output ? JSON.stringify(facts, null, 2) : `slipway: ${facts.version}${details}`);
+    });
+  return withCommonOptions(command);
+}
+
+function notificationsCommand(): Command {
+  return new Command("notifications")
+    .argument("[words...]")
+    .allowUnknownOption()
+    .action(() => {
+      throw new Error(
+        "Slipway has only built-in triggers and messages, so there are no templates or triggers to try. " +
+          "docs/notifications.md lists them, and `kubectl describe rollout NAME` shows a notification that failed",
+      );
+    });
 }
 
 function serveCommand({ services, version }: Parts): Command {

@@ -19,7 +19,7 @@ export function contextNamespace(
 ): string {
   const paths = (kubeconfig || env["KUBECONFIG"] || join(homedir(), ".kube", "config")).split(delimiter);
   const configs = paths.filter((path) => existsSync(path)).map(read);
-  const current = context ?? configs.map((config) => config["current-context"]).find(Boolean);
+  const current = context || configs.map((config) => config["current-context"]).find(Boolean);
   const entry = configs.flatMap(({ contexts }) => contexts ?? []).find(({ name }) => name === current);
   return entry?.context?.namespace || "default";
 }

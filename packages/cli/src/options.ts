@@ -1,69 +1,139 @@
 // The options of every command that calls the gateway, spelt as kubectl spells them.
 import { tryParseDuration } from "@slipway/expr/duration";
+import type { Impersonation } from "@slipway/kube";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Format } from "./terminal/output.ts";
 
 export interface CommonOptions {
   readonly namespace?: string;
   readonly output?: Format;
-  readonly context?: string;
-  readonly kubeconfig?: string;
   readonly address?: string;
-  readonly token?: string;
   readonly caFile?: string;
   readonly plaintext?: boolean;
+  readonly context?: string;
+  readonly kubeconfig?: string;
+  readonly token?: string | undefined;
+  readonly as?: string | undefined;
+  readonly asGroup?: readonly string[] | undefined;
+  readonly asUid?: string | undefined;
+  /** In milliseconds. With 0, each request keeps its own deadline. */
+  readonly requestTimeout?: number;
+  readonly clusterName?: string;
+  readonly user?: string;
+  readonly server?: string;
+  readonly certificateAuthority?: string;
+  readonly insecureSkipTlsVerify?: boolean;
+  readonly tlsServerName?: string;
+  readonly clientCertificate?: string;
+  readonly clientKey?: string;
 }
+
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** `lint` and `traffic set` have a `--cluster` of their own, so kubectl's is stored under another name. */
+class ClusterOption extends Option {
+  override attributeName(): string {
+    return "clusterName";
+  }
+}
+
+function kubectlOptions(): Option[] {
+  return [
+    new Option("--context <name>", "the kubeconfig's context to use"),
+    new Option("--kubeconfig <path>", "the kubeconfig to use"),
+    new Option("--token <token>", "a Kubernetes bearer token (env: SLIPWAY_TOKEN); by default, the kubeconfig's user"),
+    new Option("--as <user>", "act as this user or ServiceAccount"),
+    new Option("--as-group <group>", "with --as: a group of theirs; may be repeated").argParser(collect),
+    new Option("--request-timeout <duration>", "give up on a single request after this long").argParser(
+      (text) => Math.min(Math.ceil(parseDurationOrSeconds(text)), LONGEST_TIMER_MS),
+    ),
+    ...[
+      new ClusterOption("--cluster <name>"),
+      ...[
+        "--as-uid <uid>",
+        "--user <name>",
+        "-s, --server <url>",
+        "--certificate-authority <path>",
+        "--insecure-skip-tls-verify",
+        "--tls-server-name <name>",
+        "--client-certificate <path>",
+        "--client-key <path>",
+      ].map((flags) => new Option(flags)),
+    ].map((option) => option.hideHelp()),
+  ];
+}
+
+/** Slipway has no discovery cache, asks for no compression, and keeps no log of its requests. */
+const WITHOUT_EFFECT = ["--cache-dir <path>", "--disable-compression", "-v, --kloglevel <level>", "--loglevel <level>"];
 
 /** Added at every level, so that they can stand before or after a command's name. */
 export function withCommonOptions(command: Command): Command {
-  return command
-    .option(
-      "-n, --namespace <name>",
-      'default: that of the kubeconfig\'s context, or "default"',
-      withoutEquals,
-    )
+  command
+    .option("-n, --namespace <name>", 'default: that of the kubeconfig\'s context, or "default"')
     .option("-o, --output <format>", "json or yaml", parseFormat)
-    .optionsGroup("Connection:")
-    .option("--context <name>", "the kubeconfig's context to use")
-    .option("--kubeconfig <path>", "the kubeconfig to use")
+    .option("--no-color", "plain text, even in a terminal (env: NO_COLOR)")
+    .on("option:no-color", () => (process.env["NO_COLOR"] = "1"))
+    .optionsGroup("Connection (kubectl's other global flags work too):")
     .option("--address <host:port>", "the gateway (env: SLIPWAY_ADDRESS); by default, a port-forward to it")
-    .option(
-      "--token <token>",
-      "a Kubernetes bearer token (env: SLIPWAY_TOKEN); by default, the kubeconfig's user",
-    )
     .option("--ca-file <path>", "the CA of the gateway's certificate (env: SLIPWAY_CA_FILE)")
     .option("--plaintext", "connect without TLS");
+  return withKubectlOptions(command);
 }
 
-/** Of an option given twice, the later wins. */
+export function withKubectlOptions(command: Command): Command {
+  for (const option of [...kubectlOptions(), ...WITHOUT_EFFECT.map((flags) => new Option(flags).hideHelp())])
+    if (!command.options.some(({ long }) => long === option.long)) command.addOption(option);
+  return command;
+}
+
+/** Of an option given twice, the later wins, but groups add up. */
 export function commonOptionsOf(command: Command): CommonOptions {
-  return { ...(command.parent && commonOptionsOf(command.parent)), ...command.opts<CommonOptions>() };
+  const [outer, own] = [command.parent && commonOptionsOf(command.parent), command.opts<CommonOptions>()];
+  const groups = outer?.asGroup && own.asGroup && { asGroup: [...outer.asGroup, ...own.asGroup] };
+  return { ...outer, ...own, ...groups };
 }
 
-/** Commander has no flag that takes a value only after `=`: one with an optional value would swallow the name. */
-export function withoutBooleanValues(args: readonly string[]): string[] {
-  return args.map((arg) =>
-    arg.replace(/^(?:--watch|-w)=true$/, "--watch").replace(/^(?:--watch|-w)=false$/, "--no-watch"),
+/** The options as arguments of kubectl itself. */
+export function kubectlFlagsOf(options: CommonOptions): string[] {
+  const { requestTimeout } = options;
+  const values: Record<string, unknown> = { ...options, requestTimeout: requestTimeout && `${requestTimeout}ms` };
+  return [new Option("--namespace <name>"), ...kubectlOptions()].flatMap((option) =>
+    [values[option.attributeName()] ?? []].flat().map((value) => `${option.long}=${String(value)}`),
   );
+}
+
+/** Whether a flag chooses the cluster or its user. The `SLIPWAY_` variables may then be for another. */
+export function choosesCluster(options: CommonOptions): boolean {
+  const { context, kubeconfig, clusterName, server, user, clientCertificate } = options;
+  return [context, kubeconfig, clusterName, server, user, clientCertificate].some(Boolean);
+}
+
+export function impersonationOf({ as: username, asGroup: groups, asUid: uid }: CommonOptions): Impersonation | undefined {
+  if (username) return { username, groups, uid };
+  if (groups || uid) throw new Error("--as-group and --as-uid need --as");
+  return undefined;
 }
 
 /** In milliseconds. */
 export function parseDuration(text: string): number {
-  const ms = tryParseDuration(withoutEquals(text));
+  const ms = tryParseDuration(text);
   if (ms === undefined || ms < 0)
     throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m.");
   return ms;
 }
 
-function parseFormat(text: string): Format {
-  const format = withoutEquals(text);
-  if (format !== "json" && format !== "yaml") throw new InvalidArgumentError("Give json or yaml.");
-  return format;
+export function parseDurationOrSeconds(text: string): number {
+  return /^\d*$/.test(text) ? Number(text) * 1000 : parseDuration(text);
 }
 
-/** Commander leaves the sign of `-n=shop` in the value. */
-function withoutEquals(value: string): string {
-  return value.replace(/^=/, "");
+export function collect(value: string, earlier: readonly string[] | undefined): string[] {
+  return [...(earlier ?? []), value];
+}
+
+function parseFormat(format: string): Format {
+  if (format !== "json" && format !== "yaml") throw new InvalidArgumentError("Give json or yaml.");
+  return format;
 }
 
 export function forceOption(): Option {

@@ -18,11 +18,17 @@ _slipway() {
 }
 compdef _slipway slipway`,
   fish: `complete -c slipway -a '(slipway __complete -- (commandline -opc)[2..] (commandline -ct | string collect -a) 2>/dev/null)'`,
+  powershell: `Register-ArgumentCompleter -Native -CommandName slipway -ScriptBlock {
+  param($word, $command, $cursor)
+  $typed = $command.CommandElements | Select-Object -Skip 1 | Where-Object { $_.Extent.EndOffset -lt $cursor }
+  $words = @('--') + @($typed | ForEach-Object { $_.Extent.Text }) + @($word)
+  slipway __complete @words 2>$null
+}`,
 };
 
 export function addCompletion(program: Command): void {
   program.addCommand(
-    new Command("completion")
+    withCommonOptions(new Command("completion"))
       .description("print the script that completes commands in a shell")
       .addArgument(new Argument("<shell>").choices(Object.keys(SCRIPTS)))
       .action((shell: string) => console.log(SCRIPTS[shell])),

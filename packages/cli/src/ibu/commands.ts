@@ -20,8 +20,8 @@ export function ibuCommand(local: readonly Command[]): Command {
     .option("--seed-version <version>", "with Prep: the version in that image")
     .option("--wait", "follow the stage, across reboots; exit 0 only if it succeeds")
     .option("--timeout <duration>", "with --wait: give up after this long", parseDuration)
-    .action((name: string, options: StageOptions, command: Command) =>
-      run(command, async (session) => (await import("./actions.ts")).stage(session, name, options)),
+    .action(async (name: string, options: StageOptions, command: Command) =>
+      (await import("./actions.ts")).stage((work) => run(command, work), name, options),
     );
 
   const ibu = group(new Command("ibu").description("upgrade a single ostree node from an image"), [

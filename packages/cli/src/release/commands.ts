@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { run } from "../action.ts";
 import { parseDuration, withCommonOptions } from "../options.ts";
 import { subjectIn } from "./subject.ts";
@@ -60,7 +60,8 @@ function dashboardCommand(): Command {
   return new Command("dashboard")
     .description("open the web dashboard, with your own rights")
     .option("-A, --all-namespaces", "begin with every namespace")
-    .option("--port <number>", "the port on 127.0.0.1 (default: any that is free)", parsePort)
+    .addOption(new Option("--root-path <path>").hideHelp().argParser(parseRootPath))
+    .option("-p, --port <number>", "the port on 127.0.0.1 (default: any that is free)", parsePort)
     .option("--no-open", "only print the address")
     .action(async (options: { allNamespaces?: boolean; port?: number; open: boolean }, command: Command) => {
       const { dashboard } = await import("./dashboard.ts");
@@ -72,6 +73,13 @@ function parseTail(text: string): number {
   if (!/^[1-9]\d*$/.test(text) || Number(text) > MAX_TAIL)
     throw new InvalidArgumentError(`Give a number from 1 to ${MAX_TAIL}.`);
   return Number(text);
+}
+
+function parseRootPath(path: string): string {
+  if (/^\/?$/.test(path)) return path;
+  throw new InvalidArgumentError(
+    "The dashboard acts as you, so it answers only on 127.0.0.1, at /. Leave the flag out, and open the address that it prints.",
+  );
 }
 
 function parsePort(text: string): number {

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { imageChangeIn, nameIn } from "./arguments.ts";
+import { imageChangeIn, oneNameIn } from "./arguments.ts";
 
 test.each([
   ["web", "web"],
@@ -9,15 +9,15 @@ test.each([
   ["Rollout/web", "web"],
   ["rollouts.argoproj.io/web", "web"],
   ["ro/rollout", "rollout"],
-  ["rollouts", undefined],
+  ["rollout", "rollout"],
 ])("%s names %s", (words, name) => {
-  expect(nameIn(words.split(" "))).toBe(name);
+  expect(oneNameIn(words.split(" "))).toBe(name);
 });
 
 test.each(["pod web", "deployment/web", "rollout/", "web api", "rollout web api", "ro/a/b"])(
   "%s is refused",
   (words) => {
-    expect(() => nameIn(words.split(" "))).toThrow("expected one Rollout");
+    expect(() => oneNameIn(words.split(" "))).toThrow(/^expected .*rollout\/NAME/);
   },
 );
 

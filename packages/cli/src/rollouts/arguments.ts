@@ -1,26 +1,48 @@
 import { InvalidArgumentError } from "commander";
 
-const KIND = /^(?:ro|rollouts?(?:\.argoproj\.io)?)$/i;
+const KINDS = {
+  rollout: /^(?:ro|rollouts?(?:\.argoproj\.io)?)$/i,
+  experiment: /^(?:exp|experiments?(?:\.argoproj\.io)?)$/i,
+  analysisRun: /^(?:ar|analysisruns?(?:\.argoproj\.io)?)$/i,
+};
 const MAX_INT32 = 2 ** 31 - 1;
 
-/** The name in `NAME`, `rollout NAME` or `rollout/NAME`. Undefined for the kind alone, or no words. */
-export function nameIn(words: readonly string[]): string | undefined {
-  const [first, ...rest] = words;
-  if (first === undefined) return undefined;
-  const parts = [...first.split("/"), ...rest];
-  if (parts.length === 1) return KIND.test(first) ? undefined : first;
+type KindName = keyof typeof KINDS;
 
-  const [kind = "", name, ...extra] = parts;
-  if (KIND.test(kind) && name && extra.length === 0) return name;
-  throw new Error(
-    `expected one Rollout, as NAME, rollout NAME or rollout/NAME, but got "${words.join(" ")}"`,
-  );
+export interface Subject<Kind extends KindName = KindName> {
+  readonly kind: Kind;
+  readonly names: readonly string[];
 }
 
-export function requiredNameIn(words: readonly string[]): string {
-  const name = nameIn(words);
+export function isKindWord(word: string): boolean {
+  return KINDS.rollout.test(word);
+}
+
+/** Reads `KIND NAME...`, `KIND/NAME...` or `NAME...`. The first of the kinds is the default. */
+export function subjectIn<Kind extends KindName>(words: readonly string[], kinds: readonly [Kind, ...Kind[]]): Subject<Kind> {
+  const [first = "", ...rest] = words;
+  const [prefix = ""] = first.split("/");
+  const named = kinds.find((each) => KINDS[each].test(prefix));
+  const kind = named ?? kinds[0];
+  const names = (named && prefix === first ? rest : words).map((word) => {
+    const [, type, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(word) ?? [];
+    if (name !== undefined && (type === undefined || KINDS[kind].test(type))) return name;
+    throw new Error(`expected NAME, ${kind.toLowerCase()} NAME or ${kind.toLowerCase()}/NAME, but got "${word}"`);
+  });
+  return { kind, names };
+}
+
+/** For a command that needs no kind. There, `rollout` alone is a name, as in `kubectl argo rollouts`. */
+export function namesIn(words: readonly string[]): readonly string[] {
+  const { names } = subjectIn(words, ["rollout"]);
+  return names.length > 0 ? names : words;
+}
+
+export function oneNameIn(words: readonly string[]): string {
+  const [name, ...others] = namesIn(words);
   if (name === undefined) throw new Error("give the name of a Rollout");
-  return name;
+  if (others.length === 0) return name;
+  throw new Error(`expected one Rollout, as NAME, rollout NAME or rollout/NAME, but got "${words.join(" ")}"`);
 }
 
 /** Splits `NAME CONTAINER=IMAGE...` into the name and the images. */
@@ -34,7 +56,7 @@ export function imageChangeIn(words: readonly string[]): { name: string; images:
   });
   const images = Object.fromEntries(pairs);
   if (Object.keys(images).length < pairs.length) throw new Error("a container is named more than once");
-  return { name: requiredNameIn(words.slice(0, start)), images };
+  return { name: oneNameIn(words.slice(0, start)), images };
 }
 
 export const parseRevision = numberFrom(0, "Give a revision's number.");
@@ -44,6 +66,11 @@ export const parseRevision = numberFrom(0, "Give a revision's number.");
  */
 export const parseCurrentRevision = numberFrom(1, "Give a revision's number, from 1.");
 export const parseStep = numberFrom(1, "Give a step's number, from 1.");
+
+/** In milliseconds. */
+export function parseSeconds(text: string): number {
+  return numberFrom(0, "Give a number of seconds.")(text) * 1000;
+}
 
 function numberFrom(least: number, advice: string): (text: string) => number {
   return (text) => {

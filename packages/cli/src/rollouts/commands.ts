@@ -1,92 +1,86 @@
 // Only the grammar is here. Each action imports what it needs, so that `--help` loads neither gRPC nor YAML.
-import type { Outcome } from "@slipway/api/analysis";
 import { Command, Option } from "commander";
-import { run } from "../action.ts";
-import { commonOptionsOf, forceOption, parseDuration, withCommonOptions } from "../options.ts";
-import type { Session } from "../session.ts";
+import { group, type Runners } from "../action.ts";
+import { commonOptionsOf, forceOption, parseDuration, parseDurationOrSeconds, withCommonOptions } from "../options.ts";
+import type { ListOptions } from "../table.ts";
 import {
   imageChangeIn,
-  nameIn,
+  namesIn,
+  oneNameIn,
   parseCurrentRevision,
   parseRevision,
+  parseSeconds,
   parseStep,
-  requiredNameIn,
+  type Subject,
+  subjectIn,
 } from "./arguments.ts";
-import type { LoadDirect } from "./fallback.ts";
+import type { Connect } from "./read.ts";
+import type { Verb, VerbOptions } from "./verbs.ts";
 
-type Request = (
-  rollouts: Session["rollouts"],
-  ref: { namespace: string; name: string; expectedRevision: number | undefined; force: boolean },
-  options: VerbOptions,
-) => Promise<{ outcome: Outcome | undefined }>;
-
-type Run = typeof run;
-
-interface VerbOptions {
-  readonly force?: boolean;
-  readonly full?: boolean;
-  readonly skipCurrentStep?: boolean;
-  readonly revision?: number;
-  readonly step?: number;
-  readonly in?: number;
-  readonly toRevision?: number;
-}
-
-interface GetOptions {
-  readonly watch?: boolean;
-  readonly allNamespaces?: boolean;
+interface GetOptions extends ListOptions {
+  readonly timeoutSeconds?: number;
 }
 
 const SPELLINGS = "NAME, rollout NAME or rollout/NAME";
 
-export function rolloutCommands(loadDirect: LoadDirect): Command[] {
-  const runAnyway: Run = async (command, work) => {
-    const { withFallback } = await import("./fallback.ts");
-    await run(command, (session) => withFallback(session, commonOptionsOf(command), loadDirect, work));
-  };
-  return [
-    getCommand(runAnyway),
-    listCommand(runAnyway),
-    statusCommand(),
-    setCommand(),
-    ...verbCommands(runAnyway),
-  ].map(withCommonOptions);
+export function rolloutCommands(runners: Runners): Command[] {
+  const commands = [getCommand, listCommand, statusCommand, retryCommand, terminateCommand].map((each) => each(runners));
+  return [...[...commands, ...verbCommands(runners)].map(withCommonOptions), setCommand(runners)];
 }
 
-function getCommand(runAnyway: Run): Command {
+function getCommand(runners: Runners): Command {
   return new Command("get")
-    .description("show a Rollout's steps, revisions, pods and measurements")
-    .usage("rollout NAME [options]")
+    .description("show a Rollout's steps, revisions, pods and measurements, or an Experiment")
+    .usage("rollout|experiment NAME [options]")
     .argument("<rollout...>", `${SPELLINGS}; "rollouts" lists them`)
     .option("-w, --watch", "keep it up to date")
     .addOption(new Option("--no-watch").hideHelp())
-    .option("-A, --all-namespaces", "list the Rollouts of every namespace")
-    .action(async (words: string[], { watch, allNamespaces }: GetOptions, command: Command) => {
-      const name = nameIn(words);
-      if (name === undefined) {
-        if (watch) throw new Error("--watch needs the name of a Rollout");
-        return listRollouts(command, runAnyway, allNamespaces);
-      }
-      if (allNamespaces) throw new Error("a Rollout cannot be found by name across all namespaces");
-      const get = await import("./get.ts");
-      await runAnyway(command, (session) => (watch ? get.watch : get.show)(session, name));
+    .option("--timeout-seconds <number>", "stop watching a Rollout after this long", parseSeconds)
+    .option("-A, --all-namespaces", "list those of every namespace")
+    .action(async (words: string[], options: GetOptions, command: Command) => {
+      const { kind, names } = subjectIn(words, ["rollout", "experiment"]);
+      const [name, ...others] = names;
+      const { watch = false, timeoutSeconds: timeout } = options;
+      if (others.length > 0) throw new Error(`get shows one ${kind} at a time, but got "${words.join(" ")}"`);
+      if (timeout && (kind !== "rollout" || name === undefined))
+        throw new Error("--timeout-seconds needs the name of a Rollout");
+      if (name === undefined) return list(kind, command, runners);
+      if (options.allNamespaces) throw new Error("a name cannot be looked up across all namespaces");
+
+      const common = commonOptionsOf(command);
+      if (kind === "rollout") return (await import("./get.ts")).get(runners.evenInOutage(common), name, { watch, timeout });
+      const { get } = await import("../experiments/actions.ts");
+      await runners.inCluster(common, (session) => get(session, name, watch));
     });
 }
 
-function listCommand(runAnyway: Run): Command {
+function listCommand(runners: Runners): Command {
   return new Command("list")
-    .description("list Rollouts")
-    .argument("[rollouts]", "may be left out")
+    .description("list Rollouts or Experiments")
+    .argument("[kind]", "rollouts or experiments", "rollouts")
     .option("-A, --all-namespaces", "of every namespace")
-    .action(async (_kind: unknown, { allNamespaces }: GetOptions, command: Command) => {
-      if (nameIn(command.args) !== undefined)
-        throw new Error("list takes no name; `slipway get` shows one Rollout");
-      await listRollouts(command, runAnyway, allNamespaces);
+    .option("--name <name>", "only the one of this name")
+    .option("-w, --watch", "then print a row for each change")
+    .option("--timestamps", "begin each row with the time")
+    .action(async (word: string, _options: unknown, command: Command) => {
+      const { kind, names } = subjectIn([word], ["rollout", "experiment"]);
+      if (names.length > 0) throw new Error("list takes rollouts or experiments; for one of them, give --name");
+      await list(kind, command, runners);
     });
 }
 
-function statusCommand(): Command {
-  return aboutOne("status", "wait until a Rollout is Healthy; exit 2 if it is Degraded, 3 on a timeout")
+async function list(kind: Subject["kind"], command: Command, runners: Runners): Promise<void> {
+  const [options, common] = [command.opts<ListOptions>(), commonOptionsOf(command)];
+  if (kind === "experiment") {
+    const experiments = await import("../experiments/actions.ts");
+    return runners.inCluster(common, (session) => experiments.list(session, options));
+  }
+  const rollouts = await import("./list.ts");
+  await runners.evenInOutage(common)((session) => rollouts.list(session, options));
+}
+
+function statusCommand({ evenInOutage }: Runners): Command {
+  return about("status", "wait until a Rollout is Healthy; exit 2 if it is Degraded, 3 on a timeout, 4 if it is replaced")
     .option(
       "-t, --timeout <duration>",
       "give up after this long, such as 10m (default: never)",
@@ -95,72 +89,83 @@ function statusCommand(): Command {
     .addOption(new Option("-w, --watch").hideHelp())
     .option("--no-watch", "print the status without waiting; also --watch=false")
     .action(async (words: string[], options: { watch?: boolean; timeout?: number }, command: Command) => {
-      const name = requiredNameIn(words);
+      const name = oneNameIn(words);
       const { report, wait } = await import("./status.ts");
-      await run(command, (session) =>
-        options.watch === false ? report(session, name) : wait(session, name, options.timeout),
-      );
+      await (options.watch === false ? report : wait)(evenInOutage(commonOptionsOf(command)), name, options.timeout);
     });
 }
 
-function setCommand(): Command {
+function setCommand({ onRollouts }: Runners): Command {
   const image = new Command("image")
     .description("change container images, which starts an update")
     .usage("NAME CONTAINER=IMAGE... [options]")
     .argument("<changes...>", `${SPELLINGS}, then the images; the container "*" means all`)
     .addOption(revisionOption())
     .addOption(forceOption())
-    .action(async (words: string[], _options: unknown, command: Command) => {
+    .action(async (words: string[], options: VerbOptions, command: Command) => {
       const { name, images } = imageChangeIn(words);
-      await ask(command, name, (rollouts, ref) => rollouts.setImage({ ...ref, images }));
+      await ask(onRollouts(commonOptionsOf(command)), "setImage", [name], { ...options, images });
     });
-  return new Command("set")
-    .description("change a Rollout: set image NAME CONTAINER=IMAGE...")
-    .enablePositionalOptions()
-    .addCommand(withCommonOptions(image));
+  return group(new Command("set").description("change a Rollout: set image NAME CONTAINER=IMAGE..."), [image]);
 }
 
-function verbCommands(runAnyway: Run): Command[] {
+function verbCommands({ onRollouts, evenInOutage }: Runners): Command[] {
+  const verb = (name: Verb, description: string, { several = false, runner = onRollouts } = {}): Command =>
+    about(name, description, several)
+      .addOption(revisionOption())
+      .action((words: string[], options: VerbOptions, command: Command) =>
+        ask(runner(commonOptionsOf(command)), name, several ? namesIn(words) : [oneNameIn(words)], options),
+      );
   return [
-    verb(
-      "promote",
-      "end a pause; at a step whose analysis was inconclusive, waive that step",
-      (rollouts, ref, { full = false, skipCurrentStep = false, step }) =>
-        rollouts.promoteRollout({ ...ref, full, skipCurrentStep, expectedStep: step && step - 1 }),
-    )
+    verb("promote", "end a pause; at a step whose analysis was inconclusive, waive that step")
       .addOption(forceOption())
       .option("--step <number>", "refuse unless it is at this step, counted from 1", parseStep)
-      .option("--skip-current-step", "waive the current step, whatever it waits for")
+      .option("-c, --skip-current-step", "waive the current step, whatever it waits for")
+      .addOption(new Option("-a, --skip-all-steps").hideHelp().conflicts("skipCurrentStep"))
       .addOption(
         new Option("--full", "waive every remaining step, pause and analysis").conflicts("skipCurrentStep"),
       ),
-    verb("abort", "go back to the stable revision", (rollouts, ref) => rollouts.abortRollout(ref), runAnyway),
-    verb("retry", "start an aborted update again", (rollouts, ref) => rollouts.retryRollout(ref)),
-    verb("pause", "hold a Rollout until it is promoted", (rollouts, ref) =>
-      rollouts.pauseRollout(ref),
-    ).addOption(forceOption()),
-    verb("restart", "replace every pod, without a new revision", (rollouts, ref, { in: delayMs }) =>
-      rollouts.restartRollout({ ...ref, at: delayMs ? new Date(Date.now() + delayMs) : undefined }),
-    )
-      .option("--in <duration>", "begin after this long, such as 30m", parseDuration)
+    verb("abort", "go back to the stable revision", { several: true, runner: evenInOutage }),
+    verb("pause", "hold a Rollout until it is promoted", { several: true }).addOption(forceOption()),
+    verb("restart", "replace every pod, without a new revision")
+      .option("-i, --in <duration>", "begin after this long, such as 30m", parseDurationOrSeconds)
       .addOption(forceOption()),
-    verb(
-      "undo",
-      "put back an earlier revision's pod template",
-      (rollouts, ref, { toRevision = 0 }) => rollouts.undoRollout({ ...ref, toRevision }),
-      runAnyway,
-    )
+    verb("undo", "put back an earlier revision's pod template", { runner: evenInOutage })
       .option("--to-revision <number>", "default: the one before the current", parseRevision)
       .addOption(forceOption()),
   ];
 }
 
-function verb(name: string, description: string, request: Request, runner = run): Command {
-  return aboutOne(name, description)
+function retryCommand({ onRollouts, inCluster }: Runners): Command {
+  return about("retry", "start an aborted update again, or an Experiment")
+    .usage("[rollout|experiment] NAME... [options]")
     .addOption(revisionOption())
-    .action((words: string[], _options: unknown, command: Command) =>
-      ask(command, requiredNameIn(words), request, runner),
-    );
+    .action(async (words: string[], options: VerbOptions, command: Command) => {
+      const { kind, names } = subjectIn(words, ["rollout", "experiment"]);
+      if (names.length === 0) throw new Error(`give the name of the ${kind}`);
+      if (kind === "rollout") return ask(onRollouts(commonOptionsOf(command)), "retry", names, options);
+      if (options.revision) throw new Error("an Experiment has no revision");
+      const { retry } = await import("../experiments/actions.ts");
+      await inCluster(commonOptionsOf(command), async (session) => {
+        for (const name of names) await retry(session, name);
+      });
+    });
+}
+
+function terminateCommand({ inCluster }: Runners): Command {
+  return new Command("terminate")
+    .description("stop AnalysisRuns or Experiments; one that is cut short passes no gate")
+    .usage("analysisrun|experiment NAME... [options]")
+    .argument("<names...>")
+    .action(async (words: string[], _options: unknown, command: Command) => {
+      const { kind, names } = subjectIn(words, ["rollout", "analysisRun", "experiment"]);
+      if (kind === "rollout") throw new Error("terminate takes analysisrun or experiment; for a Rollout, use abort");
+      if (names.length === 0) throw new Error(`give the name of the ${kind}`);
+      const { terminate } = await import("../experiments/actions.ts");
+      await inCluster(commonOptionsOf(command), async (session) => {
+        for (const name of names) await terminate(session, kind, name);
+      });
+    });
 }
 
 function revisionOption(): Option {
@@ -169,27 +174,17 @@ function revisionOption(): Option {
   );
 }
 
-function aboutOne(name: string, description: string): Command {
+function about(name: string, description: string, several = false): Command {
   return new Command(name)
     .description(description)
-    .usage("NAME [options]")
+    .usage(`NAME${several ? "..." : ""} [options]`)
     .argument("<rollout...>", SPELLINGS);
 }
 
-async function ask(command: Command, name: string, request: Request, runner = run): Promise<void> {
-  const { printOutcome } = await import("../outcome.ts");
-  await runner(command, async ({ rollouts, namespace, format }) => {
-    const options = command.opts<VerbOptions>();
-    const { outcome } = await request(
-      rollouts,
-      { namespace, name, expectedRevision: options.revision, force: options.force ?? false },
-      options,
-    );
-    await printOutcome(`rollout/${name}`, outcome, format);
+async function ask(connect: Connect, verb: Verb, names: readonly string[], options: VerbOptions): Promise<void> {
+  if (options.revision && names.length > 1) throw new Error("--revision is for one Rollout at a time");
+  const { perform } = await import("./verbs.ts");
+  await connect(async (session) => {
+    for (const name of names) await perform(session, verb, name, options);
   });
-}
-
-async function listRollouts(command: Command, runner: Run, allNamespaces = false): Promise<void> {
-  const { list } = await import("./list.ts");
-  await runner(command, (session) => list(session, allNamespaces));
 }

@@ -1,91 +1,87 @@
-// `get`, `abort` and `undo` must work during an outage, so they fall back on the API server when the gateway is down.
-import type { Credentials, KubeClient } from "@slipway/kube";
-import { ClientError, ServerError, Status } from "nice-grpc";
-import { gatewayAddress, gatewayAuthority, isLoopback } from "../endpoint.ts";
+// The commands on Rollouts fall back on the API server when they cannot use the gateway.
+import { ClientError, Status } from "nice-grpc";
 import { CliError } from "../cli-error.ts";
+import { type Cluster, directly, gatewaysCluster, type LoadDirect, MAY_BE_ANOTHER, type RolloutSession } from "../direct.ts";
+import { NoAccessError, type Obstacle } from "../endpoint.ts";
 import type { CommonOptions } from "../options.ts";
-import type { Session } from "../session.ts";
+import { inSession, type Session } from "../session.ts";
 import { warn } from "../terminal/output.ts";
 import { printable } from "../terminal/text.ts";
 
-type DirectMethod = "getRollout" | "listRollouts" | "watchRollout" | "abortRollout" | "undoRollout";
+export interface Fallback {
+  readonly loadDirect: LoadDirect;
+  /** Looking and going back must work during an outage. Nothing else could take effect until it is over. */
+  readonly isForOutages: boolean;
+}
 
-/** The analysis service's own code, run here against the API server. */
-export type LoadDirect = () => Promise<
-  (client: KubeClient) => { [Name in DirectMethod]: (request: never) => unknown }
->;
+interface Detour {
+  readonly reason: string;
+  readonly cluster: Cluster;
+}
 
 const PROBE_MS = 4000;
+/** A token of an authenticating proxy means nothing to the cluster, and after many of them the gateway stops asking. */
+const REFUSALS = new Set([Status.UNAUTHENTICATED, Status.RESOURCE_EXHAUSTED]);
 
 /**
  * Probes the gateway first, and never falls back after a call: an `undo` whose response was lost must not be repeated.
  */
 export async function withFallback(
-  session: Session,
   options: CommonOptions,
-  loadDirect: LoadDirect,
-  work: (session: Session) => Promise<void>,
+  { loadDirect, isForOutages }: Fallback,
+  work: (session: RolloutSession) => Promise<void>,
 ): Promise<void> {
-  const connectionError = await probeGateway(session);
-  const cluster = connectionError === undefined ? undefined : await sameCluster(options);
-  if (connectionError === undefined || cluster === undefined) return work(session);
+  const detour = await inSession(options, async (session) => {
+    const obstacle = await probe(session, Math.min(options.requestTimeout || Infinity, PROBE_MS));
+    const found = obstacle && (isForOutages || !obstacle.isOutage) ? await detourAround(obstacle, options) : undefined;
+    if (found === undefined) await work(session);
+    return found;
+  }).catch(async (error: unknown) => {
+    if (!(error instanceof NoAccessError)) throw error;
+    const found = await detourAround({ isOutage: false, reason: error.message }, options);
+    if (found === undefined) throw error;
+    return found;
+  });
+  if (detour === undefined) return;
 
-  const { client, server } = cluster;
-  warn(
-    `Slipway's API is unreachable (${printable(connectionError)}); using the Kubernetes API directly, at ${server.origin}`,
-  );
-  try {
-    await work({
-      ...session,
-      rollouts: { ...session.rollouts, ...(await loadDirect())(client) } as Session["rollouts"],
-    });
-  } catch (error) {
-    throw error instanceof ServerError ? new CliError(error.details, { cause: error }) : error;
-  } finally {
-    client.disconnect();
-  }
+  const { reason, cluster } = detour;
+  warn(`Slipway's API is unreachable (${printable(reason)}); using the Kubernetes API directly, at ${cluster.server.origin}`);
+  await directly(cluster, options, loadDirect, work);
 }
 
-/** Returns why the gateway is unreachable. Any response counts as reachable, even an error. */
-async function probeGateway({ rollouts, connectionError }: Session): Promise<string | undefined> {
-  const signal = AbortSignal.timeout(PROBE_MS);
+/** Any other response counts as reachable, even an error. */
+async function probe({ rollouts, obstacle }: Session, timeoutMs: number): Promise<Obstacle | undefined> {
+  const signal = AbortSignal.timeout(timeoutMs);
   try {
     await rollouts.getRollout({ namespace: "", name: "" }, { signal });
   } catch (error) {
-    if (signal.aborted) return `no answer within ${PROBE_MS} ms`;
-    if (error instanceof ClientError && error.code === Status.UNAVAILABLE)
-      return connectionError() ?? error.details.replace(/\s*Resolution note:\s*$/, "");
+    const code = error instanceof ClientError ? error.code : undefined;
+    if (signal.aborted || code === Status.DEADLINE_EXCEEDED)
+      return { isOutage: true, reason: `no answer within ${timeoutMs} ms` };
+    if (!(error instanceof ClientError)) return undefined;
+    if (code === Status.UNAVAILABLE) return obstacle() ?? { isOutage: true, reason: error.details };
+    if (REFUSALS.has(error.code)) return { isOutage: false, reason: error.details };
   }
   return undefined;
 }
 
-/** Undefined without a kubeconfig, or if a gateway given by its address may belong to another cluster. */
-async function sameCluster(options: CommonOptions): Promise<{ client: KubeClient; server: URL } | undefined> {
-  const [{ clientOf }, { loadCredentials }] = await Promise.all([
-    import("../through-cluster.ts"),
-    import("@slipway/kube"),
-  ]);
-  const { kubeconfig, context } = options;
-  const address = gatewayAddress(options, process.env);
+/** Undefined if the API server is no way round, so that it is the gateway's error that is shown. */
+async function detourAround({ isOutage, reason }: Obstacle, options: CommonOptions): Promise<Detour | undefined> {
+  let cluster: Cluster | undefined;
   try {
-    const credentials = loadCredentials(kubeconfig, context);
-    const isNamed = address === undefined || (kubeconfig ?? context) !== undefined;
-    if (!isNamed && !(await isSameHost(address, credentials, options))) return undefined;
-    return { client: clientOf(options), server: credentials.server };
+    cluster = await gatewaysCluster(options);
   } catch {
     return undefined;
   }
+  if (cluster === undefined && !isOutage)
+    throw new CliError(`${reason}. The Kubernetes API was not tried, since ${MAY_BE_ANOTHER}`);
+  return cluster && (await isAccepted(cluster)) ? { reason, cluster } : undefined;
 }
 
-/** Loopback can be a port-forward to anywhere, so there the certificate authority has to be the same too. */
-async function isSameHost(
-  address: string,
-  credentials: Credentials,
-  options: CommonOptions,
-): Promise<boolean> {
-  const { hostname } = credentials.server;
-  if (URL.parse(`https://${address}`)?.hostname !== hostname) return false;
-  if (!isLoopback(hostname)) return true;
-  const [ours, { tls }] = [gatewayAuthority(options, process.env), await credentials.access()];
-  return ours !== undefined && ours.equals(Buffer.from((tls.ca ?? "") as string));
+async function isAccepted({ client }: Cluster): Promise<boolean> {
+  const { ApiError } = await import("@slipway/kube");
+  return client.call({ method: "GET", path: "/api" }).then(
+    () => true,
+    (error: unknown) => error instanceof ApiError && error.status !== 401,
+  );
 }

@@ -1,49 +1,45 @@
 import type { Rollout } from "@slipway/api/analysis";
-import type { Session } from "../session.ts";
-import { print, serialised, warn } from "../terminal/output.ts";
-import { ageOf, aligned, allPrintable, coloursFor } from "../terminal/text.ts";
+import type { RolloutSession } from "../direct.ts";
+import { following } from "../follow.ts";
+import { type Column, type ListOptions, printChanges, printTable, type Table } from "../table.ts";
+import { tinted } from "../terminal/marks.ts";
+import { warn } from "../terminal/output.ts";
+import { ageOf } from "../terminal/text.ts";
 import { STALE } from "./warnings.ts";
-import { type RenderContext, tinted } from "../terminal/marks.ts";
 
-type Column = readonly [heading: string, cell: (rollout: Rollout, context: RenderContext) => string];
+type Client = RolloutSession["rollouts"];
 
-const NAMESPACE: Column = ["NAMESPACE", ({ namespace }) => namespace];
-const CONTROLLER: Column = ["CONTROLLER", ({ handled }) => (handled ? "slipway" : "other")];
-const COLUMNS: readonly Column[] = [
-  ["NAME", ({ name }) => name],
+const CONTROLLER: Column<Rollout> = ["CONTROLLER", ({ handled }) => (handled ? "slipway" : "other")];
+/** Those of `kubectl argo rollouts list` come first, in its order, since scripts count them. */
+const COLUMNS: readonly Column<Rollout>[] = [
   ["STRATEGY", ({ strategy }) => strategy],
   ["STATUS", ({ phase }, context) => tinted(phase, phase, context)],
   ["STEP", ({ currentStep, stepCount }) => (stepCount === 0 ? "-" : `${currentStep}/${stepCount}`)],
-  ["WEIGHT", ({ strategy, actualWeight }) => (strategy === "Canary" ? String(actualWeight) : "-")],
-  ["READY", ({ replicas }) => `${replicas?.ready}/${replicas?.desired}`],
+  ["SET-WEIGHT", ({ strategy, setWeight }) => (strategy === "Canary" ? String(setWeight) : "-")],
+  ["READY", ({ replicas }) => `${replicas?.ready}/${replicas?.current}`],
+  ["DESIRED", ({ replicas }) => `${replicas?.desired}`],
   ["UP-TO-DATE", ({ replicas }) => `${replicas?.updated}`],
   ["AVAILABLE", ({ replicas }) => `${replicas?.available}`],
+  ["WEIGHT", ({ strategy, actualWeight }) => (strategy === "Canary" ? String(actualWeight) : "-")],
   ["AGE", (rollout, { now }) => ageOf(rollout, now)],
 ];
+const TABLE: Table<Rollout> = {
+  title: "Rollouts",
+  columns: (rollouts) => (rollouts.every(({ handled }) => handled) ? COLUMNS : [...COLUMNS, CONTROLLER]),
+};
 
-export async function list(session: Session, allNamespaces: boolean): Promise<void> {
-  const rollouts = await everyPage(session.rollouts, allNamespaces ? "" : session.namespace);
+export async function list(session: RolloutSession, options: ListOptions): Promise<void> {
+  const namespace = options.allNamespaces ? "" : session.namespace;
+  if (options.watch) {
+    const changes = following(() => wholeLists(session.rollouts, namespace), (rollouts) => rollouts);
+    return printChanges(changes, TABLE, options, session);
+  }
+  const rollouts = await everyPage(session.rollouts, namespace);
   if (rollouts.some(({ stale }) => stale)) warn(STALE);
-  if (session.format) return print(serialised({ rollouts }, session.format));
-  if (rollouts.length === 0)
-    return console.error(
-      `No Rollouts in ${allNamespaces ? "any namespace" : `namespace "${session.namespace}"`}.`,
-    );
-
-  const columns = [
-    ...(allNamespaces ? [NAMESPACE] : []),
-    ...COLUMNS,
-    ...(rollouts.every(({ handled }) => handled) ? [] : [CONTROLLER]),
-  ];
-  const context = { colours: coloursFor(process.stdout, process.env), now: Date.now() };
-  const rows = allPrintable(rollouts).map((rollout) => columns.map(([, cell]) => cell(rollout, context)));
-  await print(aligned([columns.map(([heading]) => heading), ...rows]).join("\n"));
+  await printTable(rollouts, TABLE, options, session);
 }
 
-export async function everyPage(
-  client: Pick<Session["rollouts"], "listRollouts">,
-  namespace: string,
-): Promise<Rollout[]> {
+export async function everyPage(client: Pick<Client, "listRollouts">, namespace: string): Promise<Rollout[]> {
   const rollouts: Rollout[] = [];
   let pageToken = "";
   do {
@@ -52,4 +48,13 @@ export async function everyPage(
     pageToken = page.nextPageToken;
   } while (pageToken !== "");
   return rollouts;
+}
+
+async function* wholeLists(client: Client, namespace: string): AsyncGenerator<Rollout[]> {
+  const known = new Map<string, Rollout>();
+  for await (const { rollouts, deleted, synced } of client.watchRollouts({ namespace })) {
+    for (const rollout of rollouts) known.set(`${rollout.namespace}/${rollout.name}`, rollout);
+    for (const key of deleted) known.delete(key);
+    if (synced) yield [...known].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, rollout]) => rollout);
+  }
 }

@@ -51,6 +51,8 @@ export async function awaitPromotion({ stages, namespace, format }: Session, nam
   let before: Promotion | undefined;
   for await (const { value: promotion, lost } of changes) {
     if (lost) warn(LOST);
+    if (before && before.createdAt?.getTime() !== promotion.createdAt?.getTime())
+      throw new CliError(`promotion/${name} was deleted and created again`);
     if (format === undefined)
       for (const line of progressBetween(before, promotion, renderContext())) await print(line);
     before = promotion;

@@ -10,11 +10,13 @@ export async function print(text: string): Promise<void> {
 
 /** A reader that has seen enough, such as `head`, is no error. */
 export function exitWhenOutputFails(): void {
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code === "EPIPE") process.exit();
-    console.error(`error: cannot write the output: ${error.message}`);
-    process.exit(1);
-  });
+  process.stdout.off("error", exitOn).on("error", exitOn);
+}
+
+function exitOn(error: NodeJS.ErrnoException): void {
+  if (error.code === "EPIPE") process.exit();
+  console.error(`error: cannot write the output: ${error.message}`);
+  process.exit(1);
 }
 
 /** Writes to standard error, to stay out of what a script reads. */

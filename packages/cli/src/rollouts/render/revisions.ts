@@ -57,10 +57,10 @@ function revisionBranch(
       ? [experimentBranch(experiment, isNewest && index === 0, context)]
       : [],
   );
-  return { cells: [title], children: [setBranch(revision, detail, context), ...trials, ...runs] };
+  return { cells: [title], children: [setBranch(revision, detail.pods, context), ...trials, ...runs] };
 }
 
-function setBranch(revision: Revision, detail: RevisionDetail, context: RenderContext): Branch {
+export function setBranch(revision: Revision, maxPods: number, context: RenderContext): Branch {
   const { dim, yellow } = context.colours;
   const { replicaSet, desired, available, pods, scaleDownAt } = revision;
   const state =
@@ -72,7 +72,7 @@ function setBranch(revision: Revision, detail: RevisionDetail, context: RenderCo
           context,
         );
   // A summary line for a single pod would save no space.
-  const shown = pods.length <= detail.pods + 1 && detail.pods > 0 ? pods : pods.slice(0, detail.pods);
+  const shown = pods.length <= maxPods + 1 && maxPods > 0 ? pods : pods.slice(0, maxPods);
   const hidden = pods.length - shown.length;
   return {
     cells: [`${dim("ReplicaSet")} ${replicaSet}`, state, dim(ageOf(revision, context.now))],

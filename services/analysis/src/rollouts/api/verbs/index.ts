@@ -1,4 +1,4 @@
-// Verbs as `perform` takes them. The CLI's fallback shares `aborting` and `undoing` with the service.
+// Verbs as `perform` takes them.
 import type { PromoteRolloutRequest } from "@slipway/api/analysis";
 import { invalidArgument } from "@slipway/api/errors";
 import type { Reader } from "@slipway/cluster";

@@ -6,6 +6,7 @@ import {
   type Experiment,
   isControlledBy,
   type KubeObject,
+  type Pod,
   type ReplicaSet,
   type Rollout,
 } from "@slipway/resources";
@@ -39,20 +40,31 @@ export function viewOf(tree: RolloutTree): api.Rollout {
 }
 
 function revisionView(set: ReplicaSet, { rollout, pods, runs, experiments }: RolloutTree): api.Revision {
-  const [hash, deadline] = [hashOf(set), deadlineOf(set)];
+  const hash = hashOf(set);
   const isOfRevision = (object: KubeObject): boolean =>
     isControlledBy(object, rollout) && hashOf(object) === hash;
   return {
+    ...setView(set, pods),
+    roles: rolesOf(hash, rollout),
+    analysisRuns: runViews(runs.filter(isOfRevision)),
+    experiments: experimentViews(experiments.filter(isOfRevision), runs),
+  };
+}
+
+/** A ReplicaSet, without what only a Rollout's has. */
+export function setView(set: ReplicaSet, pods: readonly Pod[]): api.Revision {
+  const deadline = deadlineOf(set);
+  return {
     number: revisionNumberOf(set),
     replicaSet: set.metadata.name,
-    podTemplateHash: hash,
-    roles: rolesOf(hash, rollout),
+    podTemplateHash: hashOf(set),
+    roles: [],
     images: [...new Set(set.spec.template.spec?.containers.flatMap(({ image }) => image ?? []))],
     desired: set.spec.replicas,
     available: set.status?.availableReplicas ?? 0,
     pods: podViews(pods.filter((pod) => isControlledBy(pod, set))),
-    analysisRuns: runViews(runs.filter(isOfRevision)),
-    experiments: experimentViews(experiments.filter(isOfRevision), runs),
+    analysisRuns: [],
+    experiments: [],
     createdAt: new Date(set.metadata.creationTimestamp),
     scaleDownAt: deadline === undefined ? undefined : new Date(deadline),
   };

@@ -28,10 +28,14 @@ export function experimentViews(
   experiments: readonly Experiment[],
   runs: readonly AnalysisRun[],
 ): api.Experiment[] {
-  return newestFirst(experiments).map((experiment) => ({
+  return newestFirst(experiments).map((experiment) => experimentView(experiment, runs));
+}
+
+export function experimentView(experiment: Experiment, runs: readonly AnalysisRun[]): api.Experiment {
+  return {
     ...headingOf(experiment),
     analysisRuns: runViews(runs.filter((run) => isControlledBy(run, experiment))),
-  }));
+  };
 }
 
 function headingOf({ metadata, status }: AnalysisRun | Experiment): Omit<api.Experiment, "analysisRuns"> {
