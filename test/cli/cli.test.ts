@@ -1,16 +1,18 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { request as httpsRequest } from "node:https";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import {
   AnalysisRun,
   AnalysisTemplate,
   Deployment,
+  Experiment,
   INSTANCE_ID_LABEL,
   Pod,
   Rollout,
   Service,
 } from "@slipway/resources";
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import {
   App,
   describeWithSandbox,
@@ -57,6 +59,25 @@ const failure = (message: string) => ({
 async function activeImages(namespace: Namespace) {
   const pods = (await namespace.list(Pod)).filter(({ metadata }) => !metadata.deletionTimestamp);
   return pods.map(({ spec }) => spec.containers[0]?.image);
+}
+
+const withoutGateway = () => `--address 127.0.0.1:1 --kubeconfig ${shared.env.KUBECONFIG}`;
+
+/** Takes a token that the cluster does not know, and calls the API server as the admin. */
+async function serveAuthenticatingProxy(server: string, ca: Buffer) {
+  const { url } = await serveHttp((request, response) => {
+    if (request.headers.authorization !== "Bearer of-the-proxy") return response.writeHead(401).end();
+    const headers = {
+      "content-type": request.headers["content-type"] ?? "",
+      authorization: `Bearer ${shared.env.SLIPWAY_TOKEN}`,
+    };
+    request.pipe(
+      httpsRequest(server + request.url, { method: request.method, headers, ca }, (reply) =>
+        reply.pipe(response.writeHead(reply.statusCode)),
+      ),
+    );
+  });
+  return url;
 }
 
 describeWithSandbox("the CLI", () => {
@@ -140,7 +161,7 @@ describeWithSandbox("the CLI", () => {
     await ok("set image web app=web:2");
     await expectStatus({ phase: "Paused" });
     const { spec } = (await namespace.get(Rollout, "web"))!;
-    const direct = `--address 127.0.0.1:1 --kubeconfig ${shared.env.KUBECONFIG}`;
+    const direct = withoutGateway();
     const lines = ["promote", "abort", "retry", "pause", "restart", "undo"].map((verb) => `${verb} web`);
     for (const line of [...lines, "set image web app=web:3", `abort web ${direct}`, `undo web ${direct}`])
       expect(await run(`${line} --revision 1`)).toMatchObject({
@@ -340,6 +361,133 @@ describeWithSandbox("the CLI", () => {
       ["promote web", "patch"],
     ])
       expect(await run(`${line} ${token}`)).toEqual(failure(`may not ${verb} rollouts.argoproj.io `));
+  });
+
+  test.concurrent("status fails when its release is undone, and --timeout outlasts the gateway", async () => {
+    const { run, ok, start, expectStatus } = await deployed({ strategy: gated });
+    await ok("set image web app=web:2");
+    const statuses = [start("status web"), start(`status web ${withoutGateway()}`)];
+    for (const { output } of statuses)
+      await eventually(() => expect(output.stdout).toContain("Paused - CanaryPauseStep\n"));
+    expect(await run("status web --timeout 1s --address 127.0.0.2:1")).toEqual({
+      code: 3,
+      stdout: "",
+      stderr: expect.not.stringContaining("round_robin"),
+    });
+    await ok("undo web");
+    for (const { finished } of statuses)
+      expect(await finished).toMatchObject({
+        code: 4,
+        stderr: expect.stringContaining("undone or replaced"),
+      });
+    await expectStatus({ phase: "Healthy" });
+  });
+
+  test.concurrent("--as and --token choose the user, with or without the gateway", async () => {
+    const { namespace, run, ok } = await deployed();
+    const kubectl = (line: string) => namespace.kubectl(line.split(" "));
+    await kubectl(
+      "create role steer --verb=get,patch --resource=rollouts.argoproj.io,rollouts.argoproj.io/status",
+    );
+    await kubectl("create rolebinding steer --role=steer --group=ops");
+    const ops = "--as=ann --as-group=staff --as-group=ops --as-uid=7";
+    await eventually(() => kubectl(`auth can-i patch rollouts.argoproj.io ${ops}`));
+    const token = `--token ${(await kubectl("create token default")).trim()}`;
+
+    for (const path of ["-v=0", withoutGateway()]) {
+      expect(await ok(`${ops} abort web ${path}`)).toContain("unchanged");
+      for (const [flags, refusal] of [
+        ["--as=ann", /"ann" (may not|cannot) /],
+        [token, /:default" (may not|cannot) /],
+        [`${token} ${ops}`, /(may not|cannot) impersonate/],
+      ])
+        expect(await run(`abort web ${flags} ${path}`)).toMatchObject({
+          code: 1,
+          stderr: expect.stringMatching(refusal),
+        });
+    }
+  });
+
+  test.concurrent("behind an authenticating proxy, the verbs use the Kubernetes API", async () => {
+    const { namespace, ok } = await deployed();
+    const { cluster } = JSON.parse(readFileSync(shared.env.KUBECONFIG, "utf8")).clusters[0];
+    const ca = readFileSync(shared.env.SLIPWAY_CA_FILE);
+    const proxy = await serveAuthenticatingProxy(cluster.server, ca);
+    const flags = `--server ${proxy} --token of-the-proxy --address ${shared.env.SLIPWAY_ADDRESS} --ca-file ${shared.env.SLIPWAY_CA_FILE}`;
+    expect(await namespace.slipway(...`set image web app=web:2 ${flags}`.split(" "))).toMatchObject({
+      code: 0,
+      stderr: expect.stringMatching(/^warning: .*does not accept this token.*using the Kubernetes API/),
+    });
+    await ok(`status web ${flags}`);
+    expect(await activeImages(namespace)).toEqual(["web:2", "web:2"]);
+  });
+
+  test.concurrent("Experiments and AnalysisRuns are created, shown, terminated and retried", async () => {
+    const { namespace, run, ok, start } = await deployed();
+    const { url } = await serveHttp((_request, response) =>
+      response.setHeader("Content-Type", "application/json").end("5"),
+    );
+    const labels = { app: "trial" };
+    const metric = {
+      name: "five",
+      interval: "1s",
+      count: 1000,
+      successCondition: "result == 5",
+      provider: { web: { url: "{{args.url}}" } },
+    };
+    const file = join(process.env.TEST_SCRATCH!, `${namespace.name}.yaml`);
+    const write = (...specs) =>
+      writeFileSync(
+        file,
+        specs
+          .map(([kind, spec]) =>
+            stringify({ apiVersion: "argoproj.io/v1alpha1", kind, metadata: { name: "trial" }, spec }),
+          )
+          .join("---\n"),
+      );
+    write(["AnalysisTemplate", { metrics: [metric], metricz: [] }]);
+    expect(await run(`create -f ${file}`)).toEqual(failure("unknown field"));
+    write(
+      ["AnalysisTemplate", { args: [{ name: "url" }], metrics: [metric] }],
+      [
+        "Experiment",
+        {
+          templates: [
+            { name: "a", selector: { matchLabels: labels }, template: { ...template, metadata: { labels } } },
+          ],
+        },
+      ],
+    );
+    expect(await ok(`create -f ${file}`)).toContain("experiment.argoproj.io/trial created\n");
+    await ok(`create analysisrun --from trial --name once -a url=${url}`);
+    await namespace.expectToReach(AnalysisRun, "once", {
+      status: {
+        metricResults: [{ measurements: expect.arrayContaining([expect.objectContaining({ value: "5" })]) }],
+      },
+    });
+    await ok("terminate analysisrun once");
+    await namespace.expectToReach(AnalysisRun, "once", { status: { phase: "Successful" } });
+
+    await namespace.expectToReach(Experiment, "trial", { status: { phase: "Running" } });
+    expect(await ok("get experiment trial")).toMatch(
+      /Experiment trial +● Running.*ReplicaSet trial-a.*web:1.*✓ Running/s,
+    );
+    await ok("terminate experiment trial");
+    await namespace.expectToReach(Experiment, "trial", {
+      status: { phase: expect.stringMatching(/Successful|Inconclusive|Failed/) },
+    });
+    await ok("retry experiment trial");
+    await eventually(async () => expect(await ok("list experiments")).toMatch(/\ntrial +Running /));
+
+    const watch = start("list rollouts --watch");
+    try {
+      await eventually(() => expect(watch.output.stdout).toMatch(/\nweb +Canary +Healthy/));
+      await ok("pause web");
+      await eventually(() => expect(watch.output.stdout).toMatch(/\nweb +Canary +Paused/));
+    } finally {
+      watch.child.kill();
+    }
+    expect(await ok("get rollout web -w --timeout-seconds 3")).toContain("Paused");
   });
 
   test.concurrent("an error is one line that never holds the token", async () => {

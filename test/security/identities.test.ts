@@ -356,7 +356,7 @@ describeWithSandbox("identities", () => {
       writeFileSync(KUBECONFIG, JSON.stringify({ ...config, users: [{ name: "admin", user }] }));
       return (await slipway(["list", "-n", home.name], { env: { ...env, ...more } })).stderr;
     };
-    expect(await refusalWith({ token, as: "viewer" })).toContain("impersonates another");
+    expect(await refusalWith({ token, as: "viewer" })).toContain('may not impersonate users "viewer"');
     expect(await refusalWith({ token }, { SLIPWAY_ADDRESS: "localhost:1" })).toContain("may not belong");
     expect(await refusalWith({ token }, { https_proxy: "http://127.0.0.1:1", no_proxy: "" })).toBe("");
     expect((await slipway(["list", "--plaintext"], { env })).stderr).toContain("would expose");

@@ -79,7 +79,11 @@ export class Connection {
 
   client<Service extends ServiceDefinition>(service: Service): Client<Service> {
     const { timeoutMs = 10_000 } = this.#endpoint;
-    const factory = createClientFactory().use(plainErrors()).use(identifying(this.#endpoint)).use(deadline(timeoutMs)).use(tracing());
+    const factory = createClientFactory()
+      .use(plainErrors())
+      .use(identifying(this.#endpoint))
+      .use(deadline(timeoutMs))
+      .use(tracing());
     return factory.create(service, this.#channel);
   }
 

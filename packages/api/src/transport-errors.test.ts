@@ -23,20 +23,25 @@ test.each([
     { plaintext: true },
     "the connection was lost",
   ],
-])("when %s, a call and a watch say so plainly", async (_name, serverOf, { isClosed, plaintext }, details) => {
-  const server = serverOf().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const connection = new Connection({ address: `127.0.0.1:${server.address().port}`, plaintext });
-  if (isClosed) server.close();
-  const [client, ref] = [connection.client(RolloutServiceService), { namespace: "shop", name: "web" }];
-  try {
-    await expect(client.getRollout(ref)).rejects.toMatchObject({ details });
-    await expect(client.watchRollout(ref)[Symbol.asyncIterator]().next()).rejects.toMatchObject({ details });
-  } finally {
-    connection.close();
-    server.close();
-  }
-});
+])(
+  "when %s, a call and a watch say so plainly",
+  async (_name, serverOf, { isClosed, plaintext }, details) => {
+    const server = serverOf().listen(0, "127.0.0.1");
+    await once(server, "listening");
+    const connection = new Connection({ address: `127.0.0.1:${server.address().port}`, plaintext });
+    if (isClosed) server.close();
+    const [client, ref] = [connection.client(RolloutServiceService), { namespace: "shop", name: "web" }];
+    try {
+      await expect(client.getRollout(ref)).rejects.toMatchObject({ details });
+      await expect(client.watchRollout(ref)[Symbol.asyncIterator]().next()).rejects.toMatchObject({
+        details,
+      });
+    } finally {
+      connection.close();
+      server.close();
+    }
+  },
+);
 
 test.each([
   ["Name resolution failed for target dns:gateway:8443", "its address cannot be resolved"],

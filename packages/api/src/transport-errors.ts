@@ -8,9 +8,13 @@ const CAUSES: readonly (readonly [pattern: RegExp, cause: string])[] = [
   [/E(?:HOST|NET)UNREACH/, "there is no route to it"],
   [/wrong version number|packet length too long/, "it does not speak TLS"],
   [/Protocol error/, "it does not speak gRPC, or it needs TLS"],
-  [/ECONNRESET|EPIPE|socket disconnected|^(?:null|undefined|Failed to connect)?$/, "the connection was closed"],
+  [
+    /ECONNRESET|EPIPE|socket disconnected|^(?:null|undefined|Failed to connect)?$/,
+    "the connection was closed",
+  ],
 ];
-const BROKEN = /^(?:Connection dropped|Call cancelled|Stream refused|Received RST_STREAM|Write (?:error|failed)|(?:read|write) E)/;
+const BROKEN =
+  /^(?:Connection dropped|Call cancelled|Stream refused|Received RST_STREAM|Write (?:error|failed)|(?:read|write) E)/;
 
 /** Leaves a server's own message as it is. */
 export function inPlainWords(details: string): string {

@@ -16,7 +16,10 @@ export interface Runners {
   readonly onRollouts: (options: CommonOptions) => Connect;
   /** Likewise, or unless it is down. */
   readonly evenInOutage: (options: CommonOptions) => Connect;
-  readonly inCluster: (options: CommonOptions, work: (session: DirectSession) => Promise<void>) => Promise<void>;
+  readonly inCluster: (
+    options: CommonOptions,
+    work: (session: DirectSession) => Promise<void>,
+  ) => Promise<void>;
 }
 
 export function runnersWith(loadDirect: LoadDirect): Runners {

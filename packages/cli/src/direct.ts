@@ -16,7 +16,11 @@ export type ExperimentTree = ExperimentView & { readonly replicaSets: readonly R
 interface Direct {
   readonly rollouts: Pick<Session["rollouts"], Verb | Query>;
   describeExperiment(experiment: Experiment): Promise<ExperimentTree>;
-  runSpecOf(template: AnalysisTemplate, namespace: string, args: readonly Argument[]): Promise<AnalysisRunSpec>;
+  runSpecOf(
+    template: AnalysisTemplate,
+    namespace: string,
+    args: readonly Argument[],
+  ): Promise<AnalysisRunSpec>;
 }
 
 export type LoadDirect = () => Promise<(client: KubeClient) => Direct>;
@@ -28,7 +32,8 @@ export interface Cluster {
   readonly server: URL;
 }
 
-export const MAY_BE_ANOTHER = "the kubeconfig may be for another cluster than the gateway's address; give --context";
+export const MAY_BE_ANOTHER =
+  "the kubeconfig may be for another cluster than the gateway's address; give --context";
 
 /** For the commands that have no RPC. */
 export async function inCluster(
@@ -37,7 +42,8 @@ export async function inCluster(
   work: (session: DirectSession) => Promise<void>,
 ): Promise<void> {
   const cluster = await gatewaysCluster(options);
-  if (cluster === undefined) throw new CliError(`this command uses the Kubernetes API, and ${MAY_BE_ANOTHER}`);
+  if (cluster === undefined)
+    throw new CliError(`this command uses the Kubernetes API, and ${MAY_BE_ANOTHER}`);
   await directly(cluster, options, loadDirect, work);
 }
 
@@ -61,7 +67,8 @@ export async function gatewaysCluster(options: CommonOptions): Promise<Cluster |
   const { clientOf, credentialsOf } = await import("./through-cluster.ts");
   const credentials = credentialsOf({ ...options, token: givenToken(options, process.env) });
   const address = gatewayAddress(options, process.env);
-  const isSame = address === undefined || choosesCluster(options) || (await isSameHost(address, credentials, options));
+  const isSame =
+    address === undefined || choosesCluster(options) || (await isSameHost(address, credentials, options));
   return isSame ? { client: clientOf(options, credentials), server: credentials.server } : undefined;
 }
 

@@ -45,9 +45,12 @@ export async function* following<Response, T>(
     } catch (error) {
       const { code, details } = failureOf(error);
       const mayBeRenewed = code === Status.UNAUTHENTICATED && rejections++ < TRIES_FOR_NEW_TOKEN;
-      const mayRecover = last ? mayBeRenewed || INTERRUPTIONS.has(code) : deadline && code === Status.UNAVAILABLE;
+      const mayRecover = last
+        ? mayBeRenewed || INTERRUPTIONS.has(code)
+        : deadline && code === Status.UNAVAILABLE;
       if (!mayRecover) throw error;
-      if (last === undefined && attempt === 1) warn(`no answer yet (${printable(details)}); trying until the timeout`);
+      if (last === undefined && attempt === 1)
+        warn(`no answer yet (${printable(details)}); trying until the timeout`);
     }
     deadline?.throwIfAborted();
     if (last?.lost === false) {

@@ -96,10 +96,18 @@ function versionCommand({ version }: Parts): Command {
     .description("print this command's version")
     .option("--short", "only its first line")
     .action(({ short }: { short?: boolean }) => {
-      const facts = { version: `v${version}`, node: process.version, platform: `${process.platform}/${process.arch}` };
+      const facts = {
+        version: `v${version}`,
+        node: process.version,
+        platform: `${process.platform}/${process.arch}`,
+      };
       const details = short ? "" : `\n  Node: ${facts.node}\n  Platform: ${facts.platform}`;
       // JSON is also YAML.
-      console.log(commonOptionsOf(command).output ? JSON.stringify(facts, null, 2) : `slipway: ${facts.version}${details}`);
+      console.log(
+        commonOptionsOf(command).output
+          ? JSON.stringify(facts, null, 2)
+          : `slipway: ${facts.version}${details}`,
+      );
     });
   return withCommonOptions(command);
 }

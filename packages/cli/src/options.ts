@@ -42,7 +42,10 @@ function kubectlOptions(): Option[] {
   return [
     new Option("--context <name>", "the kubeconfig's context to use"),
     new Option("--kubeconfig <path>", "the kubeconfig to use"),
-    new Option("--token <token>", "a Kubernetes bearer token (env: SLIPWAY_TOKEN); by default, the kubeconfig's user"),
+    new Option(
+      "--token <token>",
+      "a Kubernetes bearer token (env: SLIPWAY_TOKEN); by default, the kubeconfig's user",
+    ),
     new Option("--as <user>", "act as this user or ServiceAccount"),
     new Option("--as-group <group>", "with --as: a group of theirs; may be repeated").argParser(collect),
     new Option("--request-timeout <duration>", "give up on a single request after this long").argParser(
@@ -65,7 +68,12 @@ function kubectlOptions(): Option[] {
 }
 
 /** Slipway has no discovery cache, asks for no compression, and keeps no log of its requests. */
-const WITHOUT_EFFECT = ["--cache-dir <path>", "--disable-compression", "-v, --kloglevel <level>", "--loglevel <level>"];
+const WITHOUT_EFFECT = [
+  "--cache-dir <path>",
+  "--disable-compression",
+  "-v, --kloglevel <level>",
+  "--loglevel <level>",
+];
 
 /** Added at every level, so that they can stand before or after a command's name. */
 export function withCommonOptions(command: Command): Command {
@@ -97,7 +105,10 @@ export function commonOptionsOf(command: Command): CommonOptions {
 /** The options as arguments of kubectl itself. */
 export function kubectlFlagsOf(options: CommonOptions): string[] {
   const { requestTimeout } = options;
-  const values: Record<string, unknown> = { ...options, requestTimeout: requestTimeout && `${requestTimeout}ms` };
+  const values: Record<string, unknown> = {
+    ...options,
+    requestTimeout: requestTimeout && `${requestTimeout}ms`,
+  };
   return [new Option("--namespace <name>"), ...kubectlOptions()].flatMap((option) =>
     [values[option.attributeName()] ?? []].flat().map((value) => `${option.long}=${String(value)}`),
   );
@@ -109,7 +120,11 @@ export function choosesCluster(options: CommonOptions): boolean {
   return [context, kubeconfig, clusterName, server, user, clientCertificate].some(Boolean);
 }
 
-export function impersonationOf({ as: username, asGroup: groups, asUid: uid }: CommonOptions): Impersonation | undefined {
+export function impersonationOf({
+  as: username,
+  asGroup: groups,
+  asUid: uid,
+}: CommonOptions): Impersonation | undefined {
   if (username) return { username, groups, uid };
   if (groups || uid) throw new Error("--as-group and --as-uid need --as");
   return undefined;

@@ -38,10 +38,16 @@ export function outputOf(options: CommonOptions): Output {
   return { namespace: options.namespace || contextNamespace(process.env, options), format: options.output };
 }
 
-export async function inSession<T>(options: CommonOptions, work: (session: Session) => Promise<T>): Promise<T> {
+export async function inSession<T>(
+  options: CommonOptions,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
   const output = outputOf(options);
   const path = await pathToGateway(options, process.env);
-  const connection = new Connection({ ...path.endpoint, timeoutMs: options.requestTimeout || CALL_TIMEOUT_MS });
+  const connection = new Connection({
+    ...path.endpoint,
+    timeoutMs: options.requestTimeout || CALL_TIMEOUT_MS,
+  });
   try {
     return await work({
       ...output,

@@ -36,7 +36,9 @@ export async function printTable<T extends Named>(
   const items = wanted(all, options);
   if (format) return print(serialised({ [table.title.toLowerCase()]: items }, format));
   if (items.length === 0)
-    return console.error(`No ${table.title} in ${options.allNamespaces ? "any namespace" : `namespace "${namespace}"`}.`);
+    return console.error(
+      `No ${table.title} in ${options.allNamespaces ? "any namespace" : `namespace "${namespace}"`}.`,
+    );
   const columns = columnsOf(items, table, options);
   await print(aligned([columns.map(([heading]) => heading), ...rowsOf(items, columns)]).join("\n"));
 }
@@ -63,11 +65,17 @@ export async function printChanges<T extends Named>(
     shown = new Set(states);
 
     if (format) {
-      for (const item of changed) await print(`${format === "yaml" ? "---\n" : ""}${serialised(item, format)}`);
+      for (const item of changed)
+        await print(`${format === "yaml" ? "---\n" : ""}${serialised(item, format)}`);
       continue;
     }
     const rows = [...(isFirst ? [columns.map(([heading]) => heading)] : []), ...rowsOf(changed, columns)];
-    if (rows.length > 0) await print(aligned([...above, ...rows]).slice(above.length).join("\n"));
+    if (rows.length > 0)
+      await print(
+        aligned([...above, ...rows])
+          .slice(above.length)
+          .join("\n"),
+      );
     // Later rows keep the widths of the first.
     if (isFirst) above = rows;
   }
@@ -88,6 +96,10 @@ function columnsOf<T extends Named>(items: readonly T[], table: Table<T>, option
   ];
 }
 
-function rowsOf<T>(items: readonly T[], columns: readonly Column<T>[], context = renderContext()): string[][] {
+function rowsOf<T>(
+  items: readonly T[],
+  columns: readonly Column<T>[],
+  context = renderContext(),
+): string[][] {
   return allPrintable(items).map((item) => columns.map(([, cell]) => cell(item, context)));
 }

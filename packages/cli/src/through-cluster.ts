@@ -66,7 +66,9 @@ export async function tunnelToGateway(options: CommonOptions, given?: ClientCred
   const { namespace, plaintext } = installation;
   const caller = given ?? (await callerIn(config, credentials));
   if (plaintext && caller.token === undefined)
-    throw new NoAccessError("this gateway runs without TLS, and so cannot take a client certificate: give --token");
+    throw new NoAccessError(
+      "this gateway runs without TLS, and so cannot take a client certificate: give --token",
+    );
   let hasNoPod = false;
   async function pod(): Promise<string> {
     const found = await gatewayPod(client, installation!).catch((error: unknown) => {
@@ -85,7 +87,10 @@ export async function tunnelToGateway(options: CommonOptions, given?: ClientCred
       if (lastError === undefined) return undefined;
       return hasNoPod
         ? { isOutage: true, reason: lastError }
-        : { isOutage: false, reason: `cannot port-forward to it, which needs the Role slipway-connect: ${lastError}` };
+        : {
+            isOutage: false,
+            reason: `cannot port-forward to it, which needs the Role slipway-connect: ${lastError}`,
+          };
     },
     close() {
       tunnel.close();
@@ -105,7 +110,9 @@ async function callerIn(config: Config, credentials: Credentials): Promise<Clien
   const identity = cert && key && { cert: Buffer.from(cert as string), key: Buffer.from(key as string) };
   const hasToken = Boolean(await currentToken());
   if (!identity && !hasToken)
-    throw new NoAccessError("the kubeconfig's user has neither a token nor a client certificate: give --token");
+    throw new NoAccessError(
+      "the kubeconfig's user has neither a token nor a client certificate: give --token",
+    );
   return {
     identity: identity || undefined,
     token: hasToken ? async () => (await currentToken()) ?? "" : undefined,

@@ -31,7 +31,7 @@ export function normalised(program: Command, args: readonly string[]): string[] 
       const takesNext = isEarly && value === undefined && !subcommand(rest[0]) && !rest[0]?.startsWith("-");
       (isEarly ? early : result).push(word, ...rest.splice(0, Number(takesNext)));
     } else if (option.required) {
-      result.push(flag, ...(value === undefined ? rest.splice(0, 1) : [value]));
+      result.push(...(value === undefined ? [flag, ...rest.splice(0, 1)] : [`${option.long}=${value}`]));
     } else if (value === undefined || TRUE.test(value)) {
       result.push(flag);
     } else if (FALSE.test(value)) {

@@ -52,6 +52,7 @@ async function readAccess(config: KubeConfig): Promise<Access> {
     Authorization: `Basic ${Buffer.from(auth).toString("base64")}`,
   };
   // A token that was written to a file usually ends in a newline.
-  for (const [name, value] of Object.entries(headers)) if (typeof value === "string") headers[name] = value.trim();
+  for (const [name, value] of Object.entries(headers))
+    if (typeof value === "string") headers[name] = value.trim();
   return { headers: { ...basic, ...headers }, tls: { ca, cert, key, servername, rejectUnauthorized } };
 }

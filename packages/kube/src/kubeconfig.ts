@@ -78,7 +78,10 @@ function readFile(path: string): KubeConfig {
     config.makePathsAbsolute(dirname(resolve(path)));
     config.users = config.users.map((user) => {
       const stored = document.users?.find(({ name }) => name === user.name)?.user ?? {};
-      return { ...asKubectlReads(user, stored.tokenFile, dirname(path)), impersonation: impersonationOf(stored) };
+      return {
+        ...asKubectlReads(user, stored.tokenFile, dirname(path)),
+        impersonation: impersonationOf(stored),
+      };
     });
     return config;
   } catch (cause) {

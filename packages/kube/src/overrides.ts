@@ -20,7 +20,9 @@ export interface Overrides {
 
 /** The library knows only `as`, and would drop the groups, the uid and the extras. */
 class ImpersonatingConfig extends KubeConfig {
-  override async applyToHTTPSOptions(options: Parameters<KubeConfig["applyToHTTPSOptions"]>[0]): Promise<void> {
+  override async applyToHTTPSOptions(
+    options: Parameters<KubeConfig["applyToHTTPSOptions"]>[0],
+  ): Promise<void> {
     await super.applyToHTTPSOptions(options);
     const impersonation = impersonationIn(this);
     if (impersonation) Object.assign((options.headers ??= {}), headersOf(impersonation));
@@ -31,7 +33,10 @@ class ImpersonatingConfig extends KubeConfig {
 export function overriddenKubeconfig(overrides: Overrides, env = process.env): KubeConfig {
   const loaded = loadUnlessNeedless(overrides, env);
   const context = loaded.getContextObject(loaded.currentContext);
-  const [clusterName, userName] = [overrides.clusterName || context?.cluster, overrides.user || context?.user];
+  const [clusterName, userName] = [
+    overrides.clusterName || context?.cluster,
+    overrides.user || context?.user,
+  ];
   const [cluster, user] = [loaded.getCluster(clusterName ?? ""), loaded.getUser(userName ?? "")];
   if (overrides.clusterName && !cluster) throw new Error(`the kubeconfig has no cluster "${clusterName}"`);
   if (overrides.user && !user) throw new Error(`the kubeconfig has no user "${userName}"`);
@@ -89,7 +94,10 @@ function userWith(user: KubeconfigUser | null, overrides: Overrides): Omit<Kubec
 }
 
 function headersOf({ username, uid, groups = [], extra = {} }: Impersonation): object {
-  const extras = Object.entries(extra).map(([key, values]) => [`Impersonate-Extra-${encodeURIComponent(key)}`, values]);
+  const extras = Object.entries(extra).map(([key, values]) => [
+    `Impersonate-Extra-${encodeURIComponent(key)}`,
+    values,
+  ]);
   return {
     "Impersonate-User": username,
     ...(uid && { "Impersonate-Uid": uid }),

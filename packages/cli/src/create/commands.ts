@@ -18,7 +18,11 @@ export function createCommand(runners: Runners): Command {
   return group(command, [runCommand(runners)]);
 }
 
-async function createFromFiles(command: Command, { filename, watch }: Options, runners: Runners): Promise<void> {
+async function createFromFiles(
+  command: Command,
+  { filename, watch }: Options,
+  runners: Runners,
+): Promise<void> {
   if (filename === undefined) throw new Error("give a file with -f, or use `create analysisrun`");
   const { create, manifestsIn } = await import("./create.ts");
   const manifests = await manifestsIn(filename, watch);
@@ -30,7 +34,9 @@ async function createFromFiles(command: Command, { filename, watch }: Options, r
       const { name, namespace = session.namespace } = metadata;
       await (kind === "Experiment"
         ? (await import("../experiments/actions.ts")).get({ ...session, namespace }, name, true)
-        : (await import("../rollouts/get.ts")).get(runners.evenInOutage({ ...options, namespace }), name, { watch }));
+        : (await import("../rollouts/get.ts")).get(runners.evenInOutage({ ...options, namespace }), name, {
+            watch,
+          }));
     }
   });
 }
@@ -47,7 +53,8 @@ function runCommand({ inCluster }: Runners): Command {
     .option("--generate-name <prefix>", "the start of the run's name (default: the template's name)")
     .option("--instance-id <id>", "the controller instance that is to run it")
     .action(async (options: RunOptions, command: Command) => {
-      if (Boolean(options.from) === Boolean(options.fromFile)) throw new Error("give either --from or --from-file");
+      if (Boolean(options.from) === Boolean(options.fromFile))
+        throw new Error("give either --from or --from-file");
       const { filename, watch } = command.parent?.opts<Options>() ?? {};
       if (filename || watch) throw new Error("create analysisrun takes neither -f nor -w");
       const { createRun } = await import("./create.ts");

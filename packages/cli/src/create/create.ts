@@ -30,7 +30,11 @@ export interface RunOptions {
 
 export interface Manifest {
   readonly kind: Kind;
-  readonly body: { readonly apiVersion?: string; readonly kind?: string; readonly metadata?: { readonly namespace?: string } };
+  readonly body: {
+    readonly apiVersion?: string;
+    readonly kind?: string;
+    readonly metadata?: { readonly namespace?: string };
+  };
 }
 
 const KINDS: readonly Kind[] = [Rollout, Experiment, AnalysisRun, AnalysisTemplate, ClusterAnalysisTemplate];
@@ -38,12 +42,18 @@ const KINDS: readonly Kind[] = [Rollout, Experiment, AnalysisRun, AnalysisTempla
 /** Reads them all first, so that a fault in one file creates nothing. */
 export async function manifestsIn(paths: readonly string[], toWatch = false): Promise<Manifest[]> {
   const manifests = (await Promise.all(paths.map(read))).flat();
-  if (toWatch && (manifests.length > 1 || !manifests.every(({ kind }) => kind === Rollout || kind === Experiment)))
+  if (
+    toWatch &&
+    (manifests.length > 1 || !manifests.every(({ kind }) => kind === Rollout || kind === Experiment))
+  )
     throw new Error("--watch needs one Rollout or one Experiment, so nothing was created");
   return manifests;
 }
 
-export async function create({ client, namespace, format }: DirectSession, { kind, body }: Manifest): Promise<KubeObject> {
+export async function create(
+  { client, namespace, format }: DirectSession,
+  { kind, body }: Manifest,
+): Promise<KubeObject> {
   const created = await client.call<KubeObject>({
     method: "POST",
     path: collectionPath(kind, kind.namespaced ? body.metadata?.namespace || namespace : undefined),
@@ -67,7 +77,10 @@ export async function createRun(session: DirectSession, options: RunOptions): Pr
   await create(session, { kind: AnalysisRun, body: body as Manifest["body"] });
 }
 
-async function templateOf({ client, namespace }: DirectSession, { from = "", fromFile, global }: RunOptions): Promise<AnalysisTemplate> {
+async function templateOf(
+  { client, namespace }: DirectSession,
+  { from = "", fromFile, global }: RunOptions,
+): Promise<AnalysisTemplate> {
   if (fromFile) {
     const template = templateIn(await bytesOf(fromFile), undefined);
     return { ...template, spec: template.spec ?? {} } as AnalysisTemplate;
@@ -76,7 +89,9 @@ async function templateOf({ client, namespace }: DirectSession, { from = "", fro
   const template = await client.get(kind, global ? { name: from } : { namespace, name: from });
   if (template !== undefined) return template;
   const advice = /\.(?:ya?ml|json)$/.test(from) ? "; for a file, give --from-file" : "";
-  throw new Error(`there is no ${kind.kind} "${from}"${global ? "" : ` in namespace "${namespace}"`}${advice}`);
+  throw new Error(
+    `there is no ${kind.kind} "${from}"${global ? "" : ` in namespace "${namespace}"`}${advice}`,
+  );
 }
 
 async function read(path: string): Promise<Manifest[]> {
@@ -88,7 +103,9 @@ async function read(path: string): Promise<Manifest[]> {
     const body = (value ?? {}) as Manifest["body"];
     const kind = KINDS.find((each) => each.kind === body.kind && apiVersionOf(each) === body.apiVersion);
     if (kind !== undefined) return { kind, body };
-    throw new Error(`${path}: create takes only Argo Rollouts' kinds, and not ${body.apiVersion} ${body.kind}; use kubectl create`);
+    throw new Error(
+      `${path}: create takes only Argo Rollouts' kinds, and not ${body.apiVersion} ${body.kind}; use kubectl create`,
+    );
   });
 }
 

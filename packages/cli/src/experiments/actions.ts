@@ -28,16 +28,28 @@ const TABLE: Table<Summary> = {
   columns: () => [
     ["STATUS", ({ phase }, context) => tinted(phase, phase, context)],
     ["DURATION", ({ durationMs }) => (durationMs === undefined ? "-" : span(durationMs))],
-    ["REMAINING", ({ endsAt }, { now }) => (endsAt && endsAt.getTime() > now ? span(endsAt.getTime() - now) : "-")],
+    [
+      "REMAINING",
+      ({ endsAt }, { now }) => (endsAt && endsAt.getTime() > now ? span(endsAt.getTime() - now) : "-"),
+    ],
     ["AGE", (summary, { now }) => ageOf(summary, now)],
   ],
 };
 
 export async function list(session: DirectSession, options: ListOptions): Promise<void> {
   const namespace = options.allNamespaces ? undefined : session.namespace;
-  const read = async (): Promise<Summary[]> => (await session.client.list(Experiment, { namespace })).map(summaryOf);
+  const read = async (): Promise<Summary[]> =>
+    (await session.client.list(Experiment, { namespace })).map(summaryOf);
   if (!options.watch) return printTable(await read(), TABLE, options, session);
-  await printChanges(following(() => polling(read), (summaries) => summaries), TABLE, options, session);
+  await printChanges(
+    following(
+      () => polling(read),
+      (summaries) => summaries,
+    ),
+    TABLE,
+    options,
+    session,
+  );
 }
 
 export async function get(session: DirectSession, name: string, watch = false): Promise<void> {
@@ -48,7 +60,14 @@ export async function get(session: DirectSession, name: string, watch = false): 
     return session.describeExperiment(experiment);
   }
   if (!watch) return showOnce(await read(), render, format);
-  await showLive(following(() => polling(read), (tree) => tree), render, format);
+  await showLive(
+    following(
+      () => polling(read),
+      (tree) => tree,
+    ),
+    render,
+    format,
+  );
 }
 
 /** With `terminate` left set, the new attempt would end at once. */
@@ -57,9 +76,17 @@ export function retry(session: DirectSession, name: string): Promise<void> {
   return change(session, { kind: Experiment, name, patch }, `experiment '${name}' retried`);
 }
 
-export function terminate(session: DirectSession, what: "experiment" | "analysisRun", name: string): Promise<void> {
+export function terminate(
+  session: DirectSession,
+  what: "experiment" | "analysisRun",
+  name: string,
+): Promise<void> {
   const kind: Kind = what === "experiment" ? Experiment : AnalysisRun;
-  return change(session, { kind, name, patch: { spec: { terminate: true } } }, `${what} '${name}' terminated`);
+  return change(
+    session,
+    { kind, name, patch: { spec: { terminate: true } } },
+    `${what} '${name}' terminated`,
+  );
 }
 
 async function change(

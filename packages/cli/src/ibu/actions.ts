@@ -32,7 +32,8 @@ export function stage(connect: Connect, name: string, options: StageOptions): Pr
     const { upgrades, format } = session;
     const answer = await upgrades.setStage({ stage: name, version, image });
     requested = answer.stage;
-    if (!format) await print(`stage ${answer.stage} ${answer.changed ? "requested" : "was already requested"}`);
+    if (!format)
+      await print(`stage ${answer.stage} ${answer.changed ? "requested" : "was already requested"}`);
     if (!wait) return format && print(serialised(answer, format));
 
     const upgrade = await endOf({ stage: answer.stage, version, image }, session, deadline);
@@ -45,7 +46,11 @@ export function stage(connect: Connect, name: string, options: StageOptions): Pr
     timeout,
     (deadline) => connect((session) => request(session, deadline)),
     () => {
-      throw new Error(requested ? `${requested} did not end in time; it goes on` : `timed out before any answer; ${name} may have been requested`);
+      throw new Error(
+        requested
+          ? `${requested} did not end in time; it goes on`
+          : `timed out before any answer; ${name} may have been requested`,
+      );
     },
   );
 }
@@ -58,7 +63,9 @@ async function endOf(asked: Wanted, session: Session, signal: AbortSignal | unde
     // The object is briefly missing whenever it is restored.
     if (lost || upgrade.stage === "" || upgrade.state === "Pending") continue;
     if (upgrade.stage !== wanted.stage) throw new Error(`somebody has since asked for ${upgrade.stage}`);
-    const hasOtherSeed = (["version", "image"] as const).some((key) => wanted[key] && upgrade[key] !== wanted[key]);
+    const hasOtherSeed = (["version", "image"] as const).some(
+      (key) => wanted[key] && upgrade[key] !== wanted[key],
+    );
     if (hasOtherSeed && upgrade.stage !== "Idle")
       throw new Error(`somebody has since asked for version ${upgrade.version}, from ${upgrade.image}`);
     wanted = upgrade;

@@ -19,7 +19,10 @@ export function isKindWord(word: string): boolean {
 }
 
 /** Reads `KIND NAME...`, `KIND/NAME...` or `NAME...`. The first of the kinds is the default. */
-export function subjectIn<Kind extends KindName>(words: readonly string[], kinds: readonly [Kind, ...Kind[]]): Subject<Kind> {
+export function subjectIn<Kind extends KindName>(
+  words: readonly string[],
+  kinds: readonly [Kind, ...Kind[]],
+): Subject<Kind> {
   const [first = "", ...rest] = words;
   const [prefix = ""] = first.split("/");
   const named = kinds.find((each) => KINDS[each].test(prefix));
@@ -27,7 +30,9 @@ export function subjectIn<Kind extends KindName>(words: readonly string[], kinds
   const names = (named && prefix === first ? rest : words).map((word) => {
     const [, type, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(word) ?? [];
     if (name !== undefined && (type === undefined || KINDS[kind].test(type))) return name;
-    throw new Error(`expected NAME, ${kind.toLowerCase()} NAME or ${kind.toLowerCase()}/NAME, but got "${word}"`);
+    throw new Error(
+      `expected NAME, ${kind.toLowerCase()} NAME or ${kind.toLowerCase()}/NAME, but got "${word}"`,
+    );
   });
   return { kind, names };
 }
@@ -42,7 +47,9 @@ export function oneNameIn(words: readonly string[]): string {
   const [name, ...others] = namesIn(words);
   if (name === undefined) throw new Error("give the name of a Rollout");
   if (others.length === 0) return name;
-  throw new Error(`expected one Rollout, as NAME, rollout NAME or rollout/NAME, but got "${words.join(" ")}"`);
+  throw new Error(
+    `expected one Rollout, as NAME, rollout NAME or rollout/NAME, but got "${words.join(" ")}"`,
+  );
 }
 
 /** Splits `NAME CONTAINER=IMAGE...` into the name and the images. */

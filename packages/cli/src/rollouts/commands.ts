@@ -1,7 +1,13 @@
 // Only the grammar is here. Each action imports what it needs, so that `--help` loads neither gRPC nor YAML.
 import { Command, Option } from "commander";
 import { group, type Runners } from "../action.ts";
-import { commonOptionsOf, forceOption, parseDuration, parseDurationOrSeconds, withCommonOptions } from "../options.ts";
+import {
+  commonOptionsOf,
+  forceOption,
+  parseDuration,
+  parseDurationOrSeconds,
+  withCommonOptions,
+} from "../options.ts";
 import type { ListOptions } from "../table.ts";
 import {
   imageChangeIn,
@@ -24,7 +30,9 @@ interface GetOptions extends ListOptions {
 const SPELLINGS = "NAME, rollout NAME or rollout/NAME";
 
 export function rolloutCommands(runners: Runners): Command[] {
-  const commands = [getCommand, listCommand, statusCommand, retryCommand, terminateCommand].map((each) => each(runners));
+  const commands = [getCommand, listCommand, statusCommand, retryCommand, terminateCommand].map((each) =>
+    each(runners),
+  );
   return [...[...commands, ...verbCommands(runners)].map(withCommonOptions), setCommand(runners)];
 }
 
@@ -48,7 +56,8 @@ function getCommand(runners: Runners): Command {
       if (options.allNamespaces) throw new Error("a name cannot be looked up across all namespaces");
 
       const common = commonOptionsOf(command);
-      if (kind === "rollout") return (await import("./get.ts")).get(runners.evenInOutage(common), name, { watch, timeout });
+      if (kind === "rollout")
+        return (await import("./get.ts")).get(runners.evenInOutage(common), name, { watch, timeout });
       const { get } = await import("../experiments/actions.ts");
       await runners.inCluster(common, (session) => get(session, name, watch));
     });
@@ -64,7 +73,8 @@ function listCommand(runners: Runners): Command {
     .option("--timestamps", "begin each row with the time")
     .action(async (word: string, _options: unknown, command: Command) => {
       const { kind, names } = subjectIn([word], ["rollout", "experiment"]);
-      if (names.length > 0) throw new Error("list takes rollouts or experiments; for one of them, give --name");
+      if (names.length > 0)
+        throw new Error("list takes rollouts or experiments; for one of them, give --name");
       await list(kind, command, runners);
     });
 }
@@ -80,7 +90,10 @@ async function list(kind: Subject["kind"], command: Command, runners: Runners): 
 }
 
 function statusCommand({ evenInOutage }: Runners): Command {
-  return about("status", "wait until a Rollout is Healthy; exit 2 if it is Degraded, 3 on a timeout, 4 if it is replaced")
+  return about(
+    "status",
+    "wait until a Rollout is Healthy; exit 2 if it is Degraded, 3 on a timeout, 4 if it is replaced",
+  )
     .option(
       "-t, --timeout <duration>",
       "give up after this long, such as 10m (default: never)",
@@ -91,7 +104,11 @@ function statusCommand({ evenInOutage }: Runners): Command {
     .action(async (words: string[], options: { watch?: boolean; timeout?: number }, command: Command) => {
       const name = oneNameIn(words);
       const { report, wait } = await import("./status.ts");
-      await (options.watch === false ? report : wait)(evenInOutage(commonOptionsOf(command)), name, options.timeout);
+      await (options.watch === false ? report : wait)(
+        evenInOutage(commonOptionsOf(command)),
+        name,
+        options.timeout,
+      );
     });
 }
 
@@ -106,7 +123,9 @@ function setCommand({ onRollouts }: Runners): Command {
       const { name, images } = imageChangeIn(words);
       await ask(onRollouts(commonOptionsOf(command)), "setImage", [name], { ...options, images });
     });
-  return group(new Command("set").description("change a Rollout: set image NAME CONTAINER=IMAGE..."), [image]);
+  return group(new Command("set").description("change a Rollout: set image NAME CONTAINER=IMAGE..."), [
+    image,
+  ]);
 }
 
 function verbCommands({ onRollouts, evenInOutage }: Runners): Command[] {
@@ -159,7 +178,8 @@ function terminateCommand({ inCluster }: Runners): Command {
     .argument("<names...>")
     .action(async (words: string[], _options: unknown, command: Command) => {
       const { kind, names } = subjectIn(words, ["rollout", "analysisRun", "experiment"]);
-      if (kind === "rollout") throw new Error("terminate takes analysisrun or experiment; for a Rollout, use abort");
+      if (kind === "rollout")
+        throw new Error("terminate takes analysisrun or experiment; for a Rollout, use abort");
       if (names.length === 0) throw new Error(`give the name of the ${kind}`);
       const { terminate } = await import("../experiments/actions.ts");
       await inCluster(commonOptionsOf(command), async (session) => {
@@ -181,7 +201,12 @@ function about(name: string, description: string, several = false): Command {
     .argument("<rollout...>", SPELLINGS);
 }
 
-async function ask(connect: Connect, verb: Verb, names: readonly string[], options: VerbOptions): Promise<void> {
+async function ask(
+  connect: Connect,
+  verb: Verb,
+  names: readonly string[],
+  options: VerbOptions,
+): Promise<void> {
   if (options.revision && names.length > 1) throw new Error("--revision is for one Rollout at a time");
   const { perform } = await import("./verbs.ts");
   await connect(async (session) => {

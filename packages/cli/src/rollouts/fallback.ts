@@ -1,7 +1,14 @@
 // The commands on Rollouts fall back on the API server when they cannot use the gateway.
 import { ClientError, Status } from "nice-grpc";
 import { CliError } from "../cli-error.ts";
-import { type Cluster, directly, gatewaysCluster, type LoadDirect, MAY_BE_ANOTHER, type RolloutSession } from "../direct.ts";
+import {
+  type Cluster,
+  directly,
+  gatewaysCluster,
+  type LoadDirect,
+  MAY_BE_ANOTHER,
+  type RolloutSession,
+} from "../direct.ts";
 import { NoAccessError, type Obstacle } from "../endpoint.ts";
 import type { CommonOptions } from "../options.ts";
 import { inSession, type Session } from "../session.ts";
@@ -33,7 +40,8 @@ export async function withFallback(
 ): Promise<void> {
   const detour = await inSession(options, async (session) => {
     const obstacle = await probe(session, Math.min(options.requestTimeout || Infinity, PROBE_MS));
-    const found = obstacle && (isForOutages || !obstacle.isOutage) ? await detourAround(obstacle, options) : undefined;
+    const found =
+      obstacle && (isForOutages || !obstacle.isOutage) ? await detourAround(obstacle, options) : undefined;
     if (found === undefined) await work(session);
     return found;
   }).catch(async (error: unknown) => {
@@ -45,7 +53,9 @@ export async function withFallback(
   if (detour === undefined) return;
 
   const { reason, cluster } = detour;
-  warn(`Slipway's API is unreachable (${printable(reason)}); using the Kubernetes API directly, at ${cluster.server.origin}`);
+  warn(
+    `Slipway's API is unreachable (${printable(reason)}); using the Kubernetes API directly, at ${cluster.server.origin}`,
+  );
   await directly(cluster, options, loadDirect, work);
 }
 
@@ -66,7 +76,10 @@ async function probe({ rollouts, obstacle }: Session, timeoutMs: number): Promis
 }
 
 /** Undefined if the API server is no way round, so that it is the gateway's error that is shown. */
-async function detourAround({ isOutage, reason }: Obstacle, options: CommonOptions): Promise<Detour | undefined> {
+async function detourAround(
+  { isOutage, reason }: Obstacle,
+  options: CommonOptions,
+): Promise<Detour | undefined> {
   let cluster: Cluster | undefined;
   try {
     cluster = await gatewaysCluster(options);

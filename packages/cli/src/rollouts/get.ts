@@ -30,7 +30,8 @@ export function get(connect: Connect, name: string, { watch, timeout }: GetOptio
     timeout,
     (deadline) => connect((session) => show(session, deadline)),
     () => {
-      if (!hasAnswer) throw new CliError(`timed out before any answer about rollout/${name}`, { exitCode: TIMED_OUT });
+      if (!hasAnswer)
+        throw new CliError(`timed out before any answer about rollout/${name}`, { exitCode: TIMED_OUT });
     },
   );
 }

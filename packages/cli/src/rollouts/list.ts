@@ -31,7 +31,10 @@ const TABLE: Table<Rollout> = {
 export async function list(session: RolloutSession, options: ListOptions): Promise<void> {
   const namespace = options.allNamespaces ? "" : session.namespace;
   if (options.watch) {
-    const changes = following(() => wholeLists(session.rollouts, namespace), (rollouts) => rollouts);
+    const changes = following(
+      () => wholeLists(session.rollouts, namespace),
+      (rollouts) => rollouts,
+    );
     return printChanges(changes, TABLE, options, session);
   }
   const rollouts = await everyPage(session.rollouts, namespace);

@@ -3,7 +3,10 @@ import type { Release, Rollout } from "@slipway/api/analysis";
 
 export type Tracked = { readonly awaited: Release | undefined } | { readonly loss: string };
 
-export function track(awaited: Release | undefined, { release, phase }: Pick<Rollout, "release" | "phase">): Tracked {
+export function track(
+  awaited: Release | undefined,
+  { release, phase }: Pick<Rollout, "release" | "phase">,
+): Tracked {
   if (awaited === undefined || release === undefined) return { awaited: awaited ?? release };
   if (release.uid !== awaited.uid) return { loss: "it was deleted and created again" };
   // Only the controller can tell a new template from another spelling of the same one.
@@ -18,7 +21,9 @@ export function track(awaited: Release | undefined, { release, phase }: Pick<Rol
     return { loss: `it was undone or replaced by ${by}` };
   }
 
-  const hasBegunAgain = awaited.startedAt !== "" && release.startedAt !== "" && release.startedAt !== awaited.startedAt;
-  if (hasBegunAgain && release.stepsHash === awaited.stepsHash) return { loss: "it was aborted, and then started again" };
+  const hasBegunAgain =
+    awaited.startedAt !== "" && release.startedAt !== "" && release.startedAt !== awaited.startedAt;
+  if (hasBegunAgain && release.stepsHash === awaited.stepsHash)
+    return { loss: "it was aborted, and then started again" };
   return { awaited: release };
 }

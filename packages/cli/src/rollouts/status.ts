@@ -18,7 +18,11 @@ export function report(connect: Connect, name: string, timeoutMs?: number): Prom
     // Scripts compare this line with "Degraded".
     await conclude(rollout, session, rollout.phase === "Degraded" ? rollout.phase : lineOf(rollout));
   }
-  return within(timeoutMs, () => connect(look), () => timedOut(name, undefined));
+  return within(
+    timeoutMs,
+    () => connect(look),
+    () => timedOut(name, undefined),
+  );
 }
 
 /** A timeout of 0 is none. */
@@ -38,7 +42,9 @@ export function wait(connect: Connect, name: string, timeoutMs?: number): Promis
 
       const tracked = track(awaited, rollout);
       if ("loss" in tracked)
-        throw new CliError(`the release of rollout/${name} did not finish: ${tracked.loss}`, { exitCode: EXIT.replaced });
+        throw new CliError(`the release of rollout/${name} did not finish: ${tracked.loss}`, {
+          exitCode: EXIT.replaced,
+        });
       awaited = tracked.awaited;
       if (rollout.phase === "Healthy" || rollout.phase === "Degraded") return conclude(rollout, session);
       if (!session.format && (last === undefined || lineOf(last) !== lineOf(rollout))) await say(rollout);
@@ -62,7 +68,9 @@ async function conclude(rollout: Rollout, { format }: RolloutSession, line?: str
   process.exitCode = isDegraded ? EXIT.degraded : 0;
   await (format ? print(serialised(rollout, format)) : say(rollout, line));
   if (isDegraded)
-    throw new CliError(`rollout/${rollout.name} is Degraded: ${rollout.message}`, { exitCode: EXIT.degraded });
+    throw new CliError(`rollout/${rollout.name} is Degraded: ${rollout.message}`, {
+      exitCode: EXIT.degraded,
+    });
 }
 
 function say(rollout: Rollout, line = lineOf(rollout)): Promise<void> {

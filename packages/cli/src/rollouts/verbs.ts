@@ -19,7 +19,12 @@ export interface VerbOptions {
   readonly images?: Record<string, string>;
 }
 
-export async function perform(session: RolloutSession, verb: Verb, name: string, options: VerbOptions): Promise<void> {
+export async function perform(
+  session: RolloutSession,
+  verb: Verb,
+  name: string,
+  options: VerbOptions,
+): Promise<void> {
   const checked = options.skipAllSteps ? await asFullPromotion(session, name, options) : options;
   const { outcome } = await request(session, verb, name, checked).catch((error: unknown) => {
     if (!(isKindWord(name) && error instanceof ClientError && error.code === Status.NOT_FOUND)) throw error;
@@ -46,7 +51,10 @@ function request(
     case "pause":
       return rollouts.pauseRollout(ref);
     case "restart":
-      return rollouts.restartRollout({ ...ref, at: options.in ? new Date(Date.now() + options.in) : undefined });
+      return rollouts.restartRollout({
+        ...ref,
+        at: options.in ? new Date(Date.now() + options.in) : undefined,
+      });
     case "undo":
       return rollouts.undoRollout({ ...ref, toRevision });
     case "setImage":
@@ -55,7 +63,11 @@ function request(
 }
 
 /** `--skip-all-steps` is Argo Rollouts' older spelling of `--full`, which must not reach further than it did there. */
-async function asFullPromotion(session: RolloutSession, name: string, options: VerbOptions): Promise<VerbOptions> {
+async function asFullPromotion(
+  session: RolloutSession,
+  name: string,
+  options: VerbOptions,
+): Promise<VerbOptions> {
   const { stepCount, aborted } = await fetchRollout(session, name);
   if (stepCount === 0) throw new Error(`rollout/${name} has no canary steps to skip; use --full`);
   if (aborted) throw new Error(`the update of rollout/${name} is aborted: retry it, or use --full`);

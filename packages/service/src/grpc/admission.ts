@@ -15,7 +15,10 @@ export interface Authenticated {
 const RECHECK_MS = 1000;
 
 /** Authenticates and authorises each call, and enforces quotas. Slipway's own services have no quotas. */
-export function admitting(authority: Authority, log: Logger): (rules: Rules) => ServerMiddleware<Authenticated> {
+export function admitting(
+  authority: Authority,
+  log: Logger,
+): (rules: Rules) => ServerMiddleware<Authenticated> {
   const [rejectedTokens, calls] = [new RateLimiter(QUOTAS.rejectedTokens), new RateLimiter(QUOTAS.calls)];
   const streams = new Streams();
 

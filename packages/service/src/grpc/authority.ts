@@ -122,7 +122,9 @@ export class Authority {
     const wanted = impersonatedIn(bytes);
     const rights = rightsToImpersonate(wanted);
     if (rights.length > MAX_IMPERSONATED_PARTS)
-      throw invalidArgument(`an impersonated user can have at most ${MAX_IMPERSONATED_PARTS} names, groups and extras`);
+      throw invalidArgument(
+        `an impersonated user can have at most ${MAX_IMPERSONATED_PARTS} names, groups and extras`,
+      );
     // In turn, so that a caller without the right costs one review.
     for (const right of rights) await this.authorize(caller, right);
     return { user: withImpliedGroups(wanted), impersonator: caller.user.username };

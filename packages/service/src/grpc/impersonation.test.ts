@@ -13,7 +13,9 @@ function callAs(user: object, allowed: string[]) {
   };
   const metadata = Metadata({ authorization: "Bearer t" });
   metadata.set("slipway-impersonate-bin", Buffer.from(JSON.stringify(user)));
-  return new Authority({ call }, "slipway-system").authenticate(metadata).then((caller) => ({ caller, metadata }));
+  return new Authority({ call }, "slipway-system")
+    .authenticate(metadata)
+    .then((caller) => ({ caller, metadata }));
 }
 
 const account = "system:serviceaccount:slipway-system:slipway-analysis";
@@ -44,6 +46,9 @@ test.each([
     ).rejects.toThrow('user "ann" may not impersonate');
 });
 
-test.each([{}, { username: "bob", groups: Array(101).fill("ops") }])("a malformed user is refused", async (user) => {
-  await expect(callAs(user, [])).rejects.toThrow("INVALID_ARGUMENT");
-});
+test.each([{}, { username: "bob", groups: Array(101).fill("ops") }])(
+  "a malformed user is refused",
+  async (user) => {
+    await expect(callAs(user, [])).rejects.toThrow("INVALID_ARGUMENT");
+  },
+);

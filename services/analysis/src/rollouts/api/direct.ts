@@ -20,8 +20,15 @@ import { checkedRef, type RolloutRef } from "./requests.ts";
 import { type VerbHandlers, verbHandlers } from "./verbs/handlers.ts";
 import { differences, type Summaries } from "./watch-list.ts";
 
-type Watch<Request, Response> = (request: Request, options?: { signal?: AbortSignal }) => AsyncIterable<Response>;
-type Verbs = { [Name in keyof VerbHandlers]: (request: Parameters<VerbHandlers[Name]>[0]) => ReturnType<VerbHandlers[Name]> };
+type Watch<Request, Response> = (
+  request: Request,
+  options?: { signal?: AbortSignal },
+) => AsyncIterable<Response>;
+type Verbs = {
+  [Name in keyof VerbHandlers]: (
+    request: Parameters<VerbHandlers[Name]>[0],
+  ) => ReturnType<VerbHandlers[Name]>;
+};
 
 interface DirectRollouts extends Verbs {
   getRollout(request: api.GetRolloutRequest): Promise<api.GetRolloutResponse>;
@@ -33,7 +40,11 @@ interface DirectRollouts extends Verbs {
 interface Direct {
   readonly rollouts: DirectRollouts;
   describeExperiment(experiment: Experiment): Promise<ExperimentView>;
-  runSpecOf(template: AnalysisTemplate, namespace: string, args: readonly Argument[]): Promise<AnalysisRunSpec>;
+  runSpecOf(
+    template: AnalysisTemplate,
+    namespace: string,
+    args: readonly Argument[],
+  ): Promise<AnalysisRunSpec>;
 }
 
 const NEVER = new AbortController().signal;
@@ -45,12 +56,20 @@ export function direct(client: KubeClient): Direct {
     describeExperiment: (experiment) => describeExperiment(experiment, live),
 
     async runSpecOf(template, namespace, args) {
-      const root = { templateName: template.metadata.name, clusterScope: template.kind === ClusterAnalysisTemplate.kind };
+      const root = {
+        templateName: template.metadata.name,
+        clusterScope: template.kind === ClusterAnalysisTemplate.kind,
+      };
       // As in Argo Rollouts, a template that declares no args takes whichever it is given.
-      const declared = { ...template, spec: { ...template.spec, args: template.spec.args ?? args.map(({ name }) => ({ name })) } };
+      const declared = {
+        ...template,
+        spec: { ...template.spec, args: template.spec.args ?? args.map(({ name }) => ({ name })) },
+      };
       const available = await loadTemplates([root], async (name, clusterScope) => {
         if (name === root.templateName && clusterScope === root.clusterScope) return declared;
-        return clusterScope ? live.get(ClusterAnalysisTemplate, { name }) : live.get(AnalysisTemplate, { namespace, name });
+        return clusterScope
+          ? live.get(ClusterAnalysisTemplate, { name })
+          : live.get(AnalysisTemplate, { namespace, name });
       });
       return mergeTemplates({ templates: [root], args }, available);
     },

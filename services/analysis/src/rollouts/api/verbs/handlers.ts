@@ -21,7 +21,9 @@ export interface VerbHandlers {
 export function verbHandlers(ports: VerbPorts): VerbHandlers {
   const handler =
     <Request extends VerbRequest>(verbOf: (request: Request) => Verb): Handler<Request> =>
-    async (request, call) => ({ outcome: await perform(verbOf(request), checkedTarget(request), call, ports) });
+    async (request, call) => ({
+      outcome: await perform(verbOf(request), checkedTarget(request), call, ports),
+    });
   return {
     promoteRollout: handler(promoting),
     abortRollout: handler(() => aborting),
@@ -29,7 +31,11 @@ export function verbHandlers(ports: VerbPorts): VerbHandlers {
     pauseRollout: handler(() => ({ name: "pause", inGit: "set `paused: true` in git", decide: pause })),
     restartRollout: handler((request) => {
       const at = checkedTime(request.at ?? new Date());
-      return { name: "restart", inGit: "change `restartAt` in git", decide: (subject) => restart(subject, at) };
+      return {
+        name: "restart",
+        inGit: "change `restartAt` in git",
+        decide: (subject) => restart(subject, at),
+      };
     }),
     undoRollout: handler(({ toRevision }) => undoing(checkedRevision(toRevision), ports.cluster.live)),
     setImage: handler((request) => {

@@ -144,3 +144,29 @@ test.each([
 ])("the step %j has the detail %j", (step, detail) => {
   expect(stepView(step).detail).toBe(detail);
 });
+
+test("the release has a revision and a start only once the controller has acted on its template", () => {
+  const releaseOf = (status, spec = {}, replicaSets = [stable, canary]) => {
+    const object = rollout({ duration: { rolloutStartedAt: TIME }, ...status }, spec);
+    object.metadata.annotations = canary.metadata.annotations;
+    return view({ rollout: object, replicaSets }).release;
+  };
+  const begun = releaseOf({});
+  const notBegun = { ...begun, revision: 0, startedAt: "" };
+  expect(begun).toMatchObject({ uid: "Rollout-web", revision: 2, startedAt: TIME });
+  expect(releaseOf({ observedGeneration: "0" }, { replicas: 9 })).toEqual(notBegun);
+  expect(releaseOf({ abortedAt: TIME })).toEqual(notBegun);
+  expect(releaseOf({}, {}, [stable])).toEqual(notBegun);
+  expect(view(withDeployment(2)).release).toMatchObject({ templateHash: begun.templateHash, revision: 0 });
+
+  const undone = releaseOf({}, { template: stable.spec.template });
+  expect(undone.revision).toBe(0);
+  expect(undone.templateHash).not.toBe(begun.templateHash);
+});
+
+test.each([{}, { spec: {} }, { spec: { containers: [{ resources: { limits: { cpu: "lots" } } }] } }])(
+  "a Rollout with the invalid template %j can still be shown",
+  (template) => {
+    expect(view({ rollout: rollout({}, { template }) }).release.revision).toBe(0);
+  },
+);
