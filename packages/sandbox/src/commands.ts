@@ -85,7 +85,7 @@ function sandboxCommand(): Command {
     .argument("<name>", PROCESS_NAMES)
     .action(async (name: string, { dir }: DirOption) => {
       const { kill } = await import("./cluster/control.ts");
-      kill(dir, name);
+      await kill(dir, name);
     });
 
   subcommand("start")

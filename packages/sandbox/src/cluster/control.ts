@@ -23,9 +23,21 @@ export function runningProcesses(layout: Layout): string[] {
   return plan === undefined ? [] : processNames(plan).filter((name) => runningAs(layout, name));
 }
 
-export function kill(dir: string, name: string): void {
+export async function kill(dir: string, name: string): Promise<void> {
   const layout = layoutOf(dir);
   stop(layout, namesOf(chosen(layout, readPlan(layout), name)));
+  if (name === "node" && runningAs(layout, "kube-apiserver") && runningAs(layout, "etcd"))
+    await withdrawNodeApis(layout);
+}
+
+/** A killed node cannot do it itself. The imports are late, to keep every other kill quick. */
+async function withdrawNodeApis(layout: Layout): Promise<void> {
+  const [{ KubeClient }, { unregisterMetrics }] = await Promise.all([
+    import("@slipway/kube"),
+    import("../node/aggregation.ts"),
+  ]);
+  const client = KubeClient.fromKubeconfig(layout.kubeconfig("sandbox-installer"));
+  await unregisterMetrics(client).finally(() => client.disconnect());
 }
 
 export async function start(dir: string, name: string): Promise<void> {

@@ -38,7 +38,7 @@ export interface Topology {
     readonly "kube-apiserver": { readonly https: number };
     readonly "kube-controller-manager": { readonly https: number };
     readonly prometheus: { readonly http: number };
-    readonly node: { readonly metrics: number };
+    readonly node: { readonly metrics: number; readonly https: number };
   };
   readonly nats: readonly NatsServer[];
   readonly replicas: readonly Replica[];
@@ -81,7 +81,7 @@ export function topologyOf(counts: Replicas, firstPort: number): Topology {
     "kube-apiserver": { https: port() },
     "kube-controller-manager": { https: port() },
     prometheus: { http: port() },
-    node: { metrics: port() },
+    node: { metrics: port(), https: port() },
   };
   const nats = replicaNames("nats", counts.nats).map((name) => ({
     name,

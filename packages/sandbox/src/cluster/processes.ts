@@ -11,7 +11,7 @@ export type Slipway = readonly [node: string, bundle: string];
 // No node-lifecycle controller: the simulated node sends no heartbeat, and would have its pods evicted.
 const CONTROLLERS = [
   "deployment,replicaset,statefulset,job,cronjob,ttl-after-finished",
-  "endpoint,endpointslice,disruption,resourcequota",
+  "endpoint,endpointslice,disruption,resourcequota,horizontalpodautoscaling",
   "garbagecollector,namespace,serviceaccount,root-ca-cert-publisher,clusterrole-aggregation",
 ].join(",");
 
@@ -107,6 +107,7 @@ function controllerManager(layout: Layout, plan: Plan): ProcessSpec {
       `--kubeconfig=${layout.kubeconfig("kube-controller-manager")}`,
       `--root-ca-file=${layout.certificate}`,
       `--controllers=${CONTROLLERS}`,
+      "--horizontal-pod-autoscaler-sync-period=1s",
       "--leader-elect=false",
       "--kube-api-qps=1000",
       "--kube-api-burst=1500",

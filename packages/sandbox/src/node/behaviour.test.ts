@@ -8,6 +8,7 @@ test("reads every annotation", () => {
       "slipway/sim-ready-after": "1m30s",
       "slipway/sim-exit-code": "137",
       "slipway/sim-error-rate": "0.25",
+      "slipway/sim-idle-millicores": "20",
       "slipway/sim-waiting-reason": "ImagePullBackOff",
     }),
   ).toEqual({
@@ -15,6 +16,7 @@ test("reads every annotation", () => {
     readyAfterMs: 90_000,
     exitCode: 137,
     errorRate: 0.25,
+    idleMillicores: 20,
     waitingReason: "ImagePullBackOff",
     errors: [],
   });

@@ -5,6 +5,7 @@ const SIM_READY = "slipway/sim-ready";
 const SIM_READY_AFTER = "slipway/sim-ready-after";
 const SIM_EXIT_CODE = "slipway/sim-exit-code";
 export const SIM_ERROR_RATE = "slipway/sim-error-rate";
+const SIM_IDLE_CPU = "slipway/sim-idle-millicores";
 const SIM_WAITING_REASON = "slipway/sim-waiting-reason";
 
 /** How a pod's annotations ask it to behave. */
@@ -13,6 +14,7 @@ export interface Behaviour {
   readonly readyAfterMs: number;
   readonly exitCode: number | undefined;
   readonly errorRate: number;
+  readonly idleMillicores: number;
   readonly waitingReason: string | undefined;
   /** One for each annotation that was ignored. */
   readonly errors: readonly string[];
@@ -34,6 +36,7 @@ export function behaviourOf(annotations: StringMap = {}): Behaviour {
     readyAfterMs: read(SIM_READY_AFTER, "a duration such as 5s", parseDelay) ?? 0,
     exitCode: read(SIM_EXIT_CODE, "a whole number from 0 to 255", parseExitCode),
     errorRate: read(SIM_ERROR_RATE, "a number from 0 to 1", parseFraction) ?? 0,
+    idleMillicores: read(SIM_IDLE_CPU, "a whole number", parseCount) ?? 0,
     waitingReason: read(SIM_WAITING_REASON, "a reason such as ImagePullBackOff", parseReason),
     errors,
   };
@@ -50,6 +53,10 @@ function parseDelay(text: string): number | undefined {
 
 function parseExitCode(text: string): number | undefined {
   return /^\d+$/.test(text) && Number(text) <= 255 ? Number(text) : undefined;
+}
+
+export function parseCount(text: string): number | undefined {
+  return /^\d{1,9}$/.test(text) ? Number(text) : undefined;
 }
 
 function parseFraction(text: string): number | undefined {

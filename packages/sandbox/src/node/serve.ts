@@ -10,6 +10,7 @@ import { RequestMeter } from "./meter.ts";
 import { Informer } from "./informer.ts";
 import { NODE_NAME } from "./plan.ts";
 import { registerNode } from "./register.ts";
+import { serveMetricsApis } from "./serve-metrics.ts";
 import { flowsOf } from "./traffic.ts";
 
 /** Runs the simulated node of the sandbox in `dir`, until the process is killed. */
@@ -43,6 +44,7 @@ export async function serveNode(dir: string): Promise<void> {
 
   const { signal } = new AbortController();
   await Promise.all([
+    serveMetricsApis(layout, { client, log, pods, services }, signal),
     services.follow(client, log, signal, () => (flowsAreStale = true)),
     pods.follow(client, log, signal, (uids) => {
       flowsAreStale = true;

@@ -7,8 +7,10 @@ import {
   type Service,
   type StringMap,
 } from "@slipway/resources";
+import { parseCount } from "./behaviour.ts";
 
-/** The request rate of each Service, and of each app whose pods no Service selects. */
+const SIM_REQUEST_RATE = "slipway/sim-requests-per-second";
+/** The request rate of a Service without that annotation, and of each app whose pods no Service selects. */
 const REQUESTS_PER_SECOND = 100;
 
 /** The requests that reach one pod through one Service. */
@@ -30,7 +32,7 @@ export function flowsOf(pods: readonly Pod[], services: readonly Service[]): Flo
       .map((key) => byLabel.get(key) ?? [])
       .toSorted((a, b) => a.length - b.length);
     const selected = candidates.filter(({ metadata }) => selects({ matchLabels }, metadata.labels));
-    return splitEvenly(selected, service.metadata.name);
+    return splitEvenly(selected, service.metadata.name, rateOf(service));
   });
 
   const inService = new Set(served.map(({ pod }) => pod));
@@ -38,11 +40,15 @@ export function flowsOf(pods: readonly Pod[], services: readonly Service[]): Flo
     ready.filter((pod) => !inService.has(pod)),
     (pod) => [`${namespaceOf(pod)}/${pod.metadata.labels?.["app"] ?? ""}`],
   );
-  return [...served, ...[...apps.values()].flatMap((app) => splitEvenly(app, ""))];
+  return [...served, ...[...apps.values()].flatMap((app) => splitEvenly(app, "", REQUESTS_PER_SECOND))];
 }
 
-function splitEvenly(pods: readonly Pod[], service: string): Flow[] {
-  return pods.map((pod) => ({ pod, service, perSecond: REQUESTS_PER_SECOND / pods.length }));
+export function rateOf({ metadata }: Service): number {
+  return parseCount(metadata.annotations?.[SIM_REQUEST_RATE] ?? "") ?? REQUESTS_PER_SECOND;
+}
+
+function splitEvenly(pods: readonly Pod[], service: string, rate: number): Flow[] {
+  return pods.map((pod) => ({ pod, service, perSecond: rate / pods.length }));
 }
 
 function labelKeys(namespace: string, labels: StringMap = {}): string[] {
