@@ -2,6 +2,7 @@ import { expect, test } from "@jest/globals";
 import {
   AnalysisRun,
   AnalysisTemplate,
+  Deployment,
   Pod,
   POD_HASH_LABEL,
   ReplicaSet,
@@ -9,6 +10,13 @@ import {
   Service,
   timestamp,
 } from "@slipway/resources";
+import {
+  autoscaledReplicas,
+  deployScalable,
+  handOver,
+  perPodRequests,
+  routed,
+} from "../support/autoscaling.ts";
 import {
   App,
   describeWithSandbox,
@@ -18,6 +26,7 @@ import {
   rolloutManifest,
   shared,
 } from "../support/index.ts";
+import { expectCause } from "../support/why.ts";
 
 const hold = { pause: {} };
 const services = { stableService: "stable", canaryService: "canary" };
@@ -182,6 +191,29 @@ describeWithSandbox("a canary", () => {
     await app.expectSizes({ v1: 12, v2: 0 });
   });
 
+  test.concurrent(
+    "stays at 10 replicas under a real autoscaler, with an extra pod behind a router",
+    async () => {
+      const app = await deployScalable(shared, routed({ steps: [{ setWeight: 10 }, hold] }));
+      await app.release("v2");
+      await app.expectStatus({ phase: "Paused", replicas: 11 });
+      expect(await autoscaledReplicas(app, perPodRequests, { stable: 0.9, canary: 0.1 }, [1000])).toEqual([
+        10,
+      ]);
+    },
+  );
+
+  test.concurrent(
+    "takes a Deployment's place at its size, and gives that back when it is deleted",
+    async () => {
+      const app = await handOver(shared);
+      await app.expectStatus({ phase: "Healthy", availableReplicas: 8 });
+      await app.ns.expectToReach(Deployment, "old", { spec: { replicas: 0 } });
+      await app.ns.delete(Rollout, "web");
+      await app.ns.expectToReach(Deployment, "old", { spec: { replicas: 8 } });
+    },
+  );
+
   test.concurrent("restarts in mid-update, and waits for a disruption budget", async () => {
     const app = await App.deploy(
       shared,
@@ -195,13 +227,14 @@ describeWithSandbox("a canary", () => {
 
     const restartAt = timestamp(Date.now() + 1000);
     await app.edit({ restartAt });
-    await eventually(() =>
-      expect(app.ns.writes().map(({ responseStatus }) => responseStatus.code)).toContain(429),
-    );
+    await expectCause(app.ns, "Rollout/web", "Rollout", /PodDisruptionBudget all allows no eviction/);
     await app.ns.kubectl(["delete", "poddisruptionbudget", "all"]);
     await app.editStatus({ pauseConditions: null });
 
     await app.expectStatus({ phase: "Healthy", restartedAt: restartAt });
+    expect((await app.ns.events("web")).filter(({ reason }) => reason === "RestartBlocked")).toMatchObject([
+      { type: "Warning", message: expect.stringContaining("PodDisruptionBudget all") },
+    ]);
     await eventually(async () =>
       expect((await app.ns.list(Pod)).map(({ metadata }) => metadata.creationTimestamp >= restartAt)).toEqual(
         [true, true],

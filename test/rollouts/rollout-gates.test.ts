@@ -166,7 +166,7 @@ describeWithSandbox("a Rollout", () => {
     await app.expectStatus({ message: expect.stringMatching(/^InvalidSpec/) });
     await app.ns.kubectl(["scale", "rollout/web", "--replicas=4"]);
     await app.expectSizes({ v1: 4, v2: 2 });
-    await app.expectStatus({ HPAReplicas: 6 });
+    await app.expectStatus({ replicas: 6, HPAReplicas: 4 });
 
     app.health = "bad";
     await app.expectStatus({ abort: true, message: expect.stringMatching(/^InvalidSpec/) });

@@ -83,6 +83,8 @@ const clusterRules: Record<ServiceName, readonly Rule[]> = {
     ...allow(["create", "patch", "delete"], [ReplicaSet, AnalysisRun, Experiment]),
     ...allow(["create", "delete"], [Job, Service]),
     ...allow(["create"], [Pod], "eviction"),
+    // To name the budget that blocks a restart.
+    ...allow(["list"], [PodDisruptionBudget]),
     ...allow(["create"], [KubeEvent]),
   ],
   traffic: [

@@ -28,6 +28,7 @@ import { experimentReconciler } from "./experiments/index.ts";
 import { explainExperiment } from "./experiments/why.ts";
 import { rolloutService } from "./rollouts/api/index.ts";
 import { RecentErrors } from "./rollouts/errors.ts";
+import { giveBackReconciler } from "./rollouts/hand-over/give-back.ts";
 import { rolloutReconciler } from "./rollouts/index.ts";
 import { announcingEvents, ROLLOUT_AUDIENCE } from "./rollouts/notifications/index.ts";
 import { routerOver } from "./rollouts/router.ts";
@@ -113,6 +114,7 @@ export async function serve(args: readonly string[], version: string): Promise<v
     return () =>
       runManager(context, [
         rolloutReconciler(announcingEvents(context, notifier), router, errors),
+        giveBackReconciler(context),
         experimentReconciler(context),
         runReconciler(context, runs),
       ]).finally(() => Promise.all([notifier.close(), context.workers.stop()]));

@@ -170,6 +170,12 @@ rules:
     verbs:
       - create
   - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - list
+  - apiGroups:
       - ""
     resources:
       - events

@@ -10,7 +10,7 @@ import {
 import { holderOf } from "./holder.ts";
 
 /** Annotations that Slipway writes for itself, and that no other tool reads. */
-const BOOKKEEPING = ["slipway/migrated-from", "slipway/promotion-requests"];
+const BOOKKEEPING = ["slipway/migrated-from", "slipway/promotion-requests", "slipway/replicas-defaulted"];
 /** Annotations that hold releases back. */
 const GATES = [FROZEN_ANNOTATION, "slipway/promotion-windows"];
 

@@ -1,7 +1,6 @@
 import type { TokenBucket } from "@slipway/async";
 import { write } from "@slipway/cluster/writes";
-import { ApiError, isNotFound, objectPath } from "@slipway/kube";
-import { Pod, type PodSpec, Rollout } from "@slipway/resources";
+import { type PodSpec, Rollout } from "@slipway/resources";
 import type { Outcome, Pass } from "@slipway/runtime";
 import { Status } from "nice-grpc";
 import type { AnalysisContext } from "../service/context.ts";
@@ -9,6 +8,7 @@ import { hasCode, routingError } from "./errors.ts";
 import type { Effect, Observed, PassRejection, WantedRoute } from "./observed.ts";
 import type { Overwrites, Repairs } from "./overwrites.ts";
 import type { Respelling } from "./respelling.ts";
+import { evict } from "./restart/evict.ts";
 import type { Router, RouteReply } from "./router.ts";
 
 export interface ApplyPorts extends Pick<AnalysisContext, "client" | "cluster"> {
@@ -105,31 +105,6 @@ async function callRouter(
   return report;
 }
 
-async function evict(pod: Pod, { client, cluster }: ApplyPorts, signal: AbortSignal): Promise<undefined> {
-  const { name, namespace, uid } = pod.metadata;
-  const body = {
-    apiVersion: "policy/v1",
-    kind: "Eviction",
-    metadata: { name, namespace },
-    deleteOptions: { preconditions: { uid } },
-  };
-  try {
-    await client.call({
-      method: "POST",
-      path: objectPath(Pod, pod.metadata, "eviction"),
-      body,
-      retryThrottled: false,
-      signal,
-    });
-  } catch (error) {
-    const isOverBudget = error instanceof ApiError && error.status === 429;
-    if (!isOverBudget && !isNotFound(error)) throw error;
-  } finally {
-    cluster.invalidate(Pod, pod.metadata);
-  }
-  return undefined;
-}
-
 function describe(action: Exclude<Effect["action"], { verb: "route" | "respell" }>): string {
   switch (action.verb) {
     case "create":
@@ -149,6 +124,6 @@ function describe(action: Exclude<Effect["action"], { verb: "route" | "respell" 
     case "delete":
       return `deleted ${action.kind.kind} ${action.object.metadata.name}`;
     case "evict":
-      return `asked to evict Pod ${action.pod.metadata.name}`;
+      return `evicted Pod ${action.pod.metadata.name}`;
   }
 }

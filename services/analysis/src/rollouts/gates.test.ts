@@ -115,9 +115,14 @@ describe.each(gated)("%s", (_name, spec) => {
           unmarked(world.edit({ replicas: 0 }).settle())
             .release("v2")
             .settle(),
-        ),
+        )
+          .settle()
+          .edit({ replicas: 2 }),
     ],
-    ["a release at zero replicas", (world) => world.edit({ replicas: 0 }).settle().release("v2")],
+    [
+      "a release at zero replicas",
+      (world) => world.edit({ replicas: 0 }).settle().release("v2").settle().edit({ replicas: 2 }),
+    ],
   ])("keeps its stable set and its gates through %s", (_case, change) => {
     const world = change(World.healthy(spec));
     expectOnTrial(world, "v1");

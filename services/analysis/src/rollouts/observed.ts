@@ -51,6 +51,7 @@ export interface Observed {
   readonly deferProgressWrites?: boolean;
   /** The creates that the API server has rejected in this pass. */
   readonly rejections: readonly Rejection[];
+  readonly evictionRejections?: readonly EvictionRejection[];
   /** Set once the traffic service has rejected a route in this pass. Later routes then set only Service selectors. */
   readonly routeRejection?: RouteRejection | undefined;
   /** The reply to the `route` effect that was planned from this same observation. */
@@ -75,7 +76,14 @@ interface RouteRejection {
   readonly error: ReportedError;
 }
 
-export type PassRejection = Rejection | RouteRejection;
+/** The API server would not evict a pod, because of these PodDisruptionBudgets. */
+export interface EvictionRejection {
+  readonly reason: "eviction";
+  readonly pod: Pod;
+  readonly budgets: readonly string[];
+}
+
+export type PassRejection = Rejection | RouteRejection | EvictionRejection;
 
 export interface WantedService {
   readonly name: string;

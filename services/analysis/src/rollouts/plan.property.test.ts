@@ -84,6 +84,7 @@ async function assertComesToRest(world: DrivenWorld) {
   Object.assign(world, { fresh: true, isTrafficUp: true });
   world.edit({ paused: false, minReadySeconds: null });
   await world.rest();
+  if (world.condition("ScaledToZero")) await world.edit({ replicas: 3 }).rest();
   for (let round = 0; round < 10 && world.status.phase !== "Healthy" && !world.status.abort; round++) {
     await world.finishRuns("Successful").resume().rest();
   }

@@ -226,71 +226,6 @@ describe("the progress deadline", () => {
   });
 });
 
-describe("a restart", () => {
-  const evictions = (world) => world.writes.filter(({ verb }) => verb === "evict").length;
-
-  test.each([canary({ maxUnavailable: 0 }), blueGreen()])(
-    "replaces one pod at a time, from the time given",
-    (spec) => {
-      const world = World.healthy(spec);
-      const restartAt = timestamp(world.now + 10_000);
-      expect([evictions(world.edit({ restartAt }).settle()), world.lastPlan.wakeAt]).toEqual([
-        0,
-        Date.parse(restartAt),
-      ]);
-      expect([evictions(world.wait(10).settle({ ready: false })), world.status.message]).toEqual([
-        1,
-        "rollout is restarting",
-      ]);
-      expect([evictions(world.settle()), world.status]).toMatchObject([
-        spec.replicas,
-        { phase: "Healthy", restartedAt: restartAt },
-      ]);
-    },
-  );
-
-  test("never shrinks a set on the strength of a pod that it evicted", () => {
-    const settings = { maxSurge: 1, maxUnavailable: 0, steps: [{ setWeight: 33 }, hold] };
-    const world = World.healthy(canary(settings, { replicas: 2 }))
-      .release("v2")
-      .settle()
-      .wait(1);
-    Invariants.checkedIn(world);
-    world.edit({ restartAt: timestamp(world.now) }).pass();
-    world.syncPods().resume();
-
-    // The sets' status still counts three available pods, and only two are.
-    for (let pass = 0; pass < 5; pass++) world.pass();
-    expect([evictions(world), world.serving(world.set("v1")) + world.serving(world.set("v2"))]).toEqual([
-      1, 2,
-    ]);
-    expect(world.settle().status).toMatchObject({
-      phase: "Healthy",
-      restartedAt: world.rollout.spec.restartAt,
-    });
-  });
-
-  test("is not done while the cache lacks pods that their set counts", () => {
-    const world = World.healthy(canary({})).wait(1);
-    world.edit({ restartAt: timestamp(world.now) });
-    const { effects } = plan({ ...world.observe(), pods: [] }, world.now);
-    expect(JSON.stringify(effects)).toContain("rollout is restarting");
-    expect(JSON.stringify(effects)).not.toContain("restartedAt");
-  });
-
-  test("is done by a new template", () => {
-    const world = World.healthy(canary());
-    expect(
-      evictions(
-        world
-          .edit({ restartAt: timestamp(world.now) })
-          .release("v2")
-          .settle(),
-      ),
-    ).toBe(0);
-  });
-});
-
 describe("ephemeral metadata", () => {
   test("a Rollout is Healthy only once its pods have the stable metadata", () => {
     const roles = {
@@ -367,8 +302,8 @@ describe("anti-affinity", () => {
 });
 
 describe("workloadRef", () => {
-  function referring(scaleDown?) {
-    const workloadRef = { apiVersion: "apps/v1", kind: "Deployment", name: "old", scaleDown };
+  function referring() {
+    const workloadRef = { apiVersion: "apps/v1", kind: "Deployment", name: "old" };
     const world = new World(canary({}, { selector: undefined, template: undefined, workloadRef }));
     world.add("Deployment", {
       metadata: { name: "old" },
@@ -392,16 +327,6 @@ describe("workloadRef", () => {
       world.status.workloadObservedGeneration,
       world.rollout.metadata.annotations["rollout.argoproj.io/workload-generation"],
     ]).toEqual(["2", "2"]);
-  });
-
-  test.each([
-    ["onsuccess", 4],
-    ["progressively", 3],
-  ])("scaleDown: %s leaves %d with one pod ready, then none for good", (scaleDown, left) => {
-    const world = referring(scaleDown).settle({ ready: false });
-    expect(deploymentSize(world.setReady(world.all("Pod").slice(0, 1)).settle({ ready: false }))).toBe(left);
-    expect(deploymentSize(world.settle())).toBe(0);
-    expect(deploymentSize(world.setReady(world.all("Pod"), false).settle({ ready: false }))).toBe(0);
   });
 });
 

@@ -18,6 +18,7 @@ import { ReportedError } from "./errors.ts";
 import { invalid } from "./blocked/error.ts";
 import { planWithoutStable } from "./blocked/lost-stable.ts";
 import { planBlocked } from "./blocked/plan.ts";
+import { defaultReplicas, takeOver } from "./hand-over/take-over.ts";
 import { createLatestSet } from "./new-set.ts";
 import {
   earliest,
@@ -30,13 +31,14 @@ import {
   withLogs,
 } from "./observed.ts";
 import { withContest } from "./overwrites.ts";
-import { restart } from "./restart.ts";
+import { restart } from "./restart/index.ts";
 import { nextRevisionNumber } from "./sets/create.ts";
 import { claimSets, ownSetsIn } from "./sets/ownership.ts";
 import { findLatestSet, revisionOf } from "./sets/revision.ts";
 import { nextDeadline, safeResizes } from "./sets/sizing.ts";
 import { findStable } from "./sets/stable.ts";
 import { podWrites, setWrites, surplusHistory } from "./sets/writes.ts";
+import { conditionOf } from "./status/conditions.ts";
 import { withoutProgressWrites } from "./status/defer.ts";
 import { summarize } from "./status/summarize.ts";
 import { statusWrite } from "./status/write.ts";
@@ -44,7 +46,7 @@ import { strategyFor } from "./strategy.ts";
 import { isAborted, revisionsOf, type Update } from "./update.ts";
 import { validate } from "./validation/index.ts";
 import { trackWaivers } from "./waivers.ts";
-import { handOver } from "./workload.ts";
+import { withZeroHold } from "./zero.ts";
 
 /** If the bus turns stale, no event reports that pods have become ready, so a scaling Rollout is also polled. */
 const RECHECK_MS = { fresh: 5000, stale: 1000 };
@@ -83,9 +85,8 @@ function describe(rejection: Rejection): string {
 
 function planRollout(observed: Observed, now: number): Plan {
   if (isDeleting(observed.rollout)) return { effects: [] };
-  // The scale subresource cannot be read while `spec.replicas` is unset.
-  if (observed.rollout.spec.replicas === undefined)
-    return only(patch(Rollout, observed.rollout, { spec: { replicas: 1 } }));
+  const defaulting = defaultReplicas(observed);
+  if (defaulting !== undefined) return only(defaulting);
 
   if (observed.setAside !== undefined) return planBlocked(observed, invalid(observed.setAside), now);
   const { rollout, error } = validate(observed);
@@ -119,7 +120,8 @@ function planFrom(start: Start, observed: Observed, now: number): Plan {
   const blocked = start.stable === undefined ? planWithoutStable(start, observed, now) : undefined;
   if (blocked !== undefined) return blocked;
   try {
-    return planUpdate(trackWaivers(withContest(begin(start, now), observed.contest), observed), observed);
+    const begun = withZeroHold(withContest(begin(start, now), observed.contest));
+    return planUpdate(trackWaivers(begun, observed), observed);
   } catch (error) {
     if (error instanceof PlanError)
       return planBlocked(observed, invalid(`spec.strategy: ${error.message}`), now);
@@ -128,14 +130,17 @@ function planFrom(start: Start, observed: Observed, now: number): Plan {
 }
 
 function planUpdate(begun: Update, observed: Observed): Plan {
-  const { workload, route } = observed;
+  const { workload, route, evictionRejections = [] } = observed;
   const strategy = strategyFor(begun.rollout, observed);
   const report = hasFailed(route) ? undefined : route;
 
   // An abort is stored before it is routed or scaled, so that a crash cannot leave it half done and forgotten. An
-  // unrecorded run's result is stored first too, so that the status shows why the update went on.
+  // unrecorded run's result is stored first too, so that the status shows why the update went on. So is a hold at zero
+  // replicas, since emptied sets no longer show whether their pods were ready.
   const preview = gates(begun, observed, false);
-  if (preview.update.abortCause !== undefined || preview.hasUnrecordedResult) {
+  const isHoldNew =
+    begun.awaitsPods && !begun.restarted && !conditionOf(observed.rollout.status ?? {}, "ScaledToZero");
+  if (preview.update.abortCause !== undefined || preview.hasUnrecordedResult || isHoldNew) {
     const { status, events } = summarize(preview.update, workload, []);
     // Traffic leaves an aborted revision in this same pass. A report would belong to the route from before the abort.
     const plansOn = preview.update.abortCause !== undefined && route === undefined;
@@ -156,18 +161,18 @@ function planUpdate(begun: Update, observed: Observed): Plan {
   );
   const resizes = safeResizes(gated.update, strategy.resizes(gated.update, report));
   const isResizing = resizes.some(({ revision, size }) => size !== revision.size);
-  const restarting = restart(gated.update, isResizing);
+  const restarting = restart(gated.update, isResizing, evictionRejections);
   const advanced = isAnalysisDeferred(begun)
     ? restarting.update
     : strategy.advance(restarting.update, report);
   const summary = summarize(advanced, workload, resizes);
 
   const effects = [
-    ...setWrites(gated.update, resizes, summary.stable !== begun.stable),
+    ...setWrites(gated.update, resizes, restarting.surges, summary.stable !== begun.stable),
     ...gated.effects,
     ...statusWrite(observed.rollout, summary.status, summary.events),
     ...(restarting.evictions.length === 0 ? podWrites(gated.update) : []),
-    ...handOver(summary, workload),
+    ...takeOver(summary, workload),
     // Evictions go last, so that one which is always rejected delays no other write.
     ...restarting.evictions,
   ];
@@ -225,7 +230,8 @@ function passesGate(before: Update, after: Update): boolean {
 
 function isInMotion(update: Update): boolean {
   return revisionsOf(update).some(
-    ({ size, pods, available, caughtUp }) => !caughtUp || pods !== size || available !== size,
+    ({ size, pods, available, surge, caughtUp }) =>
+      !caughtUp || pods !== size || available !== size || surge.available !== surge.size,
   );
 }
 

@@ -43,7 +43,9 @@ export interface Update {
   readonly awaitsEvidence?: boolean;
   /** The background analysis may have a result that is not stored yet, so no step can be completed. */
   readonly awaitsStore?: boolean;
-  /** The route was wrong until now, so this pass ends the current gate, and the next pass starts it again. */
+  /** The Rollout is or was scaled to zero, and its pods are not back. Sets and routes move, but no gate is passed. */
+  readonly awaitsPods?: boolean;
+  /** The route or the pods were wrong, so this pass ends the current gate, and a later pass starts it again. */
   readonly repeatsGate?: boolean;
   /** Set in the pass that promotes. */
   readonly promotedBy?: PromotionCause;

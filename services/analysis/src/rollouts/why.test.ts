@@ -1,5 +1,6 @@
 import { afterEach, expect, jest, test } from "@jest/globals";
-import { FROZEN_ANNOTATION } from "@slipway/resources";
+import { FROZEN_ANNOTATION, timestamp } from "@slipway/resources";
+import { plan } from "./plan.ts";
 import { analysis, blueGreen, canary, routed } from "./testing/manifests.ts";
 import { World } from "./testing/world.ts";
 import { rolloutExplainer } from "./why.ts";
@@ -35,6 +36,29 @@ const like = (pattern: RegExp) => expect.stringMatching(pattern);
 
 test.each<[string, () => World, object]>([
   ["healthy", () => World.healthy(canary()), { summary: "Settled: is healthy, with no update under way" }],
+  [
+    "a restart that a budget blocks",
+    () => {
+      const world = World.healthy(canary()).wait(1);
+      const [pod] = world.edit({ restartAt: timestamp(world.now) }).all("Pod");
+      const evictionRejections = [{ pod, budgets: ["all"] }];
+      for (const { action } of plan({ ...world.observe(), evictionRejections }, world.now).effects)
+        world.execute(action);
+      return world;
+    },
+    {
+      summary: "Stuck: cannot restart its pods: PodDisruptionBudget all allows no eviction",
+      commands: ["kubectl get poddisruptionbudgets"],
+    },
+  ],
+  [
+    "an update at zero replicas",
+    () => released(withSteps({ analysis })).edit({ replicas: 0 }).settle(),
+    {
+      summary: like(/^Waiting: is scaled to zero/),
+      commands: ["kubectl scale rollout web --replicas=1", "slipway promote web --full"],
+    },
+  ],
   [
     "a run that is measuring",
     () => released(withSteps({ analysis })),

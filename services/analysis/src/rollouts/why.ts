@@ -33,10 +33,12 @@ import { isFullyPromoted } from "./api/subject.ts";
 import type { RolloutTree } from "./api/view/index.ts";
 import { summaryOf } from "./api/view/summary.ts";
 import type { RecentErrors } from "./errors.ts";
+import { restartBlockOf } from "./restart/budgets.ts";
 import { hashOf, revisionNumberOf } from "./sets/revision.ts";
 import { isRouted, pauseMs, stepsOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
 import { exposureOf } from "./status/exposure.ts";
+import { zeroHold } from "./zero.ts";
 
 interface WhyContext {
   readonly slipwayNamespace: string;
@@ -59,7 +61,7 @@ export function rolloutExplainer(
         now: Date.now(),
       },
     );
-    return withSyncProblems(explanation, rollout, context);
+    return withSyncProblems(withRestartBlock(explanation, rollout), rollout, context);
   });
 }
 
@@ -105,6 +107,7 @@ function explainRollout(tree: RolloutTree, { slipwayNamespace, lastError, now }:
     withExposure(explainError(tree, now), rollout, lastError) ??
     overwritten(rollout, `is held${positionOf(rollout)}`) ??
     manualHold(rollout) ??
+    scaledToZero(rollout) ??
     (stale ? heldByStaleBus(slipwayNamespace) : undefined) ??
     (lastError === undefined ? undefined : { state: "Stuck", message: `cannot go on: ${lastError}` }) ??
     pause(tree, now) ??
@@ -188,6 +191,35 @@ function manualHold(rollout: Rollout): Explanation | undefined {
   }
   if (!rollout.spec.paused) return undefined;
   return { state: "Waiting", message: "was paused by hand", remedies: [promotion(rollout)] };
+}
+
+function scaledToZero(rollout: Rollout): Explanation | undefined {
+  const hold = zeroHold({ rollout, status: rollout.status ?? {} });
+  if (hold === undefined) return undefined;
+  const { name } = rollout.metadata;
+  return {
+    state: "Waiting",
+    message: `is ${hold}`,
+    remedies: [
+      commandRemedy(rollout, ["kubectl", "scale", "rollout", name, "--replicas=1"], "give it a pod"),
+      commandRemedy(rollout, ["slipway", "promote", name, "--full"], "promote it untested"),
+    ],
+  };
+}
+
+/** A restart goes on beside an update, so what blocks it is told in addition to whatever the update waits for. */
+function withRestartBlock(explanation: Explanation, rollout: Rollout): Explanation {
+  const block = restartBlockOf(rollout.status ?? {});
+  if (block === undefined) return explanation;
+  const message = `cannot restart its pods: ${block}`;
+  const look = commandRemedy(rollout, ["kubectl", "get", "poddisruptionbudgets"], "see what each one allows");
+  if (explanation.state === "Moving" && isFullyPromoted(rollout))
+    return { ...explanation, state: "Stuck", message, remedies: [look] };
+  return {
+    ...explanation,
+    message: `${explanation.message}, and ${message}`,
+    remedies: [...(explanation.remedies ?? []), look],
+  };
 }
 
 function pause(tree: RolloutTree, now: number): Explanation | undefined {

@@ -1,5 +1,7 @@
 // The differences from Argo Rollouts that docs/compatibility.md lists, and that can last long enough to be reported.
+import { replacedDeployment } from "../rollouts/hand-over/record.ts";
 import type { Observed } from "../rollouts/observed.ts";
+import { isRestartDone } from "../rollouts/restart/index.ts";
 import { canaryOf, isRouted, stepsOf } from "../rollouts/spec.ts";
 
 export type Topic =
@@ -22,6 +24,22 @@ const KNOWN_DIFFERENCES: readonly KnownDifference[] = [
     topics: ["scale", "weight"],
     applies: (rollout) => rollout.status?.abort && isRouted(rollout),
     how: "after an abort, stable takes traffic back as its pods allow, and the canary's delay runs from weight 0",
+  },
+  {
+    topics: ["scale", "restart"],
+    applies: ({ spec, status }) =>
+      spec.restartAt !== undefined && !isRestartDone(spec.restartAt, status?.restartedAt),
+    how: "a restart adds a pod first where none may be unavailable",
+  },
+  {
+    topics: ["scale"],
+    applies: replacedDeployment,
+    how: "workloadRef.scaleDown holds for every revision, and never lowers capacity",
+  },
+  {
+    topics: ["stop"],
+    applies: ({ spec }) => spec.replicas === 0,
+    how: "at zero replicas, gates wait for pods",
   },
   {
     topics: ["step"],

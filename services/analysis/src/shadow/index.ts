@@ -6,7 +6,7 @@ import type { Reconciler } from "@slipway/runtime";
 import { type Handlers, type Manager, runReadOnly } from "@slipway/service";
 import { checkedNamespace } from "../rollouts/api/requests.ts";
 import { observe, ROLLOUT_INPUTS } from "../rollouts/observe.ts";
-import { isRestartDone } from "../rollouts/restart.ts";
+import { isRestartDone } from "../rollouts/restart/index.ts";
 import { watchRolloutInputs } from "../rollouts/wake.ts";
 import { type Comparison, type Gate, gatesLeft, plan, type ShadowObserved } from "./plan.ts";
 import { DifferenceStore } from "./store.ts";

@@ -251,10 +251,14 @@ function decisionFor(
     : { is: "skipped" };
 }
 
-/** A failure stands, and so does a result that waits for a person. A background run goes on measuring anyway. */
-function isRepeated({ repeatsGate }: Update, type: RunType, current: AnalysisRun | undefined): boolean {
+/** A failure stands, and so does a result that waits for a person. A background run measures while there are pods. */
+function isRepeated(
+  { repeatsGate, replicas }: Update,
+  type: RunType,
+  current: AnalysisRun | undefined,
+): boolean {
   const stands = isFailure(current?.status?.phase) || isInconclusive(type, current);
-  return repeatsGate === true && type !== "Background" && !stands;
+  return repeatsGate === true && (type !== "Background" || replicas === 0) && !stands;
 }
 
 function needsNewRun(update: Update, type: RunType, current: AnalysisRun | undefined): boolean {

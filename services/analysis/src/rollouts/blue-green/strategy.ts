@@ -32,7 +32,11 @@ export function wantedRoute(update: Update, strategy: BlueGreenStrategy): Wanted
     revisionsOf(update).find((each) => each.hash === hash)?.hash;
 
   const isSwitching =
-    mayMove && isSaturated(update, latest) && areCountsCurrent(update) && isCleared(update, strategy);
+    mayMove &&
+    !update.awaitsPods &&
+    isSaturated(update, latest) &&
+    areCountsCurrent(update) &&
+    isCleared(update, strategy);
   const active = isAborted(update)
     ? stable.hash
     : isSwitching
@@ -97,7 +101,7 @@ export function advanceBlueGreen(
   const switched = withBlueGreenStatus(unpausing(update, "BlueGreenPause"), {
     scaleUpPreviewCheckPoint: false,
   });
-  if (!mayAdvance || isHalted(update) || !isSaturated(update, latest)) return switched;
+  if (!mayAdvance || isHalted(update) || update.awaitsPods || !isSaturated(update, latest)) return switched;
   if (shortcut !== undefined) return promoting(switched, shortcut);
   if (!areTargetsVerified(strategy, report)) return withWakeAt(switched, now + RECHECK_MS);
   const hasPassed = isPassed(
@@ -130,7 +134,8 @@ function awaitingSwitch(update: Update, strategy: BlueGreenStrategy): Update {
   }
   // Without a checkpoint, the ended pause keeps its condition until the switch, as the only record that the switch is
   // allowed.
-  if (strategy.previewReplicaCount === undefined || !mayAdvance || isHalted(update)) return update;
+  if (strategy.previewReplicaCount === undefined || !mayAdvance || isHalted(update) || update.awaitsPods)
+    return update;
   return withBlueGreenStatus(unpausing(update, "BlueGreenPause"), { scaleUpPreviewCheckPoint: true });
 }
 

@@ -30,7 +30,9 @@ export function advanceCanary(update: Update, experiments: readonly Experiment[]
   if (isAborted(update) || isPromoted(update)) return update;
   if (update.awaitsStore) return withWakeAt(entering(update), update.now + BACKLOG_POLL_MS);
   const step = currentStep(update);
-  const isHeld = isHalted(update) || !update.mayAdvance;
+  // A person who ends a pause has made the judgement, with pods or without.
+  const lacksPods = update.awaitsPods && !(step?.pause && isResumed(update));
+  const isHeld = isHalted(update) || !update.mayAdvance || lacksPods;
 
   if (step === undefined) {
     const cause = update.shortcut ?? `Completed all ${stepsOf(update.rollout).length} canary steps`;
@@ -93,7 +95,7 @@ function isComplete(step: Step, update: Update, experiments: readonly Experiment
   return hasArrived(update) && isWeightInEffect(update);
 }
 
-function isWeightInEffect(update: Update): boolean {
+export function isWeightInEffect(update: Update): boolean {
   if (strategyIn(update).trafficRouting === undefined) return true;
   const goal = update.replicas === 0 ? 0 : goalWeight(update);
   return !isUnverified(update) && !isDraining(update) && carriedByCanary(update).weight === goal;

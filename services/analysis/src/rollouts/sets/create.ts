@@ -15,11 +15,12 @@ import {
   FROZEN_ANNOTATION,
 } from "@slipway/resources";
 import { podTemplateHash } from "../../pod-template/index.ts";
+import { REPLICAS_DEFAULTED } from "../hand-over/record.ts";
 import { replicasOf, strategyOf } from "../spec.ts";
 import type { CompleteRollout } from "../workload.ts";
 import { avoiding } from "./anti-affinity.ts";
 import { metadataFor, recordOf, withMetadata } from "./ephemeral.ts";
-import { hashOf, revisionNumberOf, STABLE_REVISION_ANNOTATION } from "./revision.ts";
+import { hashOf, revisionNumberOf, STABLE_REVISION_ANNOTATION, SURGED_FROM_ANNOTATION } from "./revision.ts";
 import { withTrafficLabel } from "./traffic-label.ts";
 
 const NOT_INHERITED = new Set([
@@ -29,6 +30,8 @@ const NOT_INHERITED = new Set([
   EPHEMERAL_METADATA_ANNOTATION,
   SCALE_DOWN_DEADLINE_ANNOTATION,
   STABLE_REVISION_ANNOTATION,
+  SURGED_FROM_ANNOTATION,
+  REPLICAS_DEFAULTED,
   FROZEN_ANNOTATION,
   LAST_APPLIED,
   "notified.notifications.argoproj.io",

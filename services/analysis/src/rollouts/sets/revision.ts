@@ -22,6 +22,8 @@ import { withoutTrafficLabel } from "./traffic-label.ts";
 
 /** On a set that has been stable: the revision number that it had when it last was. */
 export const STABLE_REVISION_ANNOTATION = "slipway/stable-revision";
+/** On a set that has extra pods for a restart: its size without them. */
+export const SURGED_FROM_ANNOTATION = "slipway/surged-from";
 
 export interface Counts {
   /** How many pods the set is asked for. */
@@ -38,6 +40,8 @@ export interface Revision extends Counts {
   readonly hash: string;
   readonly number: number;
   readonly ready: number;
+  /** What a restart has added. The other counts leave it out, so that a strategy neither counts on it nor undoes it. */
+  readonly surge: Counts & { readonly ready: number };
   readonly activePods: readonly Pod[];
   /** The ReplicaSet controller has seen the set's current spec. */
   readonly caughtUp: boolean;
@@ -78,14 +82,27 @@ export function revisionOf(set: ReplicaSet, pods: readonly Pod[]): Revision {
     set.spec.template.metadata?.labels?.[TRAFFIC_LABEL] === undefined
       ? 0
       : activePods.filter(isPodWarm).length - readyPods;
+  const [ready, available] = [
+    Math.min(readyReplicas, readyPods),
+    Math.min(availableReplicas, readyPods) + gated,
+  ];
+  const size = Math.min(integerIn(set, SURGED_FROM_ANNOTATION) ?? Infinity, set.spec.replicas);
+  const extra = (count: number): number => Math.max(Math.min(count, set.spec.replicas) - size, 0);
+  const surge = {
+    size: extra(Infinity),
+    pods: extra(replicas),
+    ready: extra(ready),
+    available: extra(available),
+  };
   return {
     set,
     hash: hashOf(set),
     number: revisionNumberOf(set),
-    size: set.spec.replicas,
-    pods: replicas,
-    ready: Math.min(readyReplicas, readyPods),
-    available: Math.min(availableReplicas, readyPods) + gated,
+    size,
+    pods: replicas - surge.pods,
+    ready: ready - surge.ready,
+    available: available - surge.available,
+    surge,
     activePods,
     caughtUp: observedGeneration >= (set.metadata.generation ?? 0),
     sizedFor: integerIn(set, DESIRED_REPLICAS_ANNOTATION),

@@ -13,6 +13,9 @@ export interface Resize {
   readonly deadline?: number | undefined;
 }
 
+/** How many pods a restart wants each set to have above its size. A set that is left out gets none. */
+export type Surges = ReadonlyMap<Revision, number>;
+
 const DEFAULT_DELAY_SECONDS = 30;
 
 export function unchanged(revision: Revision): Resize {

@@ -76,6 +76,7 @@ export function lostStable(rollout: Rollout, latest: Revision, strays: readonly 
     pods: pods.length,
     ready,
     available: ready,
+    surge: { size: 0, pods: 0, ready: 0, available: 0 },
     activePods: pods,
     caughtUp: true,
     deadline: undefined,

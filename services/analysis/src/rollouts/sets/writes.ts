@@ -31,8 +31,13 @@ import {
   withMetadata,
   withoutKeys,
 } from "./ephemeral.ts";
-import { type Revision, revisionNumberOf, STABLE_REVISION_ANNOTATION } from "./revision.ts";
-import type { Resize } from "./sizing.ts";
+import {
+  type Revision,
+  revisionNumberOf,
+  STABLE_REVISION_ANNOTATION,
+  SURGED_FROM_ANNOTATION,
+} from "./revision.ts";
+import type { Resize, Surges } from "./sizing.ts";
 import { withTrafficLabel } from "./traffic-label.ts";
 
 /** Keeps one pass short. Each patch wakes the Rollout for the next batch. */
@@ -40,10 +45,15 @@ const POD_PATCHES_PER_PASS = 20;
 const REVISION_HISTORY_ENTRIES = 100;
 
 /**
- * A set that comes back into use is written first, and then the resized sets in the order given. `isPromoting` says that
- * this pass replaces the stable revision.
+ * A set that comes back into use is written first, then any that frees room by giving up a surge, and then the resized
+ * sets in the order given. `isPromoting` says that this pass replaces the stable revision.
  */
-export function setWrites(update: Update, resizes: readonly Resize[], isPromoting: boolean): Effect[] {
+export function setWrites(
+  update: Update,
+  resizes: readonly Resize[],
+  surges: Surges,
+  isPromoting: boolean,
+): Effect[] {
   const resized = new Map(resizes.map((resize) => [resize.revision, resize]));
   // Taking over from another controller must write no set. So the stable-revision annotation is first written when it
   // is needed, or together with another change.
@@ -54,38 +64,66 @@ export function setWrites(update: Update, resizes: readonly Resize[], isPromotin
   const renumbered = [update.latest].filter(
     ({ set, number }) => ![0, number].includes(revisionNumberOf(set)),
   );
-  return [...new Set([...renumbered, ...resized.keys(), ...revisionsOf(update)])].flatMap((revision) => {
+  const freeing = revisionsOf(update).filter((each) => (surges.get(each) ?? 0) < each.surge.size);
+  return [...new Set([...renumbered, ...freeing, ...resized.keys(), ...revisionsOf(update)])].flatMap(
+    (revision) => {
+      const resize = resized.get(revision);
+      const isMarking = mustMark || (resize !== undefined && resize.size !== revision.size);
+      const started = renumbered.includes(revision) ? startEvents(update.rollout, revision) : [];
+      const size = sizeOf(resize?.size ?? revision.size, surges.get(revision));
+      return setWrite(revision, size, changeTo(update, revision, resize, size, isMarking), started);
+    },
+  );
+}
+
+/** Resizes sets and ends any surge, and leaves all else about them as it is. */
+export function sizeWrites(update: Update, resizes: readonly Resize[]): Effect[] {
+  const resized = new Map(resizes.map((resize) => [resize.revision, resize]));
+  const freeing = revisionsOf(update).filter(({ surge }) => surge.size > 0);
+  return [...new Set([...freeing, ...resized.keys()])].flatMap((revision) => {
     const resize = resized.get(revision);
-    const isMarking = mustMark || (resize !== undefined && resize.size !== revision.size);
-    const started = renumbered.includes(revision) ? startEvents(update.rollout, revision) : [];
-    return setWrite(revision, resize, changeTo(update, revision, resize, isMarking), started);
+    const { metadata, spec } = revision.set;
+    const { annotations = {} } = metadata;
+    const size = sizeOf(resize?.size ?? revision.size);
+    const change = mergePatch(
+      { metadata: { annotations }, spec: { replicas: spec.replicas } },
+      {
+        metadata: {
+          annotations: {
+            ...annotations,
+            ...size.annotations,
+            ...(resize && sizeAnnotations(update, resize)),
+          },
+        },
+        spec: { replicas: size.replicas },
+      },
+    );
+    return setWrite(revision, size, change);
   });
 }
 
-/** Resizes sets, and leaves all else about them as it is. */
-export function sizeWrites(update: Update, resizes: readonly Resize[]): Effect[] {
-  return resizes.flatMap((resize) => {
-    const { revision, size } = resize;
-    const { annotations = {} } = revision.set.metadata;
-    const change = mergePatch(
-      { metadata: { annotations }, spec: { replicas: revision.size } },
-      {
-        metadata: { annotations: { ...annotations, ...sizeAnnotations(update, resize) } },
-        spec: { replicas: size },
-      },
-    );
-    return setWrite(revision, resize, change);
-  });
+/** A set's size as it is stored. */
+interface StoredSize {
+  readonly replicas: number;
+  readonly annotations: Record<string, string | undefined>;
+}
+
+function sizeOf(size: number, surge = 0): StoredSize {
+  const isSurged = size > 0 && surge > 0;
+  return {
+    replicas: isSurged ? size + surge : size,
+    annotations: { [SURGED_FROM_ANNOTATION]: isSurged ? String(size) : undefined },
+  };
 }
 
 function setWrite(
-  { set, size, number }: Revision,
-  resize: Resize | undefined,
+  { set, number }: Revision,
+  { replicas: to }: StoredSize,
   change: MergePatch | undefined,
   events: readonly Event[] = [],
 ): Effect[] {
   if (change === undefined) return [];
-  const to = resize?.size ?? size;
+  const size = set.spec.replicas;
   const message = `Scaled ${to > size ? "up" : "down"} ReplicaSet ${set.metadata.name} (revision ${number}) from ${size} to ${to}`;
   return [
     {
@@ -123,6 +161,7 @@ function changeTo(
   update: Update,
   revision: Revision,
   resize: Resize | undefined,
+  size: StoredSize,
   isMarking: boolean,
 ): MergePatch | undefined {
   const { rollout, latest, stable } = update;
@@ -132,6 +171,7 @@ function changeTo(
     ...set.metadata.annotations,
     ...(isLatest && { ...inheritedAnnotations(rollout), ...revisionAnnotations(revision) }),
     [EPHEMERAL_METADATA_ANNOTATION]: recordOf(injectedAfter(update, revision)),
+    ...size.annotations,
     ...(resize && sizeAnnotations(update, resize)),
     ...(isMarking && revision === stable && { [STABLE_REVISION_ANNOTATION]: String(revision.number) }),
     // An aborted revision loses its stable-revision annotation, so that returning to it is no fast rollback.
@@ -144,12 +184,12 @@ function changeTo(
   return mergePatch(
     {
       metadata: { annotations: set.metadata.annotations ?? {} },
-      spec: { replicas: revision.size, minReadySeconds, template: isRetemplated && set.spec.template },
+      spec: { replicas: set.spec.replicas, minReadySeconds, template: isRetemplated && set.spec.template },
     },
     {
       metadata: { annotations },
       spec: {
-        replicas: resize?.size ?? revision.size,
+        replicas: size.replicas,
         minReadySeconds: isLatest ? (rollout.spec.minReadySeconds ?? 0) : minReadySeconds,
         template: isRetemplated && template,
       },

@@ -1,7 +1,7 @@
 // An update makes progress only by beating its best pod counts, so a flapping pod cannot put off the deadline.
 import { isPodReady, type RolloutStatus } from "@slipway/resources";
 import { bestIn } from "../../progress/best.ts";
-import { isRestartDone } from "../restart.ts";
+import { isRestartDone } from "../restart/index.ts";
 import type { Resize } from "../sets/sizing.ts";
 import { revisionsOf, type Update } from "../update.ts";
 

@@ -15,7 +15,9 @@ type ConditionType =
   | "Paused"
   | "Progressing"
   | "ReplicaFailure"
-  | "RouteOverwritten";
+  | "RestartBlocked"
+  | "RouteOverwritten"
+  | "ScaledToZero";
 
 export interface ConditionChange {
   readonly status: "True" | "False" | "Unknown";

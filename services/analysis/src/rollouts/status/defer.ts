@@ -47,6 +47,7 @@ function withoutProgress(status: RolloutStatus): object {
     readyReplicas: 0,
     availableReplicas: 0,
     HPAReplicas: 0,
+    selector: "",
     message: "",
     conditions: status.conditions?.filter(
       ({ type }) => !["Progressing", "Available", BEST_PROGRESS].includes(type),

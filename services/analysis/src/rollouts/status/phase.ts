@@ -1,9 +1,11 @@
 import { isCompleted, type Rollout, type RolloutPhase, type RolloutStatus } from "@slipway/resources";
-import { isRestartDone } from "../restart.ts";
+import { restartBlockOf } from "../restart/budgets.ts";
+import { isRestartDone } from "../restart/index.ts";
 import { blueGreenOf, isRouted, replicasOf, stepsOf } from "../spec.ts";
 import { conditionOf } from "./conditions.ts";
 import { exposureOf } from "./exposure.ts";
 import { manualHold } from "../update.ts";
+import { zeroHold } from "../zero.ts";
 
 /** The summary that Argo CD and kubectl plugins show. */
 export function phaseOf(
@@ -26,7 +28,8 @@ export function phaseOf(
   }
 
   const overwritten = conditionOf(status, "RouteOverwritten")?.message;
-  const pause = manualHold({ rollout, status }) ?? status.pauseConditions?.[0]?.reason;
+  const pause =
+    manualHold({ rollout, status }) ?? status.pauseConditions?.[0]?.reason ?? zeroHold({ rollout, status });
   if (pause !== undefined)
     return { phase: "Paused", message: overwritten ? `${pause}; ${overwritten}` : pause };
 
@@ -46,7 +49,7 @@ function awaited(rollout: Rollout, status: RolloutStatus): string | undefined {
     blueGreen,
   } = status;
   if (restartAt !== undefined && !isRestartDone(restartAt, status.restartedAt))
-    return "rollout is restarting";
+    return ["rollout is restarting", restartBlockOf(status)].filter(Boolean).join(": ");
   if (updatedReplicas < replicasOf(rollout)) return "more replicas need to be updated";
   if (availableReplicas < updatedReplicas) return "updated replicas are still becoming available";
 

@@ -6,6 +6,7 @@ import { hasPauseRunOut } from "../blue-green/strategy.ts";
 import type { Resize } from "../sets/sizing.ts";
 import { blueGreenOf, progressDeadlineSecondsOf } from "../spec.ts";
 import { areCountsCurrent, currentStep, isAborted, isPromoted, type Update, manualHold } from "../update.ts";
+import { zeroHold } from "../zero.ts";
 import { aboutToImprove, bestOf, countsNow, improves, stageOf, storedBest } from "./best.ts";
 import { conditionOf, type ConditionChange } from "./conditions.ts";
 
@@ -116,7 +117,7 @@ export function deadlineOf(update: Update, status: RolloutStatus): number | unde
 function isOnHold(update: Update): boolean {
   const pauses = update.status.pauseConditions ?? [];
   return (
-    manualHold(update) !== undefined ||
+    (manualHold(update) ?? zeroHold(update)) !== undefined ||
     pauses.some(({ reason }) => reason !== "BlueGreenPause" || !hasPauseRunOut(update))
   );
 }
@@ -143,6 +144,7 @@ function isWaiting(update: Update): boolean {
       retiring.every(({ deadline }) => deadline !== undefined)
     );
   }
+  if (update.awaitsPods) return false;
   if (blueGreenOf(rollout)) {
     const { prePromotionAnalysisRunStatus: pre, postPromotionAnalysisRunStatus: post } =
       status.blueGreen ?? {};

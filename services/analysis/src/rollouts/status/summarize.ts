@@ -1,6 +1,6 @@
 // Turns what a pass decided into the status that people and tools read.
 import type { Event } from "@slipway/kube";
-import { formatSelector, type RolloutStatus } from "@slipway/resources";
+import type { RolloutStatus } from "@slipway/resources";
 import { isSaturated } from "../blue-green/readiness.ts";
 import { normal, type Observed, warning, type Workload } from "../observed.ts";
 import type { Revision } from "../sets/revision.ts";
@@ -18,10 +18,12 @@ import {
   withStatus,
   manualHold,
 } from "../update.ts";
+import { zeroHold } from "../zero.ts";
 import { conditionOf, type ConditionChange, truth, withConditions } from "./conditions.ts";
 import { durationOf } from "./duration.ts";
 import { phaseOf } from "./phase.ts";
 import { bestProgressOf, deadlineOf, progressOf } from "./progress.ts";
+import { scaleStatusOf } from "./scale.ts";
 
 export function summarize(
   decided: Update,
@@ -71,20 +73,19 @@ function activeOf(update: Update): Revision | undefined {
   return revisionsOf(update).find(({ hash }) => hash === update.status.blueGreen?.activeSelector);
 }
 
-/** An autoscaler must see only the pods that take traffic, which for blue-green is the active set. */
+/** For blue-green, only the active set's pods count as ready and available. */
 export function countsOf(update: Update): RolloutStatus {
   const all = revisionsOf(update);
   const active = activeOf(update);
   const serving = active ? [active] : all;
   const sum = (revisions: readonly Revision[], count: "pods" | "ready" | "available"): number =>
-    revisions.reduce((total, revision) => total + revision[count], 0);
+    revisions.reduce((total, revision) => total + revision[count] + revision.surge[count], 0);
   return {
     replicas: sum(all, "pods"),
-    updatedReplicas: update.latest.pods,
+    updatedReplicas: sum([update.latest], "pods"),
     readyReplicas: sum(serving, "ready"),
     availableReplicas: sum(serving, "available"),
-    HPAReplicas: sum(serving, "pods"),
-    selector: formatSelector(active?.set.spec.selector ?? update.rollout.spec.selector ?? {}),
+    ...scaleStatusOf(update),
   };
 }
 
@@ -111,7 +112,7 @@ function conditionChangesOf(update: Update, isHealthy: boolean): Parameters<type
   const isAvailable = blueGreenOf(rollout)
     ? active !== undefined && isSaturated(update, active)
     : (status.availableReplicas ?? 0) >= replicas;
-  const paused = manualHold(update) !== undefined || isPaused(status);
+  const paused = (manualHold(update) ?? zeroHold(update)) !== undefined || isPaused(status);
   return {
     InvalidSpec: undefined,
     ReplicaFailure: replicaFailureOf(update),

@@ -22,6 +22,8 @@ export class DrivenWorld extends World {
   errors = new RecentErrors();
   /** Whether to follow the replica's rate limit for progress writes, which runs on the real clock. */
   limitsProgressWrites = false;
+  /** What the API server answers an eviction with, if it refuses. */
+  evictionError: ApiError | undefined;
   workers = inlineWorkers(TASKS);
   #writesLeft = Infinity;
   #plans = new Map();
@@ -58,7 +60,12 @@ export class DrivenWorld extends World {
 
   #context = {
     cluster: this.cluster,
-    client: { call: async ({ body }) => this.#write({ verb: "evict", pod: body }) },
+    client: {
+      call: async ({ body }) => {
+        if (this.evictionError) throw this.evictionError;
+        this.#write({ verb: "evict", pod: body });
+      },
+    },
     events: { record: (_rollout, event) => this.events.push(event) },
     scope: { handles: () => true },
     ownership: { owns: () => true },
@@ -102,8 +109,8 @@ export class DrivenWorld extends World {
   #plan(observed) {
     const deferProgressWrites = this.limitsProgressWrites && observed.deferProgressWrites;
     const plan = () => this.#reconciler.plan({ ...observed, deferProgressWrites }, this.now);
-    const { fresh, route, rejections, routeRejection } = observed;
-    if (rejections.length > 0 || routeRejection || route?.error) return plan();
+    const { fresh, route, rejections, evictionRejections, routeRejection } = observed;
+    if (rejections.length + evictionRejections.length > 0 || routeRejection || route?.error) return plan();
     // Route can change a Service after the observation, so the version is the one that was observed.
     const key = JSON.stringify([
       observed.version,
