@@ -3,7 +3,7 @@ import type { Index, Reader } from "@slipway/cluster";
 import { isPodActive, keyOf, Pod, Service, TRAFFIC_LABEL, type TrafficRouting } from "@slipway/resources";
 import { z } from "zod";
 import { Endpoints, slicesOf } from "../pods/endpoints.ts";
-import { rolloutNameOf } from "../pods/rollout-name.ts";
+import { rolloutStemOf, stemsOf } from "../pods/rollout-name.ts";
 import { type Router, RouterConfigError, type Split } from "../router.ts";
 import { planLabels, POD_LABELS_PLUGIN, SERVICE_FIELD } from "./plan.ts";
 import { validate } from "./validate.ts";
@@ -11,7 +11,7 @@ import { validate } from "./validate.ts";
 const settings = z.object({ service: z.string().min(1) });
 
 const byRollout: Index<Pod> = (pod) => {
-  const name = rolloutNameOf(pod);
+  const name = rolloutStemOf(pod);
   return name === undefined ? [] : [keyOf({ ...pod.metadata, name })];
 };
 
@@ -47,7 +47,7 @@ async function podsBehind(service: Service, { namespace, owner }: Split, reader:
   const { [TRAFFIC_LABEL]: _, ...matchLabels } = service.spec.selector ?? {};
   const pods = await reader.list(Pod, {
     namespace,
-    where: { index: byRollout, values: [keyOf({ namespace, name: owner.name })] },
+    where: { index: byRollout, values: stemsOf(owner.name).map((name) => keyOf({ namespace, name })) },
     selector: { matchLabels },
   });
   return pods.filter(isPodActive);

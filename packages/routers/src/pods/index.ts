@@ -1,4 +1,4 @@
 // What the pod-labels router shares with TrafficTargets, which move the same label.
 export { Endpoints, serviceKeyOf, slicesOf } from "./endpoints.ts";
 export { byName, isEnabled, isIdle } from "./relabel.ts";
-export { rolloutNameOf } from "./rollout-name.ts";
+export { rolloutStemOf, stemsOf } from "./rollout-name.ts";

@@ -41,6 +41,10 @@ test("a run's name is stored first, and the run is created and announced after",
 test.each([
   ["{{templates.canary.podTemplateHash}}", "foreign"],
   ["pod=~{{ templates.canary.replicaset.name }}-.*", "pod=~trial-canary-.*"],
+  [
+    "{{ .pod }} {{ if eq .hash '{{templates.canary.podTemplateHash}}' }}",
+    "{{ .pod }} {{ if eq .hash 'foreign' }}",
+  ],
   ["{{experiment.availableAt}}/{{experiment.finishedAt}}", "2026-01-01T00:00:00Z/2026-01-01T01:30:00Z"],
 ])("the arg %s becomes %s", (given, value) => {
   const [draft] = outcome(afterPass(withTarget(given, { duration: "1h30m" }), START), START).drafts(

@@ -9,6 +9,7 @@ import {
   isDeleting,
   resultOfRun,
 } from "@slipway/resources";
+import { objectName } from "@slipway/resources/generated-names";
 import { TemplateError } from "../templates/index.ts";
 import { runCreated } from "./events.ts";
 import { type Assessment, mayCreate, type Observed, rejectionOf } from "./model.ts";
@@ -109,9 +110,12 @@ function nextName(
   taken: string | undefined,
   { experiment, runs }: Observed,
 ): string {
-  const stem = `${experiment.metadata.name}-${analysis.name}`;
-  for (let count = taken ? (Number(taken.slice(stem.length + 1)) || 0) + 1 : 0; ; count++) {
-    const name = count === 0 ? stem : `${stem}.${count}`;
+  const nameAt = (count: number): string =>
+    objectName(`${experiment.metadata.name}-${analysis.name}`, count === 0 ? "" : `.${count}`);
+  // The first name can itself end in a dot and a number.
+  const last = taken === nameAt(0) ? 0 : Number(taken?.split(".").at(-1)) || 0;
+  for (let count = taken ? last + 1 : 0; ; count++) {
+    const name = nameAt(count);
     const holder = runs.find(({ metadata }) => metadata.name === name);
     if (holder === undefined || (isActive(holder) && sameJson(holder.spec, spec))) return name;
   }

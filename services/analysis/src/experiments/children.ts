@@ -15,6 +15,7 @@ import {
   type Service,
   type StringMap,
 } from "@slipway/resources";
+import { objectName, serviceName } from "@slipway/resources/generated-names";
 import { podTemplateHash } from "../pod-template/index.ts";
 
 type ServicePort = NonNullable<Service["spec"]["ports"]>[number];
@@ -59,7 +60,7 @@ export function replicaSetDraft(
   const suffix = collisionCount ? `-${collisionCount}` : "";
   return {
     metadata: {
-      ...childMetadata(experiment, `${experiment.metadata.name}-${name}${suffix}`),
+      ...childMetadata(experiment, objectName(`${experiment.metadata.name}-${name}`, suffix)),
       labels: hashLabel,
       annotations,
     },
@@ -83,7 +84,7 @@ export function serviceDraft(
   template: ExperimentTemplate,
   set: Draft<ReplicaSet>,
 ): Draft<Service> {
-  const name = template.service?.name || set.metadata.name;
+  const name = template.service?.name || serviceName(set.metadata.name);
   return {
     metadata: { ...childMetadata(experiment, name), annotations: annotationsFor(experiment, template) },
     spec: { selector: { ...set.spec.selector.matchLabels }, ports: servicePorts(set.spec.template) },

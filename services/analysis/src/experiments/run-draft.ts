@@ -16,7 +16,8 @@ import { childFor, childMetadata, hashOf } from "./children.ts";
 import type { Observed } from "./model.ts";
 import { endTime } from "./timing.ts";
 
-const PLACEHOLDER = /\{\{([^{}]*)\}\}/g;
+/** Other text in double braces stays. Nothing would fill in `{{args.…}}` inside an arg's value, so it is an error. */
+const PLACEHOLDER = /\{\{(\s*(?:templates|experiment|args)\.[^{}]*)\}\}/g;
 
 /** Throws `TemplateError` when the templates and args cannot make a run. */
 export function runSpec(

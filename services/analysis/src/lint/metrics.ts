@@ -14,7 +14,7 @@ import {
 } from "@slipway/resources";
 import { lintExpression } from "../runs/provider-kit/lint.ts";
 import { configOf, pathOf, providerOf, PROVIDERS, unsupportedMessage } from "../runs/providers/index.ts";
-import { usesArg } from "../templates/args.ts";
+import { replacePlaceholders, unresolvedIn, usesArg } from "../templates/args.ts";
 import { limitsOf, NO_FAILURE_LIMIT } from "../templates/metric.ts";
 import { matcherOf } from "../templates/rules.ts";
 import { metricError } from "../templates/validate.ts";
@@ -22,7 +22,6 @@ import { noDataWarning } from "./no-data.ts";
 
 type MetricsSpec = Pick<AnalysisTemplateSpec, "metrics" | "args" | "dryRun" | "measurementRetention">;
 
-const PLACEHOLDER = /\{\{(.*?)\}\}/gs;
 const CONDITIONS = ["successCondition", "failureCondition"] as const;
 /** For a setting that an arg gives, a value that fails no other check. */
 const NEUTRAL = {
@@ -111,7 +110,7 @@ function* noDataFindings(
 function withDefaults(condition: string, args: readonly Argument[]): string {
   const valueOf = (placeholder: string): string =>
     args.find(({ name }) => `args.${name}` === placeholder.trim())?.value ?? "1";
-  return condition.replace(PLACEHOLDER, (_whole, inner: string) => valueOf(inner));
+  return replacePlaceholders(condition, valueOf);
 }
 
 function* gateFindings(metric: Metric, at: (...path: Path) => string): Generator<Finding> {
@@ -130,10 +129,9 @@ function* gateFindings(metric: Metric, at: (...path: Path) => string): Generator
 
 function* placeholderErrors(text: string, args: readonly Argument[]): Generator<string> {
   const declared = args.map(({ name }) => `args.${name}`);
-  for (const [whole, inner = ""] of text.matchAll(PLACEHOLDER)) {
-    if (declared.includes(inner.trim())) continue;
+  for (const inner of unresolvedIn(text, args)) {
     const intended = intendedName(inner.trim(), declared);
-    yield `${whole} is not among spec.args${intended ? `; did you mean {{${intended}}}?` : ""}`;
+    yield `{{${inner}}} is not among spec.args${intended ? `; did you mean {{${intended}}}?` : ""}`;
   }
 }
 

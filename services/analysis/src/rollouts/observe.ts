@@ -20,6 +20,7 @@ import {
   servicesNamedBy,
   setAsideMessage,
 } from "@slipway/resources";
+import { replicaSetName } from "@slipway/resources/generated-names";
 import type { Confirmation, ObservePass } from "@slipway/runtime";
 import { loadTemplates } from "../templates/index.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
@@ -124,7 +125,7 @@ export function confirmationOf({ rollout, replicaSets, runs, experiments }: Obse
 }
 
 function setNamesOf({ metadata }: Rollout, hashes: readonly (string | undefined)[]): string[] {
-  return hashes.flatMap((hash) => (hash ? `${metadata.name}-${hash}` : []));
+  return hashes.flatMap((hash) => (hash ? replicaSetName(metadata.name, hash) : []));
 }
 
 type Sets = Pick<Observed, "workload" | "replicaSets">;

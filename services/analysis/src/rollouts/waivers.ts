@@ -8,6 +8,7 @@ import {
   STEP_INDEX_LABEL,
   timestamp,
 } from "@slipway/resources";
+import { stepIndexOf } from "./analysis/naming.ts";
 import { currentExperiment } from "./canary/experiment.ts";
 import { kindOfStep } from "./canary/steps.ts";
 import { normal, type Observed } from "./observed.ts";
@@ -105,15 +106,13 @@ function abandonedGate(
   update: Update,
   { runs, experiments }: Pick<Observed, "runs" | "experiments">,
 ): Waiver | undefined {
-  const { rollout, status, latest } = update;
+  const { status } = update;
   const run = runs.find(
     ({ metadata }) => metadata.name === status.canary?.currentStepAnalysisRunStatus?.name,
   );
   const experiment = currentExperiment(update, experiments);
-  // An Experiment has its step's index only in its name.
-  const prefix = `${rollout.metadata.name}-${latest.hash}-${latest.number}-`;
-  const index = run?.metadata.labels?.[STEP_INDEX_LABEL] ?? experiment?.metadata.name.slice(prefix.length);
-  const [step, gate] = [Number.parseInt(index ?? "", 10), run ?? experiment];
+  const index = run?.metadata.labels?.[STEP_INDEX_LABEL] ?? (experiment && stepIndexOf(experiment, update));
+  const [step, gate] = [Number(index), run ?? experiment];
   const phase = gate?.status?.phase;
   const hasPassed = phase === "Successful" && !gate?.spec.terminate;
   return step < (status.currentStepIndex ?? 0) && !hasPassed

@@ -8,6 +8,9 @@ export class ArgumentError extends Error {
 /** The values of the args that come from Secrets, by arg name. */
 export type SecretValues = ReadonlyMap<string, string>;
 
+/** Other text in double braces is some other tool's template. `arg.` and `Args.` are found too, as likely slips. */
+const PLACEHOLDER = /\{\{(\s*args?\.[^{}]*)\}\}/gi;
+
 const SECRET_STAND_IN = "temp-for-secret";
 /** A long value behind many placeholders could otherwise turn a small run into gigabytes. */
 const MAX_INSERTED_CHARACTERS = 4 * 1024 * 1024;
@@ -25,7 +28,10 @@ export function argFiller(
 
   function lookUp(placeholder: string): string {
     const value = values.get(placeholder.trim());
-    if (value === undefined) throw new ArgumentError(`failed to resolve {{${placeholder}}}`);
+    if (value === undefined) {
+      if (isMeantAsArg(placeholder, args)) throw new ArgumentError(`failed to resolve {{${placeholder}}}`);
+      return `{{${placeholder}}}`;
+    }
     inserted += value.length;
     if (inserted > MAX_INSERTED_CHARACTERS)
       throw new ArgumentError(`the args add more than ${MAX_INSERTED_CHARACTERS} characters to the metrics`);
@@ -41,21 +47,29 @@ function valueOf({ name, value, valueFrom }: Argument, secrets: SecretValues | u
   return value;
 }
 
+function isMeantAsArg(placeholder: string, args: readonly Argument[]): boolean {
+  const [prefix, ...rest] = placeholder.trim().split(".");
+  return prefix === "args" || args.some(({ name }) => name === rest.join("."));
+}
+
+/** What is between the braces of each placeholder that would end a run with these args. */
+export function unresolvedIn(text: string, args: readonly Argument[]): string[] {
+  return Array.from(text.matchAll(PLACEHOLDER), ([, inner = ""]) => inner).filter(
+    (inner) => isMeantAsArg(inner, args) && !args.some(({ name }) => `args.${name}` === inner.trim()),
+  );
+}
+
 /** `lookUp` also gets the text since the previous placeholder. */
 export function replacePlaceholders(
   text: string,
   lookUp: (placeholder: string, before: string) => string,
 ): string {
-  let filled = "";
   let position = 0;
-  for (;;) {
-    const open = text.indexOf("{{", position);
-    const close = open < 0 ? -1 : text.indexOf("}}", open + 2);
-    if (close < 0) return filled + text.slice(position);
-    const before = text.slice(position, open);
-    filled += before + lookUp(text.slice(open + 2, close), before);
-    position = close + 2;
-  }
+  return text.replace(PLACEHOLDER, (whole, inner: string, offset: number) => {
+    const before = text.slice(position, offset);
+    position = offset + whole.length;
+    return lookUp(inner, before);
+  });
 }
 
 export function mapStrings(value: unknown, change: (text: string) => string): unknown {
@@ -69,5 +83,5 @@ export function mapStrings(value: unknown, change: (text: string) => string): un
 
 /** Whether an arg fills in some of the value. */
 export function usesArg(value: unknown): boolean {
-  return typeof value === "string" && value.includes("{{");
+  return typeof value === "string" && value.search(PLACEHOLDER) >= 0;
 }

@@ -62,8 +62,8 @@ describe("resolveMetrics", () => {
     ],
     [
       "knows no placeholders but args",
-      { metrics: [metric({ successCondition: "{{inputs.x}}" })] },
-      "Unable to resolve metric arguments: failed to resolve {{inputs.x}}",
+      { metrics: [metric({ successCondition: "{{args.x}}" })] },
+      "Unable to resolve metric arguments: failed to resolve {{args.x}}",
     ],
   ])("%s", (_name, spec, expected) => {
     expect(specError({ metrics: [metric()], ...spec })).toBe(expected);

@@ -52,12 +52,7 @@ export function draftRun(
     (!isCompleted(run.status?.phase) || isUnrecorded(run, rollout)) &&
     !run.spec.terminate &&
     measuresAlike(run.spec, spec);
-  const { name, existing } = firstUsableName(
-    `${rollout.metadata.name}-${latest.hash}-${latest.number}${suffix}`,
-    ".",
-    known,
-    isReusable,
-  );
+  const { name, existing } = firstUsableName(update, suffix, ".", known, isReusable);
   if (existing !== undefined) return existing;
 
   const instanceId = rollout.metadata.labels?.[INSTANCE_ID_LABEL];

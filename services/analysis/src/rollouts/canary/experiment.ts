@@ -21,7 +21,13 @@ import {
 } from "@slipway/resources";
 import { servicePorts } from "../../experiments/children.ts";
 import { resolveArgs } from "../analysis/args.ts";
-import { firstUsableName, isUnrecorded, plannedFrom, type NameChoice } from "../analysis/naming.ts";
+import {
+  firstUsableName,
+  isUnrecorded,
+  plannedFrom,
+  type NameChoice,
+  stepIndexOf,
+} from "../analysis/naming.ts";
 import { expiredHistory } from "../analysis/history.ts";
 import { type Effect, normal } from "../observed.ts";
 import { withMetadata } from "../sets/ephemeral.ts";
@@ -106,11 +112,11 @@ function chooseExperiment(
   experiments: readonly Experiment[],
   occupants: readonly Experiment[],
 ): NameChoice<Experiment> {
-  const { rollout, latest, status } = update;
-  const base = `${rollout.metadata.name}-${latest.hash}-${latest.number}-${status.currentStepIndex ?? 0}`;
+  const { rollout, status } = update;
+  const index = status.currentStepIndex ?? 0;
   const existing = currentExperiment(update, experiments);
-  // Only its name tells this step's Experiment from that of a step that was just skipped.
-  const isThisSteps = existing !== undefined && `${existing.metadata.name}-`.startsWith(`${base}-`);
+  // It may be that of a step that was just skipped.
+  const isThisSteps = existing !== undefined && stepIndexOf(existing, update) === index;
   const mustRerun =
     isRetrying(update) || (isResumed(update) && resultOfExperiment(existing)?.phase === "Inconclusive");
   if (isThisSteps && !mustRerun) return { name: existing.metadata.name, existing };
@@ -121,7 +127,7 @@ function chooseExperiment(
     !isDeleting(other) &&
     (!isCompleted(other.status?.phase) || isUnrecorded(other, rollout)) &&
     sameJson(other.spec, spec);
-  return firstUsableName(base, "-", [...experiments, ...occupants], isReusable);
+  return firstUsableName(update, `-${index}`, "-", [...experiments, ...occupants], isReusable);
 }
 
 /** An Experiment's result as its step counts it, or undefined until it ends. */

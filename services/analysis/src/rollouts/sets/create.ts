@@ -14,6 +14,7 @@ import {
   type StringMap,
   FROZEN_ANNOTATION,
 } from "@slipway/resources";
+import { replicaSetName } from "@slipway/resources/generated-names";
 import { podTemplateHash } from "../../pod-template/index.ts";
 import { REPLICAS_DEFAULTED } from "../hand-over/record.ts";
 import { replicasOf, strategyOf } from "../spec.ts";
@@ -65,7 +66,7 @@ export function draftSet(rollout: CompleteRollout, existing: readonly ReplicaSet
 
   return {
     metadata: {
-      name: `${rollout.metadata.name}-${hash}`,
+      name: replicaSetName(rollout.metadata.name, hash),
       namespace,
       labels: labelled.metadata?.labels ?? {},
       annotations: {

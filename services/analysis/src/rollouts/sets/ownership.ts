@@ -9,6 +9,7 @@ import {
   type Rollout,
   selects,
 } from "@slipway/resources";
+import { replicaSetName } from "@slipway/resources/generated-names";
 import type { Effect, Observed } from "../observed.ts";
 import { hashOf } from "./revision.ts";
 
@@ -30,7 +31,7 @@ export function claimSets(sets: readonly ReplicaSet[], rollout: Rollout, selecto
 /** Whether an ownerless set matches the selector, or was made by a Rollout of this name under another selector. */
 export function belongsTo(set: ReplicaSet, rollout: Rollout, selector: LabelSelector | undefined): boolean {
   return (
-    set.metadata.name === `${rollout.metadata.name}-${hashOf(set)}` ||
+    set.metadata.name === replicaSetName(rollout.metadata.name, hashOf(set)) ||
     (selector !== undefined && selects(selector, set.metadata.labels))
   );
 }

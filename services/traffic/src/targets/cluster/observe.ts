@@ -1,8 +1,16 @@
 import { abortable, childSignal } from "@slipway/async";
 import type { ClusterView, Reader } from "@slipway/cluster";
-import { APP_LABEL, isPodActive, LOAD_BALANCER_LABEL, Pod, Rollout, Service } from "@slipway/resources";
+import {
+  APP_LABEL,
+  byAge,
+  isPodActive,
+  LOAD_BALANCER_LABEL,
+  Pod,
+  Rollout,
+  Service,
+} from "@slipway/resources";
 import { POD_LABELS_PLUGIN } from "@slipway/routers";
-import { Endpoints, rolloutNameOf, slicesOf } from "@slipway/routers/pods";
+import { Endpoints, rolloutStemOf, slicesOf, stemsOf } from "@slipway/routers/pods";
 import type { ObservePass } from "@slipway/runtime";
 import { type AppRef, inApp } from "../app.ts";
 import { releaseOf } from "../core/weights.ts";
@@ -69,9 +77,12 @@ async function read(
 
   const [pods, slices] = await Promise.all([reader.list<Pod>(Pod, inApp(app)), slicesOf(reader, service)]);
   const ours = pods.filter((pod) => isPodActive(pod) && hasWeight(pod, releases));
-  for (const name of [...new Set(ours.flatMap((pod) => rolloutNameOf(pod) ?? []))].toSorted()) {
-    const rollout = await reader.get(Rollout, { namespace: app.namespace, name });
-    if (rollout?.spec.strategy?.canary?.trafficRouting?.plugins?.[POD_LABELS_PLUGIN] !== undefined)
+  const stems = new Set(ours.flatMap((pod) => rolloutStemOf(pod) ?? []));
+  const rollouts = stems.size === 0 ? [] : await reader.list(Rollout, { namespace: app.namespace });
+  for (const { metadata, spec } of rollouts.toSorted(byAge)) {
+    const { name } = metadata;
+    const movesLabels = spec.strategy?.canary?.trafficRouting?.plugins?.[POD_LABELS_PLUGIN] !== undefined;
+    if (movesLabels && stemsOf(name).some((stem) => stems.has(stem)))
       return {
         error: `the pods of Rollout "${app.namespace}/${name}" are routed by ${POD_LABELS_PLUGIN}, which moves the same label`,
       };

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { controlledBy } from "@slipway/cluster";
 import { isAlreadyExists } from "@slipway/kube";
 import {
@@ -17,11 +16,9 @@ import {
 import { podShapeErrors } from "../../../pod-template/index.ts";
 import type { MeasureRequest, Provider, ProviderContext, Tracker } from "../../provider-kit/provider.ts";
 import type { MeasureResponse } from "../../provider-kit/reply.ts";
-import { belongsTo, jobAnnotations, jobLabels } from "./identity.ts";
+import { belongsTo, jobAnnotations, jobLabels, jobNames } from "./identity.ts";
 import { withSecretReferences } from "./secrets.ts";
 
-/** A Job's name goes into a label of its pods. */
-const MAX_NAME_LENGTH = 63;
 const IMAGE_ERRORS = new Set(["ErrImagePull", "ImagePullBackOff", "InvalidImageName"]);
 
 /** Runs one Job for each measurement. The Job's outcome decides, and conditions play no part. */
@@ -54,9 +51,7 @@ async function measure(
     throw new Error("ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported: Jobs run in the run's cluster");
 
   const namespace = jobNamespace(context);
-  // Two long metric names can be cut to the same stem. The second must not adopt the first one's Job.
-  const stems = [metricName, createHash("sha256").update(metricName).digest("hex")];
-  const names = stems.map((stem) => jobName(run.metadata.uid, stem, ordinal));
+  const names = jobNames(run.metadata.uid, metricName, ordinal, config.spec);
   for (const name of names) {
     try {
       await cluster.create(Job, draftOf(config, { namespace, name }, context), { signal });
@@ -108,11 +103,6 @@ function tracker(context: ProviderContext): Tracker {
 
 function jobNamespace({ run, env }: ProviderContext): string {
   return env["ARGO_ROLLOUTS_ANALYSIS_JOB_NAMESPACE"] || namespaceOf(run);
-}
-
-function jobName(uid: string, stem: string, ordinal: number): string {
-  const room = MAX_NAME_LENGTH - `${uid}..${ordinal}`.length;
-  return `${uid}.${stem.slice(0, room).replace(/[.-]+$/, "")}.${ordinal}`;
 }
 
 function draftOf(
