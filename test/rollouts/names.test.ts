@@ -40,7 +40,9 @@ describeWithSandbox("the API server accepts every generated name", () => {
     const strategy = {
       canary: { steps: [{ experiment }], analysis: { templates: [{ templateName: "gate" }] } },
     };
-    const { ns } = await App.prepare(shared, strategy);
+    const app = await App.prepare(shared, strategy);
+    app.health = "good";
+    const { ns } = app;
     const metrics = [
       jobMetric("Error Rate"),
       jobMetric("error_rate"),
