@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { Pod, Rollout } from "@slipway/resources";
 import { ensureTools } from "@slipway/sandbox";
 import { Gateway, GatewayClass, HTTPRoute } from "../../packages/routers/src/gateway-api/kinds.ts";
-import { TraefikService } from "../../packages/routers/src/traefik.ts";
+import { TraefikService } from "../../packages/routers/src/traefik/kinds.ts";
 import { backend, gatewayCanary, headerStep } from "../support/gateway-api.ts";
 import { App, describeWithCorpus, launch, podTemplate, rolloutManifest, shared } from "../support/index.ts";
 import { servePods } from "./support/backends.ts";
@@ -44,6 +44,16 @@ async function traefikService(ns, host) {
 const heldAt = (app, currentStepIndex) => app.expectStatus({ phase: "Paused", currentStepIndex });
 const resume = (app) => app.editStatus({ pauseConditions: null });
 
+/** Returns once the Rollout's status shows it. */
+async function setReady(app, version, isReady) {
+  const pods = (await app.ns.list(Pod)).filter(({ spec }) => spec.containers[0]!.image === `web:${version}`);
+  const annotations = { "slipway/sim-ready": String(isReady) };
+  await Promise.all(
+    pods.map(({ metadata }) => app.ns.patch(Pod, metadata.name, { metadata: { annotations } })),
+  );
+  await app.expectStatus({ readyReplicas: 4 + (isReady ? pods.length : 0) });
+}
+
 describeWithCorpus("real requests through Traefik", () => {
   let traefik, stopPods;
 
@@ -70,13 +80,19 @@ describeWithCorpus("real requests through Traefik", () => {
   const steps = [{ setWeight: 25 }, hold, { setWeight: 60 }, hold];
   const trafficRouting = { traefik: { weightedTraefikServiceName: "web" } };
 
-  test.concurrent.each([
-    ["an HTTPRoute", gatewayCanary(steps, undefined, delays), httpRoute],
-    ["a TraefikService", gatewayCanary(steps, undefined, { ...delays, trafficRouting }), traefikService],
-  ])(
+  const ROUTES = [
+    ["an HTTPRoute", (steps, more?) => gatewayCanary(steps, undefined, { ...delays, ...more }), httpRoute],
+    [
+      "a TraefikService",
+      (steps, more?) => gatewayCanary(steps, undefined, { ...delays, trafficRouting, ...more }),
+      traefikService,
+    ],
+  ];
+
+  test.concurrent.each(ROUTES)(
     "follow the weights of %s through a release and an abort, and none fails",
-    async (_, strategy, routes) => {
-      const { app, client } = await deploy(strategy, routes);
+    async (_, routed, routes) => {
+      const { app, client } = await deploy(routed(steps), routes);
       await client.during(async () => {
         await app.release("v2", slowStart);
         await heldAt(app, 1);
@@ -137,17 +153,46 @@ describeWithCorpus("real requests through Traefik", () => {
     expect(client.failures).toEqual([]);
   });
 
-  test.concurrent("return to stable when a canary that has lost its pods is aborted", async () => {
-    const { app, client } = await deploy(gatewayCanary(steps, undefined, delays), httpRoute);
-    await app.release("v2", slowStart);
-    await heldAt(app, 1);
-    await client.expectShares({ v1: 75, v2: 25 });
-    const pod = (await app.ns.list(Pod)).find(({ spec }) => spec.containers[0]!.image === "web:v2")!;
-    await app.ns.patch(Pod, pod.metadata.name, {
-      metadata: { annotations: { "slipway/sim-ready": "false" } },
-    });
-    await app.editStatus({ abort: true });
-    await app.expectSizes({ v1: 4, v2: 0 });
-    await client.expectShares({ v1: 100 });
-  });
+  test.concurrent.each(ROUTES)(
+    "are all answered over %s while a canary without weight crashes and recovers",
+    async (_, routed, routes) => {
+      const warmUp = [
+        { setCanaryScale: { replicas: 1 } },
+        hold,
+        { setCanaryScale: { matchTrafficWeight: true } },
+      ];
+      const { app, client } = await deploy(routed([...warmUp, ...steps]), routes);
+      await client.during(async () => {
+        await app.release("v2", slowStart);
+        await heldAt(app, 1);
+        await setReady(app, "v2", false);
+        await client.expectShares({ v1: 100 });
+        await resume(app);
+        await app.expectStatus({ currentStepIndex: 2 });
+        await client.expectShares({ v1: 100 });
+        await setReady(app, "v2", true);
+        await client.expectShares({ v1: 75, v2: 25 });
+      });
+      expect(client.failures).toEqual([]);
+    },
+  );
+
+  // Traefik sees the crash no later than Slipway does, so requests fail until it applies the next change.
+  test.concurrent.each(ROUTES)(
+    "return to stable over %s when a canary with weight crashes, and none fails after that",
+    async (_, routed, routes) => {
+      const { app, client } = await deploy(routed(steps), routes);
+      await app.release("v2", slowStart);
+      await client.expectShares({ v1: 75, v2: 25 });
+      await setReady(app, "v2", false);
+      await client.expectShares({ v1: 100 });
+      await client.during(async () => {
+        await setReady(app, "v2", true);
+        await client.expectShares({ v1: 75, v2: 25 });
+        await app.editStatus({ abort: true });
+        await app.expectSizes({ v1: 4, v2: 0 });
+      });
+      expect(client.failures).toEqual([]);
+    },
+  );
 });

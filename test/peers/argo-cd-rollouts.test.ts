@@ -4,7 +4,7 @@ import { apiVersionOf, Application, Ingress, POD_HASH_LABEL, Rollout, Service } 
 import { HTTPRoute } from "../../packages/routers/src/gateway-api/kinds.ts";
 import { GATEWAY_API_PLUGIN } from "../../packages/routers/src/gateway-api/settings.ts";
 import { DestinationRule, VirtualService } from "../../packages/routers/src/istio/kinds.ts";
-import { TraefikService } from "../../packages/routers/src/traefik.ts";
+import { TraefikService } from "../../packages/routers/src/traefik/kinds.ts";
 import { adviceIn, albIngress, albWeightOf, rolloutInGit, UNCANONICAL } from "../support/gitops.ts";
 import { App, inCorpus, describeWithCorpus, eventually, ownSandbox } from "../support/index.ts";
 import { expectCause } from "../support/why.ts";

@@ -4,7 +4,7 @@ import { RolloutServiceService } from "@slipway/api/analysis";
 import { ResourceServiceService } from "@slipway/api/gateway";
 import { collectionPath } from "@slipway/kube";
 import { AnalysisRun, AnalysisTemplate, Ingress, ReplicaSet, Rollout } from "@slipway/resources";
-import { TraefikService } from "../../packages/routers/src/traefik.ts";
+import { TraefikService } from "../../packages/routers/src/traefik/kinds.ts";
 import { connect } from "../support/grpc.ts";
 import { App, describeWithSandbox, eventually, gate, rolloutManifest } from "../support/index.ts";
 import { ownSandbox, SHORT_TIMERS, without } from "../support/sandbox.ts";

@@ -117,6 +117,13 @@ rules:
       - list
       - watch
   - apiGroups:
+      - traefik.containo.us
+    resources:
+      - traefikservices
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - split.smi-spec.io
     resources:
       - trafficsplits

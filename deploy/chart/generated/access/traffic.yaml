@@ -113,6 +113,13 @@ rules:
       - get
       - list
   - apiGroups:
+      - traefik.containo.us
+    resources:
+      - traefikservices
+    verbs:
+      - get
+      - list
+  - apiGroups:
       - split.smi-spec.io
     resources:
       - trafficsplits
@@ -195,12 +202,19 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - traefik.containo.us
+    resources:
+      - traefikservices
+    verbs:
+      - patch
+  - apiGroups:
       - split.smi-spec.io
     resources:
       - trafficsplits
     verbs:
       - create
       - patch
+      - delete
   - apiGroups:
       - argoproj.io
     resources:
