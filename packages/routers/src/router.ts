@@ -67,8 +67,8 @@ export interface PodSelector {
   /** Where it is written, as in `Service "web"`. */
   readonly source: string;
   readonly labels: StringMap;
+  /** False if only the canary's requests pass through it. */
   readonly isStable: boolean;
-  readonly isCanary: boolean;
 }
 
 export interface Pending {

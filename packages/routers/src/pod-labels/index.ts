@@ -5,6 +5,7 @@ import { z } from "zod";
 import { Endpoints, slicesOf } from "../pods/endpoints.ts";
 import { rolloutStemOf, stemsOf } from "../pods/rollout-name.ts";
 import { type Router, RouterConfigError, type Split } from "../router.ts";
+import { selectorOf } from "../shared/selectors.ts";
 import { planLabels, POD_LABELS_PLUGIN, SERVICE_FIELD } from "./plan.ts";
 import { validate } from "./validate.ts";
 
@@ -34,7 +35,8 @@ export const podLabels: Router = {
     if (service === undefined)
       throw new RouterConfigError(SERVICE_FIELD, name, `Service "${name}" not found`);
     const [pods, slices] = await Promise.all([podsBehind(service, split, reader), slicesOf(reader, service)]);
-    return planLabels(split, { service, pods, endpoints: new Endpoints(slices) });
+    const plan = planLabels(split, { service, pods, endpoints: new Endpoints(slices) });
+    return { ...plan, selectors: [selectorOf(service)] };
   },
 };
 

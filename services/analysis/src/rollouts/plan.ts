@@ -32,6 +32,7 @@ import {
 } from "./observed.ts";
 import { withContest } from "./overwrites.ts";
 import { restart } from "./restart/index.ts";
+import { checkSelection } from "./selection.ts";
 import { nextRevisionNumber } from "./sets/create.ts";
 import { claimSets, ownSetsIn } from "./sets/ownership.ts";
 import { findLatestSet, revisionOf } from "./sets/revision.ts";
@@ -121,7 +122,10 @@ function planFrom(start: Start, observed: Observed, now: number): Plan {
   if (blocked !== undefined) return blocked;
   try {
     const begun = withZeroHold(withContest(begin(start, now), observed.contest));
-    return planUpdate(trackWaivers(begun, observed), observed);
+    const update = trackWaivers(begun, observed);
+    const { effects, error } = checkSelection(update, observed);
+    const next = error ? planBlocked(observed, invalid(error), now) : planUpdate(update, observed);
+    return { ...next, effects: [...next.effects, ...effects] };
   } catch (error) {
     if (error instanceof PlanError)
       return planBlocked(observed, invalid(`spec.strategy: ${error.message}`), now);

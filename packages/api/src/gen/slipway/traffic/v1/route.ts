@@ -105,9 +105,8 @@ export interface PodSelector {
   /** Where it is written, as in `Service "web"`. */
   source: string;
   labels: { [key: string]: string };
-  /** It applies to the stable side, the canary side, or both. */
+  /** False if only the canary's requests pass through it. */
   isStable: boolean;
-  isCanary: boolean;
 }
 
 export interface PodSelector_LabelsEntry {
@@ -905,7 +904,7 @@ export const RouteResponse: MessageFns<RouteResponse> = {
 };
 
 function createBasePodSelector(): PodSelector {
-  return { source: "", labels: {}, isStable: false, isCanary: false };
+  return { source: "", labels: {}, isStable: false };
 }
 
 export const PodSelector: MessageFns<PodSelector> = {
@@ -918,9 +917,6 @@ export const PodSelector: MessageFns<PodSelector> = {
     });
     if (message.isStable !== false) {
       writer.uint32(24).bool(message.isStable);
-    }
-    if (message.isCanary !== false) {
-      writer.uint32(32).bool(message.isCanary);
     }
     return writer;
   },
@@ -965,14 +961,6 @@ export const PodSelector: MessageFns<PodSelector> = {
             message.isStable = reader.bool();
             continue;
           }
-          case 4: {
-            if (tag !== 32) {
-              break;
-            }
-
-            message.isCanary = reader.bool();
-            continue;
-          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1001,7 +989,6 @@ export const PodSelector: MessageFns<PodSelector> = {
       {},
     );
     message.isStable = object.isStable ?? false;
-    message.isCanary = object.isCanary ?? false;
     return message;
   },
 };
