@@ -1,9 +1,10 @@
-import { create, patch } from "@slipway/cluster/writes";
+import { create, patch, remove } from "@slipway/cluster/writes";
 import { mergePatch } from "@slipway/kube";
 import { controllerOf, type Kind, type KubeObject, type TrafficRouting } from "@slipway/resources";
 import { type Described, optionals } from "@slipway/resources/schema";
 import { z } from "zod";
-import { type Change, type Router, RouterConfigError, type Split } from "./router.ts";
+import { type Change, type CleanupRule, type Router, RouterConfigError, type Split } from "./router.ts";
+import { rolloutOwning } from "./shared/revisions.ts";
 
 export interface TrafficSplit extends KubeObject {
   readonly spec?: {
@@ -24,11 +25,33 @@ export const TrafficSplit: Kind<TrafficSplit> = {
 
 const schema = optionals({ rootService: z.string(), trafficSplitName: z.string() });
 
+const cleanup: CleanupRule<TrafficSplit> = {
+  kind: TrafficSplit,
+  managersOf: (split) => [rolloutOwning(split) ?? []].flat(),
+  isUsedBy: ({ metadata, spec }, split) => {
+    const routing = spec.strategy?.canary?.trafficRouting;
+    return routing?.smi !== undefined && nameOf(routing, metadata.name) === split.metadata.name;
+  },
+
+  release(split, { rollout }) {
+    // It was renamed, and a mesh follows only one TrafficSplit for a Service.
+    if (rollout?.spec.strategy?.canary?.trafficRouting?.smi !== undefined) return remove(TrafficSplit, split);
+    // Otherwise it stays until the Rollout goes, because the root Service may select no pods of its own.
+    const { backends = [] } = split.spec ?? {};
+    const stable = backends.at(-1);
+    if (stable === undefined || backends.every((each) => each === stable || Number(each.weight) === 0))
+      return undefined;
+    const idle = backends.slice(0, -1).map((backend) => ({ ...backend, weight: 0 }));
+    return patch(TrafficSplit, split, { spec: { backends: [...idle, { ...stable, weight: 100 }] } });
+  },
+};
+
 export const smi: Router = {
   name: "smi",
   schema,
   features: ["experiment weights"],
-  kinds: [{ kind: TrafficSplit, writes: ["create", "patch"] }],
+  kinds: [{ kind: TrafficSplit, writes: ["create", "patch", "delete"] }],
+  cleanup: [cleanup],
 
   targets: (routing, { namespace, name }) => [{ kind: TrafficSplit, namespace, name: nameOf(routing, name) }],
 

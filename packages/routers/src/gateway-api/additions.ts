@@ -1,5 +1,6 @@
 // An annotation on a route records what each Rollout has added to it. It is used to remove an addition that the
-// Rollout no longer asks for, and to keep the in-progress label until the last Rollout on the route has finished.
+// Rollout no longer asks for, to give its weight back once it has left the route, and to keep the in-progress label
+// until the last Rollout on the route has finished.
 import { sameJson } from "@slipway/kube";
 import type { ObjectMeta, StringMap } from "@slipway/resources";
 import { z } from "zod";
@@ -10,6 +11,8 @@ export const ADDITIONS_ANNOTATION = "slipway/route-additions";
 
 const entry = z.object({
   label: z.string().optional(),
+  /** The Services between which it divides `weight`. */
+  sides: z.object({ stable: z.string(), canary: z.string(), weight: z.int() }).optional(),
   backends: z.array(z.string()),
   rules: z.array(z.object({ name: z.string(), matches: z.unknown() })),
 });

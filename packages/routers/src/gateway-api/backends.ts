@@ -9,15 +9,17 @@ export interface ExperimentBackend {
   readonly weight: number;
 }
 
+type Sides = Pick<Split, "namespace" | "stable" | "canary">;
+
 /**
  * Tells one Rollout's backends from the rest. Comparing names is not enough: a reference without a namespace means a
  * Service in the route's namespace, which may not be the Rollout's.
  */
 export class Backends {
-  readonly #split: Split;
+  readonly #split: Sides;
   readonly #routeNamespace: string;
 
-  constructor(split: Split, route: GatewayRoute) {
+  constructor(split: Sides, route: GatewayRoute) {
     this.#split = split;
     this.#routeNamespace = namespaceOf(route);
   }

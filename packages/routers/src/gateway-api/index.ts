@@ -1,18 +1,22 @@
 import { errorFromMessage } from "@slipway/resources";
 import { type Router, RouterConfigError, ROUTING_FIELD } from "../router.ts";
+import { cleanupOf } from "./cleanup.ts";
 import { Gateway, GatewayClass, GRPCRoute, HTTPRoute, TCPRoute, TLSRoute } from "./kinds.ts";
 import { observe } from "./observe.ts";
 import { planGateway } from "./plan.ts";
 import { GATEWAY_API_PLUGIN, settingsOf } from "./settings.ts";
+
+const ROUTES = [HTTPRoute, GRPCRoute, TCPRoute, TLSRoute];
 
 export const gatewayApi: Router = {
   name: GATEWAY_API_PLUGIN,
   features: ["setHeaderRoute", "setMirrorRoute", "experiment weights", "pingPong", "maxTrafficWeight"],
   prefersPingPong: true,
   kinds: [
-    ...[HTTPRoute, GRPCRoute, TCPRoute, TLSRoute].map((kind) => ({ kind, writes: ["patch"] as const })),
+    ...ROUTES.map((kind) => ({ kind, writes: ["patch"] as const })),
     ...[Gateway, GatewayClass].map((kind) => ({ kind, writes: [] })),
   ],
+  cleanup: ROUTES.map(cleanupOf),
 
   *lint(routing, namespace) {
     try {

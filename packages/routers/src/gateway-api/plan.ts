@@ -86,6 +86,7 @@ function planOne(
 
   const isInProgress = split.canary.weight > 0 || experiments.length > 0 || added.length > 0;
   const additions = {
+    sides: { stable: split.stable.serviceName, canary: split.canary.serviceName, weight: split.maxWeight },
     backends: experiments.map(({ name }) => name),
     rules: added.map(({ name, matches }) => ({ name, matches })),
   };

@@ -59,6 +59,7 @@ function plan(
     },
     stable: { serviceName: `${prefix}stable`, weight: 100 - weight },
     canary: { serviceName: `${prefix}canary`, weight },
+    maxWeight: 100,
     additional: [],
     managedRoutes: [],
     ...more,

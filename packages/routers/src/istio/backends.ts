@@ -9,7 +9,7 @@ export interface RouteContext {
   readonly split: Split;
   /** The VirtualService's namespace, which may differ from the Rollout's. */
   readonly namespace: string;
-  readonly rule: DestinationRule | undefined;
+  readonly rule: Pick<DestinationRule, "spec"> | undefined;
   /** The Services of `split.additional`. */
   readonly experiments: readonly Service[];
   /** The experiment Services that earlier writes have added. */

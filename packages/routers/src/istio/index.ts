@@ -1,20 +1,14 @@
 import type { Reader } from "@slipway/cluster";
-import {
-  isPodActive,
-  isPodReady,
-  keyOf,
-  Pod,
-  POD_HASH_LABEL,
-  Service,
-  type TrafficRouting,
-} from "@slipway/resources";
+import { isPodActive, isPodReady, keyOf, Pod, POD_HASH_LABEL, Service } from "@slipway/resources";
 import { type Router, RouterConfigError, type Split } from "../router.ts";
 import { byHash } from "../shared/revisions.ts";
-import { entriesOf, type OneOrMany, requireEntries, requireObject } from "../shared/settings.ts";
+import { entriesOf, requireEntries, requireObject } from "../shared/settings.ts";
+import { weightCleanup } from "./cleanup.ts";
+import { serviceAt } from "./hosts.ts";
 import { DestinationRule, VirtualService } from "./kinds.ts";
-import { schema, settingsOf, usesIstioSubsets } from "./settings.ts";
-import { RULE_FIELD, subsetCleanup, type Subsets, withSubsets } from "./subsets.ts";
-import { planVirtualService, type Selected, type Selection } from "./virtual-service.ts";
+import { locate, schema, selectionsIn, settingsOf, usesIstioSubsets } from "./settings.ts";
+import { RULE_FIELD, selectorsOf, subsetCleanup, type Subsets, withSubsets } from "./subsets.ts";
+import { planVirtualService, type Selected } from "./virtual-service.ts";
 
 /** `traffic` may not read Secrets, so it cannot tell whether one has this label. */
 const OWN_CLUSTER_ONLY = " of this cluster (istio.argoproj.io/primary-cluster is not supported)";
@@ -24,7 +18,7 @@ export const istio: Router = {
   schema,
   features: ["setHeaderRoute", "setMirrorRoute", "experiment weights", "pingPong"],
   kinds: [VirtualService, DestinationRule].map((kind) => ({ kind, writes: ["patch"] })),
-  cleanup: [subsetCleanup],
+  cleanup: [subsetCleanup, weightCleanup],
   selectsPods: usesIstioSubsets,
 
   targets(routing, { namespace }) {
@@ -34,7 +28,12 @@ export const istio: Router = {
         kind: VirtualService,
         ...locate(value, namespace),
       })),
-      ...(rule ? [{ kind: DestinationRule, namespace, name: rule.name }] : []),
+      ...(rule
+        ? [
+            { kind: DestinationRule, namespace, name: rule.name },
+            { kind: Service, namespace },
+          ]
+        : []),
     ];
   },
 
@@ -60,7 +59,8 @@ export const istio: Router = {
         "header and mirror routes need a weighted HTTP route",
       );
     const changes = plans.flatMap((plan) => plan.changes);
-    return { changes: subsets ? withSubsets(split, subsets, changes) : changes };
+    if (subsets === undefined) return { changes };
+    return { changes: withSubsets(split, subsets, changes), selectors: selectorsOf(subsets) };
   },
 };
 
@@ -95,20 +95,12 @@ async function readSubsets(
     where: { index: byHash, values: [stable.podTemplateHash] },
     selector: { matchLabels: { [POD_HASH_LABEL]: stable.podTemplateHash } },
   });
-  return { names, rule, readyStablePods: pods.filter((pod) => isPodActive(pod) && isPodReady(pod)).length };
-}
-
-function selectionsIn(routing: TrafficRouting): OneOrMany<Selection> {
-  const settings = settingsOf(routing);
+  const host = serviceAt(rule.spec?.host ?? "", namespace);
+  const service = host?.name && host.namespace === namespace ? await reader.get(Service, host) : undefined;
   return {
-    fields: ["istio.virtualService", "istio.virtualServices"],
-    one: settings?.virtualService,
-    many: settings?.virtualServices,
+    names,
+    rule,
+    service,
+    readyStablePods: pods.filter((pod) => isPodActive(pod) && isPodReady(pod)).length,
   };
-}
-
-/** `name`, or `name.namespace`. */
-function locate(selection: Selection, ownNamespace: string): { namespace: string; name: string } {
-  const [name = "", namespace] = selection.name.split(".");
-  return { name, namespace: namespace || ownNamespace };
 }

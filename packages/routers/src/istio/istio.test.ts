@@ -57,7 +57,7 @@ describe("weights", () => {
     ],
   ])("%s", async (_name, weight, before, after) => {
     const versions = await settle(istio, splitAt(weight, using()), [service({ http: [primary(before)] })]);
-    expect(versions).toEqual([service({ http: [primary(after)] })]);
+    expect(versions.map(({ spec }) => spec)).toEqual([{ http: [primary(after)] }]);
   });
 
   const tls = (port, ...sniHosts) => ({ match: [{ port, sniHosts }], route: pair(0) });
@@ -94,7 +94,7 @@ describe("weights", () => {
     ];
     const routes = (weight) => ({ http: [primary(pair(weight)), primary(pair(weight), { name: "second" })] });
     const objects = [stored("VirtualService", "done", { http: [primary(pair(30))] }), service(routes(0))];
-    expect(await settle(istio, splitAt(30, { istio: { virtualServices } }), objects)).toEqual([
+    expect(await settle(istio, splitAt(30, { istio: { virtualServices } }), objects)).toMatchObject([
       service(routes(30)),
     ]);
   });
@@ -299,7 +299,8 @@ describe("subsets", () => {
     ["it is once they are ready", first, [routed(0), rule(), pod, pod], [rule("v1", "v1")]],
     ["during an update one ready pod is enough", at(30), [routed(30), rule(), pod], [rule("v1", "v2")]],
   ])("%s", async (_name, split, objects, versions) => {
-    expect(await settle(istio, split, objects)).toEqual(versions);
+    const withoutRecord = (each) => (each.kind === "VirtualService" ? service(each.spec) : each);
+    expect((await settle(istio, split, objects)).map(withoutRecord)).toEqual(versions);
   });
 
   describe("an Experiment's subset", () => {

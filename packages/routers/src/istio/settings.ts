@@ -1,6 +1,7 @@
 import type { TrafficRouting } from "@slipway/resources";
 import { type Described, optionals } from "@slipway/resources/schema";
 import { z } from "zod";
+import type { OneOrMany } from "../shared/settings.ts";
 
 const virtualService = optionals({
   routes: z.array(z.string()),
@@ -27,4 +28,21 @@ export function settingsOf(routing: TrafficRouting = {}): IstioRouting | undefin
 
 export function usesIstioSubsets(routing: TrafficRouting | undefined): boolean {
   return settingsOf(routing)?.destinationRule !== undefined;
+}
+
+export type Selection = NonNullable<IstioRouting["virtualService"]>;
+
+export function selectionsIn(routing: TrafficRouting | undefined): OneOrMany<Selection> {
+  const settings = settingsOf(routing);
+  return {
+    fields: ["istio.virtualService", "istio.virtualServices"],
+    one: settings?.virtualService,
+    many: settings?.virtualServices,
+  };
+}
+
+/** `name`, or `name.namespace`. */
+export function locate(selection: Selection, ownNamespace: string): { namespace: string; name: string } {
+  const [name = "", namespace] = selection.name.split(".");
+  return { name, namespace: namespace || ownNamespace };
 }

@@ -1,9 +1,10 @@
 // A DestinationRule's subsets select a revision by its hash, as a pinned Service does.
 import { patch } from "@slipway/cluster/writes";
 import { mergePatch, sameJson } from "@slipway/kube";
-import { MANAGED_BY_ANNOTATION, POD_HASH_LABEL } from "@slipway/resources";
-import { type Change, type CleanupRule, RouterConfigError, type Split } from "../router.ts";
+import { MANAGED_BY_ANNOTATION, POD_HASH_LABEL, type Service } from "@slipway/resources";
+import { type Change, type CleanupRule, type PodSelector, RouterConfigError, type Split } from "../router.ts";
 import { managerOf } from "../shared/revisions.ts";
+import { selectorOf } from "../shared/selectors.ts";
 import { DestinationRule } from "./kinds.ts";
 import { type IstioRouting, settingsOf } from "./settings.ts";
 
@@ -17,6 +18,8 @@ type Subset = NonNullable<NonNullable<DestinationRule["spec"]>["subsets"]>[numbe
 export interface Subsets {
   readonly names: NonNullable<IstioRouting["destinationRule"]>;
   readonly rule: DestinationRule;
+  /** The Service that the rule's host stands for. */
+  readonly service: Service | undefined;
   readonly readyStablePods: number;
 }
 
@@ -60,6 +63,20 @@ export function withSubsets(split: Split, subsets: Subsets, routeChanges: readon
   return used.length > 0 && routeChanges.length > 0
     ? [...pin(split, subsets, used), ...routeChanges]
     : [...routeChanges, ...pin(split, subsets, sides)];
+}
+
+/** A subset is a part of its Service's pods. */
+export function selectorsOf({ names, rule, service }: Subsets): PodSelector[] {
+  const ofSubset = (name: string, isStable: boolean): PodSelector => ({
+    source: `subset "${name}" of DestinationRule "${names.name}"`,
+    labels: rule.spec?.subsets?.find((subset) => subset.name === name)?.labels ?? {},
+    isStable,
+  });
+  return [
+    ...(service ? [selectorOf(service)] : []),
+    ofSubset(names.stableSubsetName, true),
+    ofSubset(names.canarySubsetName, false),
+  ];
 }
 
 /**

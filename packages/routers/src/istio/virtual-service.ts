@@ -7,21 +7,20 @@ import type { Named } from "../shared/settings.ts";
 import { hasBothSides, type RouteContext, withWeights } from "./backends.ts";
 import { type DestinationRule, type IstioRoute, type IstioStreamRoute, VirtualService } from "./kinds.ts";
 import { isManaged, withManagedRoutes } from "./managed-routes.ts";
-import type { IstioRouting } from "./settings.ts";
+import type { Selection } from "./settings.ts";
+import { idOf, recordOf, ROUTE_KINDS, type RouteKind, toStable, WEIGHTED_ROUTES } from "./weighted-routes.ts";
 
 const EXPERIMENTS = "slipway/experiment-services";
 const ROUTES = "slipway/managed-routes";
 
-export type Selection = NonNullable<IstioRouting["virtualService"]>;
-
 export interface Selected {
   readonly virtualService: VirtualService;
-  /** A Rollout may list one VirtualService several times. */
-  readonly selections: readonly [Named<Selection>, ...Named<Selection>[]];
+  /** A Rollout may list one VirtualService several times. With none, the weight that it has there is given back. */
+  readonly selections: readonly Named<Selection>[];
 }
 
 export interface Related {
-  readonly rule: DestinationRule | undefined;
+  readonly rule: Pick<DestinationRule, "spec"> | undefined;
   readonly experiments: readonly Service[];
 }
 
@@ -38,7 +37,7 @@ export function planVirtualService(
   related: Related,
 ): { readonly changes: Change[]; readonly carriesHttp: boolean } {
   const { metadata, spec = {} } = virtualService;
-  const [{ field, value }] = selections;
+  const { field = "istio.virtualService", value = metadata } = selections[0] ?? {};
   const errorIn = (part: string) => (detail: string) =>
     new RouterConfigError(`${field}.name`, value.name, `${part}VirtualService "${metadata.name}" ${detail}`);
   const rollout = keyOf({ namespace: split.namespace, name: split.owner.name });
@@ -65,19 +64,22 @@ export function planVirtualService(
   };
 
   const chosen = new Set(selections.flatMap((selection) => select(spec, selection.value, context)));
+  const formerly = WEIGHTED_ROUTES.in(virtualService).get(rollout)?.routes ?? [];
   const reweighted = <Route extends IstioRoute>(
-    kind: string,
+    kind: RouteKind,
     list: readonly Route[] | undefined,
   ): Route[] | undefined =>
     list?.map((route, index) => {
-      if (!chosen.has(route)) return route;
+      const isChosen = chosen.has(route);
+      if (!isChosen && !(formerly.includes(idOf(kind, route)) && hasBothSides(route, context))) return route;
+      const within = { ...context, configError: errorIn(`${kind}[${index}] of `) };
       return {
         ...route,
-        route: withWeights(route.route ?? [], { ...context, configError: errorIn(`${kind}[${index}] of `) }),
+        route: withWeights(route.route ?? [], isChosen ? within : { ...within, split: toStable(split) }),
       };
     });
   const http = reweighted("http", spec.http);
-  const weighted = http?.filter((route, index) => route !== spec.http?.[index]) ?? [];
+  const weighted = http?.filter((_, index) => chosen.has(spec.http?.[index] ?? {})) ?? [];
   const wanted = {
     ...spec,
     http: http && withManagedRoutes(http, weighted, context),
@@ -89,10 +91,15 @@ export function planVirtualService(
   const inPlace = listed.filter((name) =>
     wanted.http?.some((route) => route.name === name && isManaged(route, context)),
   );
+  const chosenIds = ROUTE_KINDS.flatMap((kind) =>
+    (spec[kind] ?? []).flatMap((route) => (chosen.has(route) ? idOf(kind, route) : [])),
+  );
   const annotations = {
     ...experiments.changeTo(split.additional.map(({ serviceName }) => serviceName)),
-    // A route in `managedRoutes` is found without the annotation, so taking over from Argo Rollouts needs no write.
+    // These two are first written with another change, so that taking over from Argo Rollouts needs no write.
     ...((differs || routes.held.length > 0) && routes.changeTo(inPlace)),
+    ...((differs || formerly.length > 0) &&
+      WEIGHTED_ROUTES.changeTo(virtualService, rollout, recordOf(chosenIds, context))),
   };
   const change = {
     ...(Object.keys(annotations).length > 0 && { metadata: { annotations } }),

@@ -1,9 +1,24 @@
 import type { Index } from "@slipway/cluster";
-import { type KubeObject, MANAGED_BY_ANNOTATION, type Pod, POD_HASH_LABEL } from "@slipway/resources";
+import {
+  controllerOf,
+  type KubeObject,
+  MANAGED_BY_ANNOTATION,
+  type Pod,
+  POD_HASH_LABEL,
+  Rollout,
+} from "@slipway/resources";
 
 export const byHash: Index<Pod> = ({ metadata }) => [metadata.labels?.[POD_HASH_LABEL] ?? ""];
 
 /** The name of the Rollout that has pinned this Service or DestinationRule. */
 export function managerOf({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.[MANAGED_BY_ANNOTATION];
+}
+
+/** The name of the Rollout that created this object. */
+export function rolloutOwning(object: KubeObject): string | undefined {
+  const owner = controllerOf(object);
+  return owner?.kind === Rollout.kind && owner.apiVersion.startsWith(`${Rollout.group}/`)
+    ? owner.name
+    : undefined;
 }
