@@ -1,6 +1,6 @@
 // For each router: its settings, the objects that a user brings, and a reading of the stored objects, written apart
 // from the router itself, that says which pod selectors get requests.
-import { POD_HASH_LABEL, TRAFFIC_LABEL } from "@slipway/resources";
+import { TRAFFIC_LABEL } from "@slipway/resources";
 
 const services = { stableService: "stable", canaryService: "canary" };
 const named = (rest) => ({ metadata: { name: "web" }, ...rest });
@@ -48,7 +48,34 @@ const pair = [
   { name: "canary", port: 80, weight: 0 },
 ];
 
-/** `shares` gives `[destination, weight, pod selector]` for every destination. */
+/** The canary's part of the requests, where weights are relative to their sum. */
+function relative(shares) {
+  const canaryShare = (world) => {
+    const main = shares(world).filter(([name]) => !name.startsWith("qa/"));
+    const sum = (list) => list.reduce((total, [, weight]) => total + weight, 0);
+    return sum(main.filter(([name]) => name.endsWith("canary"))) / sum(main);
+  };
+  return { shares, canaryShare };
+}
+
+/** ingress-nginx takes a total under 100 for 100. */
+function nginxShares(world) {
+  const { annotations = {} } = world.get("Ingress", "web-web-canary")?.metadata ?? {};
+  const [weight, total] = ["weight", "weight-total"].map((key) =>
+    Number(annotations[`nginx.ingress.kubernetes.io/canary-${key}`] ?? 0),
+  );
+  return byService(world, [
+    ["stable", Math.max(total, 100) - weight],
+    ["canary", weight],
+  ]);
+}
+
+const traefikEntries = (world) => world.get("TraefikService", "web").spec.weighted.services;
+
+/**
+ * `shares` gives `[destination, weight, pod selector]` for every destination. `needed` gives those without whose pods
+ * the router fails every request. `totals` are the values of `maxTrafficWeight` to try.
+ */
 export const ROUTED_MODELS = {
   "Gateway API": {
     canary: {
@@ -57,18 +84,20 @@ export const ROUTED_MODELS = {
     },
     hasHeaderRoutes: true,
     objects: { HTTPRoute: named({ spec: { rules: [{ backendRefs: pair }] } }) },
-    shares: (world) =>
+    totals: [undefined, 10, 1000],
+    ...relative((world) =>
       world
         .get("HTTPRoute", "web")
         .spec.rules.flatMap(({ name: rule, backendRefs }) =>
           backendRefs.map(({ name, weight = 1 }) => [`${rule}/${name}`, weight, behind(world, name)]),
         ),
+    ),
   },
   "Istio hosts": {
     canary: { ...services, trafficRouting: { istio: { virtualService: { name: "web", routes: ["main"] } } } },
     hasHeaderRoutes: true,
     objects: { VirtualService: virtualService({ host: "stable" }, { host: "canary" }) },
-    shares: istioHostShares,
+    ...relative(istioHostShares),
   },
   "Istio subsets": {
     canary: {
@@ -82,27 +111,28 @@ export const ROUTED_MODELS = {
     hasHeaderRoutes: true,
     objects: {
       VirtualService: virtualService({ host: "web", subset: "stable" }, { host: "web", subset: "canary" }),
+      Service: named({ spec: { selector: { app: "web" } } }),
       DestinationRule: named({ spec: { host: "web", subsets: [{ name: "stable" }, { name: "canary" }] } }),
     },
-    shares: (world) =>
+    ...relative((world) =>
       istioDestinations(world).map(({ rule, subset, weight }) => {
         const { labels } = world
           .get("DestinationRule", "web")
           .spec.subsets.find(({ name }) => name === subset);
-        return [`${rule}/${subset}`, weight, { [POD_HASH_LABEL]: labels?.[POD_HASH_LABEL] }];
+        return [`${rule}/${subset}`, weight, { ...behind(world, "web"), ...labels }];
       }),
+    ),
   },
   NGINX: {
     canary: { ...services, trafficRouting: { nginx: { stableIngress: "web" } } },
     objects: { Ingress: ingress("stable", { number: 80 }) },
-    shares(world) {
-      const { annotations = {} } = world.get("Ingress", "web-web-canary")?.metadata ?? {};
-      const weight = Number(annotations["nginx.ingress.kubernetes.io/canary-weight"] ?? 0);
-      return byService(world, [
-        ["stable", 100 - weight],
-        ["canary", weight],
-      ]);
-    },
+    totals: [undefined, 10, 1000],
+    ...relative(nginxShares),
+  },
+  ALB: {
+    canary: { ...services, trafficRouting: albRouting },
+    objects: { Ingress: ingress("root", { name: "use-annotation" }) },
+    ...relative(albShares),
   },
   "ALB with ping-pong": {
     canary: { pingPong, trafficRouting: albRouting },
@@ -124,20 +154,23 @@ export const ROUTED_MODELS = {
   Traefik: {
     canary: { ...services, trafficRouting: { traefik: { weightedTraefikServiceName: "web" } } },
     objects: { TraefikService: named({ spec: { weighted: { services: pair } } }) },
-    shares: (world) =>
+    ...relative((world) =>
       byService(
         world,
-        world.get("TraefikService", "web").spec.weighted.services.map(({ name, weight }) => [name, weight]),
+        traefikEntries(world).map(({ name, weight = 1 }) => [name, weight]),
       ),
+    ),
+    needed: (world) => traefikEntries(world).map(({ name }) => [`entry ${name}`, 1, behind(world, name)]),
   },
   SMI: {
     canary: { ...services, trafficRouting: { smi: {} } },
     objects: {},
-    shares: (world) =>
+    ...relative((world) =>
       byService(
         world,
         world.get("TrafficSplit", "web").spec.backends.map(({ service, weight }) => [service, weight]),
       ),
+    ),
   },
   "pod labels": {
     canary: { trafficRouting: { plugins: { "slipway/pod-labels": { service: "web" } } } },

@@ -1,5 +1,11 @@
 import { expect, test } from "@jest/globals";
-import { ReplicaSet, Rollout, SCALE_DOWN_DEADLINE_ANNOTATION } from "@slipway/resources";
+import {
+  EndpointSlice,
+  ReplicaSet,
+  Rollout,
+  SCALE_DOWN_DEADLINE_ANNOTATION,
+  Service,
+} from "@slipway/resources";
 import {
   Gateway,
   GatewayClass,
@@ -52,6 +58,29 @@ const heldAt = (app, currentStepIndex) => app.expectStatus({ phase: "Paused", cu
 const resume = (app) => app.editStatus({ pauseConditions: null });
 
 describeWithCorpus("the Gateway API router", () => {
+  test.concurrent(
+    "keeps endpoints when the selectors gain a label, and gives the weight back on deletion",
+    async () => {
+      const { app, ns } = await deploy(gatewayCanary([{ setWeight: 30 }, hold]));
+      const labels = { tier: "front" };
+      for (const name of ["stable", "canary"]) await ns.patch(Service, name, { spec: { selector: labels } });
+      await ns.patch(Rollout, "web", { spec: { template: { metadata: { labels } } } });
+      await heldAt(app, 1);
+      await expectWeights(ns, [{ stable: 70, canary: 30 }]);
+      await eventually(async () => {
+        const counts = (await ns.list(EndpointSlice)).map(({ metadata, endpoints }) => [
+          metadata.labels["kubernetes.io/service-name"],
+          endpoints?.length,
+        ]);
+        expect(Object.fromEntries(counts)).toEqual({ stable: 2, canary: 1 });
+      });
+
+      await ns.delete(Rollout, "web");
+      const { metadata } = await expectWeights(ns, [{ stable: 100, canary: 0 }]);
+      expect(metadata.labels).toEqual({ app: "web" });
+    },
+  );
+
   test.concurrent(
     "keeps a header rule apart from the weights, and leaves the user's rules as they were",
     async () => {

@@ -1,90 +1,16 @@
-// The real Rollout reconciler calls the real Route handler and routers, against a model of the cluster. Every write of
-// either is judged as it is made.
+// Every write of the Rollout reconciler and of the routers is judged as it is made, by each router's own rules.
 import assert from "node:assert";
 import { test } from "@jest/globals";
 
-import { isPodReady, POD_HASH_LABEL } from "@slipway/resources";
+import { POD_HASH_LABEL } from "@slipway/resources";
 import fc from "fast-check";
-import { satisfies } from "../../packages/cluster/src/query.ts";
-import { routerOver } from "../../services/analysis/src/rollouts/router.ts";
-import { Crash, DrivenWorld } from "../../services/analysis/src/rollouts/testing/driven-world.ts";
 import { histories, moves } from "../../services/analysis/src/rollouts/testing/histories.ts";
 import { analysis, canary } from "../../services/analysis/src/rollouts/testing/manifests.ts";
-import { routeApi } from "../../services/traffic/src/route/api.ts";
 import { ROUTED_MODELS } from "../support/routed-model.ts";
+import { readyPods, RoutedWorld } from "../support/routed-world.ts";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 30);
 const SEED = Number(process.env.PROPERTY_SEED ?? 1);
-
-const readyPods = (world, selector) =>
-  world
-    .all("Pod")
-    .filter(isPodReady)
-    .filter(({ metadata }) =>
-      Object.entries(selector).every(([key, value]) => value === undefined || metadata.labels[key] === value),
-    );
-
-class RoutedWorld extends DrivenWorld {
-  /** How many more writes the traffic service makes before it dies. */
-  #writesLeft = Infinity;
-  #router = routerOver({
-    route: (request) => this.#api.route(request, { caller: { service: "analysis" } }),
-  });
-  #api = routeApi({
-    events: { record() {} },
-    cluster: {
-      get live() {
-        return this;
-      },
-      get: async ({ kind }, { name }) => this.get(kind, name),
-      refresh: async ({ kind }, { name }) => this.get(kind, name),
-      list: async ({ kind }, query = {}) => this.all(kind).filter((object) => satisfies(object, query)),
-      create: async (kind, draft) => this.#write({ verb: "create", kind, draft }),
-      patch: async (kind, object, patch) => this.#write({ verb: "patch", kind, object, patch }),
-    },
-  });
-
-  #write(action) {
-    if (this.#writesLeft-- <= 0) throw new Crash();
-    this.execute(action);
-  }
-
-  syncEndpoints() {
-    for (const { metadata, spec } of this.all("Service")) {
-      this.add("EndpointSlice", {
-        metadata: { name: metadata.name, labels: { "kubernetes.io/service-name": metadata.name } },
-        endpoints: readyPods(this, spec.selector).map((pod) => ({
-          targetRef: { kind: "Pod", uid: pod.metadata.uid },
-        })),
-      });
-    }
-  }
-
-  route(wanted) {
-    return this.#router(this.rollout, wanted, { checkLive: false, leave: [] });
-  }
-
-  async routedPass({ trafficWrites = Infinity, analysisWrites = Infinity } = {}) {
-    this.#writesLeft = trafficWrites;
-    await this.drive(analysisWrites);
-  }
-
-  async round(ready = true) {
-    await this.routedPass();
-    this.endTerminated().syncPods();
-    if (ready) this.setReady(this.all("Pod"));
-    this.syncStatus().syncEndpoints();
-  }
-
-  async rest(ready = true) {
-    for (let [round, quiet] = [0, 0]; quiet < 2; round++) {
-      assert(round < 300, "the writes never stop");
-      const before = this.writes.length;
-      await this.round(ready);
-      quiet = this.writes.length === before ? quiet + 1 : 0;
-    }
-  }
-}
 
 const routedMoves = {
   ...moves,
@@ -95,10 +21,11 @@ const routedMoves = {
   settle: (world) => world.rest(),
   settleUnready: (world) => world.rest(false),
   syncStatus: (world) => world.syncStatus().syncEndpoints(),
+  crashCanary: (world) => world.setReady(world.podsOf(world.set("v2")), false),
 };
 
 /** From now on, a write throws if it sends requests to, or leaves them with, a destination that has no ready pod. */
-function forbidEmptyDestinations(world, { shares }) {
+function forbidEmptyDestinations(world, { shares, needed = () => [] }) {
   const willStay = ({ metadata }) =>
     world
       .all("ReplicaSet")
@@ -108,7 +35,7 @@ function forbidEmptyDestinations(world, { shares }) {
       );
   const starved = () =>
     new Map(
-      shares(world)
+      [...shares(world), ...needed(world)]
         .filter(([, weight, selector]) => weight > 0 && !readyPods(world, selector).some(willStay))
         .map(([name, weight]) => [name, weight]),
     );
@@ -126,7 +53,42 @@ function forbidEmptyDestinations(world, { shares }) {
   };
 }
 
-function specsFor({ canary: base, hasHeaderRoutes, keepsStableWhole }) {
+/** Once the writes have stopped, the router must divide requests as the status says, by its own rules. */
+function expectWeightInEffect(world, { shares, canaryShare, needed = () => [] }) {
+  const { conditions = [], canary: { weights } = {} } = world.status;
+  const isBlocked = conditions.some(({ type }) => type === "InvalidSpec");
+  const hasPods = ([, weight, selector]) => weight === 0 || readyPods(world, selector).length > 0;
+  const sides = [weights.stable, weights.canary].map(({ weight, podTemplateHash }) => [
+    "",
+    weight,
+    { [POD_HASH_LABEL]: podTemplateHash },
+  ]);
+  if (isBlocked || !world.isTrafficUp || !sides.every(hasPods)) return;
+
+  assert([...shares(world), ...needed(world)].every(hasPods), "a destination in use has no ready pod");
+  const wanted = weights.canary.weight / (weights.canary.weight + weights.stable.weight);
+  if (canaryShare)
+    assert(Math.abs(canaryShare(world) - wanted) < 0.005, `${canaryShare(world)} is not ${wanted}`);
+}
+
+/** The steps' weights are in percent of `maxTrafficWeight`. */
+function specOf(model, { steps, replicas, isDynamic, abortScaleDownDelaySeconds, maxTrafficWeight }) {
+  const scaled = (weight) => Math.ceil((weight * (maxTrafficWeight ?? 100)) / 100);
+  const settings = {
+    ...model.canary,
+    trafficRouting: {
+      ...model.canary.trafficRouting,
+      ...(model.hasHeaderRoutes && { managedRoutes: [{ name: "qa" }] }),
+      maxTrafficWeight,
+    },
+    steps: steps.map((step) => (step.setWeight ? { setWeight: scaled(step.setWeight) } : step)),
+    abortScaleDownDelaySeconds,
+    dynamicStableScale: isDynamic && !model.keepsStableWhole,
+  };
+  return canary(settings, { replicas });
+}
+
+function choicesFor({ hasHeaderRoutes, totals = [undefined] }) {
   const match = [{ headerName: "x-qa", headerValue: { exact: "yes" } }];
   const step = fc.oneof(
     fc.constantFrom(0, 1, 20, 50, 95, 100).map((setWeight) => ({ setWeight })),
@@ -137,44 +99,38 @@ function specsFor({ canary: base, hasHeaderRoutes, keepsStableWhole }) {
       ...(hasHeaderRoutes ? [{ setHeaderRoute: { name: "qa", match } }] : []),
     ),
   );
-  const trafficRouting = {
-    ...base.trafficRouting,
-    ...(hasHeaderRoutes && { managedRoutes: [{ name: "qa" }] }),
-  };
-  return fc
-    .tuple(
-      fc.array(step, { maxLength: 5 }),
-      fc.integer({ min: 1, max: 8 }),
-      fc.boolean(),
-      fc.constantFrom(undefined, 5),
-    )
-    .map(([steps, replicas, isDynamic, abortScaleDownDelaySeconds]) =>
-      canary(
-        {
-          ...base,
-          trafficRouting,
-          steps,
-          abortScaleDownDelaySeconds,
-          dynamicStableScale: isDynamic && !keepsStableWhole,
-        },
-        { replicas },
-      ),
-    );
+  return fc.record({
+    steps: fc.array(step, { maxLength: 5 }),
+    replicas: fc.integer({ min: 1, max: 8 }),
+    isDynamic: fc.boolean(),
+    abortScaleDownDelaySeconds: fc.constantFrom(undefined, 5),
+    maxTrafficWeight: fc.constantFrom(...totals),
+  });
+}
+
+/** Random histories seldom reach each total with each kind of step, or crash a whole canary. These always do. */
+function examplesFor({ totals = [undefined] }) {
+  const steps = [20, 0, 100].flatMap((setWeight) => [{ setWeight }, { pause: {} }]);
+  const atEachPause = ["settle", "crashCanary", "settleUnready", "settle", "resume"];
+  const history = [...atEachPause, ...atEachPause, ...atEachPause].map((name) => [name, 0]);
+  return totals.map((maxTrafficWeight) => [
+    { steps, replicas: 2, isDynamic: true, maxTrafficWeight },
+    history,
+  ]);
 }
 
 test.each(Object.entries(ROUTED_MODELS))(
-  "%s: no write gives weight to a destination without a ready pod",
+  "%s: no write makes requests depend on a destination without a ready pod",
   async (_name, model) => {
     await fc.assert(
-      fc.asyncProperty(specsFor(model), histories, async (spec, history) => {
-        const world = new RoutedWorld(spec);
-        for (const [kind, draft] of Object.entries(model.objects)) world.add(kind, draft);
-        await world.rest();
-        assert.equal(world.status.phase, "Healthy", world.status.message);
-
+      fc.asyncProperty(choicesFor(model), histories, async (choices, history) => {
+        const world = await RoutedWorld.behind(model, specOf(model, choices));
         forbidEmptyDestinations(world, model);
         world.release("v2");
-        for (const [name, n] of history) await routedMoves[name](world, n);
+        for (const [name, n] of history) {
+          await routedMoves[name](world, n);
+          if (name.startsWith("settle")) expectWeightInEffect(world, model);
+        }
 
         Object.assign(world, { fresh: true, isTrafficUp: true }).edit({
           paused: false,
@@ -191,7 +147,7 @@ test.each(Object.entries(ROUTED_MODELS))(
           Array(world.rollout.spec.replicas).fill(world.status.stableRS),
         );
       }),
-      { seed: SEED, numRuns: RUNS },
+      { seed: SEED, numRuns: RUNS, examples: examplesFor(model) },
     );
   },
 );
