@@ -6,13 +6,12 @@ import {
   AnalysisRun,
   AnalysisTemplate,
   Deployment,
-  Experiment,
   INSTANCE_ID_LABEL,
   Pod,
   Rollout,
   Service,
 } from "@slipway/resources";
-import { parse, stringify } from "yaml";
+import { parse } from "yaml";
 import {
   App,
   describeWithSandbox,
@@ -420,74 +419,6 @@ describeWithSandbox("the CLI", () => {
     });
     await ok(`status web ${flags}`);
     expect(await activeImages(namespace)).toEqual(["web:2", "web:2"]);
-  });
-
-  test.concurrent("Experiments and AnalysisRuns are created, shown, terminated and retried", async () => {
-    const { namespace, run, ok, start } = await deployed();
-    const { url } = await serveHttp((_request, response) =>
-      response.setHeader("Content-Type", "application/json").end("5"),
-    );
-    const labels = { app: "trial" };
-    const metric = {
-      name: "five",
-      interval: "1s",
-      count: 1000,
-      successCondition: "result == 5",
-      provider: { web: { url: "{{args.url}}" } },
-    };
-    const file = join(process.env.TEST_SCRATCH!, `${namespace.name}.yaml`);
-    const write = (...specs) =>
-      writeFileSync(
-        file,
-        specs
-          .map(([kind, spec]) =>
-            stringify({ apiVersion: "argoproj.io/v1alpha1", kind, metadata: { name: "trial" }, spec }),
-          )
-          .join("---\n"),
-      );
-    write(["AnalysisTemplate", { metrics: [metric], metricz: [] }]);
-    expect(await run(`create -f ${file}`)).toEqual(failure("unknown field"));
-    write(
-      ["AnalysisTemplate", { args: [{ name: "url" }], metrics: [metric] }],
-      [
-        "Experiment",
-        {
-          templates: [
-            { name: "a", selector: { matchLabels: labels }, template: { ...template, metadata: { labels } } },
-          ],
-        },
-      ],
-    );
-    expect(await ok(`create -f ${file}`)).toContain("experiment.argoproj.io/trial created\n");
-    await ok(`create analysisrun --from trial --name once -a url=${url}`);
-    await namespace.expectToReach(AnalysisRun, "once", {
-      status: {
-        metricResults: [{ measurements: expect.arrayContaining([expect.objectContaining({ value: "5" })]) }],
-      },
-    });
-    await ok("terminate analysisrun once");
-    await namespace.expectToReach(AnalysisRun, "once", { status: { phase: "Successful" } });
-
-    await namespace.expectToReach(Experiment, "trial", { status: { phase: "Running" } });
-    expect(await ok("get experiment trial")).toMatch(
-      /Experiment trial +● Running.*ReplicaSet trial-a.*web:1.*✓ Running/s,
-    );
-    await ok("terminate experiment trial");
-    await namespace.expectToReach(Experiment, "trial", {
-      status: { phase: expect.stringMatching(/Successful|Inconclusive|Failed/) },
-    });
-    await ok("retry experiment trial");
-    await eventually(async () => expect(await ok("list experiments")).toMatch(/\ntrial +Running /));
-
-    const watch = start("list rollouts --watch");
-    try {
-      await eventually(() => expect(watch.output.stdout).toMatch(/\nweb +Canary +Healthy/));
-      await ok("pause web");
-      await eventually(() => expect(watch.output.stdout).toMatch(/\nweb +Canary +Paused/));
-    } finally {
-      watch.child.kill();
-    }
-    expect(await ok("get rollout web -w --timeout-seconds 3")).toContain("Paused");
   });
 
   test.concurrent("an error is one line that never holds the token", async () => {

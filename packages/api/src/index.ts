@@ -38,6 +38,8 @@ export interface Endpoint {
   readonly impersonation?: Impersonation | undefined;
   /** For calls with a single reply. 10 s by default. */
   readonly timeoutMs?: number;
+  /** For the first message of a stream. No limit by default. */
+  readonly firstReplyMs?: number | undefined;
 }
 
 /** A call that may have had an effect is sent again only if its definition says that this is safe. */
@@ -78,11 +80,10 @@ export class Connection {
   }
 
   client<Service extends ServiceDefinition>(service: Service): Client<Service> {
-    const { timeoutMs = 10_000 } = this.#endpoint;
     const factory = createClientFactory()
       .use(plainErrors())
       .use(identifying(this.#endpoint))
-      .use(deadline(timeoutMs))
+      .use(deadline(this.#endpoint))
       .use(tracing());
     return factory.create(service, this.#channel);
   }
@@ -126,9 +127,10 @@ function identifying({ token, impersonation }: Endpoint): ClientMiddleware {
   };
 }
 
-function deadline(timeoutMs: number): ClientMiddleware {
+function deadline({ timeoutMs: replyMs = 10_000, firstReplyMs }: Endpoint): ClientMiddleware {
   return async function* (call, options) {
-    if (call.responseStream) return yield* call.next(call.request, options);
+    const timeoutMs = call.responseStream ? firstReplyMs : replyMs;
+    if (timeoutMs === undefined) return yield* call.next(call.request, options);
 
     options.signal?.throwIfAborted();
     const controller = new AbortController();
@@ -136,7 +138,13 @@ function deadline(timeoutMs: number): ClientMiddleware {
     const timer = setTimeout(abort, timeoutMs);
     options.signal?.addEventListener("abort", abort);
     try {
-      return yield* call.next(call.request, { ...options, signal: controller.signal });
+      const limited = { ...options, signal: controller.signal };
+      if (!call.responseStream) return yield* call.next(call.request, limited);
+      for await (const response of call.next(call.request, limited)) {
+        clearTimeout(timer);
+        yield response;
+      }
+      return undefined;
     } catch (error) {
       if (!controller.signal.aborted || options.signal?.aborted) throw error;
       throw new ClientError(call.method.path, Status.DEADLINE_EXCEEDED, `no answer within ${timeoutMs} ms`);

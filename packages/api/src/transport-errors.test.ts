@@ -53,3 +53,17 @@ test.each([
 ])("%s", (details, plain) => {
   expect(inPlainWords(details)).toBe(plain);
 });
+
+test("a watch gives up on a server that never answers, if it has a limit", async () => {
+  const server = createHttp2Server().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const connection = new Connection({
+    address: `127.0.0.1:${server.address().port}`,
+    plaintext: true,
+    firstReplyMs: 20,
+  });
+  const watch = connection.client(RolloutServiceService).watchRollout({ namespace: "shop", name: "web" });
+  await expect(watch[Symbol.asyncIterator]().next()).rejects.toThrow("no answer within 20 ms");
+  connection.close();
+  server.close();
+});

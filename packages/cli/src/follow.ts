@@ -47,7 +47,7 @@ export async function* following<Response, T>(
       const mayBeRenewed = code === Status.UNAUTHENTICATED && rejections++ < TRIES_FOR_NEW_TOKEN;
       const mayRecover = last
         ? mayBeRenewed || INTERRUPTIONS.has(code)
-        : deadline && code === Status.UNAVAILABLE;
+        : deadline && (code === Status.UNAVAILABLE || code === Status.DEADLINE_EXCEEDED);
       if (!mayRecover) throw error;
       if (last === undefined && attempt === 1)
         warn(`no answer yet (${printable(details)}); trying until the timeout`);

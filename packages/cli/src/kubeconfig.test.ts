@@ -28,6 +28,11 @@ test.each([
   expect(namespaceWith(...files)).toBe(namespace);
 });
 
+test("in a pod without a kubeconfig, the namespace is the pod's", () => {
+  const env = { KUBECONFIG: join(dir, "absent"), KUBERNETES_SERVICE_HOST: "127.0.0.1", POD_NAMESPACE: "ci" };
+  expect(contextNamespace(env)).toBe("ci");
+});
+
 test("a broken file is an error that does not quote it", () => {
   expect(() => namespaceWith("token: [hunter2")).toThrow(
     /^cannot read the kubeconfig \S+; mend it, or give --namespace$/,

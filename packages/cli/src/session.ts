@@ -47,6 +47,7 @@ export async function inSession<T>(
   const connection = new Connection({
     ...path.endpoint,
     timeoutMs: options.requestTimeout || CALL_TIMEOUT_MS,
+    firstReplyMs: options.requestTimeout || undefined,
   });
   try {
     return await work({

@@ -77,6 +77,7 @@ test("a server and a token need no kubeconfig", async () => {
 test.each([
   [{ user: "absent" }, 'no user "absent"'],
   [{ clusterName: "absent" }, 'no cluster "absent"'],
+  [{ token: "t", clientCertificate: pem, clientKey: pem }, "either"],
   [{ clientKey: pem }, "together"],
 ])("%j is refused", async (overrides, message) => {
   await expect(accessWith(overrides)).rejects.toThrow(message);

@@ -89,8 +89,9 @@ function userWith(user: KubeconfigUser | null, overrides: Overrides): Omit<Kubec
   const { token, clientCertificate: certFile, clientKey: keyFile, impersonation } = overrides;
   if (Boolean(certFile) !== Boolean(keyFile))
     throw new Error("give --client-certificate and --client-key together");
-  const given = { ...(token && { token }), ...(certFile && keyFile && { certFile, keyFile }) };
-  return { ...(token || certFile ? given : user), ...(impersonation && { impersonation }) };
+  if (token && certFile) throw new Error("give either --token or --client-certificate");
+  const given = token ? { token } : certFile && keyFile && { certFile, keyFile };
+  return { ...(given || user), ...(impersonation && { impersonation }) };
 }
 
 function headersOf({ username, uid, groups = [], extra = {} }: Impersonation): object {

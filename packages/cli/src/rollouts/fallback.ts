@@ -21,8 +21,7 @@ export interface Fallback {
   readonly isForOutages: boolean;
 }
 
-interface Detour {
-  readonly reason: string;
+interface Detour extends Obstacle {
   readonly cluster: Cluster;
 }
 
@@ -52,9 +51,9 @@ export async function withFallback(
   });
   if (detour === undefined) return;
 
-  const { reason, cluster } = detour;
+  const { isOutage, reason, cluster } = detour;
   warn(
-    `Slipway's API is unreachable (${printable(reason)}); using the Kubernetes API directly, at ${cluster.server.origin}`,
+    `Slipway's API ${isOutage ? "is unreachable" : "cannot be used"} (${printable(reason)}); using the Kubernetes API directly, at ${cluster.server.origin}`,
   );
   await directly(cluster, options, loadDirect, work);
 }
@@ -88,7 +87,7 @@ async function detourAround(
   }
   if (cluster === undefined && !isOutage)
     throw new CliError(`${reason}. The Kubernetes API was not tried, since ${MAY_BE_ANOTHER}`);
-  return cluster && (await isAccepted(cluster)) ? { reason, cluster } : undefined;
+  return cluster && (await isAccepted(cluster)) ? { isOutage, reason, cluster } : undefined;
 }
 
 async function isAccepted({ client }: Cluster): Promise<boolean> {
