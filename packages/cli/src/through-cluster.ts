@@ -70,14 +70,14 @@ export async function tunnelToGateway(options: CommonOptions, given?: ClientCred
       "this gateway runs without TLS, and so cannot take a client certificate: give --token",
     );
   let hasNoPod = false;
-  async function pod(): Promise<string> {
-    const found = await gatewayPod(client, installation!).catch((error: unknown) => {
+  const pod = async (): Promise<string> => {
+    const found = await gatewayPod(client, installation).catch((error: unknown) => {
       hasNoPod = !(error instanceof ApiError);
       throw error;
     });
     hasNoPod = false;
     return found.metadata.name;
-  }
+  };
   const tunnel = await openTunnel(config, { namespace, port: GATEWAY_PORT, pod });
   return {
     endpoint: { ...caller, address: tunnel.address, plaintext, isTunnel: true },

@@ -14,7 +14,7 @@ import { LRUCache } from "lru-cache";
 import { type Metadata, ServerError, Status } from "nice-grpc";
 import { z } from "zod";
 import { CERTIFIED_USER } from "./client-certificates.ts";
-import { rightsToImpersonate, withImpliedGroups } from "./impersonation.ts";
+import { groupsOf, rightsToImpersonate } from "./impersonation.ts";
 
 const user = z.object({
   username: z.string().min(1),
@@ -127,7 +127,7 @@ export class Authority {
       );
     // In turn, so that a caller without the right costs one review.
     for (const right of rights) await this.authorize(caller, right);
-    return { user: withImpliedGroups(wanted), impersonator: caller.user.username };
+    return { user: { ...wanted, groups: groupsOf(wanted) }, impersonator: caller.user.username };
   }
 
   #allows({ user: { username, ...identity } }: Caller, right: Right): Promise<boolean> {

@@ -1,14 +1,14 @@
 // Kubernetes' rules of impersonation: the rights that it needs, and the groups that the user then has.
 import type { Right } from "@slipway/api/rule";
+import type { Impersonation } from "@slipway/kube";
 import type { Kind } from "@slipway/resources";
-import type { User } from "./authority.ts";
 
 const AUTHENTICATION = "authentication.k8s.io";
 const LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?";
 const ACCOUNT = new RegExp(`^system:serviceaccount:(${LABEL}):(${LABEL}(?:\\.${LABEL})*)$`);
 const [AUTHENTICATED, UNAUTHENTICATED] = ["system:authenticated", "system:unauthenticated"];
 
-export function rightsToImpersonate({ username, uid, groups = [], extra = {} }: User): Right[] {
+export function rightsToImpersonate({ username, uid, groups = [], extra = {} }: Impersonation): Right[] {
   const [, namespace, account] = ACCOUNT.exec(username) ?? [];
   return [
     namespace && account
@@ -22,8 +22,7 @@ export function rightsToImpersonate({ username, uid, groups = [], extra = {} }: 
   ];
 }
 
-export function withImpliedGroups(user: User): User {
-  const { username, groups: named = [] } = user;
+export function groupsOf({ username, groups: named = [] }: Impersonation): string[] {
   const namespace = ACCOUNT.exec(username)?.[1];
   const groups =
     namespace && named.length === 0
@@ -31,7 +30,7 @@ export function withImpliedGroups(user: User): User {
       : named;
   const implied = username === "system:anonymous" ? UNAUTHENTICATED : AUTHENTICATED;
   const isSettled = groups.includes(implied) || groups.includes(UNAUTHENTICATED);
-  return { ...user, groups: isSettled ? groups : [...groups, implied] };
+  return isSettled ? [...groups] : [...groups, implied];
 }
 
 function rightOver(group: string, plural: string, name: string): Right {
