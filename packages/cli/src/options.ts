@@ -105,7 +105,7 @@ export function commonOptionsOf(command: Command): CommonOptions {
 /** The options as arguments of kubectl itself. */
 export function kubectlFlagsOf(options: CommonOptions): string[] {
   const { requestTimeout } = options;
-  const values: Record<string, unknown> = {
+  const values: Record<string, string | boolean | number | readonly string[] | undefined> = {
     ...options,
     requestTimeout: requestTimeout && `${requestTimeout}ms`,
   };
