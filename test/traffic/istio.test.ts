@@ -114,19 +114,21 @@ describeWithCorpus("Istio", () => {
       const midway = {
         hosts: ["web"],
         http: [
+          usersRoute,
+          {
+            name: "qa",
+            match: [{ headers: { "x-qa": { prefix: "y" } } }],
+            timeout: "5s",
+            route: [{ destination: { host: "canary" }, weight: 100 }],
+          },
           {
             name: "shadow",
             match: [{ uri: { prefix: "/api" } }],
+            timeout: "5s",
             route,
             mirror: { host: "canary" },
             mirrorPercentage: { value: 35 },
           },
-          {
-            name: "qa",
-            match: [{ headers: { "x-qa": { prefix: "y" } } }],
-            route: [{ destination: { host: "canary" }, weight: 100 }],
-          },
-          usersRoute,
           { name: "primary", timeout: "5s", route },
         ],
         tls: [{ ...manifest.spec.tls[0], route }],

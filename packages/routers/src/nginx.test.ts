@@ -13,7 +13,10 @@ const site = (name = "site", metadata = {}) =>
   stored(
     "Ingress",
     name,
-    { rules: [{ host: "bare" }, rule(path("api")), rule(bucket, path("stable"))] },
+    {
+      rules: [{ host: "bare" }, rule(path("api")), rule(bucket, path("stable"), path("api"))],
+      defaultBackend: path("stable").backend,
+    },
     metadata,
   );
 const weighing = (weight) => ({ [`${P}/canary`]: "true", [`${P}/canary-weight`]: String(weight) });
@@ -21,14 +24,14 @@ const canaryIngress = (annotations, spec = {}, metadata = {}) =>
   stored(
     "Ingress",
     "web-site-canary",
-    { rules: [rule(bucket, path("canary"))], ...spec },
+    { rules: [rule(path("canary"))], ...spec },
     { annotations, ownerReferences: [owner], ...metadata },
   );
 const using = (settings = {}, more = {}) => ({ nginx: { stableIngress: "site", ...settings }, ...more });
 
 test.each([
   [
-    "creates the canary Ingress from the rules that use the stable Service",
+    "creates the canary Ingress from only the paths that use the stable Service",
     using(),
     [site()],
     [canaryIngress(weighing(30))],
@@ -110,4 +113,62 @@ test.each([
   ],
 ])("rejects: %s", async (message, routing, objects) => {
   await expect(settle(nginx, splitAt(30, routing), objects)).rejects.toThrow(message);
+});
+
+test.each([1, 3, 10, 99, 100, 101, 100_000])("every weight out of %i gets its share", async (total) => {
+  for (const weight of [0, 1, Math.floor(total / 2), total]) {
+    const [{ metadata }] = await settle(nginx, splitAt(weight, using({}, { maxTrafficWeight: total })), [
+      site(),
+    ]);
+    const [given, of] = ["weight", "weight-total"].map((key) =>
+      Number(metadata.annotations[`${P}/canary-${key}`]),
+    );
+    // As ingress-nginx's balancer reads them.
+    expect(given / Math.max(of, 100)).toBe(weight / total);
+  }
+});
+
+test.each([
+  [{ dynamicStableScale: true }, {}, 1],
+  [{ dynamicStableScale: true }, { maxTrafficWeight: 1000 }, 0],
+  [{}, {}, 0],
+])("a total among the annotations, with %j and %j, has %i errors", (canary, more, count) => {
+  const trafficRouting = using({ additionalIngressAnnotations: { "canary-weight-total": "1000" } }, more);
+  expect([...nginx.validate({}, { ...canary, trafficRouting })]).toHaveLength(count);
+});
+
+const long = "a".repeat(250);
+
+test.each([
+  ["a dot at the cut", [[`${"a".repeat(245)}.b`, "site"]]],
+  ["two Ingresses of a Rollout with a long name", [[long, "public", "private"]]],
+  [
+    "two Rollouts whose names differ after the cut",
+    [
+      [`${long}1`, "site"],
+      [`${long}2`, "site"],
+    ],
+  ],
+  [
+    "names that join alike",
+    [
+      ["a", "b-c"],
+      ["a-b", "c"],
+    ],
+  ],
+])("canary Ingresses get valid names of their own, and are kept: %s", async (_name, rollouts) => {
+  const made = [];
+  for (const [name, ...stableIngresses] of rollouts) {
+    const trafficRouting = { nginx: { stableIngresses } };
+    const split = splitAt(30, trafficRouting, { owner: { ...owner, name, uid: name } });
+    const own = await settle(nginx, split, [...made, ...stableIngresses.map((each) => site(each))]);
+    const rollout = { metadata: { name }, spec: { strategy: { canary: { trafficRouting } } } };
+    expect(own.map((each) => nginx.cleanup[0].isUsedBy(rollout, each))).toEqual(
+      stableIngresses.map(() => true),
+    );
+    made.push(...own);
+  }
+  const names = made.map(({ metadata }) => metadata.name);
+  expect(new Set(names).size).toBe(names.length);
+  for (const name of names) expect(name).toMatch(/^(?!.*\.-)[-.a-z0-9]{1,246}-canary$/);
 });

@@ -9,9 +9,17 @@ import {
   type StringMap,
   type TrafficRouting,
 } from "@slipway/resources";
+import { isObjectName, shortened } from "@slipway/resources/generated-names";
 import { type Described, optionals, stringMap } from "@slipway/resources/schema";
 import { z } from "zod";
-import { type Change, type CleanupRule, type Router, RouterConfigError, type Split } from "./router.ts";
+import {
+  type Change,
+  type CleanupRule,
+  type Router,
+  RouterConfigError,
+  ROUTING_FIELD,
+  type Split,
+} from "./router.ts";
 import { entriesOf, type OneOrMany, requireEntries, requireObject } from "./shared/settings.ts";
 
 const DEFAULT_PREFIX = "nginx.ingress.kubernetes.io";
@@ -20,6 +28,8 @@ const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 const MANAGED_ANNOTATIONS = "slipway/managed-annotations";
 const SUFFIX = "-canary";
 const MAX_NAME_LENGTH = 253;
+/** ingress-nginx reads any lower `canary-weight-total` as this. */
+const MIN_TOTAL = 100;
 
 const schema = optionals({
   stableIngress: z.string(),
@@ -32,15 +42,13 @@ const schema = optionals({
 /** A canary Ingress that its Rollout no longer names would keep its last weight for ever. */
 const canaryIngressCleanup: CleanupRule<Ingress> = {
   kind: Ingress,
-  isUsedBy: ({ metadata, spec }, ingress) =>
-    entriesOf(stableIngresses(spec.strategy?.canary?.trafficRouting)).some(
-      ({ value }) => canaryName(metadata.name, value) === ingress.metadata.name,
-    ),
-  managersOf(ingress) {
-    const owner = controllerOf(ingress);
-    const isRollout = owner?.kind === Rollout.kind && owner.apiVersion.startsWith(`${Rollout.group}/`);
-    return isRollout && ingress.metadata.name.endsWith(SUFFIX) ? [owner.name] : [];
+  isUsedBy({ metadata, spec }, ingress) {
+    const routing = spec.strategy?.canary?.trafficRouting;
+    return entriesOf(stableIngresses(routing)).some(({ value }) =>
+      canaryNames(metadata.name, value, routing).includes(ingress.metadata.name),
+    );
   },
+  managersOf: (ingress) => (ingress.metadata.name.endsWith(SUFFIX) ? [rolloutOf(ingress) ?? []].flat() : []),
   release: (ingress) => remove(Ingress, ingress),
 };
 
@@ -49,11 +57,23 @@ export const nginx: Router = {
   schema,
   features: ["maxTrafficWeight"],
   kinds: [{ kind: Ingress, writes: ["create", "patch", "delete"] }],
+  needsStablePod: true,
   cleanup: [canaryIngressCleanup],
+
+  *validate(_rollout, { trafficRouting: routing = {}, dynamicStableScale }) {
+    const value = usersAnnotations(routing)[`${prefixOf(routing)}/canary-weight-total`];
+    if (dynamicStableScale && routing.maxTrafficWeight === undefined && Number(value) > MIN_TOTAL)
+      yield {
+        field: `${ROUTING_FIELD}.nginx`,
+        value,
+        detail:
+          "dynamicStableScale would take pods from a stable set that keeps its requests: give canary-weight-total as maxTrafficWeight",
+      };
+  },
 
   targets: (routing, { namespace, name: rollout }) =>
     entriesOf(stableIngresses(routing))
-      .flatMap(({ value }) => [value, canaryName(rollout, value)])
+      .flatMap(({ value }) => [value, ...canaryNames(rollout, value, routing)])
       .map((name) => ({ kind: Ingress, namespace, name })),
 
   async plan(split, reader) {
@@ -63,7 +83,12 @@ export const nginx: Router = {
         planCanaryIngress(split, {
           field,
           stable: await requireObject(reader, Ingress, { namespace, name }, field),
-          canary: await reader.get(Ingress, { namespace, name: canaryName(owner.name, name) }),
+          places: await Promise.all(
+            canaryNames(owner.name, name, routing).map(async (each) => ({
+              name: each,
+              occupant: await reader.get(Ingress, { namespace, name: each }),
+            })),
+          ),
         }),
       ),
     );
@@ -74,16 +99,39 @@ export const nginx: Router = {
 interface IngressPair {
   readonly field: string;
   readonly stable: Ingress;
-  readonly canary: Ingress | undefined;
+  /** Where its canary Ingress may be, best first. */
+  readonly places: readonly { readonly name: string; readonly occupant: Ingress | undefined }[];
 }
 
-function planCanaryIngress(split: Split, { field, stable, canary }: IngressPair): Change[] {
+function planCanaryIngress(split: Split, { field, stable, places }: IngressPair): Change[] {
+  const { uid, name: rollout } = split.owner;
+  const [owned, ...spare] = places.filter(({ occupant }) => occupant && controllerOf(occupant)?.uid === uid);
+  // `a` with `b-c` and `a-b` with `c` give the same name.
+  const place =
+    owned ?? places.find(({ occupant }) => !occupant || (rolloutOf(occupant) ?? rollout) === rollout);
+  if (place === undefined)
+    throw new RouterConfigError(
+      field,
+      stable.metadata.name,
+      "other Rollouts hold the names for its canary ingress",
+    );
+  return [
+    ...spare.flatMap(({ occupant }) => (occupant ? [{ write: remove(Ingress, occupant) }] : [])),
+    ...planAt(split, field, stable, place),
+  ];
+}
+
+function planAt(
+  split: Split,
+  field: string,
+  stable: Ingress,
+  { name, occupant: canary }: IngressPair["places"][number],
+): Change[] {
   const {
     namespace,
     owner,
     canary: { weight },
   } = split;
-  const name = canaryName(owner.name, stable.metadata.name);
   const configError = (detail: string): RouterConfigError =>
     new RouterConfigError(field, stable.metadata.name, detail);
   const [annotations, spec] = [canaryAnnotations(split, stable), canarySpec(split, stable)];
@@ -108,7 +156,8 @@ function planCanaryIngress(split: Split, { field, stable, canary }: IngressPair)
   // Other controllers annotate Ingresses too, and the API server fills in a default class.
   const before = canary.metadata.annotations ?? {};
   const ours = [CLASS_ANNOTATION, MANAGED_ANNOTATIONS, ...(before[MANAGED_ANNOTATIONS]?.split(",") ?? [])];
-  const isOurs = (key: string): boolean => ours.includes(key) || key.startsWith(`${prefixOf(split)}/`);
+  const isOurs = (key: string): boolean =>
+    ours.includes(key) || key.startsWith(`${prefixOf(split.routing)}/`);
   const kept = Object.fromEntries(Object.entries(before).filter(([key]) => !isOurs(key)));
   const change = mergePatch(
     { metadata: { annotations: before }, spec: canary.spec },
@@ -127,49 +176,76 @@ function planCanaryIngress(split: Split, { field, stable, canary }: IngressPair)
   ];
 }
 
+/**
+ * Only the stable Service's paths: ingress-nginx refuses a second canary for another app's. A `defaultBackend` is never
+ * copied, because a canary's takes a share of every path that has no host, whoever's it is.
+ */
 function canarySpec({ stable, canary }: Split, { spec }: Ingress): Ingress["spec"] {
   const { ingressClassName, tls, rules = [] } = spec;
   const isStable = ({ backend }: IngressPath): boolean => backend.service?.name === stable.serviceName;
-  const repointed = (path: IngressPath): IngressPath =>
-    isStable(path)
-      ? { ...path, backend: { service: { ...path.backend.service, name: canary.serviceName } } }
-      : path;
+  const repointed = (path: IngressPath): IngressPath => ({
+    ...path,
+    backend: { service: { ...path.backend.service, name: canary.serviceName } },
+  });
   return {
     ...(ingressClassName && { ingressClassName }),
     ...(tls && { tls }),
-    rules: rules.flatMap((rule) =>
-      rule.http?.paths.some(isStable) ? [{ ...rule, http: { paths: rule.http.paths.map(repointed) } }] : [],
-    ),
+    rules: rules.flatMap((rule) => {
+      const paths = rule.http?.paths.filter(isStable).map(repointed) ?? [];
+      return paths.length > 0 ? [{ ...rule, http: { paths } }] : [];
+    }),
   };
 }
 
-function canaryAnnotations(split: Split, { metadata }: Ingress): StringMap {
-  const [settings, { maxTrafficWeight }] = [settingsOf(split.routing), split.routing];
-  const prefix = prefixOf(split);
+function canaryAnnotations({ routing, canary }: Split, { metadata }: Ingress): StringMap {
+  const { maxTrafficWeight: total } = routing;
+  const prefix = prefixOf(routing);
   const className = metadata.annotations?.[CLASS_ANNOTATION];
+  const users = usersAnnotations(routing);
+  const foreign = Object.keys(users).filter((key) => !key.startsWith(`${prefix}/`));
+  // A whole factor keeps every share exact.
+  const factor = Math.ceil(MIN_TOTAL / (total ?? MIN_TOTAL));
+  return {
+    ...(className !== undefined && { [CLASS_ANNOTATION]: className }),
+    ...users,
+    ...(foreign.length > 0 && { [MANAGED_ANNOTATIONS]: foreign.toSorted().join(",") }),
+    [`${prefix}/canary`]: "true",
+    [`${prefix}/canary-weight`]: String(canary.weight * factor),
+    ...(total !== undefined && { [`${prefix}/canary-weight-total`]: String(total * factor) }),
+  };
+}
+
+function usersAnnotations(routing: TrafficRouting): StringMap {
+  const [settings, prefix] = [settingsOf(routing), prefixOf(routing)];
   const additional = Object.entries(settings?.additionalIngressAnnotations ?? {}).map(
     ([key, value]) => [key.startsWith(`${prefix}/`) ? key : `${prefix}/${key}`, value] as const,
   );
-  const foreign = Object.keys(settings?.canaryIngressAnnotations ?? {}).filter(
-    (key) => !key.startsWith(`${prefix}/`),
-  );
-  return {
-    ...(className !== undefined && { [CLASS_ANNOTATION]: className }),
-    ...Object.fromEntries(additional),
-    ...settings?.canaryIngressAnnotations,
-    ...(foreign.length > 0 && { [MANAGED_ANNOTATIONS]: foreign.toSorted().join(",") }),
-    [`${prefix}/canary`]: "true",
-    [`${prefix}/canary-weight`]: String(split.canary.weight),
-    ...(maxTrafficWeight !== undefined && { [`${prefix}/canary-weight-total`]: String(maxTrafficWeight) }),
-  };
+  return { ...Object.fromEntries(additional), ...settings?.canaryIngressAnnotations };
 }
 
-function prefixOf({ routing }: Split): string {
+function prefixOf(routing: TrafficRouting): string {
   return settingsOf(routing)?.annotationPrefix || DEFAULT_PREFIX;
 }
 
-function canaryName(rollout: string, stableIngress: string): string {
-  return `${rollout}-${stableIngress}`.slice(0, MAX_NAME_LENGTH - SUFFIX.length) + SUFFIX;
+function rolloutOf(ingress: Ingress): string | undefined {
+  const owner = controllerOf(ingress);
+  return owner?.kind === Rollout.kind && owner.apiVersion.startsWith(`${Rollout.group}/`)
+    ? owner.name
+    : undefined;
+}
+
+/** Argo Rollouts' name, unless its cut makes it invalid or that of another Ingress in the list. Then a unique one. */
+function canaryNames(rollout: string, stableIngress: string, routing: TrafficRouting | undefined): string[] {
+  const cut = (ingress: string): string =>
+    `${rollout}-${ingress}`.slice(0, MAX_NAME_LENGTH - SUFFIX.length) + SUFFIX;
+  const usual = cut(stableIngress);
+  const isShared = entriesOf(stableIngresses(routing)).some(
+    ({ value }) => value !== stableIngress && cut(value) === usual,
+  );
+  return [
+    ...(isObjectName(usual) && !isShared ? [usual] : []),
+    shortened(`${rollout}/${stableIngress}`) + SUFFIX,
+  ];
 }
 
 function stableIngresses(routing: TrafficRouting | undefined): OneOrMany<string> {

@@ -140,6 +140,8 @@ export interface Router {
   readonly kinds: readonly RouterKind[];
   /** Of a Rollout's two pairs of Services, it uses the ping-pong one. */
   readonly prefersPingPong?: boolean;
+  /** It fails every request while the stable Service has no endpoints, whatever the weights. */
+  readonly needsStablePod?: boolean;
   readonly cleanup?: readonly CleanupRule[];
 
   /** True if these settings select pods directly, so that the Rollout needs no stable and canary Services. */

@@ -7,6 +7,7 @@ import { planGateway } from "./plan.ts";
 import { GATEWAY_API_PLUGIN, settingsOf } from "./settings.ts";
 
 const ROUTES = [HTTPRoute, GRPCRoute, TCPRoute, TLSRoute];
+const MAX_WEIGHT = 1_000_000;
 
 export const gatewayApi: Router = {
   name: GATEWAY_API_PLUGIN,
@@ -17,6 +18,15 @@ export const gatewayApi: Router = {
     ...[Gateway, GatewayClass].map((kind) => ({ kind, writes: [] })),
   ],
   cleanup: ROUTES.map(cleanupOf),
+
+  *validate(_rollout, { trafficRouting: { maxTrafficWeight: value = 100 } = {} }) {
+    if (value > MAX_WEIGHT)
+      yield {
+        field: `${ROUTING_FIELD}.maxTrafficWeight`,
+        value,
+        detail: `must be at most ${MAX_WEIGHT}, the highest weight in Gateway API`,
+      };
+  },
 
   *lint(routing, namespace) {
     try {
@@ -30,14 +40,15 @@ export const gatewayApi: Router = {
   targets(routing, rollout) {
     try {
       const { namespace, selections } = settingsOf(routing, rollout.namespace);
-      const mayMirror = (routing.managedRoutes ?? []).length > 0;
+      const mayAddRules = (routing.managedRoutes ?? []).length > 0;
       return [
         ...selections.map((selection) => ({
           kind: selection.kind,
           namespace,
-          ...("name" in selection && { name: selection.name }),
+          // An added rule must make way for the rules of other routes.
+          ...("name" in selection && !mayAddRules && { name: selection.name }),
         })),
-        ...(mayMirror
+        ...(mayAddRules
           ? [
               { kind: Gateway, namespace },
               { kind: GatewayClass, namespace: "" },

@@ -16,6 +16,7 @@ export interface ParentRef {
   readonly namespace?: string;
   readonly name: string;
   readonly sectionName?: string;
+  readonly port?: number;
 }
 
 export interface RouteFilter {
@@ -38,8 +39,10 @@ export interface HeaderMatch {
 export interface RouteMatch {
   readonly path?: PathMatch;
   /** A string in an HTTPRoute, and an object in a GRPCRoute. */
-  readonly method?: string | object;
+  readonly method?:
+    string | { readonly type?: HeaderMatch["type"]; readonly service?: string; readonly method?: string };
   readonly headers?: readonly HeaderMatch[];
+  readonly queryParams?: readonly HeaderMatch[];
 }
 
 export interface RouteRule {
@@ -62,7 +65,11 @@ export interface ParentStatus {
 
 /** What the four kinds of route have in common. */
 export interface GatewayRoute extends KubeObject {
-  readonly spec: { readonly parentRefs?: readonly ParentRef[]; readonly rules?: readonly RouteRule[] };
+  readonly spec: {
+    readonly parentRefs?: readonly ParentRef[];
+    readonly hostnames?: readonly string[];
+    readonly rules?: readonly RouteRule[];
+  };
   readonly status?: { readonly parents?: readonly ParentStatus[] };
 }
 

@@ -1,9 +1,12 @@
 import { sameJson } from "@slipway/kube";
 import type { ManagedRoute } from "@slipway/resources";
+import { objectName } from "@slipway/resources/generated-names";
+import { managedRouteError, managedRouteName } from "../shared/managed-route.ts";
 import type { Additions } from "./additions.ts";
 import type { Backends } from "./backends.ts";
 import type { BackendRef, RouteMatch, RouteRule } from "./kinds.ts";
-import { managedRouteError, nameOf, narrowed } from "./matches.ts";
+import { type Copy, headerMatches, matchesOf, narrowed, type Rival } from "./matches.ts";
+import { contains } from "./ranking.ts";
 
 const MAX_RULES = 16;
 
@@ -51,36 +54,113 @@ function hasManagedShape(rule: RouteRule, backends: Backends): boolean {
   );
 }
 
-/** Adds to the user's rules one rule for each pair of a managed route and a rule that has both Services. */
+/**
+ * Adds to the user's rules a copy of each rule that has both Services, for each managed route. `neighbours` are the
+ * matches of other routes. `carried` names the managed routes that match some request.
+ */
 export function withManagedRules(
   rules: readonly RouteRule[],
   wanted: readonly ManagedRoute[],
   backends: Backends,
   anyRequest: RouteMatch,
-): { readonly rules: RouteRule[]; readonly added: ManagedRule[] } {
+  neighbours: readonly Rival[],
+): { readonly rules: RouteRule[]; readonly added: ManagedRule[]; readonly carried: string[] } {
+  const copies = copiesFor(wanted, rules, backends, anyRequest, neighbours);
+  const byHeader = wanted.flatMap((managed) => ("setHeaderRoute" in managed && copies.get(managed)) || []);
+  // A mirror rule answers by the weights, so it must not win a tie with a header rule.
+  const isTaken = ({ base, match }: Copy): boolean =>
+    byHeader.some((other) => other.base === base && contains(other.match, match));
+
   const result = [...rules];
   const added: ManagedRule[] = [];
-  for (const managed of wanted) {
-    const derived = rules.flatMap((source) => {
-      const canary = backends.canaryIn(source);
-      const otherMatches = rules.flatMap((rule) => (rule === source ? [] : (rule.matches ?? [])));
-      const bases = source.matches?.length ? source.matches : [anyRequest];
-      const matches = canary ? narrowed(bases, managed, otherMatches) : [];
-      return canary && matches.length > 0 ? [{ source, rule: derive(source, matches, canary, managed) }] : [];
-    });
-    for (const [index, { source, rule }] of derived.entries()) {
-      const name = index === 0 ? nameOf(managed) : `${nameOf(managed)}-${index}`;
-      if (result.some((other) => other.name === name))
-        throw managedRouteError(managed, `the route has another rule named "${name}"`);
-      const named = { ...rule, name };
-      // A mirror rule goes before its source. They may have the same matches, and the first rule wins a tie.
-      result.splice("setMirrorRoute" in managed ? result.indexOf(source) : result.length, 0, named);
-      added.push(named);
+  for (const [managed, all] of copies) {
+    const isMirror = "setMirrorRoute" in managed;
+    const names = namesFor(managed, wanted);
+    for (const [position, source] of rules.entries()) {
+      const own = all.filter((copy) => copy.base.position === position && !(isMirror && isTaken(copy)));
+      for (const rule of rulesFrom(source, own, backends, managed)) {
+        const named = { ...rule, name: names.next().value };
+        if (result.some(({ name }) => name === named.name))
+          throw managedRouteError(managed, `the route has another rule named "${named.name}"`);
+        result.splice(isMirror ? result.indexOf(source) : result.length, 0, named);
+        added.push(named);
+      }
     }
     if (result.length > MAX_RULES)
       throw managedRouteError(managed, `a route holds at most ${MAX_RULES} rules`);
   }
-  return { rules: result, added: added.toSorted((a, b) => result.indexOf(a) - result.indexOf(b)) };
+  return {
+    rules: result,
+    added: added.toSorted((a, b) => result.indexOf(a) - result.indexOf(b)),
+    carried: wanted.filter((managed) => copies.get(managed)?.length).map(managedRouteName),
+  };
+}
+
+function copiesFor(
+  wanted: readonly ManagedRoute[],
+  rules: readonly RouteRule[],
+  backends: Backends,
+  anyRequest: RouteMatch,
+  neighbours: readonly Rival[],
+): Map<ManagedRoute, Copy[]> {
+  const matches = rules.flatMap((rule, position) =>
+    (rule.matches?.length ? rule.matches : [anyRequest]).map((match) => ({
+      match,
+      position,
+      source: rule.name === undefined ? `rules[${position}]` : `rule "${rule.name}"`,
+      isBase: backends.canaryIn(rule) !== undefined,
+    })),
+  );
+  const [bases, rivals] = [matches.filter(({ isBase }) => isBase), [...matches, ...neighbours]];
+  const mirrors = wanted.filter((managed) => "setMirrorRoute" in managed);
+  // The first rule wins a tie. A mirror rule must win that with its source, and a header rule should lose any.
+  const beforeSource = ({ position }: Rival): number => position - 0.5;
+  const atEnd = ({ position }: Rival): number => rules.length + position;
+  return new Map(
+    wanted.map((managed) => [
+      managed,
+      "setMirrorRoute" in managed
+        ? matchesOf(managed).flatMap((match) => narrowed(bases, match, managed, rivals, beforeSource))
+        : headerMatches(managed, mirrors).flatMap((match) => narrowed(bases, match, managed, rivals, atEnd)),
+    ]),
+  );
+}
+
+/** `qa`, `qa-1` and so on, but for those that another managed route is called. */
+function* namesFor(managed: ManagedRoute, wanted: readonly ManagedRoute[]): Generator<string, never> {
+  const reserved = wanted.filter((other) => other !== managed).map(managedRouteName);
+  for (let count = 0; ; count++) {
+    const name = objectName(managedRouteName(managed), count === 0 ? "" : `-${count}`);
+    if (count === 0 || !reserved.includes(name)) yield name;
+  }
+}
+
+function rulesFrom(
+  source: RouteRule,
+  copies: readonly Copy[],
+  backends: Backends,
+  managed: ManagedRoute,
+): RouteRule[] {
+  const canary = backends.canaryIn(source);
+  const matches = copies
+    .map(({ match }) => match)
+    .filter((match, index, all) => all.findIndex((other) => sameJson(other, match)) === index);
+  if (canary === undefined || matches.length === 0) return [];
+  if (!rewritesPrefix(source)) return [derive(source, matches, canary, managed)];
+
+  if (matches.some(({ path }) => !sameJson(path, source.matches?.[0]?.path)))
+    throw managedRouteError(
+      managed,
+      "a mirror's narrower path would change what the rule's URLRewrite replaces",
+    );
+  // The API server allows such a rule only one match.
+  return matches.map((match) => derive(source, [match], canary, managed));
+}
+
+function rewritesPrefix({ filters = [], backendRefs = [] }: RouteRule): boolean {
+  return [...filters, ...backendRefs.flatMap((ref) => ref.filters ?? [])].some(
+    ({ urlRewrite }) => urlRewrite?.path?.type === "ReplacePrefixMatch",
+  );
 }
 
 function derive(
@@ -92,15 +172,8 @@ function derive(
   // Weight 1 is what the API server would fill in.
   if ("setHeaderRoute" in managed) return { ...source, matches, backendRefs: [{ ...canary, weight: 1 }] };
 
-  const { filters = [], backendRefs = [] } = source;
-  const rewritesPrefix = [...filters, ...backendRefs.flatMap((ref) => ref.filters ?? [])].some(
-    ({ urlRewrite }) => urlRewrite?.path?.type === "ReplacePrefixMatch",
-  );
-  if (rewritesPrefix && matches.some(({ path }) => !sameJson(path, source.matches?.[0]?.path)))
-    throw managedRouteError(managed, "a narrower path would change what the rule's URLRewrite replaces");
-
   const { weight: _weight, filters: _filters, ...backendRef } = canary;
   const { percentage: percent = 100 } = managed.setMirrorRoute;
   const mirror = { type: "RequestMirror", requestMirror: { backendRef, ...(percent < 100 && { percent }) } };
-  return { ...source, matches, filters: [...filters, mirror] };
+  return { ...source, matches, filters: [...(source.filters ?? []), mirror] };
 }

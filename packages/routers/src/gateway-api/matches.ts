@@ -1,39 +1,80 @@
 // A managed rule takes only requests that the user's rule would have taken, so its matches narrow that rule's.
 import { sameJson } from "@slipway/kube";
 import type { Kind, ManagedRoute, TextMatch } from "@slipway/resources";
-import { RouterConfigError } from "../router.ts";
+import { managedRouteError } from "../shared/managed-route.ts";
+import { escaped } from "../shared/text-match.ts";
 import { type HeaderMatch, HTTPRoute, type PathMatch, type RouteMatch } from "./kinds.ts";
+import {
+  ANY_PATH,
+  contains,
+  coversPath,
+  outranks,
+  overtakes,
+  pathsMayOverlap,
+  type Placed,
+} from "./ranking.ts";
 
-const ANY_PATH: PathMatch = { type: "PathPrefix", value: "/" };
+/** A match that competes for requests. */
+export interface Rival extends Placed {
+  /** Where it is written, for a message. */
+  readonly source: string;
+}
+
+export interface Copy extends Placed {
+  readonly base: Rival;
+}
 
 /** The default match, exactly as the API server stores it. Any other form would be patched again on every pass. */
 export function anyRequest(kind: Kind): RouteMatch {
   return kind === HTTPRoute ? { path: ANY_PATH } : {};
 }
 
-export function nameOf(managed: ManagedRoute): string {
-  return "setHeaderRoute" in managed ? managed.setHeaderRoute.name : managed.setMirrorRoute.name;
-}
-
-export function managedRouteError(managed: ManagedRoute, detail: string): RouterConfigError {
-  return new RouterConfigError("managedRoutes", nameOf(managed), detail);
-}
-
-/** The requests that fit both one of `bases` and the step. `otherMatches` belong to the route's other rules. */
+/**
+ * The matches for the requests that fit both one of `bases` and `wanted`. A narrower match ranks higher, and Gateway
+ * API cannot say "but not". So one that would take some of a rival's requests is refused.
+ */
 export function narrowed(
-  bases: readonly RouteMatch[],
+  bases: readonly Rival[],
+  wanted: RouteMatch,
   managed: ManagedRoute,
-  otherMatches: readonly RouteMatch[],
-): RouteMatch[] {
-  return bases.flatMap((base) =>
-    matchesOf(managed).flatMap((wanted) => {
-      const match = intersection(base, wanted, managed);
-      return match && !otherMatches.some((other) => isOvertaken(other, base, match)) ? [match] : [];
-    }),
-  );
+  rivals: readonly Rival[],
+  positionOf: (base: Rival) => number,
+): Copy[] {
+  const copies = bases.flatMap((base) => {
+    const match = intersection(base.match, wanted, managed);
+    if (match && "setHeaderRoute" in managed && match.headers?.length === base.match.headers?.length)
+      throw managedRouteError(managed, `its headers would be matched twice in ${base.source}`);
+    return match ? [{ base, match, position: positionOf(base) }] : [];
+  });
+  return copies.filter((copy) => {
+    const overtaken = rivals.filter(
+      (rival) => rival.position !== copy.base.position && overtakes(copy, copy.base, rival),
+    );
+    // The base never had any of these requests.
+    if (overtaken.some(({ match }) => contains(match, copy.match))) return false;
+    const robbed = overtaken.find(
+      (rival) => !copies.some((its) => its.base === rival && outranks(its, copy)),
+    );
+    if (robbed === undefined) return true;
+    throw managedRouteError(
+      managed,
+      `would outrank ${robbed.source} and take some of its requests, which match ${JSON.stringify(robbed.match)}`,
+    );
+  });
 }
 
-function matchesOf(managed: ManagedRoute): RouteMatch[] {
+/** A header rule, and its narrower forms that keep it ahead of each mirror rule that might outrank it. */
+export function headerMatches(managed: ManagedRoute, mirrors: readonly ManagedRoute[]): RouteMatch[] {
+  return matchesOf(managed).flatMap((own) => {
+    const mayOutrank = ({ path = ANY_PATH, method, headers = [] }: RouteMatch): boolean =>
+      method !== undefined || !sameJson(path, ANY_PATH) || headers.length >= (own.headers?.length ?? 0);
+    const stronger = mirrors.flatMap(matchesOf).filter(mayOutrank);
+    return [own, ...stronger.flatMap((mirror) => intersection(own, mirror, managed) ?? [])];
+  });
+}
+
+/** Any one of them is enough. A header route has one, which needs all of its headers. */
+export function matchesOf(managed: ManagedRoute): RouteMatch[] {
   if ("setHeaderRoute" in managed) {
     const { match = [] } = managed.setHeaderRoute;
     return [{ headers: match.map(({ headerName, headerValue }) => headerMatch(headerName, headerValue)) }];
@@ -52,7 +93,7 @@ function matchesOf(managed: ManagedRoute): RouteMatch[] {
 function headerMatch(name: string, { exact, prefix = "", regex }: TextMatch): HeaderMatch {
   if (exact !== undefined) return { type: "Exact", name, value: exact };
   // Some gateways match the whole value, and some search in it. This pattern works in both.
-  const value = regex ?? `^${prefix.replaceAll(/[\\.+*?()|[\]{}^$]/g, "\\$&")}.*`;
+  const value = regex ?? `^${escaped(prefix)}.*`;
   return { type: "RegularExpression", name, value };
 }
 
@@ -73,8 +114,9 @@ function intersection(base: RouteMatch, wanted: RouteMatch, managed: ManagedRout
   for (const header of wanted.headers ?? []) {
     const other = headers.find(({ name }) => name.toLowerCase() === header.name.toLowerCase());
     if (other?.type === "Exact" && header.type === "Exact" && other.value !== header.value) return undefined;
-    if (other) throw managedRouteError(managed, `header "${header.name}" would be matched twice in one rule`);
-    headers.push(header);
+    if (other === undefined) headers.push(header);
+    else if (other.type !== header.type || other.value !== header.value)
+      throw managedRouteError(managed, `header "${header.name}" would be matched twice in one rule`);
   }
   return {
     ...base,
@@ -85,34 +127,12 @@ function intersection(base: RouteMatch, wanted: RouteMatch, managed: ManagedRout
 }
 
 function narrowerPath(base: PathMatch, wanted: PathMatch, managed: ManagedRoute): PathMatch | undefined {
-  if (covers(wanted, base)) return base;
-  if (covers(base, wanted)) return wanted;
-  if ([base, wanted].some(({ type }) => type === "RegularExpression"))
+  if (coversPath(wanted, base)) return base;
+  if (coversPath(base, wanted)) return wanted;
+  if (pathsMayOverlap(base, wanted))
     throw managedRouteError(
       managed,
       `paths "${wanted.value}" and "${base.value}" cannot be combined in one match`,
     );
   return undefined;
-}
-
-/** Whether every path that fits `inner` is known to fit `outer`. A prefix matches whole path segments. */
-function covers(outer: PathMatch, inner: PathMatch): boolean {
-  if (sameJson(outer, inner) || sameJson(outer, ANY_PATH)) return true;
-  return (
-    outer.type === "PathPrefix" &&
-    inner.type !== "RegularExpression" &&
-    `${inner.value}/`.startsWith(outer.value.replace(/\/?$/, "/"))
-  );
-}
-
-/**
- * Whether the narrowed match would take requests from `other`. The longest path wins, so that happens when the
- * other's path lies between the base's and the narrowed one.
- */
-function isOvertaken(
-  { path: other }: RouteMatch,
-  { path: base = ANY_PATH }: RouteMatch,
-  { path = ANY_PATH }: RouteMatch,
-): boolean {
-  return other !== undefined && covers(other, path) && !covers(other, base);
 }

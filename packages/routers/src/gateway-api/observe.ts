@@ -3,6 +3,7 @@ import { namespaceOf, Service } from "@slipway/resources";
 import { type Destination, type Split, StaleCacheError } from "../router.ts";
 import type { ExperimentBackend } from "./backends.ts";
 import { Gateway, GatewayClass, type GatewayRoute, type ParentRef } from "./kinds.ts";
+import { rivalsAmong } from "./neighbours.ts";
 import type { Observed, ObservedRoute } from "./plan.ts";
 import { type RouteSelection, settingError, settingsOf } from "./settings.ts";
 
@@ -17,7 +18,9 @@ export async function observe(split: Split, reader: Reader): Promise<Observed> {
     for (const route of await routesOf(selection, namespace, reader)) {
       if (routes.get(route.metadata.uid)?.takesManagedRoutes) continue;
       const features = wantsMirror && takesManagedRoutes ? await featuresOf(route, reader) : [];
-      routes.set(route.metadata.uid, { kind, field, takesManagedRoutes, route, features });
+      const isNarrowed = takesManagedRoutes && split.managedRoutes.length > 0;
+      const neighbours = isNarrowed ? rivalsAmong(await reader.list(kind, {}), route) : [];
+      routes.set(route.metadata.uid, { kind, field, takesManagedRoutes, route, features, neighbours });
     }
   }
   const experiments = await Promise.all(

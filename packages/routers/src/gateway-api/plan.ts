@@ -2,11 +2,12 @@ import { patch } from "@slipway/cluster/writes";
 import { mergePatch, sameJson } from "@slipway/kube";
 import { keyOf, type Kind, type ManagedRoute, namespaceOf } from "@slipway/resources";
 import { allVerified, type RouterPlan, type Split } from "../router.ts";
+import { managedRouteError, requireCarried } from "../shared/managed-route.ts";
 import { additionsOf, withEntry } from "./additions.ts";
 import { Backends, type ExperimentBackend } from "./backends.ts";
 import { type GatewayRoute, HTTPRoute, type RouteRule } from "./kinds.ts";
 import { managedAmong, withManagedRules } from "./managed-rules.ts";
-import { anyRequest, managedRouteError, nameOf } from "./matches.ts";
+import { anyRequest, type Rival } from "./matches.ts";
 import { type Label, settingError } from "./settings.ts";
 import { isAccepted, rejectionMessage } from "./verify.ts";
 
@@ -18,6 +19,8 @@ export interface ObservedRoute {
   readonly takesManagedRoutes: boolean;
   /** What the classes of all its Gateways support. Read only when a mirror is wanted. */
   readonly features: readonly string[];
+  /** The matches of other routes on its hostnames. Read only when a header or mirror rule is wanted. */
+  readonly neighbours: readonly Rival[];
 }
 
 export interface Observed {
@@ -35,10 +38,10 @@ export function planGateway(split: Split, observed: Observed): RouterPlan {
     throw managedRouteError(uncarried, `needs a route named by ${fields}, or listed with useHeaderRoutes`);
   }
   const plans = observed.routes.map((route) => planOne(split, route, observed));
-  const idle = split.managedRoutes.find(
-    (managed) => !plans.some(({ added }) => added.includes(nameOf(managed))),
+  requireCarried(
+    split.managedRoutes,
+    plans.flatMap(({ carried }) => carried),
   );
-  if (idle) throw managedRouteError(idle, "matches none of the requests that the routes send to the Rollout");
 
   return {
     changes: plans.flatMap(({ changes }) => changes),
@@ -55,7 +58,7 @@ function planOne(
   split: Split,
   observed: ObservedRoute,
   { experiments, label }: Observed,
-): RouterPlan & { readonly added: readonly string[] } {
+): RouterPlan & { readonly carried: readonly string[] } {
   const { kind, route, field } = observed;
   const { metadata, spec } = route;
   const rollout = keyOf({ namespace: split.namespace, name: split.owner.name });
@@ -82,7 +85,13 @@ function planOne(
     requireFeatures(managed, observed);
     if (namespaceOf(route) !== split.namespace) requireNoOtherTenant(managed, weighted, backends);
   }
-  const { rules, added } = withManagedRules(weighted, wanted, backends, anyRequest(kind));
+  const { rules, added, carried } = withManagedRules(
+    weighted,
+    wanted,
+    backends,
+    anyRequest(kind),
+    observed.neighbours,
+  );
 
   const isInProgress = split.canary.weight > 0 || experiments.length > 0 || added.length > 0;
   const additions = {
@@ -95,11 +104,17 @@ function planOne(
     { labels, annotations },
     withEntry(metadata, rollout, isInProgress ? additions : undefined, label),
   );
-  // The position of our rules among other rules is ignored. Otherwise two Rollouts that share a route would keep
-  // moving their rules to the end.
+  // The position of our rules among those that other Rollouts added is ignored. Otherwise two Rollouts that share a
+  // route would keep moving their rules to the end.
+  const theirs = Object.entries(additionsOf(metadata)).flatMap(([key, entry]) =>
+    key === rollout ? [] : entry.rules,
+  );
+  const counts = (rule: RouteRule): boolean =>
+    rule.backendRefs?.some((ref) => backends.isOwn(ref)) === true ||
+    !theirs.some(({ matches }) => sameJson(matches, rule.matches));
   const isSettled = sameJson(
-    stored.flatMap((rule) => found.get(rule) ?? (backends.canaryIn(rule) ? rule : [])),
-    rules.filter((rule) => added.some((each) => each === rule) || backends.canaryIn(rule)),
+    stored.map((rule) => found.get(rule) ?? rule).filter(counts),
+    rules.filter(counts),
   );
   const change = {
     ...(metadataPatch && { metadata: metadataPatch }),
@@ -110,7 +125,7 @@ function planOne(
     changes: Object.keys(change).length === 0 ? [] : [{ write: patch(kind, route, change) }],
     verified,
     pending: verified === false ? { object: route, message: rejectionMessage(route) } : undefined,
-    added: added.map(({ name }) => name),
+    carried,
   };
 }
 

@@ -166,11 +166,11 @@ describe("header and mirror rules", () => {
     merged(it, { spec: { rules: it.spec.rules.map((rule) => ({ ...rule, name: undefined })) } });
 
   test.each([
-    ["different matches", mirror({})],
-    ["the same matches", mirror({ headers: { "X-QA": { exact: "1" } } })],
-  ])("with %s are found again where the CRD drops names", async (_name, shadow) => {
+    ["different matches", mirror({}), 6],
+    ["the same matches", mirror({ headers: { "X-QA": { exact: "1" } } }), 4],
+  ])("with %s are found again where the CRD drops names", async (_name, shadow, count) => {
     const added = await settle(route(twoRules), { managedRoutes: [qa, shadow] }, prune);
-    expect(added.spec.rules).toHaveLength(6);
+    expect(added.spec.rules).toHaveLength(count);
     expect((await settle(added)).spec.rules).toEqual(twoRules);
   });
 
@@ -191,6 +191,29 @@ describe("header and mirror rules", () => {
     const shared = await settle(await settle(route([twoRules[0], theirs]), { managedRoutes: [qa] }), other);
     expect(names(shared)).toEqual([undefined, undefined, "qa", "dev"]);
     expect((await plan([shared], { managedRoutes: [qa] })).changes).toEqual([]);
+  });
+
+  test("get valid names that no other managed route has", async () => {
+    const managedRoutes = ["qa", "qa-1", "Beta Users"].map((name) => ({
+      setHeaderRoute: { ...qa.setHeaderRoute, name },
+    }));
+    const added = names(await settle(route(twoRules), { managedRoutes })).slice(2);
+    expect(added.join(" ")).toMatch(/^qa qa-2 qa-1 qa-1-1 (beta-users-\w{10}) \1-1$/);
+  });
+
+  test("have one match each if they replace a prefix", async () => {
+    const filters = [{ type: "URLRewrite", urlRewrite: { path: { type: "ReplacePrefixMatch" } } }];
+    const { spec } = await settle(route([{ ...twoRules[0], filters }]), {
+      managedRoutes: [qa, mirror({ method: { exact: "GET" } })],
+    });
+    expect(spec.rules.map(({ matches }) => matches.length)).toEqual([1, 1, 1, 1]);
+  });
+
+  test("move behind a later rule that they would tie with", async () => {
+    const { metadata, spec } = await settle(route([twoRules[0]]), { managedRoutes: [qa] });
+    const beta = { name: "beta", matches: [{ ...under("/a")[0], headers: [exactly("beta", "1")] }] };
+    const after = await settle(route([...spec.rules, beta], metadata), { managedRoutes: [qa] });
+    expect(names(after)).toEqual([undefined, "beta", "qa"]);
   });
 
   test("are put back in their order", async () => {
@@ -356,12 +379,20 @@ describe("a managedRouteError", () => {
     ],
     [
       "at most 16 rules",
-      route(Array.from({ length: 9 }, () => ({ backendRefs: both() }))),
+      route(Array.from({ length: 9 }, (_, index) => ({ matches: under(`/${index}`), backendRefs: both() }))),
       { managedRoutes: [qa] },
     ],
     [
       "matched twice",
       route([{ matches: [{ headers: [exactly("x-qa", "1")] }], backendRefs: both() }]),
+      { managedRoutes: [qa] },
+    ],
+    [
+      "would outrank rules[1] and take some of its requests",
+      route([
+        { backendRefs: both() },
+        { matches: [{ queryParams: [exactly("beta", "1")] }], backendRefs: [ref("other")] },
+      ]),
       { managedRoutes: [qa] },
     ],
     ["HTTPRouteRequestPercentageMirror", route(), { managedRoutes: [mirror({}, 50)] }],
@@ -389,4 +420,11 @@ test.each([[null], ["web"], [{ httpRoutes: 3 }]])("settings of %j have no target
   expect(
     gatewayApi.targets({ plugins: { [GATEWAY_API_PLUGIN]: settings } }, { namespace: "shop", name: "web" }),
   ).toEqual([]);
+});
+
+test.each([
+  [1_000_000, 0],
+  [1_000_001, 1],
+])("a maxTrafficWeight of %i has %i errors", (maxTrafficWeight, count) => {
+  expect([...gatewayApi.validate({}, { trafficRouting: { maxTrafficWeight } })]).toHaveLength(count);
 });

@@ -1,6 +1,7 @@
 import type { Reader } from "@slipway/cluster";
 import { isPodActive, isPodReady, keyOf, Pod, POD_HASH_LABEL, Service } from "@slipway/resources";
 import { type Router, RouterConfigError, type Split } from "../router.ts";
+import { requireCarried } from "../shared/managed-route.ts";
 import { byHash } from "../shared/revisions.ts";
 import { entriesOf, requireEntries, requireObject } from "../shared/settings.ts";
 import { weightCleanup } from "./cleanup.ts";
@@ -28,6 +29,8 @@ export const istio: Router = {
         kind: VirtualService,
         ...locate(value, namespace),
       })),
+      // A header or mirror route must make way for the routes of other VirtualServices.
+      ...(routing.managedRoutes?.length ? [{ kind: VirtualService, namespace }] : []),
       ...(rule
         ? [
             { kind: DestinationRule, namespace, name: rule.name },
@@ -48,6 +51,7 @@ export const istio: Router = {
     const related = {
       rule: subsets?.rule,
       experiments: experiments.filter((service) => service !== undefined),
+      virtualServices: split.managedRoutes.length > 0 ? await reader.list(VirtualService, {}) : [],
     };
 
     const plans = selected.map((each) => planVirtualService(split, each, related));
@@ -58,6 +62,10 @@ export const istio: Router = {
         managed?.name,
         "header and mirror routes need a weighted HTTP route",
       );
+    requireCarried(
+      split.managedRoutes,
+      plans.flatMap(({ inPlace }) => inPlace),
+    );
     const changes = plans.flatMap((plan) => plan.changes);
     if (subsets === undefined) return { changes };
     return { changes: withSubsets(split, subsets, changes), selectors: selectorsOf(subsets) };

@@ -118,10 +118,10 @@ describe("weights", () => {
 describe("managed routes", () => {
   test.each([
     [
-      "one goes first, matching any of its headers",
+      "one goes directly before the weighted route, matching any of its headers",
       [header],
       [other, primary(pair(0))],
-      [[headerRoute, other, primary(pair(0))]],
+      [[other, headerRoute, primary(pair(0))]],
     ],
     [
       "one that is no longer wanted goes",
@@ -135,7 +135,7 @@ describe("managed routes", () => {
       [primary(pair(0)), headerRoute],
       [[headerRoute, primary(pair(0))]],
     ],
-    ["one behind another Rollout's stays", [header], [other, headerRoute, primary(pair(0))], []],
+    ["one that is in place stays", [header], [other, headerRoute, primary(pair(0))], []],
     [
       "an absent zero causes no write",
       [header],
@@ -146,6 +146,92 @@ describe("managed routes", () => {
     const versions = await settle(istio, splitAt(0, managing, { managedRoutes }), [service({ http })]);
     expect(versions.map(({ spec }) => spec.http)).toEqual(after);
   });
+});
+
+describe("a managed route's scope and settings", () => {
+  const shop = primary(pair(0), {
+    match: [
+      {
+        uri: { prefix: "/shop/" },
+        gateways: ["edge"],
+        authority: { exact: "site" },
+        sourceLabels: { app: "ui" },
+      },
+    ],
+    rewrite: { uri: "/", authority: "inner" },
+    retries: { attempts: 3 },
+    corsPolicy: { allowMethods: ["GET"] },
+  });
+  const mirror = (path) => ({ setMirrorRoute: { name: "qa", match: [{ path }], percentage: 5 } });
+  const added = async (step, base, ...others) => {
+    const [{ spec }] = await settle(istio, splitAt(0, managing, { managedRoutes: [step] }), [
+      service({ http: [base] }),
+      ...others,
+    ]);
+    return spec.http.slice(0, -1);
+  };
+  const root = (prefix, more = {}) =>
+    stored(
+      "VirtualService",
+      prefix,
+      { http: [{ match: [{ uri: { prefix } }], delegate: { name: "web", namespace: "shop" }, ...more }] },
+      { namespace: "edge" },
+    );
+  const rewriting = { rewrite: { uri: "/v2" } };
+
+  test("are the weighted route's", async () => {
+    const match = headerRoute.match.map((each) => ({ ...shop.match[0], ...each }));
+    expect(await added(header, shop)).toEqual([{ ...shop, ...headerRoute, match }]);
+  });
+
+  test.each([
+    ["its own", shop, [], { uri: "/cart", authority: "inner" }],
+    ["its root's", primary(pair(0)), [root("/shop", rewriting)], { uri: "/v2/cart" }],
+    ["its own, of its root's prefix", primary(pair(0), rewriting), [root("/shop")], { uri: "/v2/cart" }],
+  ])(
+    "give the same path under a longer prefix, when the rewrite is %s",
+    async (_name, base, roots, rewrite) => {
+      const routes = await added(mirror({ prefix: "/shop/cart" }), base, ...roots);
+      expect(routes.map((route) => [route.match[0].uri, route.rewrite])).toEqual([
+        [{ prefix: "/shop/cart" }, rewrite],
+      ]);
+    },
+  );
+
+  test("stay within each root of a delegate, as Istio demands", async () => {
+    const [{ match }] = await added(mirror({ prefix: "/" }), primary(pair(0)), root("/a"), root("/b"));
+    expect(match).toEqual([{ uri: { prefix: "/a" } }, { uri: { prefix: "/b" } }]);
+  });
+
+  test("include the weighted route's own mirror", async () => {
+    const audit = { mirror: { host: "audit" }, mirrorPercentage: { value: 10 } };
+    const mirrors = [
+      { destination: audit.mirror, percentage: { value: 10 } },
+      { destination: { host: "canary" }, percentage: { value: 5 } },
+    ];
+    expect(await added(mirror({ prefix: "/a" }), primary(pair(0), audit))).toEqual([
+      { name: "qa", match: [{ uri: { prefix: "/a" } }], route: pair(0), mirrors },
+    ]);
+  });
+
+  test.each([
+    ["cannot match both", { regex: ".*/cart" }, shop, []],
+    ["and rewrite paths as", { regex: "/shop/[0-9]+" }, shop, []],
+    [
+      "several paths are delegated",
+      { prefix: "/a/b" },
+      primary(pair(0)),
+      [root("/a", rewriting), root("/b")],
+    ],
+  ])("are never guessed: %s", async (message, path, base, roots) => {
+    await expect(added(mirror(path), base, ...roots)).rejects.toThrow(message);
+  });
+});
+
+test.each(["site.example.edge", "site.example.edge.cluster.local"])("%s is site.example in edge", (name) => {
+  expect(istio.targets(using({ name }), { namespace: "shop" })).toMatchObject([
+    { namespace: "edge", name: "site.example" },
+  ]);
 });
 
 test("a managed route is removed even after it has left managedRoutes", async () => {
@@ -216,8 +302,8 @@ describe("in another namespace", () => {
 
   test("a mirror of other paths is rejected", async () => {
     await expect(
-      settle(istio, splitAt(0, routing, mirroring({ regex: ".*" })), shared(ours)),
-    ).rejects.toThrow("must stay within");
+      settle(istio, splitAt(0, routing, mirroring({ prefix: "/api" })), shared(ours)),
+    ).rejects.toThrow("matches none of the requests");
   });
 
   test.each(["", ".bank", ".bank.svc.cluster.local", ".shop.example.com"])(

@@ -16,17 +16,33 @@ export interface IstioRoute {
   readonly route?: readonly IstioBackend[];
 }
 
+type TextMatches = Readonly<Record<string, TextMatch | undefined>>;
+
 export interface IstioHttpMatch {
   readonly uri?: TextMatch | undefined;
+  readonly ignoreUriCase?: boolean | undefined;
   readonly method?: TextMatch | undefined;
-  readonly headers?: Readonly<Record<string, TextMatch | undefined>> | undefined;
+  readonly scheme?: TextMatch;
+  readonly authority?: TextMatch;
+  readonly headers?: TextMatches | undefined;
+  readonly withoutHeaders?: TextMatches;
+  readonly queryParams?: TextMatches;
+  readonly sourceNamespace?: string | undefined;
+}
+
+interface Percentage {
+  readonly value: number;
 }
 
 export interface IstioHttpRoute extends IstioRoute {
   readonly name?: string;
   readonly match?: readonly IstioHttpMatch[];
+  readonly rewrite?: { readonly uri?: string };
+  readonly delegate?: { readonly name: string; readonly namespace?: string };
   readonly mirror?: IstioDestination;
-  readonly mirrorPercentage?: { readonly value: number };
+  readonly mirrorPercentage?: Percentage;
+  readonly mirrorPercent?: number;
+  readonly mirrors?: readonly { readonly destination: IstioDestination; readonly percentage?: Percentage }[];
 }
 
 /** A TLS or TCP route. */
@@ -36,6 +52,8 @@ export interface IstioStreamRoute extends IstioRoute {
 
 export interface VirtualService extends KubeObject {
   readonly spec?: {
+    readonly hosts?: readonly string[];
+    readonly gateways?: readonly string[];
     readonly http?: readonly IstioHttpRoute[] | undefined;
     readonly tls?: readonly IstioStreamRoute[] | undefined;
     readonly tcp?: readonly IstioStreamRoute[] | undefined;

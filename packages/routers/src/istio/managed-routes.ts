@@ -1,90 +1,94 @@
 // Header and mirror routes.
 import { sameJson } from "@slipway/kube";
-import type { ManagedRoute, TextMatch } from "@slipway/resources";
-import { withInFront } from "../shared/precedence.ts";
+import type { ManagedRoute } from "@slipway/resources";
+import { managedRouteName } from "../shared/managed-route.ts";
 import { backendOf, isOwn, type RouteContext } from "./backends.ts";
-import type { IstioHttpMatch, IstioHttpRoute } from "./kinds.ts";
+import type { IstioDestination, IstioHttpMatch, IstioHttpRoute } from "./kinds.ts";
+import type { Neighbours } from "./neighbours.ts";
+import { scopesOf } from "./scope.ts";
 
 /**
  * Whether a route is this Rollout's header or mirror route. The name is not enough if another Rollout uses it too, or
  * if the VirtualService is in another namespace. Then the route must also lead to the Rollout's pods.
  */
-export function isManaged({ name, route = [], mirror }: IstioHttpRoute, context: RouteContext): boolean {
+export function isManaged(
+  { name, route = [], mirror, mirrors }: IstioHttpRoute,
+  context: RouteContext,
+): boolean {
   if (name === undefined || !context.managedNames.includes(name)) return false;
   if (context.namespace === context.split.namespace && !context.othersNames.includes(name)) return true;
   const owned = route.map(({ destination }) => isOwn(destination, context));
-  return owned.includes(true) && (!owned.includes(false) || (mirror !== undefined && isOwn(mirror, context)));
+  const mirrored = mirror ?? mirrors?.at(-1)?.destination;
+  return (
+    owned.includes(true) && (!owned.includes(false) || (mirrored !== undefined && isOwn(mirrored, context)))
+  );
 }
 
-/** `weighted` are those among `routes` that carry the split. */
+/**
+ * Puts narrowed copies directly before each of the `weighted` routes. Istio takes the first route that fits, so a copy
+ * gets only requests that its original would have had.
+ */
 export function withManagedRoutes(
   routes: readonly IstioHttpRoute[],
   weighted: readonly IstioHttpRoute[],
   context: RouteContext,
+  neighbours: Neighbours,
 ): readonly IstioHttpRoute[] {
-  const { managedRoutes, namespace } = context.split;
-  if (context.namespace === namespace) {
-    const wanted = weighted
-      .slice(0, 1)
-      .flatMap((base) => managedRoutes.map((step) => routeFor(step, base, context)));
-    return withInFront(routes, wanted, {
-      isManaged: (route) => isManaged(route, context),
-      isWeighted: (route) => weighted.includes(route),
-    });
-  }
-  // Other tenants' routes are here too, so a managed route may take only requests that the weighted one matches.
-  return routes.flatMap((route) => {
+  // A mirror route answers by the weights, so it would otherwise take requests from a header route behind it.
+  const steps = context.split.managedRoutes.toSorted(
+    (a, b) => Number("setMirrorRoute" in a) - Number("setMirrorRoute" in b),
+  );
+  const wanted = routes.flatMap((route) => {
     if (isManaged(route, context)) return [];
     if (!weighted.includes(route)) return [route];
-    return [...managedRoutes.map((step) => confined(routeFor(step, route, context), route, context)), route];
+    return [...steps.flatMap((step) => copiesOf(route, step, context, neighbours)), route];
   });
+  // Two Rollouts that share a weighted route must not keep taking the place before it from each other.
+  const counts = (route: IstioHttpRoute): boolean =>
+    !context.othersNames.includes(route.name ?? "") || isManaged(route, context);
+  return sameJson(routes.filter(counts), wanted.filter(counts)) ? routes : wanted;
 }
 
-function routeFor(step: ManagedRoute, { route = [] }: IstioHttpRoute, context: RouteContext): IstioHttpRoute {
-  const { destination } = backendOf("canary", route, context);
-  if ("setHeaderRoute" in step) {
-    const { name, match = [] } = step.setHeaderRoute;
-    return {
-      name,
-      match: match.map(({ headerName, headerValue }) => ({ headers: { [headerName]: headerValue } })),
-      route: [{ destination, weight: 100 }],
-    };
-  }
-  const { name, match = [], percentage = 100 } = step.setMirrorRoute;
-  return {
-    name,
-    match: match.map(({ method, path, headers }) => ({ method, uri: path, headers })),
-    route,
-    mirror: destination,
-    mirrorPercentage: { value: percentage },
-  };
+function copiesOf(
+  base: IstioHttpRoute,
+  step: ManagedRoute,
+  context: RouteContext,
+  neighbours: Neighbours,
+): IstioHttpRoute[] {
+  const name = managedRouteName(step);
+  const canary = backendOf("canary", base.route ?? [], context);
+  const copy =
+    "setHeaderRoute" in step
+      ? { ...base, route: [{ ...canary, weight: 100 }] }
+      : mirroring(base, canary.destination, step.setMirrorRoute.percentage ?? 100);
+  const refuse = (detail: string): Error =>
+    context.configError(`cannot narrow route "${base.name ?? ""}": route "${name}" ${detail}`);
+  return scopesOf(base, matchesOf(step), neighbours, refuse).map((scope) => ({ ...copy, name, ...scope }));
 }
 
-function confined(managed: IstioHttpRoute, base: IstioHttpRoute, context: RouteContext): IstioHttpRoute {
-  const narrowed = (outer: TextMatch | undefined, inner: TextMatch | undefined): TextMatch | undefined => {
-    if (outer === undefined || inner === undefined || sameJson(outer, inner)) return inner ?? outer;
-    if (isWithin(inner, outer)) return inner;
-    if (isWithin(outer, inner)) return outer;
-    throw context.configError(
-      `is in another namespace, so route "${managed.name}" must stay within ${JSON.stringify(outer)} of route "${base.name ?? ""}"`,
-    );
-  };
-  const both = (outer: IstioHttpMatch, inner: IstioHttpMatch): IstioHttpMatch => {
-    const headers = Object.entries(inner.headers ?? {}).map(
-      ([name, match]) => [name, narrowed(outer.headers?.[name], match)] as const,
-    );
-    return {
-      ...outer,
-      uri: narrowed(outer.uri, inner.uri),
-      method: narrowed(outer.method, inner.method),
-      headers: headers.length === 0 ? outer.headers : { ...outer.headers, ...Object.fromEntries(headers) },
-    };
-  };
-  const outers = base.match?.length ? base.match : [{}];
-  const match = outers.flatMap((outer) => (managed.match ?? []).map((inner) => both(outer, inner)));
-  return { ...base, ...managed, match };
+/** Any one of them is enough. */
+function matchesOf(step: ManagedRoute): IstioHttpMatch[] {
+  if ("setMirrorRoute" in step)
+    return (step.setMirrorRoute.match ?? []).map(({ method, path, headers }) => ({
+      method,
+      uri: path,
+      headers,
+    }));
+  const { match = [] } = step.setHeaderRoute;
+  return match.map(({ headerName, headerValue }) => ({ headers: { [headerName]: headerValue } }));
 }
 
-function isWithin(inner: TextMatch, { prefix }: TextMatch): boolean {
-  return prefix !== undefined && (inner.exact ?? inner.prefix)?.startsWith(prefix) === true;
+/** A route's own mirrors go on. Istio refuses a route that has both `mirror` and `mirrors`. */
+function mirroring(base: IstioHttpRoute, destination: IstioDestination, value: number): IstioHttpRoute {
+  const {
+    mirror,
+    mirrorPercent = 100,
+    mirrorPercentage = { value: mirrorPercent },
+    mirrors = [],
+    ...rest
+  } = base;
+  const earlier = mirror ? [{ destination: mirror, percentage: mirrorPercentage }] : mirrors;
+  return earlier.length === 0
+    ? { ...rest, mirror: destination, mirrorPercentage: { value } }
+    : { ...rest, mirrors: [...earlier, { destination, percentage: { value } }] };
 }

@@ -41,8 +41,9 @@ export function selectionsIn(routing: TrafficRouting | undefined): OneOrMany<Sel
   };
 }
 
-/** `name`, or `name.namespace`. */
+/** `name`, or `name.namespace`. A namespace has no dot, but a name may. */
 export function locate(selection: Selection, ownNamespace: string): { namespace: string; name: string } {
-  const [name = "", namespace] = selection.name.split(".");
-  return { name, namespace: namespace || ownNamespace };
+  const parts = selection.name.replace(/(?:\.svc)?\.cluster\.local$/, "").split(".");
+  const namespace = parts.length > 1 ? parts.pop() : undefined;
+  return { name: parts.join("."), namespace: namespace || ownNamespace };
 }

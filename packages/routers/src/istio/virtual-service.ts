@@ -7,6 +7,7 @@ import type { Named } from "../shared/settings.ts";
 import { hasBothSides, type RouteContext, withWeights } from "./backends.ts";
 import { type DestinationRule, type IstioRoute, type IstioStreamRoute, VirtualService } from "./kinds.ts";
 import { isManaged, withManagedRoutes } from "./managed-routes.ts";
+import { neighboursOf } from "./neighbours.ts";
 import type { Selection } from "./settings.ts";
 import { idOf, recordOf, ROUTE_KINDS, type RouteKind, toStable, WEIGHTED_ROUTES } from "./weighted-routes.ts";
 
@@ -22,6 +23,8 @@ export interface Selected {
 export interface Related {
   readonly rule: Pick<DestinationRule, "spec"> | undefined;
   readonly experiments: readonly Service[];
+  /** All that there are. Read only while a header or mirror route is wanted. */
+  readonly virtualServices?: readonly VirtualService[];
 }
 
 /** One Rollout's entry in an annotation of managed items. */
@@ -35,7 +38,7 @@ export function planVirtualService(
   split: Split,
   { virtualService, selections }: Selected,
   related: Related,
-): { readonly changes: Change[]; readonly carriesHttp: boolean } {
+): { readonly changes: Change[]; readonly carriesHttp: boolean; readonly inPlace: readonly string[] } {
   const { metadata, spec = {} } = virtualService;
   const { field = "istio.virtualService", value = metadata } = selections[0] ?? {};
   const errorIn = (part: string) => (detail: string) =>
@@ -82,7 +85,9 @@ export function planVirtualService(
   const weighted = http?.filter((_, index) => chosen.has(spec.http?.[index] ?? {})) ?? [];
   const wanted = {
     ...spec,
-    http: http && withManagedRoutes(http, weighted, context),
+    http:
+      http &&
+      withManagedRoutes(http, weighted, context, neighboursOf(virtualService, related.virtualServices ?? [])),
     tls: reweighted("tls", spec.tls),
     tcp: reweighted("tcp", spec.tcp),
   };
@@ -113,6 +118,7 @@ export function planVirtualService(
         ? []
         : [{ write: patch(VirtualService, virtualService, change), event }],
     carriesHttp: weighted.length > 0,
+    inPlace,
   };
 }
 

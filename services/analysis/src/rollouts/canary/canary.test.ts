@@ -418,3 +418,12 @@ describe("an experiment step", () => {
     expect(end(world, { phase: "Successful" }).status.canary.weights).not.toHaveProperty("additional");
   });
 });
+
+test("under NGINX, which fails every request without one, a stable pod stays until the promotion", () => {
+  const trafficRouting = { nginx: { stableIngress: "site" }, maxTrafficWeight: 10 };
+  const steps = [{ setWeight: 10 }, { pause: {} }];
+  const world = World.healthy(canary({ ...routed, trafficRouting, dynamicStableScale: true, steps }));
+  expect(world.release("v2").settle().sizes()).toEqual({ v1: 1, v2: 4 });
+  expect(world.resume().settle().sizes()).toEqual({ v1: 0, v2: 4 });
+  expect(world.status.phase).toBe("Healthy");
+});

@@ -1,4 +1,5 @@
 import { POD_HASH_LABEL, type Service } from "@slipway/resources";
+import { routersFor } from "@slipway/routers";
 import type { RouteReport } from "../observed.ts";
 import type { Revision } from "../sets/revision.ts";
 import { holdAborted, type Resize, retire, unchanged } from "../sets/sizing.ts";
@@ -95,8 +96,16 @@ function routedPair(update: Update): Resize[] {
   // Stable is sized for the traffic that it is to take, which is all of it while a superseded canary drains.
   const stableShare = isDraining(update) ? most : most - goal;
   const isOverweight = carried.podTemplateHash === latest.hash && carried.weight > goal;
+  const needsStablePod = routersFor(strategyIn(update).trafficRouting).some(
+    (router) => router.needsStablePod,
+  );
   return pairOf(update, {
-    stable: Math.max(target.stable, Math.ceil((stableShare * replicas) / most), keptIf(false, stable)),
+    stable: Math.max(
+      target.stable,
+      needsStablePod ? Math.min(replicas, 1) : 0,
+      Math.ceil((stableShare * replicas) / most),
+      keptIf(false, stable),
+    ),
     canary: Math.max(target.canary, keptIf(isOverweight, latest)),
   });
 }
