@@ -43,6 +43,10 @@ export function scopesOf(
   if (inherited.length > 1 && inherited.some(({ rewrite }) => rewrite?.uri) && wanted.some(({ uri }) => uri))
     throw refuse("cannot match a path, because several paths are delegated here and rewritten");
 
+  // Istio drops the matches after a catch-all. In a copy they would come back, ahead of the other VirtualServices.
+  if (merged.length > 0 && route.match?.slice(0, -1).some(isCatchAll))
+    throw refuse("needs the match that fits every request to be the last, because the host is shared");
+
   const contexts =
     inherited.length > 0 ? inherited : [{ uri: undefined, rewrite: route.rewrite, repeated: {} }];
   const bases = contexts.flatMap(({ uri, rewrite, repeated }) =>
@@ -55,10 +59,14 @@ export function scopesOf(
       return jumpsAhead ? { ...result, match: avoiding(merged, result.match, refuse) } : (result ?? []);
     }),
   );
-  return unique(all.map(({ rewrite }) => rewrite)).map((rewrite) => ({
-    match: unique(all.filter((each) => sameJson(each.rewrite, rewrite)).map(({ match }) => match)),
-    ...(rewrite && { rewrite }),
-  }));
+  // The first match that fits decides the rewrite, so their order is kept.
+  const groups: { match: IstioHttpMatch[]; rewrite?: NonNullable<Rewrite> }[] = [];
+  for (const { match, rewrite } of unique(all)) {
+    const last = groups.at(-1);
+    if (last && sameJson(last.rewrite, rewrite)) last.match.push(match);
+    else groups.push({ match: [match], ...(rewrite && { rewrite }) });
+  }
+  return groups;
 }
 
 /** Undefined when no request fits both. */
@@ -104,15 +112,18 @@ function withPath(
   const [outer, inner] = ignoresCase ? [lowerCase(uri), lowerCase(wanted)] : [uri, wanted];
   const chosen = narrower(outer, inner, refuse);
   if (chosen === undefined) return undefined;
-  if (chosen === outer) return { match: { ...match, uri } };
-  if (!rewrite?.uri) return { match: { ...match, uri: wanted, ignoreUriCase: ignoresCase || undefined } };
+  // The step's path heeds case. That matters under a rewrite, which depends on the match that a request fits first.
+  const heedsCase = Boolean(rewrite?.uri) && !covers(wanted, ANY_PATH);
+  const ignoreUriCase = (ignoresCase && !heedsCase) || undefined;
+  if (chosen === outer || !rewrite?.uri)
+    return { match: { ...match, uri: chosen === outer ? uri : wanted, ignoreUriCase } };
 
   // A rewrite replaces the prefix that matched, or else the whole path. So what the step adds to it is put back.
   const prefix = prefixOf(wanted);
   if (uri.prefix === undefined || (prefix ?? wanted.exact) === undefined)
     throw refuse(`cannot match ${JSON.stringify(wanted)} and rewrite paths as ${JSON.stringify(uri)} does`);
   return {
-    match: { ...match, uri: prefix === undefined ? wanted : { prefix }, ignoreUriCase: undefined },
+    match: { ...match, uri: prefix === undefined ? wanted : { prefix }, ignoreUriCase },
     rewrite: { ...rewrite, uri: rewrite.uri + startOf(wanted).slice(uri.prefix.length) },
   };
 }
