@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
-import { AnalysisTemplate, Rollout } from "@slipway/resources";
+import { AnalysisTemplate, Ingress, Rollout, Service } from "@slipway/resources";
 import { CANARY } from "../support/canary-manifests.ts";
 import {
   describeWithCorpus,
@@ -28,7 +28,7 @@ describe("slipway lint", () => {
       "stableService: stable",
       "stableService: elsewhere",
     );
-    expect(await slipway(["lint", "-"], { input: doubtful })).toMatchObject({
+    expect(await slipway(["lint", "-f", "-"], { input: doubtful })).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(
         /^<stdin>:17: note: .*\n<stdin>:41: warning: .*\n2 objects checked: 0 faults, 1 warning.\n$/,
@@ -116,5 +116,31 @@ describeWithSandbox("slipway lint --cluster", () => {
       "3 objects checked: 2 faults, 0 warnings. 1 can move to Slipway as they are, and 2 cannot.",
       "",
     ]);
+  });
+
+  test.concurrent("and migrate refuse a route that the router could not use", async () => {
+    const ns = await shared.namespace();
+    const labels = { "argo-rollouts.argoproj.io/controller-instance-id": "theirs" };
+    for (const name of ["stable", "canary"])
+      await ns.create(Service, { metadata: { name }, spec: { ports: [{ port: 80 }] } });
+    const backend = { service: { name: "stable", port: { name: "http" } } };
+    await ns.create(Ingress, {
+      metadata: { name: "web" },
+      spec: { rules: [{ http: { paths: [{ path: "/", pathType: "Prefix", backend }] } }] },
+    });
+    const trafficRouting = { alb: { ingress: "web", servicePort: 80 } };
+    const canary = { stableService: "stable", canaryService: "canary", trafficRouting };
+    await ns.create(Rollout, rolloutManifest({ canary }, {}, { name: "web", labels }));
+
+    for (const args of [
+      ["lint", "--cluster"],
+      ["migrate", "rollout", "web", "--force"],
+    ]) {
+      const { code, stdout, stderr } = await ns.slipway(...args);
+      expect([code, stdout + stderr]).toEqual([
+        1,
+        expect.stringMatching(/fault: .*alb.ingress: .*use-annotation/),
+      ]);
+    }
   });
 });

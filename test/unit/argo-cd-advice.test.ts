@@ -4,7 +4,7 @@ import { check } from "../../packages/cli/src/lint/check.ts";
 import { validate } from "../../services/analysis/src/lint/index.ts";
 import { adviceIn, rolloutInGit } from "../support/gitops.ts";
 
-function warningsFor(spec: object, trafficRouting?: object) {
+async function warningsFor(spec: object, trafficRouting?: object) {
   const canary = { stableService: "web-stable", canaryService: "web-canary", trafficRouting };
   const objects = [
     rolloutInGit("v1", { canary }),
@@ -24,15 +24,15 @@ function warningsFor(spec: object, trafficRouting?: object) {
   const entries = objects.map((object) => ({
     object: { ...object, metadata: { namespace: "shop", ...object.metadata } },
   }));
-  return check(entries, { others: [], isComplete: () => false }, [validate])
+  return (await check(entries, { others: [], isComplete: () => false }, [validate]))
     .flat()
     .filter(({ severity }) => severity !== "note")
     .map(({ message }) => message);
 }
 
-test("the Services' setting ends the warning about a server-side apply", () => {
-  expect(warningsFor({ syncPolicy: { syncOptions: ["ServerSideApply=true"] } })).toHaveLength(1);
-  expect(warningsFor(adviceIn("argo-cd"))).toEqual([]);
+test("the Services' setting ends the warning about a server-side apply", async () => {
+  expect(await warningsFor({ syncPolicy: { syncOptions: ["ServerSideApply=true"] } })).toHaveLength(1);
+  expect(await warningsFor(adviceIn("argo-cd"))).toEqual([]);
 });
 
 test.each([
@@ -52,9 +52,11 @@ test.each([
   ["istio", { istio: { virtualService: { name: "web" } } }],
   ["gateway-api", { plugins: { "argoproj-labs/gatewayAPI": { httpRoute: "web" } } }],
   ["traefik", { traefik: { weightedTraefikServiceName: "web" } }],
-])("the advice for %s lets git change the route, unlike RespectIgnoreDifferences", (page, routing) => {
+])("the advice for %s lets git change the route, unlike RespectIgnoreDifferences", async (page, routing) => {
   const advice = adviceIn(`routers/${page}`);
-  expect(warningsFor(advice, routing)).toEqual([]);
+  expect(await warningsFor(advice, routing)).toEqual([]);
   const syncPolicy = { syncOptions: ["RespectIgnoreDifferences=true"] };
-  expect(warningsFor({ ...advice, syncPolicy }, routing)).toEqual([expect.stringContaining("never applies")]);
+  expect(await warningsFor({ ...advice, syncPolicy }, routing)).toEqual([
+    expect.stringContaining("never applies"),
+  ]);
 });

@@ -1,7 +1,10 @@
-import { describe, expect, test } from "@jest/globals";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { afterAll, describe, expect, test } from "@jest/globals";
 import { parseAllDocuments } from "yaml";
 import { check } from "../../packages/cli/src/lint/check.ts";
-import { contentsOf } from "../../packages/cli/src/lint/files.ts";
+import { contentsOf, readPaths } from "../../packages/cli/src/lint/files.ts";
 import { validate as analysis } from "../../services/analysis/src/lint/index.ts";
 import { validate as ibu } from "../../services/ibu/src/lint.ts";
 import { validate as stages } from "../../services/stages/src/lint/index.ts";
@@ -42,19 +45,21 @@ spec:
       sources: { stages: [test], requiredSoakTime: 1h }
 `;
 
-function lint(text: string | Buffer) {
+async function lint(text: string | Buffer) {
   const { entries, findings } = contentsOf(Buffer.from(text), { file: "all.yaml", isNamed: true });
   return [
     ...findings,
-    ...check(entries, { others: [], isComplete: () => false }, [analysis, traffic, stages, ibu]).flat(),
+    ...(
+      await check(entries, { others: [], isComplete: () => false }, [analysis, traffic, stages, ibu])
+    ).flat(),
   ];
 }
-const said = (text) =>
-  lint(text).map(({ line, severity, field, message }) => `${line} ${severity} ${field}: ${message}`);
+const said = async (text) =>
+  (await lint(text)).map(({ line, severity, field, message }) => `${line} ${severity} ${field}: ${message}`);
 
 describe("lint", () => {
-  test("finds nothing in sound manifests", () => {
-    expect([...said(CANARY), ...said(PIPELINE)]).toEqual([]);
+  test("finds nothing in sound manifests", async () => {
+    expect([...(await said(CANARY)), ...(await said(PIPELINE))]).toEqual([]);
   });
 
   test.each([
@@ -129,13 +134,20 @@ describe("lint", () => {
       /^36 warning spec.dryRun\[0\].metricName: matches none/,
     ],
     [
-      /prometheus: .*/,
-      "job: { spec: { template: { spec: { containers: [{ name: a, imgae: b }] } } } }",
+      /successCondition: .*([^]*)prometheus: .*/,
+      "# none$1job: { spec: { template: { spec: { containers: [{ name: a, imgae: b }] } } } }",
       /^44 fault .*job.spec.template.spec.containers\[0\].imgae: .*did you mean "image"/,
     ],
+    ["image: web:1", "image: web:1\n\t", /^15 fault : kubectl refuses a tab/],
+    ["---\napiVersion: v1", "...\napiVersion: v1", /^27 warning : kubectl ignores what follows/],
+    [
+      /result\[0\] < 0.05([^]*)prometheus: .*/,
+      "result.exitCode ==$1job: { spec: { template: { spec: { restartPolicy: Never, containers: [{ name: a, image: b }] } } } }",
+      /^42 warning .*successCondition: a job metric does not use it/,
+    ],
     ["image: web:1", "image: [web", /^1[45] fault : /],
-  ])("a Rollout with %j as %j", (right, wrong, remark) => {
-    expect(said(CANARY.replace(right, wrong))).toEqual([expect.stringMatching(remark)]);
+  ])("a Rollout with %j as %j", async (right, wrong, remark) => {
+    expect(await said(CANARY.replace(right, wrong))).toEqual([expect.stringMatching(remark)]);
   });
 
   test.each([
@@ -158,8 +170,8 @@ describe("lint", () => {
     ],
     ["requiredSoakTime: 1h", "requiredSoakTime: 1 day", /^3[12] fault spec.requestedFreight\[0\].*/],
     ["stages: [test]", "stages: [staging]", /^32 note .*Stage "staging" is not in these files/],
-  ])("a pipeline with %j as %j", (right, wrong, remark) => {
-    expect(said(PIPELINE.replace(right, wrong))).toEqual([expect.stringMatching(remark)]);
+  ])("a pipeline with %j as %j", async (right, wrong, remark) => {
+    expect(await said(PIPELINE.replace(right, wrong))).toEqual([expect.stringMatching(remark)]);
   });
 
   test.each([
@@ -169,53 +181,49 @@ describe("lint", () => {
     [
       CANARY,
       "stableService: stable",
-      "trafficRouting: { plugins: { argoproj-labs/gatewayAPI: { httpRoute: 7 } } }",
-      /^17 fault .*gatewayAPI/,
+      "stableService: stable\n      canaryService: b\n      trafficRouting: { plugins: { argoproj-labs/gatewayAPI: { httpRoute: 7 } } }",
+      /^19 fault .*gatewayAPI/,
     ],
-  ])("a fault that others follow from, %#", (text, right, wrong, remark) => {
-    expect(said(text.replace(right, wrong))).toContainEqual(expect.stringMatching(remark));
+  ])("a fault that others follow from, %#", async (text, right, wrong, remark) => {
+    expect(await said(text.replace(right, wrong))).toContainEqual(expect.stringMatching(remark));
   });
 
   test.each([
     ["constraint", "a version constraint"],
     ["allowTags", "a pattern"],
-  ])("a %s past its limit", (field, what) => {
-    expect(said(PIPELINE.replace("constraint: ^1.0", `${field}: ${"x".repeat(1001)}`))).toEqual([
+  ])("a %s past its limit", async (field, what) => {
+    expect(await said(PIPELINE.replace("constraint: ^1.0", `${field}: ${"x".repeat(1001)}`))).toEqual([
       `6 fault spec.subscriptions[0].image.${field}: ${what} must not be longer than 1000 characters`,
     ]);
   });
 
-  test("leaves alone what only looks wrong", () => {
-    expect(said(CANARY.replace("0.05", "{{ args.service }}"))).toEqual([]);
+  test("leaves alone what only looks wrong", async () => {
+    expect(await said(CANARY.replace("0.05", "{{ args.service }}"))).toEqual([]);
     expect(
-      said(PIPELINE.replace("Ship it", '"See outputs.txt of ${{ success() ? ctx.stage : len([]) }}"')),
+      await said(PIPELINE.replace("Ship it", '"See outputs.txt of ${{ success() ? ctx.stage : len([]) }}"')),
     ).toEqual([]);
   });
 
-  test("holds a Stage's verification to its templates' args, whatever their neighbours are named", () => {
+  test("holds a Stage's verification to its templates' args, whatever their neighbours are named", async () => {
     const odd = "apiVersion: v1\nkind: Service\nmetadata: { name: 7 }";
     const verified = `${PIPELINE}  verification: { analysisTemplates: [{ name: errors }] }`;
     expect(
-      said([verified, CANARY.replace("Service: stable", "Service: other"), odd].join("\n---\n")),
+      await said([verified, CANARY.replace("Service: stable", "Service: other"), odd].join("\n---\n")),
     ).toEqual([
       "33 fault spec.verification: args.service was not resolved",
       expect.stringMatching(/note .*Service "other" is not in these files$/),
     ]);
   });
 
-  test("reports each of an object's faults, not just the first", () => {
+  test("reports each of an object's faults, not just the first", async () => {
     const text = CANARY.replace("replicas", "replica")
       .replace("20 #", "-1 #")
       .replace("30s", "soon")
       .replace("image:", "imgae:");
-    expect(
-      lint(text)
-        .map(({ line }) => line)
-        .sort((a, b) => a - b),
-    ).toEqual([6, 14, 19, 20]);
+    expect((await lint(text)).map(({ line }) => line).sort((a, b) => a - b)).toEqual([6, 14, 19, 20]);
   });
 
-  test("checks the other services' kinds", () => {
+  test("checks the other services' kinds", async () => {
     const target = {
       apiVersion: "shipper.booking.com/v1alpha1",
       kind: "TrafficTarget",
@@ -228,7 +236,7 @@ describe("lint", () => {
       metadata: { name: "node" },
       spec: { stage: "Prep" },
     };
-    expect(said(`${JSON.stringify(target)}\n${JSON.stringify(upgrade)}`)).toEqual([
+    expect(await said(`${JSON.stringify(target)}\n${JSON.stringify(upgrade)}`)).toEqual([
       "1 fault metadata.labels: needs the label shipper-release",
       '2 fault metadata.name: must be "upgrade"',
       "2 fault spec.seedImageRef: needs a version and an image",
@@ -239,6 +247,11 @@ describe("lint", () => {
   const objects = parseAllDocuments(faulty).map((document) => document.toJS());
   const pretty = (value) => JSON.stringify(value, undefined, "\t");
   test.each([
+    ["a BOM on each document", faulty.replaceAll("---\n", "---\n\ufeff")],
+    [
+      "a quoted line that is not indented",
+      faulty.replace("image: web:1", 'image: web:1\n          args: ["a\nb",\n-]'),
+    ],
     ["CRLF", faulty.replaceAll("\n", "\r\n")],
     ["a BOM", `\ufeff${faulty}`],
     ["UTF-16", Buffer.from(`\ufeff${faulty}`, "utf16le")],
@@ -247,14 +260,118 @@ describe("lint", () => {
     ["fields left empty", faulty.replace("  replicas: 3", "  replicas:\n  paused: no")],
     ["a List in JSON", pretty({ apiVersion: "v1", kind: "List", items: objects })],
     ["JSON objects in a row", objects.toReversed().map(pretty).join("\n")],
-  ])("reads a file with %s, and points at the line", (_name, text) => {
+  ])("reads a file with %s, and points at the line", async (_name, text) => {
     const lines = (Buffer.isBuffer(text) ? text.toString("utf16le") : text).split("\n");
-    expect(lint(text)).toMatchObject([
+    expect(await lint(text)).toMatchObject([
       {
         severity: "fault",
         field: "spec.strategy.canary.steps[0].setWeight",
         line: lines.findIndex((line) => line.includes("120")) + 1,
       },
     ]);
+  });
+});
+
+describe("a kind under another apiVersion", () => {
+  const ofVersion = async (apiVersion: string, kind: string) =>
+    (await lint(JSON.stringify({ apiVersion, kind, metadata: { name: "a" } })))
+      .filter(({ field }) => field === "apiVersion")
+      .map(({ severity, message }) => `${severity}: ${message}`);
+
+  test.each([
+    ["apps/v1", "Rollout", "argoproj.io/v1alpha1"],
+    ["v1alpha1", "Experiment", "argoproj.io/v1alpha1"],
+    ["rollouts.argoproj.io/v1alpha1", "Rollout", "argoproj.io/v1alpha1"],
+    ["argoproj.oi/v1alpha1", "Rollout", "argoproj.io/v1alpha1"],
+    ["kargo.akuity.io/v1alpha1", "AnalysisTemplate", "argoproj.io/v1alpha1"],
+    ["argoproj.io/v1alpha1", "Stage", "kargo.akuity.io/v1alpha1"],
+    ["argoproj.io/v1alpha1", "Deployment", "apps/v1"],
+    ["apps/v1", "Service", "v1"],
+    ["extensions/v1beta1", "Ingress", "networking.k8s.io/v1"],
+    ["networking.k8s.io/v1", "HTTPRoute", "gateway.networking.k8s.io/v1"],
+  ])("%s %s is a fault", async (apiVersion, kind, intended) => {
+    expect(await ofVersion(apiVersion, kind)).toEqual([`fault: must be ${intended}`]);
+  });
+
+  test.each([
+    ["rollouts.kruise.io/v1beta1", "Rollout"],
+    ["kubeflow.org/v1beta1", "Experiment"],
+    ["kwok.x-k8s.io/v1alpha1", "Stage"],
+    ["project.openshift.io/v1", "Project"],
+    ["serving.knative.dev/v1", "Service"],
+    ["networking.istio.io/v1", "Gateway"],
+    ["gateway.networking.k8s.io/v1alpha2", "HTTPRoute"],
+  ])("%s %s is another project's", async (apiVersion, kind) => {
+    expect(await ofVersion(apiVersion, kind)).toEqual([]);
+  });
+});
+
+describe("an autoscaler", () => {
+  const named = (apiVersion: string, kind: string, spec) => ({
+    apiVersion,
+    kind,
+    metadata: { name: "web" },
+    spec,
+  });
+  const hpa = (kind: string) =>
+    named("autoscaling/v1", "HorizontalPodAutoscaler", { scaleTargetRef: { kind, name: "web" } });
+  const keda = named("keda.sh/v1alpha1", "ScaledObject", { scaleTargetRef: { name: "web" } });
+  const [{ spec }] = parseAllDocuments(CANARY).map((document) => document.toJS());
+  const pods = { selector: spec.selector, template: spec.template };
+  const rollout = (more) => named("argoproj.io/v1alpha1", "Rollout", { ...more, strategy: { canary: {} } });
+  const deployment = (replicas: number) => named("apps/v1", "Deployment", { ...pods, replicas });
+  const referring = (scaleDown?: string) =>
+    rollout({ workloadRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web", scaleDown } });
+
+  test.each([
+    ["on a Deployment that is scaled down", [referring("onsuccess"), deployment(3), hpa("Deployment")], 1],
+    ["of KEDA on one", [referring("progressively"), deployment(3), keda], 1],
+    ["on one that a user has emptied", [referring(), deployment(0), hpa("Deployment")], 1],
+    ["on one that became a Rollout", [rollout(pods), hpa("Deployment")], 1],
+    ["on one that keeps running", [referring("never"), deployment(3), hpa("Deployment")], 0],
+    ["on the Rollout", [referring("onsuccess"), deployment(3), hpa("Rollout")], 0],
+  ])("%s", async (_name, items, count) => {
+    expect(await said(JSON.stringify({ apiVersion: "v1", kind: "List", items }))).toEqual(
+      Array(count).fill(
+        expect.stringMatching(/warning .*"web" scales Deployment "web".*kind: Rollout, name: web/),
+      ),
+    );
+  });
+});
+
+describe("files", () => {
+  const root = mkdtempSync(join(tmpdir(), "lint-"));
+  afterAll(() => rmSync(root, { recursive: true }));
+  const service = "apiVersion: v1\nkind: Service\nmetadata: { name: a }";
+  const files = {
+    "app/a.yaml": service,
+    "app/old/b.yaml": service,
+    "app/old/values.yaml": service,
+    "none/empty.yaml": "",
+    "none/comments.yaml": "---\n# nothing\n---\n",
+    "none/list.yaml": "apiVersion: v1\nkind: List\nitems: []",
+  };
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), text);
+  }
+
+  test.each(["none", "none/empty.yaml", "none/comments.yaml", "none/list.yaml"])(
+    "%s is a fault",
+    async (path) => {
+      expect((await readPaths([join(root, path)], undefined)).findings).toMatchObject([
+        { severity: "fault", message: expect.stringContaining("there is no Kubernetes object in") },
+      ]);
+    },
+  );
+
+  test.each([
+    ["values*.yaml", ["a.yaml", "old/b.yaml"]],
+    ["old/", ["a.yaml"]],
+    ["./old/b.yaml", ["a.yaml", "old/values.yaml"]],
+    [`${root}/**/{a,b}.yaml`, ["old/values.yaml"]],
+  ])("can be excluded, %#", async (pattern, left) => {
+    const { entries } = await readPaths([join(root, "app")], undefined, [pattern]);
+    expect(entries.map(({ source }) => relative(join(root, "app"), source.file))).toEqual(left);
   });
 });

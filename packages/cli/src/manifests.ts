@@ -1,5 +1,13 @@
 // Reads manifests as kubectl does, and remembers where each value was.
-import { DATA, decode, kubectlRefusal, parseDocuments, repeatedKeys, valueOf } from "@slipway/kube/yaml";
+import {
+  DATA,
+  decode,
+  kubectlRefusal,
+  parseDocuments,
+  repeatedKeys,
+  valueOf,
+  YamlError,
+} from "@slipway/kube/yaml";
 import type { Path } from "@slipway/resources";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node } from "yaml";
 
@@ -47,7 +55,8 @@ export function readManifests(bytes: Buffer): { manifests: Manifest[]; parseErro
         if (value !== null)
           manifests.push(...itemsOf({ value, lineOf: (path) => lineAt(offsetOf(document, path)) }));
       } catch (cause) {
-        report(start, (cause as Error).message, true);
+        if (!(cause instanceof YamlError)) throw cause;
+        report(cause.offset ?? start, cause.message, true);
       }
     }
   }

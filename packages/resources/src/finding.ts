@@ -20,10 +20,20 @@ export interface RelatedObjects {
   all<T extends KubeObject>(kind: Kind<T>): readonly T[];
   /** Whether `all` is complete, so that an object missing from it is known not to exist. */
   isComplete(kind: Kind): boolean;
+  /** For a kind that few objects refer to, or another namespace. Without a namespace, those of any in the files. */
+  read<T extends KubeObject>(kind: Kind<T>, namespace: string | undefined): Promise<Listing<T>>;
+}
+
+export interface Listing<T> {
+  readonly objects: readonly T[];
+  readonly isComplete: boolean;
 }
 
 /** Is given objects of any kind, and yields nothing for those of other services. */
-export type Validate = (object: KubeObject, related: RelatedObjects) => Iterable<Finding>;
+export type Validate = (
+  object: KubeObject,
+  related: RelatedObjects,
+) => Iterable<Finding> | AsyncIterable<Finding>;
 
 /** The cluster's Secrets, and where Slipway looks for them. */
 export interface SecretSource {

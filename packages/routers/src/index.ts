@@ -11,6 +11,7 @@ export {
   type Destination,
   type Manager,
   type PodSelector,
+  type Router,
   RouterConfigError,
   type RouterFeature,
   type RouterPlan,

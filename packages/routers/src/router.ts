@@ -3,7 +3,6 @@ import type { Write } from "@slipway/cluster/writes";
 import type { Event } from "@slipway/kube";
 import type {
   CanaryStrategy,
-  Finding,
   Kind,
   KubeObject,
   ManagedRoute,
@@ -150,12 +149,13 @@ export interface Router {
   validate?(rollout: Rollout, canary: CanaryStrategy): Iterable<ValidationError>;
   /** The same, for the step at `path`. */
   validateStep?(path: string, step: Step): Iterable<ValidationError>;
-  /** Further checks for `slipway lint`, of settings that `plan` would reject. */
-  lint?(routing: TrafficRouting, namespace: string): Iterable<Finding>;
 
   /** A change to one of these wakes the Rollout, which repairs drift. It must not throw on bad settings. */
   targets(routing: TrafficRouting, rollout: { readonly namespace: string; readonly name: string }): Target[];
-  /** Reads, and decides in a pure function. Throws `RouterConfigError` if the manifests cannot carry the split. */
+  /**
+   * Reads, and decides in a pure function. Throws `RouterConfigError` if the manifests cannot carry the split.
+   * `slipway lint` calls it too, on objects that may come from files.
+   */
   plan(split: Split, reader: Reader): Promise<RouterPlan>;
 }
 
@@ -165,10 +165,17 @@ export const ROUTING_FIELD = `${CANARY_FIELD}.trafficRouting`;
 /** An error in the user's manifests. It becomes the Rollout's InvalidSpec condition, and nothing is written. */
 export class RouterConfigError extends Error {
   override readonly name = "RouterConfigError";
+  /** The path from the root of the Rollout. */
+  readonly field: string;
+  readonly value: unknown;
+  readonly detail: string;
 
   /** `field` is the path of the wrong setting, under `trafficRouting`. */
   constructor(field: string, value: unknown, detail: string) {
     super(`${ROUTING_FIELD}.${field}: Invalid value: ${JSON.stringify(value ?? "")}: ${detail}`);
+    this.field = `${ROUTING_FIELD}.${field}`;
+    this.value = value;
+    this.detail = detail;
   }
 }
 

@@ -1,4 +1,4 @@
-import { ApiError, isNotFound } from "@slipway/kube";
+import { ApiError, isNotFound, type KubeClient } from "@slipway/kube";
 import {
   AnalysisTemplate,
   Application,
@@ -10,6 +10,8 @@ import {
   Experiment,
   ImageBasedUpgrade,
   type Kind,
+  type KubeObject,
+  type Listing,
   PodTemplate,
   ProjectConfig,
   PromotionTask,
@@ -21,14 +23,13 @@ import {
   TrafficTarget,
   Warehouse,
 } from "@slipway/resources";
-import type { CommonOptions } from "../options.ts";
-import { clientOf } from "../through-cluster.ts";
 import type { Entry, LocatedFinding, LintContext } from "./check.ts";
 
 export interface Live extends LintContext {
   /** The objects that users write. Runs, Freight and Promotions are generated, and are not checked. */
   readonly entries: readonly Entry[];
-  readonly findings: readonly LocatedFinding[];
+  /** About the kinds that could not be listed so far. */
+  readonly findings: () => LocatedFinding[];
 }
 
 export const WRITTEN: readonly Kind[] = [
@@ -48,19 +49,29 @@ export const WRITTEN: readonly Kind[] = [
 const REFERRED_TO: readonly Kind[] = [Service, Deployment, ReplicaSet, PodTemplate];
 
 /** Reads the API server directly, since Slipway may not be installed. Without a namespace, it reads all of them. */
-export async function readCluster(options: CommonOptions, namespace: string | undefined): Promise<Live> {
-  const client = clientOf(options);
+export async function readCluster(client: KubeClient, namespace: string | undefined): Promise<Live> {
   const forbidden = new Set<Kind>();
+  const listings = new Map<string, Promise<Listing<KubeObject>>>();
+
+  function list(kind: Kind, within: string | undefined): Promise<Listing<KubeObject>> {
+    const scope = kind.namespaced ? within : undefined;
+    const key = `${resourceName(kind)} ${scope}`;
+    const listing =
+      listings.get(key) ??
+      client.list(kind, { namespace: scope }).then(
+        (objects) => ({ objects, isComplete: true }),
+        (error: unknown) => {
+          if (error instanceof ApiError && error.status === 403) forbidden.add(kind);
+          else if (!isNotFound(error)) throw error;
+          return { objects: [], isComplete: isNotFound(error) };
+        },
+      );
+    listings.set(key, listing);
+    return listing;
+  }
 
   async function entriesOf(kind: Kind): Promise<Entry[]> {
-    try {
-      const objects = await client.list(kind, { namespace: kind.namespaced ? namespace : undefined });
-      return objects.map((object) => ({ object }));
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 403) forbidden.add(kind);
-      else if (!isNotFound(error)) throw error;
-      return [];
-    }
+    return (await list(kind, namespace)).objects.map((object) => ({ object }));
   }
 
   /** They are in Argo CD's namespace, which most users may not read. */
@@ -73,26 +84,24 @@ export async function readCluster(options: CommonOptions, namespace: string | un
     }
   }
 
-  try {
-    const all = (await Promise.all([...[...WRITTEN, ...REFERRED_TO].map(entriesOf), applications()])).flat();
-    if (WRITTEN.every((kind) => forbidden.has(kind)))
-      throw new Error("you may list none of the kinds that Slipway reads");
-    const isWritten = ({ object }: Entry): boolean =>
-      WRITTEN.some(({ kind }) => kind === object.kind) &&
-      (object.kind !== Experiment.kind || controllerOf(object) === undefined) &&
-      (namespace === undefined || object.metadata.namespace !== undefined);
-    return {
-      entries: all.filter(isWritten),
-      others: all.filter((entry) => !isWritten(entry)),
-      isComplete: (kind, within) =>
-        !forbidden.has(kind) && (!kind.namespaced || namespace === undefined || within === namespace),
-      findings: [...forbidden].map((kind) => ({
+  const all = (await Promise.all([...[...WRITTEN, ...REFERRED_TO].map(entriesOf), applications()])).flat();
+  if (WRITTEN.every((kind) => forbidden.has(kind)))
+    throw new Error("you may list none of the kinds that Slipway reads");
+  const isWritten = ({ object }: Entry): boolean =>
+    WRITTEN.some(({ kind }) => kind === object.kind) &&
+    (object.kind !== Experiment.kind || controllerOf(object) === undefined) &&
+    (namespace === undefined || object.metadata.namespace !== undefined);
+  return {
+    entries: all.filter(isWritten),
+    others: all.filter((entry) => !isWritten(entry)),
+    isComplete: (kind, within) =>
+      !forbidden.has(kind) && (!kind.namespaced || namespace === undefined || within === namespace),
+    list,
+    findings: () =>
+      [...forbidden].map((kind) => ({
         severity: "warning",
         field: "",
         message: `you may not list ${resourceName(kind)}, so they are not checked`,
       })),
-    };
-  } finally {
-    client.disconnect();
-  }
+  };
 }

@@ -7,15 +7,27 @@ export function lintCommand(loadValidators: () => Promise<readonly Validate[]>):
   const command = new Command("lint")
     .description("check manifests offline, or with --cluster the live objects; exit 1 on a fault")
     .argument("[paths...]", "files, folders, or - for standard input")
+    .option("-f, --filename <path>", "the same as an argument (repeatable)", collect)
+    .option(
+      "--exclude <pattern>",
+      "skip the files and folders that match, such as 'values*.yaml' (repeatable)",
+      collect,
+    )
     .option(
       "--cluster",
       "say whether the live objects can move to Slipway; with paths, look up what they name",
     )
     .option("-A, --all-namespaces", "with --cluster, of every namespace")
-    .action(async (paths: string[], options: LintOptions) => {
+    .action(async (named: string[], options: LintOptions) => {
+      const paths = [...named, ...(options.filename ?? [])];
       if (paths.length === 0 && !options.cluster) throw new Error("give a file, a folder, - or --cluster");
       const [{ lint }, validators] = await Promise.all([import("./lint.ts"), loadValidators()]);
       await lint(paths, { ...options, ...commonOptionsOf(command) }, validators);
     });
   return withCommonOptions(command);
+}
+
+/** Commander leaves the sign of `-f=web.yaml` in the value. */
+function collect(value: string, earlier: readonly string[] | undefined): string[] {
+  return [...(earlier ?? []), value.replace(/^=/, "")];
 }

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join, normalize, relative, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { errorAt, type KubeObject } from "@slipway/resources";
+import { errorAt, type KubeObject, warningAt } from "@slipway/resources";
+import { Minimatch } from "minimatch";
 import { z } from "zod";
 import { readManifests } from "../manifests.ts";
 import type { Entry, LocatedFinding } from "./check.ts";
@@ -27,11 +28,20 @@ const kustomization = z.object({
 });
 
 /** `namespace` is for the objects that name none. */
-export async function readPaths(paths: readonly string[], namespace: string | undefined): Promise<Contents> {
+export async function readPaths(
+  paths: readonly string[],
+  namespace: string | undefined,
+  exclude: readonly string[] = [],
+): Promise<Contents> {
+  const isExcluded = matcherOf(exclude);
   const sources = new Map<string, Source>();
   for (const path of paths)
-    for await (const source of sourcesAt(path)) sources.set(resolve(source.file), source);
-  if (sources.size === 0) throw new Error(`there is no .yaml, .yml or .json file in ${paths.join(", ")}`);
+    for await (const source of sourcesAt(path))
+      if (!isExcluded(source.file, path)) sources.set(resolve(source.file), source);
+  if (sources.size === 0)
+    throw new Error(
+      `there is no .yaml, .yml or .json file in ${paths.join(", ")}${exclude.length > 0 ? " that is not excluded" : ""}`,
+    );
 
   const all: Contents[] = [];
   for (const source of sources.values()) {
@@ -40,14 +50,39 @@ export async function readPaths(paths: readonly string[], namespace: string | un
     );
     all.push(contentsOf(bytes, source, namespace));
   }
-  return {
-    entries: all.flatMap(({ entries }) => entries),
-    findings: all.flatMap(({ findings }) => findings),
-  };
+  const entries = all.flatMap((contents) => contents.entries);
+  const findings = all.flatMap((contents) => contents.findings);
+  // A renderer that fails in a pipe prints nothing, and that must not pass.
+  if (entries.length === 0 && !findings.some(({ severity }) => severity === "fault"))
+    return {
+      entries,
+      findings: [errorAt("", `there is no Kubernetes object in ${paths.map(titleOf).join(", ")}`)],
+    };
+  return { entries, findings };
+}
+
+/**
+ * A pattern with no slash matches a name at any depth. One with a slash starts at the working directory, or at the
+ * folder that was given. A folder takes all that is in it.
+ */
+function matcherOf(patterns: readonly string[]): (file: string, given: string) => boolean {
+  const globs = patterns
+    .map((pattern) => pattern.replace(/\/$/, ""))
+    .map((pattern) => (pattern.includes("/") ? normalize(pattern) : `**/${pattern}`))
+    .flatMap((glob) => [glob, `${glob}/**`])
+    .map((glob) => new Minimatch(glob, { dot: true }));
+  return (file, given) =>
+    [normalize(file), relative(".", file), relative(given, file)].some((path) =>
+      globs.some((glob) => glob.match(path)),
+    );
+}
+
+function titleOf(path: string): string {
+  return path === STDIN ? "<stdin>" : path;
 }
 
 export function contentsOf(bytes: Buffer, { file: path, isNamed }: Source, namespace?: string): Contents {
-  const file = path === STDIN ? "<stdin>" : path;
+  const file = titleOf(path);
   const { manifests, parseErrors } = readManifests(bytes);
   const entries: Entry[] = [];
   const findings = parseErrors.map(({ line, message, isFatal }): LocatedFinding => ({
@@ -57,6 +92,8 @@ export function contentsOf(bytes: Buffer, { file: path, isNamed }: Source, names
     field: "",
     message,
   }));
+  if (isNamed && manifests.length + parseErrors.length === 0)
+    findings.push({ file, line: 1, ...warningAt("", "this file has no object") });
 
   for (const { value, lineOf } of manifests) {
     const object = value as Partial<KubeObject>;

@@ -1,15 +1,8 @@
 // Validates a manifest against its CRD, as the API server would.
-import {
-  apiVersionOf,
-  dotted,
-  errorAt,
-  type Finding,
-  intendedName,
-  type KubeObject,
-  type Path,
-} from "@slipway/resources";
+import { dotted, errorAt, type Finding, intendedName, type KubeObject, type Path } from "@slipway/resources";
 import { DEFINITIONS, structuralSchema } from "@slipway/install";
 import { z } from "zod";
+import { groupOf, intendedApiVersion } from "./api-versions.ts";
 
 export interface SchemaResult {
   readonly findings: readonly Finding[];
@@ -59,13 +52,17 @@ const SCHEMAS = DEFINITIONS.map(({ kind, spec, body }) => {
 });
 
 export function checkSchema(given: KubeObject): SchemaResult {
-  const [group] = given.apiVersion.split("/");
-  const ofGroup = SCHEMAS.filter(({ kind }) => kind.group === group);
-  const found = ofGroup.find(({ kind }) => kind.kind === given.kind);
-  if (found === undefined) return { object: given, isOurs: false, findings: misspeltKind(given, ofGroup) };
-
-  const apiVersion = apiVersionOf(found.kind);
+  const apiVersion = intendedApiVersion(given) ?? given.apiVersion;
   const findings = given.apiVersion === apiVersion ? [] : [errorAt("apiVersion", `must be ${apiVersion}`)];
+  const ofGroup = SCHEMAS.filter(({ kind }) => kind.group === groupOf(apiVersion));
+  const found = ofGroup.find(({ kind }) => kind.kind === given.kind);
+  if (found === undefined)
+    return {
+      object: { ...given, apiVersion },
+      isOurs: false,
+      findings: [...findings, ...misspeltKind(given, ofGroup)],
+    };
+
   const object = correctSpelling({ ...given, apiVersion }, found.fields, [], findings) as KubeObject;
   const { error } = found.schema.safeParse(object, {
     error: ({ input }) => (input === undefined ? "must be set" : undefined),
@@ -76,15 +73,12 @@ export function checkSchema(given: KubeObject): SchemaResult {
 }
 
 /** Other tools have kinds in these groups too, so only a likely typo is reported. */
-function misspeltKind({ apiVersion, kind }: KubeObject, ofGroup: typeof SCHEMAS): Finding[] {
+function misspeltKind({ kind }: KubeObject, ofGroup: typeof SCHEMAS): Finding[] {
   const intended = intendedName(
     kind,
     ofGroup.map((each) => each.kind.kind),
   );
-  if (intended !== undefined) return [errorAt("kind", `unknown kind; did you mean "${intended}"?`)];
-  const versions = SCHEMAS.filter((each) => each.kind.kind === kind).map((each) => apiVersionOf(each.kind));
-  const version = intendedName(apiVersion, versions);
-  return version === undefined ? [] : [errorAt("apiVersion", `must be ${version}`)];
+  return intended === undefined ? [] : [errorAt("kind", `unknown kind; did you mean "${intended}"?`)];
 }
 
 function correctSpelling(

@@ -37,7 +37,10 @@ function migrateCommand(loadChecks: () => Promise<Checks>): Command {
     .argument("<subject...>", "such as rollout/checkout")
     .option(...DRY_RUN)
     .option("--back", "give it back to the controller that had it")
-    .option("--force", "even though its controller is in the middle of something, or it is frozen")
+    .option(
+      "--force",
+      "even though its controller is in the middle of something or reports InvalidSpec, or it is frozen",
+    )
     .option(...INSTANCE_ID)
     .option(...HOME)
     .option(

@@ -18,6 +18,7 @@ import {
 } from "@slipway/resources";
 import { stringify } from "yaml";
 import { contextNamespace } from "../kubeconfig.ts";
+import { LIVE_FIELD } from "../lint/check.ts";
 import { lineOf } from "../lint/report.ts";
 import { isAwaitingRun, isFinished } from "./hand-back.ts";
 import { describeHolder, holderOf } from "./holder.ts";
@@ -125,7 +126,10 @@ async function requirePreflight(
       );
   const findings = await findingsAbout(object, steps.client, options, checks);
   for (const finding of findings) await steps.note(lineOf({ ...finding, namespace: undefined }));
-  if (findings.some(({ severity }) => severity === "fault"))
+  // Another controller may report a spec that only Slipway can run.
+  if (
+    findings.some(({ severity, field }) => severity === "fault" && !(options.force && field === LIVE_FIELD))
+  )
     throw new Error(`${titleOf(object)} is not moved, because of these faults`);
 }
 

@@ -11,7 +11,6 @@ import {
 } from "@slipway/resources";
 import { check, type Entry, type LocatedFinding } from "../lint/check.ts";
 import { readCluster } from "../lint/cluster.ts";
-import type { CommonOptions } from "../options.ts";
 
 /** The checks that the services export. */
 export interface Checks {
@@ -25,13 +24,13 @@ const REFERENCE_FIELD = /\.(templateName|task\.name|analysisTemplates\.\d+\.name
 export async function findingsAbout(
   object: KubeObject,
   client: KubeClient,
-  options: CommonOptions & Omit<SecretSource, "list">,
+  options: Omit<SecretSource, "list">,
   checks: Checks,
 ): Promise<LocatedFinding[]> {
-  const live = await readCluster(options, namespaceOf(object));
+  const live = await readCluster(client, namespaceOf(object));
   const all = [...live.entries, ...live.others];
   const used = usedBy(object, all);
-  const findings = check(used, { ...live, others: all }, checks.validators).flat();
+  const findings = (await check(used, { ...live, others: all }, checks.validators)).flat();
 
   const secretSource = { ...options, list: client.list.bind(client) };
   for (const { object: each } of used) {
@@ -52,7 +51,7 @@ export async function findingsAbout(
       ...found.flat().map((finding) => ({ ...finding, kind: each.kind, name: each.metadata.name })),
     );
   }
-  return [...live.findings, ...findings];
+  return [...live.findings(), ...findings];
 }
 
 function usedBy(object: KubeObject, all: readonly Entry[]): Entry[] {

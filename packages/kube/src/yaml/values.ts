@@ -19,6 +19,12 @@ const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 /** Its message gives the position and never quotes the text, which may hold a secret. */
 export class YamlError extends Error {
   override readonly name = "YamlError";
+  readonly offset: number | undefined;
+
+  constructor(message: string, offset?: number) {
+    super(message);
+    this.offset = offset;
+  }
 }
 
 /** The value of each document that has one. Of a key that is given twice, the last counts. */
@@ -55,6 +61,7 @@ export function valueOf(document: Document): unknown {
       if (isCollection(key))
         throw new YamlError(
           "a mapping or a list is used as a key, as in a {{ template }} that is not rendered",
+          key.range?.[0],
         );
       if (isScalar(key) && key.addToJSMap) key.addToJSMap = overriding(key.addToJSMap);
     },

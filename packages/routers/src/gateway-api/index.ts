@@ -1,4 +1,3 @@
-import { errorFromMessage } from "@slipway/resources";
 import { type Router, RouterConfigError, ROUTING_FIELD } from "../router.ts";
 import { cleanupOf } from "./cleanup.ts";
 import { Gateway, GatewayClass, GRPCRoute, HTTPRoute, TCPRoute, TLSRoute } from "./kinds.ts";
@@ -26,15 +25,6 @@ export const gatewayApi: Router = {
         value,
         detail: `must be at most ${MAX_WEIGHT}, the highest weight in Gateway API`,
       };
-  },
-
-  *lint(routing, namespace) {
-    try {
-      settingsOf(routing, namespace);
-    } catch (error) {
-      if (!(error instanceof RouterConfigError)) throw error;
-      yield errorFromMessage(error.message, ROUTING_FIELD);
-    }
   },
 
   targets(routing, rollout) {

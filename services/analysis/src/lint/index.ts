@@ -32,9 +32,11 @@ import { strategyErrors } from "../rollouts/validation/strategy.ts";
 import { withWorkload, workloadKindOf } from "../rollouts/workload.ts";
 import { type MergeRequest, mergeTemplates, TemplateError, type Templates } from "../templates/index.ts";
 import { argoCdFindings } from "./argo-cd.ts";
+import { autoscalerFindings } from "./autoscalers.ts";
 import { metricFindings } from "./metrics.ts";
+import { routerFindings } from "./routers.ts";
 
-export function* validate(object: KubeObject, related: RelatedObjects): Generator<Finding> {
+export async function* validate(object: KubeObject, related: RelatedObjects): AsyncGenerator<Finding> {
   if (isOfKind<Rollout>(object, Rollout)) yield* rolloutFindings(object, related);
   if (isOfKind<Experiment>(object, Experiment)) yield* experimentFindings(object, related);
   if (isOfKind<AnalysisRun>(object, AnalysisRun)) yield* metricFindings(object.spec, true);
@@ -43,7 +45,7 @@ export function* validate(object: KubeObject, related: RelatedObjects): Generato
     if (isOfKind(object, kind)) yield* templateFindings(object, related);
 }
 
-function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Finding> {
+async function* rolloutFindings(given: Rollout, related: RelatedObjects): AsyncGenerator<Finding> {
   const { workloadRef, template } = given.spec;
   const kind = workloadKindOf(workloadRef);
   const workload = kind && findRelated(related, kind, workloadRef?.name ?? "");
@@ -58,9 +60,11 @@ function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Fi
     specErrors(rollout),
     (field) => !isTemplateUnknown || !/^spec\.(template|selector)/.test(field),
   );
-  yield* errorsOf(strategyErrors(rollout));
+  const invalidStrategy = errorsOf(strategyErrors(rollout));
+  yield* invalidStrategy;
   yield* errorsOf(patternErrors(rollout, invalidAmong(patternsIn(rollout))));
   yield* argoCdFindings(rollout, related);
+  yield* autoscalerFindings(given, related);
 
   for (const { field, name } of serviceUsesOf(rollout)) {
     yield* referenceFindings(field, Service, name, related);
@@ -78,6 +82,8 @@ function* rolloutFindings(given: Rollout, related: RelatedObjects): Generator<Fi
       );
     if (allExist(refs, related)) yield* errorsOf(analysisErrors(use, rollout, templatesAmong(related)));
   }
+  // A router is only ever given a valid strategy.
+  if (invalidStrategy.length === 0) yield* routerFindings(rollout, related);
 }
 
 function* experimentFindings({ spec }: Experiment, related: RelatedObjects): Generator<Finding> {

@@ -48,13 +48,16 @@ export function* metricFindings(spec: MetricsSpec, isComplete: boolean): Generat
   const unresolved = isComplete ? errorAt : warningAt;
   for (const [index, metric] of metrics.entries()) {
     const at = (...path: Path): string => dotted(["spec", "metrics", index, ...path]);
+    const provider = providerOf(metric);
     if (metrics.findIndex(({ name }) => name === metric.name) < index)
       yield errorAt(at("name"), "must be unique");
     for (const [path, text] of stringsIn(metric))
       for (const error of placeholderErrors(text, args)) yield unresolved(at(...path), error);
     yield* settingFindings(metric, at);
     yield* providerFindings(metric, at);
-    for (const key of CONDITIONS) yield* conditionFindings(at(key), metric[key] ?? "", args);
+    for (const key of CONDITIONS.filter((each) => metric[each]))
+      if (provider?.ignoresConditions) yield warningAt(at(key), `a ${provider.key} metric does not use it`);
+      else yield* conditionFindings(at(key), metric[key] ?? "", args);
     yield* noDataFindings(metric, args, at);
   }
   for (const key of ["dryRun", "measurementRetention"] as const)
@@ -86,7 +89,7 @@ function* providerFindings(metric: Metric, at: (...path: Path) => string): Gener
 
 /** An arg could hold any piece of an expression, so an error in a condition that uses one is only a warning. */
 function* conditionFindings(field: string, condition: string, args: readonly Argument[]): Generator<Finding> {
-  if (condition === "" || /^\s*\{\{[^}]*\}\}\s*$/.test(condition)) return;
+  if (/^\s*\{\{[^}]*\}\}\s*$/.test(condition)) return;
   const filled = withDefaults(condition, args);
   for (const finding of lintExpression(field, () => checkCondition(filled)))
     yield usesArg(condition) ? warningAt(field, `as ${filled.trim()}: ${finding.message}`) : finding;
@@ -120,7 +123,8 @@ function* gateFindings(metric: Metric, at: (...path: Path) => string): Generator
       at("failureLimit"),
       `this gate can never fail: it takes ${count === 1 ? "1 measurement" : `${count} measurements`}, and fails only when more than ${failureLimit} do`,
     );
-  if (!providerOf(metric)?.conditionsAreOptional && CONDITIONS.every((key) => !metric[key]))
+  const { conditionsAreOptional, ignoresConditions } = providerOf(metric) ?? {};
+  if (!conditionsAreOptional && !ignoresConditions && CONDITIONS.every((key) => !metric[key]))
     yield warningAt(
       at(),
       "this gate can never fail on a value: it has neither a successCondition nor a failureCondition",

@@ -21,7 +21,6 @@ test.each([
   ["newRelic", { failureCondition: "result.grade == 'bad'" }, true],
   ["newRelic", { successCondition: "result.rate < 1" }, false],
   ["cloudWatch", { successCondition: "all(result[2].Values, # < 1)" }, true],
-  ["job", { successCondition: "all(result, # < 1)" }, false],
 ])("%s with %j would pass on nothing: %s", (provider, conditions, isWarned) => {
   const spec = {
     args: [{ name: "limit" }],

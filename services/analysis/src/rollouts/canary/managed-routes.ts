@@ -1,4 +1,4 @@
-import type { ManagedRoute } from "@slipway/resources";
+import type { ManagedRoute, Step, TrafficRouting } from "@slipway/resources";
 import { isHalted, type Update } from "../update.ts";
 import { strategyIn } from "./sizing-input.ts";
 
@@ -14,6 +14,13 @@ export function routesSoFar(update: Update): ManagedRoute[] {
     0,
     (update.status.currentStepIndex ?? 0) + Number(update.mayAdvance && !isHalted(update)),
   );
+  return routesAfter(passed, trafficRouting);
+}
+
+export function routesAfter(
+  passed: readonly Step[],
+  trafficRouting: TrafficRouting | undefined,
+): ManagedRoute[] {
   const lastSteps = new Map(passed.map((step) => [(step.setHeaderRoute ?? step.setMirrorRoute)?.name, step]));
   return (trafficRouting?.managedRoutes ?? []).flatMap(({ name }): ManagedRoute[] => {
     const { setHeaderRoute, setMirrorRoute } = lastSteps.get(name) ?? {};

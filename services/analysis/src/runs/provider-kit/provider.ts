@@ -27,6 +27,8 @@ export interface Provider<Config = unknown> {
   emptyResults?(fields: readonly (readonly string[])[]): Result[];
   /** It can fail a release without conditions, so lint does not ask for one. */
   readonly conditionsAreOptional?: boolean;
+  /** It has no result for conditions to judge. */
+  readonly ignoresConditions?: boolean;
 
   /** It measures at the request's `now`, so a backtest can use it. */
   readonly canBacktest?: boolean;

@@ -32,7 +32,7 @@ export const job: Provider<JobMetric> = {
           warningAt(field, detail),
         )
       : [],
-  conditionsAreOptional: true,
+  ignoresConditions: true,
   createsObjects: true,
   // A pod can refer only to the Secrets of its own namespace.
   beforeArgs: (metric, context) =>

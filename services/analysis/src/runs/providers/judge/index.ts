@@ -27,7 +27,7 @@ export const judge: Provider = {
       }),
   }),
   lint: (config, at) => lintSettings(judgeSettings, config, at),
-  conditionsAreOptional: true,
+  ignoresConditions: true,
   canBacktest: true,
   resumes: true,
 };
