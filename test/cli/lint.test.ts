@@ -134,7 +134,7 @@ describeWithSandbox("slipway lint --cluster", () => {
 
     for (const args of [
       ["lint", "--cluster"],
-      ["migrate", "rollout", "web", "--force"],
+      ["migrate", "rollout/web", "--force"],
     ]) {
       const { code, stdout, stderr } = await ns.slipway(...args);
       expect([code, stdout + stderr]).toEqual([

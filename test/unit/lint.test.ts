@@ -74,6 +74,13 @@ describe("lint", () => {
     ["replicas: 3", "colour: red", /^6 fault spec.colour: unknown field$/],
     ["image:", "imgae:", /^14 fault spec.template.spec.containers\[0\].imgae: .*did you mean "image"/],
     ["duration: 30s", "duration: soon", /^20 fault spec.strategy.canary.steps\[1\].pause.duration: /],
+    ["duration: 30s", "duration: 1d", /^20 fault .*pause.duration: .*no unit for days or weeks; write 24h/],
+    [
+      "prometheus: {",
+      'prometheus: { address: "prometheus:9090",',
+      /^44 fault .*address: must start with http/,
+    ],
+    [/prometheus: .*/, "datadog: { query: q, interval: 1w }", /^44 fault .*datadog.interval: .*write 168h/],
     ["name: web\nspec", "name: Web\nspec", /^4 fault metadata.name: must be lower-case/],
     [
       "name: web\nspec",

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { parseDuration, tryParseDuration } from "./duration.ts";
+import { durationError, parseDuration, tryParseDuration, tryParseLongDuration } from "./duration.ts";
 
 test.each<[string, number]>([
   ["0", 0],
@@ -45,4 +45,23 @@ test("any text is either a finite duration or refused", () => {
     fc.property(text, (written) => Number.isFinite(tryParseDuration(written) ?? 0)),
     { seed: 1, numRuns: 2_000 },
   );
+});
+
+test.each([
+  ["7d", 168],
+  ["1w1.5d30m", 204.5],
+  ["-.5d", -12],
+  ["d", NaN],
+  ["1day", NaN],
+])("%s, where days are allowed, is %d hours", (text, hours) => {
+  expect(tryParseLongDuration(text) / 3_600_000).toBe(hours);
+});
+
+test.each([
+  ["1d12h", /no unit for days or weeks; write 36h$/],
+  ["30", /this has no unit$/],
+  ["5 min", /such as 90s, 10m or 1h30m$/],
+  ["-1s", /negative/],
+])("the error in %s is named", (text, message) => {
+  expect(durationError(text)).toMatch(message);
 });

@@ -9,6 +9,12 @@ const NANOSECONDS_PER_UNIT = new Map([
   ["h", 3_600_000_000_000n],
 ]);
 
+const HOURS_PER_UNIT = new Map([
+  ["d", 24],
+  ["w", 168],
+]);
+const HOUR_MS = 3_600_000;
+
 const TERM = /(\d*)(?:\.(\d*))?([^\d.]*)/g;
 const MAX_NANOSECONDS = 2n ** 63n - 1n;
 const MAX_DIGITS = 19;
@@ -24,6 +30,27 @@ export function parseDuration(text: string): number {
 export function tryParseDuration(text: string): number | undefined {
   const outcome = parseNanoseconds(text);
   return typeof outcome === "string" ? undefined : toMilliseconds(outcome);
+}
+
+/** Like {@link tryParseDuration}, and also takes days and weeks, as Prometheus does. */
+export function tryParseLongDuration(text: string): number | undefined {
+  return tryParseDuration(
+    text.replace(TERM, (term, whole: string, fraction: string | undefined, unit: string) => {
+      const hours = HOURS_PER_UNIT.get(unit);
+      return hours && (whole || fraction) ? `${Number(`0${whole}.${fraction ?? ""}`) * hours}h` : term;
+    }),
+  );
+}
+
+/** Why the text is no Go duration of zero or more, as the rest of a sentence that starts with the field's name. */
+export function durationError(text: string): string | undefined {
+  const ms = tryParseLongDuration(text);
+  if (ms === undefined)
+    return `must be a duration such as 90s, 10m or 1h30m${/^\d+$/.test(text) ? "; this has no unit" : ""}`;
+  if (ms < 0) return "must not be negative";
+  return tryParseDuration(text) === undefined
+    ? `must be a duration in h, m or s, since there is no unit for days or weeks; write ${ms / HOUR_MS}h`
+    : undefined;
 }
 
 /** The exact length of a duration, or a message that says why the text is not one. */

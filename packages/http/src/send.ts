@@ -28,6 +28,7 @@ export interface HttpReply {
   readonly body: string;
   /** After any redirects. */
   readonly url: URL;
+  readonly isRedirected?: boolean;
   /** The method that was answered: most redirects turn a request into a GET. */
   readonly method: string;
 }
@@ -98,6 +99,7 @@ async function follow(
         headers,
         method,
         url,
+        isRedirected: redirects > 0,
         bytes,
         get body() {
           return bytes.toString();

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import type { PastMeasurement, PastRun } from "@slipway/api/analysis-run-queries";
-import { tryParseDuration } from "@slipway/expr/duration";
+import { tryParseLongDuration } from "@slipway/expr/duration";
 import { renderContext } from "../display.ts";
 import type { Session } from "../session.ts";
 import { print, serialised } from "../terminal/output.ts";
@@ -61,7 +61,7 @@ export async function backtest(
 }
 
 function timeOf(flag: string, text: string, now: number): Date {
-  const ago = tryParseDuration(text);
+  const ago = tryParseLongDuration(text);
   // Without its zone, a time would mean something else on each machine.
   const time =
     ago === undefined
@@ -70,7 +70,7 @@ function timeOf(flag: string, text: string, now: number): Date {
         : Number.NaN
       : now - Math.abs(ago);
   if (Number.isNaN(time))
-    throw new Error(`${flag}: give a time such as 2026-03-01T12:00:00Z, or a duration such as 6h`);
+    throw new Error(`${flag}: give a time such as 2026-03-01T12:00:00Z, or a duration such as 6h or 7d`);
   return new Date(time);
 }
 

@@ -16,7 +16,7 @@ export function analysisCommand(): Command {
     .option("-f, --filename <path>", "read the template from this file, or - for standard input")
     .option("--cluster-scope", "the template is a ClusterAnalysisTemplate")
     .option("--arg <name=value>", "an arg of the template (repeatable)", collect)
-    .option("--from <time>", "a time such as 2026-03-01T12:00:00Z, or how long ago, such as 6h", "1h")
+    .option("--from <time>", "a time such as 2026-03-01T12:00:00Z, or how long ago, such as 6h or 7d", "1h")
     .option("--to <time>", "likewise", "0s")
     .action(async (name: string | undefined, options: BacktestOptions, command: Command) => {
       const { backtest: play } = await import("./backtest.ts");

@@ -1,4 +1,4 @@
-import { tryParseDuration } from "@slipway/expr/duration";
+import { durationError } from "@slipway/expr/duration";
 import {
   type Experiment,
   type ExperimentSpec,
@@ -25,12 +25,8 @@ export function* specErrors(spec: ExperimentSpec): Generator<ValidationError> {
   const { templates, analyses = [], duration } = spec;
   if (templates.length === 0) yield { field: "spec.templates", detail: "must list at least one template" };
   yield* countErrors("spec", { templates, analyses });
-  if (duration && (tryParseDuration(duration) ?? -1) < 0)
-    yield {
-      field: "spec.duration",
-      value: duration,
-      detail: "must be a length of time, such as 90s or 1h30m",
-    };
+  const detail = duration && durationError(duration);
+  if (detail) yield { field: "spec.duration", value: duration, detail };
   yield* negativeErrors(spec.progressDeadlineSeconds, "spec.progressDeadlineSeconds");
   yield* negativeErrors(spec.scaleDownDelaySeconds, "spec.scaleDownDelaySeconds");
   yield* nameErrors(templates, "spec.templates");

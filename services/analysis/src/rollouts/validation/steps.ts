@@ -1,11 +1,9 @@
-import { tryParseDuration } from "@slipway/expr/duration";
-import type { CanaryStrategy, ExperimentStep, Step } from "@slipway/resources";
+import { durationError, tryParseDuration } from "@slipway/expr/duration";
+import type { CanaryStrategy, ExperimentStep, IntOrString, Step } from "@slipway/resources";
 import { countErrors } from "../../experiments/validation.ts";
 import { maxWeightOf, pauseMs } from "../spec.ts";
 import { invalid, missing, negatives, type ValidationErrors } from "./errors.ts";
 import { featureErrors, routeStepErrors } from "./routing.ts";
-
-const BAD_DURATION = "Duration needs to be greater than 0";
 
 export function* stepErrors(path: string, canary: CanaryStrategy): ValidationErrors {
   for (const [index, step] of (canary.steps ?? []).entries())
@@ -24,8 +22,8 @@ function* errorsOf(path: string, step: Step, canary: CanaryStrategy): Validation
   }
   if (setWeight !== undefined && (setWeight < 0 || setWeight > most))
     yield invalid(`${path}.setWeight`, setWeight, `SetWeight needs to be between 0 and ${most}`);
-  if (pause?.duration !== undefined && (pauseMs(pause.duration) ?? -1) < 0)
-    yield invalid(`${path}.pause.duration`, pause.duration, BAD_DURATION);
+  if (pause?.duration !== undefined)
+    yield* durationErrors(`${path}.pause.duration`, pause.duration, pauseMs(pause.duration));
   if (plugin)
     yield invalid(`${path}.plugin`, plugin.name, "Slipway does not host Argo Rollouts' Go step plugins");
   yield* routeStepErrors(path, step, canary);
@@ -50,8 +48,7 @@ function* experimentErrors(
 ): ValidationErrors {
   if (templates.length === 0) yield missing(`${path}.templates`);
   yield* countErrors(path, { templates, analyses });
-  if (duration && (tryParseDuration(duration) ?? -1) < 0)
-    yield invalid(`${path}.duration`, duration, BAD_DURATION);
+  if (duration) yield* durationErrors(`${path}.duration`, duration, tryParseDuration(duration));
   for (const [index, { specRef, weight, replicas }] of templates.entries()) {
     const field = `${path}.templates[${index}]`;
     if (specRef !== "stable" && specRef !== "canary")
@@ -66,4 +63,10 @@ function* experimentErrors(
       );
     }
   }
+}
+
+function* durationErrors(field: string, written: IntOrString, ms: number | undefined): ValidationErrors {
+  const detail =
+    ms === undefined ? durationError(String(written)) : ms < 0 && "Duration needs to be greater than 0";
+  if (detail) yield invalid(field, written, detail);
 }

@@ -23,8 +23,8 @@ import { readSecrets } from "../secrets.ts";
 import { type Admission, admitted } from "./admission.ts";
 import { replay } from "./replay.ts";
 
-/** Bounds the load on Prometheus, since each measurement is a query and they are sent back to back. */
-const MAX_MEASUREMENTS = 5000;
+/** Bounds the load on Prometheus, since each measurement is a query and they are sent back to back. It allows a week at 15 s. */
+const MAX_MEASUREMENTS = 50_000;
 
 export async function* backtest(
   request: BacktestRequest,

@@ -2,6 +2,7 @@ import type { BacktestResponse } from "@slipway/api/analysis-run-queries";
 import { tryParseDuration } from "@slipway/expr/duration";
 import { type AnalysisRunStatus, isCompleted, type Metric } from "@slipway/resources";
 import { worstPhase } from "../assess.ts";
+import { providerOf } from "../providers/index.ts";
 import type { Report } from "../report.ts";
 import { scheduleOf } from "../schedule.ts";
 import { nextStatus, type RunState } from "../status.ts";
@@ -25,6 +26,8 @@ export async function* replay({
 }: Replay): AsyncGenerator<NonNullable<BacktestResponse["item"]>> {
   const intervals = metrics.flatMap(({ interval }) => (interval ? (tryParseDuration(interval) ?? []) : []));
   const gapMs = intervals.length > 0 ? Math.max(Math.min(...intervals), 1000) : DEFAULT_GAP_MS;
+  // Such a measurement covers all the time that it takes, so a rest between runs would go unjudged.
+  const isContinuous = metrics.some((metric) => providerOf(metric)?.resumes);
   let run = blank;
   let reports: Report[] = [];
 
@@ -50,11 +53,12 @@ export async function* replay({
     } else {
       const message =
         status.message ?? status.metricResults?.find((result) => result.phase === phase)?.message ?? "";
+      const startedAt = new Date(status.startedAt ?? now);
       yield {
         $case: "run",
-        value: { startedAt: new Date(status.startedAt ?? now), completedAt: new Date(now), phase, message },
+        value: { startedAt, completedAt: new Date(now), phase, message },
       };
-      [run, now] = [blank, now + gapMs];
+      [run, now] = [blank, isContinuous && now - startedAt.getTime() >= 1000 ? now : now + gapMs];
     }
   }
 }

@@ -1,4 +1,5 @@
 import { Secret } from "@slipway/resources";
+import { checkedAddress } from "./address.ts";
 import type { ProviderContext } from "./provider.ts";
 
 /** The entries of a Secret that holds an account with a vendor. */
@@ -31,12 +32,18 @@ export async function readAccount(
     return value;
   }
   const address = (key: string, fallback?: string): string =>
-    fallback && !optional(key) ? fallback : secretAddress(required(key), { markSecret });
+    fallback && !optional(key)
+      ? fallback
+      : secretAddress(`the ${key} in secret '${name}'`, required(key), { markSecret });
   return { optional, required, address, credential: (key) => markSecret(required(key)) };
 }
 
 /** Error messages quote the address, which may hold a password or a token. */
-export function secretAddress(address: string, { markSecret }: Pick<ProviderContext, "markSecret">): string {
+export function secretAddress(
+  what: string,
+  address: string,
+  { markSecret }: Pick<ProviderContext, "markSecret">,
+): string {
   markSecret(address.trim().replace(/\/$/, ""));
-  return address;
+  return checkedAddress(what, address);
 }

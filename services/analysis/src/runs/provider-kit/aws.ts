@@ -1,6 +1,5 @@
 import type { fromNodeProviderChain } from "@aws-sdk/credential-providers";
 import { abortable, messageOf } from "@slipway/async";
-import type { HttpRequest } from "@slipway/http";
 import { AwsV4Signer } from "aws4fetch";
 import { LRUCache } from "lru-cache";
 import type { Send } from "./http.ts";
@@ -39,7 +38,7 @@ export function isWorkspace({ origin }: URL, env: ProviderContext["env"]): boole
 
 /** Sends with the signature of this service's own AWS identity, as the SDKs' default chain finds it. */
 export function signed(send: Send, signing: Signing, { env, markSecret }: ProviderContext): Send {
-  return async (request: HttpRequest) => {
+  return async (request) => {
     const region = regionOf(signing.region, env);
     const { accessKeyId, secretAccessKey, sessionToken } = await credentialsFor({ ...signing, region });
     const { headers } = await new AwsV4Signer({

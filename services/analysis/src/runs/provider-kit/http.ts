@@ -2,8 +2,14 @@ import { childSignal, messageOf, retry, type RetryPolicy } from "@slipway/async"
 import { credentialsIn, type HttpRequest, RateLimitedError, retryAfterMs, send } from "@slipway/http";
 import type { StringMap } from "@slipway/resources";
 import type { HttpReply } from "./reply.ts";
+import { webPageError } from "./web-page.ts";
 
-export type Send = (request: HttpRequest) => Promise<HttpReply>;
+export interface ProviderRequest extends HttpRequest {
+  /** The statuses with which a web page is given back. With any other, it is an error. */
+  readonly toleratesPage?: (status: number) => boolean;
+}
+
+export type Send = (request: ProviderRequest) => Promise<HttpReply>;
 
 export interface ExchangeOptions {
   readonly timeoutSeconds: number;
@@ -73,15 +79,18 @@ async function attemptOnce<T>(
     if (!signal.aborted) deadline.refresh();
   }
 
-  async function sendOne(request: HttpRequest): Promise<HttpReply> {
+  async function sendOne(request: ProviderRequest): Promise<HttpReply> {
     const options = { insecure, maxBytes: MAX_REPLY_BYTES, beforeLargeReply, signal };
     for (const credentials of credentialsOf(request)) scope.markSecret(credentials);
-    const { status, ok, headers, bytes } = await send(request, options).catch((cause: unknown) => {
+    const reply = await send(request, options).catch((cause: unknown) => {
       // Quotes the URL as it was written, since the masker might miss a secret in a normalised one.
       throw new Error(`${request.method} "${request.url}": ${messageOf(cause)}`, { cause });
     });
+    const { status, ok, headers, bytes } = reply;
     if (status === 429) throw new RateLimitedError("rate limited", retryAfterMs(headers, Date.now()));
-    return { status, ok, bytes };
+    const pageError = webPageError(reply);
+    if (pageError !== undefined && !request.toleratesPage?.(status)) throw new Error(pageError);
+    return { status, ok, bytes, pageError };
   }
 
   try {

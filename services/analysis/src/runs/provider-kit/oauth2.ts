@@ -1,6 +1,7 @@
 import { basicAuthorization } from "@slipway/http";
 import type { StringMap, WebMetric } from "@slipway/resources";
 import { z } from "zod";
+import { checkedAddress } from "./address.ts";
 import type { Send } from "./http.ts";
 import { parseJson } from "./parse.ts";
 import type { HttpReply } from "./reply.ts";
@@ -22,7 +23,7 @@ export async function oauth2Headers(config: OAuth2, send: Send): Promise<StringM
   const requestToken = (headers: StringMap, fields: StringMap): Promise<HttpReply> =>
     send({
       method: "POST",
-      url: tokenUrl,
+      url: checkedAddress("oauth2 tokenUrl", tokenUrl),
       headers: {
         ...headers,
         accept: "application/json",
@@ -34,6 +35,8 @@ export async function oauth2Headers(config: OAuth2, send: Send): Promise<StringM
         ...fields,
       }).toString(),
       refuseRedirects: true,
+      // A refusal of the header is not final.
+      toleratesPage: (status) => "authorization" in headers && status >= 400,
     });
 
   // RFC 6749 prefers the header, but some servers take only form fields.

@@ -1,4 +1,4 @@
-import { tryParseDuration } from "@slipway/expr/duration";
+import { durationError, parseDuration } from "@slipway/expr/duration";
 import { z } from "zod";
 
 /** A Go duration, as milliseconds. Argo Rollouts stores an empty string for one that is not set. */
@@ -6,8 +6,12 @@ export function duration(fallback: string): z.ZodType<number> {
   return z
     .string()
     .optional()
-    .transform((text) => tryParseDuration(text || fallback))
-    .pipe(z.number("must be a duration such as 5m").positive("must be longer than zero"));
+    .transform((text) => text || fallback)
+    .refine((text) => durationError(text) === undefined, {
+      error: ({ input }) => durationError(String(input)),
+    })
+    .transform(parseDuration)
+    .pipe(z.number().positive("must be longer than zero"));
 }
 
 /** The CRDs check only the types of a provider's settings, so the rest is checked here. */

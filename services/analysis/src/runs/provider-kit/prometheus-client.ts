@@ -1,5 +1,6 @@
 import { basicAuthorization, credentialsIn } from "@slipway/http";
-import type { PrometheusMetric, StringMap } from "@slipway/resources";
+import type { Finding, Path, PrometheusMetric, StringMap } from "@slipway/resources";
+import { checkedAddress, lintAddress } from "./address.ts";
 import { isWorkspace, signed } from "./aws.ts";
 import { type Exchange, headersOf, type Send } from "./http.ts";
 import { oauth2Headers } from "./oauth2.ts";
@@ -14,6 +15,7 @@ export interface Query {
 }
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
+const ADDRESS_VARIABLE = "ARGO_ROLLOUTS_PROMETHEUS_ADDRESS";
 
 export async function queryPrometheus(
   config: ServerSettings,
@@ -45,17 +47,20 @@ function serverOf(
   { address }: ServerSettings,
   env: ProviderContext["env"],
 ): { address: string; credentials: StringMap } {
-  if (address) return { address: checkedAddress(address), credentials: {} };
+  if (address) return { address: checkedAddress("prometheus address", address), credentials: {} };
+  const fallback = env[ADDRESS_VARIABLE];
+  if (!fallback) throw new Error("prometheus address is not configured");
   // Error messages quote the address, so the operator's password is moved out of it, into a header.
-  const url = new URL(checkedAddress(env["ARGO_ROLLOUTS_PROMETHEUS_ADDRESS"]));
+  const url = new URL(checkedAddress(ADDRESS_VARIABLE, fallback));
   return { address: url.origin + url.pathname + url.search, credentials: credentialsIn(url) };
 }
 
-function checkedAddress(address: string | undefined): string {
-  if (!address) throw new Error("prometheus address is not configured");
-  if (!/^https?:\/\/[^/]/i.test(address) || !URL.canParse(address))
-    throw new Error("prometheus address is not is url format");
-  return address;
+export function* lintServer(
+  { address, authentication }: ServerSettings,
+  at: (...path: Path) => string,
+): Generator<Finding> {
+  yield* lintAddress(at("address"), address);
+  yield* lintAddress(at("authentication", "oauth2", "tokenUrl"), authentication?.oauth2?.tokenUrl);
 }
 
 /** Keeps the address's own path and parameters, by which gateways tell their tenants apart. */
@@ -103,7 +108,14 @@ async function postOrGet(
     url,
     headers: { ...headers, "content-type": "application/x-www-form-urlencoded" },
     body: form.toString(),
+    toleratesPage: refusesPost,
   });
-  if (reply.status !== 405 && reply.status !== 501) return reply;
-  return send({ method: "GET", url: `${url}${url.includes("?") ? "&" : "?"}${form.toString()}`, headers });
+  if (!refusesPost(reply.status)) return reply;
+  // A signature covers a space as %20, and not every server takes a plus for one.
+  const query = form.toString().replaceAll("+", "%20");
+  return send({ method: "GET", url: `${url}${url.includes("?") ? "&" : "?"}${query}`, headers });
+}
+
+function refusesPost(status: number): boolean {
+  return [403, 405, 501].includes(status);
 }

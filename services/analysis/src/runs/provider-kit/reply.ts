@@ -7,6 +7,8 @@ export interface HttpReply {
   readonly status: number;
   readonly ok: boolean;
   readonly bytes: Buffer;
+  /** Set if it is a web page that the request tolerated. */
+  readonly pageError?: string | undefined;
 }
 
 export interface MeasureResponse {

@@ -1,6 +1,8 @@
 import type { Offload } from "@slipway/workers/task";
 import { z } from "zod";
+import { checkedAddress } from "../provider-kit/address.ts";
 import { regionOf, signed } from "../provider-kit/aws.ts";
+import { lintSettings } from "../provider-kit/lint.ts";
 import { duration, settingsOf } from "../provider-kit/parse.ts";
 import type { MeasureRequest, Provider, ProviderContext } from "../provider-kit/provider.ts";
 import type { HttpReply, MeasureResponse } from "../provider-kit/reply.ts";
@@ -47,6 +49,7 @@ const fields = z.object({ interval: duration("5m"), metricDataQueries: z.array(q
 export const cloudWatch: Provider = {
   key: "cloudWatch",
   measure,
+  lint: (config, at) => lintSettings(fields, config, at),
   emptyResults: () => [
     { shape: "cloudwatch", value: Array.from({ length: LINTED_QUERIES }, () => NO_POINTS) },
   ],
@@ -94,7 +97,10 @@ async function allPages(
 function endpointIn(env: ProviderContext["env"]): string {
   const region = regionOf(undefined, env);
   const own = `https://monitoring.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}/`;
-  return env["AWS_ENDPOINT_URL_CLOUDWATCH"] || env["AWS_ENDPOINT_URL"] || own;
+  return checkedAddress(
+    "AWS_ENDPOINT_URL",
+    env["AWS_ENDPOINT_URL_CLOUDWATCH"] || env["AWS_ENDPOINT_URL"] || own,
+  );
 }
 
 /** The API's field names are those of the manifest, capitalised. */

@@ -3,7 +3,7 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { MetricProviderServiceService } from "@slipway/api/provider";
 import { createServer } from "nice-grpc";
-import { inTurn, reply, vector } from "../testing/server.ts";
+import { inTurn, redirect, reply, vector } from "../testing/server.ts";
 import { inAws, measured, vendor } from "../testing/vendor.ts";
 import { PROVIDERS } from "./index.ts";
 
@@ -369,4 +369,56 @@ describe.each(
       expect(measurement.result.phase).toBe(expected.phase);
     },
   );
+});
+
+const LOGIN = '<!DOCTYPE html><form><input type="password"><input name="csrf" value="t0ken"></form>';
+
+describe.each(CONTRACTS.filter(({ measure }) => measure !== overGrpc))(
+  "$provider behind a login",
+  (contract) => {
+    test.each([
+      ["that answers with its page", reply(LOGIN)],
+      ["that refuses with its page", reply(LOGIN, 403)],
+      ["that redirects to its page", inTurn(redirect(302, "/login?state=t0ken"), reply(LOGIN))],
+    ])("%s", async (_name, handler) => {
+      const repeated = (response, request) =>
+        handler(response, request, Number(request.url.startsWith("/login")));
+      const { shown, ...measurement } = await contract.measure(repeated, {
+        failureCondition: contract.failureCondition,
+      });
+      expect(measurement).toMatchObject(errs("a login page"));
+      expect(shown).not.toContain("t0ken");
+    });
+  },
+);
+
+test.each([
+  [{}, passes],
+  [{ successCondition: 'result contains "form"' }, passes],
+  [{ successCondition: 'result == "OK"' }, { ...fails, message: expect.stringContaining("a login page") }],
+  [{ successCondition: "result.ok" }, errs("a login page")],
+  [{ failureCondition: 'result == "bad"' }, errs("a login page")],
+])("a web metric with no jsonPath judges a login page by %j", async (conditions, expected) => {
+  const measure = overHttp((url) => ({ web: { url } }));
+  expect(await measure(reply(LOGIN), { successCondition: "", ...conditions })).toMatchObject(expected);
+});
+
+const BARE = "admin:hunter2@127.0.0.1:1";
+const oauth2 = { tokenUrl: "localhost:1", clientId: "a", clientSecret: "b" };
+
+test.each([
+  ["prometheus address", { prometheus: { address: "127.0.0.1:1", query: "q" } }],
+  ["graphite address", { graphite: { address: "127.0.0.1:1", query: "q" } }],
+  ["web url", { web: { url: "localhost:1/health" } }],
+  ["oauth2 tokenUrl", { web: { url: "http://127.0.0.1:1", authentication: { oauth2: oauth2 } } }],
+  ["the address in secret 'datadog'", { datadog: { query: "q" } }],
+  ["the address in secret 'influxdb'", { influxdb: { query: "q" } }],
+  ["the base-url-nerdgraph in secret 'newrelic'", { newRelic: { query: "q" } }],
+])("%s without a scheme is named", async (what, provider) => {
+  const keys = { "api-key": "key-1", "app-key": "key-2", "account-id": "1" };
+  const account = { ...keys, address: BARE, "base-url-nerdgraph": BARE };
+  const secrets = ["datadog", "influxdb", "newrelic"].map((name) => [`slipway-system/${name}`, account]);
+  const { message, shown } = await measured({ provider }, Object.fromEntries(secrets));
+  expect(message).toBe(`${what} must start with http:// or https://`);
+  expect(shown).not.toContain("hunter2");
 });

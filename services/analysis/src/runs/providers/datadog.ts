@@ -4,6 +4,7 @@ import { namespaceOf, type StringMap } from "@slipway/resources";
 import { z } from "zod";
 import { secretAddress, readAccount } from "../provider-kit/accounts.ts";
 import { joinUrl, JSON_CONTENT } from "../provider-kit/http.ts";
+import { lintSettings } from "../provider-kit/lint.ts";
 import { duration, settingsOf } from "../provider-kit/parse.ts";
 import type { MeasureRequest, Provider, ProviderContext } from "../provider-kit/provider.ts";
 import type { MeasureResponse } from "../provider-kit/reply.ts";
@@ -28,6 +29,7 @@ const fields = z.object({
 export const datadog: Provider<Pick<z.input<typeof fields>, "secretRef">> = {
   key: "datadog",
   measure,
+  lint: (config, at) => lintSettings(fields, config, at),
   accountSecret: ({ secretRef }) => ({
     name: secretRef?.name || DEFAULT_SECRET,
     namespaced: secretRef?.namespaced,
@@ -71,7 +73,7 @@ async function accountFor(
   if (namespaced && !name) throw new Error("secret name is required for namespaced credentials");
   if (!name && DD_API_KEY && DD_APP_KEY && DD_ADDRESS)
     return {
-      address: secretAddress(DD_ADDRESS, context),
+      address: secretAddress("DD_ADDRESS", DD_ADDRESS, context),
       headers: keys(context.markSecret(DD_API_KEY.trim()), context.markSecret(DD_APP_KEY.trim())),
     };
 

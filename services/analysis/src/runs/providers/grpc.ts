@@ -11,6 +11,7 @@ import {
   MAX_TIMEOUT_SECONDS,
   retryWhileRateLimited,
 } from "../provider-kit/http.ts";
+import { lintSettings } from "../provider-kit/lint.ts";
 import { duration, settingsOf } from "../provider-kit/parse.ts";
 import type { MeasureRequest, Provider, ProviderContext } from "../provider-kit/provider.ts";
 import type { MeasureResponse } from "../provider-kit/reply.ts";
@@ -20,7 +21,7 @@ const PROXY_VARIABLES = ["grpc_proxy", "https_proxy", "http_proxy"];
 
 const fields = z.strictObject({
   // Other gRPC targets are not allowed, since `unix:` would reach this service's own sockets.
-  address: z.string().regex(/^([\w.-]+|\[[\da-f:]+\]):\d+$/i, "must be HOST:PORT"),
+  address: z.string().regex(/^([\w.-]+|\[[\da-f:]+\]):\d+$/i, "must be HOST:PORT, with no scheme or path"),
   plaintext: z.boolean().default(false),
   timeout: duration("10s"),
   headers: z.array(z.object({ key: z.string(), value: z.string() })).optional(),
@@ -31,6 +32,7 @@ const fields = z.strictObject({
 export const grpc: Provider = {
   key: "slipway/grpc",
   measure,
+  lint: (config, at) => lintSettings(fields, config, at),
   emptyResults: emptyJsonResults,
   conditionsAreOptional: true,
 };

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { readAccount } from "../provider-kit/accounts.ts";
 import { joinUrl, JSON_CONTENT } from "../provider-kit/http.ts";
+import { lintSettings } from "../provider-kit/lint.ts";
 import { settingsOf } from "../provider-kit/parse.ts";
 import type { MeasureRequest, Provider, ProviderContext } from "../provider-kit/provider.ts";
 import type { MeasureResponse } from "../provider-kit/reply.ts";
@@ -14,6 +15,7 @@ const fields = z.object({ query: z.string().min(1), profile: z.string().optional
 export const influxdb: Provider<{ profile?: string }> = {
   key: "influxdb",
   measure,
+  lint: (config, at) => lintSettings(fields, config, at),
   accountSecret: ({ profile }) => ({ name: profile || DEFAULT_SECRET }),
   emptyResults: () => [{ shape: "influx", value: [] }],
 };

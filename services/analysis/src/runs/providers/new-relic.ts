@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Account, readAccount } from "../provider-kit/accounts.ts";
 import { documentWith } from "../provider-kit/empty-results.ts";
 import { JSON_CONTENT } from "../provider-kit/http.ts";
+import { lintSettings } from "../provider-kit/lint.ts";
 import { settingsOf } from "../provider-kit/parse.ts";
 import type { MeasureRequest, Provider, ProviderContext } from "../provider-kit/provider.ts";
 import type { MeasureResponse } from "../provider-kit/reply.ts";
@@ -14,6 +15,17 @@ const OPERATION =
   "query ($accountId: Int!, $query: Nrql!, $timeout: Seconds) " +
   "{ actor { account(id: $accountId) { nrql(query: $query, timeout: $timeout) { results } } } }";
 
+/** NerdGraph's address in each region that New Relic's Go client knows. */
+const ENDPOINTS = new Map([
+  ["us", "https://api.newrelic.com/graphql"],
+  ["eu", "https://api.eu.newrelic.com/graphql"],
+  ["jp", "https://api.jp.newrelic.com/graphql"],
+  ["gov", "https://gov-api.newrelic.com/graphql"],
+  ["fedramp", "https://gov-api.newrelic.com/graphql"],
+  ["staging", "https://staging-api.newrelic.com/graphql"],
+  ["local", "http://localhost:3000/graphql"],
+]);
+
 const fields = z.object({
   query: z.string().min(1),
   profile: z.string().optional(),
@@ -23,6 +35,7 @@ const fields = z.object({
 export const newRelic: Provider<Partial<z.input<typeof fields>>> = {
   key: "newRelic",
   measure,
+  lint: (config, at) => lintSettings(fields, config, at),
   metadata: ({ query }) => (query ? { ResolvedNewRelicQuery: query } : undefined),
   accountSecret: ({ profile }) => ({ name: profile || DEFAULT_SECRET }),
   emptyResults: (read) => [[], documentWith(null, read)].map((value) => ({ shape: "newrelic", value })),
@@ -53,6 +66,8 @@ async function measure(
 
 function endpointOf({ optional, address }: Account): string {
   const region = optional("region")?.toLowerCase() ?? "us";
-  if (region !== "us" && region !== "eu") throw new Error("the Secret's region is neither us nor eu");
-  return address("base-url-nerdgraph", `https://api${region === "eu" ? ".eu" : ""}.newrelic.com/graphql`);
+  const endpoint = ENDPOINTS.get(region);
+  if (endpoint === undefined)
+    throw new Error(`the Secret's region must be one of ${[...ENDPOINTS.keys()].join(", ")}`);
+  return address("base-url-nerdgraph", endpoint);
 }

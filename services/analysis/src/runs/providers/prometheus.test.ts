@@ -102,8 +102,8 @@ test("sends an OAuth2 token", async () => {
   expect(request.headers.authorization).toBe("Bearer t0ken");
 });
 
-test.each([405, 501])("falls back to GET after a %d", async (status) => {
-  const { request } = await measure(inTurn(reply("", status), vector()), { query: "up" });
+test.each([403, 405, 501])("falls back to GET after a %d", async (status) => {
+  const { request } = await measure(inTurn(reply("<html>", status), vector()), { query: "up" });
   expect(request).toMatchObject({
     method: "GET",
     url: expect.stringMatching(/^\/api\/v1\/query\?query=up&time=/),
@@ -134,7 +134,7 @@ test("asks for a whole answer, except from a server that rejects the parameter",
 test.each<[string, Handler]>([
   ["bad_data: parse error", reply({ status: "error", errorType: "bad_data", error: "parse error" }, 400)],
   ["received non 2xx response code: 502", reply("<html>", 502)],
-  ["not a Prometheus result", reply("<html>Sign in</html>")],
+  ["not a Prometheus result", reply("OK")],
   ["see data.result.0.value", answer("vector", [{ histogram: [1, {}] }])],
   ["see data.result.0.value.1", vector("")],
   ["Prometheus metric type not supported", answer("string", [1, "text"])],
@@ -145,7 +145,7 @@ test.each<[string, Handler]>([
 const range = { start: "now()", end: "now()", step: "1m" };
 test.each<[string, PrometheusMetric]>([
   ["prometheus address is not configured", { address: "" }],
-  ["prometheus address is not is url format", { address: "prometheus:9090" }],
+  ["prometheus address must start with http:// or https://", { address: "prometheus:9090" }],
   ["prometheus timeout should not be negative", { timeout: -1 }],
   ["no answer within 1000 ms", { timeout: 1 }],
   ["failed to parse rangeQuery.start as time: ", { rangeQuery: { ...range, start: "1" } }],

@@ -1,6 +1,8 @@
-import type { PrometheusMetric } from "@slipway/resources";
+import { durationError } from "@slipway/expr/duration";
+import { errorAt, type PrometheusMetric } from "@slipway/resources";
+import { usesArg } from "../../templates/args.ts";
 import { formatFloat } from "../provider-kit/format.ts";
-import { queryPrometheus, type Query } from "../provider-kit/prometheus-client.ts";
+import { lintServer, queryPrometheus, type Query } from "../provider-kit/prometheus-client.ts";
 import type { MeasureRequest, Provider, ProviderContext } from "../provider-kit/provider.ts";
 import type { MeasureResponse } from "../provider-kit/reply.ts";
 import { prometheusReply } from "../replies/prometheus.ts";
@@ -9,6 +11,12 @@ import { evaluateRange } from "./prometheus-range.ts";
 export const prometheus: Provider<PrometheusMetric> = {
   key: "prometheus",
   measure,
+  *lint(config, at) {
+    yield* lintServer(config, at);
+    const { step } = config.rangeQuery ?? {};
+    const error = step === undefined || usesArg(step) ? undefined : durationError(step);
+    if (error !== undefined) yield errorAt(at("rangeQuery", "step"), error);
+  },
   metadata: ({ query }) => (query ? { ResolvedPrometheusQuery: query } : undefined),
   emptyResults: () => [
     { shape: "floats", value: [] },

@@ -132,7 +132,7 @@ describe("datadog", () => {
       v2,
       { message: "received authentication error response code: 403 refused *****" },
     ],
-    ["HTML", reply("<html>"), v2, { message: expect.stringContaining("not what Datadog documents") }],
+    ["plain text", reply("OK"), v2, { message: expect.stringContaining("not what Datadog documents") }],
     ["no query", reply({}), {}, { message: expect.stringContaining("exactly one of query and queries") }],
     [
       "no formula",
@@ -280,7 +280,7 @@ describe("influxdb", () => {
       reply(`${table("double", "1")}#datatype,string,long\r\n,error,reference\r\n,out of memory,576\r\n`),
       "out of memory",
     ],
-    [reply("<html>"), "the reply is not annotated CSV"],
+    [reply("OK"), "the reply is not annotated CSV"],
     [echoing("authorization", 401), "received non 2xx response code: 401 refused Token *****"],
   ])("error %#", async (handle, message) => {
     expect(await ask(handle)).toMatchObject({ phase: "Error", message });
@@ -385,6 +385,21 @@ describe("AWS", () => {
     const prometheus = { address: `${url}/aps-workspaces`, query: "up", authentication };
     expect((await measured({ provider: { prometheus } })).message).toContain("sigv4 signs only for");
     expect(requests).toEqual([]);
+  });
+
+  test("prometheus signs the GET that follows a refused POST", async () => {
+    const { url, requests } = await inAws(inTurn(reply("", 403), vector("1")));
+    const prometheus = {
+      address: `${url}/aps-workspaces`,
+      query: "a + b",
+      authentication: { sigv4: { region: "us-east-2" } },
+    };
+    expect((await measured({ provider: { prometheus } })).message).toBeUndefined();
+    expect(requests[1]).toMatchObject({
+      method: "GET",
+      url: expect.stringContaining("query=a%20%2B%20b"),
+      headers: { authorization: expect.stringContaining("us-east-2/aps") },
+    });
   });
 
   test("prometheus signs for a managed workspace alone, in the role that it is given", async () => {

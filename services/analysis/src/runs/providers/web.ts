@@ -2,6 +2,7 @@ import { compileJsonPath } from "@slipway/expr";
 import type { HttpRequest } from "@slipway/http";
 import type { WebMetric } from "@slipway/resources";
 import { usesArg } from "../../templates/args.ts";
+import { checkedAddress, lintAddress } from "../provider-kit/address.ts";
 import { emptyJsonResults } from "../provider-kit/empty-results.ts";
 import { headersOf } from "../provider-kit/http.ts";
 import { lintExpression } from "../provider-kit/lint.ts";
@@ -15,8 +16,12 @@ const DEFAULT_TIMEOUT_SECONDS = 10;
 export const web: Provider<WebMetric> = {
   key: "web",
   measure,
-  lint: ({ jsonPath }, at) =>
-    jsonPath && !usesArg(jsonPath) ? lintExpression(at("jsonPath"), () => compileJsonPath(jsonPath)) : [],
+  *lint({ url, jsonPath, authentication }, at) {
+    yield* lintAddress(at("url"), url);
+    yield* lintAddress(at("authentication", "oauth2", "tokenUrl"), authentication?.oauth2?.tokenUrl);
+    if (jsonPath && !usesArg(jsonPath))
+      yield* lintExpression(at("jsonPath"), () => compileJsonPath(jsonPath));
+  },
   emptyResults: emptyJsonResults,
   conditionsAreOptional: true,
 };
@@ -31,7 +36,7 @@ async function measure(config: WebMetric, { exchange, evaluate }: MeasureRequest
     { timeoutSeconds: timeoutSeconds > 0 ? timeoutSeconds : DEFAULT_TIMEOUT_SECONDS, insecure },
     async (send) => {
       const credentials = await oauth2Headers(authentication?.oauth2, send);
-      return send({ ...request, headers: { ...request.headers, ...credentials } });
+      return send({ ...request, headers: { ...request.headers, ...credentials }, toleratesPage: () => true });
     },
   );
   return evaluate(webReply, { ...reply, jsonPath });
@@ -39,6 +44,7 @@ async function measure(config: WebMetric, { exchange, evaluate }: MeasureRequest
 
 function requestOf({ url, method: given, headers, body, jsonBody }: WebMetric): HttpRequest {
   const method = given || "GET";
+  checkedAddress("web url", url);
   if (body && jsonBody !== undefined)
     throw new Error("use either Body or JSONBody; both cannot exists for WebMetric payload");
   if ((body || jsonBody !== undefined) && method !== "POST" && method !== "PUT")

@@ -1,4 +1,4 @@
-import { tryParseDuration } from "@slipway/expr/duration";
+import { durationError } from "@slipway/expr/duration";
 import { STEPS } from "../../steps/index.ts";
 import type { NamedStep } from "./tasks.ts";
 
@@ -6,7 +6,7 @@ import type { NamedStep } from "./tasks.ts";
 export function validateStep({ uses, config = {}, retry }: NamedStep): string | undefined {
   const step = STEPS.get(uses);
   if (step === undefined) return `Slipway has no step named ${uses}`;
-  if (retry?.timeout && (tryParseDuration(retry.timeout) ?? -1) < 0)
-    return `retry.timeout ${JSON.stringify(retry.timeout)} is not a duration, such as 10m`;
+  const error = retry?.timeout && durationError(retry.timeout);
+  if (error) return `retry.timeout ${JSON.stringify(retry.timeout)} ${error}`;
   return step.unsupported?.(config);
 }

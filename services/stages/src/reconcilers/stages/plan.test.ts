@@ -531,7 +531,7 @@ test("a failure that goes on causes no more writes, though its words change", ()
 
 const steps = (...list: object[]) => ({ spec: { promotionTemplate: { spec: { steps: list } } } });
 test.each<[Record<string, object>, string]>([
-  [{ sources: { direct: true, requiredSoakTime: "1d" } }, '"1d" is not a duration'],
+  [{ sources: { direct: true, requiredSoakTime: "1d" } }, "no unit for days or weeks; write 24h"],
   [{ sources: { direct: true, stages: ["prod"] } }, "upstream of itself"],
   [
     { sources: { direct: true, autoPromotionOptions: { selectionPolicy: "MatchUpstream" } } },

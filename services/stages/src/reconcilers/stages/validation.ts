@@ -1,5 +1,5 @@
 // Slipway's CRD refuses most of these. Kargo's leaves them to a webhook, which may not be there.
-import { tryParseDuration } from "@slipway/expr/duration";
+import { durationError } from "@slipway/expr/duration";
 import type { FreightRequest, PromotionStep, Stage } from "@slipway/resources";
 import type { Windows } from "./windows.ts";
 
@@ -22,8 +22,8 @@ export function validateStage({ metadata, spec }: Stage, windows: Windows | unde
 function validateRequest({ sources }: FreightRequest, stage: string): string | undefined {
   const { direct, stages = [], requiredSoakTime: soak, autoPromotionOptions } = sources;
   if (stages.includes(stage)) return "a Stage cannot be upstream of itself";
-  if (soak && (tryParseDuration(soak) ?? -1) < 0)
-    return `requiredSoakTime "${soak}" is not a duration such as 1h30m`;
+  const error = soak && durationError(soak);
+  if (error) return `requiredSoakTime "${soak}" ${error}`;
   if (autoPromotionOptions?.selectionPolicy === "MatchUpstream" && (direct || stages.length !== 1))
     return "MatchUpstream needs exactly one upstream Stage, and no direct source";
   return undefined;

@@ -1,9 +1,9 @@
 import { readValues } from "@slipway/kube/yaml";
 import { messageOf } from "@slipway/async";
-import { tryParseDuration } from "@slipway/expr/duration";
 import { defineTask } from "@slipway/workers/task";
 import { Cron } from "croner";
 import { z } from "zod";
+import { goDuration } from "../../model/go-duration.ts";
 
 export const WINDOWS_ANNOTATION = "slipway/promotion-windows";
 
@@ -33,10 +33,7 @@ const windows = z
         .string()
         .trim()
         .regex(/^(@\w+|\S+(\s+\S+){4})$/, "must have the five fields of cron"),
-      duration: z
-        .string()
-        .transform(tryParseDuration)
-        .pipe(z.number("must be a duration such as 8h").positive()),
+      duration: goDuration.pipe(z.number().positive("must be longer than zero")),
       timeZone: z.string().refine(isTimeZone, "must be a time zone such as Europe/Paris").default("UTC"),
     }),
   )

@@ -23,7 +23,7 @@ test.each([
   ["1h30m", { intervalMs: 5_400_000 }],
   ["0s", { intervalMs: 300_000 }],
   ["1ms", { intervalMs: 1000 }],
-  ["5", { error: "spec.interval: must be a duration such as 5m" }],
+  ["5", { error: "spec.interval: must be a duration such as 90s, 10m or 1h30m; this has no unit" }],
   ["-5m", { error: "spec.interval: must not be negative" }],
 ])("the interval %s", (interval, expected) => {
   expect(parseSpec({ interval, subscriptions: [image()] })).toMatchObject(expected);

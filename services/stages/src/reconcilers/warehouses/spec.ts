@@ -1,7 +1,7 @@
-import { tryParseDuration } from "@slipway/expr/duration";
 import type { WarehouseSpec } from "@slipway/resources";
 import { defineTask } from "@slipway/workers/task";
 import { z } from "zod";
+import { goDuration } from "../../model/go-duration.ts";
 import { regexMatcher } from "../../model/patterns.ts";
 import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../../model/repository-urls.ts";
 import { pathMatcher } from "./git/paths.ts";
@@ -28,11 +28,7 @@ const DEFAULT_INTERVAL_MS = 300_000;
 const SHORTEST_INTERVAL_MS = 1000;
 
 const schema = z.object({
-  interval: z
-    .string()
-    .default("0")
-    .transform(tryParseDuration)
-    .pipe(z.number("must be a duration such as 5m").min(0, "must not be negative")),
+  interval: goDuration.default(0),
   subscriptions: z
     .array(subscription)
     .min(1, "must not be empty")

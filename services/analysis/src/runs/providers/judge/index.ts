@@ -1,6 +1,6 @@
 import { lintSettings } from "../../provider-kit/lint.ts";
 import { settingsOf } from "../../provider-kit/parse.ts";
-import { queryPrometheus, type ServerSettings } from "../../provider-kit/prometheus-client.ts";
+import { lintServer, queryPrometheus, type ServerSettings } from "../../provider-kit/prometheus-client.ts";
 import type { MeasureRequest, Provider, ProviderContext } from "../../provider-kit/provider.ts";
 import type { MeasureResponse } from "../../provider-kit/reply.ts";
 import { compareVersions } from "./blocks.ts";
@@ -26,7 +26,10 @@ export const judge: Provider = {
         value,
       }),
   }),
-  lint: (config, at) => lintSettings(judgeSettings, config, at),
+  lint: (config, at) => [
+    ...lintSettings(judgeSettings, config, at),
+    ...lintServer(config as ServerSettings, at),
+  ],
   ignoresConditions: true,
   canBacktest: true,
   resumes: true,
