@@ -50,6 +50,13 @@ traffic:
   autoscaling: { enabled: false, maxReplicas: 6, cpuPercent: 80, queueDepth: 0 }
   # Where the Secrets of Clusters are. It is created if it is absent, and never removed.
   clusterSecretNamespace: shipper-system
+  alb:
+    # Ask AWS whether a load balancer has a Rollout's weights and targets, and fill status.alb. It needs a region, and the
+    # IAM role in docs/routers/alb.md.
+    verify: false
+    region: ""
+    # Where AWS is not asked: how long a load balancer is given to register targets, and again to follow new weights.
+    settleSeconds: 15
 
 # Projects, Warehouses, Freight, Stages and Promotions, and reports to GitHub.
 stages:

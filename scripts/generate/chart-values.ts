@@ -60,7 +60,11 @@ export const chartValues = z.strictObject({
     connectSubjects: z.array(anyObject),
   }),
   analysis: z.strictObject({ ...domain, shadow: z.boolean() }),
-  traffic: z.strictObject({ ...domain, clusterSecretNamespace: nameOrNone.min(1) }),
+  traffic: z.strictObject({
+    ...domain,
+    clusterSecretNamespace: nameOrNone.min(1),
+    alb: z.strictObject({ verify: z.boolean(), region: nameOrNone, settleSeconds: count(0) }),
+  }),
   stages: z.strictObject({ ...domain, webhookBaseUrl: z.string().regex(/^(https?:\/\/.+)?$/) }),
   ibu: z.strictObject({ ...workload, enabled: z.boolean(), host: anyObject }),
   nats: z.strictObject({

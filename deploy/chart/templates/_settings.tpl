@@ -74,6 +74,13 @@ OTEL_TRACES_SAMPLER_ARG: {{ quote $values.tracing.sampleRatio }}
 {{- if $values.analysis.autoscaling.enabled }}{{ fail "analysis.shadow runs in one replica, so switch analysis.autoscaling off" }}{{ end }}
 SLIPWAY_SHADOW: true
 {{- end }}
+{{- if eq $service "traffic" }}
+SLIPWAY_ALB_SETTLE_SECONDS: {{ $values.traffic.alb.settleSeconds }}
+SLIPWAY_AWS_VERIFY_TARGET_GROUP: {{ $values.traffic.alb.verify }}
+{{- with $values.traffic.alb.region }}
+AWS_REGION: {{ quote . }}
+{{- end }}
+{{- end }}
 {{- if and (eq $service "stages") $values.stages.webhookBaseUrl }}
 SLIPWAY_WEBHOOK_LISTEN: 0.0.0.0:8080
 SLIPWAY_WEBHOOK_BASE_URL: {{ quote $values.stages.webhookBaseUrl }}

@@ -7,6 +7,7 @@ export type IngressPath = Wire<k8s.V1HTTPIngressPath>;
 
 export interface Ingress extends KubeObject {
   readonly spec: Wire<k8s.V1IngressSpec>;
+  readonly status?: Wire<k8s.V1IngressStatus>;
 }
 
 export const Ingress: Kind<Ingress> = {

@@ -1,3 +1,14 @@
+export type {
+  Aws,
+  ListenerRule,
+  LoadBalancer,
+  LoadBalancerQuery,
+  Pacing,
+  Reading,
+  Target,
+  TargetGroup,
+} from "./alb/aws.ts";
+export { planSwitch, type SwitchPlan } from "./alb/switch.ts";
 export { usesIstioSubsets } from "./istio/settings.ts";
 export { findRouter, ROUTER_KINDS, ROUTER_SCHEMAS, routersFor } from "./lookup.ts";
 export { routersIn } from "./named-routers.ts";
@@ -5,12 +16,14 @@ export { hasBothPairs, pingPongPair, splitFor } from "./ping-pong.ts";
 export { POD_LABELS_PLUGIN } from "./pod-labels/plan.ts";
 export { ROUTERS } from "./registry.ts";
 export {
-  allVerified,
   type Change,
   type CleanupRule,
   type Destination,
   type Manager,
   type PodSelector,
+  type Pending,
+  type Progress,
+  progressOf,
   type Router,
   RouterConfigError,
   type RouterFeature,

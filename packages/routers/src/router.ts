@@ -13,6 +13,7 @@ import type {
   TrafficRouting,
 } from "@slipway/resources";
 import type { z } from "zod";
+import type { Alb, Pacing } from "./alb/aws.ts";
 
 export interface Destination {
   /** Empty if the router uses subsets or pod labels instead of Services. */
@@ -49,6 +50,8 @@ export interface Change {
   readonly write: Write;
   /** An Event to record on the Rollout once the write has succeeded. */
   readonly event?: Event;
+  /** The router put it off in an earlier call, so it is not a repair. */
+  readonly wasHeld?: boolean;
 }
 
 export interface RouterPlan {
@@ -58,6 +61,12 @@ export interface RouterPlan {
   readonly verified?: boolean | undefined;
   /** While `verified` is false: the object that has not taken effect yet, for `slipway why`. */
   readonly pending?: Pending | undefined;
+  /** When to plan again, for a wait whose end changes no object. */
+  readonly recheckAt?: number | undefined;
+  /** Services that may still get requests by an earlier route, and so keep the revision that they select. */
+  readonly draining?: readonly string[];
+  /** One for each Ingress, if AWS is asked about load balancers. */
+  readonly albs?: readonly Alb[] | undefined;
   /** What else a pod must match to get requests, besides the Services that the Rollout names. */
   readonly selectors?: readonly PodSelector[];
 }
@@ -79,6 +88,19 @@ export interface Pending {
 /** False if any result is false. Undefined if every result is undefined. */
 export function allVerified(results: readonly (boolean | undefined)[]): boolean | undefined {
   return results.every((result) => result === undefined) ? undefined : !results.includes(false);
+}
+
+export type Progress = Pick<RouterPlan, "verified" | "pending" | "recheckAt" | "albs">;
+
+/** How far several plans have got together. */
+export function progressOf(plans: readonly Progress[]): Progress {
+  const times = plans.flatMap(({ recheckAt }) => recheckAt ?? []);
+  return {
+    verified: allVerified(plans.map(({ verified }) => verified)),
+    pending: plans.find(({ pending }) => pending)?.pending,
+    recheckAt: times.length === 0 ? undefined : Math.min(...times),
+    albs: plans.flatMap(({ albs = [] }) => albs),
+  };
 }
 
 /** An object that a router reads. Without a name, any of its kind in the namespace. */
@@ -156,7 +178,7 @@ export interface Router {
    * Reads, and decides in a pure function. Throws `RouterConfigError` if the manifests cannot carry the split.
    * `slipway lint` calls it too, on objects that may come from files.
    */
-  plan(split: Split, reader: Reader): Promise<RouterPlan>;
+  plan(split: Split, reader: Reader, pacing?: Pacing): Promise<RouterPlan>;
 }
 
 export const CANARY_FIELD = "spec.strategy.canary";

@@ -14,6 +14,7 @@ import {
   runService,
   scopeSettings,
 } from "@slipway/service";
+import { albSettings, connectAws } from "./aws/index.ts";
 import { cleanupReconcilers } from "./cleanup/index.ts";
 import { routeApi } from "./route/api.ts";
 import { publishHints } from "./route/hints.ts";
@@ -28,7 +29,7 @@ export { validate } from "./lint.ts";
 export async function serve(args: readonly string[]): Promise<void> {
   const settings = readSettings(
     "slipway serve traffic",
-    { ...hostSettings, ...scopeSettings, ...clusterSettings },
+    { ...hostSettings, ...scopeSettings, ...clusterSettings, ...albSettings },
     args,
     process.env,
   );
@@ -44,14 +45,24 @@ export async function serve(args: readonly string[]): Promise<void> {
     const remotes = new RemoteClusters(manager, { secretNamespace, secretVersions });
     const ports = { home: cluster, remotes, events, scope };
 
-    host.grpc.add(RouteServiceService, routeApi(manager));
+    const onError = (namespace: string, err: unknown): void =>
+      host.log.warn({ namespace, err }, "cannot ask AWS about a load balancer");
+    const balancers = {
+      now: Date.now,
+      settleMs: settings.albSettleSeconds * 1000,
+      aws: settings.awsVerifyTargetGroup
+        ? connectAws({ signal, now: Date.now, onError }, process.env)
+        : undefined,
+    };
+
+    host.grpc.add(RouteServiceService, routeApi(manager, balancers));
     host.grpc.add(TrafficTargetServiceService, targetsApi(ports, manager));
     host.grpc.add(
       ExplainServiceService,
       explainService(
         (kind, ref) => cluster.viewer.refresh(kind, ref),
         [
-          { ...explainer(Rollout, (rollout) => explainRoute(rollout, cluster.viewer)), as: ROUTE },
+          { ...explainer(Rollout, (rollout) => explainRoute(rollout, cluster.viewer, balancers)), as: ROUTE },
           explainer(TrafficTarget, (target) => explainTarget(target, ports, settings.namespace)),
         ],
       ),

@@ -110,6 +110,13 @@ rules:
       - list
       - watch
   - apiGroups:
+      - elbv2.k8s.aws
+    resources:
+      - targetgroupbindings
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - traefik.io
     resources:
       - traefikservices

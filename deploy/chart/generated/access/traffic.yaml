@@ -106,6 +106,13 @@ rules:
       - get
       - list
   - apiGroups:
+      - elbv2.k8s.aws
+    resources:
+      - targetgroupbindings
+    verbs:
+      - get
+      - list
+  - apiGroups:
       - traefik.io
     resources:
       - traefikservices

@@ -5026,11 +5026,69 @@ spec:
                         - status
                 alb:
                   type: object
-                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    ingress:
+                      type: string
+                    loadBalancer:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        arn:
+                          type: string
+                        fullName:
+                          type: string
+                    canaryTargetGroup:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        arn:
+                          type: string
+                        fullName:
+                          type: string
+                    stableTargetGroup:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        arn:
+                          type: string
+                        fullName:
+                          type: string
                 albs:
                   type: array
                   items:
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      ingress:
+                        type: string
+                      loadBalancer:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                          arn:
+                            type: string
+                          fullName:
+                            type: string
+                      canaryTargetGroup:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                          arn:
+                            type: string
+                          fullName:
+                            type: string
+                      stableTargetGroup:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                          arn:
+                            type: string
+                          fullName:
+                            type: string
           required:
             - spec

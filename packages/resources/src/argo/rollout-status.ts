@@ -25,6 +25,14 @@ const updateDuration = optionals({
   completionStatus: string,
 });
 
+const awsResource = optionals({ name: string, arn: string, fullName: string });
+const albStatus = optionals({
+  ingress: string,
+  loadBalancer: awsResource,
+  canaryTargetGroup: awsResource,
+  stableTargetGroup: awsResource,
+});
+
 export const rolloutStatus = optionals({
   phase: string as z.ZodType<RolloutPhase>,
   message: string,
@@ -64,8 +72,8 @@ export const rolloutStatus = optionals({
     prePromotionAnalysisRunStatus: runReference,
     postPromotionAnalysisRunStatus: runReference,
   }),
-  alb: schemaless(),
-  albs: z.array(schemaless()),
+  alb: albStatus,
+  albs: z.array(albStatus),
 });
 
 export type PauseCondition = Described<typeof pauseCondition>;
@@ -73,4 +81,5 @@ export type RunReference = Described<typeof runReference>;
 export type Destination = Described<typeof destination>;
 export type Weights = Described<typeof weights>;
 export type UpdateDuration = Described<typeof updateDuration>;
+export type AlbStatus = Described<typeof albStatus>;
 export type RolloutStatus = Described<typeof rolloutStatus>;

@@ -1,5 +1,5 @@
 // The JSON that the AWS Load Balancer Controller reads from annotations.
-import type { HeaderRoute, IngressPath } from "@slipway/resources";
+import type { IngressPath } from "@slipway/resources";
 import { z } from "zod";
 import type { Destination } from "../router.ts";
 import { parsedJson } from "../shared/managed-items.ts";
@@ -7,11 +7,8 @@ import type { AlbRouting } from "./settings.ts";
 
 export const USE_ANNOTATION = "use-annotation";
 
-const forwarding = z.object({
-  ForwardConfig: z.object({
-    TargetGroups: z.array(z.object({ ServiceName: z.string(), ServicePort: z.string() })),
-  }),
-});
+const group = z.object({ ServiceName: z.string(), ServicePort: z.string(), Weight: z.number().optional() });
+const forwarding = z.object({ ForwardConfig: z.object({ TargetGroups: z.array(group) }) });
 
 /** The name of the action that a path leads to, if it does not lead straight to a Service. */
 export function actionOf({ backend: { service } }: IngressPath): string | undefined {
@@ -43,15 +40,19 @@ export function forward(
  * is returned unchanged.
  */
 export function toStableOnly(action: string | undefined): string | undefined {
-  const stable = forwarding.safeParse(parsedJson(action)).data?.ForwardConfig.TargetGroups.at(-1);
+  const stable = groupsIn(action)?.at(-1);
   return stable ? forward([{ serviceName: stable.ServiceName, weight: 100 }], stable.ServicePort) : action;
 }
 
-export function headerConditions({ match = [] }: HeaderRoute): string {
-  return JSON.stringify(
-    match.map(({ headerName, headerValue }) => ({
-      field: "http-header",
-      httpHeaderConfig: { httpHeaderName: headerName, values: [headerValue.exact] },
-    })),
-  );
+/** The weight of each Service in an action. Undefined for an action that is not a split of 100. */
+export function weightsIn(action: string | undefined): ReadonlyMap<string, number> | undefined {
+  const groups = groupsIn(action) ?? [];
+  const total = groups.reduce((sum, { Weight = 0 }) => sum + Weight, 0);
+  return total === 100
+    ? new Map(groups.map(({ ServiceName, Weight = 0 }) => [ServiceName, Weight]))
+    : undefined;
+}
+
+function groupsIn(action: string | undefined): z.infer<typeof group>[] | undefined {
+  return forwarding.safeParse(parsedJson(action)).data?.ForwardConfig.TargetGroups;
 }

@@ -142,6 +142,123 @@ test.each([
   await expect(settle(alb, split, [ingress])).rejects.toThrow(message);
 });
 
+const qa = (...match) => ({
+  name: "qa",
+  match: match.map(([headerName, exact]) => ({ headerName, headerValue: { exact } })),
+});
+const withRoute = (...match) => at({ managedRoutes: [{ setHeaderRoute: qa(...match) }] });
+const byHeader = (httpHeaderName, ...values) => ({
+  field: "http-header",
+  httpHeaderConfig: { httpHeaderName, values },
+});
+const ROOT_IF = "alb.ingress.kubernetes.io/conditions.stable";
+const office = { Field: "source-ip", SourceIpConfig: { Values: ["10.0.0.0/8", "192.168.0.0/16"] } };
+
+test.each([
+  ["keeps a source-ip", [office], [["x-qa", "1"]], [office, byHeader("x-qa", "1")]],
+  [
+    "keeps its base's header beside its own",
+    [byHeader("x-qa", "*")],
+    [["x-qa", "1"]],
+    [byHeader("x-qa", "*"), byHeader("x-qa", "1")],
+  ],
+  [
+    "needs each of two headers",
+    [],
+    [
+      ["a", "1"],
+      ["b", "2"],
+    ],
+    [byHeader("a", "1"), byHeader("b", "2")],
+  ],
+  [
+    "takes any value of one header",
+    [],
+    [
+      ["a", "1"],
+      ["A", "2"],
+      ["a", "1"],
+    ],
+    [byHeader("a", "1", "2")],
+  ],
+])("a header route %s", async (_name, base, match, conditions) => {
+  const [{ metadata }] = await settle(alb, withRoute(...match), [site({ [ROOT_IF]: JSON.stringify(base) })]);
+  expect(JSON.parse(metadata.annotations[QA_IF])).toEqual(conditions);
+});
+
+test("a header route follows its base's conditions and rewrites, and takes its copies away with it", async () => {
+  const [ROOT_AS, QA_AS] = ["stable", "qa"].map((name) => `alb.ingress.kubernetes.io/transforms.${name}`);
+  const users = { [ROOT_IF]: JSON.stringify([office]), [ROOT_AS]: '[{"type":"url-rewrite"}]' };
+  const [routing] = await settle(alb, at({ managedRoutes: [header] }), [
+    site({ ...routed, ...users }, ["qa", "stable"]),
+  ]);
+  expect(routing.metadata.annotations).toMatchObject({
+    [QA_IF]: expect.stringContaining("source-ip"),
+    [QA_AS]: users[ROOT_AS],
+  });
+  expect(await settle(alb, at(), [routing])).toEqual([site({ ...weighted, ...users })]);
+});
+
+test("a header route stays behind the paths that are ahead of its base", async () => {
+  const [{ spec }] = await settle(alb, at({ managedRoutes: [header] }), [
+    site(routed, ["qa", "admin", "stable"]),
+  ]);
+  expect(spec.rules[1].http.paths).toEqual([path("admin"), path("qa"), path("stable")]);
+});
+
+const under = (host, prefix, annotations = {}) =>
+  stored(
+    "Ingress",
+    "site",
+    { rules: [{ host, http: { paths: [{ ...path("stable"), path: prefix, pathType: "Prefix" }] } }] },
+    { annotations },
+  );
+const AUTH = "alb.ingress.kubernetes.io/auth-type";
+
+test.each([
+  [
+    "shop.example/api would have 6 condition values",
+    "1",
+    [under("shop.example", "/api", { [ROOT_IF]: JSON.stringify([office]) })],
+  ],
+  ["would have 7 wildcards", "*a*b*c*d*", [under("*.example", "/")]],
+  ["is not a JSON list of conditions", "1", [site({ [ROOT_IF]: "{" })]],
+  [
+    "is named like a Service in its paths",
+    "1",
+    [
+      stored("Ingress", "site", {
+        rules: [{ http: { paths: [path("qa", { number: 80 }), path("stable")] } }],
+      }),
+    ],
+  ],
+  [
+    "would not keep its authentication",
+    "1",
+    [site({ [AUTH]: "oidc" }), stored("Service", "canary", {}, { annotations: { [AUTH]: "none" } })],
+  ],
+])("a header route is refused: %s", async (message, value, objects) => {
+  await expect(settle(alb, withRoute(["x-qa", value]), objects)).rejects.toThrow(message);
+});
+
+test("a header route may have exactly as many values as AWS allows", async () => {
+  const ingress = under("shop.example", "/", { [ROOT_IF]: JSON.stringify([office]) });
+  expect(await settle(alb, withRoute(["x-qa", "1"]), [ingress])).toHaveLength(1);
+});
+
+test.each([
+  ["at most 3 values", qa(["a", "1"], ["a", "2"], ["a", "3"], ["A", "4"])],
+  ["1 to 128 characters", qa(["a", "x".repeat(129)])],
+  ["other than Host", qa(["Host", "a"])],
+  ["at most 40 characters", qa(["x".repeat(41), "a"])],
+  ["at most 52 characters", { ...qa(["a", "1"]), name: "x".repeat(53) }],
+  ["only exact", qa(["a", undefined])],
+])("a step is invalid: %s", (detail, setHeaderRoute) => {
+  expect([...alb.validateStep("step", { setHeaderRoute })]).toMatchObject([
+    { detail: expect.stringContaining(detail) },
+  ]);
+});
+
 test("a release sends everything to stable, and leaves other Rollouts' annotations", () => {
   const managed = JSON.stringify({ api: ["k"], web: [ROOT, QA, QA_IF] });
   const held = site({ ...routed, k: "theirs", [OUR_RECORD]: managed }, ["qa", "stable"]);

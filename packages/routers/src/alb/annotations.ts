@@ -7,6 +7,7 @@ import { annotationWith, type ManagedItems, managedItemsOf } from "../shared/man
 import { entriesOf } from "../shared/settings.ts";
 import { actionOf, toStableOnly } from "./actions.ts";
 import { albIngresses } from "./settings.ts";
+import { waiting } from "./waits.ts";
 
 export const OUR_RECORD = "slipway/managed-alb-annotations";
 /**
@@ -31,15 +32,22 @@ export const albCleanup: CleanupRule<Ingress> = {
     const rules = ingress.spec.rules?.map((rule) =>
       withPaths(rule, rule.http?.paths.filter((path) => !routes.includes(actionOf(path) ?? "")) ?? []),
     );
-    const annotations = { ...reverted(ingress, keys), ...recording(ingress, rollout, []) };
+    const annotations = {
+      ...reverted(ingress, keys),
+      ...recording(ingress, rollout, []),
+      ...waiting(ingress, rollout, undefined),
+    };
     return patch(Ingress, ingress, ingressPatch(ingress, annotations, rules) ?? {});
   },
 
   handOver(ingress, rollout) {
     const [ours, argos] = [managedItemsOf(ingress, OUR_RECORD), managedItemsOf(ingress, ARGO_RECORD)];
     if (!ours?.has(rollout) || !argos?.has(rollout)) return undefined;
-    const annotations = { [OUR_RECORD]: annotationWith(ours, rollout, []) ?? null };
-    return patch(Ingress, ingress, { metadata: { annotations } });
+    const annotations = {
+      [OUR_RECORD]: annotationWith(ours, rollout, []),
+      ...waiting(ingress, rollout, undefined),
+    };
+    return patch(Ingress, ingress, ingressPatch(ingress, annotations, ingress.spec.rules) ?? {});
   },
 };
 

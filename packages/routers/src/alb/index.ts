@@ -1,17 +1,26 @@
 // The AWS Load Balancer Controller reads a path's backends from an annotation that is named like its Service.
-import { Ingress } from "@slipway/resources";
-import { type Router, ROUTING_FIELD } from "../router.ts";
+import type { Reader } from "@slipway/cluster";
+import { Ingress, Service } from "@slipway/resources";
+import { progressOf, type Router, ROUTING_FIELD, type Split } from "../router.ts";
 import { entriesOf, requireEntries, requireObject } from "../shared/settings.ts";
 import { albCleanup } from "./annotations.ts";
+import { headerRouteErrors } from "./header-rules.ts";
+import type { Backends } from "./hold.ts";
 import { planIngress } from "./plan.ts";
+import { forwardingOf, requireSameLogin, siteOf } from "./rules.ts";
 import { albIngresses, schema, settingsOf } from "./settings.ts";
+import { TargetGroupBinding } from "./switch.ts";
+import { backendOf } from "./targets.ts";
 
 export const alb: Router = {
   name: "alb",
   schema,
   features: ["setHeaderRoute", "experiment weights", "pingPong"],
   prefersPingPong: true,
-  kinds: [{ kind: Ingress, writes: ["patch"] }],
+  kinds: [
+    { kind: Ingress, writes: ["patch"] },
+    { kind: TargetGroupBinding, writes: [] },
+  ],
   cleanup: [albCleanup],
 
   *validate(_rollout, { pingPong, trafficRouting }) {
@@ -21,23 +30,43 @@ export const alb: Router = {
       yield { field, detail: `Rollout has missing field '.${field}'` };
   },
 
-  *validateStep(path, { setHeaderRoute }) {
-    for (const [index, { headerValue: value }] of (setHeaderRoute?.match ?? []).entries()) {
-      const field = `${path}.setHeaderRoute.match[${index}].headerValue`;
-      if (value.exact === undefined) yield { field, value, detail: "ALB supports only exact" };
-    }
-  },
+  validateStep: (path, { setHeaderRoute }) => (setHeaderRoute ? headerRouteErrors(path, setHeaderRoute) : []),
 
   targets: (routing, { namespace }) =>
     entriesOf(albIngresses(routing)).map(({ value: name }) => ({ kind: Ingress, namespace, name })),
 
-  async plan(split, reader) {
+  async plan(split, reader, pacing) {
     const { namespace, routing } = split;
-    const changes = await Promise.all(
+    const sites = await Promise.all(
       requireEntries(albIngresses(routing)).map(async ({ field, value: name }) =>
-        planIngress(split, await requireObject(reader, Ingress, { namespace, name }, field), field),
+        siteOf(split, await requireObject(reader, Ingress, { namespace, name }, field), field),
       ),
     );
-    return { changes: changes.flat() };
+    if (split.managedRoutes.length > 0) {
+      const canary = await reader.get(Service, { namespace, name: split.canary.serviceName });
+      for (const site of sites) requireSameLogin(site, canary);
+    }
+    const backends: Backends = pacing ? await backendsOf(split, reader) : new Map();
+    const plans = sites.map((site) => {
+      const plan = planIngress(site, backends, pacing);
+      return pacing?.aws ? { ...plan, albs: plan.albs ?? [{ ingress: site.ingress.metadata.name }] } : plan;
+    });
+    const progress = progressOf(plans);
+    // The Rollout's status records weights but no header routes, so only this router knows that one may be in effect.
+    const mayLinger =
+      progress.verified === false && split.canary.weight === 0 && Boolean(routing.managedRoutes?.length);
+    return {
+      changes: plans.flatMap(({ changes }) => changes),
+      ...progress,
+      draining: mayLinger ? [split.canary.serviceName] : [],
+    };
   },
 };
+
+async function backendsOf(split: Split, reader: Reader): Promise<Backends> {
+  const backends = forwardingOf(split).destinations.map(async ({ serviceName: name, podTemplateHash }) => {
+    const service = await reader.get(Service, { namespace: split.namespace, name });
+    return [name, await backendOf(reader, service, podTemplateHash)] as const;
+  });
+  return new Map(await Promise.all(backends));
+}

@@ -1,123 +1,121 @@
+// A change reaches an Ingress in three moves: wait for the targets that are to get more requests, write the rules, and
+// wait for the load balancer to follow them. The route is verified after the third.
 import { patch } from "@slipway/cluster/writes";
-import { sameJson } from "@slipway/kube";
-import { Ingress, type IngressPath, type IngressRule } from "@slipway/resources";
-import { type Change, RouterConfigError, type Split } from "../router.ts";
-import { managedItemsOf, parsedJson } from "../shared/managed-items.ts";
-import { withInFront } from "../shared/precedence.ts";
-import { actionOf, forward, headerConditions, USE_ANNOTATION } from "./actions.ts";
-import {
-  annotationsByRollout,
-  ARGO_RECORD,
-  headerRoutesAmong,
-  ingressPatch,
-  OUR_RECORD,
-  recording,
-  reverted,
-  withPaths,
-} from "./annotations.ts";
-import { type AlbRouting, settingsOf } from "./settings.ts";
+import { Ingress, namespaceOf } from "@slipway/resources";
+import type { Change, RouterPlan } from "../router.ts";
+import { ingressPatch } from "./annotations.ts";
+import type { LoadBalancer, Pacing, Reading } from "./aws.ts";
+import { type Backends, type Hold, holdFor, withoutDeadEnds } from "./hold.ts";
+import { type Forwarding, forwardingOf, rulesFor, type Site } from "./rules.ts";
+import { lackOfRegistration, lackOfRules, queryFor, statusOf } from "./verify.ts";
+import { isPaced, judge, nextReading, startedAt, type Verdict, type Wait, waiting, waitOf } from "./waits.ts";
 
-const DEFAULT_PREFIX = "alb.ingress.kubernetes.io";
-const MAX_STICKY_SECONDS = 7 * 24 * 3600;
+/** How old an answer may be that only fills the status. */
+const DESCRIPTION_AGE_MS = 60_000;
 
-export function planIngress(split: Split, ingress: Ingress, field: string): Change[] {
-  const { owner, routing, stable, canary } = split;
-  const { name, annotations: before = {} } = ingress.metadata;
-  const configError = (detail: string): RouterConfigError => new RouterConfigError(field, name, detail);
-  const root = settingsOf(routing)?.rootService || stable.serviceName;
-  const listed = (routing.managedRoutes ?? []).map((route) => route.name);
-  if (listed.includes(root))
-    throw new RouterConfigError(
-      "managedRoutes",
-      root,
-      "a managed route cannot be named like the weighted action",
-    );
-  if (!ingress.spec.rules?.some(({ http }) => http?.paths.some((path) => actionOf(path) === root)))
-    throw configError(
-      `ingress \`${name}\` has no rules using service ${root} backend with the port name ${USE_ANNOTATION}`,
-    );
+const WAITS_FOR: Record<Wait["for"], string> = {
+  targets: "keeps its weights until the load balancer has the new targets",
+  rules: "has rules that the load balancer may not follow yet",
+};
 
-  const broken = [OUR_RECORD, ARGO_RECORD].find((record) => managedItemsOf(ingress, record) === undefined);
-  if (broken !== undefined) throw configError(`its annotation ${broken} is not a JSON object of lists`);
-  const byRollout = annotationsByRollout(ingress);
-  const wanted = wantedAnnotations(split, root);
-  for (const [rollout, keys] of byRollout) {
-    const taken = rollout === owner.name ? undefined : keys.find((key) => wanted.has(key));
-    if (taken !== undefined) throw configError(`its annotation ${taken} is managed by Rollout "${rollout}"`);
+/** Without `pacing`, the split is written as it is. */
+export function planIngress(site: Site, backends: Backends, pacing: Pacing | undefined): RouterPlan {
+  const asked = forwardingOf(site.split);
+  const wanted = pacing ? withoutDeadEnds(site, asked, backends) : asked;
+  // This also refuses rules that could never be written, before anything waits for them.
+  const differs = differsFrom(site, wanted);
+  if (pacing === undefined || !isPaced(pacing)) return { changes: changesTo(site, wanted, undefined) };
+
+  const stored = waitOf(site.ingress, site.split.owner.name);
+  const hold = holdFor(site, wanted, backends);
+  if (hold !== undefined) {
+    const wait = waitForTargets(stored, wanted, hold, pacing);
+    const reading = read(site, pacing, Date.parse(wait.since));
+    const gaining = [...backends].filter(([name]) => hold.gaining.includes(name));
+    const lackIn = (balancer: LoadBalancer | undefined): string | undefined =>
+      lackOfRegistration(site, gaining, balancer);
+    const verdict = judge(wait, { reading, lackIn, isBounded: hold.isRetreat && pacing.isUrgent }, pacing);
+    if (!verdict.isOver) return unverified(site, changesTo(site, hold.meanwhile, wait), verdict, reading);
   }
+  if (differs || stored?.for === "targets") {
+    const wasHeld = stored?.for === "targets";
+    return {
+      changes: changesTo(site, wanted, startedAt(pacing, "rules")).map((change) => ({ ...change, wasHeld })),
+      verified: false,
+      pending: stored && { object: site.ingress, message: WAITS_FOR[stored.for] },
+    };
+  }
+  if (stored === undefined) return settled(site, pacing);
 
-  const held = byRollout.get(owner.name) ?? [];
-  const asStored = ([key, json]: [string, string]): [string, string | undefined] => [
-    key,
-    sameJson(parsedJson(before[key]), parsedJson(json)) ? before[key] : json,
-  ];
-  const annotations = {
-    ...reverted(ingress, held),
-    ...Object.fromEntries([...wanted].map(asStored)),
-    ...recording(ingress, owner.name, [...wanted.keys()]),
+  const reading = read(site, pacing, Date.parse(stored.since));
+  const verdict = judge(stored, { reading, lackIn: (balancer) => lackOfRules(site, balancer) }, pacing);
+  return verdict.isOver
+    ? { changes: changesTo(site, wanted, undefined), verified: true }
+    : unverified(site, [], verdict, reading);
+}
+
+/** An abort's goal moves as stable gains pods, which must not keep putting it off. */
+function waitForTargets(stored: Wait | undefined, wanted: Forwarding, hold: Hold, pacing: Pacing): Wait {
+  const goal =
+    hold.isRetreat && pacing.isUrgent
+      ? "stable"
+      : [
+          ...wanted.destinations.map(({ podTemplateHash, weight }) => `${podTemplateHash}=${weight}`),
+          ...wanted.headerRoutes.map(({ name }) => name),
+        ].join();
+  return stored?.goal === goal ? stored : startedAt(pacing, "targets", goal);
+}
+
+function settled(site: Site, pacing: Pacing): RouterPlan {
+  const { aws, describe, now } = pacing;
+  if (aws === undefined) return { changes: [], verified: true };
+  const reading = describe ? read(site, pacing, now - DESCRIPTION_AGE_MS) : undefined;
+  return {
+    changes: [],
+    verified: true,
+    albs: [statusOf(site, reading?.answer?.value)],
+    recheckAt: reading && (reading.isAsking ? nextReading(reading, now) : now + DESCRIPTION_AGE_MS),
   };
-  const routes = headerRoutesAmong([...wanted.keys()]);
-  const managed = [...routes, ...headerRoutesAmong(held)];
-  const rules = ingress.spec.rules.map((rule) => withHeaderPaths(rule, { root, routes, managed }));
-
-  const change = ingressPatch(ingress, annotations, rules);
-  if (change === undefined) return [];
-  const message = `Updating Ingress \`${name}\` to desiredWeight '${canary.weight}'`;
-  return [
-    {
-      write: patch(Ingress, ingress, change),
-      event: { type: "Normal", reason: "PatchingALBIngress", message },
-    },
-  ];
 }
 
-function wantedAnnotations(split: Split, root: string): Map<string, string> {
-  const { stable, canary, additional, managedRoutes, routing } = split;
-  const { annotationPrefix, servicePort, stickinessConfig } = checked(settingsOf(routing));
-  const prefix = annotationPrefix || DEFAULT_PREFIX;
-  const wanted = new Map([
-    [`${prefix}/actions.${root}`, forward([canary, ...additional, stable], servicePort, stickinessConfig)],
-  ]);
-  for (const route of managedRoutes) {
-    if (!("setHeaderRoute" in route))
-      throw new RouterConfigError("alb", route.setMirrorRoute.name, "ALB cannot mirror requests");
-    const { name } = route.setHeaderRoute;
-    wanted.set(
-      `${prefix}/actions.${name}`,
-      forward([{ ...canary, weight: 100 }], servicePort, stickinessConfig),
-    );
-    wanted.set(`${prefix}/conditions.${name}`, headerConditions(route.setHeaderRoute));
-  }
-  return wanted;
+function unverified(
+  site: Site,
+  changes: Change[],
+  { reason, recheckAt }: Verdict & { readonly isOver: false },
+  reading: Reading<LoadBalancer | undefined> | undefined,
+): RouterPlan {
+  const stored = waitOf(site.ingress, site.split.owner.name);
+  return {
+    changes,
+    verified: false,
+    recheckAt,
+    pending: stored && { object: site.ingress, message: `${WAITS_FOR[stored.for]}: ${reason}` },
+    albs: reading && [statusOf(site, reading.answer?.value)],
+  };
 }
 
-function checked(settings: AlbRouting = { servicePort: 0 }): AlbRouting {
-  const { servicePort, stickinessConfig: sticky } = settings;
-  if (!(servicePort >= 1 && servicePort <= 65_535))
-    throw new RouterConfigError("alb.servicePort", servicePort, "must be between 1 and 65535");
-  if (sticky?.enabled && !(sticky.durationSeconds >= 1 && sticky.durationSeconds <= MAX_STICKY_SECONDS)) {
-    const detail = `must be between 1 and ${MAX_STICKY_SECONDS}`;
-    throw new RouterConfigError("alb.stickinessConfig.durationSeconds", sticky.durationSeconds, detail);
-  }
-  return settings;
+function read(site: Site, { aws }: Pacing, since: number): Reading<LoadBalancer | undefined> | undefined {
+  return aws?.loadBalancer(namespaceOf(site.ingress), queryFor(site), since);
 }
 
-interface Actions {
-  readonly root: string;
-  readonly routes: readonly string[];
-  /** The wanted routes, and those to remove. */
-  readonly managed: readonly string[];
+function differsFrom(site: Site, forwarding: Forwarding): boolean {
+  const { annotations, rules } = rulesFor(site, forwarding);
+  return ingressPatch(site.ingress, annotations, rules) !== undefined;
 }
 
-/** A header route copies the weighted paths, so that it takes no request meant for another host or path. */
-function withHeaderPaths(rule: IngressRule, { root, routes, managed }: Actions): IngressRule {
-  const paths = rule.http?.paths ?? [];
-  const isWeighted = (path: IngressPath): boolean => actionOf(path) === root;
-  const isManaged = (path: IngressPath): boolean => managed.includes(actionOf(path) ?? "");
-  const wanted = routes.flatMap((name) =>
-    paths
-      .filter(isWeighted)
-      .map((path) => ({ ...path, backend: { service: { name, port: { name: USE_ANNOTATION } } } })),
+function changesTo(site: Site, forwarding: Forwarding, wait: Wait | undefined): Change[] {
+  const { ingress, split } = site;
+  const { annotations, rules } = rulesFor(site, forwarding);
+  const change = ingressPatch(
+    ingress,
+    { ...annotations, ...waiting(ingress, split.owner.name, wait) },
+    rules,
   );
-  return withPaths(rule, withInFront(paths, wanted, { isManaged, isWeighted }));
+  if (change === undefined) return [];
+  const write = patch(Ingress, ingress, change);
+  if (!differsFrom(site, forwarding)) return [{ write }];
+  const { weight = 0 } =
+    forwarding.destinations.find(({ serviceName }) => serviceName === split.canary.serviceName) ?? {};
+  const message = `Updating Ingress \`${ingress.metadata.name}\` to desiredWeight '${weight}'`;
+  return [{ write, event: { type: "Normal", reason: "PatchingALBIngress", message } }];
 }

@@ -1,6 +1,7 @@
 import type { Rejection, Write } from "@slipway/cluster/writes";
 import type { Event } from "@slipway/kube";
 import type {
+  AlbStatus,
   AnalysisRun,
   Deployment,
   Experiment,
@@ -118,6 +119,10 @@ export interface RouteReport {
   }[];
   /** Whether the routers have put the weights into effect. Absent when they cannot tell. */
   readonly verified?: boolean | undefined;
+  /** When a wait for a load balancer may be over. */
+  readonly recheckAfterMs?: number;
+  /** One for each Ingress of an ALB. Empty if the traffic service does not ask AWS. */
+  readonly albs?: readonly AlbStatus[];
   readonly selectors?: readonly PodSelector[];
 }
 

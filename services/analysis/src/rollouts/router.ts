@@ -6,9 +6,10 @@ import {
 } from "@slipway/api/traffic";
 import { type Destination, namespaceOf, type Rollout } from "@slipway/resources";
 import type { Client } from "nice-grpc";
+import { needsDescription } from "./load-balancers.ts";
 import type { RouteReport, WantedRoute } from "./observed.ts";
 import type { Repairs } from "./overwrites.ts";
-import { canaryOf, replicasOf } from "./spec.ts";
+import { blueGreenOf, canaryOf, replicasOf } from "./spec.ts";
 
 /** Asks the traffic service to apply a route. It fails with ABORTED if the Rollout has changed since it was read. */
 export type Router = (
@@ -33,11 +34,14 @@ export function routerOver(client: Pick<Client<RouteServiceService>, "route">): 
         name,
         podTemplateHash: hash,
         verifyEndpoints,
+        verifyTargets: name === blueGreenOf(rollout)?.activeService,
       })),
       split: splitOf(rollout, wanted),
       checkLive,
       isRepeat,
       leave: [...leave],
+      isUrgent: isUrgent(rollout, wanted),
+      describeAlbs: needsDescription(rollout),
     };
     const { services, ...reply } = await client.route(request, { signal });
     return {
@@ -49,6 +53,12 @@ export function routerOver(client: Pick<Client<RouteServiceService>, "route">): 
       })),
     };
   };
+}
+
+/** An abort, a full promotion, or the draining of a canary that was undone or replaced. */
+function isUrgent({ status = {} }: Rollout, { weights }: WantedRoute): boolean {
+  const isDraining = weights !== undefined && weights.canary.podTemplateHash !== status.currentPodHash;
+  return status.abort === true || status.promoteFull === true || isDraining;
 }
 
 function splitOf(

@@ -4,6 +4,7 @@ import { isLatestActive } from "./blue-green/readiness.ts";
 import * as canaryRoute from "./canary/route.ts";
 import { canaryResizes } from "./canary/scaling.ts";
 import { advanceCanary } from "./canary/steps.ts";
+import { recordLoadBalancers } from "./load-balancers.ts";
 import type { Observed, RouteReport, WantedRoute } from "./observed.ts";
 import type { Resize } from "./sets/sizing.ts";
 import { blueGreenOf } from "./spec.ts";
@@ -28,7 +29,8 @@ export function strategyFor(rollout: Rollout, { services, experiments }: Observe
       wantedRoute: (update) => canaryRoute.wantedRoute(update, services, experiments),
       exposesMore: (update, { weights }) =>
         (weights?.canary.weight ?? 0) > canaryRoute.carriedByCanary(update).weight,
-      recordRoute: canaryRoute.recordRoute,
+      recordRoute: (update, wanted, report) =>
+        recordLoadBalancers(canaryRoute.recordRoute(update, wanted, report), report),
       areTargetsVerified: () => false,
       resizes: (update, report) => canaryResizes(update, report, services),
       advance: (update) => advanceCanary(update, experiments),
@@ -41,9 +43,14 @@ export function strategyFor(rollout: Rollout, { services, experiments }: Observe
       wanted.services.some(
         ({ name, hash }) => name === settings.activeService && hash === update.latest.hash,
       ),
-    recordRoute: (update, _wanted, report) => blueGreen.recordRoute(update, settings, report),
+    recordRoute: (update, _wanted, report) =>
+      recordLoadBalancers(blueGreen.recordRoute(update, settings, report), report),
     areTargetsVerified: (report) => blueGreen.areTargetsVerified(settings, report),
-    resizes: (update, report) => blueGreen.blueGreenResizes(update, settings, report),
+    // No set is emptied while a load balancer may still send it the active Service's requests.
+    resizes: (update, report) =>
+      blueGreen
+        .blueGreenResizes(update, settings, report)
+        .filter(({ size }) => size > 0 || report?.verified !== false),
     advance: (update, report) => blueGreen.advanceBlueGreen(update, settings, report),
   };
 }

@@ -47,6 +47,8 @@ export interface Update {
   readonly awaitsPods?: boolean;
   /** The route or the pods were wrong, so this pass ends the current gate, and a later pass starts it again. */
   readonly repeatsGate?: boolean;
+  /** The traffic service has said in this pass that it does not ask AWS, so `status.alb` will stay empty. */
+  readonly lacksAws?: boolean;
   /** Set in the pass that promotes. */
   readonly promotedBy?: PromotionCause;
   /** Set in the pass where the controller, and not a user, aborts the update. */
@@ -180,7 +182,8 @@ export function promoting(update: Update, promotedBy: PromotionCause): Update {
   };
   if (blueGreenOf(rollout)) return withBlueGreenStatus(promoted, { scaleUpPreviewCheckPoint: false });
   if (!canaryOf(rollout)?.pingPong) return promoted;
-  return withCanaryStatus(promoted, {
+  // The target groups swap roles too, so they are described again.
+  return withCanaryStatus(withStatus(promoted, { alb: undefined, albs: undefined }), {
     stablePingPong: status.canary?.stablePingPong === "ping" ? "pong" : "ping",
   });
 }

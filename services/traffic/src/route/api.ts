@@ -3,7 +3,7 @@ import { evenIfSetAside, type Reader, SetAsideError } from "@slipway/cluster";
 import { write } from "@slipway/cluster/writes";
 import { ApiError, isNotFound } from "@slipway/kube";
 import { resourceName, Rollout, servicesNamedBy } from "@slipway/resources";
-import { type Change, RouterConfigError } from "@slipway/routers";
+import { type Change, type Pacing, RouterConfigError } from "@slipway/routers";
 import type { Handlers, Manager } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
 import { isWriteTo, overwritesBehind } from "./overwrites.ts";
@@ -15,6 +15,8 @@ import { splitOf } from "./request.ts";
  * unverified.
  */
 const MAX_ROUNDS = 4;
+/** The start of a wait is read from an annotation, which may hold any time. */
+const MAX_RECHECK_MS = 60_000;
 
 /** What one call has been told about other writers, and what it has found out. */
 interface Repairs {
@@ -23,7 +25,17 @@ interface Repairs {
   found?: Overwrite[];
 }
 
-export function routeApi({ client, cluster, events }: Manager): Handlers<RouteServiceService> {
+/** How this service waits for load balancers. */
+export interface LoadBalancers extends Pick<Pacing, "aws" | "settleMs"> {
+  readonly now: () => number;
+}
+
+interface Call extends WantedRoute, Pick<Pacing, "isUrgent" | "describe"> {}
+
+export function routeApi(
+  { client, cluster, events }: Manager,
+  balancers?: LoadBalancers,
+): Handlers<RouteServiceService> {
   async function checkPreconditions({ rollout: version, services }: WantedRoute): Promise<Rollout> {
     const rollout = await evenIfSetAside(cluster.refresh(Rollout, version));
     if (
@@ -65,18 +77,23 @@ export function routeApi({ client, cluster, events }: Manager): Handlers<RouteSe
    * confirms once and reads the targets after that.
    */
   async function converge(
-    wanted: WantedRoute,
+    wanted: Call,
     repairs: Repairs,
     reader: Reader,
     signal: AbortSignal,
   ): Promise<RoutePlan> {
     for (let round = 1; ; round++) {
-      const plan = await planRoute(wanted, reader);
+      const { isUrgent, describe } = wanted;
+      const plan = await planRoute(
+        wanted,
+        reader,
+        balancers && { ...balancers, now: balancers.now(), isUrgent, describe },
+      );
       const changes = plan.changes.filter((change) => !isLeft(change, repairs));
       if (changes.length === 0 || round > MAX_ROUNDS) return plan;
       if (repairs.isRepeat)
         repairs.found ??= await overwritesBehind(
-          changes.map((change) => change.write),
+          changes.filter(({ wasHeld }) => !wasHeld).map((change) => change.write),
           client,
         );
       await apply(changes, await checkPreconditions(wanted), signal);
@@ -85,7 +102,7 @@ export function routeApi({ client, cluster, events }: Manager): Handlers<RouteSe
 
   /** A stale cache may lack a Service or pods, so a config error is checked live before a user is shown it. */
   async function routeCachedThenLive(
-    wanted: WantedRoute,
+    wanted: Call,
     repairs: Repairs,
     checkLive: boolean,
     signal: AbortSignal,
@@ -100,17 +117,31 @@ export function routeApi({ client, cluster, events }: Manager): Handlers<RouteSe
   }
 
   return {
-    async route({ rollout, services, split, checkLive, isRepeat, leave }, { signal }) {
+    async route(
+      { rollout, services, split, checkLive, isRepeat, leave, isUrgent, describeAlbs },
+      { signal },
+    ) {
       if (!rollout?.namespace || !rollout.name)
         throw new ServerError(Status.INVALID_ARGUMENT, "rollout needs a namespace and a name");
       try {
-        const wanted = { rollout, services, split: split && splitOf(rollout, split) };
+        const wanted = {
+          rollout,
+          services,
+          split: split && splitOf(rollout, split),
+          isUrgent,
+          describe: describeAlbs,
+        };
         const repairs: Repairs = { isRepeat, leave };
         const plan = await routeCachedThenLive(wanted, repairs, checkLive, signal);
         return {
           services: plan.services,
           verified: plan.verified,
           selectors: [...(plan.selectors ?? [])],
+          recheckAfterMs:
+            balancers && plan.recheckAt
+              ? Math.min(Math.max(plan.recheckAt - balancers.now(), 1), MAX_RECHECK_MS)
+              : 0,
+          albs: [...(plan.albs ?? [])],
           overwrites: repairs.found ?? [],
           isIncomplete: plan.changes.some((change) => isLeft(change, repairs)),
         };

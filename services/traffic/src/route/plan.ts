@@ -3,10 +3,12 @@ import type { Reader } from "@slipway/cluster";
 import { patch } from "@slipway/cluster/writes";
 import { Service, type TrafficRouting } from "@slipway/resources";
 import {
-  allVerified,
   type Change,
   findRouter,
   managerOf,
+  type Pacing,
+  type Progress,
+  progressOf,
   RouterConfigError,
   type RouterPlan,
   routersFor,
@@ -17,7 +19,8 @@ import {
 } from "@slipway/routers";
 import { ServerError, Status } from "nice-grpc";
 import { verifyEndpoints } from "./endpoints.ts";
-import { pin, selectedHash } from "./selectors.ts";
+import { selectedHash } from "./selectors.ts";
+import { pinAndWait } from "./switch.ts";
 
 export interface WantedRoute {
   readonly rollout: RolloutVersion;
@@ -33,23 +36,32 @@ export interface RoutePlan extends RouterPlan {
 export async function planRoute(
   { rollout, services, split }: WantedRoute,
   reader: Reader,
+  pacing?: Pacing,
 ): Promise<RoutePlan> {
   if (split !== undefined) requireSupported(split.routing);
-  const routers = split ? await planRouters(split, reader) : [];
-  const selectors = await Promise.all(services.map((wanted) => planSelector(wanted, rollout, reader)));
+  const routers = split ? await planRouters(split, reader, pacing) : [];
+  const draining = routers.flatMap((router) => router.draining ?? []);
+  const unlessDraining = (wanted: WantedService): WantedService =>
+    draining.includes(wanted.name) ? { ...wanted, podTemplateHash: "" } : wanted;
+  const selectors = await Promise.all(
+    services.map((wanted) => planSelector(unlessDraining(wanted), rollout, reader, pacing)),
+  );
   return {
     // Routers go first, so that traffic has left a Service before its selector changes.
     changes: [...routers, ...selectors].flatMap(({ changes }) => changes),
-    verified: allVerified(routers.map(({ changes, verified }) => changes.length === 0 && verified)),
+    ...progressOf([
+      ...routers.map((plan) => ({ ...plan, verified: plan.changes.length === 0 && plan.verified })),
+      ...selectors.map(({ waiting }) => waiting),
+    ]),
     selectors: routers.flatMap((router) => router.selectors ?? []),
     services: selectors.map(({ observed }) => observed),
   };
 }
 
-export async function planRouters(split: Split, reader: Reader): Promise<RouterPlan[]> {
+export async function planRouters(split: Split, reader: Reader, pacing?: Pacing): Promise<RouterPlan[]> {
   try {
     return await Promise.all(
-      routersFor(split.routing).map((router) => router.plan(splitFor(router, split), reader)),
+      routersFor(split.routing).map((router) => router.plan(splitFor(router, split), reader, pacing)),
     );
   } catch (error) {
     throw error instanceof StaleCacheError ? new ServerError(Status.UNAVAILABLE, error.message) : error;
@@ -66,10 +78,12 @@ function requireSupported(routing: TrafficRouting): void {
 }
 
 async function planSelector(
-  { name, podTemplateHash: to, verifyEndpoints: mustVerify }: WantedService,
+  wanted: WantedService,
   rollout: RolloutVersion,
   reader: Reader,
-): Promise<{ changes: Change[]; observed: ObservedService }> {
+  pacing: Pacing | undefined,
+): Promise<{ changes: Change[]; observed: ObservedService; waiting: Progress }> {
+  const { name, podTemplateHash: to, verifyEndpoints: mustVerify } = wanted;
   const service = await reader.get(Service, { namespace: rollout.namespace, name });
   // `analysis` has checked both conditions, so a failure here means that its cache or ours is stale.
   if (service === undefined) throw new ServerError(Status.UNAVAILABLE, `Service "${name}" not found`);
@@ -77,7 +91,7 @@ async function planSelector(
     throw new ServerError(Status.UNAVAILABLE, `Service "${name}" is managed by another Rollout`);
 
   const from = selectedHash(service);
-  const change = pin(service, rollout.name, to);
+  const { change, waiting } = await pinAndWait(service, rollout.name, wanted, reader, pacing);
   const event = {
     type: "Normal",
     reason: "SwitchService",
@@ -85,11 +99,14 @@ async function planSelector(
   } as const;
   return {
     changes:
-      change === undefined ? [] : [{ write: patch(Service, service, change), ...(from !== to && { event }) }],
+      change === undefined
+        ? []
+        : [{ write: patch(Service, service, change), ...(to !== "" && from !== to && { event }) }],
     observed: {
       name,
       podTemplateHash: from,
-      endpointsVerified: mustVerify && (await verifyEndpoints(reader, service)),
+      endpointsVerified: mustVerify && waiting.verified !== false && (await verifyEndpoints(reader, service)),
     },
+    waiting,
   };
 }

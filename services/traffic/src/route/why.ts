@@ -1,15 +1,34 @@
 import { commandRemedy, type Explanation, siblingSubject } from "@slipway/api/explain";
+import { sleep } from "@slipway/async";
 import type { Reader } from "@slipway/cluster";
 import { type Destination, namespaceOf, Rollout, Service } from "@slipway/resources";
-import { type Destination as Side, hasBothPairs, pingPongPair, RouterConfigError } from "@slipway/routers";
+import {
+  type Destination as Side,
+  hasBothPairs,
+  type Pacing,
+  type Pending,
+  pingPongPair,
+  planSwitch,
+  type Progress,
+  progressOf,
+  RouterConfigError,
+} from "@slipway/routers";
+import type { LoadBalancers } from "./api.ts";
 import { verifyEndpoints } from "./endpoints.ts";
 import { planRouters } from "./plan.ts";
 import { splitOf } from "./request.ts";
 
+/** How long an explanation waits for AWS to answer. */
+const PATIENCE = { tries: 4, ms: 500 };
+
 /** Plans the split in the Rollout's status again, without writing anything. */
-export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Explanation> {
+export async function explainRoute(
+  rollout: Rollout,
+  reader: Reader,
+  balancers?: LoadBalancers,
+): Promise<Explanation> {
   const { replicas = 1, strategy } = rollout.spec;
-  if (strategy?.blueGreen) return explainSwitch(rollout, strategy.blueGreen.activeService, reader);
+  if (strategy?.blueGreen) return explainSwitch(rollout, strategy.blueGreen.activeService, reader, balancers);
   const [canary, status] = [strategy?.canary ?? {}, rollout.status ?? {}];
   const [routing, weights] = [canary.trafficRouting, status.canary?.weights];
   if (routing === undefined || weights === undefined)
@@ -34,26 +53,13 @@ export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Ex
   );
 
   try {
-    const plans = await planRouters(split, reader);
-    const pending = plans.find((plan) => plan.pending)?.pending;
+    const pending = await pendingIn(
+      async (pacing) => progressOf(await planRouters(split, reader, pacing)),
+      balancers,
+    );
     const weight = `a canary weight of ${weights.canary.weight}`;
     if (pending === undefined) return { state: "Settled", message: `has ${weight}` };
-    const { kind, metadata } = pending.object;
-    const look = commandRemedy(
-      pending.object,
-      ["kubectl", "describe", kind.toLowerCase(), metadata.name],
-      "see its status",
-    );
-    return {
-      state: "Waiting",
-      message: `has ${weight} that is not verified`,
-      part: {
-        subject: siblingSubject(pending.object, kind, metadata.name),
-        state: "Waiting",
-        message: pending.message,
-        remedies: [look],
-      },
-    };
+    return waitingFor(pending, `has ${weight} that is not verified`);
   } catch (error) {
     if (error instanceof RouterConfigError)
       return { state: "Stuck", message: `cannot be set: ${error.message}` };
@@ -61,8 +67,19 @@ export async function explainRoute(rollout: Rollout, reader: Reader): Promise<Ex
   }
 }
 
-async function explainSwitch(rollout: Rollout, name: string, reader: Reader): Promise<Explanation> {
+async function explainSwitch(
+  rollout: Rollout,
+  name: string,
+  reader: Reader,
+  balancers: LoadBalancers | undefined,
+): Promise<Explanation> {
   const service = await reader.get(Service, { namespace: namespaceOf(rollout), name });
+  const switched = service && { service, rollout: rollout.metadata.name, isSwitching: false };
+  const pending = await pendingIn(
+    (pacing) => switched && pacing && planSwitch(switched, reader, pacing),
+    balancers,
+  );
+  if (pending !== undefined) return waitingFor(pending, "has a switch that is not verified");
   if (service === undefined || (await verifyEndpoints(reader, service)))
     return { state: "Settled", message: "has nothing to switch" };
   const look = ["kubectl", "get", "endpointslices", "-l", `kubernetes.io/service-name=${name}`];
@@ -74,6 +91,38 @@ async function explainSwitch(rollout: Rollout, name: string, reader: Reader): Pr
       state: "Waiting",
       message: "does not yet have the pods that it selects as its endpoints",
       remedies: [commandRemedy(service, look, "see its endpoints")],
+    },
+  };
+}
+
+/** This replica may not have asked AWS yet. Its first plan starts the call, and a later one has the answer. */
+async function pendingIn(
+  plan: (pacing: Pacing | undefined) => Promise<Progress> | undefined,
+  balancers: LoadBalancers | undefined,
+): Promise<Pending | undefined> {
+  for (let tries = 1; ; tries++) {
+    const pacing = balancers && { ...balancers, now: balancers.now(), isUrgent: false, describe: false };
+    const { pending, recheckAt = Infinity } = (await plan(pacing)) ?? {};
+    if (!pacing?.aws || recheckAt > pacing.now + PATIENCE.ms || tries === PATIENCE.tries) return pending;
+    await sleep(PATIENCE.ms, undefined);
+  }
+}
+
+function waitingFor({ object, message: cause }: Pending, message: string): Explanation {
+  const { kind, metadata } = object;
+  const look = commandRemedy(
+    object,
+    ["kubectl", "describe", kind.toLowerCase(), metadata.name],
+    "see its status",
+  );
+  return {
+    state: "Waiting",
+    message,
+    part: {
+      subject: siblingSubject(object, kind, metadata.name),
+      state: "Waiting",
+      message: cause,
+      remedies: [look],
     },
   };
 }

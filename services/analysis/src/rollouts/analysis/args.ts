@@ -1,4 +1,5 @@
 import type { Argument, Rollout, RolloutArgument, RolloutStatus } from "@slipway/resources";
+import { isAlbPath } from "../load-balancers.ts";
 import { PlanError } from "../observed.ts";
 
 export interface ArgContext {
@@ -33,6 +34,10 @@ function hashValue(which: string, { latest, stable }: ArgContext): string {
 }
 
 function fieldValue(path: string, { rollout, status = {} }: ArgContext): string {
+  if (isAlbPath(path) && status.alb === undefined)
+    throw new PlanError(
+      `${path} is filled only for an ALB, and only if the traffic service runs with --aws-verify-target-group`,
+    );
   return path.startsWith("metadata") ? metadataValue(path, rollout) : valueAt(path, { ...rollout, status });
 }
 

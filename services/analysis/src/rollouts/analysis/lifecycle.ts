@@ -17,6 +17,7 @@ import { unprovenMetrics } from "../../runs/evidence.ts";
 import { inFlight } from "../../runs/results.ts";
 import type { Templates } from "../../templates/index.ts";
 import { isLatestActive, isPreviewReady, isSaturated } from "../blue-green/readiness.ts";
+import { awaitsLoadBalancer } from "../load-balancers.ts";
 import { type Effect, normal, warning } from "../observed.ts";
 import { blueGreenOf, canaryOf, hasTemplates } from "../spec.ts";
 import {
@@ -114,8 +115,10 @@ export function reconcileAnalysis(update: Update, runs: Runs): AnalysisResult {
     if (decision.is === "wanted" && isRepeated(update, type, current))
       return { type, decision: { is: "none" }, run: undefined };
     const known = [...runs.owned, ...runs.occupants];
-    if (decision.is === "wanted" && needsNewRun(update, type, current))
+    if (decision.is === "wanted" && needsNewRun(update, type, current)) {
+      if (awaitsLoadBalancer(decision.block.args, update)) return { type, decision, run: undefined };
       return { type, decision, run: draftRun(update, { ...runs, ...decision, type, known }) };
+    }
     return { type, decision, run: decision.is === "none" ? undefined : current };
   });
 

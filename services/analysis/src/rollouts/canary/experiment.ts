@@ -29,6 +29,7 @@ import {
   stepIndexOf,
 } from "../analysis/naming.ts";
 import { expiredHistory } from "../analysis/history.ts";
+import { awaitsLoadBalancer } from "../load-balancers.ts";
 import { type Effect, normal } from "../observed.ts";
 import { withMetadata } from "../sets/ephemeral.ts";
 import {
@@ -68,7 +69,10 @@ export function reconcileExperiment(
     const cause = `Experiment template '${unreachable.name}' has a weight, but its containers declare no port`;
     return reconcileExperiment(aborting(update, cause), experiments, occupants);
   }
-  const choice = step && chooseExperiment(update, step, experiments, occupants);
+  const awaitsArgs =
+    update.status.canary?.currentExperiment === undefined &&
+    step?.analyses?.some(({ args }) => awaitsLoadBalancer(args, update));
+  const choice = step && !awaitsArgs ? chooseExperiment(update, step, experiments, occupants) : undefined;
   const current = choice?.existing;
   const others = experiments.filter((experiment) => experiment !== current);
 

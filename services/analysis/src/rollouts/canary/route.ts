@@ -8,6 +8,7 @@ import {
   type Weights,
 } from "@slipway/resources";
 import { hasBothPairs, pingPongPair } from "@slipway/routers";
+import { usesAlb } from "../load-balancers.ts";
 import { normal, type RouteReport, type WantedRoute, type WantedService } from "../observed.ts";
 import type { Revision } from "../sets/revision.ts";
 import { maxWeightOf } from "../spec.ts";
@@ -152,9 +153,9 @@ export function goalWeight(update: Update): number {
   if (isAborted(update) || isPromoted(update) || targetSizes(input).canary === 0) return 0;
   if (!status.promoteFull) return stepWeight(input);
   const most = maxWeightOf(canary);
-  return isDynamic(canary)
-    ? clamp(Math.floor((most * latest.available) / replicas), most)
-    : carriedByCanary(update).weight;
+  if (isDynamic(canary)) return clamp(Math.floor((most * latest.available) / replicas), most);
+  // An ALB loses requests while a Service changes its pods, so the stable one must have none by then.
+  return usesAlb(update.rollout) ? most : carriedByCanary(update).weight;
 }
 
 /** Without a router the stable set is emptied before promotion. Its Service leaves it once the new set has more pods. */

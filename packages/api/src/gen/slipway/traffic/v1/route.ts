@@ -25,6 +25,13 @@ export interface RouteRequest {
   isRepeat: boolean;
   /** Earlier overwrites whose objects are not to be repaired this time. */
   leave: Overwrite[];
+  /**
+   * Requests are leaving a revision, or a full promotion was asked for. If AWS cannot say whether a load
+   * balancer has followed, the settle time decides.
+   */
+  isUrgent: boolean;
+  /** Asks for `albs` in full, even if there is nothing to verify. */
+  describeAlbs: boolean;
 }
 
 /** An object of the route that somebody else has changed or deleted. */
@@ -84,6 +91,8 @@ export interface WantedService {
   podTemplateHash: string;
   /** Asks for `endpoints_verified`. */
   verifyEndpoints: boolean;
+  /** After a switch, the route is not verified until any load balancer of this Service has its new pods. */
+  verifyTargets: boolean;
 }
 
 export interface RouteResponse {
@@ -99,6 +108,24 @@ export interface RouteResponse {
   isIncomplete: boolean;
   /** What else a pod must match to get requests, besides the Services that the Rollout names. */
   selectors: PodSelector[];
+  /** Call again after this long, because a wait may end without a change to any object. 0 for no need. */
+  recheckAfterMs: number;
+  /** One for each Ingress of an ALB. Empty unless this service asks AWS. */
+  albs: Alb[];
+}
+
+/** All but the Ingress is absent while AWS has not said, or was not asked. */
+export interface Alb {
+  ingress: string;
+  loadBalancer: AwsResource | undefined;
+  canaryTargetGroup: AwsResource | undefined;
+  stableTargetGroup: AwsResource | undefined;
+}
+
+export interface AwsResource {
+  name: string;
+  arn: string;
+  fullName: string;
 }
 
 export interface PodSelector {
@@ -123,7 +150,16 @@ export interface ObservedService {
 }
 
 function createBaseRouteRequest(): RouteRequest {
-  return { rollout: undefined, services: [], split: undefined, checkLive: false, isRepeat: false, leave: [] };
+  return {
+    rollout: undefined,
+    services: [],
+    split: undefined,
+    checkLive: false,
+    isRepeat: false,
+    leave: [],
+    isUrgent: false,
+    describeAlbs: false,
+  };
 }
 
 export const RouteRequest: MessageFns<RouteRequest> = {
@@ -145,6 +181,12 @@ export const RouteRequest: MessageFns<RouteRequest> = {
     }
     for (const v of message.leave) {
       Overwrite.encode(v!, writer.uint32(50).fork()).join();
+    }
+    if (message.isUrgent !== false) {
+      writer.uint32(56).bool(message.isUrgent);
+    }
+    if (message.describeAlbs !== false) {
+      writer.uint32(64).bool(message.describeAlbs);
     }
     return writer;
   },
@@ -210,6 +252,22 @@ export const RouteRequest: MessageFns<RouteRequest> = {
             message.leave.push(Overwrite.decode(reader, reader.uint32()));
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.isUrgent = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.describeAlbs = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -235,6 +293,8 @@ export const RouteRequest: MessageFns<RouteRequest> = {
     message.checkLive = object.checkLive ?? false;
     message.isRepeat = object.isRepeat ?? false;
     message.leave = object.leave?.map((e) => Overwrite.fromPartial(e)) || [];
+    message.isUrgent = object.isUrgent ?? false;
+    message.describeAlbs = object.describeAlbs ?? false;
     return message;
   },
 };
@@ -722,7 +782,7 @@ export const RolloutVersion: MessageFns<RolloutVersion> = {
 };
 
 function createBaseWantedService(): WantedService {
-  return { name: "", podTemplateHash: "", verifyEndpoints: false };
+  return { name: "", podTemplateHash: "", verifyEndpoints: false, verifyTargets: false };
 }
 
 export const WantedService: MessageFns<WantedService> = {
@@ -735,6 +795,9 @@ export const WantedService: MessageFns<WantedService> = {
     }
     if (message.verifyEndpoints !== false) {
       writer.uint32(24).bool(message.verifyEndpoints);
+    }
+    if (message.verifyTargets !== false) {
+      writer.uint32(32).bool(message.verifyTargets);
     }
     return writer;
   },
@@ -776,6 +839,14 @@ export const WantedService: MessageFns<WantedService> = {
             message.verifyEndpoints = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.verifyTargets = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -796,12 +867,21 @@ export const WantedService: MessageFns<WantedService> = {
     message.name = object.name ?? "";
     message.podTemplateHash = object.podTemplateHash ?? "";
     message.verifyEndpoints = object.verifyEndpoints ?? false;
+    message.verifyTargets = object.verifyTargets ?? false;
     return message;
   },
 };
 
 function createBaseRouteResponse(): RouteResponse {
-  return { services: [], verified: undefined, overwrites: [], isIncomplete: false, selectors: [] };
+  return {
+    services: [],
+    verified: undefined,
+    overwrites: [],
+    isIncomplete: false,
+    selectors: [],
+    recheckAfterMs: 0,
+    albs: [],
+  };
 }
 
 export const RouteResponse: MessageFns<RouteResponse> = {
@@ -820,6 +900,12 @@ export const RouteResponse: MessageFns<RouteResponse> = {
     }
     for (const v of message.selectors) {
       PodSelector.encode(v!, writer.uint32(42).fork()).join();
+    }
+    if (message.recheckAfterMs !== 0) {
+      writer.uint32(48).int32(message.recheckAfterMs);
+    }
+    for (const v of message.albs) {
+      Alb.encode(v!, writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -877,6 +963,22 @@ export const RouteResponse: MessageFns<RouteResponse> = {
             message.selectors.push(PodSelector.decode(reader, reader.uint32()));
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.recheckAfterMs = reader.int32();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.albs.push(Alb.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -899,6 +1001,184 @@ export const RouteResponse: MessageFns<RouteResponse> = {
     message.overwrites = object.overwrites?.map((e) => Overwrite.fromPartial(e)) || [];
     message.isIncomplete = object.isIncomplete ?? false;
     message.selectors = object.selectors?.map((e) => PodSelector.fromPartial(e)) || [];
+    message.recheckAfterMs = object.recheckAfterMs ?? 0;
+    message.albs = object.albs?.map((e) => Alb.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseAlb(): Alb {
+  return { ingress: "", loadBalancer: undefined, canaryTargetGroup: undefined, stableTargetGroup: undefined };
+}
+
+export const Alb: MessageFns<Alb> = {
+  encode(message: Alb, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.ingress !== "") {
+      writer.uint32(10).string(message.ingress);
+    }
+    if (message.loadBalancer !== undefined) {
+      AwsResource.encode(message.loadBalancer, writer.uint32(18).fork()).join();
+    }
+    if (message.canaryTargetGroup !== undefined) {
+      AwsResource.encode(message.canaryTargetGroup, writer.uint32(26).fork()).join();
+    }
+    if (message.stableTargetGroup !== undefined) {
+      AwsResource.encode(message.stableTargetGroup, writer.uint32(34).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Alb {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAlb();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.ingress = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.loadBalancer = AwsResource.decode(reader, reader.uint32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.canaryTargetGroup = AwsResource.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.stableTargetGroup = AwsResource.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Alb>): Alb {
+    return Alb.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Alb>): Alb {
+    const message = createBaseAlb();
+    message.ingress = object.ingress ?? "";
+    message.loadBalancer = (object.loadBalancer !== undefined && object.loadBalancer !== null)
+      ? AwsResource.fromPartial(object.loadBalancer)
+      : undefined;
+    message.canaryTargetGroup = (object.canaryTargetGroup !== undefined && object.canaryTargetGroup !== null)
+      ? AwsResource.fromPartial(object.canaryTargetGroup)
+      : undefined;
+    message.stableTargetGroup = (object.stableTargetGroup !== undefined && object.stableTargetGroup !== null)
+      ? AwsResource.fromPartial(object.stableTargetGroup)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseAwsResource(): AwsResource {
+  return { name: "", arn: "", fullName: "" };
+}
+
+export const AwsResource: MessageFns<AwsResource> = {
+  encode(message: AwsResource, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.arn !== "") {
+      writer.uint32(18).string(message.arn);
+    }
+    if (message.fullName !== "") {
+      writer.uint32(26).string(message.fullName);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AwsResource {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAwsResource();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.arn = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.fullName = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AwsResource>): AwsResource {
+    return AwsResource.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AwsResource>): AwsResource {
+    const message = createBaseAwsResource();
+    message.name = object.name ?? "";
+    message.arn = object.arn ?? "";
+    message.fullName = object.fullName ?? "";
     return message;
   },
 };
