@@ -235,7 +235,9 @@ function canaryWeight(update: Update): number {
 
   const needed = Math.floor(((most - goal) * replicas) / most);
   const serving = Math.min(stable.available, stable.size);
-  if (serving > 0 && (serving >= needed || meetsThreshold(canary, serving, needed))) return goal;
+  // A canary without pods would only fail the requests that it kept.
+  const isDown = latest.available === 0 && carriedByCanary(update).podTemplateHash === latest.hash;
+  if (serving > 0 && (isDown || serving >= needed || meetsThreshold(canary, serving, needed))) return goal;
   // A stable set that is short of pods takes traffic back as fast as it gets them.
   return Math.min(most - Math.floor((most * serving) / replicas), carried);
 }

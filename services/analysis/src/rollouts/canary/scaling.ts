@@ -93,8 +93,9 @@ function routedPair(update: Update): Resize[] {
   const keptIf = (mustStay: boolean, { size }: Revision): number =>
     mustStay || isUnverified(update) ? Math.min(size, replicas) : 0;
 
-  // Stable is sized for the traffic that it is to take, which is all of it while a superseded canary drains.
-  const stableShare = isDraining(update) ? most : most - goal;
+  // Stable is sized for the traffic that it is to take, which is all of it while a superseded canary drains, or the
+  // latest one has no pods.
+  const stableShare = isDraining(update) || latest.available === 0 ? most : most - goal;
   const isOverweight = carried.podTemplateHash === latest.hash && carried.weight > goal;
   const needsStablePod = routersFor(strategyIn(update).trafficRouting).some(
     (router) => router.needsStablePod,
