@@ -1,5 +1,12 @@
 // Installs the programs of the test suites that are named. Tests cannot download them, since they reach only loopback.
-import { ensureTools, graphiteParts, nodeParts, NODE_TOOLS, SANDBOX_TOOLS } from "@slipway/sandbox";
+import {
+  ensureTools,
+  graphiteParts,
+  motoPython,
+  nodeParts,
+  NODE_TOOLS,
+  SANDBOX_TOOLS,
+} from "@slipway/sandbox";
 import { guestParts, HOST_TOOLS } from "@slipway/sandbox/host";
 
 type Install = () => Promise<unknown>;
@@ -11,7 +18,7 @@ const NEEDS: Record<string, readonly Install[]> = {
   unit: [host, () => ensureTools(["helm", "kustomize"])],
   sandbox: [sandbox, host, () => ensureTools(["grpcurl"])],
   extended: [sandbox, host],
-  slow: [sandbox, host, graphiteParts],
+  slow: [sandbox, host, graphiteParts, motoPython],
   browser: [sandbox],
   faults: [sandbox, host],
   dataplane: [sandbox, () => ensureTools(["traefik"])],

@@ -141,6 +141,41 @@ test("an experiment's Service joins the rule at weight 0, and gets its weight on
   expect(world.albs[0].targets("trial")).toEqual([{ id: "trial", state: "healthy" }]);
 });
 
+test("beside Istio, the ALB uses ping and pong, and Istio the stable and canary Services", async () => {
+  const spec = onAlb({ pingPong: pingPong.pingPong, steps: [{ setWeight: 25 }, pause] });
+  spec.strategy.canary.trafficRouting.istio = { virtualService: { name: "mesh" } };
+  const world = new AlbWorld(spec, SETTLING);
+  const route = [
+    { destination: { host: "stable" }, weight: 100 },
+    { destination: { host: "canary" }, weight: 0 },
+  ];
+  world.add("VirtualService", { metadata: { name: "mesh" }, spec: { http: [{ route }] } });
+  const both = () => [
+    world.written,
+    Object.fromEntries(
+      world
+        .get("VirtualService", "mesh")
+        .spec.http[0].route.map(({ destination, weight = 0 }) => [destination.host, weight]),
+    ),
+  ];
+  await (await world.deploy()).release("v2").until(isPaused);
+  expect(both()).toEqual([
+    { ping: 75, pong: 25 },
+    { stable: 75, canary: 25 },
+  ]);
+  await resume(world);
+  expect(both()).toEqual([
+    { ping: 0, pong: 100 },
+    { stable: 100, canary: 0 },
+  ]);
+  await world.release("v3").until(isPaused);
+  expect(both()).toEqual([
+    { ping: 25, pong: 75 },
+    { stable: 75, canary: 25 },
+  ]);
+  expect(world.losses).toEqual([]);
+});
+
 test("a settled Rollout causes no write and no call to AWS, and leaves no wait behind", async () => {
   const world = await resume(await paused(onAlb({ steps: half }), VERIFYING));
   await world.run(10);
@@ -160,8 +195,9 @@ test.each([
   world.isWell = ({ metadata }) => metadata.labels[POD_HASH_LABEL] !== world.hash("v2");
   await world.tick();
   expect(world.written).toEqual(weights);
-  world.isWell = () => true;
+  Object.assign(await world.run(60), { isWell: () => true, losses: [] });
   await world.until(({ written }) => written.canary === 50);
+  expect((await world.run(30)).losses).toEqual([]);
 });
 
 describe("while AWS is down", () => {

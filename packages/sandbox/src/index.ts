@@ -1,4 +1,4 @@
 export { SANDBOX_TOOLS } from "./cluster/plan.ts";
 export { readSandbox, type Sandbox } from "./cluster/read.ts";
 export { ensureTools, ToolUnavailableError } from "./tools/ensure.ts";
-export { graphiteParts, NODE_TOOLS, nodeParts } from "./tools/trees.ts";
+export { graphiteParts, motoPython, NODE_TOOLS, nodeParts } from "./tools/trees.ts";

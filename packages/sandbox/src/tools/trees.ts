@@ -2,6 +2,7 @@ import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { type Progress, toStderr } from "../progress.ts";
 import { defaultCacheDir, withScratch } from "./cache.ts";
+import { createEnvironment } from "./conda.ts";
 import { hasApt, missingLibraries, missingPackages, unpackPackages } from "./debian.ts";
 import type { InstallContext } from "./source.ts";
 
@@ -30,6 +31,20 @@ export function graphiteParts(progress: Progress = toStderr): Promise<string> {
     "graphite-web",
     ...(await missingPackages(["graphite-web"], context)),
   ]);
+}
+
+/** A Python that has moto, which imitates AWS. Python can be moved after it is installed, and its scripts cannot. */
+export async function motoPython(progress: Progress = toStderr): Promise<string> {
+  const cacheDir = defaultCacheDir();
+  const tree = join(cacheDir, "moto");
+  if (!existsSync(tree)) {
+    progress(`Installing moto in ${cacheDir}`);
+    await withScratch(cacheDir, async (scratch) => {
+      await createEnvironment(join(scratch, "moto"), ["moto>=5"], scratch);
+      renameSync(join(scratch, "moto"), tree);
+    });
+  }
+  return join(tree, "bin", "python");
 }
 
 /** The root of a tree in the cache, into which Debian's packages are unpacked. */
