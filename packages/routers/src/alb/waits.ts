@@ -5,7 +5,7 @@ import { z } from "zod";
 import { parsedJson } from "../shared/managed-items.ts";
 import type { Pacing, Reading } from "./aws.ts";
 
-export const WAITS_ANNOTATION = "slipway/load-balancer-waits";
+const WAITS_ANNOTATION = "slipway/load-balancer-waits";
 
 const RECHECK_MS = { asking: 500, answered: 5000 };
 

@@ -1,4 +1,4 @@
-import type { Overwrite, RouteServiceService } from "@slipway/api/traffic";
+import { Alb, type Overwrite, type RouteServiceService } from "@slipway/api/traffic";
 import { evenIfSetAside, type Reader, SetAsideError } from "@slipway/cluster";
 import { write } from "@slipway/cluster/writes";
 import { ApiError, isNotFound } from "@slipway/kube";
@@ -141,7 +141,7 @@ export function routeApi(
             balancers && plan.recheckAt
               ? Math.min(Math.max(plan.recheckAt - balancers.now(), 1), MAX_RECHECK_MS)
               : 0,
-          albs: [...(plan.albs ?? [])],
+          albs: (plan.albs ?? []).map((alb) => Alb.fromPartial(alb)),
           overwrites: repairs.found ?? [],
           isIncomplete: plan.changes.some((change) => isLeft(change, repairs)),
         };
