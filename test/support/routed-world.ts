@@ -48,12 +48,12 @@ export class RoutedWorld extends DrivenWorld {
   /** Runs the traffic service's clean-up of every object, until it has nothing to write. */
   async cleanUp() {
     const reader = { get: async ({ kind }, { name }) => this.get(kind, name) };
-    for (const { kind, observe, plan } of cleanupReconcilers({ scope: { handles: () => true } })) {
-      for (const { metadata } of this.all(kind.kind)) {
+    for (const reconciler of cleanupReconcilers({ scope: { handles: () => true } })) {
+      for (const { metadata } of this.all(reconciler.kind.kind)) {
         for (let round = 0; ; round++) {
           assert(round < 5, "the clean-up never stops");
-          const observed = await observe({ key: keyOf(metadata), reader });
-          const [release] = observed ? plan(observed).effects : [];
+          const observed = await reconciler.observe({ key: keyOf(metadata), reader });
+          const [release] = observed ? reconciler.plan(observed).effects : [];
           if (release === undefined) break;
           this.execute(release.write);
         }

@@ -135,11 +135,9 @@ describe.each(Object.entries(ROWS))("%s", (name, [settings, sound, broken, fault
   });
 
   test("lacks its object only if the cluster says so", async () => {
-    const isCreated = name === "smi";
-    expect(await said([inFile])).toEqual(
-      isCreated ? [] : [expect.stringMatching(/^note .*"web" is not in these files$/)],
-    );
-    expect(await said([], [live])).toEqual(isCreated ? [] : [expect.stringMatching(/^fault .*not found/)]);
+    const unlessCreated = (pattern) => [expect.stringMatching(pattern)].filter(() => name !== "smi");
+    expect(await said([inFile])).toEqual(unlessCreated(/^note .*"web" is not in these files$/));
+    expect(await said([], [live])).toEqual(unlessCreated(/^fault .*not found/));
   });
 });
 

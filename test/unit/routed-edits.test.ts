@@ -23,7 +23,9 @@ function answering(world, { shares }) {
     ["v1", "v2"].find((version) => world.hash(version) === metadata.labels[POD_HASH_LABEL]);
   const used = shares(world).filter(([, weight]) => weight > 0);
   const pods = used.map(([, , selector]) => readyPods(world, selector));
-  return [...new Set(pods.flatMap((each) => (each.length > 0 ? each.map(versionOf) : "nobody")))].toSorted();
+  return [...new Set(pods.flatMap((each) => (each.length > 0 ? each.map(versionOf) : "nobody")))].toSorted(
+    (a, b) => `${a}`.localeCompare(`${b}`),
+  );
 }
 
 function select(world, selector) {

@@ -75,7 +75,7 @@ const hasHeader =
     fitsText(headerValue, headers[headerName]);
 
 /** Runs `check` on the first object as the steps leave it. A refusal changes no request, but must not be the rule. */
-async function holds(router, cases, check) {
+async function expectToHold(router, cases, check) {
   let carried = 0;
   await fc.assert(
     fc.asyncProperty(cases, async ({ routing, steps, objects, context = [] }) => {
@@ -143,7 +143,7 @@ test("Istio", async () => {
       };
     });
 
-  await holds(istio, cases, (steps, before, after, request) => {
+  await expectToHold(istio, cases, (steps, before, after, request) => {
     const [was, is] = [before, after].map((objects) => throughIstio(objects, request));
     const outcome = ({ route, path }) => ({ request, path, timeout: route?.timeout, backends: route?.route });
     const isOurs = was.route?.route === split;
@@ -251,7 +251,7 @@ test.each([
       };
     });
 
-  await holds(gatewayApi, cases, (steps, before, after, request) => {
+  await expectToHold(gatewayApi, cases, (steps, before, after, request) => {
     const oldestFirst = (a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp);
     const [was, is] = [before, after].map((objects) =>
       throughGateway(objects.toSorted(oldestFirst), request),

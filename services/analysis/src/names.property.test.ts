@@ -37,10 +37,8 @@ const texts = fc.oneof(
 
 /** Each made name obeys the rule, differs from the others, and is the plain one wherever that obeys it. */
 function expectFitting(rule, made, plain) {
-  for (const [index, name] of made.entries()) {
-    expect(name).toMatch(rule);
-    if (rule.test(plain[index])) expect(name).toBe(plain[index]);
-  }
+  expect(made.filter((name) => !rule.test(name))).toEqual([]);
+  expect(made).toEqual(plain.map((name, index) => (rule.test(name) ? name : made[index])));
   expect(new Set(made).size).toBe(new Set(plain).size);
 }
 
@@ -68,16 +66,17 @@ test("a Rollout's ReplicaSets are named validly, and lead back to it alone", () 
 test("its runs and Experiments are, on every attempt, and an Experiment's name gives its step", () => {
   fc.assert(
     fc.property(twins, fc.nat(120), fc.constantFrom(".", "-"), (pair, step, separator) => {
-      const [made, plain] = [[], []];
+      const [made, plain, parsed] = [[], [], []];
       for (const name of pair) {
         const update = { rollout: { metadata: { name } }, latest: { hash: HASH, number: 2 } };
         for (const attempt of ["", `${separator}1`, `${separator}2`]) {
           const metadata = firstUsableName(update, `-${step}`, separator, made, () => false);
           made.push({ metadata });
           plain.push(`${name}-${HASH}-2-${step}${attempt}`);
-          if (separator === "-") expect(stepIndexOf({ metadata }, update)).toBe(step);
+          if (separator === "-") parsed.push(stepIndexOf({ metadata }, update));
         }
       }
+      expect(parsed.filter((index) => index !== step)).toEqual([]);
       expectFitting(
         SUBDOMAIN,
         made.map(({ metadata }) => metadata.name),
@@ -147,7 +146,7 @@ test("a metric's Jobs are, and an Indexed Job's pods get valid hostnames", () =>
     fc.property(texts, fc.integer({ min: 1, max: 100_000 }), (metric, ordinal) => {
       const made = jobNames(uid, metric, ordinal, {});
       const plain = `${uid}.${metric}.${ordinal}`;
-      if (plain.length <= 63 && SUBDOMAIN.test(plain)) expect(made[0]).toBe(plain);
+      expect(made[0] === plain).toBe(plain.length <= 63 && SUBDOMAIN.test(plain));
       for (const name of made)
         expect([name, name.length <= 63]).toEqual([expect.stringMatching(SUBDOMAIN), true]);
       expect(made[1]).not.toBe(jobNames(uid, `${metric}x`, ordinal, {})[1]);

@@ -16,14 +16,25 @@ const DEFINED = DEFINITIONS.map(({ kind }) => kind);
 const KNOWN: readonly Kind[] = [
   ...DEFINED,
   ...ROUTER_KINDS.map(({ kind }) => kind),
-  ...[Service, Deployment, ReplicaSet, PodTemplate],
+  Service,
+  Deployment,
+  ReplicaSet,
+  PodTemplate,
+];
+const BUILT_IN_GROUPS = [
+  "",
+  "apps",
+  "autoscaling",
+  "batch",
+  "core",
+  "extensions",
+  "policy",
+  "apiextensions.k8s.io",
+  "networking.k8s.io",
+  "rbac.authorization.k8s.io",
 ];
 /** No other project defines a kind in Kubernetes' own groups, or in those of the tools that Slipway replaces. */
-const CLOSED_GROUPS = new Set([
-  ...["", "apps", "autoscaling", "batch", "core", "extensions", "policy"],
-  ...["apiextensions.k8s.io", "networking.k8s.io", "rbac.authorization.k8s.io"],
-  ...DEFINED.map(({ group }) => group),
-]);
+const CLOSED_GROUPS = new Set([...BUILT_IN_GROUPS, ...DEFINED.map(({ group }) => group)]);
 
 /** The apiVersion that the object was meant to have, if it has another. */
 export function intendedApiVersion({ apiVersion, kind }: KubeObject): string | undefined {

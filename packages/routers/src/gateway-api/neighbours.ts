@@ -35,7 +35,7 @@ function competes(other: GatewayRoute, own: GatewayRoute): boolean {
   return counts && sharesListener && hostsOf(other).some((host) => hostsOf(own).includes(host));
 }
 
-function parentsOf(route: GatewayRoute) {
+function parentsOf(route: GatewayRoute): { key: string; sectionName?: string; port?: number }[] {
   return (route.spec.parentRefs ?? []).map(
     ({ kind = "Gateway", namespace = namespaceOf(route), name, ...rest }) => ({
       ...rest,

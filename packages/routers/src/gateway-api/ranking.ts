@@ -1,5 +1,6 @@
 // How a gateway chooses among the matches that a request fits: the most specific wins, and then the first.
 import { sameJson } from "@slipway/kube";
+import type { TextMatch } from "@slipway/resources";
 import { areDisjoint } from "../shared/text-match.ts";
 import type { HeaderMatch, PathMatch, RouteMatch } from "./kinds.ts";
 
@@ -58,7 +59,7 @@ export function coversPath(outer: PathMatch, inner: PathMatch): boolean {
 export function pathsMayOverlap(a: PathMatch, b: PathMatch): boolean {
   if (a.type !== "RegularExpression" && b.type !== "RegularExpression")
     return coversPath(a, b) || coversPath(b, a);
-  const asText = ({ type, value }: PathMatch) =>
+  const asText = ({ type, value }: PathMatch): TextMatch =>
     type === "RegularExpression" ? { regex: value } : { prefix: value.replace(/\/$/, "") };
   return !areDisjoint(asText(a), asText(b));
 }

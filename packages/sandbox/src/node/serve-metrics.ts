@@ -51,5 +51,7 @@ export async function serveMetricsApis(layout: Layout, node: Node, signal: Abort
     }
   }
   let syncing = Promise.resolve();
-  await autoscalers.follow(client, log, signal, () => (syncing = syncing.then(sync)));
+  await autoscalers.follow(client, log, signal, () => {
+    syncing = syncing.then(sync);
+  });
 }

@@ -2,7 +2,6 @@ import { describe, expect, test } from "@jest/globals";
 import { AnalysisRun, POD_HASH_LABEL, timestamp } from "@slipway/resources";
 import { plan } from "./plan.ts";
 import { blueGreen, canary, labels, podTemplate } from "./testing/manifests.ts";
-import { Invariants } from "./testing/invariants.ts";
 import { World } from "./testing/world.ts";
 
 const REVISION = "rollout.argoproj.io/revision";

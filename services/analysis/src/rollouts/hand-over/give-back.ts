@@ -72,7 +72,9 @@ export function giveBackReconciler({ cluster }: AnalysisContext): Reconciler<Obs
       );
     },
     plan: planGiveBack,
-    apply: async ({ action }, _observed, { signal }) => void (await write(action, cluster, signal)),
+    async apply({ action }, _observed, { signal }) {
+      await write(action, cluster, signal);
+    },
     subjectOf: ({ deployment }) => deployment,
   };
 }

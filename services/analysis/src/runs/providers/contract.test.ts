@@ -373,7 +373,7 @@ describe.each(
 
 const LOGIN = '<!DOCTYPE html><form><input type="password"><input name="csrf" value="t0ken"></form>';
 
-describe.each(CONTRACTS.filter(({ measure }) => measure !== overGrpc))(
+describe.each(CONTRACTS.filter((contract) => contract.measure !== overGrpc))(
   "$provider behind a login",
   (contract) => {
     test.each([

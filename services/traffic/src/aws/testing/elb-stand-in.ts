@@ -67,7 +67,7 @@ export async function elbStandIn(balancers) {
     }
   }
 
-  const server = createServer(async (request, response) => {
+  async function respond(request, response) {
     const params = Object.fromEntries(new URLSearchParams(await text(request)));
     const { Action } = params;
     standIn.calls.push(Action);
@@ -80,7 +80,9 @@ export async function elbStandIn(balancers) {
       ? { ErrorResponse: result }
       : { [`${Action}Response`]: { [`${Action}Result`]: result } };
     response.writeHead(result.Error ? 400 : 200, { "content-type": "text/xml" }).end(xml(body));
-  }).listen(0, "127.0.0.1");
+  }
+
+  const server = createServer((request, response) => void respond(request, response)).listen(0, "127.0.0.1");
   await once(server, "listening");
   return Object.assign(standIn, { url: `http://127.0.0.1:${server.address().port}` });
 }
