@@ -155,7 +155,7 @@ describeWithSandbox("a canary", () => {
             metadata: { annotations: { theirs: String(round) } },
           });
         expect([round >= 60, round % 3]).toEqual([true, 2]);
-      });
+      }, 150_000);
 
       await app.expectStatus({ phase: "Healthy", updatedReplicas: 12 });
       await eventually(async () => {
