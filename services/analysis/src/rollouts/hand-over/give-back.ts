@@ -25,23 +25,29 @@ interface GiveBack extends Effect {
 }
 
 export function planGiveBack({ deployment, rollouts }: Observed): Plan<GiveBack> {
-  const isStillReplaced = rollouts.some(
+  if (!isScaledDown(deployment) || isDeleting(deployment)) return { effects: [] };
+  const asking = rollouts.filter(
     (rollout) => !isDeleting(rollout) && replacedDeployment(rollout) === deployment.metadata.name,
   );
-  if (isStillReplaced || !isScaledDown(deployment) || isDeleting(deployment)) return { effects: [] };
+  const effects = asking.length === 0 ? [restore(deployment)] : passOn(deployment, asking);
+  // A Rollout that seems to be gone may only be missing from the cache.
+  return { effects, irreversible: effects.length > 0 };
+}
 
+/** Once the Rollout that replaced the Deployment has left, another one may start its own hand-over. */
+function passOn(deployment: Deployment, asking: readonly Rollout[]): GiveBack[] {
+  const replacer = deployment.metadata.annotations?.[REPLACED_BY];
+  if (replacer === undefined || asking.some(({ metadata }) => metadata.uid === replacer)) return [];
+  return [{ action: patch(Deployment, deployment, { metadata: { annotations: { [REPLACED_BY]: null } } }) }];
+}
+
+function restore(deployment: Deployment): GiveBack {
   const [size, replicas] = [sizeOf(deployment), fullSizeOf(deployment)];
   const annotations = { [REPLICAS_TO_RESTORE]: null, [REPLACED_BY]: null };
   const message = `Scaled up from ${size} to ${replicas}, because no Rollout replaces this Deployment any more`;
   return {
-    effects: [
-      {
-        action: patch(Deployment, deployment, { metadata: { annotations }, spec: { replicas } }),
-        events: size === replicas ? [] : [normal("ReplicasRestored", message)],
-      },
-    ],
-    // A Rollout that seems to be gone may only be missing from the cache.
-    irreversible: true,
+    action: patch(Deployment, deployment, { metadata: { annotations }, spec: { replicas } }),
+    events: size === replicas ? [] : [normal("ReplicasRestored", message)],
   };
 }
 

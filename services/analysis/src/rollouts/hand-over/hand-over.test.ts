@@ -34,7 +34,7 @@ describe.each([
     ["progressively", undefined, [8, 7, 5, 7, 0, 0]],
     ["onsuccess", undefined, [8, 8, 8, 8, 0, 0]],
     ["progressively", 4, [8, 7, 5, 7, 0, 0]],
-    ["progressively", 12, [8, 7, 5, 7, 0, 0]],
+    ["progressively", 9, [8, 8, 6, 8, 0, 0]],
     ["progressively", 0, [8, 8, 8, 8, 8, 8]],
     ["never", 8, [8, 8, 8, 8, 8, 8]],
   ])("%s, with replicas %s", (scaleDown, replicas, sizes) => {
@@ -71,6 +71,25 @@ test.each(["progressively", "onsuccess"])("%s waits for a revision that works", 
 test("an autoscaler that raises the Deployment on the way raises the capacity that is kept", () => {
   const world = withReady(migrating("progressively"), 3);
   expect(sizeOf(scaled(world, 10).settle({ ready: false }))).toBe(7);
+});
+
+test("a hand-over that another controller began loses no capacity", () => {
+  const world = withReady(migrating("never", 8), 3);
+  scaled(world, 5).edit({ workloadRef: { scaleDown: "progressively" } });
+  expect([3, 4].map((ready) => sizeOf(withReady(world, ready)))).toEqual([5, 4]);
+});
+
+test("a second Rollout leaves the Deployment to the one that has replaced it, for as long as that one stays", () => {
+  const first = migrating("onsuccess").settle();
+  const second = referring("onsuccess", 8).patch("Rollout", "web", { metadata: { uid: "second" } });
+  second.add("Deployment", first.get("Deployment", "old"));
+  function sizeAmong(rollouts) {
+    for (const { action } of planGiveBack({ deployment: second.get("Deployment", "old"), rollouts }).effects)
+      second.execute(action);
+    return sizeOf(second.settle({ ready: false }));
+  }
+  expect([sizeAmong([first.rollout, second.rollout]), sizeAmong([second.rollout])]).toEqual([0, 8]);
+  expect(sizeOf(second.settle())).toBe(0);
 });
 
 test("nothing is scaled down while the bus is stale", () => {

@@ -41,7 +41,10 @@ export function takeOver(update: Update, workload: Observed["workload"]): Effect
   if (workload === undefined || replacedDeployment(rollout) === undefined) return [];
   const deployment = workload as Deployment;
   const [size, full] = [sizeOf(deployment), fullSizeOf(deployment)];
-  const wasReplaced = deployment.metadata.annotations?.[REPLACED_BY] === rollout.metadata.uid;
+  const replacer = deployment.metadata.annotations?.[REPLACED_BY];
+  const wasReplaced = replacer === rollout.metadata.uid;
+  // Two Rollouts, as there are while one is renamed, would undo each other's writes without end.
+  if (replacer !== undefined && !wasReplaced) return [];
   const { replicas, isReplaced } = wantedOf(deployment, update, wasReplaced);
   const isChange = replicas !== size || isReplaced !== wasReplaced;
   if (full === 0 || !isChange || (replicas <= size && !mayAdvance)) return [];
@@ -72,8 +75,11 @@ function wantedOf(
   if (wasReplaced || (hasSucceeded && shortfall === 0))
     return { replicas: Math.min(sizeOf(deployment), shortfall), isReplaced: true };
 
+  const full = fullSizeOf(deployment);
+  // The Rollout's size counts too, since another controller may have shrunk the Deployment for these same pods.
+  const missing = Math.max(full - serving, shortfall);
   const isProgressive = update.rollout.spec.workloadRef?.scaleDown === "progressively";
-  return { replicas: Math.max(fullSizeOf(deployment) - (isProgressive ? serving : 0), 0), isReplaced: false };
+  return { replicas: isProgressive ? Math.min(missing, full) : full, isReplaced: false };
 }
 
 /** How many available pods do the Deployment's work, and are going to stay. */
