@@ -21,6 +21,10 @@ export function shortened(stem: string): string {
   return dashed(`${dashed(stem).slice(0, 190)}-${digestOf(stem)}`);
 }
 
+export function mayBeShortened(stem: string): boolean {
+  return /-[\da-f]{10}$/.test(stem);
+}
+
 export function replicaSetName(rollout: string, hash: string): string {
   return objectName(rollout, `-${hash}`);
 }

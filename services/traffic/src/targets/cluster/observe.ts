@@ -1,16 +1,9 @@
 import { abortable, childSignal } from "@slipway/async";
 import type { ClusterView, Reader } from "@slipway/cluster";
-import {
-  APP_LABEL,
-  byAge,
-  isPodActive,
-  LOAD_BALANCER_LABEL,
-  Pod,
-  Rollout,
-  Service,
-} from "@slipway/resources";
+import { APP_LABEL, isPodActive, LOAD_BALANCER_LABEL, Pod, Rollout, Service } from "@slipway/resources";
+import { mayBeShortened, shortened } from "@slipway/resources/generated-names";
 import { POD_LABELS_PLUGIN } from "@slipway/routers";
-import { Endpoints, rolloutStemOf, slicesOf, stemsOf } from "@slipway/routers/pods";
+import { Endpoints, rolloutStemOf, slicesOf } from "@slipway/routers/pods";
 import type { ObservePass } from "@slipway/runtime";
 import { type AppRef, inApp } from "../app.ts";
 import { releaseOf } from "../core/weights.ts";
@@ -78,16 +71,23 @@ async function read(
   const [pods, slices] = await Promise.all([reader.list<Pod>(Pod, inApp(app)), slicesOf(reader, service)]);
   const ours = pods.filter((pod) => isPodActive(pod) && hasWeight(pod, releases));
   const stems = new Set(ours.flatMap((pod) => rolloutStemOf(pod) ?? []));
-  const rollouts = stems.size === 0 ? [] : await reader.list(Rollout, { namespace: app.namespace });
-  for (const { metadata, spec } of rollouts.toSorted(byAge)) {
-    const { name } = metadata;
-    const movesLabels = spec.strategy?.canary?.trafficRouting?.plugins?.[POD_LABELS_PLUGIN] !== undefined;
-    if (movesLabels && stemsOf(name).some((stem) => stems.has(stem)))
+  for (const stem of [...stems].toSorted()) {
+    const rollout = await rolloutOf(stem, app.namespace, reader);
+    if (rollout?.spec.strategy?.canary?.trafficRouting?.plugins?.[POD_LABELS_PLUGIN] !== undefined)
       return {
-        error: `the pods of Rollout "${app.namespace}/${name}" are routed by ${POD_LABELS_PLUGIN}, which moves the same label`,
+        error: `the pods of Rollout "${app.namespace}/${rollout.metadata.name}" are routed by ${POD_LABELS_PLUGIN}, which moves the same label`,
       };
   }
   return { service, pods, endpoints: new Endpoints(slices) };
+}
+
+/** A cluster's user may have no right to list Rollouts, so that is kept for a name that was too long for its sets. */
+async function rolloutOf(stem: string, namespace: string, reader: Reader): Promise<Rollout | undefined> {
+  const named = await reader.get(Rollout, { namespace, name: stem });
+  if (named !== undefined || !mayBeShortened(stem)) return named;
+  return (await reader.list(Rollout, { namespace })).find(
+    ({ metadata }) => shortened(metadata.name) === stem,
+  );
 }
 
 function hasWeight(pod: Pod, releases: AppInCluster["releases"]): boolean {
