@@ -77,19 +77,21 @@ async function accountFor(
       headers: keys(context.markSecret(DD_API_KEY.trim()), context.markSecret(DD_APP_KEY.trim())),
     };
 
+  let account: Account;
+  let headers: StringMap;
   try {
-    const account = await readAccount(
+    account = await readAccount(
       name || DEFAULT_SECRET,
       context,
       namespaced ? namespaceOf(context.run) : undefined,
     );
-    const headers = keys(account.credential("api-key"), account.credential("app-key"));
-    return { address: account.address("address", DEFAULT_ADDRESS), headers };
+    headers = keys(account.credential("api-key"), account.credential("app-key"));
   } catch (cause) {
     throw new Error(`failed to find the credentials for datadog metrics provider: ${messageOf(cause)}`, {
       cause,
     });
   }
+  return { address: account.address("address", DEFAULT_ADDRESS), headers };
 }
 
 function timeseriesRequest({ query = "", interval }: Settings, now: number): Omit<HttpRequest, "headers"> {
