@@ -107,6 +107,13 @@ test("an abort with dynamicStableScale gives stable's new pods the settle time",
   expect(world.losses).toEqual([]);
 });
 
+test("an abort keeps the canary's pods while weights that AWS has not shown yet may still arrive", async () => {
+  const spec = onAlb({ ...dynamic, steps: half });
+  const world = await new AlbWorld(spec, { ...SETTLING, hasAws: true }).deploy();
+  await abort(await world.release("v2").until(({ written }) => written.canary === 50));
+  expect((await world.run(30)).losses).toEqual([]);
+});
+
 test("the slowest of several Ingresses is waited for, and each is in the status", async () => {
   const lags = { site: { rules: 0, targets: 0 }, slow: VERIFYING.lags.site };
   const spec = onAlb({ ...dynamic, steps: half }, { ingress: undefined, ingresses: ["site", "slow"] });

@@ -8,7 +8,17 @@ import type { LoadBalancer, Pacing, Reading } from "./aws.ts";
 import { type Backends, type Hold, holdFor, withoutDeadEnds } from "./hold.ts";
 import { type Forwarding, forwardingOf, rulesFor, type Site } from "./rules.ts";
 import { lackOfRegistration, lackOfRules, queryFor, statusOf } from "./verify.ts";
-import { isPaced, judge, nextReading, startedAt, type Verdict, type Wait, waiting, waitOf } from "./waits.ts";
+import {
+  isPaced,
+  judge,
+  nextReading,
+  replacing,
+  startedAt,
+  type Verdict,
+  type Wait,
+  waiting,
+  waitOf,
+} from "./waits.ts";
 
 /** How old an answer may be that only fills the status. */
 const DESCRIPTION_AGE_MS = 60_000;
@@ -39,8 +49,9 @@ export function planIngress(site: Site, backends: Backends, pacing: Pacing | und
   }
   if (differs || stored?.for === "targets") {
     const wasHeld = stored?.for === "targets";
+    const wait = replacing(stored, startedAt(pacing, "rules"));
     return {
-      changes: changesTo(site, wanted, startedAt(pacing, "rules")).map((change) => ({ ...change, wasHeld })),
+      changes: changesTo(site, wanted, wait).map((change) => ({ ...change, wasHeld })),
       verified: false,
       pending: stored && { object: site.ingress, message: WAITS_FOR[stored.for] },
     };
@@ -63,7 +74,7 @@ function waitForTargets(stored: Wait | undefined, wanted: Forwarding, hold: Hold
           ...wanted.destinations.map(({ podTemplateHash, weight }) => `${podTemplateHash}=${weight}`),
           ...wanted.headerRoutes.map(({ name }) => name),
         ].join();
-  return stored?.goal === goal ? stored : startedAt(pacing, "targets", goal);
+  return stored?.goal === goal ? stored : replacing(stored, startedAt(pacing, "targets", goal));
 }
 
 function settled(site: Site, pacing: Pacing): RouterPlan {

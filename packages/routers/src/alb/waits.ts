@@ -15,6 +15,8 @@ const wait = z.object({
   since: z.iso.datetime(),
   /** What the targets are wanted for. Another goal may need other targets. */
   goal: z.string().optional(),
+  /** Earlier rules were replaced before they were seen in effect, and may still arrive. */
+  overlaps: z.boolean().optional(),
 });
 const byRollout = z.record(z.string(), wait);
 
@@ -30,6 +32,11 @@ export function waitOf(object: KubeObject, rollout: string): Wait | undefined {
 
 export function startedAt({ now }: Pacing, what: Wait["for"], goal?: string): Wait {
   return { for: what, since: new Date(now).toISOString(), ...(goal !== undefined && { goal }) };
+}
+
+/** `next`, which takes the place of a wait that may not have ended. */
+export function replacing(stored: Wait | undefined, next: Wait): Wait {
+  return stored?.for === "rules" || stored?.overlaps ? { ...next, overlaps: true } : next;
 }
 
 /** The annotation with this Rollout's wait replaced or removed. */
@@ -57,7 +64,7 @@ interface Evidence<T> {
 }
 
 export function judge<T>(
-  { since }: Wait,
+  { for: what, since, overlaps }: Wait,
   { reading, lackIn, isBounded }: Evidence<T>,
   pacing: Pacing,
 ): Verdict {
@@ -75,6 +82,9 @@ export function judge<T>(
       ? `cannot ask AWS: ${error}`
       : "AWS has not answered yet";
   const goesByTime = isBounded || (isUrgent && error !== undefined);
+  // After a quick change back, AWS shows the wanted rules both before and after it applies the ones in between.
+  if (reason === undefined && what === "rules" && overlaps && now < settlesAt)
+    return { isOver: false, reason: "earlier rules may still arrive", recheckAt: settlesAt };
   if (reason === undefined || (goesByTime && now >= settlesAt)) return { isOver: true };
   return {
     isOver: false,
