@@ -56,10 +56,8 @@ export function narrowed(
       (rival) => !copies.some((its) => its.base === rival && outranks(its, copy)),
     );
     if (robbed === undefined) return true;
-    throw managedRouteError(
-      managed,
-      `would outrank ${robbed.source} and take some of its requests, which match ${JSON.stringify(robbed.match)}`,
-    );
+    // The rival may be another tenant's, and may match a secret header, so its match is not shown.
+    throw managedRouteError(managed, `would outrank ${robbed.source} and take some of its requests`);
   });
 }
 

@@ -43,7 +43,9 @@ function plan(
   const find = ({ kind }, { namespace, selector = {} }) =>
     [...routes, ...context].filter(
       (it) =>
-        it.kind === kind && it.metadata.namespace === namespace && selects(selector, it.metadata.labels),
+        it.kind === kind &&
+        it.metadata.namespace === (namespace ?? it.metadata.namespace) &&
+        selects(selector, it.metadata.labels),
     );
   const reader = {
     list: async (kind, query) => find(kind, query),
@@ -414,6 +416,14 @@ describe("a managedRouteError", () => {
       message: expect.stringContaining(message),
     });
   });
+});
+
+test("a refusal does not show what another route matches, which may be a secret", async () => {
+  const matches = [{ queryParams: [exactly("token", "s3cret")] }];
+  const other = route([{ matches, backendRefs: [ref("other")] }], { name: "other" });
+  await expect(plan([route(), other], { managedRoutes: [qa] })).rejects.toThrow(
+    /would outrank route "shop\/other" and take some of its requests$/,
+  );
 });
 
 test.each([[null], ["web"], [{ httpRoutes: 3 }]])("settings of %j have no targets", (settings) => {
