@@ -88,6 +88,18 @@ test("a label that an admission webhook adds counts", async () => {
   expect(world.status.phase).toBe("Healthy");
 });
 
+test("a label that Istio gives each endpoint need not be on the pods", async () => {
+  const model = ROUTED_MODELS["Istio subsets"];
+  const world = await RoutedWorld.behind(model, canary({ ...model.canary, steps }));
+  const subsets = (labels) => ({ spec: { subsets: ["stable", "canary"].map((name) => ({ name, labels })) } });
+  const place = { "topology.istio.io/cluster": "east", "topology.kubernetes.io/zone": "a" };
+  await world.patch("DestinationRule", "web", subsets(place)).release("v2").rest();
+  expect(world.status.phase).toBe("Paused");
+
+  await world.patch("DestinationRule", "web", subsets({ ...place, tier: "front" })).rest();
+  expect(world.status.message).toMatch(/subset "stable" .* which lacks tier=front\./);
+});
+
 describe.each(Object.entries(ROUTED_MODELS).filter(([, { canaryShare }]) => canaryShare))(
   "%s",
   (_name, model) => {

@@ -203,6 +203,14 @@ describe("a managed route's scope and settings", () => {
     expect(match).toEqual([{ uri: { prefix: "/a" } }, { uri: { prefix: "/b" } }]);
   });
 
+  test.each([
+    ["the step's", { regex: ".*/cart" }, {}],
+    ["the weighted route's", { prefix: "/" }, { match: [{ uri: { regex: ".*/cart" } }] }],
+  ])("keep %s pattern where the other takes every path", async (_name, path, base) => {
+    const [{ match }] = await added(mirror(path), primary(pair(0), base));
+    expect(match).toEqual([{ uri: { regex: ".*/cart" } }]);
+  });
+
   test("include the weighted route's own mirror", async () => {
     const audit = { mirror: { host: "audit" }, mirrorPercentage: { value: 10 } };
     const mirrors = [

@@ -110,7 +110,12 @@ function withPath(
   const uri = match.uri ?? inheritedUri ?? ANY_PATH;
   const ignoresCase = match.ignoreUriCase === true && uri.regex === undefined;
   const [outer, inner] = ignoresCase ? [lowerCase(uri), lowerCase(wanted)] : [uri, wanted];
-  const chosen = narrower(outer, inner, refuse);
+  // Every path starts with a slash, even where a pattern does not say so.
+  const chosen = covers(inner, ANY_PATH)
+    ? outer
+    : covers(outer, ANY_PATH)
+      ? inner
+      : narrower(outer, inner, refuse);
   if (chosen === undefined) return undefined;
   // The step's path heeds case. That matters under a rewrite, which depends on the match that a request fits first.
   const heedsCase = Boolean(rewrite?.uri) && !covers(wanted, ANY_PATH);

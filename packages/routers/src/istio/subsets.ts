@@ -13,6 +13,9 @@ export const RULE_FIELD = "istio.destinationRule.name";
 /** The subsets that were added for a running Experiment, separated by commas. */
 const EXPERIMENT_SUBSETS = "slipway/experiment-subsets";
 
+/** Istio gives each endpoint these labels, from the place where its pod runs. */
+const PLACE_LABEL = /^(topology\.(istio|kubernetes)\.io\/|kubernetes\.io\/hostname$)/;
+
 type Subset = NonNullable<NonNullable<DestinationRule["spec"]>["subsets"]>[number];
 
 export interface Subsets {
@@ -69,7 +72,11 @@ export function withSubsets(split: Split, subsets: Subsets, routeChanges: readon
 export function selectorsOf({ names, rule, service }: Subsets): PodSelector[] {
   const ofSubset = (name: string, isStable: boolean): PodSelector => ({
     source: `subset "${name}" of DestinationRule "${names.name}"`,
-    labels: rule.spec?.subsets?.find((subset) => subset.name === name)?.labels ?? {},
+    labels: Object.fromEntries(
+      Object.entries(rule.spec?.subsets?.find((subset) => subset.name === name)?.labels ?? {}).filter(
+        ([key]) => !PLACE_LABEL.test(key),
+      ),
+    ),
     isStable,
   });
   return [
