@@ -5,7 +5,6 @@ import {
   controllerOf,
   Ingress,
   type IngressPath,
-  Rollout,
   type StringMap,
   type TrafficRouting,
 } from "@slipway/resources";
@@ -20,6 +19,7 @@ import {
   ROUTING_FIELD,
   type Split,
 } from "./router.ts";
+import { rolloutOwning } from "./shared/revisions.ts";
 import { entriesOf, type OneOrMany, requireEntries, requireObject } from "./shared/settings.ts";
 
 const DEFAULT_PREFIX = "nginx.ingress.kubernetes.io";
@@ -48,7 +48,8 @@ const canaryIngressCleanup: CleanupRule<Ingress> = {
       canaryNames(metadata.name, value, routing).includes(ingress.metadata.name),
     );
   },
-  managersOf: (ingress) => (ingress.metadata.name.endsWith(SUFFIX) ? [rolloutOf(ingress) ?? []].flat() : []),
+  managersOf: (ingress) =>
+    ingress.metadata.name.endsWith(SUFFIX) ? [rolloutOwning(ingress) ?? []].flat() : [],
   release: (ingress) => remove(Ingress, ingress),
 };
 
@@ -108,7 +109,7 @@ function planCanaryIngress(split: Split, { field, stable, places }: IngressPair)
   const [owned, ...spare] = places.filter(({ occupant }) => occupant && controllerOf(occupant)?.uid === uid);
   // `a` with `b-c` and `a-b` with `c` give the same name.
   const place =
-    owned ?? places.find(({ occupant }) => !occupant || (rolloutOf(occupant) ?? rollout) === rollout);
+    owned ?? places.find(({ occupant }) => !occupant || (rolloutOwning(occupant) ?? rollout) === rollout);
   if (place === undefined)
     throw new RouterConfigError(
       field,
@@ -225,13 +226,6 @@ function usersAnnotations(routing: TrafficRouting): StringMap {
 
 function prefixOf(routing: TrafficRouting): string {
   return settingsOf(routing)?.annotationPrefix || DEFAULT_PREFIX;
-}
-
-function rolloutOf(ingress: Ingress): string | undefined {
-  const owner = controllerOf(ingress);
-  return owner?.kind === Rollout.kind && owner.apiVersion.startsWith(`${Rollout.group}/`)
-    ? owner.name
-    : undefined;
 }
 
 /** Argo Rollouts' name, unless its cut makes it invalid or that of another Ingress in the list. Then a unique one. */
