@@ -236,7 +236,12 @@ describe("a managed route's scope and settings", () => {
   });
 });
 
-test.each(["site.example.edge", "site.example.edge.cluster.local"])("%s is site.example in edge", (name) => {
+test.each([
+  "site.example.edge",
+  "site.example.edge.cluster.local",
+  "site.example.edge.svc",
+  "site.example.edge.svc.corp.internal",
+])("%s is site.example in edge", (name) => {
   expect(istio.targets(using({ name }), { namespace: "shop" })).toMatchObject([
     { namespace: "edge", name: "site.example" },
   ]);

@@ -43,7 +43,7 @@ export function selectionsIn(routing: TrafficRouting | undefined): OneOrMany<Sel
 
 /** `name`, or `name.namespace`. A namespace has no dot, but a name may. */
 export function locate(selection: Selection, ownNamespace: string): { namespace: string; name: string } {
-  const parts = selection.name.replace(/(?:\.svc)?\.cluster\.local$/, "").split(".");
+  const parts = selection.name.replace(/(?<=\..+)\.svc(?:\..*)?$|\.cluster\.local$/, "").split(".");
   const namespace = parts.length > 1 ? parts.pop() : undefined;
   return { name: parts.join("."), namespace: namespace || ownNamespace };
 }
