@@ -180,3 +180,35 @@ test("a live InvalidSpec is reported, and only once", async () => {
     await said([], [invalid('spec.strategy: Ingress "web" not found in namespace "shop"')]),
   ).toHaveLength(1);
 });
+
+describe.each([[{}], [{ namespace: "shop" }]])("a header route, with the metadata %j,", (metadata) => {
+  const match = [{ headerName: "x", headerValue: { exact: "y" } }];
+  const steps = [{ setHeaderRoute: { name: "qa", match } }];
+  const behind = (routing) => rolloutWith({ ...routing, managedRoutes: [{ name: "qa" }] }, steps, metadata);
+  const changed = (each, spec, name = "web") => ({
+    ...each,
+    metadata: { name, ...metadata },
+    spec: { ...each.spec, ...spec },
+  });
+
+  test("does not compete with its own VirtualService", async () => {
+    const own = virtualService("stable", "canary");
+    const http = [
+      { match: [{ headers: { beta: { exact: "1" } } }], route: [{ destination: { host: "beta" } }] },
+      { name: "main", ...own.spec.http[0] },
+    ];
+    const rollout = behind({ istio: { virtualService: { name: "web", routes: ["main"] } } });
+    expect(await said([rollout, changed(own, { hosts: ["a"], gateways: ["edge/gw"], http })])).toEqual([]);
+  });
+
+  test("is checked against the other routes of its gateway", async () => {
+    const parentRefs = [{ name: "edge" }];
+    const rules = [{ matches: [{ queryParams: [{ name: "beta", value: "1" }] }] }];
+    const files = [
+      behind({ plugins: { [GATEWAY]: { httpRoute: "web" } } }),
+      changed(httpRoute("stable", "canary"), { parentRefs }),
+      changed(httpRoute(), { parentRefs, rules }, "other"),
+    ];
+    expect(await said(files)).toEqual([expect.stringMatching(/^fault .*would outrank route/)]);
+  });
+});

@@ -382,3 +382,15 @@ describe("files", () => {
     expect(entries.map(({ source }) => relative(join(root, "app"), source.file))).toEqual(left);
   });
 });
+
+test("a Rollout with a selector has no fault for lack of its workload's labels", async () => {
+  const spec = {
+    selector: { matchLabels: { app: "web" } },
+    workloadRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" },
+    strategy: { canary: { canaryMetadata: { labels: { role: "canary" } } } },
+  };
+  const rollout = { apiVersion: "argoproj.io/v1alpha1", kind: "Rollout", metadata: { name: "web" }, spec };
+  expect(await said(JSON.stringify(rollout))).toEqual([
+    '1 note spec.workloadRef.name: Deployment "web" is not in these files',
+  ]);
+});

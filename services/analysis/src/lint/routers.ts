@@ -120,6 +120,8 @@ class LintReader implements Reader {
   readonly found = new Set<KubeObject>();
   readonly #related: RelatedObjects;
   readonly #written: string | undefined;
+  /** The namespace in which each object was found, since a file may name none. */
+  readonly #homes = new Map<KubeObject, string>();
   readonly #misses: { kind: Kind; wanted: unknown }[] = [];
 
   /** `written` is the Rollout's namespace as its manifest has it, and `namespace` is the one to assume. */
@@ -153,10 +155,16 @@ class LintReader implements Reader {
       kind,
       namespace === this.namespace ? this.#written : namespace,
     );
-    const matching = objects.filter((object) => satisfies(stored(object, namespace), query));
-    for (const object of matching) this.found.add(object);
+    const homeOf = (object: T): string =>
+      namespace ?? this.#homes.get(object) ?? object.metadata.namespace ?? this.namespace;
+    const asStored = (object: T): T => stored(object, kind.namespaced ? homeOf(object) : undefined);
+    const matching = objects.filter((object) => satisfies(asStored(object), query));
+    for (const object of matching) {
+      this.found.add(object);
+      this.#homes.set(object, homeOf(object));
+    }
     if (matching.length === 0 && !isComplete) this.#misses.push({ kind, wanted });
-    return matching.map((object) => stored(object, namespace));
+    return matching.map(asStored);
   }
 }
 

@@ -150,10 +150,11 @@ function* ephemeralErrors(
   blocks: Record<string, LabelsAndAnnotations | undefined>,
   { spec }: Rollout,
 ): ValidationErrors {
+  const [selector, own] = [spec.selector ?? {}, spec.template?.metadata?.labels ?? {}];
   for (const [key, block] of Object.entries(blocks)) {
     const labels = block?.labels;
     yield* metadataErrors(`${path}.${key}`, block);
-    if (!selects(spec.selector ?? {}, { ...spec.template?.metadata?.labels, ...labels })) {
+    if (selects(selector, own) && !selects(selector, { ...own, ...labels })) {
       yield invalid(`${path}.${key}.labels`, labels, "would take the pods out of spec.selector");
     }
   }
