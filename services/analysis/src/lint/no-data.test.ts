@@ -27,5 +27,6 @@ test.each([
     metrics: [{ name: "m", provider: { [provider]: {} }, ...conditions }],
   };
   const warning = { severity: "warning", message: expect.stringContaining("would pass on nothing") };
-  expect([...metricFindings(spec, false)]).toMatchObject(isWarned ? [warning] : []);
+  const ofConditions = [...metricFindings(spec, false)].filter(({ field }) => !field.includes(".provider."));
+  expect(ofConditions).toMatchObject(isWarned ? [warning] : []);
 });

@@ -15,7 +15,7 @@ async function startsOf(each, minutes: number) {
         : { phase: "Running", resumeAt: now + minutes * MINUTE };
     return {
       metricName: name,
-      ordinal: 0,
+      ordinal: 1,
       startedAt: running ? Date.parse(running.startedAt) : now,
       receivedAt: now,
       response,

@@ -2,7 +2,7 @@ import { messageOf } from "@slipway/async";
 import type { HttpRequest } from "@slipway/http";
 import { namespaceOf, type StringMap } from "@slipway/resources";
 import { z } from "zod";
-import { secretAddress, readAccount } from "../provider-kit/accounts.ts";
+import { type Account, readAccount, secretAddress } from "../provider-kit/accounts.ts";
 import { joinUrl, JSON_CONTENT } from "../provider-kit/http.ts";
 import { lintSettings } from "../provider-kit/lint.ts";
 import { duration, settingsOf } from "../provider-kit/parse.ts";

@@ -90,7 +90,7 @@ describe("OAuth2", () => {
   test.each<[string, Handler, string]>([
     ["missing mandatory parameter in metric for OAuth2 setup", granted, ""],
     ["answered with 401: invalid_client", reply({ error: "invalid_client" }, 401), "s"],
-    ["answered with 307", redirect(307, "/elsewhere"), "s"],
+    ["answered 307 with a redirect, which this request does not follow", redirect(307, "/elsewhere"), "s"],
     ["holds no access_token", reply({}), "s"],
   ])("fails with: %s", async (message, issuer, clientSecret) => {
     await expect(measureWith(issuer, clientSecret)).rejects.toThrow(message);
