@@ -136,7 +136,8 @@ test.each(Object.entries(ROUTED_MODELS))(
           paused: false,
           minReadySeconds: null,
         });
-        if ((await world.rest()).condition("ScaledToZero")) world.edit({ replicas: 3 });
+        await world.rest();
+        if (world.condition("ScaledToZero")) world.edit({ replicas: 3 });
         for (let round = 0; round < 8; round++) await world.finishRuns("Successful").resume().wait(32).rest();
         assert.equal(world.status.phase, world.status.abort ? "Degraded" : "Healthy", world.status.message);
         const serving = model
