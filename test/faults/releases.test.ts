@@ -103,7 +103,7 @@ describeWithSandbox("a release", () => {
     test("without the resourceVersion in a patch", async () => {
       const guard = ["unguarded", /cluster-view\.ts$/, "resourceVersion: metadata.resourceVersion,", ""];
       const only = /^good canary analysis: PATCH replicasets/;
-      expect(await errorsWithout(guard, LATE, WRITE_FAULTS[LATE], 4, { only, timeoutMs: 15_000 })).toContain(
+      expect(await errorsWithout(guard, LATE, WRITE_FAULTS[LATE], 4, { only, recoveryMs: 15_000 })).toContain(
         "too few pods were available",
       );
     });

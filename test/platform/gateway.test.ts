@@ -380,8 +380,15 @@ describeWithSandbox("the gateway", () => {
   test("hands over to a second replica when stopped, even with a stream open", async () => {
     const second = launchReplica("second", apiPort());
     await eventually(() => expect(second.output.stdout).toContain("gained keys"));
-    const watch = watchOverGrpc();
-    await eventually(() => expect(watch.lines).toContain("synced"));
+    // A stream ends if its kind is silent for too long, as it can be while it moves to the new replica.
+    let watch;
+    await eventually(() => {
+      if (watch === undefined) {
+        watch = watchOverGrpc();
+        void watch.ended.then(() => (watch = undefined));
+      }
+      expect(watch.lines).toContain("synced");
+    });
     expect(await members()).toHaveLength(2);
 
     process.kill(sandbox.process("gateway").pid!, "SIGTERM");

@@ -42,7 +42,7 @@ export class Sweep {
     name: string,
     fault: Fault,
     count: number,
-    { only = /./, timeoutMs }: { only?: RegExp; timeoutMs?: number } = {},
+    { only = /./, recoveryMs }: { only?: RegExp; recoveryMs?: number } = {},
   ) {
     const points = [...this.#baseline].flatMap(([scenario, { writes }]) =>
       writes.flatMap((line, index) =>
@@ -55,7 +55,7 @@ export class Sweep {
       const trials = chosen
         .splice(0, this.#batchSize)
         .map(({ scenario, write }) => new Trial(this.#lab, scenario, { name, fault, write }));
-      const finish = (trial) => trial.finish(this.#baseline.get(trial.scenario).outcome, timeoutMs);
+      const finish = (trial) => trial.finish(this.#baseline.get(trial.scenario).outcome, recoveryMs);
       errors.push(...(await this.#runBatch(trials, finish, fault.disturb)));
     }
     // Jest says nothing until a whole file has run, and a full sweep is long.

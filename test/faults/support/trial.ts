@@ -113,9 +113,9 @@ export class Trial {
     }
   }
 
-  /** Gives the outcome, which must be `expected` if that is given. */
-  async finish(expected?: unknown, timeoutMs = TIMEOUT_MS) {
-    const settle = async () => {
+  /** Gives the outcome, which must be `expected` if that is given. `recoveryMs` limits the wait after a late write. */
+  async finish(expected?: unknown, recoveryMs = TIMEOUT_MS) {
+    const settle = async (timeoutMs: number) => {
       const giveUpAt = Date.now() + timeoutMs;
       for (; Date.now() < giveUpAt; await sleep(POLL_MS, undefined)) {
         await this.release.drive?.();
@@ -127,11 +127,11 @@ export class Trial {
       throw new Error("it never came to rest");
     };
 
-    let outcome = await settle();
+    let outcome = await settle(TIMEOUT_MS);
     if (this.afterwards) {
       await this.afterwards();
       await this.lab.observer.catchUp(this.release.namespace, this.scenario.kinds);
-      outcome = await settle();
+      outcome = await settle(recoveryMs);
     }
     this.settledAt = Date.now();
     return outcome;
