@@ -21,12 +21,12 @@ const SUBJECTS = "analysis,cli,platform,rollouts,security,stages,traffic,upgrade
 
 /** Sandbox tests that do not fit in `npm test`: they boot a control plane, kill processes, or take long. */
 const EXTENDED = [
-  "cli/{hand-back,retire}",
-  "platform/{chart,demo,gateway,replaced-tools,sandbox}",
-  "rollouts/{argo-crds,corpus,gates,outages}",
+  "cli/{cli,hand-back,retire}",
+  "platform/{chart,demo,gateway,replaced-tools}",
+  "rollouts/{argo-crds,gates,outages}",
   "security/identities",
   "stages/{argo-cd,github-reporting,kargo-vectors,pipeline,promotions,pull-requests,stage-outages}",
-  "traffic/{clusters,routed-histories}",
+  "traffic/{alb-histories,clusters,routed-histories}",
   "upgrades/ibu-upgrade",
 ];
 

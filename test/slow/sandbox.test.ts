@@ -13,7 +13,7 @@ import {
   succeeded,
   TestSandbox,
 } from "../support/index.ts";
-import { createPod, expectReadiness, processesIn, query, scratchDir } from "./probes.ts";
+import { createPod, expectReadiness, processesIn, query, scratchDir } from "../platform/probes.ts";
 
 describeWithSandbox("slipway sandbox", () => {
   describe("up", () => {
