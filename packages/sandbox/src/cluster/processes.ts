@@ -94,6 +94,8 @@ function apiServer(layout: Layout, plan: Plan): ProcessSpec {
       "--audit-log-maxsize=100000",
     ],
     readyUrls: [`${apiServerUrl(plan)}/readyz`],
+    // On a busy machine, a race in building its OpenAPI document can make it panic while it starts.
+    restarts: 2,
   };
 }
 

@@ -54,6 +54,8 @@ export async function launch(
   for (const url of spec.readyUrls) {
     while (!(await answersOk(url, ca, plan.adminToken, signal))) {
       const how = ending();
+      if (how !== undefined && spec.restarts)
+        return launch(layout, plan, { ...spec, restarts: spec.restarts - 1 }, signal);
       if (how !== undefined) throw new ProcessError(layout, spec.name, how);
       if (performance.now() > giveUpAt)
         throw new ProcessError(layout, spec.name, `was not ready after ${READY_TIMEOUT_MS / 1000} s`);
