@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { expect, test } from "@jest/globals";
+import { PUBLISHED_KINDS } from "@slipway/install/kinds";
 import { App, describeWithSandbox, eventually, serveHttp } from "../support/index.ts";
 import { restartWith } from "../support/service-processes.ts";
 import { pooledSandbox } from "../support/pool.ts";
@@ -39,6 +40,12 @@ describeWithSandbox("with a stand-in for a trace collector", () => {
     });
     const env = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, OTEL_BSP_SCHEDULE_DELAY: "200" };
     for (const name of ["gateway", "analysis", "traffic"]) await restartWith(sandbox, name, env);
+    // The passes that follow a restart are caused by no change, so their traces do not begin at the gateway.
+    await eventually(async () => {
+      expect(await sandbox.metric("analysis", "slipway_share")).toBe(1);
+      expect(await sandbox.metrics("analysis")).not.toMatch(/^slipway_cache_fresh.* 0$/m);
+      expect(await sandbox.metric("gateway", "slipway_kind_published")).toBe(PUBLISHED_KINDS.length);
+    });
 
     await App.deploy(sandbox, { canary: { stableService: "stable" } }, { replicas: 1 });
     const lineage = (span) =>
