@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Service } from "./core.ts";
-import { type Kind, LAST_APPLIED, trimmed } from "./kind.ts";
+import { distinctName, type Kind, LAST_APPLIED, trimmed } from "./kind.ts";
 import type { KubeObject } from "./object.ts";
 import { Job, Pod } from "./workloads.ts";
 
@@ -25,4 +25,13 @@ test.each<[string, Kind, object, object]>([
   const original = JSON.stringify(object);
   expect(trimmed(kind, object as KubeObject)).toEqual(expected);
   expect(JSON.stringify(object)).toBe(original);
+});
+
+test("two kinds of one name are told apart by the later one's group", () => {
+  const kinds = [Service, Pod, { ...Service, group: "serving.knative.dev" }];
+  expect(kinds.map((kind) => distinctName(kind, kinds))).toEqual([
+    "Service",
+    "Pod",
+    "Service.serving.knative.dev",
+  ]);
 });

@@ -29,6 +29,12 @@ export function resourceName({ group, plural }: Kind): string {
   return group === "" ? plural : `${plural}.${group}`;
 }
 
+/** The kind's name, followed by its group if an earlier one of `kinds` has the same name. */
+export function distinctName(kind: Kind, kinds: readonly Kind[]): string {
+  const { group } = kinds.find((each) => each.kind === kind.kind) ?? kind;
+  return group === kind.group ? kind.kind : `${kind.kind}.${kind.group}`;
+}
+
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** The form in which an object is read and cached, which may be set aside. It must never be written back. */

@@ -1,5 +1,5 @@
 import { ClusterView, SetAsideObjects } from "@slipway/cluster";
-import { type Kind, namespaceOf, type ReplacedTool } from "@slipway/resources";
+import { distinctName, type Kind, namespaceOf, type ReplacedTool } from "@slipway/resources";
 import { type RunnerHost, prepareReconcilers, type Reconciler, Scope } from "@slipway/runtime";
 import { Gauge } from "prom-client";
 import type { scopeSettings, Settings } from "./config.ts";
@@ -40,7 +40,8 @@ export function createManager(
     labelNames: ["kind"],
     registers: [metrics],
     collect() {
-      for (const kind of kinds) this.set({ kind: kind.kind }, Number(cluster.isFresh([kind])));
+      for (const kind of kinds)
+        this.set({ kind: distinctName(kind, kinds) }, Number(cluster.isFresh([kind])));
     },
   });
   new Gauge({

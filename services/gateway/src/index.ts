@@ -10,10 +10,10 @@ import { TimelineServiceService } from "@slipway/api/timeline";
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { WhyServiceService } from "@slipway/api/why";
 import { sleep } from "@slipway/async";
-import { CACHED_KINDS } from "@slipway/install/kinds";
+import { CACHED_KINDS, PUBLISHED_KINDS } from "@slipway/install/kinds";
 import { ruleFor } from "@slipway/install/rpc-rights";
 import { loadCredentials } from "@slipway/kube";
-import { ARGO_CD_KINDS, type Kind } from "@slipway/resources";
+import { ARGO_CD_KINDS, distinctName, type Kind } from "@slipway/resources";
 import { argoCdSettings, clusterSettings } from "@slipway/resources/settings";
 import {
   addressOf,
@@ -152,7 +152,8 @@ function exposeMetrics(
     registers: [metrics],
     collect() {
       this.reset();
-      for (const { kind, isCurrent } of own.flatMap(ownOf)) this.set({ kind: kind.kind }, Number(isCurrent));
+      for (const { kind, isCurrent } of own.flatMap(ownOf))
+        this.set({ kind: distinctName(kind, PUBLISHED_KINDS) }, Number(isCurrent));
     },
   });
 }
