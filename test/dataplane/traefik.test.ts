@@ -156,12 +156,9 @@ describeWithCorpus("real requests through Traefik", () => {
   test.concurrent.each(ROUTES)(
     "are all answered over %s while a canary without weight crashes and recovers",
     async (_, routed, routes) => {
-      const warmUp = [
-        { setCanaryScale: { replicas: 1 } },
-        hold,
-        { setCanaryScale: { matchTrafficWeight: true } },
-      ];
-      const { app, client } = await deploy(routed([...warmUp, ...steps]), routes);
+      // The scale stays at one pod, so that the crashed pod is not replaced by a healthy one.
+      const warmUp = [{ setCanaryScale: { replicas: 1 } }, hold, { setWeight: 25 }, hold];
+      const { app, client } = await deploy(routed(warmUp), routes);
       await client.during(async () => {
         await app.release("v2", slowStart);
         await heldAt(app, 1);
@@ -170,7 +167,9 @@ describeWithCorpus("real requests through Traefik", () => {
         await resume(app);
         await app.expectStatus({ currentStepIndex: 2 });
         await client.expectShares({ v1: 100 });
+        expect(await app.status()).toMatchObject({ currentStepIndex: 2, replicas: 5, readyReplicas: 4 });
         await setReady(app, "v2", true);
+        await heldAt(app, 3);
         await client.expectShares({ v1: 75, v2: 25 });
       });
       expect(client.failures).toEqual([]);
