@@ -217,6 +217,13 @@ describe("verification", () => {
     expect([kindsWith({ "slipway/verification": "lost" }), kindsWith({})]).toEqual([["terminateRun"], []]);
   });
 
+  test("a run is stopped only after a live read, since after an etcd restore its verification may be under way again", () => {
+    const passWith = (phase) =>
+      pass(verifying([{ ...running, ...passed }]), { runs: [run(phase)], freight: [freight("a", settled)] });
+    expect(passWith("Running")).toMatchObject({ kinds: ["terminateRun"], irreversible: true });
+    expect(passWith("Successful")).toMatchObject({ kinds: [], irreversible: false });
+  });
+
   test.each([
     [59, "", "VerificationPending"],
     [60, "", "RunNotExecuted"],

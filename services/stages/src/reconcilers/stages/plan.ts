@@ -62,7 +62,7 @@ const PROMOTION_FIELDS: readonly (keyof StageStatus)[] = [
   "effectiveAutoPromotionHolds",
 ];
 
-/** A plan that moves Freight, a Promotion or a verification along is irreversible. */
+/** A plan that moves Freight, a Promotion or a verification along, or that stops a run, is irreversible. */
 export function plan(observed: Observed, now: number): Plan<Effect> {
   const { stage, windows, effectError } = observed;
   // A window has opened or closed since they were read.
@@ -96,6 +96,7 @@ function planRegular(observed: Observed, now: number): Plan<Effect> {
     ...(isOpen ? promotionsDue(status, observed, blackout, now) : []),
   ];
   const startsRun = isAwaitingRun(status, observed);
+  const abandoned = abandonedRuns(status, runs);
   const stale = toRefresh(status, observed);
   const resyncAt = now + RESYNC_MS[isUnfinished(latestVerification(status)) ? "verifying" : "otherwise"];
   return {
@@ -103,14 +104,14 @@ function planRegular(observed: Observed, now: number): Plan<Effect> {
       ...metadataFor(status, observed),
       ...moves,
       ...(startsRun ? [{ kind: "startRun" } as const] : []),
-      ...abandonedRuns(status, runs).map((run): Effect => ({ kind: "terminateRun", run })),
+      ...abandoned.map((run): Effect => ({ kind: "terminateRun", run })),
       ...stale
         .filter((application) => refreshableAt(application, now) <= now)
         .map((application): Effect => ({ kind: "refreshApplication", application })),
       // The status goes last: once it admits a Promotion, the Freight that has passed can no longer be marked.
       ...patchStatus(status, observed),
     ],
-    irreversible: moves.length > 0 || milestones(stage.status) !== milestones(status),
+    irreversible: moves.length > 0 || abandoned.length > 0 || milestones(stage.status) !== milestones(status),
     // The next pass records the run, and only then can its changes find this Stage.
     wakeAt: startsRun
       ? now
