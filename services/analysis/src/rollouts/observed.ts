@@ -140,7 +140,7 @@ export interface Effect extends runtime.Effect {
   readonly plansOn?: boolean;
 }
 
-/** A plan is `irreversible` when it starts, passes or cancels a gate, or gives the new revision more traffic. */
+/** A plan is `irreversible` when it starts, passes, cancels or deletes a gate, or gives the new revision more traffic. */
 export type Plan = runtime.Plan<Effect>;
 
 /** The traffic service checks the Rollout's version itself, so the call does not count as a write. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { AnalysisRun, POD_HASH_LABEL, timestamp } from "@slipway/resources";
+import { AnalysisRun, controllerReference, POD_HASH_LABEL, timestamp } from "@slipway/resources";
 import { plan } from "./plan.ts";
 import { blueGreen, canary, labels, podTemplate } from "./testing/manifests.ts";
 import { World } from "./testing/world.ts";
@@ -349,6 +349,20 @@ describe("a plan must be confirmed live", () => {
     const startsRun = ({ effects }) => effects.some(({ action }) => action.kind === AnalysisRun);
     world.pass();
     expect([startsRun(nextPlan(world)), nextPlan(world).irreversible]).toEqual([true, true]);
+  });
+
+  test("before it deletes a run, which an etcd restore may have made current again", () => {
+    const world = World.healthy(canary());
+    world.add("AnalysisRun", {
+      metadata: {
+        name: "stray",
+        labels: { [POD_HASH_LABEL]: "gone" },
+        ownerReferences: [controllerReference(world.rollout)],
+      },
+      spec: { metrics: [] },
+      status: { phase: "Running" },
+    });
+    expect(nextPlan(world)).toMatchObject({ effects: [{ action: { verb: "delete" } }], irreversible: true });
   });
 
   test("before it switches the active Service", () => {

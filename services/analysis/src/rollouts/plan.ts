@@ -185,9 +185,7 @@ function planUpdate(begun: Update, observed: Observed): Plan {
     : undefined;
   return {
     effects: withLogs(effects.length > 0 ? effects : surplusHistory(gated.update), gated.logs),
-    irreversible:
-      passesGate(begun, summary) ||
-      gated.effects.some(({ action }) => action.verb === "create" || action.verb === "patch"),
+    irreversible: passesGate(begun, summary) || gated.effects.length > 0,
     wakeAt: earliest(summary.wakeAt, recheckAt, nextDeadline(resizes, begun.now)),
   };
 }
