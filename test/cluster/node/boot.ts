@@ -1,19 +1,15 @@
 // A single-node cluster with a real kubelet, containerd, kube-proxy and DNS. It must be started under isolate.sh,
 // whose end is what stops it.
-import { spawn } from "node:child_process";
-import { generateKeyPairSync, randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, openSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ensureTools, NODE_TOOLS, nodeParts, SANDBOX_TOOLS } from "@slipway/sandbox";
-import { generate } from "selfsigned";
 import { programs } from "../../../scripts/bundle.js";
-import { launch, succeeded } from "../../support/process.ts";
-import { eventually } from "../../support/wait.ts";
-import { buildImage } from "./images.ts";
+import { API_IP, newCredentials, SERVICES, startControlPlane } from "./control-plane.ts";
+import { buildImage, type ImageSpec } from "./images.ts";
+import { processesIn } from "./processes.ts";
 
-const NODE_IP = "10.244.0.1";
+const NODE_IP = API_IP;
 const PODS = "10.244.0.0/24";
-const SERVICES = "10.96.0.0/16";
 const CONTAINERD = "/run/containerd/containerd.sock";
 
 const imageNamed = (name: string) => `localhost/${name}:test`;
@@ -37,27 +33,8 @@ export async function bootNode(dir: string) {
     PATH: [...["usr/bin", "usr/sbin", "bin"].map((each) => join(parts, each)), process.env.PATH].join(":"),
     LD_LIBRARY_PATH: libraries.join(":"),
   };
-  const run = (program: string, ...args: string[]) => succeeded(launch(program, args, { env }).finished);
-
-  function file(name: string, content: string | object) {
-    mkdirSync(dirname(join(dir, name)), { recursive: true });
-    writeFileSync(join(dir, name), typeof content === "string" ? content : JSON.stringify(content));
-    return join(dir, name);
-  }
-
-  const ended: string[] = [];
-  function start(name: string, flags: Record<string, string | number | boolean>) {
-    const log = file(`logs/${name}.log`, "");
-    const output = openSync(log, "a");
-    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    spawn(tools[name] ?? name, args, { env, stdio: ["ignore", output, output] })
-      .on("exit", () => ended.push(`${name} ended:\n${readFileSync(log, "utf8").slice(-1500)}`))
-      .unref();
-  }
-  async function until(check: () => Promise<unknown>) {
-    await eventually(() => (ended.length > 0 ? undefined : check()), 120_000);
-    if (ended.length > 0) throw new Error(ended.join("\n"));
-  }
+  const processes = processesIn(dir, tools, env);
+  const { run, file, start, until } = processes;
 
   for (const command of [
     "link set lo up",
@@ -70,38 +47,9 @@ export async function bootNode(dir: string) {
   for (const setting of ["ipv4/ip_forward", "bridge/bridge-nf-call-iptables"])
     writeFileSync(`/proc/sys/net/${setting}`, "1");
 
-  const ca = await certificateAuthority();
-  const [cert, key] = [file("tls.crt", ca.cert), file("tls.key", ca.key)];
-  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-  const signingKey = file("accounts.key", privateKey.export({ type: "sec1", format: "pem" }).toString());
-  const token = randomBytes(24).toString("hex");
-  const kubeconfig = file("kubeconfig", {
-    apiVersion: "v1",
-    kind: "Config",
-    clusters: [
-      { name: "node", cluster: { server: `https://${NODE_IP}:6443`, "certificate-authority": cert } },
-    ],
-    users: [{ name: "admin", user: { token } }],
-    contexts: [{ name: "node", context: { cluster: "node", user: "admin" } }],
-    "current-context": "node",
-  });
-  const kubectl = (...args: string[]) => run(tools.kubectl, `--kubeconfig=${kubeconfig}`, ...args);
-
-  start("etcd", { "data-dir": join(dir, "etcd"), "unsafe-no-fsync": true });
-  start("kube-apiserver", {
-    "etcd-servers": "http://127.0.0.1:2379",
-    "advertise-address": NODE_IP,
-    "service-cluster-ip-range": SERVICES,
-    "tls-cert-file": cert,
-    "tls-private-key-file": key,
-    "client-ca-file": cert,
-    "token-auth-file": file("tokens.csv", `${token},admin,admin,system:masters\n`),
-    "authorization-mode": "RBAC",
-    "service-account-issuer": "https://kubernetes.default.svc",
-    "service-account-key-file": signingKey,
-    "service-account-signing-key-file": signingKey,
-    "kubelet-preferred-address-types": "InternalIP",
-  });
+  const credentials = await newCredentials();
+  const kubeconfig = await startControlPlane(processes, credentials);
+  const kubectl = (...args: string[]) => run("kubectl", `--kubeconfig=${kubeconfig}`, ...args);
 
   const network = { type: "bridge", bridge: "cni0", isGateway: true, hairpinMode: true };
   const ipam = { type: "host-local", subnet: PODS, routes: [{ dst: "0.0.0.0/0" }] };
@@ -128,15 +76,6 @@ export async function bootNode(dir: string) {
   await until(() => run("ctr", "version"));
   for (const archive of archives) await run("ctr", "--namespace=k8s.io", "images", "import", archive);
 
-  await until(() => kubectl("get", "--raw=/readyz"));
-  const alone = { kubeconfig, "leader-elect": false, "secure-port": 0 };
-  start("kube-controller-manager", {
-    ...alone,
-    "root-ca-file": cert,
-    "kube-api-qps": 200,
-    "kube-api-burst": 300,
-  });
-  start("kube-scheduler", alone);
   start("kubelet", { kubeconfig, "node-ip": NODE_IP, config: file("kubelet.json", KUBELET) });
   start("coredns", {
     conf: file(
@@ -155,7 +94,7 @@ export async function bootNode(dir: string) {
     "conntrack-tcp-timeout-close-wait": "0s",
   });
   await until(() => run("nft", "list", "table", "ip", "kube-proxy"));
-  return { kubeconfig, context: "node", ca };
+  return { kubeconfig, context: "node", ca: credentials.ca };
 }
 
 // It takes calls from anyone, which is safe only in a network namespace with no way in.
@@ -179,42 +118,40 @@ const KUBELET = {
 };
 
 function imageSpecs(tools: Record<string, string>, parts: string) {
-  const root = join(dirname(process.env.TEST_CLI!), "..");
   const alone = (name: string, program: string) => ({
     name,
     entrypoint: ["/program"],
     programs: { "/program": program },
   });
   return [
-    {
-      name: imageNamed("pause"),
-      entrypoint: ["/sleep", "1000000"],
-      programs: { "/sleep": join(parts, "bin/busybox") },
-    },
+    pauseImage(parts),
     alone(IMAGES.nats, tools["nats-server"]),
     alone(IMAGES.prometheus, tools.prometheus),
-    // As deploy/Dockerfile lays it out, without the programs of promotion steps.
-    {
-      name: IMAGES.slipway,
-      entrypoint: ["node", "/opt/slipway/dist/slipway.js"],
-      programs: { "/usr/local/bin/node": process.execPath },
-      files: {
-        "/opt/slipway/dist": join(root, programs.image.outdir),
-        "/opt/slipway/package.json": join(root, "package.json"),
-      },
-    },
+    slipwayImage(),
   ];
 }
 
-async function certificateAuthority() {
-  const { cert, private: key } = await generate([{ name: "commonName", value: "node" }], {
-    keyType: "ec",
-    algorithm: "sha256",
-    notBeforeDate: new Date(Date.now() - 3600_000),
-    extensions: [
-      { name: "basicConstraints", cA: true },
-      { name: "subjectAltName", altNames: [NODE_IP, "10.96.0.1"].map((ip) => ({ type: 7, ip })) },
-    ],
-  });
-  return { cert, key };
+export function pauseImage(parts: string): ImageSpec {
+  return {
+    name: imageNamed("pause"),
+    entrypoint: ["/sleep", "1000000"],
+    programs: { "/sleep": join(parts, "bin/busybox") },
+  };
+}
+
+/** As deploy/Dockerfile lays it out, with only those of its base image's programs that are named. */
+export function slipwayImage(basePrograms: string[] = []): ImageSpec {
+  const root = join(dirname(process.env.TEST_CLI!), "..");
+  return {
+    name: IMAGES.slipway,
+    entrypoint: ["node", "/opt/slipway/dist/slipway.js"],
+    programs: {
+      "/usr/local/bin/node": process.execPath,
+      ...Object.fromEntries(basePrograms.map((path) => [path, path])),
+    },
+    files: {
+      "/opt/slipway/dist": join(root, programs.image.outdir),
+      "/opt/slipway/package.json": join(root, "package.json"),
+    },
+  };
 }

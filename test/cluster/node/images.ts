@@ -4,6 +4,8 @@ import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
+const PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
 export interface ImageSpec {
   name: string;
   entrypoint: string[];
@@ -43,7 +45,7 @@ export function buildImage(dir: string, { name, entrypoint, programs, files = {}
     json({
       os: "linux",
       architecture: process.arch === "x64" ? "amd64" : process.arch,
-      config: { Entrypoint: entrypoint, User: "1000:1000", Env: ["PATH=/usr/local/bin"] },
+      config: { Entrypoint: entrypoint, User: "1000:1000", Env: [`PATH=${PATH}`] },
       rootfs: { type: "layers", diff_ids: [layer.digest] },
     }),
   );
