@@ -69,5 +69,6 @@ export default {
     },
     { ...typescript, displayName: "cluster", testMatch: [inTest("cluster/*")] },
     { ...typescript, displayName: "qemu", testMatch: [inTest("qemu/*")] },
+    { ...typescript, displayName: "boot", testMatch: [inTest("boot/*")] },
   ],
 };

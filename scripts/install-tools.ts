@@ -25,6 +25,7 @@ const NEEDS: Record<string, readonly Install[]> = {
   peers: [sandbox, () => ensureTools(["helm", "kustomize", "docker-registry"])],
   cluster: [sandbox, () => ensureTools(NODE_TOOLS), nodeParts],
   qemu: [host, () => ensureTools(["qemu-system-x86_64"]), guestParts],
+  boot: [sandbox, host, () => ensureTools([...NODE_TOOLS, "qemu-system-x86_64"]), nodeParts],
 };
 
 for (const install of new Set(process.argv.slice(2).flatMap((suite) => NEEDS[suite] ?? []))) {

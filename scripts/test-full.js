@@ -8,6 +8,7 @@ const RUNS = [
   ["scripts/test-dataplane.js"],
   ["scripts/test-cluster.js"],
   ["scripts/test.js", "--selectProjects", "qemu"],
+  ["scripts/test-boot.js"],
 ];
 
 const env = { FAULT_SWEEP: "full", ...process.env };

@@ -1,0 +1,62 @@
+import { expect } from "@jest/globals";
+import { eventually } from "../../support/wait.ts";
+import { type Node, STEP_MS } from "./node.ts";
+
+interface Condition {
+  type: string;
+  status: string;
+  reason: string;
+  message: string;
+}
+
+/** Drives the node's ImageBasedUpgrade, as its operator would with kubectl. */
+export class Upgrade {
+  readonly #node: Node;
+
+  constructor(node: Node) {
+    this.#node = node;
+  }
+
+  async request(spec: object, annotations = {}) {
+    const patch = `--patch=${JSON.stringify({ metadata: { annotations }, spec })}`;
+    await this.#node.cluster.kubectl("patch", "ibu/upgrade", "--type=merge", patch);
+  }
+
+  /** Waits until the stage has completed or failed, and says which. */
+  outcomeOf(stage: "Prep" | "Upgrade") {
+    return this.#until((find) => {
+      const [completion, progress] = [find(`${stage}Completed`), find(`${stage}InProgress`)];
+      return completion && progress && { reason: completion.reason, message: progress.message };
+    });
+  }
+
+  async expectCompleted(stage: "Prep" | "Upgrade") {
+    expect(await this.outcomeOf(stage)).toEqual({ reason: "Completed", message: expect.any(String) });
+  }
+
+  async expectIdle() {
+    const { reason, message } = await this.#until((find) => {
+      const idle = find("Idle");
+      return /^Idle$|Failed$/.test(idle?.reason ?? "") ? idle : undefined;
+    });
+    expect({ reason, message }).toEqual({ reason: "Idle", message: expect.any(String) });
+  }
+
+  /** Aborts or finalizes. */
+  async returnToIdle() {
+    await this.request({ stage: "Idle" });
+    await this.expectIdle();
+  }
+
+  #until<T>(pick: (find: (type: string) => Condition | undefined) => T | undefined): Promise<T> {
+    return eventually(async () => {
+      const { metadata, status } = await this.#node.cluster.read(
+        "/apis/lca.openshift.io/v1/imagebasedupgrades/upgrade",
+      );
+      const picked = pick((type) => status?.conditions?.find((each: Condition) => each.type === type));
+      if (picked === undefined || status.observedGeneration !== metadata.generation)
+        throw new Error(`still waiting, with the status ${JSON.stringify(status, undefined, 2)}`);
+      return picked;
+    }, STEP_MS);
+  }
+}

@@ -1,0 +1,138 @@
+// One file, because the tests share what takes minutes to make, and only one guest fits on the ports at a time.
+import { describe, expect, jest, test } from "@jest/globals";
+import { eventually } from "../support/wait.ts";
+import { bootFixture } from "./support/fixture.ts";
+import { expectRunning, runningVersion, staterootOf, stateroots, VOLUME } from "./support/guest-checks.ts";
+import { STEP_MS } from "./support/node.ts";
+import { inGuest } from "./support/shell.ts";
+import type { Branch } from "./support/site.ts";
+import type { Upgrade } from "./support/upgrade.ts";
+
+// Each wait has its own limit. A test that jest timed out would keep running, and reach the next test's guest.
+jest.setTimeout(4 * 3600_000);
+
+const { idleNode, preparedNode, beginPrep } = bootFixture();
+
+test("a good image is booted, verified and kept, with the node's data", async () => {
+  const { node, upgrade } = await idleNode();
+  await expectRunning("1.0.0");
+  expect(await inGuest("findmnt --noheadings --output=VFS-OPTIONS /sysroot")).toMatch(/^ro,/);
+
+  await beginPrep(upgrade, "good");
+  await upgrade.expectCompleted("Prep");
+  await inGuest(`echo 'written after Prep' > ${VOLUME}/late`);
+  await upgrade.request({ stage: "Upgrade" });
+  await upgrade.expectCompleted("Upgrade");
+  await expectRunning("2.0.0");
+  expect(await node.cluster.kubectl("get", "analysisruns", "-ojsonpath={.items[*].status.phase}")).toBe(
+    "Successful",
+  );
+
+  await upgrade.returnToIdle();
+  expect(await stateroots()).toEqual(["rhcos_2.0.0"]);
+  await expectRunning("2.0.0");
+
+  await node.reboot();
+  await expectRunning("2.0.0");
+  expect(await inGuest(`cat ${VOLUME}/late`)).toBe("written after Prep");
+  expect(await inGuest("systemctl is-system-running --wait || systemctl --failed")).toBe("running");
+  await inGuest("systemctl is-active kubelet");
+});
+
+test("an image whose health check fails returns by itself, and what was written on it is kept", async () => {
+  const { upgrade } = await idleNode();
+  await beginPrep(upgrade, "unhealthy", { autoRollbackOnFailure: { initMonitorTimeoutSeconds: 150 } });
+  await upgrade.expectCompleted("Prep");
+  await upgrade.request({ stage: "Upgrade" });
+
+  await eventually(async () => expect(await runningVersion()).toBe("3.0.0"), STEP_MS);
+  // A workload writes only once the kubelet runs.
+  await eventually(() => inGuest("systemctl is-active kubelet"), STEP_MS);
+  await inGuest(`echo 'written on 3.0.0' > ${VOLUME}/written-on-trial`);
+
+  expect(await upgrade.outcomeOf("Upgrade")).toEqual({
+    reason: "Failed",
+    message: expect.stringMatching(/init.monitor/i),
+  });
+  await expectRunning("1.0.0");
+  await upgrade.returnToIdle();
+  await expectRunning("1.0.0");
+  expect(await inGuest("find /sysroot/ -name written-on-trial -exec cat {} +")).toContain("written on 3.0.0");
+});
+
+describe("an image that cannot boot returns by itself", () => {
+  test.each<[Branch, RegExp]>([
+    ["kernel-panics", /Kernel panic/],
+    ["initramfs-fails", /Failed to start ostree-prepare/],
+    ["kernel-unloadable", /error: premature end of file/],
+  ])("%s", async (branch, symptom) => {
+    const { node, upgrade } = await idleNode();
+    await beginPrep(upgrade, branch);
+    await upgrade.expectCompleted("Prep");
+    await upgrade.request({ stage: "Upgrade" });
+
+    expect(await upgrade.outcomeOf("Upgrade")).toEqual({
+      reason: "Failed",
+      message: expect.stringContaining("did not boot"),
+    });
+    expect(node.machine.console).toMatch(symptom);
+    await expectRunning("1.0.0");
+    await upgrade.returnToIdle();
+    expect(await stateroots()).toEqual(["debian"]);
+    expect(await inGuest("grep --count '(ostree:' /boot/grub/grub.cfg")).toBe("1");
+  });
+});
+
+describe("the node comes up on one whole version when its power is cut", () => {
+  /** Waits in the guest, since a question from outside takes longer than some of the steps that are to be caught. */
+  const untilInGuest = (condition: string) => inGuest(`until ${condition}; do sleep 0.05; done`, STEP_MS);
+
+  async function expectOnly(version: string, upgrade: Upgrade) {
+    await expectRunning(version);
+    await upgrade.returnToIdle();
+    expect(await stateroots()).toContain(staterootOf(version));
+    await expectRunning(version);
+    await inGuest("unshare --mount sh -c 'mount -o remount,bind,rw /sysroot && ostree fsck --quiet'");
+  }
+
+  async function expectEitherVersion(upgrade: Upgrade) {
+    const { reason } = await upgrade.outcomeOf("Upgrade");
+    await expectOnly(reason === "Completed" ? "2.0.0" : "1.0.0", upgrade);
+  }
+
+  test("during Prep", async () => {
+    const { node, upgrade } = await idleNode();
+    await beginPrep(upgrade, "good");
+    await untilInGuest("compgen -G '/ostree/deploy/rhcos_2.0.0/deploy/*/usr'");
+    await node.machine.cutPower();
+
+    node.machine.powerOn();
+    await upgrade.outcomeOf("Prep");
+    await expectOnly("1.0.0", upgrade);
+    expect(await stateroots()).toEqual(["debian"]);
+  });
+
+  test("at the pivot", async () => {
+    const { node, upgrade } = await preparedNode();
+    const loader = await inGuest("realpath /boot/loader");
+    await Promise.all([
+      untilInGuest(`[ ! /boot/loader -ef ${loader} ]`),
+      upgrade.request({ stage: "Upgrade" }),
+    ]);
+    await node.machine.cutPower();
+
+    node.machine.powerOn();
+    await expectEitherVersion(upgrade);
+  });
+
+  test("during the first boot", async () => {
+    const { node, upgrade } = await preparedNode();
+    await upgrade.request({ stage: "Upgrade" });
+    // The first-boot step is then part of the way through /var.
+    await eventually(async () => expect(await runningVersion()).toBe("2.0.0"), STEP_MS);
+    await node.machine.cutPower();
+
+    node.machine.powerOn();
+    await expectEitherVersion(upgrade);
+  });
+});
