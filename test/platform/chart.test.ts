@@ -140,11 +140,27 @@ describeWithSandbox("the chart", () => {
     expect(named(objects, "Deployment", "analysis").spec.replicas).toBeUndefined();
   });
 
+  test("ibu mounts only the sysroot, without propagation, and pulls its Jobs' image as its own", async () => {
+    const objects = await render({
+      image: { pullPolicy: "Never" },
+      imagePullSecrets: [{ name: "a" }, { name: "b" }],
+      ibu: { enabled: true, host: { sysroot: "/" } },
+    });
+    const { volumeMounts } = named(objects, "Deployment", "ibu").spec.template.spec.containers[0];
+    expect(volumeMounts.filter(({ name }) => name.startsWith("host-"))).toEqual(
+      ["/sysroot", "/ostree", "/boot"].map((mountPath) => ({ name: expect.any(String), mountPath })),
+    );
+    expect(envOf(objects, "ibu")).toMatchObject({
+      SLIPWAY_JOB_IMAGE_PULL_POLICY: "Never",
+      SLIPWAY_JOB_IMAGE_PULL_SECRETS: "a,b",
+    });
+  });
+
   test.each([
     [{ analysis: { replica: 3 } }, /replica/],
     [{ image: { tag: 20261225 } }, /tag/],
     [{ nats: { servers: 2 } }, /servers/],
-    [{ ibu: { enabled: true, host: { sysroot: "/" } } }, /containerStorage\.path/],
+    [{ ibu: { enabled: true, host: { exec: ["nsenter"] } } }, /needs sysroot/],
     [{ gateway: { autoscaling: { enabled: true, cpuPercent: 0 } } }, /nothing to scale on/],
   ])("%j is refused", async (values, cause) => {
     await expect(render(values)).rejects.toThrow(cause);

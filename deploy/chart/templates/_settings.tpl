@@ -88,5 +88,11 @@ SLIPWAY_WEBHOOK_BASE_URL: {{ quote $values.stages.webhookBaseUrl }}
 {{- if and (eq $service "ibu") $values.ibu.host }}
 SLIPWAY_HOST_CONFIG: {{ toJson $values.ibu.host | quote }}
 SLIPWAY_JOB_IMAGE: {{ include "slipway.image" $ | quote }}
+SLIPWAY_JOB_IMAGE_PULL_POLICY: {{ $values.image.pullPolicy }}
+{{- with $values.imagePullSecrets }}
+{{- $names := list }}
+{{- range . }}{{ $names = append $names .name }}{{ end }}
+SLIPWAY_JOB_IMAGE_PULL_SECRETS: {{ join "," $names | quote }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -3,8 +3,7 @@
 {{- $hostPaths := list }}
 {{- with $values.host }}
 {{- $sysroot := required "ibu.host needs sysroot" .sysroot }}
-{{- $storage := dig "containerStorage" "path" "" . | required "ibu.host needs containerStorage.path" }}
-{{- $hostPaths = append (ternary (list "/sysroot" "/ostree" "/boot") (list $sysroot) (eq $sysroot "/")) $storage }}
+{{- $hostPaths = ternary (list "/sysroot" "/ostree" "/boot") (list $sysroot) (eq $sysroot "/") }}
 {{- end }}
 {{- $natsCa := and $.Values.nats.own.urlSecret $.Values.nats.own.caSecret }}
 ---
@@ -74,8 +73,9 @@ spec:
             {{- if $natsCa }}
             - { name: nats-ca, mountPath: /var/run/slipway/nats, readOnly: true }
             {{- end }}
+            {{- /* No propagation: CRI-O refuses it for a private mount, which /sysroot is before ostree 2024.8. */}}
             {{- range $index, $path := $hostPaths }}
-            - { name: host-{{ $index }}, mountPath: {{ quote $path }}, mountPropagation: HostToContainer }
+            - { name: host-{{ $index }}, mountPath: {{ quote $path }} }
             {{- end }}
             {{- range $values.volumeMounts }}
             - {{ toJson . }}

@@ -53,7 +53,13 @@ export async function serve(args: readonly string[]): Promise<void> {
         : `Slipway leaves it alone: ${manager.scope.unlabelledReason}`;
     serveApi({ host, whyInactive });
     const runs = dial("analysis", settings, ANALYSIS_TIMEOUT_MS).client(RunServiceService);
-    const jobs = { hostConfig, image: jobImage, precacheBestEffort };
+    const jobs = {
+      hostConfig,
+      image: jobImage,
+      imagePullPolicy: settings.jobImagePullPolicy,
+      imagePullSecrets: settings.jobImagePullSecrets,
+      precacheBestEffort,
+    };
     const notifier = new Notifier(service, settings, UPGRADE_AUDIENCE);
     const upgrades = withNotifications(upgradeClient(client), host, {
       announce(object, event) {

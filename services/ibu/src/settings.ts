@@ -13,5 +13,14 @@ export const ibuSettings = {
   ),
   analysisAddress: addressOf("analysis"),
   jobImage: z.string().min(1).optional().describe("Slipway's own image, for Prep's Jobs; needed with a host"),
+  jobImagePullPolicy: z
+    .enum(["Always", "IfNotPresent", "Never"])
+    .optional()
+    .describe("the pull policy of that image: Always, IfNotPresent or Never"),
+  jobImagePullSecrets: z
+    .string()
+    .default("")
+    .transform((names) => names.split(/[\s,]+/).filter(Boolean))
+    .describe("the Secrets with which that image is pulled, separated by commas"),
   precacheBestEffort: switchedOn.describe("let Prep complete though some images cannot be pulled"),
 };

@@ -5,6 +5,9 @@ import { type HostConfig, jobEnvironment } from "../host/settings.ts";
 export interface JobSettings {
   readonly hostConfig: HostConfig;
   readonly image: string;
+  readonly imagePullPolicy?: "Always" | "IfNotPresent" | "Never" | undefined;
+  /** The names of Secrets in the Jobs' namespace. */
+  readonly imagePullSecrets?: readonly string[];
   readonly precacheBestEffort: boolean;
 }
 
@@ -36,10 +39,9 @@ export interface Placement {
 /** The Job has no owner reference, so that Prep survives when the ImageBasedUpgrade is deleted and restored. */
 export function jobManifest(job: PrepJob, settings: JobSettings, placement: Placement): Draft<Job> {
   const { name, finalizer, graceSeconds } = JOBS[job];
-  const { hostConfig, image, precacheBestEffort } = settings;
+  const { hostConfig, image, imagePullPolicy, imagePullSecrets = [], precacheBestEffort } = settings;
   const { namespace, nodeName, prepStartedAt } = placement;
-  const { sysroot, containerStorage } = hostConfig;
-  const paths = [...(sysroot === "/" ? ["/sysroot", "/ostree", "/boot"] : [sysroot]), containerStorage.path];
+  const paths = hostConfig.sysroot === "/" ? ["/sysroot", "/ostree", "/boot"] : [hostConfig.sysroot];
   const env = {
     ...jobEnvironment(hostConfig),
     ...(job === "precache" && precacheBestEffort && { PRECACHE_BEST_EFFORT: "true" }),
@@ -47,15 +49,13 @@ export function jobManifest(job: PrepJob, settings: JobSettings, placement: Plac
   const container = {
     name: job,
     image,
+    ...(imagePullPolicy && { imagePullPolicy }),
     args: PREP_JOBS[job],
     // The kubelet would otherwise expand $(NAME), and halve $$.
     env: Object.entries(env).map(([key, value]) => ({ name: key, value: value.split("$").join("$$") })),
     securityContext: { privileged: true, runAsUser: 0 },
-    volumeMounts: paths.map((mountPath, index) => ({
-      name: `host-${index}`,
-      mountPath,
-      mountPropagation: "HostToContainer",
-    })),
+    // No propagation: CRI-O refuses it for a private mount, which /sysroot is before ostree 2024.8.
+    volumeMounts: paths.map((mountPath, index) => ({ name: `host-${index}`, mountPath })),
   };
   return {
     metadata: {
@@ -73,6 +73,9 @@ export function jobManifest(job: PrepJob, settings: JobSettings, placement: Plac
           terminationGracePeriodSeconds: graceSeconds,
           serviceAccountName: accountOf("ibu"),
           automountServiceAccountToken: false,
+          ...(imagePullSecrets.length > 0 && {
+            imagePullSecrets: imagePullSecrets.map((name) => ({ name })),
+          }),
           hostPID: true,
           tolerations: [{ operator: "Exists" }],
           containers: [container],
