@@ -45,7 +45,6 @@ describeWithOstree(
       const asGuest = {
         sysroot: "/",
         rebootCommand: ["touch", "/run/reboot-requested"],
-        containerStorage: { path: "/var/lib/containers" },
       };
       writeFileSync(host.varPath(TARGET, "/var/lib/slipway-boot/host.json"), JSON.stringify(asGuest));
       const disk = join(work, "disk.img");

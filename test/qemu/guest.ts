@@ -28,7 +28,7 @@ exec >/sysroot/report.txt 2>&1
 stateroot=$(busybox sed 's,.*ostree=/ostree/boot../\\([^/]*\\).*,\\1,' /proc/cmdline)
 busybox mount -o bind /sysroot/ostree/deploy/$stateroot/var /var
 echo "guest: version $VERSION_ID"
-for link in /etc/systemd/system/multi-user.target.wants/*; do
+for link in /etc/systemd/system/sysinit.target.wants/* /etc/systemd/system/multi-user.target.wants/*; do
   [ -e $link ] && $(busybox sed -n 's/^ExecStart=//p' $link)
 done
 echo "guest: etcd $(busybox cat /var/lib/etcd/db)"
@@ -69,7 +69,7 @@ export async function bootableOs(parts: GuestParts, ostree: string, work: string
     ...Object.fromEntries(mountPoints),
     ...(await withLibraries(
       "usr/bin",
-      [program, "/bin/cp", "/bin/rm", "/bin/sync", "/usr/bin/touch"],
+      [program, "/bin/cp", "/bin/rm", "/bin/sync", "/bin/tar", "/usr/bin/env", "/usr/bin/touch"],
       libraryPath,
     )),
     ostree: { linkTo: "sysroot/ostree" },

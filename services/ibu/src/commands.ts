@@ -49,26 +49,30 @@ function jobCommands(): Command[] {
 }
 
 function unitCommands(): Command[] {
-  return [
-    new Command("first-boot")
-      .description("give the new stateroot the node's identity (run by systemd)")
+  const units = [
+    [
+      "carry-over",
+      "copy the node's /var and /etc to the new stateroot",
+      async () => (await import("./boot/carry-over.ts")).carryOver,
+    ],
+    [
+      "first-boot",
+      "run the firstBoot hook, before Kubernetes starts",
+      async () => (await import("./boot/first-boot.ts")).firstBoot,
+    ],
+    [
+      "init-monitor",
+      "roll back unless the upgrade completes in time",
+      async () => (await import("./boot/init-monitor.ts")).monitor,
+    ],
+  ] as const;
+  return units.map(([verb, description, load]) =>
+    new Command(verb)
+      .description(`${description} (run by systemd)`)
       .argument("<host-config-file>")
       .action(async (file: string) => {
-        const [{ firstBoot }, { machineFrom }] = [
-          await import("./boot/first-boot.ts"),
-          await import("./boot/machine.ts"),
-        ];
-        await firstBoot(await machineFrom(file));
+        const [step, { machineFrom }] = [await load(), await import("./boot/machine.ts")];
+        await step(await machineFrom(file));
       }),
-    new Command("init-monitor")
-      .description("roll back unless the upgrade completes in time (run by systemd)")
-      .argument("<host-config-file>")
-      .action(async (file: string) => {
-        const [{ monitor }, { machineFrom }] = [
-          await import("./boot/init-monitor.ts"),
-          await import("./boot/machine.ts"),
-        ];
-        await monitor(await machineFrom(file));
-      }),
-  ];
+  );
 }

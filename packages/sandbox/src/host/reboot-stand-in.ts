@@ -92,17 +92,25 @@ export class RebootStandIn {
     writeFileSync(cmdlineFile, `${options}\n`);
     writeFileSync(bootIdFile, `${randomUUID()}\n`);
 
-    const units = join(mounts.etc, "systemd/system");
-    const wanted = join(units, "multi-user.target.wants");
+    const seenAs = { "/var/lib/": join(mounts.var, "lib/"), "/ostree/": join(sysroot, "ostree/") };
+    const failedUnits = [];
+    for (const target of ["sysinit.target", "multi-user.target"])
+      failedUnits.push(...(await this.#reach(join(mounts.etc, "systemd/system"), target, seenAs)));
+    return { stateroot, ...mounts, failedUnits };
+  }
+
+  /** Starts the units that a target wants, and returns the one-shot units that failed. */
+  async #reach(units: string, target: string, seenAs: Record<string, string>): Promise<string[]> {
+    const wanted = join(units, `${target}.wants`);
     const failures = (existsSync(wanted) ? readdirSync(wanted) : []).map(async (name) => {
       const unit = readFileSync(join(units, name), "utf8");
       const command = (/^ExecStart=(.*)$/m.exec(unit)?.[1] ?? "")
         .split(" ")
-        .map((word) => word.replace(/^\/(etc|var)(?=\/)/, (_all, top: "etc" | "var") => mounts[top]));
+        .map((word) => word.replace(/^\/(var\/lib|ostree)\//, (top) => seenAs[top] ?? top));
       const succeeded = this.#start(command);
       return /^Type=oneshot$/m.test(unit) && !(await succeeded) ? [name] : [];
     });
-    return { stateroot, ...mounts, failedUnits: (await Promise.all(failures)).flat() };
+    return (await Promise.all(failures)).flat();
   }
 
   #start([program = "", ...args]: readonly string[]): Promise<boolean> {

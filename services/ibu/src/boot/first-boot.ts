@@ -1,31 +1,43 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { bootedDeployment, firstDeployment } from "../host/deployments.ts";
-import { messageOf, writeDurably } from "../host/files.ts";
+import { isCarried } from "../carry/proof.ts";
+import { readBoot } from "../host/deployments.ts";
+import { messageOf, readText } from "../host/files.ts";
 import type { Machine } from "../host/machine.ts";
-import { bootedVar, FIRST_BOOT_DONE, readAutoRollbackConfig, readUpgrade } from "../host/records.ts";
-import { rollBackAutomatically } from "../host/rollback.ts";
-import { carryOver } from "../platform/generic.ts";
+import {
+  bootedVar,
+  CARRY_FAILURE,
+  FIRST_BOOT_DONE,
+  readAutoRollbackConfig,
+  readUpgrade,
+  writeVarFile,
+} from "../host/records.ts";
 import { callHook } from "../platform/hooks.ts";
+import { disarmBootCounter } from "./counter.ts";
+import { rollBackFromUnit } from "./roll-back.ts";
 
 const HOOK_POLL_MS = 2000;
 
-/** Succeeds only once: a later boot must not put the old etcd back over the running one. */
+/** Kubernetes waits for this. It lets it start once the node's data has been carried over and the hook has run. */
 export async function firstBoot(machine: Machine): Promise<void> {
   const [done, upgrade] = [await bootedVar(machine, FIRST_BOOT_DONE), await readUpgrade(machine)];
-  if (upgrade === undefined || existsSync(done)) return;
+  if (upgrade?.to !== (await readBoot(machine)).stateroot || existsSync(done)) return;
+  const autoRollback = await readAutoRollbackConfig(machine);
   try {
-    await machine.makeWritable();
-    const [old, booted] = [await firstDeployment(machine, upgrade.from), await bootedDeployment(machine)];
-    if (booted.stateroot !== upgrade.to) return;
-    await carryOver(machine, machine.config.carryOver, old, booted);
+    if (!(await isCarried(machine, upgrade)))
+      throw new Error(
+        (await readText(await bootedVar(machine, CARRY_FAILURE))) ?? "the carry-over did not finish",
+      );
     await awaitHook(machine);
-    await machine.run(["sync", "--file-system", booted.path]);
-    await writeDurably(done, "");
+    await machine.run(["sync", "--file-system", machine.repo]);
+    await writeVarFile(machine, upgrade.to, FIRST_BOOT_DONE, "");
   } catch (error) {
-    if ((await readAutoRollbackConfig(machine))?.enabled_components?.["postpivot"])
-      await rollBackAutomatically(machine, `Rollback due to postpivot failure: ${messageOf(error)}`);
+    if (autoRollback?.enabled_components?.["postpivot"])
+      await rollBackFromUnit(machine, `Rollback due to postpivot failure: ${messageOf(error)}`);
     throw error;
+  } finally {
+    // An operator who has switched the monitor off may reboot freely, now that the kernel has proved itself.
+    if (!autoRollback?.monitor_enabled) await disarmBootCounter(machine);
   }
 }
 

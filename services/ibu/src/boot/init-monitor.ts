@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../host/files.ts";
 import type { Machine } from "../host/machine.ts";
 import { readAutoRollbackConfig } from "../host/records.ts";
-import { rollBackAutomatically } from "../host/rollback.ts";
+import { rollBackFromUnit } from "./roll-back.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
 const POLL_MS = 500;
@@ -27,7 +27,7 @@ export async function monitor(machine: Machine): Promise<void> {
       continue;
     }
     try {
-      return await rollBackAutomatically(
+      return await rollBackFromUnit(
         machine,
         `Rollback due to LCA Init Monitor timeout, after ${goDuration(timeout)}`,
       );

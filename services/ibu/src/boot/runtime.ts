@@ -1,20 +1,21 @@
 import { existsSync } from "node:fs";
 import { constants, copyFile, mkdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
-import { run } from "@slipway/programs";
 import { removeDurably, writeDurably } from "../host/files.ts";
-import type { Command, Machine } from "../host/machine.ts";
+import type { Machine } from "../host/machine.ts";
 import { requireSpace } from "../host/mounts.ts";
-import { resolveVar } from "../host/records.ts";
+import { resolveVar, RUNTIME_DIR } from "../host/records.ts";
 
-const RUNTIME_DIR = "/var/lib/slipway-boot";
-export const BOOT_HOST_CONFIG = `${RUNTIME_DIR}/host.json`;
+export const HOST_CONFIG = "host.json";
 
-/**
- * Copies the running program into the stateroot, with Node, its libraries and their loader, because the new OS may
- * have none of them. Returns the command that runs it there.
- */
-export async function installBootRuntime(machine: Machine, stateroot: string): Promise<Command> {
+export interface BootRuntime {
+  readonly dir: string;
+  /** `slipway ibu`, for someone who sees the folder at that path. */
+  readonly commandIn: (dir: string) => string[];
+}
+
+/** Copies the running program into the stateroot, with Node, its libraries and their loader, because the new OS may have none of them. */
+export async function installBootRuntime(machine: Machine, stateroot: string): Promise<BootRuntime> {
   const script = await realpath(process.argv[1] ?? "");
   const { sharedObjects } = process.report.getReport() as { sharedObjects: string[] };
   const libraries = sharedObjects.filter((file) => file.startsWith("/"));
@@ -29,8 +30,7 @@ export async function installBootRuntime(machine: Machine, stateroot: string): P
   await removeBootRuntime(machine, stateroot);
   const dir = await resolveVar(machine, stateroot, RUNTIME_DIR);
   await writeDurably(join(dir, "app/package.json"), JSON.stringify({ type: "module" }));
-  // The units run on the host itself, so they need no `exec` prefix.
-  await writeDurably(join(dir, basename(BOOT_HOST_CONFIG)), JSON.stringify({ ...machine.config, exec: [] }));
+  await writeBootConfig(machine, stateroot);
   const sizes = await Promise.all(copies.map(async ([source]) => (await stat(source)).size));
   await requireSpace(
     dir,
@@ -43,14 +43,19 @@ export async function installBootRuntime(machine: Machine, stateroot: string): P
   }
 
   const loader = libraries.map((file) => basename(file)).find((name) => /^ld[-.\d]/.test(name));
-  const commandIn = (root: string): Command => {
-    const program = [join(root, "node"), join(root, "app", basename(script)), "ibu"] as const;
-    return loader ? [join(root, "lib", loader), "--library-path", join(root, "lib"), ...program] : program;
-  };
-  // Check now that the copy starts. Otherwise a broken monitor would show only when a rollback is needed.
-  const [program, ...args] = commandIn(dir);
-  await run(program, [...args, "init-monitor", "--help"]);
-  return commandIn(RUNTIME_DIR);
+  const commandIn = (root: string): string[] => [
+    ...(loader ? [join(root, "lib", loader), "--library-path", join(root, "lib")] : []),
+    join(root, "node"),
+    join(root, "app", basename(script)),
+    "ibu",
+  ];
+  return { dir, commandIn };
+}
+
+/** The units run on the host itself, so they need no `exec` prefix. */
+export async function writeBootConfig(machine: Machine, stateroot: string): Promise<void> {
+  const file = await resolveVar(machine, stateroot, join(RUNTIME_DIR, HOST_CONFIG));
+  await writeDurably(file, JSON.stringify({ ...machine.config, exec: [] }));
 }
 
 export async function removeBootRuntime(machine: Machine, stateroot: string): Promise<void> {

@@ -10,12 +10,18 @@ export interface Host {
   deployments(): Promise<Deployment[]>;
   /** The upgrade that `beginPrep` started, until `cleanUp` ends it. Both stateroots hold the record. */
   upgrade(): Promise<UpgradeRecord | undefined>;
+  /** The booted deployment's version. It may run a hook. */
+  runningVersion(): Promise<string>;
+  /** Whether the host can be upgraded, and what would be carried over. It changes nothing. */
+  preflight(request: { readonly isOpenShift: boolean }): Promise<Preflight>;
 
   /** Where a stateroot's `/var/...` path is on disk, whether or not it is booted. */
   varPath(stateroot: string, path: string): string;
   /** Writes a stateroot's `/var/...` file atomically and durably, remounting the sysroot if it must. */
   writeVarFile(stateroot: string, path: string, content: string): Promise<void>;
-  /** The booted stateroot's `ibu.json`, parsed. */
+  /** Removes a stateroot's `/var/...` file or folder, if it is there. */
+  removeVarPath(stateroot: string, path: string): Promise<void>;
+  /** The booted stateroot's `ibu.json`, parsed. If the bootloader fell back, its Upgrade condition says so. */
   readSaved(): Promise<unknown>;
   save(stateroot: string, object: object): Promise<void>;
   /** Removes the booted stateroot's `ibu.json`, if there is one. */
@@ -38,8 +44,12 @@ export interface Host {
   /** The error of the Job's last run. Undefined if it was killed before it could write one. */
   jobFailure(job: PrepJob): Promise<string | undefined>;
 
+  /** Checks the space and the bootloader again, and brings the new /etc and the boot units up to date. */
+  preparePivot(): Promise<void>;
   /** Stores this boot's id as the record's `pivotBootId`. */
   recordPivot(): Promise<void>;
+  /** Makes the upgrade's target the default, and has the bootloader count its boots. */
+  pivot(): Promise<void>;
   /** Does nothing if that stateroot already holds the default. */
   makeDefault(stateroot: string): Promise<void>;
   /** Resolves once the reboot has been requested. */
@@ -49,8 +59,8 @@ export interface Host {
   rollbackStateroot(): Promise<string>;
   /** Until when a rollback is safe. Undefined if the old kubelet's certificates cannot be read. */
   rollbackExpiry(): Promise<Date | undefined>;
-  /** Tells the init monitor to end, and removes the units that Prep installed. */
-  stopInitMonitor(): Promise<void>;
+  /** Tells the init monitor to end, and removes the boot counter and the units that Prep installed. */
+  stopAutoRollback(): Promise<void>;
   /** Marks Upgrade failed in the old stateroot's `ibu.json`, makes that stateroot the default, and reboots. */
   rollBackAutomatically(message: string): Promise<void>;
 
@@ -59,6 +69,10 @@ export interface Host {
    * booted, and the workspace. It tries every item, and throws one error that names each failure.
    */
   cleanUp(): Promise<void>;
+  /** The data of removed stateroots that may be the only copy. */
+  keptData(): Promise<KeptData[]>;
+  /** Deletes it for good. False if nothing has that name. */
+  releaseKeptData(name: string): Promise<boolean>;
 }
 
 /** An error that a retry cannot fix. */
@@ -86,6 +100,43 @@ export interface UpgradeRecord {
   readonly to: string;
   /** While this is still the boot id, the reboot for the pivot has not happened. */
   readonly pivotBootId?: string | undefined;
+}
+
+/** The cause that is saved at the pivot, for a return that nothing else explains. */
+export const UNCONTROLLED_ROLLBACK = "Uncontrolled rollback";
+
+export interface KeptData {
+  readonly name: string;
+  /** On the host. It holds `var` and `etc`. */
+  readonly path: string;
+  readonly reason: string;
+}
+
+export interface Preflight {
+  /** Empty when the host can be upgraded. */
+  readonly problems: readonly string[];
+  /** What counts the new version's boots. */
+  readonly bootloader: "grub" | "none";
+  readonly selinux: "enforcing" | "permissive" | "disabled";
+  /** Those found on the host, which will wait for the first boot. */
+  readonly kubernetesUnits: readonly string[];
+  readonly etcChanges: readonly EtcChange[];
+  readonly varEntries: readonly VarEntry[];
+  readonly excluded: readonly string[];
+  readonly neededBytes: number;
+  readonly freeBytes: number;
+}
+
+export interface EtcChange {
+  readonly path: string;
+  readonly change: "added" | "modified" | "removed";
+}
+
+export interface VarEntry {
+  readonly path: string;
+  readonly bytes: number;
+  /** Hard-linked or reflinked, so that its files take no more space. */
+  readonly shared: boolean;
 }
 
 export interface PrepRequest {

@@ -1,7 +1,7 @@
 import { access, constants } from "node:fs/promises";
-import { join } from "node:path";
-import { run, type RunOptions } from "@slipway/programs";
-import { codeOf } from "./files.ts";
+import { dirname, join } from "node:path";
+import { ProgramError, run, type RunOptions } from "@slipway/programs";
+import { codeOf, messageOf } from "./files.ts";
 import { mountOf } from "./mounts.ts";
 import type { HostConfig } from "./settings.ts";
 
@@ -16,6 +16,11 @@ export class Machine {
   constructor(config: HostConfig, stopping?: AbortSignal) {
     this.config = config;
     this.stopping = stopping;
+  }
+
+  /** False for a sysroot in a folder, whose systemd, bootloader and policy are not this machine's. */
+  get isRunningSystem(): boolean {
+    return this.config.sysroot === "/";
   }
 
   get repo(): string {
@@ -50,13 +55,53 @@ export class Machine {
     return this.run(["ostree", "admin", verb, `--sysroot=${this.config.sysroot}`, ...args]);
   }
 
-  /** Many hosts mount their sysroot read-only. */
-  async makeWritable(): Promise<void> {
-    const denied: unknown = await access(this.repo, constants.W_OK).catch((error: unknown) => error);
-    if (codeOf(denied) !== "EROFS") return;
-    // A pod has its own mount namespace, so the sysroot is remounted both there and on the host.
-    if (this.config.exec.length > 0)
-      await this.run(["mount", "-o", "remount,rw", join(this.config.sysroot, "sysroot")]);
-    await run("mount", ["-o", "remount,rw", (await mountOf(this.repo)).point]);
+  /** A file as the host sees it, for paths that a pod does not mount. */
+  async readText(file: string): Promise<string | undefined> {
+    return (await this.test("-e", file)) ? this.run(["cat", "--", file]) : undefined;
+  }
+
+  /** Asks the host's `test`. */
+  async test(operator: "-e" | "-w", path: string): Promise<boolean> {
+    try {
+      await this.run(["test", operator, path]);
+      return true;
+    } catch (error) {
+      // A launcher such as nsenter also fails with code 1, but says why.
+      if (error instanceof ProgramError && error.exitCode === 1 && error.stderr === "") return false;
+      throw error;
+    }
+  }
+
+  /** Lets this process write to `path`, which need not exist yet. In a pod, this changes nothing for the host. */
+  async makeWritable(path: string): Promise<void> {
+    const denied: unknown = await access(path, constants.W_OK).catch((error: unknown) => error);
+    if (codeOf(denied) === "ENOENT") return this.makeWritable(dirname(path));
+    if (codeOf(denied) === "EROFS") await run("mount", ["-o", "remount,rw", (await mountOf(path)).point]);
+  }
+
+  /** Lets the host's programs write to the sysroot too. Either view may be read-only while the other is not. */
+  async whileWritable<T>(work: () => Promise<T>): Promise<T> {
+    const isOpen = this.config.exec.length === 0 || (await this.test("-w", this.repo));
+    const findPoint = [
+      "findmnt",
+      "--noheadings",
+      "--first-only",
+      "--options=ro",
+      "--output=TARGET",
+      "--target",
+      this.repo,
+    ] as const;
+    const point = isOpen ? undefined : (await this.run(findPoint)).trimEnd();
+    if (point) await this.run(["mount", "-o", "remount,rw", point]);
+    try {
+      await this.makeWritable(this.repo);
+      return await work();
+    } finally {
+      // It fails while a file is open for writing, and the next boot then restores it.
+      if (point)
+        await new Machine(this.config)
+          .run(["mount", "-o", "remount,bind,ro", point])
+          .catch((error: unknown) => console.error(`${point} stays writable: ${messageOf(error)}`));
+    }
   }
 }

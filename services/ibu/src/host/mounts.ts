@@ -1,10 +1,10 @@
 import { readFile, realpath, statfs } from "node:fs/promises";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 
 export interface Mount {
   readonly point: string;
-  /** The path from the root of its file system, which differs from the given path under a bind mount. */
-  readonly source: string;
+  readonly type: string;
+  readonly device: string;
 }
 
 export async function mountOf(path: string): Promise<Mount> {
@@ -12,12 +12,12 @@ export async function mountOf(path: string): Promise<Mount> {
 }
 
 export function findMount(mountInfo: string, path: string): Mount {
-  let found: Mount = { point: "/", source: path };
+  let found: Mount = { point: "/", type: "", device: "" };
   for (const line of mountInfo.split("\n")) {
-    const [, , , root, point] = line.split(" ").map(unescapeOctal);
-    if (root === undefined || point === undefined || point.length < found.point.length) continue;
-    if (join(path, "/").startsWith(join(point, "/")))
-      found = { point, source: join(root, relative(point, path)) };
+    const fields = line.split(" ").map(unescapeOctal);
+    const [point, [type = "", device = ""]] = [fields[4], fields.slice(fields.indexOf("-") + 1)];
+    if (point === undefined || point.length < found.point.length) continue;
+    if (join(path, "/").startsWith(join(point, "/"))) found = { point, type, device };
   }
   return found;
 }
@@ -26,15 +26,18 @@ function unescapeOctal(field: string): string {
   return field.replace(/\\([0-7]{3})/g, (_all, code: string) => String.fromCharCode(parseInt(code, 8)));
 }
 
-export async function usedPercent(path: string): Promise<number> {
-  const { blocks, bfree, bavail } = await statfs(path);
-  return (100 * (blocks - bfree)) / (blocks - bfree + bavail);
+export async function freeBytes(path: string): Promise<number> {
+  const { bavail, bsize } = await statfs(path);
+  return bavail * bsize;
+}
+
+export function spaceError(bytes: number, free: number, path: string, purpose: string): string | undefined {
+  if (free >= bytes) return undefined;
+  const [needed, left] = [Math.ceil(bytes / 2 ** 20), Math.floor(free / 2 ** 20)];
+  return `not enough disk space to ${purpose}: ${needed} MiB needed, ${left} MiB free in ${path}`;
 }
 
 export async function requireSpace(path: string, bytes: number, purpose: string): Promise<void> {
-  const { bavail, bsize } = await statfs(path);
-  const free = bavail * bsize;
-  if (free >= bytes) return;
-  const [needed, left] = [Math.ceil(bytes / 2 ** 20), Math.floor(free / 2 ** 20)];
-  throw new Error(`not enough disk space to ${purpose}: ${needed} MiB needed, ${left} MiB free in ${path}`);
+  const error = spaceError(bytes, await freeBytes(path), path, purpose);
+  if (error !== undefined) throw new Error(error);
 }

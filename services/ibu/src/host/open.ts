@@ -1,15 +1,16 @@
-import { z } from "zod";
-import { healthErrors } from "../platform/generic.ts";
+import { currentVersion, healthErrors } from "../platform/generic.ts";
 import { callHook } from "../platform/hooks.ts";
 import { beginPrep } from "../prep/begin.ts";
+import { preflight } from "../prep/preflight.ts";
 import { openWorkspace } from "../prep/workspace.ts";
-import { cleanUp, stopInitMonitor } from "./clean-up.ts";
+import { cleanUp, stopAutoRollback } from "./clean-up.ts";
 import { listDeployments, readBoot } from "./deployments.ts";
-import { readJson, removeDurably } from "./files.ts";
-import { type Host, TerminalError } from "./host.ts";
+import type { Host } from "./host.ts";
+import { keptData, releaseKeptData } from "./kept.ts";
 import { Machine } from "./machine.ts";
-import { bootedVar, readUpgrade, SAVED_OBJECT, writeUpgrade, writeVarFile } from "./records.ts";
-import { reboot, rollBackAutomatically, rollbackExpiry, rollbackStateroot } from "./rollback.ts";
+import { pivot, preparePivot, readSaved, recordPivot } from "./pivot.ts";
+import { readUpgrade, removeBootedVar, removeVarPath, SAVED_OBJECT, writeVarFile } from "./records.ts";
+import { prepareRollback, reboot, rollbackExpiry, rollbackStateroot } from "./rollback.ts";
 import type { HostConfig } from "./settings.ts";
 import { makeDefault } from "./stateroots.ts";
 
@@ -20,37 +21,45 @@ export function openHost(config: HostConfig): Host {
     boot: () => readBoot(machine),
     deployments: () => listDeployments(machine),
     upgrade: () => readUpgrade(machine),
+    runningVersion: () => currentVersion(machine),
+    preflight: ({ isOpenShift }) => preflight(machine, isOpenShift),
 
     varPath: (stateroot, path) => machine.varPath(stateroot, path),
     writeVarFile: (stateroot, path, content) => writeVarFile(machine, stateroot, path, content),
-    readSaved: async () => readJson(await bootedVar(machine, SAVED_OBJECT), z.unknown()),
+    removeVarPath: (stateroot, path) => removeVarPath(machine, stateroot, path),
+    readSaved: () => readSaved(machine),
     save: (stateroot, object) => writeVarFile(machine, stateroot, SAVED_OBJECT, JSON.stringify(object)),
-    async removeSaved() {
-      await machine.makeWritable();
-      await removeDurably(await bootedVar(machine, SAVED_OBJECT));
-    },
+    removeSaved: () => removeBootedVar(machine, SAVED_OBJECT),
 
     healthErrors: () => healthErrors(machine),
-    runHook: async (name, input) => (await callHook(machine, name, input)) ?? { result: "ok", message: "" },
+    async runHook(name, input) {
+      // A hook may write to the new stateroot.
+      const answer =
+        config.hooks[name] && (await machine.whileWritable(() => callHook(machine, name, input)));
+      return answer ?? { result: "ok", message: "" };
+    },
 
     beginPrep: (request) => beginPrep(machine, request),
     imagesToPrecache: async () => (await openWorkspace(machine)).images(),
     precacheProgress: async () => (await openWorkspace(machine)).progress(),
     jobFailure: async (job) => (await openWorkspace(machine)).failure(job),
 
-    async recordPivot() {
-      const [boot, upgrade] = [await readBoot(machine), await readUpgrade(machine)];
-      if (upgrade === undefined) throw new TerminalError("no upgrade has been prepared on this host");
-      await writeUpgrade(machine, boot.stateroot, { ...upgrade, pivotBootId: boot.id });
-    },
+    preparePivot: () => preparePivot(machine),
+    recordPivot: () => recordPivot(machine),
+    pivot: () => pivot(machine),
     makeDefault: (stateroot) => makeDefault(machine, stateroot),
     reboot: () => reboot(machine),
 
     rollbackStateroot: () => rollbackStateroot(machine),
     rollbackExpiry: () => rollbackExpiry(machine),
-    stopInitMonitor: () => stopInitMonitor(machine),
-    rollBackAutomatically: (message) => rollBackAutomatically(machine, message),
+    stopAutoRollback: () => stopAutoRollback(machine),
+    async rollBackAutomatically(message) {
+      await prepareRollback(machine, message);
+      await reboot(machine);
+    },
 
     cleanUp: () => cleanUp(machine),
+    keptData: () => keptData(machine),
+    releaseKeptData: (name) => releaseKeptData(machine, name),
   };
 }

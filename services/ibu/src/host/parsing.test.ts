@@ -8,13 +8,13 @@ import { ostreeHostSettings } from "./settings.ts";
 const MOUNTS = [
   "1 0 8:4 /ostree/deploy/demo/deploy/abc.0 / rw - xfs /dev/sda4 rw",
   "2 1 8:4 /ostree/deploy/demo/var /var rw - xfs /dev/sda4 rw",
-  String.raw`3 2 8:5 / /var/lib/my\040images rw - xfs /dev/sda5 rw`,
+  String.raw`3 2 8:5 / /var/lib/my\040images rw shared:7 - ext4 /dev/sda5 rw`,
 ].join("\n");
 
 test.each([
-  ["/var/lib/containers", { point: "/var", source: "/ostree/deploy/demo/var/lib/containers" }],
-  ["/var/lib/my images", { point: "/var/lib/my images", source: "/" }],
-  ["/various", { point: "/", source: "/ostree/deploy/demo/deploy/abc.0/various" }],
+  ["/var/lib/containers", { point: "/var", type: "xfs", device: "/dev/sda4" }],
+  ["/var/lib/my images", { point: "/var/lib/my images", type: "ext4", device: "/dev/sda5" }],
+  ["/various", { point: "/", type: "xfs", device: "/dev/sda4" }],
 ])("finds what holds %s", (path, expected) => {
   expect(findMount(MOUNTS, path)).toEqual(expected);
 });
@@ -37,7 +37,7 @@ test.each([
 
 const configFrom = (text) =>
   readSettings("ibu", ostreeHostSettings, [], { SLIPWAY_HOST_CONFIG: text }).hostConfig;
-const LEAST = "sysroot: /s\r\nrebootCommand: [reboot]\r\ncontainerStorage: {path: /c}\r\n";
+const LEAST = "sysroot: /s\r\nrebootCommand: [reboot]\r\n";
 
 test("has no host unless one is named", () => {
   expect(configFrom(undefined)).toBeUndefined();
@@ -51,6 +51,7 @@ test.each([
   ["sysroot: /s", "rebootCommand"],
   [`${LEAST}hooks: {bakup: [x]}`, "bakup"],
   [`${LEAST}carryOver: [/var/../usr]`, "must be a path below /etc or /var"],
+  [`${LEAST}exclude: [/var]`, "must be a path below /etc or /var"],
   ["{", "is not YAML or JSON"],
 ])("names the fault in the settings %j", (text, fault) => {
   expect(() => configFrom(text)).toThrow(fault);

@@ -45,14 +45,14 @@ export async function reboot(machine: Machine): Promise<void> {
   await machine.run(machine.config.rebootCommand);
 }
 
-export async function rollBackAutomatically(machine: Machine, message: string): Promise<void> {
+/** All of an automatic rollback but the reboot. */
+export async function prepareRollback(machine: Machine, message: string): Promise<void> {
   const stateroot = await rollbackStateroot(machine);
   // The rollback goes ahead even if its cause cannot be recorded.
   await markFailed(machine, stateroot, message).catch((error: unknown) =>
     console.error(`cannot record the cause of the rollback: ${messageOf(error)}`),
   );
   await makeDefault(machine, stateroot);
-  await reboot(machine);
 }
 
 async function markFailed(machine: Machine, stateroot: string, message: string): Promise<void> {

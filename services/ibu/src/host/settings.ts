@@ -18,25 +18,20 @@ export const HOOK_NAMES = [
 ] as const;
 export type HookName = (typeof HOOK_NAMES)[number];
 
-/** The node's identity and data, which are copied from the old stateroot to the new one. */
+const nodePath = z
+  .string()
+  .regex(/^\/(etc|var)(\/(?!\.\.?(\/|$))[^/]+)+$/, "must be a path below /etc or /var");
+
+/** They describe this machine, even where they came with the OS that it was installed from. */
 const IDENTITY = [
-  "/etc/cni",
   "/etc/fstab",
   "/etc/hostname",
-  "/etc/kubernetes",
   "/etc/machine-id",
   "/etc/NetworkManager/system-connections",
-  "/etc/rancher",
-  "/etc/ssh",
   "/etc/systemd/network",
-  "/var/home",
-  "/var/lib/etcd",
-  "/var/lib/kubelet",
-  "/var/lib/rancher",
-  "/var/roothome",
 ];
 
-/** Every path is the host's own. In a pod, mount each at the same place. */
+/** Every path is the host's own. */
 export const hostConfigSchema = z.strictObject({
   /** Holds `ostree/` and `boot/`. It is `/` on a real host. */
   sysroot: path,
@@ -45,20 +40,25 @@ export const hostConfigSchema = z.strictObject({
   /** Put before every program, to run it on the host: `[nsenter, --target=1, --mount, --]` in a pod. */
   exec: z.array(z.string()).default([]),
   rebootCommand: command,
-  containerStorage: z.strictObject({
-    /** Must be shared by the stateroots. Images are in its `storage` folder. */
-    path,
-    driver: z.string().min(1).default("overlay"),
-    runRoot: path.default("/run/containers/storage"),
-    /** Images that disk cleanup keeps. A final `*` matches any ending. */
-    pinned: z.array(z.string()).default([]),
-  }),
+  /** By default on where `sysroot` is `/`. It needs GRUB. */
+  bootCounter: z.boolean().optional(),
+  containerStorage: z
+    .strictObject({
+      /** Images are in its `storage` folder. A host without it has no precaching and no disk cleanup. */
+      path: path.default("/var/lib/containers"),
+      driver: z.string().min(1).default("overlay"),
+      runRoot: path.default("/run/containers/storage"),
+      /** Images that disk cleanup keeps. A final `*` matches any ending. */
+      pinned: z.array(z.string()).default([]),
+    })
+    .prefault({}),
   /** A seed image must agree with the node on both. */
   hasProxy: z.boolean().default(false),
   hasUserCaBundle: z.boolean().default(false),
-  carryOver: z
-    .array(z.string().regex(/^\/(etc|var)(\/(?!\.\.?(\/|$))[^/]+)+$/, "must be a path below /etc or /var"))
-    .default(IDENTITY),
+  /** Taken from the node even where it has not changed them. */
+  carryOver: z.array(nodePath).default(IDENTITY),
+  /** Left behind, and deleted at finalize. */
+  exclude: z.array(nodePath).default([]),
   /** The node is healthy only while each ends with code 0. */
   healthCommands: z.array(command).default([]),
   hooks: z.partialRecord(z.enum(HOOK_NAMES), command).default({}),

@@ -90,7 +90,7 @@ describeWithOstree("an ostree host", () => {
       expect(read(booted.var, "lib/etcd/db")).toBe("since the pivot");
 
       expect(scratch.runningUnits).toBe(1);
-      await host.stopInitMonitor();
+      await host.stopAutoRollback();
       await until(() => scratch.runningUnits === 0);
       expect(scratch.rebootRequested()).toBe(false);
 

@@ -1,11 +1,10 @@
 // Extra manifests cross the reboot as files, because the new stateroot's cluster need not have the ConfigMaps.
-import { readdir, readFile, rm } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { resolveInside, unlessAbsent } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
+import { EXTRA_MANIFESTS } from "../host/records.ts";
 import { inWaves, type Manifest, parseManifests } from "./parse.ts";
-
-const DIRECTORY = "/var/opt/extra-manifests";
 
 export async function exportManifests(
   host: Host,
@@ -17,7 +16,7 @@ export async function exportManifests(
     for (const [index, manifest] of group.entries())
       await host.writeVarFile(
         stateroot,
-        `${DIRECTORY}/group${wave + 1}/${index + 1}.yaml`,
+        `${EXTRA_MANIFESTS}/group${wave + 1}/${index + 1}.yaml`,
         JSON.stringify(manifest),
       );
 }
@@ -35,10 +34,10 @@ export async function readExported(host: Host, stateroot: string): Promise<Manif
 }
 
 export async function removeExported(host: Host, stateroot: string): Promise<void> {
-  await rm(await directoryIn(host, stateroot), { recursive: true, force: true });
+  await host.removeVarPath(stateroot, EXTRA_MANIFESTS);
 }
 
 /** A seed image decides which links its /var has, so they are followed inside the stateroot only. */
 function directoryIn(host: Host, stateroot: string): Promise<string> {
-  return resolveInside(dirname(dirname(host.varPath(stateroot, "/var/opt"))), DIRECTORY);
+  return resolveInside(dirname(dirname(host.varPath(stateroot, "/var/opt"))), EXTRA_MANIFESTS);
 }

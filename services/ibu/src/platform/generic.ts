@@ -1,9 +1,7 @@
-import { lstat, mkdir } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { bootedDeployment } from "../host/deployments.ts";
-import { messageOf, readText, resolveInside, unlessAbsent } from "../host/files.ts";
-import { type Deployment, TerminalError } from "../host/host.ts";
+import { messageOf, readText, resolveInside } from "../host/files.ts";
+import { TerminalError } from "../host/host.ts";
 import type { Machine } from "../host/machine.ts";
 import { hookValue, callHook } from "./hooks.ts";
 
@@ -49,32 +47,4 @@ export async function healthErrors(machine: Machine): Promise<string[]> {
   const answer = await callHook(machine, "health");
   if (answer && answer.result !== "ok") errors.push(answer.message || "the health hook is not satisfied");
   return errors;
-}
-
-/**
- * Copies the node's identity to the new stateroot. A folder in /var is replaced, since two etcd databases must not mix. One in /etc is
- * merged, so that the new version keeps the files that it adds.
- */
-export async function carryOver(
-  machine: Machine,
-  paths: readonly string[],
-  from: Deployment,
-  to: Deployment,
-): Promise<void> {
-  for (const path of paths) {
-    const isVar = path.startsWith("/var/");
-    const locate = async ({ stateroot, path: checkout }: Deployment): Promise<string> =>
-      join(
-        await resolveInside(isVar ? machine.staterootPath(stateroot) : checkout, dirname(path)),
-        basename(path),
-      );
-    const [source, destination] = [await locate(from), await locate(to)];
-    const [old, present] = [await unlessAbsent(lstat(source)), await unlessAbsent(lstat(destination))];
-    if (old === undefined) continue;
-
-    await mkdir(dirname(destination), { recursive: true });
-    if (present && (isVar || present.isDirectory() !== old.isDirectory()))
-      await machine.run(["rm", "-rf", "--one-file-system", "--", destination]);
-    await machine.run(["cp", "-aT", "--reflink=auto", "--remove-destination", "--", source, destination]);
-  }
 }

@@ -1,17 +1,16 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { z } from "zod";
-import { bootedArguments, listDeployments, readBoot } from "../host/deployments.ts";
-import { linesOf, messageOf, readText, unlessAbsent } from "../host/files.ts";
+import { bootedArguments, readBoot } from "../host/deployments.ts";
+import { messageOf } from "../host/files.ts";
 import { type PrepRequest, TerminalError, staterootFor, type UpgradeRecord } from "../host/host.ts";
 import type { Machine } from "../host/machine.ts";
-import { mountOf } from "../host/mounts.ts";
 import { readUpgrade, writeUpgrade } from "../host/records.ts";
-import { formatError, openShiftError, seedError, versionError } from "../platform/checks.ts";
+import { formatError, seedError, versionError } from "../platform/checks.ts";
 import { currentVersion } from "../platform/generic.ts";
 import { hookValue } from "../platform/hooks.ts";
 import { inspectSeed } from "../seed/image.ts";
 import { cleanDisk } from "./disk-cleanup.ts";
+import { hostProblems } from "./host-checks.ts";
 import { openWorkspace } from "./workspace.ts";
 
 const BAD_SPEC = "failed to validate IBU spec: ";
@@ -20,8 +19,8 @@ const BAD_SEED = "failed to validate seed image info: ";
 export async function beginPrep(machine: Machine, request: PrepRequest): Promise<void> {
   const upgrade = await checkHost(machine, request);
 
-  await machine.makeWritable();
   const workspace = await openWorkspace(machine);
+  await machine.makeWritable(workspace.scratch);
   await workspace.create();
   try {
     if (request.pullSecret !== undefined) await workspace.writePullSecret(request.pullSecret);
@@ -40,18 +39,12 @@ function failIf(error: string | undefined, prefix = ""): void {
 }
 
 async function checkHost(machine: Machine, request: PrepRequest): Promise<UpgradeRecord> {
-  const { hooks, containerStorage } = machine.config;
   const from = (await readBoot(machine)).stateroot;
-  if (request.isOpenShift) failIf(openShiftError("this is an OpenShift cluster", hooks));
-
-  const storage = await unlessAbsent(mountOf(containerStorage.path));
-  if (storage === undefined || /\/ostree\/deploy\/[^/]+\//.test(storage.source))
-    failIf("container storage mountpoint target not found");
-
-  failIf(await separateVarError(machine, from));
+  const problems = await hostProblems(machine, request.isOpenShift);
+  if (problems.length > 0) throw new TerminalError(problems.join("; "));
 
   failIf(versionError(request.version, await currentVersion(machine)), BAD_SPEC);
-  if (request.hasBackups && hooks.backup === undefined)
+  if (request.hasBackups && machine.config.hooks.backup === undefined)
     failIf("oadpContent needs a backup hook, and none is configured", BAD_SPEC);
 
   // Cleanup removes the stateroots in the record, so it must never name one that this upgrade did not create.
@@ -61,21 +54,6 @@ async function checkHost(machine: Machine, request: PrepRequest): Promise<Upgrad
   if (!earlier && existsSync(machine.staterootPath(to)))
     failIf(`stateroot ${to} already exists; remove it first`);
   return { from, to };
-}
-
-/** The new stateroot inherits these mounts. One over its /var would hide the first-boot step and the init monitor. */
-async function separateVarError(machine: Machine, stateroot: string): Promise<string | undefined> {
-  for (const { path } of (await listDeployments(machine)).filter((each) => each.stateroot === stateroot)) {
-    const isInFstab = linesOf(await readText(join(path, "etc/fstab"))).some((line) =>
-      /^\s*[^#\s]\S*\s+\/var(\/lib)?\/?\s/.test(line),
-    );
-    const hasUnit = ["var.mount", "var-lib.mount"].some((unit) =>
-      existsSync(join(path, "etc/systemd/system", unit)),
-    );
-    if (isInFstab || hasUnit)
-      return "/var or /var/lib is a mount of its own, but each stateroot needs its own /var";
-  }
-  return undefined;
 }
 
 /** Returns the image's name, pinned to its digest. */

@@ -1,6 +1,5 @@
 import { messageOf } from "../host/files.ts";
 import type { Machine } from "../host/machine.ts";
-import { usedPercent } from "../host/mounts.ts";
 import { ImageStore, type StoredImage } from "./image-store.ts";
 
 const BATCH_SIZE = 5;
@@ -24,10 +23,10 @@ export function removalOrder(
 }
 
 export async function cleanDisk(machine: Machine, thresholdPercent: number): Promise<void> {
-  const { path, pinned } = machine.config.containerStorage;
+  const { pinned } = machine.config.containerStorage;
   const store = new ImageStore(machine);
   const ids = removalOrder(await store.images(), await store.inUse(), pinned);
-  while (ids.length > 0 && (await usedPercent(path)) > thresholdPercent) {
+  while (ids.length > 0 && (await store.usedPercent()) > thresholdPercent) {
     const inUse = await store.inUse();
     for (const id of ids.splice(0, BATCH_SIZE).filter((each) => !inUse.has(each)))
       await store

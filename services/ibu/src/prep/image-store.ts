@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson } from "../host/files.ts";
+import { parseJson } from "../host/files.ts";
 import type { Machine } from "../host/machine.ts";
 import { authOptions, registryName } from "../seed/image.ts";
 
@@ -26,19 +26,27 @@ export class ImageStore {
     this.#transport = `containers-storage:[${driver}@${this.#root}+${runRoot}]`;
   }
 
+  /** False on a host that has only containerd. */
+  exists(): Promise<boolean> {
+    return this.#machine.test("-e", this.#machine.config.containerStorage.path);
+  }
+
+  async usedPercent(): Promise<number> {
+    const { path } = this.#machine.config.containerStorage;
+    const counts = await this.#machine.run(["stat", "--file-system", "--format=%b %f %a", "--", path]);
+    const [blocks = 0, free = 0, available = 0] = counts.split(" ").map(Number);
+    return (100 * (blocks - free)) / (blocks - free + available);
+  }
+
   async images(): Promise<StoredImage[]> {
-    return (await readJson(join(this.#root, `${this.#driver}-images/images.json`), images)) ?? [];
+    return this.#read("images/images.json", images);
   }
 
   /** The ids of the images that some container, running or not, was made from. */
   async inUse(): Promise<Set<string>> {
     const used = new Set<string>();
     for (const file of ["containers.json", "volatile-containers.json"])
-      for (const { image } of (await readJson(
-        join(this.#root, `${this.#driver}-containers`, file),
-        containers,
-      )) ?? [])
-        used.add(image);
+      for (const { image } of await this.#read(`containers/${file}`, containers)) used.add(image);
     return used;
   }
 
@@ -61,5 +69,10 @@ export class ImageStore {
 
   async remove(id: string): Promise<void> {
     await this.#machine.run(["skopeo", "delete", `${this.#transport}@${id}`]);
+  }
+
+  async #read<T>(name: string, schema: z.ZodType<T>): Promise<T> {
+    const file = join(this.#root, `${this.#driver}-${name}`);
+    return parseJson((await this.#machine.readText(file)) ?? "[]", schema, file);
   }
 }

@@ -29,9 +29,9 @@ export async function runJob(job: PrepJob, env: NodeJS.ProcessEnv): Promise<void
   const machine = new Machine(hostConfig, stop.signal);
   const workspace = await openWorkspace(machine);
   try {
-    await machine.makeWritable();
+    await machine.makeWritable(workspace.scratch);
     await workspace.writeFailure(job, undefined);
-    if (job === "stateroot") await setUpStateroot(machine, workspace);
+    if (job === "stateroot") await machine.whileWritable(() => setUpStateroot(machine, workspace));
     else await precache(machine, workspace, bestEffort);
   } catch (error) {
     await workspace

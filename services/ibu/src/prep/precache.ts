@@ -11,7 +11,9 @@ const FIRST_RETRY_MS = 250;
 
 export async function precache(machine: Machine, workspace: Workspace, bestEffort: boolean): Promise<void> {
   if (!workspace.hasStateroot()) throw new Error("the stateroot has not been set up");
-  const [images, store] = [await workspace.images(), new ImageStore(machine)];
+  const store = new ImageStore(machine);
+  // On a host without containers-storage, no runtime would use them.
+  const images = (await store.exists()) ? await workspace.images() : [];
   const causes = new Map<string, string>();
   let pulled = 0;
 

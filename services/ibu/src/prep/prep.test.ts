@@ -58,12 +58,12 @@ describeWithOstree("Prep", () => {
       labels: { [FORMAT_LABEL]: "4", [INFO_LABEL]: '{"recert_image_pull_spec":"r"}' },
     });
     const plain = join(await fixture.folder({ cmdline: "root=/dev/sda1 rw\n" }), "cmdline");
-    const inStateroot = { ...config.containerStorage, path: fixture.host.varPath("demo", "/var/lib") };
 
     const cases: [settings: object, request: object, message: string | RegExp][] = [
       [{ cmdlineFile: plain }, {}, "the host was not booted by ostree"],
       [{}, { isOpenShift: true }, "needs hooks that are not configured: currentVersion, validate,"],
-      [{ containerStorage: inStateroot }, {}, "container storage mountpoint target not found"],
+      [{ bootCounter: true }, {}, "it is not booted by a GRUB whose grub.cfg is in /boot; set bootCounter"],
+      [{ exec: ["/usr/bin/env", "PATH=/nonexistent"] }, {}, "the host needs skopeo"],
       [
         {},
         { version: "1.0.0" },

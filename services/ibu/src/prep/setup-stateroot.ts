@@ -2,8 +2,12 @@ import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { z } from "zod";
-import { installBootRuntime } from "../boot/runtime.ts";
-import { installUnits } from "../boot/units.ts";
+import { usesBootCounter } from "../boot/counter.ts";
+import { recoveryArguments } from "../boot/grub.ts";
+import { installBootSteps } from "../boot/install.ts";
+import { relabel } from "../boot/selinux.ts";
+import { mergeEtc, saveShippedEtc } from "../carry/etc.ts";
+import { requireSpaceForVar } from "../carry/space.ts";
 import { bootedArguments, bootedDeployment, firstDeployment } from "../host/deployments.ts";
 import { linesOf, readJson, readText } from "../host/files.ts";
 import type { Deployment, UpgradeRecord } from "../host/host.ts";
@@ -20,7 +24,7 @@ import {
 } from "../host/records.ts";
 import { removeStateroot } from "../host/stateroots.ts";
 import { seedError } from "../platform/checks.ts";
-import { carryOver, kernelArguments } from "../platform/generic.ts";
+import { kernelArguments } from "../platform/generic.ts";
 import { deleteFromEtc, unpack } from "../seed/archive.ts";
 import { bootedCommit, machineConfig, rpmOstreeStatus, seedInfo } from "../seed/format.ts";
 import { downloadSize, pullLayers } from "../seed/image.ts";
@@ -35,17 +39,23 @@ export async function setUpStateroot(machine: Machine, workspace: Workspace): Pr
     if (workspace.hasStateroot()) return;
     const [spec, upgrade] = [await workspace.spec(), await readUpgrade(machine)];
     if (upgrade === undefined) throw new Error("Prep has not begun on this host");
-    await machine.makeWritable();
-    if (existsSync(machine.staterootPath(upgrade.to))) await removeStateroot(machine, upgrade.to);
+    if (existsSync(machine.staterootPath(upgrade.to))) await removeStateroot(machine, upgrade, upgrade.to);
 
     const seed = await fetchSeed(machine, workspace, spec.image);
     await checkContent(machine, seed, spec.version);
     const deployment = await deploy(machine, seed, upgrade.to, spec.version);
     await populate(machine, seed, deployment);
-    await installBootSteps(machine, deployment, upgrade, spec);
+    const images = (await readText(join(seed, "containers.list"))) ?? "";
+    await workspace.removeSeedAndSecret();
+
+    await mergeEtc(machine, await bootedDeployment(machine), deployment);
+    await writeRecords(machine, upgrade, spec);
+    await installBootSteps(machine, deployment, spec.autoRollback.postRebootConfig);
+    await relabel(machine, deployment, "/etc");
+    await requireSpaceForVar(machine, upgrade.from);
     // The stateroot must have reached the disk before the image list marks it as complete.
     await machine.run(["sync", "--file-system", deployment.path]);
-    await workspace.writeImages((await readText(join(seed, "containers.list"))) ?? "");
+    await workspace.writeImages(images);
   } finally {
     await workspace.removeSeedAndSecret();
   }
@@ -99,7 +109,8 @@ async function deploy(
   const origin = fileOf(seed, originFile);
   const { spec } = await jsonOf(seed, "mco-currentconfig.json", machineConfig);
   const ofImage = [...(spec.kernelArguments ?? []), ...(spec.fips ? ["fips=1"] : [])];
-  const args = [...(await kernelArguments(machine, ofImage)), `ibu=${version}`];
+  const chosen = await kernelArguments(machine, ofImage);
+  const args = [...chosen, ...(usesBootCounter(machine) ? recoveryArguments(chosen) : []), `ibu=${version}`];
   // A line break would add a line of the image's choosing to the boot entry.
   const bad = args.find((arg) => /[\r\n]|(^|\s)ostree=/.test(arg));
   if (bad !== undefined) throw new Error(`the kernel argument ${JSON.stringify(bad)} is not allowed`);
@@ -137,26 +148,20 @@ async function populate(machine: Machine, seed: string, deployment: Deployment):
   });
   await deleteFromEtc(deployment.path, linesOf(await readText(join(seed, "etc.deletions"))));
 
-  // systemd reads fstab and the machine id before it starts any unit, so the first boot is too late for them.
-  const inEtc = machine.config.carryOver.filter((path) => path.startsWith("/etc/"));
-  await carryOver(machine, inEtc, await bootedDeployment(machine), deployment);
+  await rm(await resolveVar(machine, deployment.stateroot, STATE_DIR), { recursive: true, force: true });
+  await saveShippedEtc(machine, deployment);
 }
 
-/** Installs the units and records with which the new stateroot finishes the upgrade, or rolls it back. */
-async function installBootSteps(
+async function writeRecords(
   machine: Machine,
-  deployment: Deployment,
   upgrade: UpgradeRecord,
   { autoRollback }: StaterootSpec,
 ): Promise<void> {
-  const { stateroot } = deployment;
-  await rm(await resolveVar(machine, stateroot, STATE_DIR), { recursive: true, force: true });
-  await writeUpgrade(machine, stateroot, upgrade);
+  await writeUpgrade(machine, upgrade.to, upgrade);
   const config: AutoRollbackConfig = {
     monitor_enabled: autoRollback.initMonitor,
     monitor_timeout: autoRollback.initMonitorTimeoutSeconds,
     enabled_components: { config: autoRollback.postRebootConfig, postpivot: autoRollback.postRebootConfig },
   };
-  await writeVarFile(machine, stateroot, AUTO_ROLLBACK_CONFIG, JSON.stringify(config));
-  await installUnits(deployment.path, await installBootRuntime(machine, stateroot));
+  await writeVarFile(machine, upgrade.to, AUTO_ROLLBACK_CONFIG, JSON.stringify(config));
 }

@@ -4,7 +4,14 @@ import { linkTarget } from "../host/files.ts";
 import type { Machine } from "../host/machine.ts";
 import { requireSpace } from "../host/mounts.ts";
 
-export const KEEP_ATTRIBUTES = ["--numeric-owner", "--xattrs", "--xattrs-include=*", "--acls", "--selinux"];
+/** Without SELinux labels, which only the policy of the machine that made the archive knows. */
+export const KEEP_ATTRIBUTES = [
+  "--numeric-owner",
+  "--xattrs",
+  "--xattrs-include=*",
+  "--xattrs-exclude=security.selinux",
+  "--acls",
+];
 
 const BLOCK_BYTES = 4096;
 const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
@@ -36,7 +43,7 @@ export interface Rules {
 
 /**
  * Checks every entry, and the free space, before it writes any. GNU tar both lists and unpacks, because only it
- * keeps ACLs and SELinux labels, and a second parser might see other entries than it does.
+ * keeps ACLs, and a second parser might see other entries than it does.
  */
 export async function unpack(
   machine: Machine,

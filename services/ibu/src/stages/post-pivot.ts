@@ -1,4 +1,3 @@
-import { messageOf } from "@slipway/async";
 import { LCA, timestamp } from "@slipway/resources";
 import { TerminalError } from "../host/host.ts";
 import { applyManifests } from "../manifests/cluster.ts";
@@ -23,7 +22,7 @@ const STEPS: readonly (readonly [errorPrefix: string, step: Step])[] = [
 ];
 
 export async function afterPivot(context: StageContext, ports: StagePorts): Promise<Report> {
-  const { object, report, log } = context;
+  const { object, report } = context;
   const { host } = ports;
   await report({ kind: "phase", phase: "PostPivot" });
   const expiry = object.status?.rollbackAvailabilityExpiration ? undefined : await host.rollbackExpiry();
@@ -48,9 +47,8 @@ export async function afterPivot(context: StageContext, ports: StagePorts): Prom
     await host.reboot();
     return waiting("Rebooting, because the default deployment is no longer the booted one", REQUEUE.medium);
   }
-  await host
-    .stopInitMonitor()
-    .catch((error: unknown) => log.error({ cause: messageOf(error) }, "cannot stop the init monitor"));
+  // An error is retried, because a monitor or a boot counter that stayed would undo the completed upgrade.
+  await host.stopAutoRollback();
   return { kind: "done" };
 }
 

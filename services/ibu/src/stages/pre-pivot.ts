@@ -1,6 +1,6 @@
 import { messageOf } from "@slipway/async";
 import type { ImageBasedUpgrade } from "@slipway/resources";
-import { TerminalError, type UpgradeRecord } from "../host/host.ts";
+import { TerminalError, UNCONTROLLED_ROLLBACK, type UpgradeRecord } from "../host/host.ts";
 import { loadManifests } from "../manifests/cluster.ts";
 import { exportManifests } from "../manifests/files.ts";
 import { entryOf } from "../upgrades/history.ts";
@@ -35,12 +35,13 @@ export async function beforePivot(context: StageContext, ports: StagePorts): Pro
   if (requestedReboots.has("upgrade")) return { kind: "unchanged", requeueMs: REQUEUE.medium };
 
   await context.report({ kind: "progress", message: IN_PROGRESS });
-  const object = await context.report({ kind: "phaseDone" });
-  // Record the pivot first. Otherwise a restarted service would restore the old stateroot's copy, and report a rollback.
-  await host.recordPivot();
-  await host.save(record.to, object);
-  await host.save(record.from, markUpgradeFailed(object, "Uncontrolled rollback", Date.now()));
-  await host.makeDefault(record.to);
+  let object: ImageBasedUpgrade;
+  try {
+    object = await pivot(context, record, ports);
+  } catch (error) {
+    if (!(error instanceof TerminalError)) throw error;
+    return cancelPivot(record, ports, error.message);
+  }
   try {
     await rebootFor("upgrade", object, ports);
   } catch (error) {
@@ -49,6 +50,22 @@ export async function beforePivot(context: StageContext, ports: StagePorts): Pro
     return cancelPivot(record, ports, `failed to reboot: ${messageOf(error)}`);
   }
   return { kind: "unchanged", requeueMs: REQUEUE.medium };
+}
+
+/** Returns the object as the new stateroot will restore it. */
+async function pivot(
+  { report }: StageContext,
+  { from, to }: UpgradeRecord,
+  { host }: StagePorts,
+): Promise<ImageBasedUpgrade> {
+  await host.preparePivot();
+  const object = await report({ kind: "phaseDone" });
+  // Record the pivot first. Otherwise a restarted service would restore the old stateroot's copy, and report a rollback.
+  await host.recordPivot();
+  await host.save(to, object);
+  await host.save(from, markUpgradeFailed(object, UNCONTROLLED_ROLLBACK, Date.now()));
+  await host.pivot();
+  return object;
 }
 
 async function exportAll(
