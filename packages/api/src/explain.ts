@@ -61,13 +61,19 @@ export function siblingSubject({ metadata }: KubeObject, kind: string, name: str
   return { kind, namespace: metadata.namespace ?? "", name };
 }
 
-/** A command to run in the object's namespace. Each word is quoted for the shell, since users choose some of them. */
+/** A command to run in the object's namespace. */
 export function commandRemedy({ metadata }: KubeObject, words: readonly string[], effect: string): Remedy {
-  const all = [...words, ...(metadata.namespace ? ["-n", metadata.namespace] : [])];
-  const quoted = all.map((word) =>
-    /^[\w./=:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`,
-  );
-  return { command: quoted.join(" "), effect };
+  return {
+    command: shellCommand([...words, ...(metadata.namespace ? ["-n", metadata.namespace] : [])]),
+    effect,
+  };
+}
+
+/** Each word is quoted for the shell, since users choose some of them. */
+export function shellCommand(words: readonly string[]): string {
+  return words
+    .map((word) => (/^[\w./=:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");
 }
 
 /** `: cause`, or nothing if there is no cause. */

@@ -38,9 +38,15 @@ export interface Endpoint {
   readonly impersonation?: Impersonation | undefined;
   /** For calls with a single reply. 10 s by default. */
   readonly timeoutMs?: number;
-  /** For the first message of a stream. No limit by default. */
+  /** For the first message of a stream, and for the reply to a slow method. No limit by default. */
   readonly firstReplyMs?: number | undefined;
 }
+
+/** Their time depends on how much data a disk holds. */
+const SLOW_METHODS = new Set([
+  "/slipway.ibu.v1.UpgradeService/Preflight",
+  "/slipway.ibu.v1.UpgradeService/ReleaseKeptData",
+]);
 
 /** A call that may have had an effect is sent again only if its definition says that this is safe. */
 const SERVICE_CONFIG = JSON.stringify({
@@ -129,7 +135,7 @@ function identifying({ token, impersonation }: Endpoint): ClientMiddleware {
 
 function deadline({ timeoutMs: replyMs = 10_000, firstReplyMs }: Endpoint): ClientMiddleware {
   return async function* (call, options) {
-    const timeoutMs = call.responseStream ? firstReplyMs : replyMs;
+    const timeoutMs = call.responseStream || SLOW_METHODS.has(call.method.path) ? firstReplyMs : replyMs;
     if (timeoutMs === undefined) return yield* call.next(call.request, options);
 
     options.signal?.throwIfAborted();

@@ -28,6 +28,8 @@ test.each([
     { subject: { kind: "ImageBasedUpgrade", namespace: "shop", name: "a" } },
     "get imagebasedupgrades /a",
   ],
+  ["/slipway.ibu.v1.UpgradeService/Preflight", {}, "get imagebasedupgrades /upgrade"],
+  ["/slipway.ibu.v1.UpgradeService/ReleaseKeptData", { name: "a" }, "patch imagebasedupgrades /upgrade"],
   [`${STAGES}/Refresh`, { project: "shop", kind: "warehouse", name: "a" }, "patch warehouses shop/a"],
   [
     "/slipway.gateway.v1.ResourceService/WatchResources",
@@ -36,7 +38,7 @@ test.each([
   ],
 ])("%s asks about the object that it will serve (%#)", (path, request, right) => {
   const asked = ruleFor(path)(request).allOf.map(
-    ({ verb, kind, namespace, name = "" }) => `${verb} ${kind.plural} ${namespace}/${name}`,
+    ({ verb, kind, namespace, name = "" }) => `${verb} ${kind.plural} ${namespace ?? ""}/${name}`,
   );
   expect(asked).toEqual([right]);
 });

@@ -141,6 +141,8 @@ const RIGHTS: Readonly<Record<string, Readonly<Record<string, Rule<never>>>>> = 
     getUpgrade: () => needs("get", ImageBasedUpgrade, { name: IBU_NAME }),
     watchUpgrade: () => needs("watch", ImageBasedUpgrade, { name: IBU_NAME }),
     setStage: () => needs("patch", ImageBasedUpgrade, { name: IBU_NAME }),
+    preflight: () => needs("get", ImageBasedUpgrade, { name: IBU_NAME }),
+    releaseKeptData: () => needs("patch", ImageBasedUpgrade, { name: IBU_NAME }),
   } satisfies RulesOf<UpgradeServiceService>,
 
   "slipway.stages.v1.StageService": {

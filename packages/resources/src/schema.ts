@@ -6,6 +6,8 @@ export interface Column {
   readonly name: string;
   readonly type: "string" | "integer" | "date";
   readonly jsonPath: string;
+  /** With 1, only `-o wide` shows it. */
+  readonly priority?: 1;
 }
 
 export const ageColumn: Column = { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" };

@@ -8,11 +8,13 @@ import { Notifier } from "@slipway/notify";
 import { LIFECYCLE_AGENT } from "@slipway/resources";
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
 import { type ApiOptions, upgradeApi } from "./api/index.ts";
+import type { KeptData } from "./host/host.ts";
 import { openHost } from "./host/open.ts";
 import { UPGRADE_AUDIENCE, withNotifications } from "./notifications/index.ts";
 import { ibuSettings } from "./settings.ts";
 import { stageHandlers } from "./stages/index.ts";
 import { upgradeClient } from "./upgrades/client.ts";
+import { HostFacts } from "./upgrades/facts.ts";
 import { upgradeReconciler } from "./upgrades/index.ts";
 import { UpgradeStore } from "./upgrades/store.ts";
 import { whyService } from "./upgrades/why.ts";
@@ -30,9 +32,11 @@ export async function serve(args: readonly string[]): Promise<void> {
 
   await runService({ name: "ibu", rights: ruleFor }, settings, (service) => {
     const { client, grpc, log, events, history } = service;
-    function serveApi(options: Pick<ApiOptions, "host" | "whyInactive">): void {
+    function serveApi(options: Pick<ApiOptions, "node" | "whyInactive">): void {
+      const keptData = async (): Promise<KeptData[]> =>
+        (await options.node?.host.keptData().catch(() => [])) ?? [];
       grpc.add(UpgradeServiceService, upgradeApi({ client, log, history, ...options }));
-      grpc.add(ExplainServiceService, whyService({ client, namespace, ...options }));
+      grpc.add(ExplainServiceService, whyService({ client, namespace, keptData, ...options }));
     }
 
     if (hostConfig === undefined || jobImage === undefined) {
@@ -51,7 +55,8 @@ export async function serve(args: readonly string[]): Promise<void> {
       manager.scope.handlesUnlabelled
         ? undefined
         : `Slipway leaves it alone: ${manager.scope.unlabelledReason}`;
-    serveApi({ host, whyInactive });
+    const node = { host, facts: new HostFacts(host, log), store: new UpgradeStore(host, log) };
+    serveApi({ node, whyInactive });
     const runs = dial("analysis", settings, ANALYSIS_TIMEOUT_MS).client(RunServiceService);
     const jobs = {
       hostConfig,
@@ -76,8 +81,7 @@ export async function serve(args: readonly string[]): Promise<void> {
       jobs,
       requestedReboots: new Set(),
     });
-    const store = new UpgradeStore(host, log);
-    const reconciler = upgradeReconciler(manager, { upgrades, store, host, handlers }, namespace);
+    const reconciler = upgradeReconciler(manager, { ...node, upgrades, handlers }, namespace);
     return () => runManager(manager, [reconciler]).finally(() => notifier.close());
   });
 }

@@ -32,6 +32,14 @@ spec:
         - name: Details
           type: string
           jsonPath: .status.conditions[-1:].message
+        - name: Running
+          type: string
+          jsonPath: .metadata.annotations.slipway/running-version
+          priority: 1
+        - name: Last Upgrade
+          type: string
+          jsonPath: .metadata.annotations.slipway/last-upgrade
+          priority: 1
       schema:
         openAPIV3Schema:
           type: object

@@ -70,6 +70,10 @@ export const REPEATABLE_METHODS = [
     "method": "WatchUpgrade"
   },
   {
+    "service": "slipway.ibu.v1.UpgradeService",
+    "method": "Preflight"
+  },
+  {
     "service": "slipway.stages.v1.StageService",
     "method": "GetPipeline"
   },

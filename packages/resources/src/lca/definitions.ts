@@ -1,6 +1,6 @@
-import { ageColumn, type CelRule, type Definition } from "../schema.ts";
+import { ageColumn, type CelRule, type Column, type Definition } from "../schema.ts";
 import { ImageBasedUpgrade } from "./kinds.ts";
-import { IBU_NAME } from "./names.ts";
+import { IBU_NAME, IBU_REPORTS } from "./names.ts";
 import { ibuSpec, ibuStatus } from "./schemas.ts";
 
 const wasIdle =
@@ -14,6 +14,10 @@ function fixedWhileBusy(field: string): CelRule {
     rule: `!has(oldSelf.status) || (${wasIdle}) || ${stageOf("self")} == 'Idle' || (${unchanged})`,
     message: `can not change spec.${field} while ibu is in progress`,
   };
+}
+
+function wideColumn(name: string, annotation: string): Column {
+  return { name, type: "string", jsonPath: `.metadata.annotations.${annotation}`, priority: 1 };
 }
 
 export const lcaDefinitions: readonly Definition[] = [
@@ -45,6 +49,8 @@ export const lcaDefinitions: readonly Definition[] = [
       { name: "Desired Stage", type: "string", jsonPath: ".spec.stage" },
       { name: "State", type: "string", jsonPath: ".status.conditions[-1:].reason" },
       { name: "Details", type: "string", jsonPath: ".status.conditions[-1:].message" },
+      wideColumn("Running", IBU_REPORTS.runningVersion),
+      wideColumn("Last Upgrade", IBU_REPORTS.lastUpgrade),
     ],
   },
 ];

@@ -21,3 +21,11 @@ export const LCA = {
 
 /** Names the AnalysisTemplates that must pass after the pivot. */
 export const IBU_VERIFY_ANNOTATION = "slipway/verify";
+
+/** The annotations in which Slipway reports what lifecycle-agent's status has no field for. */
+export const IBU_REPORTS = {
+  runningVersion: "slipway/running-version",
+  currentUpgrade: "slipway/current-upgrade",
+  lastUpgrade: "slipway/last-upgrade",
+  keptData: "slipway/kept-data",
+} as const;

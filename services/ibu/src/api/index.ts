@@ -1,53 +1,51 @@
 import { failedPrecondition, invalidArgument } from "@slipway/api/errors";
 import type { Upgrade, UpgradeServiceService } from "@slipway/api/ibu";
-import { type KubeClient, mergePatch } from "@slipway/kube";
+import { mergePatch } from "@slipway/kube";
 import { IBU_NAME, IBU_STAGES, ImageBasedUpgrade } from "@slipway/resources";
 import { type Handlers, type Logger, type Manager, SharedViews } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
-import type { Host } from "../host/host.ts";
-import { conditionsOf, desiredStage, runningStage } from "../transitions/index.ts";
-import { describe } from "../upgrades/describe.ts";
+import { desiredStage } from "../transitions/index.ts";
+import { sharedPreflight } from "./preflight.ts";
+import { readCurrent, readView, type Sources } from "./view.ts";
 
-export interface ApiOptions {
-  readonly client: KubeClient;
+export interface ApiOptions extends Sources {
   readonly log: Logger;
   readonly history: Manager["history"];
-  readonly host?: Host;
-  readonly whyInactive: () => string | undefined;
 }
 
 const REF = { name: IBU_NAME };
 
-export function upgradeApi({
-  client,
-  log,
-  history,
-  host,
-  whyInactive,
-}: ApiOptions): Handlers<UpgradeServiceService> {
-  async function current(): Promise<Upgrade> {
-    const object = await client.get(ImageBasedUpgrade, REF);
-    const isPreparing = object !== undefined && runningStage(conditionsOf(object)) === "Prep";
-    // A host error is ignored here, because the object's status reports it.
-    const boot = await host?.boot().catch(() => undefined);
-    const precache = isPreparing ? await host?.precacheProgress().catch(() => undefined) : undefined;
-    return {
-      ...describe(object),
-      inactiveReason: whyInactive() ?? "",
-      bootedStateroot: boot?.stateroot ?? "",
-      precache,
-    };
-  }
-
+export function upgradeApi(options: ApiOptions): Handlers<UpgradeServiceService> {
+  const { client, log, history, node, whyInactive } = options;
+  const read = (): Promise<Upgrade> => readView(options);
   const views = new SharedViews<Upgrade>();
   return {
     async getUpgrade() {
-      return { upgrade: await current() };
+      return { upgrade: await read() };
     },
 
     async *watchUpgrade(_request, { signal }) {
       // It polls the API server, so that it works without the bus.
-      for await (const upgrade of views.watch({}, { read: current }, signal)) yield { upgrade };
+      for await (const upgrade of views.watch({}, { read }, signal)) yield { upgrade };
+    },
+
+    preflight: sharedPreflight(options),
+
+    async releaseKeptData({ name }, { caller, signal }) {
+      if (node === undefined) throw failedPrecondition(whyInactive() ?? "");
+      const object = await client.get(ImageBasedUpgrade, REF, { signal });
+      // Without the object, the history could not say who deleted the data.
+      if (object === undefined) throw beingMade();
+      const all = await node.host.keptData();
+      const kept = all.find((each) => each.name === name);
+      if (kept === undefined || !(await node.facts.release(name))) {
+        const others = all.filter((each) => each !== kept).map((each) => each.name);
+        const hint = others.length > 0 ? `the node keeps ${others.join(", ")}` : "the node keeps none";
+        throw new ServerError(Status.NOT_FOUND, `there is no kept data named "${name}"; ${hint}`);
+      }
+      log.info({ user: caller.user.username, name }, "released kept data");
+      history.request(object, caller.user.username, `released the kept data ${name}, in ${kept.path}`);
+      return { name, path: kept.path };
     },
 
     async setStage({ stage: asked, version, image }, { caller, signal }) {
@@ -58,9 +56,9 @@ export function upgradeApi({
       const inactive = whyInactive();
       if (inactive !== undefined) throw failedPrecondition(inactive);
 
-      const object = await client.get(ImageBasedUpgrade, REF, { signal });
-      if (object?.status === undefined)
-        throw new ServerError(Status.ABORTED, "the object is being made; try again");
+      const { object, awaitsRestore } = await readCurrent(options);
+      // The restore would overwrite the request.
+      if (object?.status === undefined || awaitsRestore) throw beingMade();
       const { validNextStages: next = [] } = object.status;
       if (stage !== desiredStage(object) && !next.includes(stage))
         throw failedPrecondition(
@@ -84,4 +82,8 @@ export function upgradeApi({
       return { stage, changed: spec !== undefined };
     },
   };
+}
+
+function beingMade(): ServerError {
+  return new ServerError(Status.ABORTED, "the object is being made; try again");
 }

@@ -1,9 +1,10 @@
 import { isAlreadyExists } from "@slipway/kube";
 import { ClusterNode, ConfigMap, Job, LCA, Secret } from "@slipway/resources";
 import { type PrepJob, TerminalError } from "../host/host.ts";
-import { discover, dryRun, loadManifests } from "../manifests/cluster.ts";
+import { dryRun, loadManifests } from "../manifests/cluster.ts";
 import { entryOf } from "../upgrades/history.ts";
 import { type Report, REQUEUE, waiting } from "../upgrades/report.ts";
+import { isOpenShift, nodeCountProblem } from "./cluster-checks.ts";
 import type { StageContext, StagePorts } from "./handler.ts";
 import { waitForHealth } from "./health.ts";
 import { backupContent } from "./hooks.ts";
@@ -17,8 +18,8 @@ export async function prep(context: StageContext, ports: StagePorts): Promise<Re
   const { client, host, namespace } = ports;
   if (context.boot instanceof TerminalError) throw context.boot;
   const nodes = await client.list(ClusterNode);
-  if (nodes.length > 1)
-    throw new TerminalError(`only a cluster of one node can be upgraded, and this one has ${nodes.length}`);
+  const problem = nodeCountProblem(nodes);
+  if (problem !== undefined) throw new TerminalError(problem);
   const unhealthy = await waitForHealth(ports, "stabilize before Prep stage can continue");
   if (unhealthy) return unhealthy;
 
@@ -60,9 +61,8 @@ async function beginOnHost(context: StageContext, ports: StagePorts): Promise<vo
       ? new TerminalError(BAD_SPEC + error.message, { cause: error })
       : error;
   });
-  const isOpenShift = (await discover(client, "config.openshift.io/v1", "ClusterVersion")) !== undefined;
   await context.annotate({ [LCA.manifestWarning]: warnings.join("; ") || undefined });
-  await host.beginPrep({ ...seed, isOpenShift, ...prepOptions(context.object) });
+  await host.beginPrep({ ...seed, isOpenShift: await isOpenShift(client), ...prepOptions(context.object) });
 }
 
 interface CheckedSpec {

@@ -190,7 +190,10 @@ test.each([
 
   world.live.metadata.annotations = { [LCA.manualCleanupDone]: "" };
   await pass();
-  expect([condition("Idle").status, world.live.metadata.annotations]).toEqual(["True", {}]);
+  expect([condition("Idle").status, world.live.metadata.annotations[LCA.manualCleanupDone]]).toEqual([
+    "True",
+    undefined,
+  ]);
 });
 
 describe("verification", () => {

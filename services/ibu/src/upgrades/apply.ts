@@ -6,6 +6,7 @@ import { TerminalError } from "../host/host.ts";
 import { type HostState, isAfterPivot } from "../host/state.ts";
 import type { StageContext } from "../stages/handler.ts";
 import { cleanupStateOf, conditionsOf, desiredStage } from "../transitions/index.ts";
+import { withAnnotations, withReports } from "./annotations.ts";
 import type { UpgradePorts } from "./ports.ts";
 import type { Observed } from "./observe.ts";
 import type { Restore, RunStage, UpgradeEffect } from "./plan.ts";
@@ -39,9 +40,10 @@ async function write(
   wanted: ImageBasedUpgrade,
   host: HostState,
   { signal }: Pass,
-  { upgrades, store }: UpgradePorts,
+  { upgrades, store, facts }: UpgradePorts,
 ): Promise<ImageBasedUpgrade> {
-  const written = await upgrades.write(stored, wanted, signal);
+  const reported = { ...(await facts.read(host)), host, lastSeen: await store.lastSeen(host) };
+  const written = await upgrades.write(stored, withReports(wanted, reported, Date.now()), signal);
   await store.remember(written, host);
   return written;
 }
@@ -76,11 +78,7 @@ async function runStage(
   const report: StageContext["report"] = (each) =>
     update(withReport(object, stage, each, afterPivot, Date.now()));
   const annotate: StageContext["annotate"] = async (changes) => {
-    const entries = Object.entries({ ...object.metadata.annotations, ...changes });
-    const annotations = Object.fromEntries(
-      entries.filter((entry): entry is [string, string] => entry[1] !== undefined),
-    );
-    await update({ ...object, metadata: { ...object.metadata, annotations } });
+    await update(withAnnotations(object, changes));
   };
 
   let result: Report;

@@ -1,4 +1,4 @@
-import type { Upgrade } from "@slipway/api/ibu";
+import type { Outcome, Upgrade } from "@slipway/api/ibu";
 import { findCondition, type IbuHistoryEntry, type ImageBasedUpgrade } from "@slipway/resources";
 import {
   cleanupStateOf,
@@ -10,11 +10,13 @@ import {
   progressType,
   INVALID_TRANSITION,
 } from "../transitions/index.ts";
+import { lastOutcomeOf } from "./annotations.ts";
+import { summaryOf } from "./outcome.ts";
+
+type OfHost = "bootedStateroot" | "precache" | "runningVersion" | "keptData" | "rebootExpected";
 
 /** Without an object, every field is empty. */
-export function describe(
-  object: ImageBasedUpgrade | undefined,
-): Omit<Upgrade, "inactiveReason" | "bootedStateroot" | "precache"> {
+export function describe(object: ImageBasedUpgrade | undefined): Omit<Upgrade, "inactiveReason" | OfHost> {
   const { spec, status } = object ?? {};
   return {
     stage: object ? desiredStage(object) : "",
@@ -34,6 +36,21 @@ export function describe(
       phases: phases.map(({ phase = "", ...its }) => ({ name: phase, ...timesOf(its), phases: [] })),
     })),
     rollbackExpiresAt: dateOf(status?.rollbackAvailabilityExpiration),
+    lastOutcome: describeOutcome(object),
+  };
+}
+
+function describeOutcome(object: ImageBasedUpgrade | undefined): Outcome | undefined {
+  const outcome = lastOutcomeOf(object);
+  if (outcome === undefined) return undefined;
+  const { result, from, to, cause = "", endedAt } = outcome;
+  return {
+    result,
+    fromVersion: from,
+    toVersion: to,
+    cause,
+    endedAt: dateOf(endedAt),
+    summary: summaryOf(outcome),
   };
 }
 

@@ -1,5 +1,5 @@
 import { CACHED_KINDS } from "@slipway/install/kinds";
-import { IBU_NAME, ImageBasedUpgrade, refOf } from "@slipway/resources";
+import { IBU_NAME, ImageBasedUpgrade, keyOf, refOf } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
 import type { Manager } from "@slipway/service";
 import { apply } from "./apply.ts";
@@ -27,6 +27,7 @@ export function upgradeReconciler(
       cluster.onChange(ImageBasedUpgrade, ({ object, after }) => {
         if (after === undefined) ports.store.noteDeletion(object);
       });
+      ports.facts.onChange(() => wake(keyOf({ name: IBU_NAME })));
       watchOwnObjects(cluster, namespace, wake);
     },
     // lifecycle-agent ignores labels, so no label makes it safe to run beside it.

@@ -10,7 +10,9 @@ import type { ExplainServiceService } from "@slipway/api/why";
 import type { KubeClient } from "@slipway/kube";
 import { AnalysisRun, byAge, ImageBasedUpgrade } from "@slipway/resources";
 import type { Handlers } from "@slipway/service";
+import type { KeptData } from "../host/host.ts";
 import { VERIFICATION_LABEL } from "../stages/verification.ts";
+import { releaseCommand } from "./annotations.ts";
 import { describe } from "./describe.ts";
 
 export interface WhyOptions {
@@ -18,6 +20,7 @@ export interface WhyOptions {
   /** Slipway's own, where a verification runs. */
   readonly namespace: string;
   readonly whyInactive: () => string | undefined;
+  readonly keptData: () => Promise<readonly KeptData[]>;
 }
 
 /** What each stage would do. Remedies are offered in this order, with Rollback last. */
@@ -28,7 +31,12 @@ const STAGE_DESCRIPTIONS = {
   Rollback: "reboot into the old version",
 };
 
-export function whyService({ client, namespace, whyInactive }: WhyOptions): Handlers<ExplainServiceService> {
+export function whyService({
+  client,
+  namespace,
+  whyInactive,
+  keptData,
+}: WhyOptions): Handlers<ExplainServiceService> {
   return explainService(
     (kind, ref) => client.get(kind, ref),
     [
@@ -36,14 +44,14 @@ export function whyService({ client, namespace, whyInactive }: WhyOptions): Hand
         const inactive = whyInactive();
         if (inactive !== undefined) return { state: "Waiting", message: `is not acted on: ${inactive}` };
         const runs = await client.list(AnalysisRun, { namespace, labelSelector: VERIFICATION_LABEL });
-        return explainUpgrade(object, runs.toSorted(byAge).at(-1));
+        return withKeptData(explainUpgrade(object, runs.toSorted(byAge).at(-1)), await keptData());
       }),
     ],
   );
 }
 
 function explainUpgrade(object: ImageBasedUpgrade, run: AnalysisRun | undefined): Explanation {
-  const { stage, state, message, validNextStages } = describe(object);
+  const { stage, state, message, validNextStages, lastOutcome } = describe(object);
   const remedies = Object.entries(STAGE_DESCRIPTIONS)
     .filter(([next]) => validNextStages.includes(next))
     .map(([next, effect]) => commandRemedy(object, ["slipway", "ibu", "stage", next], effect));
@@ -56,6 +64,26 @@ function explainUpgrade(object: ImageBasedUpgrade, run: AnalysisRun | undefined)
   if (state !== "Succeeded")
     return { state: "Moving", message: `is in ${stage}${causeSuffix(message)}`, next };
   return stage === "Idle"
-    ? { state: "Settled", message: "is idle" }
+    ? {
+        state: "Settled",
+        message: `is idle${lastOutcome ? `; the last upgrade ${lastOutcome.summary}` : ""}`,
+      }
     : { state: "Waiting", message: `has finished ${stage}, and waits to be given the next stage`, remedies };
+}
+
+/** Kept data takes space until a person decides, so an idle node that has some is not settled. */
+function withKeptData(explanation: Explanation, kept: readonly KeptData[]): Explanation {
+  if (kept.length === 0) return explanation;
+  const { state, message, remedies = [] } = explanation;
+  const paths = kept.map(({ path }) => path).join(" and ");
+  const releases = kept.map(({ name, path }) => ({
+    command: releaseCommand(name),
+    effect: `delete ${path} for good`,
+  }));
+  return {
+    ...explanation,
+    state: state === "Settled" ? "Waiting" : state,
+    message: `${message}; the node keeps data in ${paths} until somebody releases it`,
+    remedies: [...remedies, ...releases],
+  };
 }

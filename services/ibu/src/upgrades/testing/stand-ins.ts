@@ -2,6 +2,7 @@
 import { ApiError, sameJson } from "@slipway/kube";
 import { drive } from "@slipway/runtime";
 import { notIdle, completed, failed, RESET, running } from "../../transitions/index.ts";
+import { HostFacts } from "../facts.ts";
 import { UpgradeStore } from "../store.ts";
 import { upgradeReconciler } from "../index.ts";
 
@@ -46,6 +47,7 @@ export function standIns(live, { booted = "demo", record, handlers } = {}) {
         uid: `uid-${++world.writes}`,
         resourceVersion: "100",
         generation: 1,
+        annotations: like?.metadata.annotations,
       };
       return (world.live = { metadata, spec: like?.spec ?? { stage: "Idle" } });
     },
@@ -78,6 +80,9 @@ export function standIns(live, { booted = "demo", record, handlers } = {}) {
     stopInitMonitor: async () => {},
     rollBackAutomatically: async (message) => void (world.rolledBack = message),
     cleanUp: async () => {},
+    precacheProgress: async () => undefined,
+    runningVersion: async () => (booted === TARGET ? "2.0.0" : "1.0.0"),
+    keptData: async () => world.kept ?? [],
   };
   const noting = (stage) => async () => {
     world.handled.push(stage);
@@ -86,6 +91,7 @@ export function standIns(live, { booted = "demo", record, handlers } = {}) {
   const ports = {
     upgrades,
     host,
+    facts: new HostFacts(host, log),
     store: new UpgradeStore(host, log),
     handlers:
       handlers?.(host) ??

@@ -12,7 +12,7 @@ export interface Upgrade {
   /** Of that stage: Pending, Running, Succeeded, Failed or Refused. */
   state: string;
   message: string;
-  /** Of the seed image. */
+  /** Of the seed image in the spec, which need not be the version that runs. */
   version: string;
   image: string;
   validNextStages: string[];
@@ -28,6 +28,41 @@ export interface Upgrade {
     | undefined;
   /** Why the service acts on nothing, such as that it has no host. Empty if it does act. */
   inactiveReason: string;
+  /** Of the booted deployment. Empty if the host cannot tell. */
+  runningVersion: string;
+  /** Absent until an upgrade has ended. It stays through Idle, and until the next one ends. */
+  lastOutcome: Outcome | undefined;
+  keptData: KeptData[];
+  /** The node may reboot at any moment, so a connection that is lost now is no fault. */
+  rebootExpected: boolean;
+}
+
+/** How an upgrade ended. */
+export interface Outcome {
+  /** Completed, RolledBackAutomatically, RolledBackOnRequest, Aborted or Failed. */
+  result: string;
+  /** Empty if it is not known. */
+  fromVersion: string;
+  toVersion: string;
+  /** What went wrong, if anything did. */
+  cause: string;
+  /** When the service first saw that it had ended. */
+  endedAt:
+    | Date
+    | undefined;
+  /** Goes on from "The upgrade", such as "from 1.0.0 to 2.0.0 completed". */
+  summary: string;
+}
+
+/** The data of a removed stateroot, which may be the only copy. It stays until a user releases it. */
+export interface KeptData {
+  name: string;
+  /** On the host. It holds var/ and etc/. */
+  path: string;
+  /** A sentence without a full stop. */
+  reason: string;
+  /** For a POSIX shell. */
+  releaseCommand: string;
 }
 
 export interface Condition {
@@ -82,6 +117,56 @@ export interface SetStageResponse {
   changed: boolean;
 }
 
+export interface PreflightRequest {
+}
+
+export interface PreflightResponse {
+  /** True if there are no problems. Prep also checks the seed image, which this does not. */
+  upgradable: boolean;
+  problems: string[];
+  /** Absent if there is no host to look at. */
+  host: HostReport | undefined;
+}
+
+export interface HostReport {
+  /** "grub", or "none" if there is no boot counter. */
+  bootloader: string;
+  /** "enforcing", "permissive" or "disabled". */
+  selinux: string;
+  /** Those found on the host, which will wait for the first boot. */
+  kubernetesUnits: string[];
+  /** What will be carried over. */
+  etcChanges: EtcChange[];
+  varEntries: VarEntry[];
+  /** The paths that will not be. */
+  excluded: string[];
+  neededBytes: number;
+  freeBytes: number;
+}
+
+export interface EtcChange {
+  path: string;
+  /** "added", "modified" or "removed". */
+  change: string;
+}
+
+export interface VarEntry {
+  path: string;
+  bytes: number;
+  /** It is hard-linked or reflinked, and so takes no space. */
+  shared: boolean;
+}
+
+export interface ReleaseKeptDataRequest {
+  name: string;
+}
+
+export interface ReleaseKeptDataResponse {
+  /** What has been deleted. */
+  name: string;
+  path: string;
+}
+
 function createBaseUpgrade(): Upgrade {
   return {
     stage: "",
@@ -96,6 +181,10 @@ function createBaseUpgrade(): Upgrade {
     bootedStateroot: "",
     precache: undefined,
     inactiveReason: "",
+    runningVersion: "",
+    lastOutcome: undefined,
+    keptData: [],
+    rebootExpected: false,
   };
 }
 
@@ -136,6 +225,18 @@ export const Upgrade: MessageFns<Upgrade> = {
     }
     if (message.inactiveReason !== "") {
       writer.uint32(98).string(message.inactiveReason);
+    }
+    if (message.runningVersion !== "") {
+      writer.uint32(106).string(message.runningVersion);
+    }
+    if (message.lastOutcome !== undefined) {
+      Outcome.encode(message.lastOutcome, writer.uint32(114).fork()).join();
+    }
+    for (const v of message.keptData) {
+      KeptData.encode(v!, writer.uint32(122).fork()).join();
+    }
+    if (message.rebootExpected !== false) {
+      writer.uint32(128).bool(message.rebootExpected);
     }
     return writer;
   },
@@ -249,6 +350,38 @@ export const Upgrade: MessageFns<Upgrade> = {
             message.inactiveReason = reader.string();
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.runningVersion = reader.string();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.lastOutcome = Outcome.decode(reader, reader.uint32());
+            continue;
+          }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.keptData.push(KeptData.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.rebootExpected = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -280,6 +413,218 @@ export const Upgrade: MessageFns<Upgrade> = {
       ? PrecacheProgress.fromPartial(object.precache)
       : undefined;
     message.inactiveReason = object.inactiveReason ?? "";
+    message.runningVersion = object.runningVersion ?? "";
+    message.lastOutcome = (object.lastOutcome !== undefined && object.lastOutcome !== null)
+      ? Outcome.fromPartial(object.lastOutcome)
+      : undefined;
+    message.keptData = object.keptData?.map((e) => KeptData.fromPartial(e)) || [];
+    message.rebootExpected = object.rebootExpected ?? false;
+    return message;
+  },
+};
+
+function createBaseOutcome(): Outcome {
+  return { result: "", fromVersion: "", toVersion: "", cause: "", endedAt: undefined, summary: "" };
+}
+
+export const Outcome: MessageFns<Outcome> = {
+  encode(message: Outcome, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.result !== "") {
+      writer.uint32(10).string(message.result);
+    }
+    if (message.fromVersion !== "") {
+      writer.uint32(18).string(message.fromVersion);
+    }
+    if (message.toVersion !== "") {
+      writer.uint32(26).string(message.toVersion);
+    }
+    if (message.cause !== "") {
+      writer.uint32(34).string(message.cause);
+    }
+    if (message.endedAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.endedAt), writer.uint32(42).fork()).join();
+    }
+    if (message.summary !== "") {
+      writer.uint32(50).string(message.summary);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Outcome {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOutcome();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.result = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.fromVersion = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.toVersion = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.cause = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.endedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.summary = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Outcome>): Outcome {
+    return Outcome.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Outcome>): Outcome {
+    const message = createBaseOutcome();
+    message.result = object.result ?? "";
+    message.fromVersion = object.fromVersion ?? "";
+    message.toVersion = object.toVersion ?? "";
+    message.cause = object.cause ?? "";
+    message.endedAt = object.endedAt ?? undefined;
+    message.summary = object.summary ?? "";
+    return message;
+  },
+};
+
+function createBaseKeptData(): KeptData {
+  return { name: "", path: "", reason: "", releaseCommand: "" };
+}
+
+export const KeptData: MessageFns<KeptData> = {
+  encode(message: KeptData, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.path !== "") {
+      writer.uint32(18).string(message.path);
+    }
+    if (message.reason !== "") {
+      writer.uint32(26).string(message.reason);
+    }
+    if (message.releaseCommand !== "") {
+      writer.uint32(34).string(message.releaseCommand);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): KeptData {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseKeptData();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.releaseCommand = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<KeptData>): KeptData {
+    return KeptData.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<KeptData>): KeptData {
+    const message = createBaseKeptData();
+    message.name = object.name ?? "";
+    message.path = object.path ?? "";
+    message.reason = object.reason ?? "";
+    message.releaseCommand = object.releaseCommand ?? "";
     return message;
   },
 };
@@ -891,6 +1236,546 @@ export const SetStageResponse: MessageFns<SetStageResponse> = {
   },
 };
 
+function createBasePreflightRequest(): PreflightRequest {
+  return {};
+}
+
+export const PreflightRequest: MessageFns<PreflightRequest> = {
+  encode(_: PreflightRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PreflightRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePreflightRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PreflightRequest>): PreflightRequest {
+    return PreflightRequest.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<PreflightRequest>): PreflightRequest {
+    const message = createBasePreflightRequest();
+    return message;
+  },
+};
+
+function createBasePreflightResponse(): PreflightResponse {
+  return { upgradable: false, problems: [], host: undefined };
+}
+
+export const PreflightResponse: MessageFns<PreflightResponse> = {
+  encode(message: PreflightResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.upgradable !== false) {
+      writer.uint32(8).bool(message.upgradable);
+    }
+    for (const v of message.problems) {
+      writer.uint32(18).string(v!);
+    }
+    if (message.host !== undefined) {
+      HostReport.encode(message.host, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PreflightResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePreflightResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.upgradable = reader.bool();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.problems.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.host = HostReport.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PreflightResponse>): PreflightResponse {
+    return PreflightResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PreflightResponse>): PreflightResponse {
+    const message = createBasePreflightResponse();
+    message.upgradable = object.upgradable ?? false;
+    message.problems = object.problems?.map((e) => e) || [];
+    message.host = (object.host !== undefined && object.host !== null)
+      ? HostReport.fromPartial(object.host)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseHostReport(): HostReport {
+  return {
+    bootloader: "",
+    selinux: "",
+    kubernetesUnits: [],
+    etcChanges: [],
+    varEntries: [],
+    excluded: [],
+    neededBytes: 0,
+    freeBytes: 0,
+  };
+}
+
+export const HostReport: MessageFns<HostReport> = {
+  encode(message: HostReport, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.bootloader !== "") {
+      writer.uint32(10).string(message.bootloader);
+    }
+    if (message.selinux !== "") {
+      writer.uint32(18).string(message.selinux);
+    }
+    for (const v of message.kubernetesUnits) {
+      writer.uint32(26).string(v!);
+    }
+    for (const v of message.etcChanges) {
+      EtcChange.encode(v!, writer.uint32(34).fork()).join();
+    }
+    for (const v of message.varEntries) {
+      VarEntry.encode(v!, writer.uint32(42).fork()).join();
+    }
+    for (const v of message.excluded) {
+      writer.uint32(50).string(v!);
+    }
+    if (message.neededBytes !== 0) {
+      writer.uint32(56).uint64(message.neededBytes);
+    }
+    if (message.freeBytes !== 0) {
+      writer.uint32(64).uint64(message.freeBytes);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): HostReport {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHostReport();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.bootloader = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.selinux = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.kubernetesUnits.push(reader.string());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.etcChanges.push(EtcChange.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.varEntries.push(VarEntry.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.excluded.push(reader.string());
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.neededBytes = longToNumber(reader.uint64());
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.freeBytes = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<HostReport>): HostReport {
+    return HostReport.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<HostReport>): HostReport {
+    const message = createBaseHostReport();
+    message.bootloader = object.bootloader ?? "";
+    message.selinux = object.selinux ?? "";
+    message.kubernetesUnits = object.kubernetesUnits?.map((e) => e) || [];
+    message.etcChanges = object.etcChanges?.map((e) => EtcChange.fromPartial(e)) || [];
+    message.varEntries = object.varEntries?.map((e) => VarEntry.fromPartial(e)) || [];
+    message.excluded = object.excluded?.map((e) => e) || [];
+    message.neededBytes = object.neededBytes ?? 0;
+    message.freeBytes = object.freeBytes ?? 0;
+    return message;
+  },
+};
+
+function createBaseEtcChange(): EtcChange {
+  return { path: "", change: "" };
+}
+
+export const EtcChange: MessageFns<EtcChange> = {
+  encode(message: EtcChange, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    if (message.change !== "") {
+      writer.uint32(18).string(message.change);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EtcChange {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEtcChange();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.change = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EtcChange>): EtcChange {
+    return EtcChange.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EtcChange>): EtcChange {
+    const message = createBaseEtcChange();
+    message.path = object.path ?? "";
+    message.change = object.change ?? "";
+    return message;
+  },
+};
+
+function createBaseVarEntry(): VarEntry {
+  return { path: "", bytes: 0, shared: false };
+}
+
+export const VarEntry: MessageFns<VarEntry> = {
+  encode(message: VarEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    if (message.bytes !== 0) {
+      writer.uint32(16).uint64(message.bytes);
+    }
+    if (message.shared !== false) {
+      writer.uint32(24).bool(message.shared);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): VarEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseVarEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.bytes = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.shared = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<VarEntry>): VarEntry {
+    return VarEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<VarEntry>): VarEntry {
+    const message = createBaseVarEntry();
+    message.path = object.path ?? "";
+    message.bytes = object.bytes ?? 0;
+    message.shared = object.shared ?? false;
+    return message;
+  },
+};
+
+function createBaseReleaseKeptDataRequest(): ReleaseKeptDataRequest {
+  return { name: "" };
+}
+
+export const ReleaseKeptDataRequest: MessageFns<ReleaseKeptDataRequest> = {
+  encode(message: ReleaseKeptDataRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReleaseKeptDataRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReleaseKeptDataRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReleaseKeptDataRequest>): ReleaseKeptDataRequest {
+    return ReleaseKeptDataRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReleaseKeptDataRequest>): ReleaseKeptDataRequest {
+    const message = createBaseReleaseKeptDataRequest();
+    message.name = object.name ?? "";
+    return message;
+  },
+};
+
+function createBaseReleaseKeptDataResponse(): ReleaseKeptDataResponse {
+  return { name: "", path: "" };
+}
+
+export const ReleaseKeptDataResponse: MessageFns<ReleaseKeptDataResponse> = {
+  encode(message: ReleaseKeptDataResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.path !== "") {
+      writer.uint32(18).string(message.path);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReleaseKeptDataResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReleaseKeptDataResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReleaseKeptDataResponse>): ReleaseKeptDataResponse {
+    return ReleaseKeptDataResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReleaseKeptDataResponse>): ReleaseKeptDataResponse {
+    const message = createBaseReleaseKeptDataResponse();
+    message.name = object.name ?? "";
+    message.path = object.path ?? "";
+    return message;
+  },
+};
+
 /** The image-based upgrade of a cluster's one node. Each call needs a right on the ImageBasedUpgrade "upgrade". */
 export type UpgradeServiceService = typeof UpgradeServiceService;
 export const UpgradeServiceService = {
@@ -928,6 +1813,34 @@ export const UpgradeServiceService = {
     responseSerialize: (value: SetStageResponse): Buffer => Buffer.from(SetStageResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): SetStageResponse => SetStageResponse.decode(value),
   },
+  /**
+   * Says whether the host can be upgraded, and what would be carried over. Needs `get`. It measures /var, which can
+   * take minutes, so give it a long deadline or none.
+   */
+  preflight: {
+    path: "/slipway.ibu.v1.UpgradeService/Preflight" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: PreflightRequest): Buffer => Buffer.from(PreflightRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): PreflightRequest => PreflightRequest.decode(value),
+    responseSerialize: (value: PreflightResponse): Buffer => Buffer.from(PreflightResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): PreflightResponse => PreflightResponse.decode(value),
+  },
+  /**
+   * Deletes kept data for good. Needs `patch`. It fails with NOT_FOUND if nothing has that name. It can take
+   * minutes, and goes on if the call is cancelled.
+   */
+  releaseKeptData: {
+    path: "/slipway.ibu.v1.UpgradeService/ReleaseKeptData" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ReleaseKeptDataRequest): Buffer =>
+      Buffer.from(ReleaseKeptDataRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ReleaseKeptDataRequest => ReleaseKeptDataRequest.decode(value),
+    responseSerialize: (value: ReleaseKeptDataResponse): Buffer =>
+      Buffer.from(ReleaseKeptDataResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ReleaseKeptDataResponse => ReleaseKeptDataResponse.decode(value),
+  },
 } as const;
 
 export interface UpgradeServiceServer extends UntypedServiceImplementation {
@@ -940,6 +1853,16 @@ export interface UpgradeServiceServer extends UntypedServiceImplementation {
    * cannot come next, or the service is inactive.
    */
   setStage: handleUnaryCall<SetStageRequest, SetStageResponse>;
+  /**
+   * Says whether the host can be upgraded, and what would be carried over. Needs `get`. It measures /var, which can
+   * take minutes, so give it a long deadline or none.
+   */
+  preflight: handleUnaryCall<PreflightRequest, PreflightResponse>;
+  /**
+   * Deletes kept data for good. Needs `patch`. It fails with NOT_FOUND if nothing has that name. It can take
+   * minutes, and goes on if the call is cancelled.
+   */
+  releaseKeptData: handleUnaryCall<ReleaseKeptDataRequest, ReleaseKeptDataResponse>;
 }
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;
@@ -961,6 +1884,17 @@ function fromTimestamp(t: Timestamp): Date {
   let millis = (t.seconds || 0) * 1_000;
   millis += (t.nanos || 0) / 1_000_000;
   return new globalThis.Date(millis);
+}
+
+function longToNumber(int64: { toString(): string }): number {
+  const num = globalThis.Number(int64.toString());
+  if (num > globalThis.Number.MAX_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is larger than Number.MAX_SAFE_INTEGER");
+  }
+  if (num < globalThis.Number.MIN_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is smaller than Number.MIN_SAFE_INTEGER");
+  }
+  return num;
 }
 
 interface MessageFns<T> {
