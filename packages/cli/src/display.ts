@@ -1,7 +1,7 @@
 // Shows one thing, once or as it changes: as data, as frames in a pipe, or redrawn in place on a terminal.
-import { LOST, type Snapshot } from "./follow.ts";
+import { reportLoss, type Snapshot } from "./follow.ts";
 import type { RenderContext } from "./terminal/marks.ts";
-import { type Format, print, serialised, warn } from "./terminal/output.ts";
+import { type Format, print, serialised } from "./terminal/output.ts";
 import { Screen, type Size, terminalSize } from "./terminal/screen.ts";
 import { coloursFor, isTerminal } from "./terminal/text.ts";
 
@@ -26,7 +26,7 @@ export async function showLive<T extends object>(
 ): Promise<void> {
   if (format === undefined && isTerminal(process.stdout, process.env)) return redraw(changes, draw);
   for await (const snapshot of changes) {
-    if (snapshot.lost) warn(LOST);
+    if (snapshot.lost) reportLoss(snapshot);
     else if (format) await print(`${format === "yaml" ? "---\n" : ""}${serialised(snapshot.value, format)}`);
     else
       await print(

@@ -7,9 +7,17 @@ export interface Snapshot<T> {
   readonly value: T;
   /** The connection has dropped, and `value` is how it was last seen. */
   readonly lost: boolean;
+  /** What to say of that, where more is known than `LOST` says. */
+  readonly outage?: { readonly text: string; readonly isExpected: boolean };
 }
 
 export const LOST = "the connection was lost; reconnecting";
+
+/** Tells the user of a lost connection, on standard error. */
+export function reportLoss({ outage }: Snapshot<unknown>): void {
+  if (outage?.isExpected) console.error(outage.text);
+  else warn(outage?.text ?? LOST);
+}
 
 /** The ways in which a stream ends when a process along it restarts. */
 const INTERRUPTIONS = new Set<Status | undefined>([
@@ -25,15 +33,17 @@ const TRIES_FOR_NEW_TOKEN = 14;
 
 /**
  * Follows a stream across restarts and renewed tokens. An error before the first response probably means a wrong
- * address, so it is thrown, unless the user has said how long to wait: `deadline` aborts then.
+ * address, so it is thrown, unless the user has said how long to wait: `deadline` aborts then. A caller that has
+ * just had an answer from that address gives `assumed`, which counts as the last value seen.
  */
 export async function* following<Response, T>(
   open: (options: { signal?: AbortSignal }) => AsyncIterable<Response>,
   valueOf: (response: Response) => T | undefined,
   deadline?: AbortSignal,
+  assumed?: T,
 ): AsyncGenerator<Snapshot<T>> {
   const options = deadline ? { signal: deadline } : {};
-  let last: Snapshot<T> | undefined;
+  let last: Snapshot<T> | undefined = assumed === undefined ? undefined : { value: assumed, lost: false };
   let rejections = 0;
   for (let attempt = 1; ; attempt++) {
     try {

@@ -1,9 +1,13 @@
-import type { Upgrade } from "@slipway/api/ibu";
+import { Upgrade } from "@slipway/api/ibu";
+import { mayReboot } from "@slipway/api/reboot";
 import { within } from "../deadline.ts";
 import { renderContext, showLive, showOnce } from "../display.ts";
-import { following, LOST, requirePresent, type Snapshot } from "../follow.ts";
+import { reportLoss, requirePresent } from "../follow.ts";
 import type { Session } from "../session.ts";
-import { print, serialised, warn } from "../terminal/output.ts";
+import { print, serialised } from "../terminal/output.ts";
+import { printable } from "../terminal/text.ts";
+import { changes } from "./follow.ts";
+import { renderPreflight } from "./render-preflight.ts";
 import { headline, renderUpgrade } from "./render.ts";
 
 export interface StageOptions {
@@ -20,6 +24,22 @@ export async function status(session: Session, watch: boolean): Promise<void> {
   if (watch) return showLive(changes(session), renderUpgrade, session.format);
   const { upgrade } = await session.upgrades.getUpgrade({});
   return showOnce(requirePresent(upgrade), renderUpgrade, session.format);
+}
+
+export async function preflight({ upgrades, format }: Session): Promise<void> {
+  // A closed pipe ends the process with this code, and a pipeline must not take that for success.
+  process.exitCode = 1;
+  if (process.stderr.isTTY) console.error("Measuring the host, which can take minutes…");
+  const report = await upgrades.preflight({});
+  if (report.upgradable) process.exitCode = 0;
+  await showOnce(report, renderPreflight, format);
+}
+
+export async function release({ upgrades, format }: Session, name: string): Promise<void> {
+  const answer = await upgrades.releaseKeptData({ name });
+  await print(
+    format ? serialised(answer, format) : printable(`released ${answer.name}: ${answer.path} is deleted`),
+  );
 }
 
 export function stage(connect: Connect, name: string, options: StageOptions): Promise<void> {
@@ -58,8 +78,11 @@ export function stage(connect: Connect, name: string, options: StageOptions): Pr
 /** An empty version or image in `asked` means whichever the upgrade has at first. */
 async function endOf(asked: Wanted, session: Session, signal: AbortSignal | undefined): Promise<Upgrade> {
   let [wanted, printed] = [asked, ""];
-  for await (const { value: upgrade, lost } of changes(session, signal)) {
-    if (lost) warn(LOST);
+  const requested = { ...asked, state: "Pending" };
+  const assumed = Upgrade.fromPartial({ ...requested, rebootExpected: mayReboot(requested) });
+  for await (const snapshot of changes(session, signal, assumed)) {
+    const { value: upgrade, lost } = snapshot;
+    if (lost) reportLoss(snapshot);
     // The object is briefly missing whenever it is restored.
     if (lost || upgrade.stage === "" || upgrade.state === "Pending") continue;
     if (upgrade.stage !== wanted.stage) throw new Error(`somebody has since asked for ${upgrade.stage}`);
@@ -72,15 +95,8 @@ async function endOf(asked: Wanted, session: Session, signal: AbortSignal | unde
     const line = headline(upgrade, renderContext());
     if (!session.format && line !== printed) await print(line);
     printed = line;
-    if (upgrade.state !== "Running") return upgrade;
+    // An Upgrade that has failed is followed through its automatic rollback.
+    if (upgrade.state !== "Running" && !upgrade.rebootExpected) return upgrade;
   }
   throw new Error("the watch ended early");
-}
-
-function changes({ upgrades }: Session, signal?: AbortSignal): AsyncIterable<Snapshot<Upgrade>> {
-  return following(
-    (options) => upgrades.watchUpgrade({}, options),
-    ({ upgrade }) => upgrade,
-    signal,
-  );
 }

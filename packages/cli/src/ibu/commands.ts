@@ -24,9 +24,24 @@ export function ibuCommand(local: readonly Command[]): Command {
       (await import("./actions.ts")).stage((work) => run(command, work), name, options),
     );
 
+  const preflight = new Command("preflight")
+    .description("show what an upgrade would carry over; exit 0 only if the host can be upgraded")
+    .action((_options: object, command: Command) =>
+      run(command, async (session) => (await import("./actions.ts")).preflight(session)),
+    );
+
+  const release = new Command("release")
+    .description("delete, for good, the data that was kept from a removed stateroot")
+    .argument("<name>", "as `slipway ibu status` shows it")
+    .action((name: string, _options: object, command: Command) =>
+      run(command, async (session) => (await import("./actions.ts")).release(session, name)),
+    );
+
   const ibu = group(new Command("ibu").description("upgrade a single ostree node from an image"), [
     status,
+    preflight,
     stage,
+    release,
   ]);
   for (const command of local) ibu.addCommand(command);
   return ibu;

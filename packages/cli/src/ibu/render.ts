@@ -1,21 +1,35 @@
-import type { Period, Upgrade } from "@slipway/api/ibu";
+import type { KeptData, Outcome, Period, Upgrade } from "@slipway/api/ibu";
 import type { Draw } from "../display.ts";
 import { LOST } from "../follow.ts";
 import { marked, type RenderContext } from "../terminal/marks.ts";
 import { aligned, allPrintable, span } from "../terminal/text.ts";
 
-export const renderUpgrade: Draw<Upgrade> = ({ value, lost }, _size, context) => {
+/** The mark of each result. Any other is a failure. */
+const RESULT_MARKS = new Map([
+  ["Completed", "Succeeded"],
+  ["RolledBackOnRequest", "Aborted"],
+  ["Aborted", "Aborted"],
+]);
+
+export const renderUpgrade: Draw<Upgrade> = ({ value, lost, outage }, _size, context) => {
   const upgrade = allPrintable(value);
   const { stage, version, image, bootedStateroot, validNextStages, rollbackExpiresAt, inactiveReason } =
     upgrade;
-  const notes = [...(inactiveReason ? [`Inactive: ${inactiveReason}`] : []), ...(lost ? [LOST] : [])];
+  const notes = [
+    ...(inactiveReason ? [`Inactive: ${inactiveReason}`] : []),
+    ...(lost ? [outage?.text ?? LOST] : []),
+  ];
   if (stage === "") return notes.length > 0 ? notes : ["There is no ImageBasedUpgrade yet."];
 
   const facts = Object.entries({
-    Seed: image && `${version}  ${image}`,
+    Running: upgrade.runningVersion,
+    // The spec still names the last seed, which the node may have left.
+    Seed: stage === "Idle" ? "" : image && `${version}  ${image}`,
     Booted: bootedStateroot,
     Next: validNextStages.join(" or ") || "nothing, for now",
     "Rollback until": rollbackExpiresAt?.toISOString() ?? "",
+    "Last upgrade": upgrade.lastOutcome ? outcomeLine(upgrade.lastOutcome, context) : "",
+    Ended: upgrade.lastOutcome?.endedAt?.toISOString() ?? "",
   }).filter(([, text]) => text !== "");
   const isRunning = (period: Period): boolean => period.name === stage && upgrade.state === "Running";
   const periods = upgrade.history.flatMap((period) => [
@@ -28,8 +42,17 @@ export const renderUpgrade: Draw<Upgrade> = ({ value, lost }, _size, context) =>
     "",
     ...aligned(facts),
     ...(periods.length > 0 ? ["", ...aligned(periods)] : []),
+    ...upgrade.keptData.flatMap(keptLines),
   ];
 };
+
+function outcomeLine({ result, summary }: Outcome, context: RenderContext): string {
+  return marked(RESULT_MARKS.get(result) ?? "Failed", summary, context);
+}
+
+function keptLines({ path, reason, releaseCommand }: KeptData): string[] {
+  return ["", `Data is kept in ${path} on the node`, `  ${reason}.`, `  To delete it: ${releaseCommand}`];
+}
 
 export function headline(upgrade: Upgrade, context: RenderContext): string {
   const { stage, state, message, precache } = allPrintable(upgrade);
