@@ -1,5 +1,8 @@
 import { expect, test } from "@jest/globals";
+import { Upgrade } from "@slipway/api/ibu";
+import { REBOOT_LIMIT_MS } from "@slipway/api/reboot";
 import { AnalysisTemplate, Rollout, Stage } from "@slipway/resources";
+import { encode } from "../../packages/dashboard/src/wire.ts";
 import { accountWith } from "../support/accounts.ts";
 import {
   App,
@@ -149,6 +152,53 @@ describeWithBrowser("the dashboard", () => {
 
     await page.getByRole("link", { name: "Node upgrade" }).click();
     await expectText(page.getByRole("main"), "no ostree host is configured");
+  });
+
+  test("tells a node's reboot from a lost connection, and shows how its upgrade ended", async () => {
+    const { page } = await open("default", "/timeline");
+    const main = page.getByRole("main");
+    // This sandbox has no node to reboot, so the test answers the page's watch itself.
+    let [reply, tell] = [{}, () => {}];
+    await page.routeWebSocket(/grpc/, (socket) => {
+      const bridge = socket.connectToServer();
+      socket.onMessage((text) => {
+        const { id, method } = JSON.parse(text);
+        if (method !== "watchUpgrade") return bridge.send(text);
+        tell = () => socket.send(encode({ id, ...reply }));
+        tell();
+      });
+    });
+    async function answer(next, text) {
+      reply = next;
+      tell();
+      // The page calls again 2 s after an error.
+      await page.clock.fastForward(2000);
+      await expectText(main, text);
+    }
+    const showing = (upgrade) => ({
+      response: { upgrade: Upgrade.fromPartial({ version: "3.0.0", runningVersion: "2.0.0", ...upgrade }) },
+    });
+    const down = { error: { code: "UNAVAILABLE", message: "the connection was refused" } };
+    await page.clock.install();
+    await page.reload();
+    await page.getByRole("link", { name: "Node upgrade" }).click();
+
+    await answer(showing({ stage: "Upgrade", state: "Running", rebootExpected: true }), /Upgrade running/i);
+    await answer(down, "the node is rebooting");
+    expect(await page.getByRole("alert").allInnerTexts()).toEqual([expect.not.stringContaining("refused")]);
+    await page.clock.fastForward(REBOOT_LIMIT_MS);
+    await expectText(main, "has not come back within 15 minutes (the connection was refused)");
+
+    const lastOutcome = { result: "RolledBackAutomatically", summary: "was rolled back: <b>no GPU" };
+    const keptData = [{ name: "a", path: "/kept/a", releaseCommand: "slipway ibu release a" }];
+    await answer(
+      showing({ stage: "Idle", state: "Succeeded", lastOutcome, keptData }),
+      /Running version\s+2\.0\.0/,
+    );
+    await expectText(panel(page, "Last upgrade"), "was rolled back: <b>no GPU");
+    await expectText(panel(page, "Kept data"), /\/kept\/a.*slipway ibu release a/s);
+    expect(await main.innerText()).not.toMatch(/succeeded|3\.0\.0/i);
+    await answer(down, "This is out of date: the connection was refused");
   });
 
   test("markup in a name, a value or a message stays text", async () => {

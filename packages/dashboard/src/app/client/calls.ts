@@ -24,8 +24,9 @@ export interface Listener<Response> {
   readonly onEnd: (error: CallError | undefined) => void;
 }
 
+/** Its code is none of gRPC's, because it says nothing of the cluster. */
 const DISCONNECTED: CallError = {
-  code: "UNAVAILABLE",
+  code: "DISCONNECTED",
   message: "not connected to `slipway dashboard`; if it was restarted, open the address that it printed",
 };
 

@@ -22,11 +22,18 @@ export function styleOf(state: string): { glyph: string; colour: string } {
   return STYLES.find(({ states }) => states.includes(state)) ?? { glyph: "○", colour: "gray" };
 }
 
-export function State({ state, size = "md" }: { state: string; size?: "sm" | "md" | "lg" }): ReactNode {
+interface StateProps {
+  readonly state: string;
+  /** By default, the state. */
+  readonly label?: string;
+  readonly size?: "sm" | "md" | "lg";
+}
+
+export function State({ state, label = state, size = "md" }: StateProps): ReactNode {
   const { glyph, colour } = styleOf(state);
   return (
     <Badge color={colour} size={size} leftSection={<span aria-hidden>{glyph}</span>}>
-      {state}
+      {label}
     </Badge>
   );
 }
