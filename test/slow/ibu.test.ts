@@ -8,6 +8,7 @@ import {
   DEFAULT_NAMESPACE,
   Deployment,
   ImageBasedUpgrade,
+  LCA,
   Pod,
 } from "@slipway/resources";
 import { defaultBootEntry, writeFiles } from "@slipway/sandbox/host";
@@ -27,11 +28,18 @@ const around = (script) => async (host) => {
 describeWithOstree("node upgrades", () => {
   const { sandbox, newNode } = upgradeFixture();
 
+  const ibu = (...args) => succeeded(slipway(["ibu", ...args], { env: sandbox.env }));
+  const annotation = async (bench, key) => (await bench.get()).metadata.annotations[key];
+  const lastUpgrade = async (bench) => JSON.parse(await annotation(bench, "slipway/last-upgrade"));
+
   async function expectRolledBack(bench, message) {
     expect(await bench.reboot()).toBe("demo");
     await eventually(async () => expect((await bench.get()).status.validNextStages).toEqual(["Idle"]));
     expect(await bench.until("UpgradeInProgress", "Failed")).toMatch(message);
     await bench.expectIdleOn("demo");
+    const outcome = await lastUpgrade(bench);
+    expect(outcome).toMatchObject({ result: "RolledBackAutomatically", from: "1.0.0", to: "2.0.0" });
+    expect(outcome.cause).toMatch(message);
   }
 
   test("an abort waits for the Job that is building the stateroot, and Prep can be run again", async () => {
@@ -90,6 +98,7 @@ describeWithOstree("node upgrades", () => {
       expect(await bench.rebootFor("Rollback")).toBe("demo");
       await bench.until("RollbackCompleted", "Completed");
       await bench.expectIdleOn("demo");
+      expect(await lastUpgrade(bench)).toMatchObject({ result: "RolledBackOnRequest", to: "1.0.1" });
       await expectIntact();
     },
   );
@@ -125,10 +134,10 @@ describeWithOstree("node upgrades", () => {
       bench,
       /^Rollback due to failure applying config manifests: Widget w: the cluster serves no Widget/,
     );
-    expect((await bench.get()).metadata.annotations).toBeUndefined();
+    expect(await annotation(bench, LCA.manifestWarning)).toBeUndefined();
   });
 
-  test("a failed verification is rolled back", async () => {
+  test("a failed verification is rolled back, and its data is kept until it is released", async () => {
     const bench = await newNode();
     const prometheus = { address: sandbox.env.PROMETHEUS_URL, query: "vector(0)" };
     await sandbox.client.create(AnalysisTemplate, {
@@ -141,6 +150,15 @@ describeWithOstree("node upgrades", () => {
       bench,
       /^Rollback due to verification failure: AnalysisRun upgrade-\w+ ended Failed/,
     );
+
+    const { runningVersion, keptData } = JSON.parse(await ibu("status", "-o", "json"));
+    const [{ name, path }] = keptData;
+    expect([runningVersion, existsSync(join(path, "var"))]).toEqual(["1.0.0", true]);
+    expect(await annotation(bench, "slipway/kept-data")).toContain(`slipway ibu release ${name}`);
+    expect((await slipway(["why", "ibu", "upgrade"], { env: sandbox.env })).stdout).toContain(path);
+    await ibu("release", name);
+    expect(existsSync(path)).toBe(false);
+    await eventually(async () => expect(await annotation(bench, "slipway/kept-data")).toBeUndefined());
   });
 
   test("a service that is killed after each of its host commands leaves a bootable host, and finishes", async () => {

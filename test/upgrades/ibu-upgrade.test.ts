@@ -44,6 +44,7 @@ describeWithOstree("a node on a real ostree sysroot", () => {
       spec: { extraManifests: [{ namespace, name: "extras" }] },
     });
 
+    expect(await succeeded(ibu("preflight"))).toContain("This host can be upgraded");
     expect(await ibu("stage", "Upgrade")).toMatchObject({
       code: 1,
       stderr: "error: Upgrade cannot come next; Prep can\n",
@@ -65,6 +66,7 @@ describeWithOstree("a node on a real ostree sysroot", () => {
     );
     expect(await bench.reboot()).toBe("rhcos_2.0.0");
     expect(await succeeded(upgrading)).toContain("Upgrade completed");
+    expect((await upgrading).stderr).toBe("the node is rebooting\n");
     expect(await client.list(AnalysisRun, { namespace })).toMatchObject([
       { status: { phase: "Successful" } },
     ]);
@@ -81,6 +83,8 @@ describeWithOstree("a node on a real ostree sysroot", () => {
     });
     expect(JSON.parse(await succeeded(ibu("status", "-o", "json")))).toMatchObject({
       bootedStateroot: "rhcos_2.0.0",
+      runningVersion: "2.0.0",
+      lastOutcome: { result: "Completed", fromVersion: "1.0.0", toVersion: "2.0.0" },
       validNextStages: ["Idle", "Rollback"],
       history: [done("Prep", ["Stateroot", "Precache"]), done("Upgrade", ["PrePivot", "PostPivot"])],
     });

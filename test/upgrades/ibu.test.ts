@@ -12,6 +12,12 @@ describeWithSandbox("the ibu service with no host", () => {
     const says = expect.stringContaining("no ostree host is configured");
     expect(await ibu("status")).toMatchObject({ code: 0, stdout: says });
     expect(await ibu("stage", "Prep")).toMatchObject({ code: 1, stderr: says });
+    const [preflight, release] = await Promise.all([ibu("preflight", "-o", "json"), ibu("release", "a")]);
+    expect([preflight.code, JSON.parse(preflight.stdout)]).toEqual([
+      1,
+      { upgradable: false, problems: [says] },
+    ]);
+    expect(release).toMatchObject({ code: 1, stderr: says });
     const account = `system:serviceaccount:${DEFAULT_NAMESPACE}:slipway-ibu`;
     const writes = shared
       .audit()
@@ -27,6 +33,7 @@ describeWithSandbox("the ibu service with no host", () => {
     await expect(api.getUpgrade({})).rejects.toMatchObject(denied);
     await expect(api.watchUpgrade({})[Symbol.asyncIterator]().next()).rejects.toMatchObject(denied);
     await expect(api.setStage({ stage: "Prep", version: "", image: "" })).rejects.toMatchObject(denied);
+    await expect(api.preflight({})).rejects.toMatchObject(denied);
   });
 });
 
@@ -85,5 +92,8 @@ describeWithSandbox("the ImageBasedUpgrade CRD", () => {
     expect(await shared.kubectl(["get", "ibu"])).toMatch(
       /DESIRED STAGE +STATE +DETAILS\nupgrade +\w+ +Idle +Any/,
     );
+    const annotations = { "slipway/running-version": "1.0.0", "slipway/last-upgrade": "{}" };
+    await shared.client.patch(ImageBasedUpgrade, ref, { metadata: { annotations } });
+    expect(await shared.kubectl(["get", "ibu", "-owide"])).toMatch(/RUNNING +LAST UPGRADE\n.* 1\.0\.0 +\{\}/);
   });
 });
