@@ -40,24 +40,32 @@ export async function copyTrees(
       await machine.run(["cp", "-a", how, "--remove-destination", "-t", join(to, folder), "--", ...batch]);
 }
 
-/** Copies each path without what is below it. It needs an `archive` file to work in. */
+/** Copies each path from its root, in order, without what is below it. It needs an `archive` file to work in. */
 export async function copyEntries(
   machine: Machine,
-  { from, to }: Roots,
-  paths: readonly string[],
+  entries: readonly { readonly root: string; readonly path: string }[],
+  to: string,
   archive: string,
 ): Promise<void> {
-  if (paths.length === 0) return;
   const options = ["--force-local", `--file=${archive}`, ...KEEP_ATTRIBUTES, "--selinux"];
-  // It may hold secrets, so it is made private before tar fills it.
-  await writeDurably(archive, "");
-  try {
-    await machine.run(
-      ["tar", "--create", ...options, `--directory=${from}`, "--no-recursion", "--null", "--files-from=-"],
-      { input: paths.map((path) => `.${path}\0`).join("") },
-    );
-    await machine.run(["tar", "--extract", "--preserve-permissions", ...options, `--directory=${to}`]);
-  } finally {
-    await rm(archive, { force: true });
+  for (let start = 0, end = 0; start < entries.length; start = end) {
+    const root = entries[start]?.root;
+    while (end < entries.length && entries[end]?.root === root) end++;
+    // It may hold secrets, so it is made private before tar fills it.
+    await writeDurably(archive, "");
+    try {
+      await machine.run(
+        ["tar", "--create", ...options, `--directory=${root}`, "--no-recursion", "--null", "--files-from=-"],
+        {
+          input: entries
+            .slice(start, end)
+            .map(({ path }) => `.${path}\0`)
+            .join(""),
+        },
+      );
+      await machine.run(["tar", "--extract", "--preserve-permissions", ...options, `--directory=${to}`]);
+    } finally {
+      await rm(archive, { force: true });
+    }
   }
 }

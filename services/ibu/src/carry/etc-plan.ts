@@ -20,7 +20,7 @@ export function localChanges(base: Tree, local: Tree, pinned: readonly string[])
 
 export interface EtcTrees {
   readonly changes: readonly EtcChange[];
-  /** The paths that an earlier merge took from the node, which may have undone those changes since. */
+  /** What earlier merges touched. The node may have undone those changes since. */
   readonly mergedBefore: readonly string[];
   readonly local: Tree;
   /** What the new version ships. */
@@ -29,52 +29,57 @@ export interface EtcTrees {
   readonly target: Tree;
 }
 
-/** To be done in this order. A folder comes before what it holds. */
+export type Source = "local" | "shipped";
+
 export interface EtcPlan {
+  /** These go first. */
   readonly remove: readonly string[];
-  readonly fromShipped: readonly string[];
-  readonly fromLocal: readonly string[];
+  /** A folder comes before what it holds. */
+  readonly copy: readonly { readonly path: string; readonly from: Source }[];
+  /** To be stored before anything is done, for the next merge. */
+  readonly touched: readonly string[];
 }
 
-/** The node's changes win. It touches nothing else in the target, so that a hook's files stay. */
-export function planEtc({ changes, mergedBefore, local, shipped, target }: EtcTrees): EtcPlan {
-  const wanted = wantedSources({ changes, mergedBefore, local, shipped, target });
-  const plan = { remove: [] as string[], fromShipped: [] as string[], fromLocal: [] as string[] };
-  const gone = new Set<string>();
-  const present = (path: string): Entry | undefined =>
-    ancestorsOf(path).some((folder) => gone.has(folder)) ? undefined : target.get(path);
+/** The node's changes win. What no merge has touched stays as it is in the target, so that a hook's files stay. */
+export function planEtc(trees: EtcTrees): EtcPlan {
+  const sources = sourcesOf(trees);
+  const remove = new Set<string>();
+  const copy = [];
+  for (const path of [...sources.keys()].sort()) {
+    const from = sources.get(path) ?? "shipped";
+    const folders = ancestorsOf(path);
+    const wanted = (each: string): Entry | undefined => trees[sources.get(each) ?? "target"].get(each);
+    if (!folders.every((folder) => wanted(folder)?.isFolder)) continue;
 
-  for (const path of [...wanted.keys()].sort()) {
-    const source = wanted.get(path);
-    const [entry, current] = [source?.get(path), present(path)];
+    const [entry, current] = [
+      wanted(path),
+      folders.some((each) => remove.has(each)) ? undefined : trees.target.get(path),
+    ];
     if (isSame(entry, current)) continue;
-    if (current && current.isFolder !== entry?.isFolder) {
-      plan.remove.push(path);
-      gone.add(path);
-    }
-    if (entry) (source === local ? plan.fromLocal : plan.fromShipped).push(path);
+    if (current && current.isFolder !== entry?.isFolder) remove.add(path);
+    if (entry) copy.push({ path, from });
   }
-  return plan;
+  return {
+    remove: [...remove],
+    copy,
+    touched: [...sources.keys()].filter((path) => sources.get(path) === "local"),
+  };
 }
 
 /** For each path to bring up to date, the tree that says what it must be. */
-function wantedSources({ changes, mergedBefore, local, shipped, target }: EtcTrees): Map<string, Tree> {
-  const wanted = new Map<string, Tree>();
-  const undone = new Set(mergedBefore);
-  const isUndone = (path: string): boolean => [...ancestorsOf(path), path].some((each) => undone.has(each));
-  for (const { path } of changes) undone.delete(path);
-  for (const path of [...undone, ...shipped.keys()]) if (isUndone(path)) wanted.set(path, shipped);
+function sourcesOf({ changes, mergedBefore, shipped, target }: EtcTrees): Map<string, Source> {
+  const sources = new Map<string, Source>(mergedBefore.map((path) => [path, "shipped"]));
+  // An earlier merge may have removed a folder, with all that the new version has in it.
+  for (const path of shipped.keys())
+    if (sources.has(dirname(path)) && !target.get(dirname(path))?.isFolder) sources.set(path, "shipped");
+  for (const { path } of changes) sources.set(path, "local");
 
-  for (const { path } of changes) wanted.set(path, local);
   for (const { path } of changes.filter(({ change }) => change !== "removed"))
     for (const folder of ancestorsOf(path))
       // The new version may have dropped the folder, or made it a link, which must not be written through.
-      if (!(wanted.get(folder) ?? target).get(folder)?.isFolder) wanted.set(folder, local);
-
-  for (const path of wanted.keys())
-    if (ancestorsOf(path).some((folder) => wanted.has(folder) && !wanted.get(folder)?.get(folder)?.isFolder))
-      wanted.delete(path);
-  return wanted;
+      if (!shipped.get(folder)?.isFolder || (!target.get(folder)?.isFolder && !sources.has(folder)))
+        sources.set(folder, "local");
+  return sources;
 }
 
 /** Below /etc, outermost first. */

@@ -60,15 +60,13 @@ export async function mergeEtc(machine: Machine, from: Deployment, to: Deploymen
   const record = await resolveVar(machine, to.stateroot, MERGED_ETC);
   const mergedBefore = (await readJson(record, z.array(z.string()))) ?? [];
   const plan = planEtc({ changes, mergedBefore, local, shipped, target });
-  const touched = new Set([...mergedBefore, ...changes.map(({ path }) => path), ...plan.fromLocal]);
-  await writeDurably(record, JSON.stringify([...touched]));
+  await writeDurably(record, JSON.stringify([...new Set([...mergedBefore, ...plan.touched])]));
 
-  const archive = await resolveVar(machine, to.stateroot, CARRY_ARCHIVE);
   await removeAll(machine, to.path, plan.remove);
-  await copyEntries(machine, { from: roots.shipped, to: to.path }, plan.fromShipped, archive);
-  await copyEntries(machine, { from: roots.local, to: to.path }, plan.fromLocal, archive);
+  const entries = plan.copy.map(({ path, from: source }) => ({ root: roots[source], path }));
+  await copyEntries(machine, entries, to.path, await resolveVar(machine, to.stateroot, CARRY_ARCHIVE));
   for (const { file, added } of accounts)
-    if (plan.fromLocal.includes(file)) await appendFile(join(to.path, file), added);
+    if (plan.copy.some(({ path }) => path === file)) await appendFile(join(to.path, file), added);
 }
 
 /** For each account file that the node has changed, what the new version adds to it, and the entry that results. */

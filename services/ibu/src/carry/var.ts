@@ -79,7 +79,8 @@ export async function copyVar(
   }
 
   await removeAll(machine, roots.to, cleared);
-  await copyEntries(machine, roots, paths("enter"), await resolveVar(machine, to, CARRY_ARCHIVE));
+  const folders = paths("enter").map((path) => ({ root: roots.from, path }));
+  await copyEntries(machine, folders, roots.to, await resolveVar(machine, to, CARRY_ARCHIVE));
   await copyTrees(machine, roots, paths("link"), "--link");
   await copyTrees(machine, roots, paths("copy"), "--reflink=auto");
 }
