@@ -56,10 +56,10 @@ export function upgradeFixture() {
   }
 
   /** `settings` gets the scratch host, and gives what to lay over its settings. */
-  async function newNode(settings = async (_host) => ({})) {
+  async function newNode(settings = async (_host) => ({}), bundle = process.env.TEST_CLI) {
     const host = await createScratchHost(join(process.env.TEST_SCRATCH, `host-${randomUUID()}`));
     const { client, dir: sandboxDir } = sandbox;
-    const slipway = [process.execPath, process.env.TEST_CLI];
+    const slipway = [process.execPath, bundle];
     node = new UpgradableNode({ sandboxDir, client, slipway, host, hostSettings: await settings(host) });
     const bench = new UpgradeClient(client, node, registry);
     await node.startService();

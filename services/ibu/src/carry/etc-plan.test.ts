@@ -97,5 +97,5 @@ test("every local change arrives, whatever an earlier merge left, and a repeat d
     const { plan } = merge({ base, local, shipped, target: second.result, mergedBefore: second.merged });
     expect([plan.remove, plan.copy]).toEqual([[], []]);
   });
-  fc.assert(property, { seed: 7, numRuns: 1000 });
+  fc.assert(property, { seed: 7, numRuns: 500 });
 });

@@ -146,6 +146,14 @@ export async function newHostFixture(settings = {}, options = {}) {
       await fixture.job("stateroot");
     },
 
+    /** What the Upgrade stage does on the host, and the reboot. */
+    async pivot() {
+      await host.preparePivot();
+      await host.recordPivot();
+      await host.pivot();
+      return scratch.standInForReboot();
+    },
+
     async rebootInto(stateroot) {
       await host.makeDefault(stateroot);
       return scratch.standInForReboot();
