@@ -64,8 +64,48 @@ describeWithOstree("killed after each host command", () => {
       await interrupt("cleanup", commands, ["call", "cleanUp"]);
       expect(fixture.stateroots()).toEqual(["demo"]);
       expect(await host.upgrade()).toBeUndefined();
+      const kept = await host.keptData();
+      expect(
+        kept.map(({ path }) => ["etc/motd", "var/lib/etcd/db"].every((file) => existsSync(join(path, file)))),
+      ).toEqual([true]);
+      await host.releaseKeptData(kept[0].name);
     }
     await scratch.ostree("fsck", `--repo=${scratch.repo}`);
     expect(Math.min(...Object.values(kills))).toBeGreaterThanOrEqual(2);
+  }, 900_000);
+
+  test("a carry-over and a finalize still end with all of the data, and only one copy of it", async () => {
+    const { host, scratch, config, ...fixture } = await newHostFixture();
+    const killer = join(await fixture.folder({ "bin/killer": KILLER }), "bin/killer");
+    const doomed = { ...config, exec: [killer, ...config.exec] };
+    const layer = "lib/containerd/io.containerd.snapshotter.v1.overlayfs/snapshots/1/fs/file";
+    const data = { "lib/etcd/db": "the cluster", "opt/app/data": "a volume", [layer]: "a layer" };
+    await writeFiles(host.varPath("demo", "/var"), data);
+    const autoRollback = { initMonitor: false, initMonitorTimeoutSeconds: 0, postRebootConfig: false };
+
+    const kills = { carryOver: 0, finalize: 0 };
+    for (let commands = 1, wasKilled = true; wasKilled; commands++) {
+      const [version, target] = [`${commands + 1}.0.0`, `rhcos_${commands + 1}.0.0`];
+      await fixture.prep(version, await fixture.seed({ version }), { autoRollback });
+      await writeFiles((await host.deployments())[0].path, { "etc/late": version });
+      const unitConfig = host.varPath(target, "/var/lib/slipway-boot/host.json");
+      const sound = readFileSync(unitConfig);
+      writeFileSync(unitConfig, JSON.stringify(doomed));
+      writeFileSync(`${killer}.left`, String(commands));
+      wasKilled = (await fixture.rebootInto(target)).failedUnits.includes("lca-carry-over.service");
+      kills.carryOver += Number(wasKilled);
+      writeFileSync(unitConfig, sound);
+      const booted = await scratch.standInForReboot();
+      expect(booted).toMatchObject({ stateroot: target, failedUnits: [] });
+
+      writeFileSync(`${killer}.left`, String(commands));
+      await fixture.slipway(["ibu", "call", "cleanUp"], jobEnvironment(doomed)).catch(() => kills.finalize++);
+      await host.cleanUp();
+      expect([fixture.stateroots(), await host.keptData()]).toEqual([[target], []]);
+      for (const [file, content] of Object.entries(data))
+        expect(readFileSync(join(booted.var, file), "utf8")).toBe(content);
+      expect(readFileSync(join(booted.etc, "late"), "utf8")).toBe(version);
+    }
+    expect(Math.min(...Object.values(kills))).toBeGreaterThanOrEqual(4);
   }, 900_000);
 });

@@ -18,7 +18,9 @@ export interface Measure {
 
 /** A reflink is a copy that takes no space until it is written to. XFS and Btrfs have them. */
 export async function canReflink(machine: Machine, stateroot: string): Promise<boolean> {
-  const dir = await mkdtemp(machine.varPath(stateroot, "/var/.slipway-"));
+  const prefix = machine.varPath(stateroot, "/var/.slipway-");
+  await machine.makeWritable(prefix);
+  const dir = await mkdtemp(prefix);
   try {
     await writeFile(join(dir, "original"), "probe");
     return await copyFile(join(dir, "original"), join(dir, "clone"), constants.COPYFILE_FICLONE_FORCE).then(
