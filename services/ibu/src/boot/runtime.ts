@@ -46,6 +46,8 @@ export async function installBootRuntime(machine: Machine, stateroot: string): P
   const commandIn = (root: string): string[] => [
     ...(loader ? [join(root, "lib", loader), "--library-path", join(root, "lib")] : []),
     join(root, "node"),
+    // SELinux may deny a unit the executable memory that V8 compiles into.
+    "--jitless",
     join(root, "app", basename(script)),
     "ibu",
   ];
