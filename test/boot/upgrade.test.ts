@@ -2,7 +2,13 @@
 import { describe, expect, jest, test } from "@jest/globals";
 import { eventually } from "../support/wait.ts";
 import { bootFixture } from "./support/fixture.ts";
-import { expectRunning, runningVersion, staterootOf, stateroots, VOLUME } from "./support/guest-checks.ts";
+import {
+  expectRunning,
+  runningVersion,
+  expectOnlyInstalled,
+  expectReadOnlySysroot,
+  VOLUME,
+} from "./support/guest-checks.ts";
 import { STEP_MS } from "./support/node.ts";
 import { inGuest } from "./support/shell.ts";
 import type { Branch } from "./support/site.ts";
@@ -11,15 +17,18 @@ import type { Upgrade } from "./support/upgrade.ts";
 // Each wait has its own limit. A test that jest timed out would keep running, and reach the next test's guest.
 jest.setTimeout(4 * 3600_000);
 
+const IMAGE_BLOBS = "/var/lib/containerd/io.containerd.content.v1.content/blobs/sha256";
+
 const { idleNode, preparedNode, beginPrep } = bootFixture();
 
 test("a good image is booted, verified and kept, with the node's data", async () => {
   const { node, upgrade } = await idleNode();
   await expectRunning("1.0.0");
-  expect(await inGuest("findmnt --noheadings --output=VFS-OPTIONS /sysroot")).toMatch(/^ro,/);
+  await expectReadOnlySysroot();
 
   await beginPrep(upgrade, "good");
   await upgrade.expectCompleted("Prep");
+  await expectReadOnlySysroot();
   await inGuest(`echo 'written after Prep' > ${VOLUME}/late`);
   await upgrade.request({ stage: "Upgrade" });
   await upgrade.expectCompleted("Upgrade");
@@ -27,10 +36,13 @@ test("a good image is booted, verified and kept, with the node's data", async ()
   expect(await node.cluster.kubectl("get", "analysisruns", "-ojsonpath={.items[*].status.phase}")).toBe(
     "Successful",
   );
+  // The two stateroots share the images, and nothing that changes.
+  expect(await inGuest(`stat --format=%h ${IMAGE_BLOBS}/* | uniq`)).toBe("2");
+  expect(await inGuest(`stat --format=%h ${VOLUME}/blocks`)).toBe("1");
 
   await upgrade.returnToIdle();
-  expect(await stateroots()).toEqual(["rhcos_2.0.0"]);
-  await expectRunning("2.0.0");
+  await expectOnlyInstalled("2.0.0");
+  expect(await inGuest("find /ostree/ -maxdepth 2 -path '*/slipway-kept/*'")).toBe("");
 
   await node.reboot();
   await expectRunning("2.0.0");
@@ -56,8 +68,8 @@ test("an image whose health check fails returns by itself, and what was written 
   });
   await expectRunning("1.0.0");
   await upgrade.returnToIdle();
-  await expectRunning("1.0.0");
-  expect(await inGuest("find /sysroot/ -name written-on-trial -exec cat {} +")).toContain("written on 3.0.0");
+  await expectOnlyInstalled("1.0.0");
+  expect(await inGuest(`cat /ostree/slipway-kept/*${VOLUME}/written-on-trial`)).toBe("written on 3.0.0");
 });
 
 describe("an image that cannot boot returns by itself", () => {
@@ -78,8 +90,7 @@ describe("an image that cannot boot returns by itself", () => {
     expect(node.machine.console).toMatch(symptom);
     await expectRunning("1.0.0");
     await upgrade.returnToIdle();
-    expect(await stateroots()).toEqual(["debian"]);
-    expect(await inGuest("grep --count '(ostree:' /boot/grub/grub.cfg")).toBe("1");
+    await expectOnlyInstalled("1.0.0");
   });
 });
 
@@ -90,8 +101,7 @@ describe("the node comes up on one whole version when its power is cut", () => {
   async function expectOnly(version: string, upgrade: Upgrade) {
     await expectRunning(version);
     await upgrade.returnToIdle();
-    expect(await stateroots()).toContain(staterootOf(version));
-    await expectRunning(version);
+    await expectOnlyInstalled(version);
     await inGuest("unshare --mount sh -c 'mount -o remount,bind,rw /sysroot && ostree fsck --quiet'");
   }
 
@@ -109,7 +119,6 @@ describe("the node comes up on one whole version when its power is cut", () => {
     node.machine.powerOn();
     await upgrade.outcomeOf("Prep");
     await expectOnly("1.0.0", upgrade);
-    expect(await stateroots()).toEqual(["debian"]);
   });
 
   test("at the pivot", async () => {
@@ -128,8 +137,9 @@ describe("the node comes up on one whole version when its power is cut", () => {
   test("during the first boot", async () => {
     const { node, upgrade } = await preparedNode();
     await upgrade.request({ stage: "Upgrade" });
-    // The first-boot step is then part of the way through /var.
-    await eventually(async () => expect(await runningVersion()).toBe("2.0.0"), STEP_MS);
+    await eventually(() => expect(node.machine.console).toMatch(/Starting lca-carry-over/), STEP_MS);
+    // The new /var is then partly filled.
+    await eventually(() => untilInGuest("[ -d /ostree/deploy/rhcos_2.0.0/var/lib/containerd ]"), STEP_MS);
     await node.machine.cutPower();
 
     node.machine.powerOn();

@@ -27,5 +27,5 @@ mke2fs -q -t ext4 -L root -d "$sysroot" -E "offset=$((256 << 20)),lazy_itable_in
 timeout 900 "$qemu" -accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot \
   -serial file:console.log -drive "file=$disk,format=raw,if=virtio,cache=unsafe" \
   -kernel boot/ostree/*/vmlinuz-* -initrd boot/ostree/*/initramfs-* \
-  -append "$(sed -n 's/^options //p' boot/loader/entries/*) selinux=0 panic=-1 rd.shell=0 rd.emergency=reboot systemd.unit=install.service"
+  -append "$(sed -n 's/^options //p' boot/loader/entries/*) enforcing=0 panic=-1 rd.shell=0 rd.emergency=reboot systemd.unit=install.service"
 grep -q 'The installation is complete' console.log || { tail -40 console.log >&2; exit 1; }

@@ -29,7 +29,6 @@ const VALUES = {
       exec: ["nsenter", "--target=1", "--mount", "--"],
       rebootCommand: ["systemd-run", "--collect", "systemctl", "reboot"],
       healthCommands: [["test", "!", "-e", "/usr/lib/unhealthy"]],
-      containerStorage: { path: "/sysroot/containers" },
     },
   },
 };

@@ -15,7 +15,7 @@ export async function addLocalData() {
     echo 'edited here' >> /etc/issue`);
 }
 
-export async function expectLocalData() {
+async function expectLocalData() {
   const found = await inGuest(`
     sha256sum --check ${VOLUME}/checksum
     stat --format=%U ${VOLUME}/blocks ~dana/notes
@@ -36,9 +36,24 @@ export async function expectLocalData() {
 
 export const runningVersion = () => inGuest(". /usr/lib/os-release; echo $VERSION_ID");
 
-export const stateroots = async () => (await inGuest("ls /ostree/deploy")).split("\n");
+export async function expectReadOnlySysroot() {
+  expect(await inGuest("findmnt --noheadings --output=VFS-OPTIONS /sysroot")).toMatch(/^ro,/);
+}
 
-export const staterootOf = (version: string) => (version === "1.0.0" ? "debian" : `rhcos_${version}`);
+/** No upgrade has left a stateroot, a boot entry, a unit or its boot counter behind. */
+export async function expectOnlyInstalled(version: string) {
+  expect({
+    stateroots: await inGuest("ls /ostree/deploy"),
+    menu: await inGuest(
+      "grep --only-matching --perl-regexp '\\S+(?= \\(ostree:)' /boot/grub/grub.cfg | uniq",
+    ),
+    leftovers: await inGuest("find /boot /etc -name custom.cfg -o -name 'slipway*' -o -name 'lca-*'"),
+  }).toEqual({ stateroots: staterootOf(version), menu: version, leftovers: "" });
+  await expectReadOnlySysroot();
+  await expectRunning(version);
+}
+
+const staterootOf = (version: string) => (version === "1.0.0" ? "debian" : `rhcos_${version}`);
 
 /** The kernel, /usr, /etc and /var are all this version's, and the node's own data is there. */
 export async function expectRunning(version: string) {

@@ -19,7 +19,6 @@ export class Machine {
   readonly #hardware: Hardware;
   #process: ChildProcess | undefined;
   #console = "";
-  #cutAt: (() => boolean) | undefined;
 
   constructor(hardware: Hardware) {
     this.#hardware = hardware;
@@ -50,7 +49,6 @@ export class Machine {
     for (const stream of [child.stdout, child.stderr])
       stream.setEncoding("utf8").on("data", (text) => {
         this.#console += text;
-        if (this.#cutAt?.()) child.kill("SIGKILL");
         appendFileSync(consoleLog, text);
       });
     this.#process = child;
@@ -61,13 +59,5 @@ export class Machine {
     const exit = once(this.#process, "exit");
     this.#process.kill("SIGKILL");
     await exit;
-  }
-
-  /** Cuts the power as soon as the console shows this. */
-  async cutPowerAt(text: RegExp) {
-    const from = this.#console.length;
-    this.#cutAt = () => text.test(stripVTControlCharacters(this.#console.slice(from)));
-    await once(this.#process!, "exit");
-    this.#cutAt = undefined;
   }
 }

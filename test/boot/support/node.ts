@@ -55,10 +55,13 @@ export class Node {
     return ["disk.img", "etcd"].map((name) => join(this.dir, name));
   }
 
-  /** Waits until the guest answers, in a boot other than this one, and gives the boot's id. */
+  /** Waits until a boot other than this one has finished, and gives its id. */
   bootId(otherThan?: string) {
     return eventually(async () => {
-      const id = await inGuest("cat /proc/sys/kernel/random/boot_id", 15_000);
+      const id = await inGuest(
+        "systemctl is-active --quiet multi-user.target; cat /proc/sys/kernel/random/boot_id",
+        15_000,
+      );
       expect(id).not.toBe(otherThan);
       return id;
     }, STEP_MS);
@@ -73,7 +76,6 @@ export class Node {
       mkdir /etc/kubernetes
       echo '${JSON.stringify(kubeconfig)}' > /etc/kubernetes/kubeconfig
       echo '${JSON.stringify(KUBELET)}' > /etc/kubernetes/kubelet.json
-      systemctl start containerd
       for image in /usr/lib/node/images/*; do ctr --namespace=k8s.io images import $image; done
       systemctl start kubelet`);
   }

@@ -6,7 +6,7 @@ import { buildImage } from "../../cluster/node/images.ts";
 
 const RUNTIME = ["containerd", "containerd-shim-runc-v2", "ctr", "runc"].map((name) => `usr/bin/${name}`);
 const CNI = ["bridge", "host-local", "loopback"].map((name) => `usr/lib/cni/${name}`);
-const IN_IMAGE = ["/usr/bin/nsenter", "/bin/mount", "/bin/cp", "/bin/rm", "/bin/sync"];
+const IN_IMAGE = ["/usr/bin/nsenter", "/bin/mount"];
 
 /** The guest's second disk, which is its /usr/lib/node: the kubelet, the container runtime, and images to import. */
 export async function makeProgramsDisk(dir: string, kubelet: string, parts: string) {
