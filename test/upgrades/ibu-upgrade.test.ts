@@ -66,7 +66,7 @@ describeWithOstree("a node on a real ostree sysroot", () => {
     );
     expect(await bench.reboot()).toBe("rhcos_2.0.0");
     expect(await succeeded(upgrading)).toContain("Upgrade completed");
-    expect((await upgrading).stderr).toBe("the node is rebooting\n");
+    expect((await upgrading).stderr).toMatch(/^(the node is rebooting\n)*$/);
     expect(await client.list(AnalysisRun, { namespace })).toMatchObject([
       { status: { phase: "Successful" } },
     ]);

@@ -27,7 +27,7 @@ test("an idle node that was rolled back shows what it runs, what happened, and w
       endedAt: new Date(0),
     },
     keptData: [
-      { path: "/kept/a", reason: "It may be the only copy", releaseCommand: "slipway ibu release a" },
+      { path: "/kept/a", reason: "it may be the only copy", releaseCommand: "slipway ibu release a" },
     ],
   });
   expect(drawn(renderUpgrade, upgrade)).toBe(`✓ Idle
@@ -38,7 +38,7 @@ Last upgrade  ✗ to 3.0.0 was rolled back: \ufffd[2J
 Ended         1970-01-01T00:00:00.000Z
 
 Data is kept in /kept/a on the node
-  It may be the only copy.
+  Why: it may be the only copy
   To delete it: slipway ibu release a`);
 });
 

@@ -51,7 +51,7 @@ function outcomeLine({ result, summary }: Outcome, context: RenderContext): stri
 }
 
 function keptLines({ path, reason, releaseCommand }: KeptData): string[] {
-  return ["", `Data is kept in ${path} on the node`, `  ${reason}.`, `  To delete it: ${releaseCommand}`];
+  return ["", `Data is kept in ${path} on the node`, `  Why: ${reason}`, `  To delete it: ${releaseCommand}`];
 }
 
 export function headline(upgrade: Upgrade, context: RenderContext): string {

@@ -18,7 +18,7 @@ test.each([
     RESET,
     {
       state: "Settled",
-      message: "is idle; the last upgrade from 2.0.0 to 3.0.0 was rolled back automatically: no GPU",
+      message: "is idle; the last upgrade from 2.0.0 to 3.0.0 was rolled back automatically",
     },
     { annotations: { "slipway/last-upgrade": JSON.stringify(OUTCOME) } },
   ],

@@ -12,8 +12,9 @@ import { AnalysisRun, byAge, ImageBasedUpgrade } from "@slipway/resources";
 import type { Handlers } from "@slipway/service";
 import type { KeptData } from "../host/host.ts";
 import { VERIFICATION_LABEL } from "../stages/verification.ts";
-import { releaseCommand } from "./annotations.ts";
+import { lastOutcomeOf, releaseCommand } from "./annotations.ts";
 import { describe } from "./describe.ts";
+import { summaryOf } from "./outcome.ts";
 
 export interface WhyOptions {
   readonly client: KubeClient;
@@ -51,7 +52,7 @@ export function whyService({
 }
 
 function explainUpgrade(object: ImageBasedUpgrade, run: AnalysisRun | undefined): Explanation {
-  const { stage, state, message, validNextStages, lastOutcome } = describe(object);
+  const { stage, state, message, validNextStages } = describe(object);
   const remedies = Object.entries(STAGE_DESCRIPTIONS)
     .filter(([next]) => validNextStages.includes(next))
     .map(([next, effect]) => commandRemedy(object, ["slipway", "ibu", "stage", next], effect));
@@ -64,11 +65,14 @@ function explainUpgrade(object: ImageBasedUpgrade, run: AnalysisRun | undefined)
   if (state !== "Succeeded")
     return { state: "Moving", message: `is in ${stage}${causeSuffix(message)}`, next };
   return stage === "Idle"
-    ? {
-        state: "Settled",
-        message: `is idle${lastOutcome ? `; the last upgrade ${lastOutcome.summary}` : ""}`,
-      }
+    ? { state: "Settled", message: `is idle${lastUpgradeSuffix(object)}` }
     : { state: "Waiting", message: `has finished ${stage}, and waits to be given the next stage`, remedies };
+}
+
+function lastUpgradeSuffix(object: ImageBasedUpgrade): string {
+  const outcome = lastOutcomeOf(object);
+  // The cause is left to the status, since it holds nothing up now.
+  return outcome ? `; the last upgrade ${summaryOf({ ...outcome, cause: undefined })}` : "";
 }
 
 /** Kept data takes space until a person decides, so an idle node that has some is not settled. */
