@@ -3,8 +3,10 @@ import { hostConfigSchema } from "../host/settings.ts";
 import { carryRules } from "./rules.ts";
 import { treatmentOf } from "./var-plan.ts";
 
-const exclude = ["/var/cache/big", "/var/lib/containerd/io.containerd.content.v1.content/blobs/x"];
-const rules = carryRules(hostConfigSchema.parse({ sysroot: "/", rebootCommand: ["reboot"], exclude }));
+const exclude = ["/var/cache/big/", "/var/lib/containerd/io.containerd.content.v1.content/blobs/x"];
+const rules = carryRules(
+  hostConfigSchema.parse({ sysroot: "/", rebootCommand: ["reboot"], exclude, carryOver: ["/var/opt"] }),
+);
 const folder = { isFolder: true };
 const file = (content) => ({ isFolder: false, content });
 
@@ -25,6 +27,14 @@ test.each([
   ],
   ["a folder that the seed has too", "/var/www", { ...folder, shipped: folder }, "enter", false],
   ["a database that the seed has too", "/var/lib/microshift", { ...folder, shipped: folder }, "copy", true],
+  [
+    "a listed folder with the extra manifests in it",
+    "/var/opt",
+    { ...folder, shipped: folder },
+    "enter",
+    false,
+  ],
+  ["a folder in that one", "/var/opt/db", { ...folder, shipped: folder }, "copy", true],
   ["a link where the seed has a folder", "/var/www", { isFolder: false, shipped: folder }, "copy", true],
   ["a file that the seed has too", "/var/f", { isFolder: false, shipped: file("2") }, "copy", false],
   [

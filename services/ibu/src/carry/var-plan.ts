@@ -1,4 +1,4 @@
-import { type CarryRules, holdsAny, isWithin } from "./rules.ts";
+import { type CarryRules, holdsAny, isWithin, PER_STATEROOT } from "./rules.ts";
 import { type Entry, isSame } from "./tree.ts";
 
 export interface VarPath {
@@ -25,7 +25,8 @@ export function treatmentOf({ path, isFolder, shipped, base, local }: VarPath, r
     return { action: "skip", clear: false };
 
   const isLinked = isFolder && rules.linked.includes(path) && !holdsAny(path, rules.excluded);
-  const clear = shipped !== undefined && (isPinned || isLinked || shipped.isFolder !== isFolder);
+  const isReplaced = isLinked || (isPinned && !holdsAny(path, PER_STATEROOT));
+  const clear = shipped !== undefined && (isReplaced || shipped.isFolder !== isFolder);
   if (isLinked) return { action: "link", clear };
   const isMerged = shipped !== undefined && !clear;
   const mustEnter = isFolder && (isMerged || holdsAny(path, [...rules.excluded, ...rules.linked]));

@@ -20,6 +20,7 @@ export type HookName = (typeof HOOK_NAMES)[number];
 
 const nodePath = z
   .string()
+  .overwrite((text) => text.replace(/\/$/, ""))
   .regex(/^\/(etc|var)(\/(?!\.\.?(\/|$))[^/]+)+$/, "must be a path below /etc or /var");
 
 /** They describe this machine, even where they came with the OS that it was installed from. */

@@ -82,7 +82,8 @@ export async function removeStateroot(
     if (reason !== undefined) await keep(machine, stateroot, reason);
     else await machine.run(["rm", "-rf", "--one-file-system", "--", machine.staterootPath(stateroot)]);
   });
-  await removeKernels(machine, stateroot);
+  // A leftover kernel is harmless.
+  await removeKernels(machine, stateroot).catch(() => {});
 }
 
 /** ostree keeps a removed stateroot's copy of a kernel for as long as another stateroot has the same one. */
