@@ -32,7 +32,7 @@ describeWithOstree("an upgrade that the last release began", () => {
       inSysroot,
       kept: () => (existsSync(inSysroot("slipway-kept")) ? readdirSync(inSysroot("slipway-kept")) : []),
       read: (...path) => readFileSync(inSysroot(...path), "utf8"),
-      replace() {
+      replace: () => {
         rmSync(bundle);
         symlinkSync(process.env.TEST_CLI, bundle);
       },

@@ -17,7 +17,7 @@ function tree(files) {
   return new Map(
     [...entries.keys()]
       .filter(isReachable)
-      .sort()
+      .sort((a, b) => (a < b ? -1 : 1))
       .map((name) => [
         `/etc/${name}`,
         { isFolder: entries.get(name) === FOLDER, content: entries.get(name) },

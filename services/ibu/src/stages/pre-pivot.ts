@@ -21,7 +21,7 @@ function isRebootOverdue({ status }: ImageBasedUpgrade, now: number): boolean {
 }
 
 export async function beforePivot(context: StageContext, ports: StagePorts): Promise<Report> {
-  const { host, requestedReboots } = ports;
+  const { requestedReboots } = ports;
   const { record } = context;
   if (record === undefined) throw new TerminalError("no upgrade has been prepared on this host");
 
