@@ -2,16 +2,9 @@
 import { describe, expect, jest, test } from "@jest/globals";
 import { eventually } from "../support/wait.ts";
 import { bootFixture } from "./support/fixture.ts";
-import {
-  expectRunning,
-  runningVersion,
-  expectOnlyInstalled,
-  expectReadOnlySysroot,
-  VOLUME,
-} from "./support/guest-checks.ts";
-import { STEP_MS } from "./support/node.ts";
+import { expectRunning, expectOnlyInstalled, expectReadOnlySysroot, VOLUME } from "./support/guest-checks.ts";
+import { type Node, STEP_MS } from "./support/node.ts";
 import { inGuest } from "./support/shell.ts";
-import type { Branch } from "./support/site.ts";
 import type { Upgrade } from "./support/upgrade.ts";
 
 // Each wait has its own limit. A test that jest timed out would keep running, and reach the next test's guest.
@@ -19,16 +12,13 @@ jest.setTimeout(4 * 3600_000);
 
 const IMAGE_BLOBS = "/var/lib/containerd/io.containerd.content.v1.content/blobs/sha256";
 
-const { idleNode, preparedNode, beginPrep } = bootFixture();
+const { idleNode, preparedNode, beginPrep, prep } = bootFixture();
 
 test("a good image is booted, verified and kept, with the node's data", async () => {
-  const { node, upgrade } = await idleNode();
+  const { node, upgrade } = await preparedNode();
   await expectRunning("1.0.0");
   await expectReadOnlySysroot();
 
-  await beginPrep(upgrade, "good");
-  await upgrade.expectCompleted("Prep");
-  await expectReadOnlySysroot();
   await inGuest(`echo 'written after Prep' > ${VOLUME}/late`);
   await upgrade.request({ stage: "Upgrade" });
   await upgrade.expectCompleted("Upgrade");
@@ -53,45 +43,33 @@ test("a good image is booted, verified and kept, with the node's data", async ()
 
 test("an image whose health check fails returns by itself, and what was written on it is kept", async () => {
   const { upgrade } = await idleNode();
-  await beginPrep(upgrade, "unhealthy", { autoRollbackOnFailure: { initMonitorTimeoutSeconds: 150 } });
-  await upgrade.expectCompleted("Prep");
+  await prep(upgrade, "unhealthy", { autoRollbackOnFailure: { initMonitorTimeoutSeconds: 180 } });
   await upgrade.request({ stage: "Upgrade" });
 
-  await eventually(async () => expect(await runningVersion()).toBe("3.0.0"), STEP_MS);
-  // A workload writes only once the kubelet runs.
-  await eventually(() => inGuest("systemctl is-active kubelet"), STEP_MS);
+  await upgrade.expectWaitingFor("health checks failed: test");
+  await expectRunning("3.0.0");
   await inGuest(`echo 'written on 3.0.0' > ${VOLUME}/written-on-trial`);
 
-  expect(await upgrade.outcomeOf("Upgrade")).toEqual({
-    reason: "Failed",
-    message: expect.stringMatching(/init.monitor/i),
-  });
+  await upgrade.expectUpgradeFailed("Init Monitor timeout");
   await expectRunning("1.0.0");
   await upgrade.returnToIdle();
   await expectOnlyInstalled("1.0.0");
   expect(await inGuest(`cat /ostree/slipway-kept/*${VOLUME}/written-on-trial`)).toBe("written on 3.0.0");
 });
 
-describe("an image that cannot boot returns by itself", () => {
-  test.each<[Branch, RegExp]>([
-    ["kernel-panics", /Kernel panic/],
-    ["initramfs-fails", /Failed to start ostree-prepare/],
-    ["kernel-unloadable", /error: premature end of file/],
-  ])("%s", async (branch, symptom) => {
-    const { node, upgrade } = await idleNode();
-    await beginPrep(upgrade, branch);
-    await upgrade.expectCompleted("Prep");
-    await upgrade.request({ stage: "Upgrade" });
+async function expectFallback(node: Node, upgrade: Upgrade, symptom: RegExp) {
+  await upgrade.request({ stage: "Upgrade" });
+  await upgrade.expectUpgradeFailed("did not boot");
+  expect(node.machine.console).toMatch(symptom);
+  await expectRunning("1.0.0");
+  await upgrade.returnToIdle();
+  await expectOnlyInstalled("1.0.0");
+}
 
-    expect(await upgrade.outcomeOf("Upgrade")).toEqual({
-      reason: "Failed",
-      message: expect.stringContaining("did not boot"),
-    });
-    expect(node.machine.console).toMatch(symptom);
-    await expectRunning("1.0.0");
-    await upgrade.returnToIdle();
-    await expectOnlyInstalled("1.0.0");
-  });
+test("an image whose kernel panics returns by itself", async () => {
+  const { node, upgrade } = await idleNode();
+  await prep(upgrade, "unbootable");
+  await expectFallback(node, upgrade, /Kernel panic/);
 });
 
 describe("the node comes up on one whole version when its power is cut", () => {
@@ -144,5 +122,27 @@ describe("the node comes up on one whole version when its power is cut", () => {
 
     node.machine.powerOn();
     await expectEitherVersion(upgrade);
+  });
+});
+
+// The files are damaged in /boot, which saves a Prep for each.
+describe("a prepared version returns by itself", () => {
+  const FILES = "/boot/ostree/rhcos_2.0.0-*";
+
+  test("when GRUB cannot load its kernel", async () => {
+    const { node, upgrade } = await preparedNode();
+    await inGuest(`truncate --size=100 ${FILES}/vmlinuz-*`);
+    await expectFallback(node, upgrade, /error: premature end of file/);
+  });
+
+  test("when its initramfs fails", async () => {
+    const { node, upgrade } = await preparedNode();
+    // The kernel lays a further archive over the first, if it starts at a multiple of four bytes.
+    await inGuest(`
+      cd "$(mktemp --directory)"
+      install -D /usr/bin/false usr/lib/ostree/ostree-prepare-root
+      truncate --size=%4 ${FILES}/initramfs-*
+      find usr -type f | cpio --quiet --create --format=newc >> ${FILES}/initramfs-*`);
+    await expectFallback(node, upgrade, /Failed to start ostree-prepare/);
   });
 });

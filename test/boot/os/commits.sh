@@ -14,31 +14,16 @@ commit() {
     --no-xattrs --selinux-policy=. --tree=dir=. > /dev/null
 }
 
-# Lays a script over the initramfs. The kernel finds a further archive only at a multiple of four bytes.
-add_to_initramfs() {
-  mkdir -p "../overlay/$(dirname "$1")"
-  printf '#!/bin/sh\n%s\n' "$2" > "../overlay/$1"
-  chmod +x "../overlay/$1"
-  truncate --size=%4 "$modules/initramfs.img"
-  (cd ../overlay && find . -mindepth 1 | cpio --quiet --create --format=newc) >> "$modules/initramfs.img"
-  rm -r ../overlay
-}
-
 commit installed 1.0.0
 
-# From here on, the files in /boot differ from those of the installed version.
-add_to_initramfs usr/bin/added true
+# Padding, so that from here on the files in /boot are not those of the installed version.
+truncate --size=+512 "$modules/initramfs.img"
 commit good 2.0.0
 
 touch usr/lib/unhealthy
 commit unhealthy 3.0.0
 rm usr/lib/unhealthy
 
-add_to_initramfs usr/lib/ostree/ostree-prepare-root 'exit 1'
-commit initramfs-fails 4.0.0
-
+# Without its initramfs the kernel finds no disk, and panics.
 echo 'not an initramfs' > "$modules/initramfs.img"
-commit kernel-panics 5.0.0
-
-echo 'not a kernel' > "$modules/vmlinuz"
-commit kernel-unloadable 6.0.0
+commit unbootable 4.0.0

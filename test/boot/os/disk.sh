@@ -6,7 +6,7 @@ repo=$1 disk=$2 qemu=$3
 sysroot=$PWD/sysroot
 kargs=(root=LABEL=root rw console=ttyS0 security=selinux)
 # These only save time under emulation.
-kargs+=(mitigations=off cryptomgr.notests loglevel=4)
+kargs+=(mitigations=off norandmaps nokaslr cryptomgr.notests loglevel=4)
 
 # Otherwise the deployment is made immutable, and this copy of it cannot be removed.
 export OSTREE_SYSROOT_DEBUG=mutable-deployments

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll } from "@jest/globals";
-import { addLocalData, runningVersion } from "./guest-checks.ts";
+import { addLocalData, expectReadOnlySysroot, runningVersion } from "./guest-checks.ts";
 import { Node } from "./node.ts";
 import { type Branch, openSite, type Site } from "./site.ts";
 import { Upgrade } from "./upgrade.ts";
@@ -29,7 +29,7 @@ export function bootFixture() {
   let site: Site;
   let node: Node | undefined;
   let count = 0;
-  const saved = new Map<string, string[]>();
+  const saved = new Map<string, Promise<string[]>>();
 
   /** What the AnalysisTemplate measures: the version that the guest is running. */
   const gate = createServer((_request, response) => {
@@ -59,12 +59,12 @@ export function bootFixture() {
 
   /** Runs `make` only for the first test that starts from this state. */
   async function startFrom(name: string, make: () => Promise<Node>) {
-    if (!saved.has(name)) {
-      const original = await make();
-      await original.shutDown();
-      saved.set(name, original.state);
-    }
-    const started = await start(saved.get(name)!);
+    if (!saved.has(name))
+      saved.set(
+        name,
+        make().then((original) => original.shutDown()),
+      );
+    const started = await start(await saved.get(name)!);
     await started.node.cluster.startAnalysis(GATE);
     await started.node.bootId();
     return started;
@@ -90,14 +90,20 @@ export function bootFixture() {
     );
   }
 
+  async function prep(upgrade: Upgrade, branch: Branch, spec = {}) {
+    await expectReadOnlySysroot();
+    await beginPrep(upgrade, branch, spec);
+    await upgrade.expectCompleted("Prep");
+    await expectReadOnlySysroot();
+  }
+
   /** As `idleNode`, and has completed Prep for 2.0.0. */
   const preparedNode = () =>
     startFrom("prepared", async () => {
       const idle = await idleNode();
-      await beginPrep(idle.upgrade, "good");
-      await idle.upgrade.expectCompleted("Prep");
+      await prep(idle.upgrade, "good");
       return idle.node;
     });
 
-  return { idleNode, preparedNode, beginPrep };
+  return { idleNode, preparedNode, beginPrep, prep };
 }

@@ -30,14 +30,14 @@ const KUBELET = {
 
 /** A machine and the cluster that it is the one node of. Their whole state is `disk.img` and `etcd` in `dir`. */
 export class Node {
-  readonly dir: string;
+  readonly #dir: string;
   readonly machine: Machine;
   readonly cluster: Cluster;
 
   private constructor(site: Site, dir: string, cluster: Cluster) {
     const { tools, netdev, programsDisk } = site;
     const files = { disk: join(dir, "disk.img"), consoleLog: join(dir, "console.log") };
-    this.dir = dir;
+    this.#dir = dir;
     this.machine = new Machine({ qemu: tools["qemu-system-x86_64"], netdev, programsDisk, ...files });
     this.cluster = cluster;
   }
@@ -49,10 +49,6 @@ export class Node {
     const node = new Node(site, dir, await startCluster(site, dir));
     node.machine.powerOn();
     return node;
-  }
-
-  get state() {
-    return ["disk.img", "etcd"].map((name) => join(this.dir, name));
   }
 
   /** Waits until a boot other than this one has finished, and gives its id. */
@@ -86,10 +82,12 @@ export class Node {
     await this.bootId(before);
   }
 
+  /** Gives the files from which copies of it can start. */
   async shutDown() {
     await inGuest(`${AFTER_ANSWERING} systemctl poweroff`);
     await eventually(() => expect(this.machine.isOn).toBe(false), STEP_MS);
     await this.stop();
+    return ["disk.img", "etcd"].map((name) => join(this.#dir, name));
   }
 
   async stop() {

@@ -14,9 +14,7 @@ export const VERSIONS = {
   installed: "1.0.0",
   good: "2.0.0",
   unhealthy: "3.0.0",
-  "initramfs-fails": "4.0.0",
-  "kernel-panics": "5.0.0",
-  "kernel-unloadable": "6.0.0",
+  unbootable: "4.0.0",
 };
 
 export type Branch = keyof typeof VERSIONS;

@@ -31,7 +31,20 @@ export class Upgrade {
   }
 
   async expectCompleted(stage: "Prep" | "Upgrade") {
-    expect(await this.outcomeOf(stage)).toEqual({ reason: "Completed", message: expect.any(String) });
+    expect(await this.outcomeOf(stage)).toEqual({ reason: "Completed", message: `${stage} completed` });
+  }
+
+  async expectUpgradeFailed(cause: string) {
+    const { reason, message } = await this.outcomeOf("Upgrade");
+    expect(`${reason}: ${message}`).toMatch(new RegExp(`^Failed: .*${cause}`));
+  }
+
+  async expectWaitingFor(cause: string) {
+    const message = await this.#until((find) => {
+      const progress = find("UpgradeInProgress");
+      return progress?.status === "False" || progress?.message.includes(cause) ? progress.message : undefined;
+    });
+    expect(message).toContain(cause);
   }
 
   async expectIdle() {
@@ -39,7 +52,7 @@ export class Upgrade {
       const idle = find("Idle");
       return /^Idle$|Failed$/.test(idle?.reason ?? "") ? idle : undefined;
     });
-    expect({ reason, message }).toEqual({ reason: "Idle", message: expect.any(String) });
+    expect({ reason, message }).toEqual({ reason: "Idle", message: "Idle" });
   }
 
   /** Aborts or finalizes. */
@@ -48,8 +61,10 @@ export class Upgrade {
     await this.expectIdle();
   }
 
-  #until<T>(pick: (find: (type: string) => Condition | undefined) => T | undefined): Promise<T> {
-    return eventually(async () => {
+  async #until<T>(pick: (find: (type: string) => Condition | undefined) => T | undefined): Promise<T> {
+    const { machine } = this.#node;
+    const result = await eventually(async () => {
+      if (!machine.isOn) return undefined;
       const { metadata, status } = await this.#node.cluster.read(
         "/apis/lca.openshift.io/v1/imagebasedupgrades/upgrade",
       );
@@ -58,5 +73,7 @@ export class Upgrade {
         throw new Error(`still waiting, with the status ${JSON.stringify(status, undefined, 2)}`);
       return picked;
     }, STEP_MS);
+    if (result === undefined) throw new Error(`the machine is off:\n${machine.console.slice(-3000)}`);
+    return result;
   }
 }
