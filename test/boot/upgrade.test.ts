@@ -26,6 +26,9 @@ test("a good image is booted, verified and kept, with the node's data", async ()
   expect(await node.cluster.kubectl("get", "analysisruns", "-ojsonpath={.items[*].status.phase}")).toBe(
     "Successful",
   );
+  // Only the new version's SELinux policy has this type.
+  const labels = await inGuest("stat --format=%C /etc/shipped-with /etc/added-here /var/lib/from-seed");
+  expect(labels.split("\n").map((label) => label.split(":")[2])).toEqual(Array(3).fill("next_t"));
   // The two stateroots share the images, and nothing that changes.
   expect(await inGuest(`stat --format=%h ${IMAGE_BLOBS}/* | uniq`)).toBe("2");
   expect(await inGuest(`stat --format=%h ${VOLUME}/blocks`)).toBe("1");

@@ -18,6 +18,8 @@ commit installed 1.0.0
 
 # Padding, so that from here on the files in /boot are not those of the installed version.
 truncate --size=+512 "$modules/initramfs.img"
+rm -r usr/etc/selinux
+mv ../next-policy usr/etc/selinux
 commit good 2.0.0
 
 touch usr/lib/unhealthy

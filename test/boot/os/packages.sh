@@ -6,7 +6,7 @@ release=bookworm
 packages=(
   linux-image-cloud-amd64 kmod dracut grub-pc-bin grub2-common e2fsprogs
   systemd systemd-sysv udev dbus passwd
-  ostree ostree-boot skopeo
+  ostree ostree-boot bubblewrap skopeo
   policycoreutils selinux-policy-default
 )
 

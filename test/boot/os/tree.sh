@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Turns the Debian installation in $1 into a tree that ostree can deploy.
+# Turns the Debian installation in $1 into a tree that ostree can deploy. It leaves `next-policy` beside it.
 set -euo pipefail
 files=$(dirname "$(realpath "$0")")/files
 cd "$1"
@@ -33,6 +33,10 @@ cat >> etc/selinux/default/contexts/files/file_contexts.subs_dist <<END
 END
 sed -i 's/^SELINUX=.*/SELINUX=enforcing/' etc/selinux/config
 chroot . semodule --noreload --install=/usr/lib/edge.cil
+cp -a etc/selinux ../installed-policy
+chroot . semodule --noreload --install=/usr/lib/next.cil
+mv etc/selinux ../next-policy
+mv ../installed-policy etc/selinux
 
 rm -rf boot/* dev/* var/* home root opt srv mnt media vmlinuz* initrd.img* etc/{apt,hostname,resolv.conf}
 mkdir sysroot usr/lib/node

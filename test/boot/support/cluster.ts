@@ -43,10 +43,10 @@ export async function startCluster({ tools, credentials }: Site, dir: string) {
   const create = (object: object) => kubectl("create", `--filename=${file("object.json", object)}`);
 
   /** For polling, where starting kubectl each time would take a core from the guest. */
-  async function read(path: string): Promise<any> {
+  async function read<T>(path: string) {
     const options = { ca: credentials.ca.cert, headers: { authorization: `Bearer ${credentials.token}` } };
     const [response] = await once(get(`https://${API_IP}:${FORWARDS.api.port}${path}`, options), "response");
-    return json(response);
+    return (await json(response)) as T;
   }
 
   async function installChart() {

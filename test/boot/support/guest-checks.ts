@@ -12,6 +12,7 @@ export async function addLocalData() {
     useradd --create-home --uid=1500 dana
     echo 'her notes' > ~dana/notes
     chown dana: ~dana/notes ${VOLUME}/blocks
+    touch /etc/added-here
     echo 'edited here' >> /etc/issue`);
 }
 

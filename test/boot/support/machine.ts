@@ -36,14 +36,13 @@ export class Machine {
   powerOn() {
     const { qemu, netdev, disk, programsDisk, consoleLog } = this.#hardware;
     const args = [
-      ...(hasVirtualization ? ["-accel", "kvm"] : []),
-      ..."-accel tcg -smp 2 -m 2048 -nodefaults -display none -serial stdio".split(" "),
-      ...["-netdev", netdev, "-device", "virtio-net-pci,netdev=net,romfile="],
-      ...["-device", "virtio-rng-pci"],
-      // When QEMU is killed, the disk keeps what the guest had written to it, and loses what was in the guest's memory.
-      ...["-drive", `file=${disk},format=raw,if=virtio,cache=writeback`],
-      ...["-drive", `file=${programsDisk},format=raw,if=virtio,readonly=on`],
-    ];
+      hasVirtualization ? ["-accel", "kvm"] : [],
+      "-accel tcg -smp 2 -m 2048 -nodefaults -display none -serial stdio -device virtio-rng-pci".split(" "),
+      ["-netdev", netdev, "-device", "virtio-net-pci,netdev=net,romfile="],
+      // When QEMU is killed, the disk keeps what the guest wrote to it. What was only in the guest's memory is lost.
+      ["-drive", `file=${disk},format=raw,if=virtio,cache=writeback`],
+      ["-drive", `file=${programsDisk},format=raw,if=virtio,readonly=on`],
+    ].flat();
     this.#console = "";
     const child = spawn(qemu, args).on("exit", () => (this.#process = undefined));
     for (const stream of [child.stdout, child.stderr])

@@ -3,6 +3,7 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ensureTools, nodeParts, SANDBOX_TOOLS } from "@slipway/sandbox";
+import { writeFiles } from "@slipway/sandbox/host";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
 import { newCredentials } from "../../cluster/node/control-plane.ts";
 import { slipway, succeeded } from "../../support/process.ts";
@@ -26,11 +27,12 @@ export async function openSite() {
   const tools = await ensureTools([...SANDBOX_TOOLS, "kube-scheduler", "kubelet", "qemu-system-x86_64"]);
   const parts = await nodeParts();
   const registry = await startRegistry();
+  await writeFiles(join(dir, "var"), { "lib/from-seed": "" });
   const pushed = new Set<Branch>();
 
   /** Gives the `seedImageRef` by which the guest finds this branch's seed. */
   async function seed(branch: Branch) {
-    const from = [`--repo=${join(os, "repo")}`, `--commit=${branch}`];
+    const from = [`--repo=${join(os, "repo")}`, `--commit=${branch}`, `--var=${join(dir, "var")}`];
     const to = [`--to=${registry.host}/seed:${branch}`, "--insecure"];
     if (!pushed.has(branch)) await succeeded(slipway(["ibu", "seed", "build", ...from, ...to]));
     pushed.add(branch);

@@ -9,6 +9,11 @@ interface Condition {
   message: string;
 }
 
+interface Observed {
+  metadata: { generation: number };
+  status?: { observedGeneration?: number; conditions?: Condition[] };
+}
+
 /** Drives the node's ImageBasedUpgrade, as its operator would with kubectl. */
 export class Upgrade {
   readonly #node: Node;
@@ -65,11 +70,11 @@ export class Upgrade {
     const { machine } = this.#node;
     const result = await eventually(async () => {
       if (!machine.isOn) return undefined;
-      const { metadata, status } = await this.#node.cluster.read(
+      const { metadata, status } = await this.#node.cluster.read<Observed>(
         "/apis/lca.openshift.io/v1/imagebasedupgrades/upgrade",
       );
-      const picked = pick((type) => status?.conditions?.find((each: Condition) => each.type === type));
-      if (picked === undefined || status.observedGeneration !== metadata.generation)
+      const picked = pick((type) => status?.conditions?.find((each) => each.type === type));
+      if (picked === undefined || status?.observedGeneration !== metadata.generation)
         throw new Error(`still waiting, with the status ${JSON.stringify(status, undefined, 2)}`);
       return picked;
     }, STEP_MS);
