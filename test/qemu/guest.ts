@@ -69,7 +69,16 @@ export async function bootableOs(parts: GuestParts, ostree: string, work: string
     ...Object.fromEntries(mountPoints),
     ...(await withLibraries(
       "usr/bin",
-      [program, "/bin/cp", "/bin/rm", "/bin/sync", "/bin/tar", "/usr/bin/env", "/usr/bin/touch"],
+      [
+        program,
+        "/bin/cp",
+        "/bin/rm",
+        "/bin/sync",
+        "/bin/tar",
+        "/usr/bin/env",
+        "/usr/bin/stat",
+        "/usr/bin/touch",
+      ],
       libraryPath,
     )),
     ostree: { linkTo: "sysroot/ostree" },

@@ -1,9 +1,9 @@
 import {
+  appendFileSync,
   chmodSync,
   existsSync,
   linkSync,
   lstatSync,
-  mkdirSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -184,6 +184,70 @@ describeWithOstree("the node's data", () => {
     );
   });
 
+  test.concurrent(
+    "a deployment that waits for the next boot stops the pivot, since it has another /etc",
+    async () => {
+      const { host, scratch, ...fixture } = await newNode();
+      await fixture.prep("2.0.0", await fixture.sharedSeed());
+      const { repo, commit } = await scratch.commitOs({ version: "1.0.1" });
+      await scratch.ostree("pull-local", `--repo=${scratch.repo}`, repo, commit);
+      await scratch.ostree(
+        "admin",
+        "deploy",
+        `--sysroot=${scratch.sysroot}`,
+        "--os=demo",
+        "--retain",
+        commit,
+      );
+
+      await expect(host.preparePivot()).rejects.toThrow("ostree has a deployment waiting for the next boot");
+      expect((await host.preflight({ isOpenShift: false })).problems).toHaveLength(1);
+    },
+  );
+
+  test.concurrent("Prep fails if an account that owns files has another id in the new version", async () => {
+    const accounts = (chrony, unused) => ({
+      "usr/lib/passwd": `chrony:x:${chrony}:1:::\nunused:x:${unused}:1:::\n`,
+    });
+    const { host, ...fixture } = await newNode({}, accounts(process.getuid(), 64001));
+    const prep = async (files) => fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0", files }));
+    await expect(prep(accounts(64000, 64001))).rejects.toThrow(
+      "gives chrony another id, so it would lose /var",
+    );
+    await host.cleanUp();
+    await prep(accounts(process.getuid(), 64002));
+  });
+
+  test.concurrent(
+    "what a Podman container writes after the pivot does not reach the old stateroot",
+    async () => {
+      const { old, ...fixture } = await newNode({ containerStorage: { path: "/var/lib/containers" } });
+      const [containers, file] = ["overlay-containers/containers.json", "overlay/top/diff/file"];
+      await writeFiles(join(old.var, "lib/containers/storage"), {
+        [containers]: '[{"layer":"top"}]',
+        [file]: "v1",
+      });
+      await fixture.prep("2.0.0", await fixture.sharedSeed());
+      const booted = await fixture.pivot();
+      appendFileSync(join(booted.var, "lib/containers/storage", file), "+v2");
+      expect([old, booted].map((each) => read(each.var, "lib/containers/storage", file))).toEqual([
+        "v1",
+        "v1+v2",
+      ]);
+    },
+  );
+
+  test.concurrent("a policy that the node compiled is rebuilt, with a stand-in for semodule", async () => {
+    const policy = "selinux/targeted/policy/policy.33";
+    const files = { [`usr/etc/${policy}`]: "shipped" };
+    const { scratch, old, ...fixture } = await newNode({}, files);
+    await writeFiles(scratch.dir, { "bin/semodule": '#!/bin/sh\necho "$@" > "$0.asked"\n' });
+    await fixture.prep("2.0.0", await fixture.seed({ version: "2.0.0", files }));
+    await writeFiles(old.etc, { [policy]: "with a boolean set" });
+    expect((await fixture.pivot()).failedUnits).toEqual([]);
+    expect(read(scratch.dir, "bin/semodule.asked")).toBe("--build\n");
+  });
+
   test.concurrent("a carry-over that fails rolls back, and says why", async () => {
     const { host, scratch, old, ...fixture } = await newNode();
     await fixture.prep("2.0.0", await fixture.sharedSeed());
@@ -242,16 +306,34 @@ describeWithOstree("the node's data", () => {
     expect(await host.precacheProgress()).toMatchObject({ total: 0, failed: 0 });
   });
 
+  async function newGrubNode(settings = {}) {
+    const fixture = await newHostFixture(
+      { bootCounter: true, ...settings },
+      { kernelArguments: ["BOOT_IMAGE=/vmlinuz"] },
+    );
+    const grub = join(fixture.scratch.sysroot, "boot/grub");
+    await writeFiles(grub, { "grub.cfg": "source $prefix/custom.cfg\n", "custom.cfg": "set timeout=9" });
+    return { ...fixture, grub };
+  }
+
+  test.concurrent.each([
+    ["ends when the first boot succeeds", "true", false],
+    ["stays when the first boot fails and cannot roll back", "false", true],
+  ])("without the monitor, the boot counter %s", async (_name, succeeds, stays) => {
+    const firstBoot = ["sh", "-c", `${succeeds} && echo '{"result":"ok"}'`];
+    const { scratch, grub, ...fixture } = await newGrubNode({ hooks: { firstBoot } });
+    const autoRollback = { initMonitor: false, initMonitorTimeoutSeconds: 0, postRebootConfig: true };
+    await fixture.prep("2.0.0", await fixture.sharedSeed(), { autoRollback });
+    await fixture.host.pivot();
+    await writeFiles(scratch.dir, { "bin/ostree": "#!/bin/sh\nexit 1\n" });
+    await scratch.standInForReboot();
+    expect(existsSync(join(grub, "../loader/slipway.cfg"))).toBe(stays);
+  });
+
   test.concurrent(
     "the boot counter goes with the order that it assumes, and explains a fallback",
     async () => {
-      const { host, scratch, ...fixture } = await newHostFixture(
-        { bootCounter: true },
-        { kernelArguments: ["BOOT_IMAGE=/vmlinuz"] },
-      );
-      const grub = join(scratch.sysroot, "boot/grub");
-      mkdirSync(grub);
-      await writeFiles(grub, { "grub.cfg": "source $prefix/custom.cfg\n", "custom.cfg": "set timeout=9" });
+      const { host, scratch, grub, ...fixture } = await newGrubNode();
       await fixture.prep("2.0.0", await fixture.sharedSeed());
       await host.preparePivot();
       const conditions = [

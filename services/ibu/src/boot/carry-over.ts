@@ -38,14 +38,15 @@ async function carry(machine: Machine, upgrade: UpgradeRecord): Promise<void> {
   const { from, to } = upgrade;
   const [shipped, hasReflinks] = [await recordShippedVar(machine, to), await canReflink(machine, to)];
   const steps = await planVar(machine, from, shipped, rulesFor(machine, hasReflinks));
+  const booted = await bootedDeployment(machine);
   // After a power cut, the part that was copied is overwritten, and needs no more space.
   if (!existsSync(await resolveVar(machine, to, COPY_BEGUN))) {
     const { neededBytes } = await measureSteps(machine.staterootPath(from), steps, hasReflinks);
     await requireSpace(machine.repo, neededBytes, CARRY_PURPOSE);
+    await relabel(machine, booted, "/var");
     await writeVarFile(machine, to, COPY_BEGUN, "");
   }
 
-  const booted = await bootedDeployment(machine);
   await mergeEtc(machine, await firstDeployment(machine, from), booted);
   await relabel(machine, booted, "/etc");
   await copyVar(machine, from, to, steps);

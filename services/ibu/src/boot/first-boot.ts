@@ -15,6 +15,7 @@ import {
 import { callHook } from "../platform/hooks.ts";
 import { disarmBootCounter } from "./counter.ts";
 import { rollBackFromUnit } from "./roll-back.ts";
+import { rebuildLocalPolicy } from "./selinux.ts";
 
 const HOOK_POLL_MS = 2000;
 
@@ -28,6 +29,7 @@ export async function firstBoot(machine: Machine): Promise<void> {
       throw new Error(
         (await readText(await bootedVar(machine, CARRY_FAILURE))) ?? "the carry-over did not finish",
       );
+    await rebuildLocalPolicy(machine);
     await awaitHook(machine);
     await machine.run(["sync", "--file-system", machine.repo]);
     await writeVarFile(machine, upgrade.to, FIRST_BOOT_DONE, "");
@@ -35,10 +37,12 @@ export async function firstBoot(machine: Machine): Promise<void> {
     if (autoRollback?.enabled_components?.["postpivot"])
       await rollBackFromUnit(machine, `Rollback due to postpivot failure: ${messageOf(error)}`);
     throw error;
-  } finally {
-    // An operator who has switched the monitor off may reboot freely, now that the kernel has proved itself.
-    if (!autoRollback?.monitor_enabled) await disarmBootCounter(machine);
   }
+  // An operator who has switched the monitor off may reboot freely, now that the new version has started.
+  if (!autoRollback?.monitor_enabled)
+    await disarmBootCounter(machine).catch((error: unknown) =>
+      console.error(`the boot counter stays: ${messageOf(error)}`),
+    );
 }
 
 /** This has no deadline, because the init monitor rolls back a boot that takes too long. */

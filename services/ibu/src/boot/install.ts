@@ -5,7 +5,7 @@ import type { Command, Machine } from "../host/machine.ts";
 import { RUNTIME_DIR } from "../host/records.ts";
 import { usesBootCounter } from "./counter.ts";
 import { HOST_CONFIG, installBootRuntime } from "./runtime.ts";
-import { relabel } from "./selinux.ts";
+import { labelAhead } from "./selinux.ts";
 import { installUnits } from "./units.ts";
 
 /** Installs the units with which a deployment finishes the upgrade or rolls it back, and proves that they can start. */
@@ -22,7 +22,7 @@ export async function installBootSteps(
     ...runtime.commandIn(dir),
     ...args,
   ];
-  await relabel(machine, deployment, "/var");
+  await labelAhead(machine, deployment, "/var");
 
   // Otherwise a broken monitor would show only when a rollback is needed.
   const trial = slipwayIbu(runtime.dir, "init-monitor", "--help");

@@ -31,7 +31,7 @@ const UNITS = [
       // Nothing may use /var while it is filled. The services are for an initramfs that mounts it.
       "Before=var.mount local-fs.target systemd-journal-flush.service systemd-random-seed.service",
     ],
-    service: ["Type=oneshot", "RemainAfterExit=yes", "PrivateMounts=yes"],
+    service: ["Type=oneshot", "RemainAfterExit=yes", "PrivateMounts=yes", "TimeoutStartSec=12h"],
     linkedFrom: ["sysinit.target.wants"],
   },
   {
@@ -54,9 +54,8 @@ const UNITS = [
       // It has to run even when the boot gets no further than a failed mount.
       "DefaultDependencies=no",
       "IgnoreOnIsolate=yes",
-      "RequiresMountsFor=/boot",
       // The time that a large /var takes to copy does not count.
-      `After=${CARRY_OVER}`,
+      `After=boot.mount ${CARRY_OVER}`,
       "Conflicts=shutdown.target",
       "Before=shutdown.target",
     ],

@@ -37,3 +37,10 @@ export function addedAccounts(file: string, texts: AccountTexts): string {
   const separator = texts.local === "" || texts.local.endsWith("\n") ? "" : "\n";
   return separator + added.map(([, { line }]) => `${line}\n`).join("");
 }
+
+/** The accounts whose id differs between two files, by their old id. Of two lines with one name, the later counts. */
+export function movedIds(before: string, after: string): Map<string, string> {
+  const now = accountsIn(after);
+  const moved = [...accountsIn(before)].filter(([name, { id }]) => (now.get(name)?.id ?? id) !== id);
+  return new Map(moved.map(([name, { id = "" }]) => [id, name]));
+}

@@ -26,8 +26,8 @@ function tree(files) {
 }
 
 /** Does what `rm` and `tar` would, and fails where they would fail or write through a link. */
-function merge({ base, local, shipped, target = shipped, mergedBefore = [], pinned = [] }) {
-  const changes = localChanges(base, local, pinned);
+function merge({ base, local, shipped, target = shipped, mergedBefore = [], pinned = [], excluded = [] }) {
+  const changes = localChanges(base, local, { pinned, excluded });
   const plan = planEtc({ changes, mergedBefore, local, shipped, target });
   const result = new Map(target);
   for (const path of plan.remove)
@@ -76,6 +76,12 @@ test("a pinned file comes along unchanged", () => {
   expect(result).toEqual(tree({ hostname: "edge", motd: "2" }));
 });
 
+test("a removed folder stays for an excluded path in it", () => {
+  const old = tree({ "d/wants/disabled": "1", "d/other/a": "1" });
+  const { result } = merge({ base: old, local: tree({}), shipped: old, excluded: ["/etc/d/wants/ours"] });
+  expect(result).toEqual(tree({ "d/wants": FOLDER }));
+});
+
 test("a file that a hook wrote to the target stays", () => {
   const trees = { base: tree({}), local: tree({ "d/a": "mine" }), shipped: tree({}) };
   expect(merge({ ...trees, target: tree({ "d/hook": "h" }) }).result).toEqual(
@@ -91,7 +97,7 @@ test("every local change arrives, whatever an earlier merge left, and a repeat d
     const first = merge({ base, local: earlier, shipped });
     const second = merge({ base, local, shipped, target: first.result, mergedBefore: first.merged });
     expect(second.result).toEqual(merge({ base, local, shipped }).result);
-    for (const { path } of localChanges(base, local, []))
+    for (const { path } of localChanges(base, local, { pinned: [], excluded: [] }))
       expect(second.result.get(path)).toEqual(local.get(path));
 
     const { plan } = merge({ base, local, shipped, target: second.result, mergedBefore: second.merged });

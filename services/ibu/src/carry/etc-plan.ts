@@ -1,19 +1,26 @@
 import { dirname } from "node:path";
 import type { EtcChange } from "../host/host.ts";
-import { isWithin } from "./rules.ts";
+import { type CarryRules, holdsAny, isWithin } from "./rules.ts";
 import { type Entry, isSame, type Tree } from "./tree.ts";
 
 /** How the node's /etc differs from what its version shipped. A pinned path counts as modified. */
-export function localChanges(base: Tree, local: Tree, pinned: readonly string[]): EtcChange[] {
+export function localChanges(
+  base: Tree,
+  local: Tree,
+  { pinned, excluded }: Pick<CarryRules, "pinned" | "excluded">,
+): EtcChange[] {
   const changes: EtcChange[] = [];
   for (const [path, entry] of local) {
     if (!base.has(path)) changes.push({ path, change: "added" });
     else if (!isSame(entry, base.get(path)) || isWithin(path, pinned))
       changes.push({ path, change: "modified" });
   }
+  // A removed folder with an excluded path in it, such as a link to one of Slipway's units, is only emptied.
+  const isEmptied = (path: string): boolean => !local.has(path) && holdsAny(path, excluded);
   for (const path of base.keys()) {
-    const isTopmost = dirname(path) === "/etc" || local.get(dirname(path))?.isFolder;
-    if (!local.has(path) && isTopmost) changes.push({ path, change: "removed" });
+    const folder = dirname(path);
+    const isTopmost = folder === "/etc" || local.get(folder)?.isFolder || isEmptied(folder);
+    if (!local.has(path) && isTopmost && !isEmptied(path)) changes.push({ path, change: "removed" });
   }
   return changes;
 }

@@ -38,7 +38,7 @@ function readEtc(machine: Machine, root: string): Promise<Tree> {
 async function readLocal(machine: Machine, from: Deployment): Promise<{ local: Tree; changes: EtcChange[] }> {
   const base = await readEtc(machine, await shippedRoot(machine, from));
   const local = await readEtc(machine, from.path);
-  return { local, changes: localChanges(base, local, carryRules(machine.config).pinned) };
+  return { local, changes: localChanges(base, local, carryRules(machine.config)) };
 }
 
 export async function etcChanges(machine: Machine, deployment: Deployment): Promise<EtcChange[]> {

@@ -9,7 +9,7 @@ export interface CarryRules {
   readonly excluded: readonly string[];
   /** The node's own, whatever either version ships. */
   readonly pinned: readonly string[];
-  /** Image layers, whose files never change, so that both stateroots can hold hard links to them. */
+  /** Image layers, which both stateroots can hold hard links to. Kubernetes never restarts a container from before a reboot. */
   readonly linked: readonly string[];
 }
 
@@ -25,15 +25,18 @@ export const PER_STATEROOT = [
   ...UNIT_FILES,
 ];
 
-/** Two clusters' databases must not mix, so the node's copy of each replaces a seed's whole. */
+/** Two databases must not mix, so the node's copy of each replaces a seed's whole. */
 const STATE = [
   "/var/home",
   "/var/lib/etcd",
-  "/var/lib/k0s",
   "/var/lib/kubelet",
   "/var/lib/microshift",
-  "/var/lib/rancher",
   "/var/roothome",
+  // Beside these, a seed may bring images and manifests for the new version.
+  ...["db", "etcd", "pki"].map((name) => `/var/lib/k0s/${name}`),
+  ...["k3s", "rke2"].flatMap((each) =>
+    ["cred", "db", "tls"].map((name) => `/var/lib/rancher/${each}/server/${name}`),
+  ),
 ];
 
 const CONTAINERD_ROOTS = [
@@ -50,7 +53,7 @@ const CONTAINERD_LAYERS = [
 export function carryRules({ exclude, carryOver, containerStorage }: HostConfig): CarryRules {
   return {
     excluded: [...PER_STATEROOT, ...exclude],
-    pinned: [...STATE, ...carryOver],
+    pinned: [...STATE, ...CONTAINERD_ROOTS, join(containerStorage.path, "storage"), ...carryOver],
     linked: [
       join(containerStorage.path, "storage/overlay"),
       ...CONTAINERD_ROOTS.flatMap((root) => CONTAINERD_LAYERS.map((layers) => join(root, layers))),

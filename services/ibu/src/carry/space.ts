@@ -1,4 +1,5 @@
-import { constants, copyFile, lstat, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { constants, copyFile, lstat, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { VarEntry } from "../host/host.ts";
 import type { Machine } from "../host/machine.ts";
@@ -18,17 +19,18 @@ export interface Measure {
 
 /** A reflink is a copy that takes no space until it is written to. XFS and Btrfs have them. */
 export async function canReflink(machine: Machine, stateroot: string): Promise<boolean> {
-  const prefix = machine.varPath(stateroot, "/var/.slipway-");
+  const prefix = machine.varPath(stateroot, `/var/.slipway-${randomUUID()}-`);
   await machine.makeWritable(prefix);
-  const dir = await mkdtemp(prefix);
+  const [original, clone] = [`${prefix}original`, `${prefix}clone`];
   try {
-    await writeFile(join(dir, "original"), "probe");
-    return await copyFile(join(dir, "original"), join(dir, "clone"), constants.COPYFILE_FICLONE_FORCE).then(
-      () => true,
-      () => false,
-    );
+    await writeFile(original, "probe");
+    await copyFile(original, clone, constants.COPYFILE_FICLONE_FORCE);
+    return true;
+  } catch {
+    // A full disk ends here too, and the space check then reports it.
+    return false;
   } finally {
-    await rm(dir, { recursive: true });
+    for (const file of [original, clone]) await rm(file, { force: true });
   }
 }
 

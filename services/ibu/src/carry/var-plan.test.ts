@@ -35,6 +35,14 @@ test.each([
     false,
   ],
   ["a folder in that one", "/var/opt/db", { ...folder, shipped: folder }, "copy", true],
+  [
+    "k3s's images and manifests",
+    "/var/lib/rancher/k3s/server",
+    { ...folder, shipped: folder },
+    "enter",
+    false,
+  ],
+  ["k3s's database", "/var/lib/rancher/k3s/server/db", { ...folder, shipped: folder }, "copy", true],
   ["a link where the seed has a folder", "/var/www", { isFolder: false, shipped: folder }, "copy", true],
   ["a file that the seed has too", "/var/f", { isFolder: false, shipped: file("2") }, "copy", false],
   [

@@ -7,7 +7,7 @@ import { TerminalError } from "../host/host.ts";
 import type { Machine } from "../host/machine.ts";
 import { CARRY_ARCHIVE, resolveVar, SHIPPED_VAR } from "../host/records.ts";
 import { copyEntries, copyTrees, removeAll } from "./copy.ts";
-import { type CarryRules, PER_STATEROOT } from "./rules.ts";
+import { type CarryRules, isWithin, PER_STATEROOT } from "./rules.ts";
 import { childrenOf, readEntry, readTree, type Tree } from "./tree.ts";
 import { type Treatment, treatmentOf } from "./var-plan.ts";
 
@@ -21,6 +21,7 @@ const entry = z.object({
   attributes: z.string(),
   content: z.string(),
 });
+const containers = z.array(z.object({ layer: z.string() }));
 const savedTree = z.array(z.tuple([z.string(), entry]));
 
 async function readShippedVar(machine: Machine, stateroot: string): Promise<Tree | undefined> {
@@ -59,7 +60,19 @@ export async function planVar(
     }
   }
   await enter("/var", false);
+
+  // Podman does restart its containers, so their layers are copied over the links.
+  const linked = steps.filter(({ action }) => action === "link").map(({ path }) => path);
+  for (const path of await writableLayers(machine, root))
+    if (isWithin(path, linked) && existsSync(join(root, path)))
+      steps.push({ path, action: "copy", clear: false });
   return steps;
+}
+
+async function writableLayers({ config }: Machine, root: string): Promise<string[]> {
+  const storage = join(config.containerStorage.path, "storage");
+  const found = await readJson(join(root, storage, "overlay-containers/containers.json"), containers);
+  return (found ?? []).map(({ layer }) => join(storage, "overlay", layer));
 }
 
 /** It can be repeated for as long as nothing else has written to either /var. */

@@ -76,9 +76,22 @@ export async function bootedDeployment(machine: Machine): Promise<Deployment> {
   const candidates = (await listDeployments(machine)).filter(
     (each) => each.stateroot === stateroot && bootLinkIn(each.kernelArguments)?.kernel === kernel,
   );
-  const found = candidates.find((each) => basename(each.path) === linked) ?? candidates[0];
+  const found =
+    (await mountedAmong(machine, candidates)) ??
+    candidates.find((each) => basename(each.path) === linked) ??
+    candidates[0];
   if (found) return found;
   throw new TerminalError(
     `the booted deployment of stateroot ${stateroot} is not in ${machine.config.sysroot}`,
   );
+}
+
+/** Every new deployment moves the boot links, so only the mounted /etc tells two of one kernel apart. */
+async function mountedAmong(machine: Machine, candidates: Deployment[]): Promise<Deployment | undefined> {
+  if (!machine.isRunningSystem || candidates.length < 2) return undefined;
+  const folders = candidates.map(({ path }) => join(path, "etc"));
+  const [mounted, ...others] = (await machine.run(["stat", "--format=%d:%i", "/etc", ...folders])).split(
+    "\n",
+  );
+  return candidates[others.indexOf(mounted ?? "")];
 }

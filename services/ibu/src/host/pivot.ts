@@ -1,13 +1,15 @@
 import type { ImageBasedUpgrade } from "@slipway/resources";
 import { z } from "zod";
-import { armBootCounter, bootCounterError, countedBoots } from "../boot/counter.ts";
+import { armBootCounter, countedBoots } from "../boot/counter.ts";
 import { MAX_BOOTS } from "../boot/grub.ts";
 import { installBootSteps } from "../boot/install.ts";
 import { writeBootConfig } from "../boot/runtime.ts";
-import { relabel } from "../boot/selinux.ts";
+import { labelAhead } from "../boot/selinux.ts";
 import { hasAllUnits } from "../boot/units.ts";
 import { mergeEtc } from "../carry/etc.ts";
+import { requireSameOwners } from "../carry/owners.ts";
 import { requireSpaceForVar } from "../carry/space.ts";
+import { hostProblems } from "../prep/host-checks.ts";
 import { markUpgradeFailed } from "../transitions/status.ts";
 import { bootedDeployment, firstDeployment, readBoot } from "./deployments.ts";
 import { readJson } from "./files.ts";
@@ -26,15 +28,15 @@ async function preparedUpgrade(machine: Machine): Promise<UpgradeRecord> {
 /** Days may have passed since Prep, in which the node's files, its settings and Slipway itself have changed. */
 export async function preparePivot(machine: Machine): Promise<void> {
   const { from, to } = await preparedUpgrade(machine);
-  const error = await bootCounterError(machine);
-  if (error) throw new TerminalError(error);
+  const problems = await hostProblems(machine, false);
+  if (problems.length > 0) throw new TerminalError(problems.join("; "));
   if (await hasRun(machine, to))
     throw new TerminalError(
       `stateroot ${to} has been booted since Prep, and its data is out of date; abort, and prepare again`,
     );
   await requireSpaceForVar(machine, from);
 
-  const target = await firstDeployment(machine, to);
+  const [booted, target] = [await bootedDeployment(machine), await firstDeployment(machine, to)];
   await machine.whileWritable(async () => {
     if (hasAllUnits(target.path)) await writeBootConfig(machine, to);
     else {
@@ -42,9 +44,9 @@ export async function preparePivot(machine: Machine): Promise<void> {
       await installBootSteps(machine, target, autoRollback?.enabled_components?.["postpivot"] ?? false);
     }
     // systemd reads fstab, the machine id and its units before it starts any, so the first boot is too late for them.
-    await mergeEtc(machine, await bootedDeployment(machine), target);
-    await relabel(machine, target, "/etc");
-    await relabel(machine, target, "/var");
+    await mergeEtc(machine, booted, target);
+    await requireSameOwners(machine, booted, target);
+    await labelAhead(machine, target, "/etc");
     await machine.run(["sync", "--file-system", target.path]);
   });
 }

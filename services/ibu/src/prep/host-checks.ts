@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { bootCounterError } from "../boot/counter.ts";
-import { listDeployments, readBoot } from "../host/deployments.ts";
+import { bootedDeployment, firstDeployment, listDeployments, readBoot } from "../host/deployments.ts";
 import { linesOf, messageOf, readText } from "../host/files.ts";
 import type { Machine } from "../host/machine.ts";
 import { openShiftError } from "../platform/checks.ts";
@@ -11,6 +11,7 @@ export async function hostProblems(machine: Machine, isOpenShift: boolean): Prom
   const problems = [
     isOpenShift ? openShiftError("this is an OpenShift cluster", machine.config.hooks) : undefined,
     await separateVarError(machine),
+    await pendingDeploymentError(machine),
     await bootCounterError(machine),
     ...(await missingPrograms(machine)),
   ];
@@ -31,6 +32,14 @@ async function separateVarError(machine: Machine): Promise<string | undefined> {
       return "/var or /var/lib is a mount of its own, but each stateroot needs its own /var";
   }
   return undefined;
+}
+
+/** The first boot and a rollback go by the old stateroot's first deployment, so that must be the one with the node's /etc. */
+async function pendingDeploymentError(machine: Machine): Promise<string | undefined> {
+  const booted = await bootedDeployment(machine);
+  const isStaged = machine.isRunningSystem && (await machine.test("-e", "/run/ostree/staged-deployment"));
+  if (!isStaged && (await firstDeployment(machine, booted.stateroot)).path === booted.path) return undefined;
+  return "ostree has a deployment waiting for the next boot; reboot into it, or undeploy it";
 }
 
 function missingPrograms(machine: Machine): Promise<(string | undefined)[]> {

@@ -5,8 +5,9 @@ import type { z } from "zod";
 import { usesBootCounter } from "../boot/counter.ts";
 import { recoveryArguments } from "../boot/grub.ts";
 import { installBootSteps } from "../boot/install.ts";
-import { relabel } from "../boot/selinux.ts";
+import { labelAhead } from "../boot/selinux.ts";
 import { mergeEtc, saveShippedEtc } from "../carry/etc.ts";
+import { requireSameOwners } from "../carry/owners.ts";
 import { requireSpaceForVar } from "../carry/space.ts";
 import { bootedArguments, bootedDeployment, firstDeployment } from "../host/deployments.ts";
 import { linesOf, readJson, readText } from "../host/files.ts";
@@ -48,10 +49,12 @@ export async function setUpStateroot(machine: Machine, workspace: Workspace): Pr
     const images = (await readText(join(seed, "containers.list"))) ?? "";
     await workspace.removeSeedAndSecret();
 
-    await mergeEtc(machine, await bootedDeployment(machine), deployment);
+    const booted = await bootedDeployment(machine);
+    await mergeEtc(machine, booted, deployment);
+    await requireSameOwners(machine, booted, deployment);
     await writeRecords(machine, upgrade, spec);
     await installBootSteps(machine, deployment, spec.autoRollback.postRebootConfig);
-    await relabel(machine, deployment, "/etc");
+    await labelAhead(machine, deployment, "/etc");
     await requireSpaceForVar(machine, upgrade.from);
     // The stateroot must have reached the disk before the image list marks it as complete.
     await machine.run(["sync", "--file-system", deployment.path]);
