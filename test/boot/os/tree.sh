@@ -37,6 +37,8 @@ cp -a etc/selinux ../installed-policy
 chroot . semodule --noreload --install=/usr/lib/next.cil
 mv etc/selinux ../next-policy
 mv ../installed-policy etc/selinux
+# ostree has it rebuild the policy from its modules, which Debian keeps in /var. The commits have only the result.
+ln -sf ../bin/true usr/sbin/semodule
 
 rm -rf boot/* dev/* var/* home root opt srv mnt media vmlinuz* initrd.img* etc/{apt,hostname,resolv.conf}
 mkdir sysroot usr/lib/node
