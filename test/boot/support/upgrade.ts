@@ -69,7 +69,7 @@ export class Upgrade {
   async #until<T>(pick: (find: (type: string) => Condition | undefined) => T | undefined): Promise<T> {
     const { machine } = this.#node;
     const result = await eventually(async () => {
-      if (!machine.isOn) return undefined;
+      if (!machine.isOn || machine.console.includes("Press Enter for maintenance")) return undefined;
       const { metadata, status } = await this.#node.cluster.read<Observed>(
         "/apis/lca.openshift.io/v1/imagebasedupgrades/upgrade",
       );
@@ -78,7 +78,7 @@ export class Upgrade {
         throw new Error(`still waiting, with the status ${JSON.stringify(status, undefined, 2)}`);
       return picked;
     }, STEP_MS);
-    if (result === undefined) throw new Error(`the machine is off:\n${machine.console.slice(-3000)}`);
+    if (result === undefined) throw new Error(`the node is down:\n${machine.console.slice(-3000)}`);
     return result;
   }
 }
