@@ -76,7 +76,10 @@ export class Machine {
   async makeWritable(path: string): Promise<void> {
     const denied: unknown = await access(path, constants.W_OK).catch((error: unknown) => error);
     if (codeOf(denied) === "ENOENT") return this.makeWritable(dirname(path));
-    if (codeOf(denied) === "EROFS") await run("mount", ["-o", "remount,rw", (await mountOf(path)).point]);
+    if (codeOf(denied) !== "EROFS") return;
+    // Without `bind` the file system itself is remounted, which fails while ostree has it frozen.
+    const { point, isFileSystemReadOnly } = await mountOf(path);
+    await run("mount", ["-o", isFileSystemReadOnly ? "remount,rw" : "remount,bind,rw", point]);
   }
 
   /** Lets the host's programs write to the sysroot too. Either view may be read-only while the other is not. */
@@ -92,7 +95,7 @@ export class Machine {
       this.repo,
     ] as const;
     const point = isOpen ? undefined : (await this.run(findPoint)).trimEnd();
-    if (point) await this.run(["mount", "-o", "remount,rw", point]);
+    if (point) await this.run(["mount", "-o", "remount,bind,rw", point]);
     try {
       await this.makeWritable(this.repo);
       return await work();

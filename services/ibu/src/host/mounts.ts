@@ -5,6 +5,8 @@ export interface Mount {
   readonly point: string;
   readonly type: string;
   readonly device: string;
+  /** Not only this mount of it. */
+  readonly isFileSystemReadOnly: boolean;
 }
 
 export async function mountOf(path: string): Promise<Mount> {
@@ -12,12 +14,16 @@ export async function mountOf(path: string): Promise<Mount> {
 }
 
 export function findMount(mountInfo: string, path: string): Mount {
-  let found: Mount = { point: "/", type: "", device: "" };
+  let found: Mount = { point: "/", type: "", device: "", isFileSystemReadOnly: false };
   for (const line of mountInfo.split("\n")) {
     const fields = line.split(" ").map(unescapeOctal);
-    const [point, [type = "", device = ""]] = [fields[4], fields.slice(fields.indexOf("-") + 1)];
+    const [point, [type = "", device = "", options = ""]] = [
+      fields[4],
+      fields.slice(fields.indexOf("-") + 1),
+    ];
     if (point === undefined || point.length < found.point.length) continue;
-    if (join(path, "/").startsWith(join(point, "/"))) found = { point, type, device };
+    if (join(path, "/").startsWith(join(point, "/")))
+      found = { point, type, device, isFileSystemReadOnly: options.split(",").includes("ro") };
   }
   return found;
 }

@@ -7,14 +7,17 @@ import { ostreeHostSettings } from "./settings.ts";
 
 const MOUNTS = [
   "1 0 8:4 /ostree/deploy/demo/deploy/abc.0 / rw - xfs /dev/sda4 rw",
-  "2 1 8:4 /ostree/deploy/demo/var /var rw - xfs /dev/sda4 rw",
-  String.raw`3 2 8:5 / /var/lib/my\040images rw shared:7 - ext4 /dev/sda5 rw`,
+  "2 1 8:4 /ostree/deploy/demo/var /var ro - xfs /dev/sda4 rw",
+  String.raw`3 2 8:5 / /var/lib/my\040images rw shared:7 - ext4 /dev/sda5 ro,seclabel`,
 ].join("\n");
 
 test.each([
-  ["/var/lib/containers", { point: "/var", type: "xfs", device: "/dev/sda4" }],
-  ["/var/lib/my images", { point: "/var/lib/my images", type: "ext4", device: "/dev/sda5" }],
-  ["/various", { point: "/", type: "xfs", device: "/dev/sda4" }],
+  ["/var/lib/containers", { point: "/var", type: "xfs", device: "/dev/sda4", isFileSystemReadOnly: false }],
+  [
+    "/var/lib/my images",
+    { point: "/var/lib/my images", type: "ext4", device: "/dev/sda5", isFileSystemReadOnly: true },
+  ],
+  ["/various", { point: "/", type: "xfs", device: "/dev/sda4", isFileSystemReadOnly: false }],
 ])("finds what holds %s", (path, expected) => {
   expect(findMount(MOUNTS, path)).toEqual(expected);
 });

@@ -170,7 +170,7 @@ export async function newHostFixture(settings = {}, options = {}) {
         deployments: (await host.deployments()).map(({ path }) => path),
         kernels: readdirSync(join(scratch.sysroot, "boot/ostree")),
         objects: files(join(scratch.repo, "objects")).length,
-        state: files(host.varPath("demo", "/var/lib")).map(({ name }) => name),
+        state: files(host.varPath("demo", "/var")).map(({ name }) => name),
       };
     },
   };
