@@ -146,6 +146,6 @@ describe("a prepared version returns by itself", () => {
       install -D /usr/bin/false usr/lib/ostree/ostree-prepare-root
       truncate --size=%4 ${FILES}/initramfs-*
       find usr -type f | cpio --quiet --create --format=newc >> ${FILES}/initramfs-*`);
-    await expectFallback(node, upgrade, /Failed to start ostree-prepare/);
+    await expectFallback(node, upgrade, /systemctl status ostree-prepare-root/);
   });
 });
