@@ -38,6 +38,12 @@ busybox sync
 busybox reboot -f
 `;
 
+/** A stand-in, which drops the options and runs the command. */
+const SYSTEMD_RUN = `#!/usr/bin/busybox sh
+while [ "\${1#--}" != "$1" ]; do shift; done
+exec "$@"
+`;
+
 /** Programs under `folder`, and the libraries that they load. */
 async function withLibraries(folder: string, programs: string[], libraryPath = ""): Promise<Files> {
   const files = {};
@@ -77,6 +83,10 @@ export async function bootableOs(parts: GuestParts, ostree: string, work: string
         "/bin/tar",
         "/usr/bin/env",
         "/usr/bin/stat",
+        "/bin/sh",
+        "/bin/mount",
+        "/usr/bin/unshare",
+        "/sbin/fsfreeze",
         "/usr/bin/touch",
       ],
       libraryPath,
@@ -84,6 +94,7 @@ export async function bootableOs(parts: GuestParts, ostree: string, work: string
     ostree: { linkTo: "sysroot/ostree" },
     "usr/bin/busybox": busybox,
     "usr/bin/init": OS_INIT,
+    "usr/bin/systemd-run": SYSTEMD_RUN,
     "usr/lib/modules/6.1.0/vmlinuz": readFileSync(parts.kernel),
     "usr/lib/modules/6.1.0/initramfs.img": readFileSync(join(work, "../initramfs.img")),
   };

@@ -333,7 +333,7 @@ describeWithOstree("the node's data", () => {
   test.concurrent(
     "the boot counter goes with the order that it assumes, and explains a fallback",
     async () => {
-      const { host, scratch, grub, ...fixture } = await newGrubNode();
+      const { host, grub, ...fixture } = await newGrubNode();
       await fixture.prep("2.0.0", await fixture.sharedSeed());
       await host.preparePivot();
       const conditions = [

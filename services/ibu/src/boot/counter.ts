@@ -1,6 +1,7 @@
 // The boot counter, with which GRUB returns to the old deployment when the new one never gets as far as systemd.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { flushBoot } from "../host/boot-entries.ts";
 import { bootedArguments, listDeployments } from "../host/deployments.ts";
 import { readText, removeDurably, writeDurably } from "../host/files.ts";
 import { TerminalError } from "../host/host.ts";
@@ -61,7 +62,7 @@ export async function armBootCounter(machine: Machine, oldStateroot: string): Pr
   await writeDurably(join(dir, COUNTER), newCounter());
   await writeDurably(join(dir, CUSTOM), withHook((await readText(join(dir, CUSTOM))) ?? ""));
   await writeDurably(join(dir, SCRIPT), counterScript(oldEntry));
-  await showToGrub(machine, dir);
+  await flushBoot(machine);
 }
 
 export async function disarmBootCounter(machine: Machine): Promise<void> {
@@ -72,23 +73,7 @@ export async function disarmBootCounter(machine: Machine): Promise<void> {
   const custom = withoutHook((await readText(join(dir, CUSTOM))) ?? "");
   await (custom === "" ? removeDurably(join(dir, CUSTOM)) : writeDurably(join(dir, CUSTOM), custom));
   await removeDurably(join(dir, COUNTER));
-  await showToGrub(machine, dir);
-}
-
-/** GRUB does not read a file system's journal, and XFS empties that only when it is frozen. */
-async function showToGrub(machine: Machine, dir: string): Promise<void> {
-  await machine.run(["sync", "--file-system", dir]);
-  if (!machine.isRunningSystem || (await mountOf(dir)).type === "vfat") return;
-  // It is a unit of its own, so that the thaw comes even if this process is killed.
-  await machine.run([
-    "systemd-run",
-    "--wait",
-    "--collect",
-    "--quiet",
-    "sh",
-    "-c",
-    "fsfreeze --freeze /boot && fsfreeze --unfreeze /boot",
-  ]);
+  await flushBoot(machine);
 }
 
 /** How often GRUB has tried the new deployment. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { whyKeepOld } from "../carry/proof.ts";
+import { changeBootEntries } from "./boot-entries.ts";
 import { firstDeployment, listDeployments, readBoot } from "./deployments.ts";
 import { removeDurably } from "./files.ts";
 import type { UpgradeRecord } from "./host.ts";
@@ -29,14 +30,22 @@ export async function makeDefault(machine: Machine, stateroot: string): Promise<
       const index = (await ostreeStatus(machine)).findIndex(
         (each) => each.stateroot === stateroot && each.id === basename(path),
       );
-      await machine.admin("set-default", String(index));
+      await changeBootEntries(machine, "set-default", String(index));
     } else if (givesUpTarget && (await comesNext(machine, stateroot, upgrade.to))) {
       // A second deployment of the booted stateroot would miss what is written to /etc until the next boot.
       await undeploy(machine, upgrade.to, await hasRun(machine, upgrade.to));
     } else {
       // Deploying the commit again keeps the stateroot's /var, and takes over its /etc and kernel arguments.
       const origin = `--origin-file=${path}.origin`;
-      await machine.admin("deploy", `--os=${stateroot}`, "--retain", "--no-prune", origin, commit);
+      await changeBootEntries(
+        machine,
+        "deploy",
+        `--os=${stateroot}`,
+        "--retain",
+        "--no-prune",
+        origin,
+        commit,
+      );
     }
   });
 }
@@ -46,7 +55,7 @@ async function undeploy(machine: Machine, stateroot: string, keepsEtc: boolean):
   const indexes = (await ostreeStatus(machine)).flatMap((each, index) =>
     each.stateroot === stateroot ? index : [],
   );
-  for (const index of indexes.reverse()) await machine.admin("undeploy", String(index));
+  for (const index of indexes.reverse()) await changeBootEntries(machine, "undeploy", String(index));
 }
 
 /** Why one of an upgrade's stateroots may hold the only copy of something. Undefined if it does not. */

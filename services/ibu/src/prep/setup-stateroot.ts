@@ -9,6 +9,7 @@ import { labelAhead } from "../boot/selinux.ts";
 import { mergeEtc, saveShippedEtc } from "../carry/etc.ts";
 import { requireSameOwners } from "../carry/owners.ts";
 import { requireSpaceForVar } from "../carry/space.ts";
+import { changeBootEntries } from "../host/boot-entries.ts";
 import { bootedArguments, bootedDeployment, firstDeployment } from "../host/deployments.ts";
 import { linesOf, readJson, readText } from "../host/files.ts";
 import type { Deployment, UpgradeRecord } from "../host/host.ts";
@@ -132,7 +133,7 @@ async function deploy(
     "--no-prune",
     `--origin-file=${origin}`,
   ];
-  await machine.admin("deploy", ...flags, ...args.map((arg) => `--karg-append=${arg}`), commit);
+  await changeBootEntries(machine, "deploy", ...flags, ...args.map((arg) => `--karg-append=${arg}`), commit);
   // rpm-ostree has no --sysroot: it can only tidy the running system.
   if (
     machine.config.sysroot === "/" &&
