@@ -35,7 +35,10 @@ export async function flushBoot(machine: Machine): Promise<void> {
 export async function changeBootEntries(machine: Machine, verb: string, ...args: string[]): Promise<void> {
   const loader = join(machine.config.sysroot, "boot/loader");
   const before = (await hasJournal(machine)) ? await linkTarget(loader) : undefined;
-  if (before === undefined) return void (await machine.admin(verb, ...args));
+  if (before === undefined) {
+    await machine.admin(verb, ...args);
+    return;
+  }
 
   const ostree = ["ostree", "admin", verb, `--sysroot=${machine.config.sysroot}`, ...args];
   try {
