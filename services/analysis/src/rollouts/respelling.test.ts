@@ -32,7 +32,18 @@ test("the canonical form has the same hash, and is its own canonical form", () =
         respelt.spec,
       ]);
     }),
+    { seed: Number(process.env.PROPERTY_SEED ?? 1) },
   );
+});
+
+test("a spec is left as it is where Go's spelling of a quantity would change the hash", async () => {
+  const wantedWith = (memory) => {
+    const rollout = rolloutOf(tracked, "argocd-controller");
+    rollout.spec.template.spec.containers[0].resources = { limits: { memory } };
+    return new Respelling({ get: async () => rollout }).wantedFor(rollout, 0);
+  };
+  expect(await wantedWith("1562.5Ki")).toBeUndefined();
+  expect((await wantedWith("1.5Gi")).containers[0].resources).toEqual({ limits: { memory: "1536Mi" } });
 });
 
 test.each([

@@ -91,6 +91,8 @@ export class Respelling {
     if (!template?.spec?.containers?.length) return undefined;
     const spec = canonicalSpec(template);
     if (sameJson(spec, template.spec)) return undefined;
+    // Go writes 1562.5Ki as 1600000, and that as 1600k. A rewrite must never start a new revision.
+    if (podTemplateHash({ ...template, spec }) !== hashOf(rollout)) return undefined;
     const stored = await this.#client.get(Rollout, rollout.metadata);
     return stored && isAppliedByArgoCd(stored) ? spec : undefined;
   }
