@@ -25,7 +25,7 @@ export async function createScratchHost(dir: string, options: ScratchHostOptions
   await mkdir(host.sysroot, { recursive: true });
   await mkdir(host.config.containerStorage.path);
   await writeFiles(host.dir, {
-    "bin/ostree": `#!/bin/sh\nexec ${shellWord(tools.ostree)} "$@"\n`,
+    "bin/ostree": confinedOstree(tools.ostree),
     "bin/skopeo": confinedSkopeo(tools.skopeo, join(host.dir, "home")),
     "home/.config/containers/policy.json": JSON.stringify({ default: [{ type: "insecureAcceptAnything" }] }),
     "home/.config/containers/registries.conf": '[[registry]]\nlocation = "127.0.0.1"\ninsecure = true\n',
@@ -48,6 +48,15 @@ export async function createScratchHost(dir: string, options: ScratchHostOptions
   );
   await host.standInForReboot();
   return host;
+}
+
+/** As root, ostree freezes the file system of its /boot, which is this machine's own. Killed then, it would leave it frozen. */
+function confinedOstree(ostree: string): string {
+  return `#!/bin/sh
+set -- ${shellWord(ostree)} "$@"
+[ "$(id -u)" != 0 ] || set -- setpriv --bounding-set=-sys_admin --inh-caps=-sys_admin "$@"
+exec "$@"
+`;
 }
 
 /** Keeps skopeo's caches out of the machine's /var. Unpacking into container storage needs root, if only in a user namespace. */
