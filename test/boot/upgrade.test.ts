@@ -1,5 +1,6 @@
 // One file, because the tests share what takes minutes to make, and only one guest fits on the ports at a time.
 import { describe, expect, jest, test } from "@jest/globals";
+import { withThaw } from "../../services/ibu/src/host/boot-entries.ts";
 import { eventually } from "../support/wait.ts";
 import { bootFixture } from "./support/fixture.ts";
 import { expectRunning, expectOnlyInstalled, expectReadOnlySysroot, VOLUME } from "./support/guest-checks.ts";
@@ -13,6 +14,14 @@ jest.setTimeout(4 * 3600_000);
 const IMAGE_BLOBS = "/var/lib/containerd/io.containerd.content.v1.content/blobs/sha256";
 
 const { idleNode, preparedNode, beginPrep, prep } = bootFixture();
+
+test("a step that is killed while /boot is frozen does not leave it frozen", async () => {
+  await idleNode();
+  const command = withThaw(["sh", "-c", "fsfreeze --freeze /boot && echo frozen && kill -9 $$"]);
+  const quoted = command.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(" ");
+  expect(await inGuest(`${quoted} || true`)).toMatch(/^frozen$/m);
+  expect(await inGuest("touch /boot/probe && rm /boot/probe && echo written", 60_000)).toBe("written");
+});
 
 test("a good image is booted, verified and kept, with the node's data", async () => {
   const { node, upgrade } = await preparedNode();

@@ -38,10 +38,10 @@ busybox sync
 busybox reboot -f
 `;
 
-/** A stand-in, which drops the options and runs the command. */
+/** A stand-in, which drops the options and starts the command. */
 const SYSTEMD_RUN = `#!/usr/bin/busybox sh
 while [ "\${1#--}" != "$1" ]; do shift; done
-exec "$@"
+"$@" >/dev/null 2>&1 &
 `;
 
 /** Programs under `folder`, and the libraries that they load. */
@@ -82,6 +82,7 @@ export async function bootableOs(parts: GuestParts, ostree: string, work: string
         "/bin/sync",
         "/bin/tar",
         "/usr/bin/env",
+        "/usr/bin/flock",
         "/usr/bin/stat",
         "/bin/sh",
         "/bin/mount",
