@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the branch `installed` of the repository $1 on the new disk image $2, with the QEMU program $3.
-# Nothing is mounted here: the OS puts GRUB on the disk itself, in one boot that QEMU starts without a bootloader.
+# The disk is never mounted here: the OS puts GRUB on the disk itself, in one boot that QEMU starts without a bootloader.
 set -euo pipefail
 repo=$1 disk=$2 qemu=$3
 sysroot=$PWD/sysroot
@@ -10,14 +10,16 @@ kargs+=(mitigations=off norandmaps nokaslr cryptomgr.notests loglevel=4)
 
 # Otherwise the deployment is made immutable, and this copy of it cannot be removed.
 export OSTREE_SYSROOT_DEBUG=mutable-deployments
-mkdir "$sysroot"
+mkdir -p "$sysroot/boot"
+# ostree freezes the file system that holds /boot, so that must not be this machine's own.
+mount -t tmpfs -o mode=755 tmpfs "$sysroot/boot"
 ostree admin init-fs --modern "$sysroot"
 ostree admin os-init --sysroot="$sysroot" debian
 ostree pull-local --repo="$sysroot/ostree/repo" "$repo" installed
 ostree admin deploy --sysroot="$sysroot" --os=debian --karg-none "${kargs[@]/#/--karg-append=}" installed
 ostree config --repo="$sysroot/ostree/repo" set sysroot.readonly true
-mv "$sysroot/boot" boot
-mkdir "$sysroot/boot"
+cp -a "$sysroot/boot" boot
+umount "$sysroot/boot"
 
 truncate --size=6G "$disk"
 printf '%s\n' 'start=1MiB, size=255MiB, bootable' 'start=256MiB' | sfdisk --quiet "$disk"
