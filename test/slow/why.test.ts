@@ -511,7 +511,9 @@ describeWithOstree("why, of a node upgrade", () => {
     const cli = (...args) => succeeded(slipway(args, { env: sandbox.env }));
     await cli(...commands[0].split(" ").slice(1));
     await bench.until("Idle", "Idle");
-    expect(await cli("why", "ibu")).toBe("ImageBasedUpgrade upgrade is idle.\n");
+    expect(await cli("why", "ibu")).toBe(
+      "ImageBasedUpgrade upgrade is idle; the last upgrade from 1.0.0 to 3.0.0 failed.\n",
+    );
     await eventually(async () =>
       expect(await cli("timeline", "ibu")).toMatch(
         /\(ibu\) +\w*Failed .*\n.*admin +Requested +asked for the stage Idle/s,
