@@ -75,6 +75,8 @@ export interface Step<Config = unknown> {
   readonly config: z.ZodType<Config>;
   /** How long it may stay Running when the manifest does not say. No limit by default. */
   readonly timeoutMs?: number;
+  /** Set if it changes nothing outside the workspace. A dry run stops at the first step without it. */
+  readonly isLocal?: boolean;
   /** Set if it cannot find out what an earlier attempt did. Once it has succeeded, the same config is not run again. */
   readonly runsOnce?: boolean;
   /** Set if it needs `earlierOutput` after a crash. Its output is then stored before the next step begins. */
