@@ -61,6 +61,8 @@ export interface StepContext {
   readonly events: Pick<Host["events"], "record">;
   readonly settings: StagesSettings;
   readonly log: Host["log"];
+  /** Nothing outside the workspace may change. Only steps that are `isLocal` run then. */
+  readonly isDryRun?: boolean;
   /** Aborts when the Promotion is terminated, the step times out, or this replica stops. */
   readonly signal: AbortSignal;
 }
@@ -77,6 +79,8 @@ export interface Step<Config = unknown> {
   readonly timeoutMs?: number;
   /** Set if it changes nothing outside the workspace. A dry run stops at the first step without it. */
   readonly isLocal?: boolean;
+  /** Set if it writes its config's values to files, where an expression that gave nil by mistake would become `null`. */
+  readonly refusesNil?: boolean;
   /** Set if it cannot find out what an earlier attempt did. Once it has succeeded, the same config is not run again. */
   readonly runsOnce?: boolean;
   /** Set if it needs `earlierOutput` after a crash. Its output is then stored before the next step begins. */
