@@ -5,6 +5,7 @@ import { text } from "./config.ts";
 
 export const gitClear = defineStep({
   config: z.strictObject({ path: text }),
+  isLocal: true,
 
   async run({ path }, { workspace }) {
     await findCheckout(workspace, path);

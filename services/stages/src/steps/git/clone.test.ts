@@ -65,6 +65,14 @@ test.concurrent(
   },
 );
 
+test.concurrent("a dry run creates a missing branch only in its own clone", async () => {
+  const own = await server.createRepository("dry", { a: "1" });
+  const { clone, commit } = await attempt(server, { isDryRun: true });
+  await clone(own, { branch: "stage/test", create: true });
+  expect(await commit({ b: "2" })).toMatchObject({ status: "Succeeded" });
+  expect(await own.branches()).toEqual(["main"]);
+});
+
 test.concurrent("a retry replaces its own checkout, and no step overwrites another's", async () => {
   const { run, clone, write, files, workspace } = await attempt(server);
   await clone(repository, { tag: "42" });

@@ -56,6 +56,7 @@ export const gitClone = defineStep({
         "must each have an `as` or a path of their own",
       ),
   }),
+  isLocal: true,
 
   async run({ checkout: entries, author, recurseSubmodules, ...source }, context) {
     const { workspace } = context;
@@ -121,7 +122,7 @@ async function locate(
   const head = await clone.commitOf(trackingRef(name));
   if (head !== undefined) return { commit: head, branch: name };
   if (!create) missing(`branch ${JSON.stringify(name)}`);
-  return { commit: await createBranch(clone, name, await committerFor(author, context)), branch: name };
+  return { commit: await createBranch(clone, name, author, context), branch: name };
 }
 
 /** As in Kargo, a tag or a branch will do. One whose name looks like an id is never taken for that commit. */
@@ -130,12 +131,18 @@ async function commitNamed(clone: Repository, name: string): Promise<string | un
   return (await clone.commitOf(tagRef(name))) ?? clone.commitOf(trackingRef(name));
 }
 
-async function createBranch(clone: Repository, branch: string, committer: Person): Promise<string> {
+async function createBranch(
+  clone: Repository,
+  branch: string,
+  author: Person | undefined,
+  context: StepContext,
+): Promise<string> {
+  const committer = await committerFor(author, context);
   const tree = (await clone.git(["mktree"])).trim();
   const args = ["commit-tree", ...(committer.signingKey ? ["-S"] : []), "-m", "Initial commit", tree];
   const root = (await asCommitter(committer, clone.options.signal, (call) => clone.git(args, call))).trim();
   try {
-    await clone.git(["push", "--quiet", "origin", `${root}:${branchRef(branch)}`]);
+    if (!context.isDryRun) await clone.git(["push", "--quiet", "origin", `${root}:${branchRef(branch)}`]);
   } catch (error) {
     // Another Promotion may have created the branch first.
     const theirs = await clone.fetchBranch(branch);

@@ -22,6 +22,7 @@ export const gitCommit = defineStep({
       ({ message, messageFromSteps }) => atMostOne(message, messageFromSteps),
       "may have only one of message and messageFromSteps",
     ),
+  isLocal: true,
 
   async run({ path, message, messageFromSteps, author }, context) {
     const checkout = await findCheckout(context.workspace, path);

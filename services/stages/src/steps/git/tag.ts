@@ -15,6 +15,7 @@ export const gitTag = defineStep({
     message: z.string().optional(),
     force: z.boolean().default(false),
   }),
+  isLocal: true,
 
   async run({ path, tag, message, force }, context) {
     const checkout = await findCheckout(context.workspace, path);
