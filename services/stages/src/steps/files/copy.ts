@@ -8,6 +8,7 @@ import { nonEmpty } from "./fields.ts";
 import { ignoreTask } from "./tasks.ts";
 
 export const copy = defineStep({
+  isLocal: true,
   config: z.strictObject({ inPath: nonEmpty, outPath: nonEmpty, ignore: z.string().optional() }),
   async run({ inPath, outPath, ignore = "" }, { workspace, offload, signal }) {
     const source = await workspace.resolve(inPath);

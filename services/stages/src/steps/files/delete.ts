@@ -8,6 +8,7 @@ import { nonEmpty } from "./fields.ts";
 import { globTask } from "./tasks.ts";
 
 export const remove = defineStep({
+  isLocal: true,
   config: z
     .strictObject({
       path: nonEmpty.optional(),

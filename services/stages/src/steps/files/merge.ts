@@ -5,6 +5,7 @@ import { changed, nonEmpty } from "./fields.ts";
 import { mergeTask } from "./tasks.ts";
 
 export const yamlMerge = defineStep({
+  isLocal: true,
   config: z.strictObject({
     inFiles: z.array(nonEmpty).min(1),
     outFile: nonEmpty,

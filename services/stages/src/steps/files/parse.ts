@@ -11,6 +11,7 @@ const config = z.strictObject({
 
 function parseStep(format: "yaml" | "json"): Step<z.infer<typeof config>> {
   return defineStep({
+    isLocal: true,
     config,
     async run({ path, outputs }, { workspace, evaluator }) {
       const { text } = await readText(workspace, path);

@@ -14,6 +14,8 @@ const config = z.strictObject({
 
 function updateStep(task: typeof updateYamlTask): Step<z.infer<typeof config>> {
   return defineStep({
+    isLocal: true,
+    refusesNil: true,
     config,
     async run({ path, updates }, { workspace, offload }) {
       const { details } = await editText(workspace, path, (text) => offload(task, { text, updates }));

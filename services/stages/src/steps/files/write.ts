@@ -6,6 +6,7 @@ import { defineStep } from "../step.ts";
 import { nonEmpty } from "./fields.ts";
 
 export const fileWrite = defineStep({
+  isLocal: true,
   config: z.strictObject({
     path: nonEmpty.refine(
       (path) => !/^\.\.(\/|$)/.test(posix.normalize(path)),

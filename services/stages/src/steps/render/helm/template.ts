@@ -39,6 +39,8 @@ const schema = z.strictObject({
 type Config = z.infer<typeof schema>;
 
 export const helmTemplate = defineStep({
+  isLocal: true,
+  refusesNil: true,
   config: schema,
   async run(config, context) {
     const { workspace, offload } = context;

@@ -9,6 +9,7 @@ import type { Dependency } from "./declarations.ts";
 import { fetchDependencies } from "./dependencies.ts";
 
 export const helmUpdateChart = defineStep({
+  isLocal: true,
   config: z.strictObject({
     path: nonEmpty,
     charts: z.array(z.strictObject({ repository: nonEmpty, name: nonEmpty, version: nonEmpty })).optional(),

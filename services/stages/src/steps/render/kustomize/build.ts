@@ -18,6 +18,7 @@ const helm = z.strictObject({
 });
 
 export const kustomizeBuild = defineStep({
+  isLocal: true,
   config: z.strictObject({
     path: nonEmpty,
     outPath: nonEmpty,

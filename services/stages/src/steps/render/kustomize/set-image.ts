@@ -14,6 +14,7 @@ const imageChange = z
   .refine(({ tag, digest }) => !tag !== !digest, "needs either a tag or a digest");
 
 export const kustomizeSetImage = defineStep({
+  isLocal: true,
   config: z.strictObject({ path: nonEmpty, images: z.array(imageChange).optional() }),
   async run({ path, images = [] }, { workspace, freight, offload }) {
     const entries = images.length > 0 ? images.map(entryOf) : entriesOf(freight);
