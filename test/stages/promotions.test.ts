@@ -149,6 +149,11 @@ describeWithSandbox("a Promotion", () => {
 
   test.concurrent.each([
     ["an unknown step", { uses: "jira" }, "no step named jira"],
+    [
+      "an unknown step whose if is true",
+      { uses: "jira", if: "${{ ctx.stage == 'test' }}" },
+      "no step named jira",
+    ],
     ["a missing task", { task: { name: "gone" } }, "PromotionTask gone does not exist"],
     [
       "a kind of credential that Slipway lacks",
@@ -168,6 +173,46 @@ describeWithSandbox("a Promotion", () => {
     });
     expect(status!.stepExecutionMetadata).toBeUndefined();
   });
+
+  test.concurrent(
+    "skips an unknown step whose if is false, and fails at one whose if becomes true",
+    async () => {
+      const { project, promote } = await projectWith([
+        { uses: "jira", as: "off", if: "${{ false }}" },
+        { uses: "jira", as: "late", if: "${{ outputs.first?.go == nil }}", continueOnError: true },
+        compose("first", { go: true }),
+        { uses: "jira", as: "on", if: "${{ outputs.first.go }}" },
+      ]);
+      await promote("p");
+      const done = await reaches(project, "p", {
+        phase: "Errored",
+        message: "step on: Slipway has no step named jira",
+      });
+      expect(outcomes(done)).toEqual(["off Skipped", "late Errored", "first Succeeded", "on Errored"]);
+    },
+  );
+
+  test.concurrent(
+    "reads nil from a step or a task that gave no output, and not from a misspelt one",
+    async () => {
+      const { project, promote } = await projectWith([
+        { uses: "file-write", as: "w", config: { path: "a", contents: "a" } },
+        compose("skipped", { x: 1 }, { if: "${{ false }}" }),
+        compose("read", {
+          message: '${{ outputs.w.commitMessage ?? "none" }}',
+          deep: '${{ outputs.skipped.a.b ?? "none" }}',
+          isNil: "${{ outputs.skipped == nil }}",
+        }),
+        compose("misspelt", { x: '${{ outputs.x.commitMessage ?? "none" }}' }),
+      ]);
+      await promote("p");
+      const { status } = await reaches(project, "p", {
+        phase: "Errored",
+        message: expect.stringContaining("step misspelt"),
+      });
+      expect(status.state.read).toEqual({ message: "none", deep: "none", isNil: true });
+    },
+  );
 
   test.concurrent("is aborted in the middle of a step, or while it is queued", async () => {
     let [opened, closed] = [0, 0];

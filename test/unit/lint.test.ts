@@ -175,6 +175,21 @@ describe("lint", () => {
       "imageForm(ctx.stage)",
       /^24 fault .*unknown function imageForm; did you mean imageFrom/,
     ],
+    ["outputs.commit.id", "vars.tga", /^24 fault .*prNumber: vars.tga is not declared before this$/],
+    ["outputs.commit.id", "ctx.stgae", /^24 fault .*there is no ctx.stgae; did you mean ctx.stage\?$/],
+    ["outputs.commit.id", "ctx['meta'].step.alais ?? 1", /^24 fault .*did you mean ctx.meta.step.alias\?$/],
+    ["outputs.commit.id", "output.commit.id", /^24 fault .*unknown name output; did you mean outputs\?$/],
+    ["outputs.commit.id", "status('comit')", /^24 warning .*no earlier step has the alias "comit"$/],
+    ["outputs.commit.id", "stepMetas.comit.Status", /^24 warning .*no earlier step has the alias "comit"$/],
+    ["outputs.commit.id", 'secret("slakc").id', /^24 note .*Secret "slakc" is not in these files$/],
+    ["outputs.commit.id", "secrets.slakc.id", /^24 note .*Secret "slakc" is not in these files$/],
+    ["outputs.commit.id", "configMap('ids').id", /^24 note .*ConfigMap "ids" is not in these files$/],
+    ["outputs.commit.id", "commitFrom('x', warehouse('ap')).ID", /^24 note .*Warehouse "ap" is not in/],
+    [
+      "uses: git-commit",
+      "uses: jira\n          if: ${{ false }}",
+      /^18 warning .*no step named jira, so the Promotion fails whenever its "if" is true$/,
+    ],
     ["requiredSoakTime: 1h", "requiredSoakTime: 1 day", /^3[12] fault spec.requestedFreight\[0\].*/],
     ["stages: [test]", "stages: [staging]", /^32 note .*Stage "staging" is not in these files/],
   ])("a pipeline with %j as %j", async (right, wrong, remark) => {
@@ -202,6 +217,85 @@ describe("lint", () => {
     expect(await said(PIPELINE.replace("constraint: ^1.0", `${field}: ${"x".repeat(1001)}`))).toEqual([
       `6 fault spec.subscriptions[0].image.${field}: ${what} must not be longer than 1000 characters`,
     ]);
+  });
+
+  describe("of expressions", () => {
+    const kargo = (kind, name, spec) => ({
+      apiVersion: "kargo.akuity.io/v1alpha1",
+      kind,
+      metadata: { name },
+      spec,
+    });
+    const variable = (name, value = "1") => ({ name, value });
+    const reading = (expression, more = {}) => ({
+      uses: "compose-output",
+      config: { a: `\${{ ${expression} }}` },
+      ...more,
+    });
+    const stage = (steps, more = {}) =>
+      kargo("Stage", "test", {
+        requestedFreight: [{ origin: { kind: "Warehouse", name: "app" }, sources: { direct: true } }],
+        vars: [variable("image")],
+        promotionTemplate: { spec: { steps } },
+        ...more,
+      });
+    const task = (step) => kargo("PromotionTask", "ship", { vars: [variable("path")], steps: [step] });
+    const slack = { apiVersion: "v1", kind: "Secret", metadata: { name: "slack" } };
+    const call = { task: { name: "ship" }, vars: [variable("given", "${{ vars.path }}")] };
+
+    test.each([
+      [
+        "a misspelt variable",
+        [stage([reading("vars.imgae")])],
+        /^fault vars.imgae .*did you mean vars.image/,
+      ],
+      [
+        "a misspelt one with a default",
+        [stage([reading("vars.imgae ?? 1")])],
+        /^warning .*did you mean vars.image/,
+      ],
+      ["an optional one", [stage([reading("vars.extra", { if: "${{ vars.extra != nil }}" })])], /^$/],
+      ["names that the expression declares", [stage([reading("let a = [1]; map(a, # + #index)")])], /^$/],
+      [
+        "another step's variable",
+        [stage([reading(1, { vars: [variable("own")] }), reading("vars.own")])],
+        /^fault vars.own/,
+      ],
+      [
+        "a variable that is declared later",
+        [stage([reading(1)], { vars: [variable("a", "${{ vars.b }}"), variable("b")] })],
+        /^fault vars.b is not declared before this$/,
+      ],
+      [
+        "an output in a Stage's variable",
+        [stage([reading(1)], { vars: [variable("a", "${{ outputs.a }}")] })],
+        /^fault only a step can read outputs$/,
+      ],
+      [
+        "a Promotion in a verification",
+        [
+          stage([reading(1)], {
+            verification: {
+              analysisTemplates: [{ name: "errors" }],
+              args: [variable("a", "${{ ctx.promotion }}")],
+            },
+          }),
+        ],
+        /^fault there is no ctx.promotion$/,
+      ],
+      ["what a task is given", [stage([call]), task(reading("[vars.image, vars.given, vars.path]"))], /^$/],
+      ["what a task may be given", [task(reading("vars.image"))], /^warning vars.image is not declared/],
+      ["a Secret", [stage([reading("secret('slack').url")]), slack], /^$/],
+      [
+        "a misspelt Secret",
+        [stage([reading("secret('slakc').url")]), slack],
+        /^warning .*did you mean "slack"/,
+      ],
+    ])("%s", async (_name, objects, expected) => {
+      const findings = await lint(objects.map((each) => JSON.stringify(each)).join("\n---\n"));
+      const told = findings.filter(({ severity }) => severity !== "note");
+      expect(told.map(({ severity, message }) => `${severity} ${message}`).join("\n")).toMatch(expected);
+    });
   });
 
   test("leaves alone what only looks wrong", async () => {

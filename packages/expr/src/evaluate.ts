@@ -24,13 +24,6 @@ export function checked(source: string, environment: Environment): ReturnType<ty
   return program;
 }
 
-/** The functions that an expression calls and that are not built in. Throws `ExprError` for bad syntax. */
-export function foreignCalls(source: string): string[] {
-  return nodesOf(source).flatMap((node) =>
-    node.kind === "call" && !BUILTINS.has(node.name) ? node.name : [],
-  );
-}
-
 /** Every node of an expression's tree. Throws `ExprError` for bad syntax. */
 export function nodesOf(source: string): Node[] {
   const parts = new Set<unknown>([parsed(source, { now: 0 }).tree]);

@@ -15,9 +15,10 @@ export { compileJsonPath } from "./jsonpath/jsonpath.ts";
 
 // The language itself, for callers that bring their own variables and functions.
 export type { Environment } from "./environment.ts";
-export { evaluate, foreignCalls } from "./evaluate.ts";
+export { evaluate } from "./evaluate.ts";
 export { define, type FunctionTable } from "./functions.ts";
 export * as parameters from "./parameters.ts";
 export { toData, toJson } from "./print.ts";
+export { type Reference, referencesIn } from "./references.ts";
 export * as types from "./types.ts";
-export { type Key, shallowTypeOf, Struct, TextMap, toValue, type Value } from "./values.ts";
+export { type Key, NIL_MAP, shallowTypeOf, Struct, TextMap, toValue, type Value } from "./values.ts";

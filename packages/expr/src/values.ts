@@ -23,6 +23,9 @@ export interface Behaviour {
 /** Go's `map[string]string`, in which a missing key reads as "". To `??` and `== nil` it is still missing. */
 export class TextMap extends Map<Key, Value> {}
 
+/** Go's nil map, as an entry of another map: it equals nil, and so does whatever is read from it. */
+export const NIL_MAP: ValueMap = new Map();
+
 /** A record with fixed fields: unlike a missing key of a map, an unknown field is an error. */
 export class Struct {
   readonly fields: ReadonlyMap<string, Value>;

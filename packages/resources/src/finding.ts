@@ -75,19 +75,27 @@ export function findRelated<T extends KubeObject>(
 }
 
 /** Reports a reference to an object that is missing. */
-export function* referenceFindings(
+export function referenceFindings(
   field: string,
   kind: Kind,
   name: string,
   related: RelatedObjects,
 ): Generator<Finding> {
-  if (findRelated(related, kind, name) !== undefined) return;
-  const intended = intendedName(
-    name,
-    related.all(kind).map(({ metadata }) => metadata.name),
-  );
+  const listing = { objects: related.all(kind), isComplete: related.isComplete(kind) };
+  return findingsUnlessListed(field, kind, name, listing);
+}
+
+export function* findingsUnlessListed(
+  field: string,
+  kind: Kind,
+  name: string,
+  { objects, isComplete }: Listing<KubeObject>,
+): Generator<Finding> {
+  const names = objects.map(({ metadata }) => metadata.name);
+  if (names.includes(name)) return;
+  const intended = intendedName(name, names);
   const hint = intended === undefined ? "" : `; did you mean "${intended}"?`;
-  if (related.isComplete(kind)) yield errorAt(field, `${kind.kind} "${name}" does not exist${hint}`);
+  if (isComplete) yield errorAt(field, `${kind.kind} "${name}" does not exist${hint}`);
   else
     yield {
       severity: hint ? "warning" : "note",

@@ -5,7 +5,7 @@ import { ExprError, quote } from "../error.ts";
 import { arityError, parameterAt, type Argument, type Parameter, type Runtime } from "../functions.ts";
 import { declare, resolve, type Scope } from "../scope.ts";
 import type { Node, NodeOf } from "../syntax/tree.ts";
-import { expectBool, expectPosition, expectString, type Value } from "../values.ts";
+import { expectBool, expectPosition, expectString, NIL_MAP, type Value } from "../values.ts";
 import { applyBinary, applyUnary, isOrdered } from "./operators.ts";
 
 export type Locals = Scope<Value> | undefined;
@@ -128,16 +128,21 @@ export class Interpreter {
     return true;
   }
 
-  /** Undefined once a `?.` has met nil, which skips the rest of the chain too. */
+  /** Undefined once a `?.` has met nil or a nil map was read, which skips the rest of the chain too. */
   #chain(node: Node, locals: Locals): Value | undefined {
     if (node.kind !== "member" && node.kind !== "method") return this.valueOf(node, locals);
 
     this.#runtime.budget.step();
     const target = this.#chain(node.target, locals);
     if (target === undefined || (target === null && node.optional)) return undefined;
-    return node.kind === "member"
-      ? member(target, this.valueOf(node.key, locals), this.#runtime.budget, this.#mayBeNil.has(node))
-      : this.#method(target, node, locals);
+    if (node.kind === "method") return this.#method(target, node, locals);
+    const found = member(
+      target,
+      this.valueOf(node.key, locals),
+      this.#runtime.budget,
+      this.#mayBeNil.has(node),
+    );
+    return found === NIL_MAP ? undefined : found;
   }
 
   #method(receiver: Value, { name, args }: NodeOf<"method">, locals: Locals): Value {

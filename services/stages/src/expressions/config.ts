@@ -4,6 +4,8 @@ import { hasExpression, losslessValue, type Rendered } from "./template.ts";
 /** The step has `Failed`, where any other error leaves it `Errored`. */
 export class InvalidConfigError extends Error {}
 
+const ENDS_IN_NIL = /\bnil\s*[}%]\}/;
+
 type Path = readonly PropertyKey[];
 
 /** The result of a string that held an expression. */
@@ -20,10 +22,16 @@ export async function renderConfig<Config>(
   raw: unknown,
   schema: z.ZodType<Config>,
   render: (templates: readonly string[]) => Promise<readonly Rendered[]>,
+  { refusesNil = false }: { readonly refusesNil?: boolean | undefined } = {},
 ): Promise<Config> {
   const templates = new Map<string, string>();
   mapTemplates(raw, [], (template, path) => templates.set(keyOf(path), template));
   const results = await render([...templates.values()]);
+  const nil = [...templates.values()].find(
+    (template, index) => refusesNil && results[index]?.text === undefined && !ENDS_IN_NIL.test(template),
+  );
+  if (nil !== undefined)
+    throw new InvalidConfigError(`invalid config: ${nil.trim()} is nil. To write null, end it with "?? nil"`);
   const keys = [...templates.keys()];
   const fields = new Map(
     results.map((result, index): [string | undefined, Field] => [

@@ -23,7 +23,7 @@ export function projectEnvironment(
   secrets = new Secrets(),
 ): TemplateEnvironment {
   function read(reader: Call["reader"], name: string): Value {
-    if (reader === "freightMetadata" || reader === "stageMetadata")
+    if (reader === "freightMetadata" || reader === "freightStatus" || reader === "stageMetadata")
       return storedValue(answerTo({ reader, name: expectName(name) }, answers));
     const data = answerTo({ reader, name }, answers) as Readonly<Record<string, string>>;
     if (reader === "secret" || reader === "sharedSecret") secrets.add(data);

@@ -92,6 +92,13 @@ test.each<[string, unknown]>([
   ["${{ 'T' }}", "T"],
   ["${{ 'False' }}", "False"],
   ["${{ nil }}", null],
+  ["${{ vars.absent }}\n", null],
+  ["a: ${{ toJSON(vars.absent) }}", "a: null"],
+  [
+    "v${{ configMap('names').absent }}${{ secret('api').absent }}${{ imageFrom('web').Annotations.absent }}",
+    "v",
+  ],
+  ["${{ [freightStatus('abc'), freightStatus('x')] }}", [{ metadata: { signed: true } }, null]],
   ["${{ '12e3456' }}", "12e3456"],
   ["${{ 'NaN' }}", "NaN"],
   ["id-${{ 9007199254740993 }}", "id-9007199254740993"],
@@ -133,6 +140,10 @@ test.each<[string, unknown]>([
 
 test.each([
   ["${{ 1", "never closed"],
+  ["v${{ vars.tga }}", "vars.tga is nil, and cannot be part of a text"],
+  ["${{ 1 }}${{ imageFrom('x')?.Tag }}", "imageFrom('x')?.Tag is nil"],
+  ["${{ quote(vars.tga) }}", "cannot evaluate quote(vars.tga): nil cannot be quoted"],
+  ["${{ unsafeQuote(vars.tga) }}", "nil cannot be quoted"],
   ["${{ chartRepo }}", 'cannot evaluate chartRepo: unknown name "chartRepo"'],
   ["${{ imageFrom('web').tag }}", 'no field "tag"'],
   ["${{ imageFrom('both') }}", "Warehouses code and image"],
@@ -143,6 +154,18 @@ test.each([
   ["${{ map(1..200, secret(string(#))) }}", "more than 100 objects"],
 ])("%j is an error", async (template, why) => {
   await expect(rendered(template)).rejects.toThrow(why);
+});
+
+test("a variable with nil in its text is an error only where it is read", () => {
+  const vars = [
+    { name: "tag", value: "v${{ vars.tga }}" },
+    { name: "image", value: "web:${{ vars.tag }}" },
+  ];
+  const outer = withVars({ now: 0 }, vars);
+  const inner = withVars(outer, [{ name: "tag", value: "v2" }]);
+  expect(renderTemplate("${{ vars.tag }}", inner)).toBe("v2");
+  expect(() => renderTemplate("${{ vars.tag }}", outer)).toThrow("vars.tga is nil");
+  expect(() => renderTemplate("${{ vars.image ?? 'none' }}", inner)).toThrow("vars.tga is nil");
 });
 
 test("a bare expression takes and gives JSON", () => {
@@ -186,6 +209,17 @@ describe("a step's config", () => {
     [{ tgas: [] }, '"tgas"'],
   ])("%j is invalid", async (raw, why) => {
     await expect(configFrom(raw, schema)).rejects.toThrow(why);
+  });
+
+  test("of a step that writes values to a file takes nil only where it is spelt out", async () => {
+    const written = (any) =>
+      renderConfig({ any }, schema, async (all) => all.map((each) => render(each, withVars({ now: 0 }))), {
+        refusesNil: true,
+      });
+    await expect(written(["${{ vars.tga }}"])).rejects.toThrow("${{ vars.tga }} is nil");
+    expect(await written([null, "${{ nil }}", "${{ vars.tga ?? nil }}"])).toEqual({
+      any: [null, null, null],
+    });
   });
 
   test("is checked a few times, however many of its fields need their text", async () => {

@@ -8,6 +8,7 @@ export const READERS = [
   "configMap",
   "sharedConfigMap",
   "freightMetadata",
+  "freightStatus",
   "stageMetadata",
 ] as const;
 

@@ -2,7 +2,7 @@ import { ExprError, type Key, types, type Value } from "@slipway/expr";
 import type { Variable } from "@slipway/resources";
 import { storedValue } from "./artifacts.ts";
 import { retype, splitEnding } from "./retype.ts";
-import { spliced, textFunctions } from "./text.ts";
+import { NilInTextError, spliced, textFunctions } from "./text.ts";
 import { evaluateTracked, type TemplateEnvironment } from "./secret-tracking.ts";
 
 export type { TemplateEnvironment };
@@ -30,16 +30,19 @@ export function render(template: string, base: TemplateEnvironment): Rendered {
   const meanings = new Map<string, string>();
   const functions = { ...base.functions, ...textFunctions(meanings) };
   const environment = { ...base, functions };
-  let [text, sawNil] = ["", false];
-  for (const { literal, expression } of partsOf(template)) {
+  const parts = [...partsOf(template)];
+  const isAlone = parts.length === 2 && parts.every(({ literal }) => literal.trim() === "");
+  let text = "";
+  for (const { literal, expression } of parts) {
     const value = expression === undefined ? "" : valueOf(expression, environment);
-    sawNil ||= value === null;
+    if (value === null && isAlone) return { value };
+    if (value === null)
+      throw new NilInTextError(`${oneLine(expression)} is nil, and cannot be part of a text`);
     text += literal + spliced(value);
   }
 
   const [line, ending] = splitEnding(text);
-  const value = meanings.get(text) ?? meanings.get(line)?.concat(ending) ?? retype(text);
-  return value === null && sawNil ? { value } : { value, text };
+  return { value: meanings.get(text) ?? meanings.get(line)?.concat(ending) ?? retype(text), text };
 }
 
 /** Each stretch of plain text, with the expression that follows it. Throws `ExprError`. */
@@ -55,12 +58,34 @@ export function* partsOf(template: string): Generator<{ literal: string; express
   yield { literal: rest };
 }
 
+/** A variable that would be text with nil in it is an error only where it is read: an earlier step may have no use for it. */
+class Variables extends Map<Key, Value> {
+  readonly errors = new Map<Key, string>();
+
+  override get(name: Key): Value | undefined {
+    const error = this.errors.get(name);
+    if (error !== undefined) throw new NilInTextError(error);
+    return super.get(name);
+  }
+}
+
 /** Adds to `vars`, in order, so that each sees the earlier ones. */
 export function withVars<E extends TemplateEnvironment>(base: E, vars: readonly Variable[] = []): E {
   const earlier = base.variables?.["vars"]?.value;
-  const values = new Map<Key, Value>(earlier instanceof Map ? earlier : []);
+  const values = new Variables(earlier instanceof Map ? earlier : []);
+  for (const [name, error] of earlier instanceof Variables ? earlier.errors : [])
+    values.errors.set(name, error);
   const environment = { ...base, variables: { ...base.variables, vars: { type: types.MAP, value: values } } };
-  for (const { name, value = "" } of vars) values.set(name, storedValue(renderTemplate(value, environment)));
+  for (const { name, value = "" } of vars) {
+    try {
+      values.set(name, storedValue(renderTemplate(value, environment)));
+      values.errors.delete(name);
+    } catch (error) {
+      if (!(error instanceof NilInTextError)) throw error;
+      values.delete(name);
+      values.errors.set(name, error.message);
+    }
+  }
   return environment;
 }
 
@@ -75,8 +100,11 @@ function valueOf(source: string, environment: TemplateEnvironment): Value {
   try {
     return evaluateTracked(source, environment);
   } catch (error) {
-    if (error instanceof ExprError)
-      error.message = `cannot evaluate ${source.replace(/\s+/g, " ")}: ${error.message}`;
+    if (error instanceof ExprError) error.message = `cannot evaluate ${oneLine(source)}: ${error.message}`;
     throw error;
   }
+}
+
+function oneLine(source = ""): string {
+  return source.replace(/\s+/g, " ");
 }

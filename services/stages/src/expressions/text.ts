@@ -1,8 +1,11 @@
-import { define, type FunctionTable, parameters, toJson, types, type Value } from "@slipway/expr";
+import { define, ExprError, type FunctionTable, parameters, toJson, types, type Value } from "@slipway/expr";
 import { goQuoted } from "../model/go-quoted.ts";
 import { toYaml } from "./to-yaml.ts";
 
 const { anything } = parameters;
+
+/** Nil would be written as the word `null`, which is nearly always a misspelt or missing name. */
+export class NilInTextError extends ExprError {}
 
 /** How a result is spliced into a string. */
 export function spliced(value: Value): string {
@@ -22,7 +25,10 @@ export function textFunctions(meanings = new Map<string, string>()): FunctionTab
     });
   }
   const itself = (_value: Value, text: string): string => text;
-  const inQuotes = (value: Value): string => `"${toJson(value)}"`;
+  const inQuotes = (value: Value): string => {
+    if (value === null) throw new NilInTextError("nil cannot be quoted");
+    return `"${toJson(value)}"`;
+  };
   return {
     quote: writing((value) => (typeof value === "string" ? goQuoted(value) : inQuotes(value)), spliced),
     unsafeQuote: writing(inQuotes, (value) => toJson(value)),

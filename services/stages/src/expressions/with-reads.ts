@@ -62,6 +62,10 @@ async function dataFor(
       return (await read(ConfigMap, shared))?.data ?? {};
     case "freightMetadata":
       return (await read(Freight, own))?.status?.metadata;
+    case "freightStatus": {
+      const freight = await read(Freight, own);
+      return freight && (freight.status ?? {});
+    }
     case "stageMetadata":
       return (await read(Stage, own))?.status?.metadata;
   }

@@ -9,7 +9,6 @@ import {
   type Finding,
   findRelated,
   isOfKind,
-  type Kind,
   type KubeObject,
   ProjectConfig,
   PromotionTask,
@@ -19,18 +18,23 @@ import {
   Warehouse,
 } from "@slipway/resources";
 import { validateClusterConfig, validateProjectConfig } from "../reconcilers/project-configs/plan.ts";
-import { snapshotOf, taskKey, type TaskReference } from "../reconcilers/promotions/tasks.ts";
+import { snapshotOf, taskKey } from "../reconcilers/promotions/tasks.ts";
 import { byUpstreamStage } from "../reconcilers/stages/indexes.ts";
 import { validateStage } from "../reconcilers/stages/validation.ts";
 import { WINDOWS_ANNOTATION, windowsAt } from "../reconcilers/stages/windows.ts";
 import { TerminalError } from "../model/terminal-error.ts";
 import { parseSpec } from "../reconcilers/warehouses/spec.ts";
-import { expressionFindings, stepFindings } from "./steps.ts";
+import { stageExpressionFindings, taskExpressionFindings } from "./scopes.ts";
+import { findTask, kindOfTask, stepFindings } from "./steps.ts";
 
 const STEPS = ["spec", "promotionTemplate", "spec", "steps"];
 
-export function* validate(object: KubeObject, related: RelatedObjects): Generator<Finding> {
-  if (isOfKind<Stage>(object, Stage)) yield* stageFindings(object, related);
+export async function* validate(object: KubeObject, related: RelatedObjects): AsyncGenerator<Finding> {
+  const surroundings = { related, namespace: object.metadata.namespace };
+  if (isOfKind<Stage>(object, Stage)) {
+    yield* stageFindings(object, related);
+    yield* stageExpressionFindings(object, surroundings);
+  }
   if (isOfKind<Warehouse>(object, Warehouse)) {
     const sourcing = parseSpec(object.spec);
     if ("error" in sourcing)
@@ -47,7 +51,7 @@ export function* validate(object: KubeObject, related: RelatedObjects): Generato
     yield* validateClusterConfig(object).map((each) => errorFromMessage(each, "metadata.name"));
   for (const kind of [PromotionTask, ClusterPromotionTask]) {
     if (!isOfKind(object, kind)) continue;
-    yield* expressionFindings(object.spec, ["spec"]);
+    yield* taskExpressionFindings(object, surroundings);
     yield* stepFindings(object.spec.steps, ["spec", "steps"], true);
   }
 }
@@ -58,7 +62,6 @@ function* stageFindings(stage: Stage, related: RelatedObjects): Generator<Findin
   yield* validateStage(stage, windows).map((each) =>
     errorFromMessage(each, `metadata.annotations[${WINDOWS_ANNOTATION}]`),
   );
-  yield* expressionFindings(stage.spec, ["spec"]);
   yield* stepFindings(promotionTemplate?.spec.steps ?? [], STEPS, false);
   yield* taskFindings(stage, related);
 
@@ -80,13 +83,11 @@ function* stageFindings(stage: Stage, related: RelatedObjects): Generator<Findin
 }
 
 function* taskFindings(stage: Stage, related: RelatedObjects): Generator<Finding> {
-  const kindOf = ({ kind }: TaskReference): Kind<PromotionTask> =>
-    kind === ClusterPromotionTask.kind ? ClusterPromotionTask : PromotionTask;
   const tasks = new Map<string, PromotionTask | undefined>();
   for (const [index, { task }] of (stage.spec.promotionTemplate?.spec.steps ?? []).entries()) {
     if (task === undefined) continue;
-    yield* referenceFindings(`${STEPS.join(".")}[${index}].task.name`, kindOf(task), task.name, related);
-    tasks.set(taskKey(task), findRelated(related, kindOf(task), task.name));
+    yield* referenceFindings(`${STEPS.join(".")}[${index}].task.name`, kindOfTask(task), task.name, related);
+    tasks.set(taskKey(task), findTask(task, related));
   }
   try {
     if (tasks.size > 0 && ![...tasks.values()].includes(undefined)) snapshotOf(stage, tasks);

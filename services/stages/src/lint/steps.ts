@@ -1,63 +1,58 @@
 // Lints promotion steps, as far as is possible before their expressions are evaluated.
-import { ExprError, foreignCalls } from "@slipway/expr";
 import {
+  ClusterPromotionTask,
   dotted,
   errorAt,
   type Finding,
+  findRelated,
   intendedName,
+  type Kind,
   type Path,
   type PromotionStep,
+  PromotionTask,
+  type RelatedObjects,
   stringsIn,
   warningAt,
 } from "@slipway/resources";
 import type { z } from "zod";
-import { hasExpression, partsOf } from "../expressions/template.ts";
+import { hasExpression } from "../expressions/template.ts";
 import { LEDGER } from "../reconcilers/promotions/ledger.ts";
-import { validateStep } from "../reconcilers/promotions/validation.ts";
-import { STEP_FUNCTIONS } from "../expressions/step-environment.ts";
+import type { TaskReference } from "../reconcilers/promotions/tasks.ts";
+import { validateStep, whyUnsupported } from "../reconcilers/promotions/validation.ts";
 import { STEPS } from "../steps/index.ts";
 
-const EXPRESSION = /\$\{\{.*?\}\}|\$\{%.*?%\}/gs;
-const OUTPUT_OF = /(?<![\w.])(?:task\.)?outputs(?:\.(\w+)|\[["']([^"']+)["']\])/g;
+export function aliasesOf(steps: readonly PromotionStep[]): string[] {
+  return steps.map(({ as, task }, index) => as || `${task ? "task" : "step"}-${index + 1}`);
+}
+
+export function kindOfTask({ kind }: TaskReference): Kind<PromotionTask> {
+  return kind === ClusterPromotionTask.kind ? ClusterPromotionTask : PromotionTask;
+}
+
+export function findTask(task: TaskReference, related: RelatedObjects): PromotionTask | undefined {
+  return findRelated(related, kindOfTask(task), task.name);
+}
 
 export function* stepFindings(
   steps: readonly PromotionStep[],
   path: Path,
   isTask: boolean,
 ): Generator<Finding> {
-  const aliases = steps.map(({ as, task }, index) => as || `${task ? "task" : "step"}-${index + 1}`);
+  const aliases = aliasesOf(steps);
   for (const [index, step] of steps.entries()) {
     const at = [...path, index];
     if (aliases.indexOf(aliases[index] ?? "") < index) yield errorAt(dotted([...at, "as"]), "must be unique");
     if (!isTask && step.as === LEDGER) yield errorAt(dotted([...at, "as"]), "is reserved");
-    yield* outputFindings(step, at, aliases.slice(0, index), isTask);
     if (!step.uses) continue;
 
-    const error = validateStep({ ...step, uses: step.uses, as: "" });
+    const [named, field] = [{ ...step, uses: step.uses, as: "" }, dotted([...at, "uses"])];
+    const [error, lack] = [validateStep(named), whyUnsupported(named)];
     const intended = STEPS.has(step.uses) ? undefined : intendedName(step.uses, STEPS.keys());
-    if (error)
-      yield errorAt(dotted([...at, "uses"]), error + (intended ? `; did you mean "${intended}"?` : ""));
+    if (intended) yield errorAt(field, `${lack}; did you mean "${intended}"?`);
+    else if (error) yield errorAt(field, error);
+    else if (lack) yield warningAt(field, `${lack}, so the Promotion fails whenever its "if" is true`);
     else yield* configFindings(step.config ?? {}, STEPS.get(step.uses)?.config, [...at, "config"]);
   }
-}
-
-export function* expressionFindings(value: unknown, path: Path): Generator<Finding> {
-  for (const [at, text] of stringsIn(value, path)) {
-    try {
-      for (const name of expressionsIn(text).flatMap(foreignCalls)) {
-        if (STEP_FUNCTIONS.includes(name)) continue;
-        const intended = intendedName(name, STEP_FUNCTIONS);
-        yield errorAt(dotted(at), `unknown function ${name}${intended ? `; did you mean ${intended}?` : ""}`);
-      }
-    } catch (error) {
-      if (!(error instanceof ExprError)) throw error;
-      yield errorAt(dotted(at), error.message);
-    }
-  }
-}
-
-function expressionsIn(text: string): string[] {
-  return [...partsOf(text)].flatMap(({ expression }) => expression ?? []);
 }
 
 function* configFindings(config: object, schema: z.ZodType | undefined, path: Path): Generator<Finding> {
@@ -73,22 +68,5 @@ function* configFindings(config: object, schema: z.ZodType | undefined, path: Pa
         dotted([...path, ...issue.path]),
         issue.message.replace(/^Invalid input: (.*), received undefined$/, "must be set"),
       );
-  }
-}
-
-/** Inside a task, plain `outputs` are those of the Stage that calls it. */
-function* outputFindings(
-  step: PromotionStep,
-  path: Path,
-  earlier: readonly string[],
-  isTask: boolean,
-): Generator<Finding> {
-  for (const [at, text] of stringsIn(step, path)) {
-    for (const [whole, plain, quoted] of (text.match(EXPRESSION) ?? []).join().matchAll(OUTPUT_OF)) {
-      const alias = plain ?? quoted ?? "";
-      const isOwn = whole.startsWith("task.") === isTask;
-      if (isOwn && !earlier.includes(alias.split("::")[0] ?? ""))
-        yield warningAt(dotted(at), `no earlier step has the alias "${alias}"`);
-    }
   }
 }

@@ -6,7 +6,8 @@ import { unsupportedCredential } from "../../clients/credentials/find.ts";
 import { Secrets } from "../../expressions/secrets.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { admissionPatch, type Admitted, collectionFor, referenceTo } from "./admission.ts";
-import { validateStep } from "./validation.ts";
+import { isDecidedEarly, validateStep, whyUnsupported } from "./validation.ts";
+import { isToRun } from "./attempt.ts";
 import { readTasks } from "./read-tasks.ts";
 import { withRefreshHandled } from "./status.ts";
 import { storeStatus } from "./store.ts";
@@ -32,7 +33,7 @@ export async function admit(
     secrets: new Secrets(),
   };
   for (const step of snapshot.steps) {
-    const error = validateStep(step) ?? (await validateCredential({ ...subject, step }, context, signal));
+    const error = validateStep(step) ?? (await validateIfRun({ ...subject, step }, context, signal));
     if (error) throw new TerminalError(subject.secrets.mask(`step ${step.as}: ${error}`));
   }
 
@@ -48,6 +49,19 @@ export async function admit(
 async function isAdmittedByKargo({ client }: StagesContext, signal: AbortSignal): Promise<boolean> {
   const { kind, ...selectors } = KARGO_WEBHOOK;
   return (await client.list(kind, { ...selectors, signal })).length > 0;
+}
+
+/** What Slipway lacks is refused before the first step, unless the step's `if` may skip it. */
+async function validateIfRun(
+  subject: Subject,
+  context: StagesContext,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { step } = subject;
+  const error = whyUnsupported(step) ?? (await validateCredential(subject, context, signal));
+  if (error === undefined || !step.if) return error;
+  if (!isDecidedEarly(step)) return undefined;
+  return (await isToRun(subject, context, signal).catch(() => false)) ? error : undefined;
 }
 
 async function validateCredential(

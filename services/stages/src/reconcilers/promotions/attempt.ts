@@ -20,6 +20,7 @@ import { evaluatorOf, offloadOf, outputsSoFar, type Subject } from "./scope.ts";
 import type { Session } from "./session.ts";
 import { hasFailed, outputIn, type Result } from "./status.ts";
 import { aliasIn, type NamedStep, taskOf } from "./tasks.ts";
+import { whyUnsupported } from "./validation.ts";
 
 export interface Attempt extends Subject {
   readonly session: Session;
@@ -34,17 +35,26 @@ const FINAL_ATTEMPT_MS = 10_000;
 const GRACE_PERIOD_MS = 2000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** Throws if the step's `if` cannot be evaluated. */
+export async function isToRun(
+  subject: Subject,
+  context: StagesContext,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { if: condition } = subject.step;
+  if (!condition) return !hasFailed(subject.status);
+  const [rendered] = await evaluatorOf(subject, context, signal).render([condition]);
+  const answer = hasExpression(condition) ? rendered?.value : retype(condition);
+  if (typeof answer !== "boolean")
+    throw new Error(`"if" must give a boolean, and gave ${JSON.stringify(answer)}`);
+  return answer;
+}
+
 /** The result of a step that is not to run. Undefined for one that is. */
 export async function resultIfSkipped(attempt: Attempt, context: StagesContext): Promise<Result | undefined> {
-  const { step, promotion, status, secrets, signal } = attempt;
-  const { if: condition } = step;
-  if (!condition) return hasFailed(status) ? { status: "Skipped" } : undefined;
+  const { promotion, secrets, signal } = attempt;
   try {
-    const [rendered] = await evaluatorOf(attempt, context, signal).render([condition]);
-    const answer = hasExpression(condition) ? rendered?.value : retype(condition);
-    if (typeof answer !== "boolean")
-      throw new Error(`"if" must give a boolean, and gave ${JSON.stringify(answer)}`);
-    return answer ? undefined : { status: "Skipped" };
+    return (await isToRun(attempt, context, signal)) ? undefined : { status: "Skipped" };
   } catch (error) {
     const result = { status: "Errored", message: messageOf(error), terminal: true } as const;
     return withShortMessage(result, secrets, offloadOf(promotion, context, signal));
@@ -90,10 +100,13 @@ async function resultOf(attempt: Attempt, context: StagesContext, workSignal: Ab
 
 async function run({ step, status, session, signal }: Attempt, context: StepContext): Promise<Result> {
   const { evaluator, earlierOutput, secrets } = context;
-  const kind = STEPS.get(step.uses);
-  if (kind === undefined) throw new TerminalError(`Slipway has no step named ${step.uses}`);
-  const config = await renderConfig(step.config ?? {}, kind.config, (templates) =>
-    evaluator.render(templates),
+  const [kind, refusal] = [STEPS.get(step.uses), whyUnsupported(step)];
+  if (kind === undefined || refusal !== undefined) throw new TerminalError(refusal);
+  const config = await renderConfig(
+    step.config ?? {},
+    kind.config,
+    (templates) => evaluator.render(templates),
+    kind,
   );
   if (kind.secretsIn) secrets.add(kind.secretsIn(config));
   const digest = kind.runsOnce ? await storableDigestOf(config, session, context) : undefined;
@@ -135,7 +148,7 @@ function stepContextOf(attempt: Attempt, context: StagesContext, workSignal: Abo
     stage,
     freight: status.freightCollection ?? { id: "" },
     alias: step.as,
-    outputOf: (alias) => outputsSoFar(status).get(aliasIn(taskOf(step.as), alias)),
+    outputOf: (alias) => outputsSoFar(status).get(aliasIn(taskOf(step.as), alias)) ?? undefined,
     earlierOutput: outputIn(status.state, step.as),
     offload: offloadOf(promotion, context, workSignal),
     evaluator: evaluatorOf(attempt, context, workSignal),

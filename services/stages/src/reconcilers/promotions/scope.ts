@@ -2,7 +2,6 @@
 import {
   Freight,
   type FreightReference,
-  KARGO,
   namespaceOf,
   type Promotion,
   type PromotionStatus,
@@ -19,6 +18,7 @@ import type { StepScope } from "../../expressions/step-environment.ts";
 import type { Sources } from "../../expressions/with-reads.ts";
 import type { Output } from "../../steps/step.ts";
 import { subscription } from "../warehouses/subscriptions.ts";
+import { contextOf } from "./ctx.ts";
 import { finishedSteps, hasFailed, outputIn } from "./status.ts";
 import { aliasIn, type NamedStep, taskOf } from "./tasks.ts";
 
@@ -55,7 +55,12 @@ function scopeOf(subject: Subject, { cluster, settings }: StagesContext): StepSc
   const statuses = finishedSteps(status).map((each) => [each.alias ?? "", each.status ?? ""] as const);
   const freight = cluster.peekAt(Freight, { namespace, name: status.freight?.name ?? "" });
   return {
-    ctx: contextOf(subject, freight?.alias, settings.uiBaseUrl),
+    ctx: contextOf(promotion, {
+      freight: status.freight,
+      freightAlias: freight?.alias,
+      stepAlias: step.as,
+      uiBaseUrl: settings.uiBaseUrl,
+    }),
     promotionVars: promotion.spec.vars ?? [],
     stepVars: step.vars ?? [],
     outputs: Object.fromEntries(outputs),
@@ -98,46 +103,10 @@ function inTask<T>(
   );
 }
 
-/** By alias, of steps and of tasks. Those left from before the Promotion started over are not among them. */
-export function outputsSoFar(status: PromotionStatus): ReadonlyMap<string, Output> {
+/** By alias, of steps and of tasks. Null for one without output. Those left from before the Promotion started over are not among them. */
+export function outputsSoFar(status: PromotionStatus): ReadonlyMap<string, Output | null> {
   const aliases = finishedSteps(status).flatMap(({ alias = "" }) => [alias, taskOf(alias) ?? alias]);
-  return new Map(
-    aliases.flatMap((alias) => {
-      const output = outputIn(status.state, alias);
-      return output === undefined ? [] : [[alias, output] as const];
-    }),
-  );
-}
-
-function contextOf(
-  { step, promotion, status }: Subject,
-  freightAlias: string | undefined,
-  uiBaseUrl: string,
-): object {
-  const { name, annotations } = promotion.metadata;
-  return {
-    project: namespaceOf(promotion),
-    stage: promotion.spec.stage,
-    promotion: name,
-    uiBaseUrl,
-    targetFreight: {
-      name: status.freight?.name ?? "",
-      alias: freightAlias ?? "",
-      origin: { name: status.freight?.origin?.name ?? "" },
-    },
-    meta: {
-      promotion: {
-        actor: actorIn(annotations?.[KARGO.createActor]),
-        rollback: annotations?.[KARGO.rollback] === "true",
-      },
-      step: { alias: step.as },
-    },
-  };
-}
-
-/** `email:ada@example.com` is `ada@example.com`. As in Kargo, a name with more colons, a ServiceAccount's, stays whole. */
-export function actorIn(annotation = ""): string {
-  return annotation === "unknown actor" ? "" : annotation.replace(/^[^:]*:(?=[^:]*$)/, "");
+  return new Map(aliases.map((alias) => [alias, outputIn(status.state, alias) ?? null]));
 }
 
 function offersOf(warehouse: Warehouse | undefined): FreightReference[] {

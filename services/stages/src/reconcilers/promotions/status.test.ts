@@ -3,7 +3,8 @@ import { inlineWorkers } from "@slipway/workers/testing";
 import { Secrets } from "../../expressions/secrets.ts";
 import { STEP_TASKS } from "../../steps/tasks.ts";
 import { resultIfSkipped } from "./attempt.ts";
-import { actorIn, evaluatorOf } from "./scope.ts";
+import { actorIn } from "./ctx.ts";
+import { evaluatorOf } from "./scope.ts";
 import { begin, conclude, deadlineOf, finish, isUpToDate, record, shortened, startOver } from "./status.ts";
 
 const step = (as: string, more = {}) => ({ as, uses: "compose-output", ...more });
