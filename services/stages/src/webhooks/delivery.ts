@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { LabelSelector } from "@slipway/resources";
 import { z } from "zod";
 
@@ -11,10 +10,18 @@ export interface Delivery {
   readonly body: Buffer;
 }
 
-/** Which Warehouses a delivery asks to refresh. */
+/** What a delivery asks to refresh. Several URLs or references are spellings of one thing. */
 export type Selection =
-  | { readonly kind: "gitPush"; readonly urls: readonly string[]; readonly ref: string }
-  | { readonly kind: "registryPush"; readonly reference: string; readonly tag: string | undefined }
+  WarehouseSelection | { readonly kind: "pullRequestEnded"; readonly urls: readonly string[] };
+
+export type WarehouseSelection =
+  | { readonly kind: "gitPush"; readonly urls: readonly string[]; readonly refs: readonly string[] }
+  /** With no tags, the sender has not said which was pushed. */
+  | {
+      readonly kind: "registryPush";
+      readonly references: readonly string[];
+      readonly tags: readonly string[];
+    }
   | { readonly kind: "targets"; readonly targets: readonly FilledTarget[] };
 
 /** A generic receiver's target, with its expressions evaluated. */
@@ -49,7 +56,17 @@ export function payloadOf<T>(json: Buffer | string, schema: z.ZodType<T>): T {
   return data;
 }
 
-/** Takes the same time wherever the two differ. */
-export function equalInConstantTime(a: string, b: string): boolean {
-  return timingSafeEqual(createHash("sha256").update(a).digest(), createHash("sha256").update(b).digest());
+/** GitHub and Gitea can also send their JSON as a field of a form. */
+export function jsonOf({ headers, body }: Delivery): Buffer | string {
+  const isForm = headers["content-type"]?.[0]?.startsWith("application/x-www-form-urlencoded");
+  return (isForm && new URLSearchParams(body.toString()).get("payload")) || body;
+}
+
+export function unsupportedEvent(...supported: string[]): RequestError {
+  return new RequestError(400, `the supported events are ${supported.join(", ")}`);
+}
+
+/** Senders give an empty string, null or nothing for what they do not have. */
+export function present(values: readonly (string | null | undefined)[]): string[] {
+  return values.filter((value): value is string => Boolean(value));
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Delivery, payloadOf, type Selection } from "./delivery.ts";
+import { type Delivery, payloadOf, present, type Selection } from "./delivery.ts";
 
 const push = z.object({
   push_data: z.object({ tag: z.string().optional() }).optional(),
@@ -9,5 +9,9 @@ const push = z.object({
 /** Docker Hub signs nothing: knowing the address is the proof. */
 export function fromDockerHub({ body }: Delivery): Selection {
   const { repository, push_data: pushed } = payloadOf(body, push);
-  return { kind: "registryPush", reference: `docker.io/${repository.repo_name}`, tag: pushed?.tag };
+  return {
+    kind: "registryPush",
+    references: [`docker.io/${repository.repo_name}`],
+    tags: present([pushed?.tag]),
+  };
 }

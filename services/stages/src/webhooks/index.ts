@@ -34,6 +34,6 @@ async function answer(request: IncomingMessage, context: StagesContext): Promise
     if (error instanceof RequestError) return [error.status, { error: error.message }];
     // The path is a secret, so it is not logged.
     context.log.warn({ cause: messageOf(error) }, "cannot handle a webhook");
-    return [503, { error: "the Warehouses cannot be refreshed now" }];
+    return [503, { error: "nothing can be refreshed now" }];
   }
 }

@@ -2,19 +2,20 @@ import { selects, type Warehouse } from "@slipway/resources";
 import { normalizeChartUrl, normalizeGitUrl, normalizeImageUrl } from "../model/repository-urls.ts";
 import { parseSpec, type ParsedSpec } from "../reconcilers/warehouses/spec.ts";
 import { selectTags, selectVersions } from "../reconcilers/warehouses/tags.ts";
-import type { Selection } from "./delivery.ts";
+import type { WarehouseSelection } from "./delivery.ts";
+import { locationOf } from "./location.ts";
 
 type Subscriber = Pick<Warehouse, "metadata" | "spec">;
 type Subscriptions = Pick<ParsedSpec, "git" | "images" | "charts">;
 
-export function isSelected({ metadata, spec }: Subscriber, selection: Selection): boolean {
+export function isSelected({ metadata, spec }: Subscriber, selection: WarehouseSelection): boolean {
   const parsed = parseSpec(spec);
   const subscriptions = "error" in parsed ? { git: [], images: [], charts: [] } : parsed;
   switch (selection.kind) {
     case "gitPush":
-      return wantsRef(subscriptions, selection.urls, selection.ref);
+      return wantsRefs(subscriptions, selection.urls, selection.refs);
     case "registryPush":
-      return wantsTag(subscriptions, selection.reference, selection.tag);
+      return wantsTags(subscriptions, selection.references, selection.tags);
     case "targets":
       return selection.targets.some(
         ({ name, selector, urls }) =>
@@ -25,36 +26,42 @@ export function isSelected({ metadata, spec }: Subscriber, selection: Selection)
   }
 }
 
-/** Whether a push of this ref can give the subscriptions something new. */
-function wantsRef(subscriptions: Subscriptions, urls: readonly string[], ref: string): boolean {
-  const repositories = new Set(urls.map(normalizeGitUrl));
-  const [, namespace, name = ""] = /^refs\/(heads|tags)\/(.+)$/.exec(ref) ?? [];
-  return subscriptions.git.some(
-    (git) =>
-      repositories.has(normalizeGitUrl(git.repoURL)) &&
-      (git.commitSelectionStrategy === "NewestFromBranch"
-        ? namespace === "heads" && (git.branch ?? name) === name
-        : namespace === "tags" && selectTags([name], git).length > 0),
-  );
+/** Whether a push of these refs can give the subscriptions something new. */
+function wantsRefs({ git }: Subscriptions, urls: readonly string[], refs: readonly string[]): boolean {
+  const repositories = new Set(urls.map(locationOf));
+  const under = (prefix: string): string[] =>
+    refs.filter((ref) => ref.startsWith(prefix)).map((ref) => ref.slice(prefix.length));
+  return git
+    .filter(({ repoURL }) => repositories.has(locationOf(repoURL)))
+    .some((each) =>
+      each.commitSelectionStrategy === "NewestFromBranch"
+        ? under("refs/heads/").some((name) => (each.branch ?? name) === name)
+        : selectTags(under("refs/tags/"), each).length > 0,
+    );
 }
 
-/** Whether an image or a chart with this tag can give them something new. Without a tag, any subscription to it can. */
-function wantsTag({ images, charts }: Subscriptions, reference: string, tag: string | undefined): boolean {
-  const repository = normalizeImageUrl(reference.toLowerCase());
+/** Whether an image or a chart with these tags can give them something new. Without tags, any subscription to it can. */
+function wantsTags(
+  { images, charts }: Subscriptions,
+  references: readonly string[],
+  tags: readonly string[],
+): boolean {
+  const repositories = new Set(references.map((reference) => normalizeImageUrl(reference.toLowerCase())));
+  const versions = tags.map((tag) => tag.replaceAll("_", "+"));
   const wantsImage = images
-    .filter(({ repoURL }) => normalizeImageUrl(repoURL) === repository)
+    .filter(({ repoURL }) => repositories.has(normalizeImageUrl(repoURL)))
     .some(
       (image) =>
-        !tag ||
+        tags.length === 0 ||
         (image.imageSelectionStrategy === "Digest"
-          ? image.constraint === tag
-          : selectTags([tag], image).length > 0),
+          ? tags.some((tag) => tag === image.constraint)
+          : selectTags(tags, image).length > 0),
     );
   const wantsChart = charts
-    .filter(({ repoURL }) => normalizeChartUrl(repoURL) === repository)
+    .filter(({ repoURL }) => repositories.has(normalizeChartUrl(repoURL)))
     .some(
       ({ semverConstraint: constraint }) =>
-        !tag || selectVersions([tag.replaceAll("_", "+")], { constraint, strict: true }).length > 0,
+        tags.length === 0 || selectVersions(versions, { constraint, strict: true }).length > 0,
     );
   return wantsImage || wantsChart;
 }

@@ -161,7 +161,10 @@ describe("statuses", () => {
   });
 
   test.each([
-    [{ gitlab: { secretRef } }, "gitlab is not supported"],
+    [{ gogs: { secretRef } }, "gogs is not supported"],
+    [{ gitlab: { secretRef } }, 'has no key "secret-token"'],
+    [{ artifactory: { secretRef } }, 'has no key "secret-token"'],
+    [{ harbor: { secretRef } }, 'has no key "auth-header"'],
     [{}, "exactly one of"],
     [{ github: { secretRef: { name: "absent" } } }, "shop/absent does not exist"],
     [{ github: { secretRef: { name: "empty" } } }, 'has no key "secret"'],

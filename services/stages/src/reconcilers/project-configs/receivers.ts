@@ -14,19 +14,35 @@ export interface ReceiverContext {
 
 export interface Receiver {
   readonly name: string;
-  readonly kind: "generic" | "github" | "dockerhub";
-  /** Whose Warehouses it may refresh. Undefined for the ClusterConfig's, which reach every Project. */
+  readonly kind: keyof typeof SECRET_KEYS;
+  /** Whose Warehouses and Promotions it may refresh. Undefined for the ClusterConfig's, which reach every Project. */
   readonly project: string | undefined;
   readonly secret: Buffer;
   readonly path: string;
   readonly actions: readonly Action[];
+  readonly virtualRepoName: string | undefined;
 }
 
-const KINDS = ["generic", "github", "dockerhub"] as const;
+/** Each kind of receiver, and the key that it reads in its Secret. */
+const SECRET_KEYS = {
+  artifactory: "secret-token",
+  azure: "secret",
+  bitbucket: "secret",
+  dockerhub: "secret",
+  generic: "secret",
+  gitea: "secret",
+  github: "secret",
+  gitlab: "secret-token",
+  harbor: "auth-header",
+  quay: "secret",
+} as const;
+
+const KINDS = Object.keys(SECRET_KEYS) as Receiver["kind"][];
 
 const options = z.object({
   secretRef: z.object({ name: z.string().min(1) }),
   actions: z.array(action).default([]),
+  virtualRepoName: z.string().optional(),
 });
 
 export interface ReceiverStatuses {
@@ -73,16 +89,17 @@ export async function readReceivers(
         .map(({ path, message }) => `${kind}.${z.core.toDotPath(path)}: ${message}`)
         .join(", ");
 
-    const found = await cluster.get(Secret, { namespace, name: data.secretRef.name });
-    const secret = Buffer.from(found?.data?.["secret"] ?? "", "base64");
-    if (secret.length === 0)
-      return `the Secret ${namespace}/${data.secretRef.name} ${found ? 'has no key "secret"' : "does not exist"}`;
+    const { secretRef, actions, virtualRepoName } = data;
+    const found = await cluster.get(Secret, { namespace, name: secretRef.name });
+    const secret = Buffer.from(found?.data?.[SECRET_KEYS[kind]] ?? "", "base64");
+    if (secret.toString().trim() === "")
+      return `the Secret ${namespace}/${secretRef.name} ${found ? `has no key "${SECRET_KEYS[kind]}"` : "does not exist"}`;
     // Kargo's formula, so that senders keep their addresses.
     const hash = createHash("sha256")
       .update(`${project ?? ""}${name}`)
       .update(secret)
       .digest("hex");
-    return { name, kind, project, secret, path: `${basePath}/${kind}/${hash}`, actions: data.actions };
+    return { name, kind, project, secret, path: `${basePath}/${kind}/${hash}`, actions, virtualRepoName };
   }
 
   const [receivers, errors]: [Receiver[], string[]] = [[], []];
