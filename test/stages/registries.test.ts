@@ -120,9 +120,7 @@ describeWithSandbox("discovery in a real registry", () => {
   test("a password is used when it is asked for", async () => {
     const name = `${locked.host}/private`;
     expect(await tags(name, {}, login)).toEqual(["1.0.0"]);
-    await expect(tags(name)).rejects.toThrow(
-      "wants credentials, and no Secret supplies them (401 Unauthorized)",
-    );
+    await expect(tags(name)).rejects.toThrow("wants credentials (401 Unauthorized)");
     await expect(tags(name, {}, { ...login, password: "no" })).rejects.toThrow(
       "refused the credentials (401",
     );

@@ -142,7 +142,7 @@ describeWithSandbox("Warehouses", () => {
     await project.patch(Secret, "registry", { stringData: { password: login.password } });
     const mended = await project.expectToReach(Warehouse, "web", showing("ArtifactsDiscovered"));
     const shown = JSON.stringify([failed, mended]) + shared.log("stages");
-    expect(shown).toContain("refused the credentials");
+    expect(shown).toContain(`the credential came from Secret ${project.name}/registry`);
     expect(shown).not.toMatch(new RegExp(`horse-battery|${btoa("robot:")}`));
   });
 

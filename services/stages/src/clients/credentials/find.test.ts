@@ -1,36 +1,13 @@
 import { expect, test } from "@jest/globals";
-import { KARGO, selects } from "@slipway/resources";
-import { inlineWorkers } from "@slipway/workers/testing";
-import { TASKS } from "../../tasks.ts";
 import { parseAddress } from "../git/address.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { credentialFinder, unsupportedCredential } from "./find.ts";
+import { contextWith, credentialSecret } from "./testing/finder.ts";
 
 const URL = "https://git.example/org/repo.git";
 
-function secret(id, data, type = "git") {
-  const [namespace, name] = id.split("/");
-  const values = Object.entries({ repoURL: URL, ...data }).map(([key, value]) => [
-    key,
-    Buffer.from(value).toString("base64"),
-  ]);
-  return {
-    metadata: { namespace, name, labels: { [KARGO.credentialType]: type } },
-    data: Object.fromEntries(values),
-  };
-}
-
+const secret = (id, data, type = "git") => credentialSecret(id, type, { repoURL: URL, ...data });
 const login = (id, data = {}, type = "git") => secret(id, { username: id, password: "p", ...data }, type);
-
-function contextWith(secrets, settings = {}) {
-  const list = async (_kind, { namespace, selector }) =>
-    secrets.filter(({ metadata }) => metadata.namespace === namespace && selects(selector, metadata.labels));
-  return {
-    cluster: { live: { list } },
-    workers: inlineWorkers(TASKS),
-    settings: { sharedNamespace: "shared", ...settings },
-  };
-}
 
 function find(secrets, { type = "git", url = URL, settings = {} } = {}) {
   return credentialFinder(contextWith(secrets, settings), "shop")(type, url, new AbortController().signal);
@@ -59,15 +36,20 @@ test.each([
   ["image", "docker.io/library/nginx", "nginx"],
   ["helm", "registry.example/charts/a", "oci://registry.example/charts/a"],
 ])("normalises %s URLs", async (type, repoURL, url) => {
-  expect(await find([login("shop/a", { repoURL }, type)], { type, url })).toBeDefined();
+  expect(await find([login("shop/a", { repoURL }, type)], { type, url })).toMatchObject({ kind: "password" });
 });
 
 test.each(["http://git.example/a", "HTTP://git.example/a"])(
   "%s gets a credential only by the operator's leave",
   async (url) => {
     const secrets = [login("shop/a", regex("."))];
-    expect(await find(secrets, { url })).toBeUndefined();
-    expect(await find(secrets, { url, settings: { allowCredentialsOverHttp: true } })).toBeDefined();
+    expect(await find(secrets, { url })).toEqual({
+      kind: "none",
+      reason: expect.stringMatching(/^Secret shop\/a .* --allow-credentials-over-http$/),
+    });
+    expect((await find(secrets, { url, settings: { allowCredentialsOverHttp: true } })).kind).toBe(
+      "password",
+    );
   },
 );
 
@@ -77,7 +59,10 @@ test.each([URL, "^https://git\\.example/"])(
     const secrets = [login("shared/a", repoURL === URL ? {} : regex(repoURL))];
     const url = "https://other.example\\@git.example/org/repo.git";
     expect(parseAddress(url).origin).toBe("https://other.example");
-    expect(await find(secrets, { url })).toBeUndefined();
+    expect(await find(secrets, { url })).toEqual({
+      kind: "none",
+      reason: expect.stringContaining("backslash"),
+    });
   },
 );
 
@@ -119,7 +104,7 @@ test.each([
 
 test("values that were made from files give the same password", async () => {
   const found = await find([secret("shop/a", { username: "\uFEFFme\r\n", password: " p \n" })]);
-  expect(found).toEqual({ kind: "password", username: "me", password: " p " });
+  expect(found).toEqual({ kind: "password", username: "me", password: " p ", source: "Secret shop/a" });
 });
 
 test("the URL decides between a Secret's key and its password", async () => {
@@ -129,6 +114,7 @@ test("the URL decides between a Secret's key and its password", async () => {
     kind: "ssh",
     privateKey: "key",
     knownHosts: "hosts",
+    source: "Secret shop/a",
   });
 });
 
@@ -148,6 +134,7 @@ test.each([
   const finding = find([secret("shop/a", data, type)], { type });
   await expect(finding).rejects.toThrow(TerminalError);
   await expect(finding).rejects.toThrow(message);
+  await expect(finding).rejects.toThrow("Secret shop/a");
   await expect(finding).rejects.not.toThrow("hidden");
 });
 

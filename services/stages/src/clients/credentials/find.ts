@@ -1,3 +1,4 @@
+import { messageOf } from "@slipway/async";
 import type { ClusterView } from "@slipway/cluster";
 import { KARGO, Secret } from "@slipway/resources";
 import type { Workers } from "@slipway/workers";
@@ -5,6 +6,7 @@ import { TerminalError } from "../../model/terminal-error.ts";
 import type { Credential, CredentialType, FindCredential } from "./credential.ts";
 import { ecrCredential } from "./ecr.ts";
 import { githubAppCredential } from "../github/app.ts";
+import { HostUnavailable } from "../hosting/errors.ts";
 import { kindOf } from "./kind.ts";
 import { type CredentialSecret, hasPattern, MATCH_SECRET } from "./match.ts";
 import { isInScope } from "./scopes.ts";
@@ -25,12 +27,39 @@ const AMBIGUOUS = /[\\\p{Cc}]|(?:[/:]|%2f|%5c)(?:\.|%2e){2}(?:[/?#;]|%2f|%5c|$)/
 /** Reads the Secrets on every call, so a changed password takes effect at once. */
 export function credentialFinder(context: CredentialContext, project: string): FindCredential {
   return async (type, repoURL, signal) => {
+    if (AMBIGUOUS.test(repoURL.trim()))
+      return { kind: "none", reason: "the URL has a .. segment, a backslash or a control character" };
     const secret = await findSecret(context, project, type, repoURL);
-    if (secret === undefined) return undefined;
-    if (type === "git" && !isInScope(secret, project, repoURL)) return undefined;
+    if (secret === undefined) {
+      const namespaces = searchedNamespaces(context, project).join(" or ");
+      const reason = `no Secret with the label ${KARGO.credentialType}=${type} in the namespace ${namespaces} has a repoURL that matches`;
+      return { kind: "none", reason };
+    }
+
+    const source = `Secret ${secret.name}`;
+    if (isUnencrypted(repoURL, context))
+      return {
+        kind: "none",
+        reason: `${source} is used for an http:// URL only if the stages service has --allow-credentials-over-http`,
+      };
+    if (type === "git" && !isInScope(secret, project, repoURL))
+      return {
+        kind: "none",
+        reason: `the annotation ${KARGO.githubTokenScopes} of ${source} does not list this repository for ${project}`,
+      };
     const credential = await credentialIn(secret, type, repoURL, signal);
-    return secret.name.startsWith(`${project}/`) ? credential : { ...credential, isShared: true };
+    if (credential.kind === "none") return credential;
+    return { ...credential, source, ...(!secret.name.startsWith(`${project}/`) && { isShared: true }) };
   };
+}
+
+function isUnencrypted(repoURL: string, { settings }: CredentialContext): boolean {
+  return /^\s*http:/i.test(repoURL) && !settings.allowCredentialsOverHttp;
+}
+
+function searchedNamespaces({ settings }: CredentialContext, project: string): string[] {
+  // An empty name would list every namespace.
+  return [project, settings.sharedNamespace].filter(Boolean);
 }
 
 async function credentialIn(
@@ -43,15 +72,24 @@ async function credentialIn(
   const usable = kindOf(secret, type, repoURL);
   if ("error" in usable) throw new TerminalError(usable.error);
 
+  function namingSecret(cause: unknown): never {
+    signal.throwIfAborted();
+    if (cause instanceof HostUnavailable) throw cause;
+    const message = `Secret ${secret.name}: ${messageOf(cause)}`;
+    throw cause instanceof TerminalError
+      ? new TerminalError(message, { cause })
+      : new Error(message, { cause });
+  }
+
   switch (usable.kind) {
     case "password":
       return passwordOf(secret);
     case "ssh":
       return { kind: "ssh", privateKey: data.sshPrivateKey ?? "", knownHosts: data.sshKnownHosts };
     case "githubApp":
-      return githubAppCredential(data, repoURL, signal);
+      return githubAppCredential(data, repoURL, signal).catch(namingSecret);
     case "ecr":
-      return ecrCredential(data, repoURL, signal);
+      return ecrCredential(data, repoURL, signal).catch(namingSecret);
   }
 }
 
@@ -62,23 +100,21 @@ export async function unsupportedCredential(
   type: CredentialType,
   repoURL: string,
 ): Promise<string | undefined> {
+  if (isUnencrypted(repoURL, context) || AMBIGUOUS.test(repoURL.trim())) return undefined;
   const secret = await findSecret(context, project, type, repoURL);
   const usable = secret && kindOf(secret, type, repoURL);
   return usable && "error" in usable ? usable.error : undefined;
 }
 
 async function findSecret(
-  { cluster, settings, workers, signal }: CredentialContext,
+  context: CredentialContext,
   project: string,
   type: CredentialType,
   repoURL: string,
 ): Promise<CredentialSecret | undefined> {
-  if (/^\s*http:/i.test(repoURL) && !settings.allowCredentialsOverHttp) return undefined;
-  if (AMBIGUOUS.test(repoURL.trim())) return undefined;
-
+  const { cluster, workers, signal } = context;
   const selector = { matchLabels: { [KARGO.credentialType]: type } };
-  // An empty name would list every namespace.
-  for (const namespace of [project, settings.sharedNamespace].filter(Boolean)) {
+  for (const namespace of searchedNamespaces(context, project)) {
     const secrets = (await cluster.live.list(Secret, { namespace, selector })).map(decoded);
     const lookup = {
       secrets: secrets.map(withoutCredentials),

@@ -10,6 +10,7 @@ import { credentialFinder } from "./find.ts";
 const { privateKey: key } = generateKeyPairSync("rsa", { modulusLength: 2048 });
 const privateKey = key.export({ type: "pkcs1", format: "pem" });
 const SCOPES = JSON.stringify({ "team-a": ["repo-a", "Mixed"], "team-b": ["repo-b"], "team-c": null });
+const OUT_OF_SCOPE = { kind: "none", reason: expect.stringContaining("of Secret shared/app does not list") };
 
 let github;
 beforeAll(async () => {
@@ -57,18 +58,18 @@ test.each([
   ["constructor", "acme/repo-a"],
 ])("%s gets nothing for %s, and GitHub is not asked", async (project, path) => {
   const calls = github.calls.length;
-  expect(await find(project, path, SCOPES)).toBeUndefined();
+  expect(await find(project, path, SCOPES)).toEqual(OUT_OF_SCOPE);
   expect(github.calls).toHaveLength(calls);
 });
 
 test("a cached token goes to no other Project, nor to one whose scope has been taken away", async () => {
-  expect(await find("team-b", "acme/repo-b", SCOPES)).toBeDefined();
-  expect(await find("team-a", "acme/repo-b", SCOPES)).toBeUndefined();
-  expect(await find("team-b", "acme/repo-b", "{}")).toBeUndefined();
+  expect(await find("team-b", "acme/repo-b", SCOPES)).toMatchObject({ kind: "password" });
+  expect(await find("team-a", "acme/repo-b", SCOPES)).toEqual(OUT_OF_SCOPE);
+  expect(await find("team-b", "acme/repo-b", "{}")).toEqual(OUT_OF_SCOPE);
 });
 
 test("without the annotation, every Project gets a token", async () => {
-  expect(await find("unlisted", "acme/repo-b", undefined)).toBeDefined();
+  expect(await find("unlisted", "acme/repo-b", undefined)).toMatchObject({ kind: "password" });
 });
 
 test.each(["", "{", "null", "[]", '{"team-a": "repo-a"}', '{"team-a": ["repo-a"], "team-b": [1]}'])(

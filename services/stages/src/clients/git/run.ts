@@ -4,6 +4,7 @@ import { ProgramError, run } from "@slipway/programs";
 import type { Credential } from "../credentials/credential.ts";
 import { withGuardedProxy } from "../egress/proxy.ts";
 import type { Address } from "./address.ts";
+import { explainFailure } from "./refusal.ts";
 import { withinSizeLimit } from "./size-limit.ts";
 import { withSsh } from "./ssh.ts";
 
@@ -123,11 +124,6 @@ function maskedError(error: ProgramError, command: string, { credential }: Remot
   const masker = new SecretMasker(
     credential?.kind === "password" && [`${credential.username}:${credential.password}`, credential.password],
   );
-  const stderr = error.stderr
-    .replace(/^hint:.*\n/gm, "")
-    .replace(
-      /could not read Username for ('.*'): terminal prompts disabled/,
-      "authentication is required by $1, and there is no credential that may be sent to it",
-    );
-  return new ProgramError(command, error.exitCode, masker.mask(error.stdout), masker.mask(stderr));
+  const stderr = explainFailure(masker.mask(error.stderr), credential);
+  return new ProgramError(command, error.exitCode, masker.mask(error.stdout), stderr);
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from "@jest/globals";
 import ssh2 from "ssh2";
 import { network } from "@slipway/http/address-guard";
+import { finderWith, searched, USED } from "../credentials/testing/finder.ts";
 import { scratchDir } from "../../model/testing/scratch-dir.ts";
 import { parseAddress } from "./address.ts";
 import { withScratchRepository } from "./repository.ts";
@@ -72,6 +73,19 @@ const hasSsh = process.env.CI || spawnSync("ssh", ["-V"]).status === 0;
     const privateKey = userKey.privateKey.trim().replaceAll("\n", "\r\n");
     expect(await fetchMain({ privateKey, knownHosts: `${known()}\r\n` })).toBe(await repository.head());
     await expect(fetchMain({ ...newKey(), knownHosts: known() })).rejects.toThrow("Permission denied");
+  });
+
+  test("names the Secret whose key was refused, or where one was looked for", async () => {
+    const repoURL = `ssh://git@127.0.0.1:${port}/repo`;
+    const fetchWith = (data?) => {
+      const { signal } = new AbortController();
+      const access = { findCredential: finderWith("git", data), signal, scratchDir: scratchDir() };
+      return withScratchRepository({ repoURL }, access, (clone) => clone.fetchBranch("main"));
+    };
+    await expect(
+      fetchWith({ repoURL, sshPrivateKey: newKey().privateKey, sshKnownHosts: known() }),
+    ).rejects.toThrow(USED);
+    await expect(fetchWith()).rejects.toThrow(searched("git"));
   });
 
   test("refuses an unknown host, and says how to give its key", async () => {

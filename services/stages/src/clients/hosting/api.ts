@@ -8,6 +8,7 @@ import {
   SendError,
 } from "@slipway/http";
 import type { Offload } from "@slipway/workers/task";
+import { type Credential, mayBeRefusal, withCredentialHint } from "../credentials/credential.ts";
 import { HostRejection, HostUnavailable } from "./errors.ts";
 import { RateLimits } from "./rate-limit.ts";
 import { TRIM_REPLY } from "./trim-reply.ts";
@@ -15,6 +16,8 @@ import { TRIM_REPLY } from "./trim-reply.ts";
 export interface Access {
   /** Undefined is anonymous. */
   readonly token: string | undefined;
+  /** Where the token came from, or why there is none. A refusal says so. */
+  readonly credential?: Credential;
   /** Whose rate limit applies, for a token that changes from call to call. */
   readonly account?: string;
   /** Accept any server certificate. */
@@ -69,9 +72,9 @@ export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpR
     throw new HostUnavailable(`${name} answered ${reply.status} to ${call}`);
 
   const detail = new SecretMasker(token).mask(detailOf(reply));
-  const hint = !token && [401, 403, 404].includes(reply.status) ? " (no git Secret gave a token)" : "";
-  const message = `${name} answered ${reply.status} to ${call}: ${detail}${hint}`;
-  throw new HostRejection(message, reply.status);
+  const message = `${name} answered ${reply.status} to ${call}: ${detail}`;
+  const credential = mayBeRefusal(reply.status) ? api.credential : undefined;
+  throw new HostRejection(withCredentialHint(message, credential), reply.status);
 }
 
 async function trimmed(reply: HttpReply, offload: Offload): Promise<HttpReply> {

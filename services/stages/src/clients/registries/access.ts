@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { basicAuthorization, type HttpReply, type SecretMasker } from "@slipway/http";
 import type { Offload } from "@slipway/workers/task";
 import { z } from "zod";
-import type { Credential } from "../credentials/credential.ts";
+import { type Credential, mayBeRefusal, withCredentialHint } from "../credentials/credential.ts";
 import { jsonOf } from "./json.ts";
 
 /** How one repository is read, for one discovery. */
@@ -19,7 +19,7 @@ export interface Access {
 export const SMALL_REPLY_BYTES = 16_384;
 
 export function loginHeaders(credential: Credential | undefined): { authorization?: string } {
-  if (credential === undefined) return {};
+  if (credential === undefined || credential.kind === "none") return {};
   if (credential.kind !== "password") throw new Error("its Secret needs a username and a password");
   return { authorization: basicAuthorization(credential.username, credential.password) };
 }
@@ -32,10 +32,7 @@ export function replyError(reply: HttpReply, { credential }: Access): Error {
   const json = reply.bytes.length <= SMALL_REPLY_BYTES && jsonOf(reply);
   const code = registryErrors.safeParse(json).data?.errors[0]?.code;
   const answer = `${status} ${STATUS_CODES[status] ?? "Unknown"}${code && status !== 401 ? `, ${code}` : ""}`;
-  if (status !== 401 && status !== 403) return new Error(`${url.host} answered ${answer}`);
-  return new Error(
-    credential === undefined
-      ? `${url.host} wants credentials, and no Secret supplies them (${answer})`
-      : `${url.host} refused the credentials (${answer})`,
-  );
+  const refusal = credential?.kind === "password" ? "refused the credentials" : "wants credentials";
+  const message = `${url.host} ${status === 401 || status === 403 ? `${refusal} (${answer})` : `answered ${answer}`}`;
+  return new Error(mayBeRefusal(status) ? withCredentialHint(message, credential) : message);
 }

@@ -155,8 +155,8 @@ function stepContextOf(attempt: Attempt, context: StagesContext, workSignal: Abo
     workspace,
     async findCredential(...query) {
       const credential = await find(...query);
-      if (credential?.kind === "ssh") secrets.add(credential.privateKey);
-      else if (credential)
+      if (credential.kind === "ssh") secrets.add(credential.privateKey);
+      if (credential.kind === "password")
         secrets.add([credential.password, basicAuthorization(credential.username, credential.password)]);
       return credential;
     },

@@ -61,11 +61,8 @@ async function findArtifacts(spec: ParsedSpec, context: DiscoveryContext): Promi
 
   const findCredential: FindCredential = async (...query) => {
     const found = await context.findCredential(...query);
-    secrets.add(
-      found?.kind === "password"
-        ? [found.password, `${found.username}:${found.password}`]
-        : found?.privateKey,
-    );
+    if (found.kind === "ssh") secrets.add(found.privateKey);
+    if (found.kind === "password") secrets.add([found.password, `${found.username}:${found.password}`]);
     return found;
   };
 

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
+import { NO_CREDENTIAL } from "../../clients/credentials/testing/none.ts";
 import { gitServer, withSubmodule } from "../../clients/git/testing/server.ts";
 import { attempt, filesIn, subjects } from "./testing/promotion.ts";
 
@@ -114,7 +115,7 @@ describe("submodules", () => {
     const middle = await withSubmodule(server, "middle", repository.url, first);
     const parent = await withSubmodule(server, "parent", "../middle.git", await middle.head());
     const findCredential = async (type, url) =>
-      url === parent.url ? server.access.findCredential(type, url) : undefined;
+      url === parent.url ? server.access.findCredential(type, url) : NO_CREDENTIAL;
     const { clone, commit, push, files } = await attempt(server, { findCredential });
     await clone(parent, {}, { recurseSubmodules: true });
     expect(files("out/lib/lib")).toEqual(FILES);
@@ -127,7 +128,9 @@ describe("submodules", () => {
   test.concurrent("are not fetched with a shared password that was found for the parent", async () => {
     const parent = await withSubmodule(server, "prying", repository.url, first);
     const findCredential = async (type, url) =>
-      url === parent.url ? { ...(await server.access.findCredential(type, url)), isShared: true } : undefined;
+      url === parent.url
+        ? { ...(await server.access.findCredential(type, url)), isShared: true }
+        : NO_CREDENTIAL;
     const { clone } = await attempt(server, { findCredential });
     await expect(clone(parent, {}, { recurseSubmodules: true })).rejects.toThrow(
       "authentication is required",

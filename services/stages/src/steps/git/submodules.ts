@@ -34,8 +34,9 @@ export async function checkOutSubmodules(
 
     const address = resolveAddress(remote.address, url);
     const own = await connect({ repoURL: address.url }, context);
+    const usesParents = own.remote.credential?.kind === "none" && !remote.credential?.isShared;
     const inherited = address.origin === remote.address.origin && {
-      credential: own.remote.credential ?? (remote.credential?.isShared ? undefined : remote.credential),
+      credential: usesParents ? remote.credential : own.remote.credential,
       insecureSkipTLSVerify: remote.insecureSkipTLSVerify,
     };
     const gitDir = privatePath(workspace, "submodules", workTree);

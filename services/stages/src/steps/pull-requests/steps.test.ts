@@ -4,6 +4,7 @@ import { selfSignedIdentity } from "@slipway/http/testing/certificate";
 import { listen, reply } from "@slipway/http/testing/server";
 import { useServers } from "@slipway/http/testing/servers";
 import { UnreachableError } from "@slipway/kube";
+import { finderWith, searched, USED } from "../../clients/credentials/testing/finder.ts";
 import { GITHUB_LIMITS, startGitHubStandIn } from "../../clients/github/testing/stand-in.ts";
 import { gitLabLimit, startGitLabStandIn } from "../../clients/gitlab/testing/stand-in.ts";
 import { runStep } from "../testing/run-step.ts";
@@ -158,9 +159,9 @@ describe.each([
 
     test("reports a wrong token, a missing token and a wrong number", async () => {
       await expect(wait()).rejects.toThrow(/answered 404 to GET \S+\/1: /);
-      await expect(wait({ findCredential: async () => undefined })).rejects.toThrow(
-        "no git Secret gave a token",
-      );
+      await expect(wait({ findCredential: finderWith("git") })).rejects.toThrow(searched("git"));
+      const wrong = finderWith("git", { repoURL: repository.url, username: "bot", password: "wrong" });
+      await expect(open({}, { findCredential: wrong })).rejects.toThrow(USED);
       token = "revoked";
       await expect(wait()).rejects.toThrow("answered 401");
     });

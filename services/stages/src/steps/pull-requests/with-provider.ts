@@ -32,10 +32,10 @@ export async function withProvider(
   try {
     let credential = await findCredential("git", repoURL, signal);
     // The API does not accept an SSH key, but the same repository's HTTPS address may have a token.
-    if (credential?.kind !== "password" && !/^https?:/i.test(repoURL))
+    if (credential.kind !== "password" && !/^https?:/i.test(repoURL))
       credential = await findCredential("git", `${repository.origin}/${repository.path}`, signal);
-    const token = credential?.kind === "password" ? credential.password : undefined;
-    return await act(await connect(repository, { token, insecure, offload, signal }));
+    const token = credential.kind === "password" ? credential.password : undefined;
+    return await act(await connect(repository, { token, credential, insecure, offload, signal }));
   } catch (error) {
     const retryable = retryableCause(error);
     if (retryable === undefined || signal.aborted) throw error;

@@ -1,5 +1,6 @@
 import { inlineWorkers } from "@slipway/workers/testing";
 import { pino } from "pino";
+import { NO_CREDENTIAL } from "../../clients/credentials/testing/none.ts";
 import { Evaluator } from "../../expressions/evaluator.ts";
 import { Secrets } from "../../expressions/secrets.ts";
 import type { Step } from "../step.ts";
@@ -31,7 +32,7 @@ export function runStep(step: Step, config, context = {}) {
     outputOf: () => undefined,
     offload,
     evaluator: evaluatorFor(secrets),
-    findCredential: async () => undefined,
+    findCredential: async () => NO_CREDENTIAL,
     wakeOn: () => {},
     secrets,
     settings: {},

@@ -1,5 +1,6 @@
 import { afterAll } from "@jest/globals";
 import { type GitServerOptions, startGitServer } from "@slipway/sandbox/servers/git";
+import { NO_CREDENTIAL } from "../../credentials/testing/none.ts";
 
 const servers = [];
 afterAll(() => Promise.all(servers.map((server) => server.close())));
@@ -10,7 +11,7 @@ export async function gitServer(options: GitServerOptions = {}) {
   servers.push(server);
   const { url, username, password } = server;
   const findCredential = async (_type, repoURL) =>
-    repoURL.startsWith(`${url}/`) ? { kind: "password", username, password } : undefined;
+    repoURL.startsWith(`${url}/`) ? { kind: "password", username, password } : NO_CREDENTIAL;
   return { ...server, access: { findCredential, signal: new AbortController().signal } };
 }
 

@@ -13,8 +13,8 @@ export async function fetchDependencies(
 ): Promise<void> {
   const { workspace, offload } = context;
   const remote = await offload(dependenciesTask, { workspace: workspace.dir, path: chart, verb });
-  await configureRepositories(remote, scratch, context);
+  const helm = await configureRepositories(remote, scratch, context);
   const command = ["dependency", verb];
   const flags = await transportFlags(command, remote, scratch);
-  await scratch.run("helm", [...command, join(workspace.root, chart), ...flags]);
+  await helm([...command, join(workspace.root, chart), ...flags]);
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { run } from "@slipway/programs";
 import { parse } from "yaml";
+import { finderWith, searched, USED } from "../../../clients/credentials/testing/finder.ts";
 import { filesIn, link, workspaceWith } from "../../workspace/testing/tree.ts";
 import { archive, chart, configMap, serveCharts } from "../testing/charts.ts";
 import { describeWithPrograms, render } from "../testing/programs.ts";
@@ -220,7 +221,11 @@ describeWithPrograms("helm-update-chart", () => {
         context,
       );
 
-    await expect(update("1.0.0")).rejects.toThrow("helm failed");
+    await expect(update("1.0.0", { findCredential: finderWith("helm") })).rejects.toThrow(
+      url + searched("helm"),
+    );
+    const wrong = finderWith("helm", { repoURL: url, username: "robot", password: "wrong" });
+    await expect(update("1.0.0", { findCredential: wrong })).rejects.toThrow(url + USED);
     await update("1.0.0", { findCredential });
     const { output } = await update("1.1.0", { findCredential });
     expect(output).toEqual({ commitMessage: "Updated chart dependencies for app\n\n- db: 1.0.0 -> 1.1.0" });

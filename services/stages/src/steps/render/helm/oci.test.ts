@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
+import { finderWith, searched, USED } from "../../../clients/credentials/testing/finder.ts";
+import { NO_CREDENTIAL } from "../../../clients/credentials/testing/none.ts";
 import { filesIn, workspaceWith } from "../../workspace/testing/tree.ts";
 import { archive, chart } from "../testing/charts.ts";
 import { describeWithPrograms, render } from "../testing/programs.ts";
@@ -23,7 +25,7 @@ describeWithPrograms("a chart in a private OCI registry", () => {
     const config = { path: "app", outPath: "out/all.yaml", releaseName: "r", buildDependencies: true };
     const sharedFor = (pattern) => ({
       findCredential: async (_type, repoURL) =>
-        pattern.test(repoURL) ? { kind: "password", ...login, isShared: true } : undefined,
+        pattern.test(repoURL) ? { kind: "password", ...login, isShared: true } : NO_CREDENTIAL,
     });
     await expect(render(workspace, "helm-template", config, sharedFor(/db$/))).rejects.toThrow(
       /charts\/theirs: .* wants credentials/,
@@ -42,11 +44,13 @@ describeWithPrograms("a chart in a private OCI registry", () => {
       "app/kustomization.yaml": `helmCharts: [{name: db, version: 1.0.0, repo: "${url}", releaseName: r}]`,
     });
     const config = { path: "app", outPath: "out/all.yaml", ...more };
-    await expect(render(workspace, uses, config)).rejects.toThrow(/credential|unauthorized/i);
-
-    const findCredential = async (_type, repoURL) =>
-      repoURL === `${url}/db` ? { kind: "password", ...login } : undefined;
-    await render(workspace, uses, config, { findCredential });
+    const renderWith = (data?) =>
+      render(workspace, uses, config, {
+        findCredential: finderWith("helm", data && { repoURL: `${url}/db`, ...data }),
+      });
+    await expect(renderWith()).rejects.toThrow(`${url}/db${searched("helm")}`);
+    await expect(renderWith({ ...login, password: "wrong" })).rejects.toThrow(`${url}/db${USED}`);
+    await renderWith(login);
     expect(filesIn(workspace, "out")["all.yaml"]).toContain("name: r-db");
   });
 });

@@ -20,11 +20,11 @@ export interface Pull extends Dependency {
 }
 
 export async function pullChart(chart: Pull, scratch: Scratch, context: StepContext): Promise<void> {
-  await configureRepositories([chart], scratch, context);
-  if (!isOci(chart.repository)) await scratch.run("helm", ["repo", "update"]);
+  const helm = await configureRepositories([chart], scratch, context);
+  if (!isOci(chart.repository)) await helm(["repo", "update"]);
 
   const into = await mkdtemp(join(scratch.dir, "pull-"));
-  await scratch.run("helm", [
+  await helm([
     "pull",
     isOci(chart.repository) ? ociReference(chart) : `${repositoryAlias(0)}/${chart.name}`,
     `--version=${chart.version}`,

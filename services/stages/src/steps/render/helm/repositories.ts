@@ -8,6 +8,7 @@ import { ociChartVersions } from "../../../clients/registries/charts.ts";
 import { TerminalError } from "../../../model/terminal-error.ts";
 import type { StepContext } from "../../step.ts";
 import { REGISTRIES_FILE, REPOSITORIES_FILE, type Scratch } from "../scratch.ts";
+import { namingCredentials, type RunHelm } from "./refusal.ts";
 
 /** Docker's file keeps the Hub's login under an older name. */
 const DOCKER_HUB = /^((registry-1|index)\.)?docker\.io$/;
@@ -21,7 +22,7 @@ export interface RemoteChart {
 interface Reference {
   readonly url: string;
   readonly server: string;
-  readonly credential: Credential | undefined;
+  readonly credential: Credential;
 }
 
 export function repositoryAlias(index: number): string {
@@ -47,12 +48,13 @@ export async function transportFlags(
   return (await scratch.run("helm", [...command, "--help"])).includes("--plain-http") ? ["--plain-http"] : [];
 }
 
-/** Writes helm's own files, since `helm repo add` would show a password in its arguments. */
+/** Writes helm's own files, since `helm repo add` would show a password in its arguments. Gives the way to run it. */
 export async function configureRepositories(
   charts: readonly RemoteChart[],
   scratch: Scratch,
   { findCredential, offload, secrets, signal }: StepContext,
-): Promise<void> {
+): Promise<RunHelm> {
+  const credentials = new Map<string, Credential>();
   const repositories = new Map<string, object>();
   const auths = new Map<string, object>();
   const references: Reference[] = [];
@@ -70,9 +72,13 @@ export async function configureRepositories(
       isOci(repository) ? ociReference(chart) : repository,
       signal,
     );
-    if (credential?.kind === "ssh") throw new TerminalError(`${repository} needs a password, not an SSH key`);
+    if (credential.kind === "ssh") throw new TerminalError(`${repository} needs a password, not an SSH key`);
 
-    const login = credential && { username: credential.username, password: credential.password };
+    credentials.set(isOci(repository) ? ociReference(chart) : repository, credential);
+    const login = credential.kind === "password" && {
+      username: credential.username,
+      password: credential.password,
+    };
     if (!isOci(repository)) repositories.set(repository, { url: repository, ...login });
     else {
       const server = DOCKER_HUB.test(url.host) ? "https://index.docker.io/v1/" : url.host;
@@ -92,6 +98,7 @@ export async function configureRepositories(
       ...entry,
     })),
   });
+  return namingCredentials(scratch, credentials);
 }
 
 /** Helm has one login for each registry. So a chart that would get another's shared login must be readable without it. */
@@ -102,7 +109,7 @@ async function checkSharedLogins(
   for (const { url, server, credential } of references) {
     const getsAnothers = references.some(
       (other) =>
-        other.server === server && other.credential?.isShared && !sameJson(other.credential, credential),
+        other.server === server && other.credential.isShared && !sameJson(other.credential, credential),
     );
     if (!getsAnothers) continue;
     await ociChartVersions(url, { credential, insecureSkipTLSVerify: false, ...context }).catch(

@@ -1,5 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { parse } from "yaml";
+import { finderWith, searched } from "../../../clients/credentials/testing/finder.ts";
 import { filesIn, link, workspaceWith } from "../../workspace/testing/tree.ts";
 import { chart, configMap, serveCharts } from "../testing/charts.ts";
 import { describeWithPrograms, render } from "../testing/programs.ts";
@@ -54,6 +55,9 @@ describeWithPrograms("kustomize-build", () => {
       "charts/web/templates/kube.yaml": configMap("kube{{ .Capabilities.KubeVersion.Minor }}"),
       "app/kustomization.yaml": `helmGlobals: {chartHome: ../charts}\nhelmCharts:\n- {name: web, releaseName: r}\n- {name: db, repo: "${url}", version: 1.0.0, releaseName: r, valuesInline: {a: 1}}`,
     });
+    await expect(build(workspace, {}, { findCredential: finderWith("helm") })).rejects.toThrow(
+      url + searched("helm"),
+    );
     await build(workspace, { plugin: { helm: { kubeVersion: "1.29.0" } } }, { findCredential });
     const files = filesIn(workspace, "out");
     expect(Object.keys(files)).toEqual([

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { create } from "tar";
+import { NO_CREDENTIAL } from "../../../clients/credentials/testing/none.ts";
 import { workspaceWith } from "../../workspace/testing/tree.ts";
 
 export const configMap = (name, data = "{}") =>
@@ -44,6 +45,6 @@ export async function serveCharts(extraFiles = {}) {
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
   const findCredential = async (type, repoURL) =>
-    type === "helm" && repoURL === url ? { kind: "password", username, password } : undefined;
+    type === "helm" && repoURL === url ? { kind: "password", username, password } : NO_CREDENTIAL;
   return { url, findCredential };
 }

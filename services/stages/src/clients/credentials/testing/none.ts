@@ -1,0 +1,1 @@
+export const NO_CREDENTIAL = { kind: "none", reason: "no Secret matches" };
