@@ -22,6 +22,8 @@ export async function listBranch(search: Search): Promise<RefListing> {
       since === undefined ? [] : [`--max-age=${Math.max(0, Math.ceil(Date.parse(since) / 1000))}`];
     const ids = await repository.git([
       "rev-list",
+      // A commit of a merged branch was never this branch's head, and may lack what was released before it.
+      "--first-parent",
       `--max-count=${limit ?? -1}`,
       ...oldest,
       "refs/followed",

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "@jest/globals";
+import { beforeAll, describe, expect, test } from "@jest/globals";
 import { randomUUID } from "node:crypto";
 import { inlineWorkers } from "@slipway/workers/testing";
 import { TASKS } from "../../../tasks.ts";
@@ -98,7 +98,40 @@ describe("a branch", () => {
         ({ subject }) => subject,
       );
     expect(await subjects("a")).toEqual(["A", "Start"]);
-    expect(await subjects("b")).toEqual(["Merge", "B", "Start"]);
+    expect(await subjects("b")).toEqual(["Merge", "Start"]);
+  });
+
+  describe("with a merged branch that edited an older release, and undid it", () => {
+    let repoURL;
+    beforeAll(async () => {
+      const undone = await server.createRepository("undone", { "web/a": "1" }, { date: day(1) });
+      const side = { branch: "side" };
+      await undone.commit({ "web/a": "try" }, { ...side, from: "main", message: "Try", date: day(3) });
+      await undone.commit({ "web/a": "1" }, { ...side, message: "Undo", date: day(4) });
+      await undone.commit({ "web/a": "2" }, { message: "Release", date: day(2) });
+      const merge = await undone.git([
+        "commit-tree",
+        "main^{tree}",
+        "-p",
+        "main",
+        "-p",
+        "side",
+        "-m",
+        "Merge",
+      ]);
+      await undone.git(["update-ref", "refs/heads/main", merge.trim()]);
+      repoURL = undone.url;
+    });
+
+    test.each([
+      [{ includePaths: ["web"] }, ["Release", "Start"]],
+      [{ excludePaths: ["docs"] }, ["Release", "Start"]],
+      [{ expressionFilter: "subject != 'Merge'" }, ["Release", "Start"]],
+      [{ discoveryLimit: 2 }, ["Merge", "Release"]],
+      [{ since: "2025-01-03T00:00:00Z" }, ["Merge"]],
+    ])("%j gives only what was its head: %j", async (fields, subjects) => {
+      expect((await discover(fields, { repoURL })).commits.map(({ subject }) => subject)).toEqual(subjects);
+    });
   });
 
   test("finds a match behind more than a thousand other commits", async () => {
