@@ -24,7 +24,7 @@ const access = (credential?) => ({
 
 async function images(repoURL, fields = {}, credential?) {
   const subscription = imageSubscription.parse({ repoURL, ...fields });
-  return (await discoverImages(subscription, "project", access(credential))).references;
+  return (await discoverImages(subscription, "project", access(credential))).found.references;
 }
 
 const tags = async (repoURL, fields?, credential?) =>
@@ -113,7 +113,8 @@ describeWithSandbox("discovery in a real registry", () => {
       if (proxy.requests.length === 2) return response.writeHead(429, { "retry-after": "0" }).end();
       return request.method === "HEAD" ? response.writeHead(405).end() : page(request, response);
     };
-    expect(await images(`${proxy.host}/acme/web`)).toEqual(await images(`${open.host}/acme/web`));
+    const digests = async (host) => (await images(`${host}/acme/web`)).map(({ digest }) => digest);
+    expect(await digests(proxy.host)).toEqual(await digests(open.host));
     expect(proxy.requests.filter((line) => line.includes("/tags/list"))).toHaveLength(4);
   });
 
@@ -175,7 +176,12 @@ describeWithSandbox("discovery in a real registry", () => {
       "stopped after 5 redirects",
     ],
     ["altered content", "/blobs/", (response) => response.end("{}"), "has another digest"],
-    ["a failure halfway", "/manifests/1.9.0", (response) => response.writeHead(500).end(), "answered 500"],
+    [
+      "a failure on the newest tag",
+      "/manifests/v2.0.0-rc.1",
+      (response) => response.writeHead(500).end(),
+      "answered 500",
+    ],
   ])("%s is an error", async (_name, part, answer, message) => {
     const proxy = await registryProxy(open.host);
     proxy.intercept = ({ url }, response) => url.includes(part) && answer(response);

@@ -32,6 +32,8 @@ export class RegistryRepository {
   readonly name: string;
   readonly #base: string;
   readonly #headers: Strings;
+  /** The digests of the blobs that have been pushed. */
+  readonly #blobs = new Set<string>();
 
   constructor(host: string, path: string, login: Login | undefined) {
     this.name = `${host}/${path}`;
@@ -61,6 +63,18 @@ export class RegistryRepository {
     return (await this.#manifest(tag, `${OCI}.manifest.v1+json`, { config, layers })).digest;
   }
 
+  /** A manifest with one layer, as Cosign and ORAS push. `fields` are added to it, such as `subject` or `artifactType`. */
+  async pushArtifact(
+    tag: string,
+    configType: string,
+    layerType: string,
+    fields: object = {},
+  ): Promise<string> {
+    const config = await this.#blob(configType, json({ created: new Date().toISOString() }));
+    const layers = [await this.#blob(layerType, json({ tag }))];
+    return (await this.#manifest(tag, `${OCI}.manifest.v1+json`, { config, layers, ...fields })).digest;
+  }
+
   async #image(tag: string | undefined, options: ImageOptions): Promise<Descriptor> {
     const { created = new Date().toISOString(), labels, annotations } = options;
     const rootfs = { type: "layers", diff_ids: [] };
@@ -80,10 +94,12 @@ export class RegistryRepository {
 
   async #blob(mediaType: string, body: Buffer): Promise<Descriptor> {
     const descriptor = describe(mediaType, body);
+    if (this.#blobs.has(descriptor.digest)) return descriptor;
     const started = await this.#send("POST", new URL("blobs/uploads/", this.#base), Buffer.alloc(0));
     const upload = new URL(started.get("location") ?? "", this.#base);
     upload.searchParams.set("digest", descriptor.digest);
     await this.#send("PUT", upload, body);
+    this.#blobs.add(descriptor.digest);
     return descriptor;
   }
 

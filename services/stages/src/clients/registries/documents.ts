@@ -17,15 +17,46 @@ const optionalText = z.string().max(1000).optional().catch(undefined);
 const platform = z.object({ os: optionalText, architecture: optionalText, variant: optionalText });
 const tokenText = z.string().regex(/^[!-~]*$/);
 
-const manifest = z.object({
-  schemaVersion: z.number().optional().catch(undefined),
-  annotations: strings.transform(thoseThatFit),
-  config: z.object({ mediaType: z.string(), digest }).optional(),
-  manifests: z
-    .array(z.object({ digest, platform: platform.optional() }))
-    .transform((members) => members.slice(0, MAX_INDEX_MEMBERS))
-    .optional(),
+const IMAGE_CONFIG = /^application\/vnd\.(?:oci\.image\.config\.v1|docker\.container\.image\.v1)\+json$/;
+const IMAGE_LAYER = /^application\/vnd\.(?:oci\.image\.layer|docker\.image\.rootfs)\./;
+const MANIFEST = /^application\/vnd\.(?:oci\.image\.(?:manifest|index)|docker\.distribution\.manifest)\./;
+
+/** Some tools give an image its config's type as `artifactType`. */
+const isImageType = (type: string | undefined): boolean => !type || IMAGE_CONFIG.test(type);
+
+const member = z.object({
+  digest,
+  mediaType: optionalText,
+  artifactType: optionalText,
+  platform: platform.optional(),
 });
+
+const manifest = z
+  .object({
+    schemaVersion: z.number().optional().catch(undefined),
+    annotations: strings.transform(thoseThatFit),
+    artifactType: optionalText,
+    subject: z.unknown().optional(),
+    config: z.object({ mediaType: z.string(), digest }).optional(),
+    layers: z.array(z.object({ mediaType: z.string() })).catch([]),
+    manifests: z.array(member).optional(),
+  })
+  .transform(({ artifactType, subject, layers, manifests, ...kept }) => ({
+    ...kept,
+    /** A signature, an attestation, a chart or the like. Cosign's have an image's config, so the layers decide too. */
+    isArtifact:
+      Boolean(subject) ||
+      !isImageType(artifactType) ||
+      !isImageType(kept.config?.mediaType) ||
+      (layers.length > 0 && !layers.some(({ mediaType }) => IMAGE_LAYER.test(mediaType))),
+    /** Those members of an index that may be images. A build cache lists its layers here. */
+    manifests: manifests
+      ?.filter(
+        ({ mediaType, artifactType: type }) => (!mediaType || MANIFEST.test(mediaType)) && isImageType(type),
+      )
+      .slice(0, MAX_INDEX_MEMBERS)
+      .map((each) => ({ digest: each.digest, platform: each.platform })),
+  }));
 
 const labels = strings.transform((all) =>
   Object.fromEntries(Object.entries(all).filter(([key]) => DATE_KEYS.includes(key))),

@@ -9,10 +9,14 @@ export interface ImageDetails {
   readonly annotations: StringMap;
   /** In epoch milliseconds. */
   readonly createdAt: number | undefined;
+  /** The same for each tag and each index of one build, whose digests can differ. */
+  readonly build: string;
 }
 
-const IMAGE_CONFIG = /^application\/vnd\.(?:oci\.image\.config\.v1|docker\.container\.image\.v1)\+json$/;
-const MAX_PLATFORMS = 100;
+type Manifest = Documents["manifests"];
+
+/** A mirror can lack some of an index's images, so the next ones are tried. */
+const MAX_MEMBERS_TRIED = 16;
 
 /** Content is immutable for a digest, so entries never expire. */
 const contents = new LRUCache<string, object>({
@@ -20,71 +24,115 @@ const contents = new LRUCache<string, object>({
   sizeCalculation: (content, key) => key.length + JSON.stringify(content).length,
 });
 
-/** Describes an image or an index. Undefined if it is gone, or lacks the platform, given as `os/arch[/variant]`. */
-export async function describeImage(
-  client: RegistryClient,
-  imageDigest: string,
-  wanted: string | undefined,
-): Promise<ImageDetails | undefined> {
-  const top = await read(client, "manifests", imageDigest);
-  if (top?.manifests === undefined) return top && describeSingle(client, top, wanted);
+/** The images of one repository that are for a platform, given as `os/arch[/variant]`, or for any. */
+export class ImageReader {
+  readonly #client: RegistryClient;
+  readonly #platform: string | undefined;
 
-  // Attestations are listed as images for the platform `unknown/unknown`.
-  const members = top.manifests
-    .filter((member) => member.platform?.os !== "unknown" && isFor(member.platform ?? {}, wanted))
-    .slice(0, MAX_PLATFORMS);
-  const described = await Promise.all(
-    members.map(async (member) => {
-      const single = await read(client, "manifests", member.digest);
-      return single && describeSingle(client, single, undefined);
-    }),
-  );
-  const images = described.filter((image) => image !== undefined);
-  if (images.length === 0) return undefined;
-  const dates = images.flatMap(({ createdAt }) => createdAt ?? []);
-  return {
-    annotations: { ...top.annotations, ...(wanted !== undefined && images[0]?.annotations) },
-    createdAt: declaredDate([top.annotations]) ?? (dates.length > 0 ? Math.max(...dates) : undefined),
-  };
+  constructor(client: RegistryClient, platform: string | undefined) {
+    this.#client = client;
+    this.#platform = platform;
+  }
+
+  /**
+   * Undefined if it is gone, is no image, or lacks the platform. A registry counts each manifest as a pull, so one image
+   * of an index speaks for the others.
+   */
+  async describe(digest: string): Promise<ImageDetails | undefined> {
+    const top = await this.#read("manifests", digest);
+    if (top === undefined) return undefined;
+    const details = await (top.manifests
+      ? this.#describeIndex(top)
+      : this.#describeSingle(top, digest, this.#platform));
+    contents.set(this.#keyOf(`details/${this.#platform}`, digest), { details });
+    return details;
+  }
+
+  /** What `describe` has already answered. It asks the registry nothing. */
+  recall(digest: string): { readonly details?: ImageDetails } | undefined {
+    return contents.get(this.#keyOf(`details/${this.#platform}`, digest));
+  }
+
+  /** Whether it is an image for the platform, at the cost of one pull. */
+  async admits(digest: string): Promise<boolean> {
+    const top = await this.#read("manifests", digest);
+    return top?.manifests ? this.#membersOf(top).length > 0 : (await this.describe(digest)) !== undefined;
+  }
+
+  async #describeIndex(index: Manifest): Promise<ImageDetails | undefined> {
+    for (const { digest } of this.#membersOf(index).slice(0, MAX_MEMBERS_TRIED)) {
+      const member = await this.#read("manifests", digest);
+      const image = member && (await this.#describeSingle(member, digest, undefined));
+      if (image === undefined) continue;
+      return {
+        annotations: { ...index.annotations, ...(this.#platform !== undefined && image.annotations) },
+        createdAt: latest([image.createdAt, ...datesIn(index.annotations)]),
+        build: image.build,
+      };
+    }
+    return undefined;
+  }
+
+  #membersOf({ isArtifact, manifests = [] }: Manifest): { readonly digest: string }[] {
+    if (isArtifact) return [];
+    return manifests.filter(({ platform = {} }) => isFor(platform, this.#platform));
+  }
+
+  async #describeSingle(
+    { isArtifact, annotations, config }: Manifest,
+    digest: string,
+    platform: string | undefined,
+  ): Promise<ImageDetails | undefined> {
+    if (isArtifact) return undefined;
+    const built = config && (await this.#read("blobs", config.digest));
+    if (!isFor(built ?? {}, platform)) return undefined;
+    // A label or an annotation can be the base image's, and a reproducible build fixes the config's time. Either is
+    // too early, and none is too late.
+    const createdAt = latest([
+      ...datesIn(annotations),
+      ...datesIn(built?.config.Labels),
+      parseDate(built?.created),
+    ]);
+    return { annotations, createdAt, build: config?.digest ?? digest };
+  }
+
+  async #read<Kind extends "manifests" | "blobs">(
+    kind: Kind,
+    digest: string,
+  ): Promise<Documents[Kind] | undefined> {
+    const key = this.#keyOf(kind, digest);
+    const known = contents.get(key);
+    if (known !== undefined) return known as Documents[Kind];
+
+    const content = await this.#client.content(kind, digest);
+    if (content !== undefined) contents.set(key, content);
+    return content;
+  }
+
+  #keyOf(kind: string, digest: string): string {
+    const { origin, path } = this.#client.repository;
+    return `${origin}/${path} ${kind} ${digest}`;
+  }
 }
 
-async function describeSingle(
-  client: RegistryClient,
-  { annotations, config: pointer }: Documents["manifests"],
-  wanted: string | undefined,
-): Promise<ImageDetails | undefined> {
-  const isImage = pointer !== undefined && IMAGE_CONFIG.test(pointer.mediaType);
-  const built = isImage ? await read(client, "blobs", pointer.digest) : undefined;
-  if (!isFor(built ?? {}, wanted)) return undefined;
-  return {
-    annotations,
-    createdAt: declaredDate([annotations, built?.config.Labels ?? {}]) ?? parseDate(built?.created),
-  };
-}
-
+/** Attestations are stored as images for the platform `unknown/unknown`. */
 function isFor({ os, architecture, variant }: Platform, wanted: string | undefined): boolean {
-  return [undefined, `${os}/${architecture}`, `${os}/${architecture}/${variant}`].includes(wanted);
+  return (
+    os !== "unknown" &&
+    [undefined, `${os}/${architecture}`, `${os}/${architecture}/${variant}`].includes(wanted)
+  );
 }
 
-function declaredDate(sources: readonly StringMap[]): number | undefined {
-  return DATE_KEYS.flatMap((key) => sources.flatMap((source) => parseDate(source[key]) ?? []))[0];
+function datesIn(fields: StringMap = {}): (number | undefined)[] {
+  return DATE_KEYS.map((key) => parseDate(fields[key]));
+}
+
+function latest(dates: readonly (number | undefined)[]): number | undefined {
+  const known = dates.filter((date) => date !== undefined);
+  return known.length > 0 ? Math.max(...known) : undefined;
 }
 
 function parseDate(text: string | undefined): number | undefined {
   const date = z.iso.datetime({ offset: true }).safeParse(text).success ? Date.parse(text ?? "") : Number.NaN;
   return date >= 0 && new Date(date).getUTCFullYear() <= 9999 ? date : undefined;
-}
-
-async function read<Kind extends "manifests" | "blobs">(
-  client: RegistryClient,
-  kind: Kind,
-  digest: string,
-): Promise<Documents[Kind] | undefined> {
-  const key = `${client.repository.origin}/${client.repository.path}/${kind}/${digest}`;
-  const known = contents.get(key);
-  if (known !== undefined) return known as Documents[Kind];
-
-  const content = await client.content(kind, digest);
-  if (content !== undefined) contents.set(key, content);
-  return content;
 }

@@ -1,6 +1,9 @@
 // Every set of conditions that a Warehouse can show.
 import type { DiscoveredArtifacts, StandardCondition, WantedCondition } from "@slipway/resources";
 import { conditionMessage } from "../../model/condition-message.ts";
+import type { Tie } from "./discover.ts";
+
+const TAGS_SHOWN = 5;
 
 export type Condition = WantedCondition<StandardCondition>;
 
@@ -68,6 +71,17 @@ export function nothingFound({ git, images, charts }: DiscoveredArtifacts): Cond
   );
 }
 
+export function tied({ repoURL, tags }: Tie): Condition[] {
+  const more = tags.length > TAGS_SHOWN ? ` and ${tags.length - TAGS_SHOWN} more` : "";
+  return readyAndHealthy(
+    "False",
+    "NewestBuildTied",
+    "NewestBuildTied",
+    `Cannot tell the newest image of ${repoURL}: ${tags.slice(0, TAGS_SHOWN).join(", ")}${more} are different images with the same build time. ` +
+      "Give each build its own org.opencontainers.image.created, filter the tags, or use another imageSelectionStrategy",
+  );
+}
+
 export function criteria(hold: boolean): Condition {
   const type = "FreightCreationCriteriaSatisfied";
   return hold
@@ -94,7 +108,7 @@ export function freightCreated(name: string, isNew: boolean): Condition {
 
 /** Whether a Ready condition with this reason came from a discovery that ran to its end. */
 export function isConclusive(reason: string | undefined): boolean {
-  return /^(?:ArtifactsDiscovered|CriteriaEvaluationFailed|FreightCreationFailure|Missing\w+)$/.test(
+  return /^(?:ArtifactsDiscovered|CriteriaEvaluationFailed|FreightCreationFailure|NewestBuildTied|Missing\w+)$/.test(
     reason ?? "",
   );
 }

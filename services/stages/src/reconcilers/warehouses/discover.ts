@@ -29,8 +29,15 @@ export interface DiscoveryContext {
 
 export interface Finds {
   readonly artifacts: DiscoveredArtifacts;
+  /** For each `NewestBuild` subscription that cannot tell its newest image. */
+  readonly ties?: readonly Tie[];
   /** Absent without `freightCreationCriteria`. */
   readonly verdict?: Verdict;
+}
+
+export interface Tie {
+  readonly repoURL: string;
+  readonly tags: readonly string[];
 }
 
 interface Source {
@@ -44,16 +51,20 @@ const MAX_MESSAGE_LENGTH = 2000;
 const MIN_SECRET_LENGTH = 4;
 
 export async function discover(spec: ParsedSpec, context: DiscoveryContext): Promise<Finds> {
-  const artifacts = storable(await findArtifacts(spec, context));
-  if (spec.criteria === undefined) return { artifacts };
+  const { ties, ...found } = await findArtifacts(spec, context);
+  const artifacts = storable(found);
+  if (spec.criteria === undefined) return { artifacts, ties };
   const verdict = await context
     .offload(JUDGE_CRITERIA, { expression: spec.criteria, artifacts, now: Date.now() })
     .catch((error: unknown) => ({ error: limitMessage(error) }));
-  return { artifacts, verdict };
+  return { artifacts, ties, verdict };
 }
 
 /** The first repository that fails is named in the error. */
-async function findArtifacts(spec: ParsedSpec, context: DiscoveryContext): Promise<DiscoveredArtifacts> {
+async function findArtifacts(
+  spec: ParsedSpec,
+  context: DiscoveryContext,
+): Promise<DiscoveredArtifacts & { readonly ties: readonly Tie[] }> {
   const { project, revision, before, settings, offload, signal } = context;
   const secrets = new SecretMasker(undefined, { minLength: MIN_SECRET_LENGTH });
   const scratchDir = join(settings.workDir, "warehouses");
@@ -108,7 +119,10 @@ async function findArtifacts(spec: ParsedSpec, context: DiscoveryContext): Promi
   ]).finally(() => limit.clearQueue());
   return {
     ...(git.length > 0 && { git }),
-    ...(images.length > 0 && { images }),
+    ...(images.length > 0 && { images: images.map(({ found }) => found) }),
     ...(charts.length > 0 && { charts }),
+    ties: images.flatMap(({ found, tied }) =>
+      tied.length > 0 ? [{ repoURL: found.repoURL, tags: tied }] : [],
+    ),
   };
 }

@@ -176,3 +176,11 @@ describe("what becomes Freight", () => {
     expect(create.discoveredAt).toBe(timestamp(NOW + 1000));
   });
 });
+
+test("a tie for the newest image makes no Freight, names the tags, and waits for the interval", () => {
+  const result = planned({ discovery: { ...found(), ties: [{ repoURL: IMAGE, tags: [..."abcdefg"] }] } });
+  const { status, create } = result;
+  expect([create, reasons(result)]).toEqual([undefined, "False NewestBuildTied, False NewestBuildTied"]);
+  expect(status.conditions[0].message).toContain(`${IMAGE}: a, b, c, d, e and 2 more are different images`);
+  expect(planned({ status })).toEqual({ status, wakeAt: NOW + 300_000 });
+});

@@ -97,7 +97,7 @@ function schedule(
 function planFound(
   observed: Observed,
   { isAutomatic }: ParsedSpec,
-  { artifacts, verdict = true, refresh }: Discovery & { readonly state: "found" },
+  { artifacts, ties: [tie] = [], verdict = true, refresh }: Discovery & { readonly state: "found" },
   now: number,
 ): Plan<Effect> {
   const { warehouse, rejection } = observed;
@@ -109,6 +109,7 @@ function planFound(
 
   const missing = conditions.nothingFound(artifacts);
   if (missing) return store(missing);
+  if (tie) return store(conditions.tied(tie));
   if (!isAutomatic) return store(conditions.SUCCEEDED);
 
   if (verdict === false) return store([...conditions.SUCCEEDED, conditions.criteria(false)]);

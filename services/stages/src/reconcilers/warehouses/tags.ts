@@ -24,6 +24,9 @@ interface VersionRule {
   readonly strict: boolean;
 }
 
+/** Where Cosign, and a registry without the referrers API, keep what is attached to the image with this digest. */
+const ATTACHMENT_TAG = /^sha(?:256|512)-[\da-f]{64}/;
+
 /**
  * Every tag that a subscription admits, best first: by version for `SemVer`, and otherwise by name, descending.
  * A strategy that goes by date sorts the result again, which leaves that order to break its ties.
@@ -38,6 +41,7 @@ export function selectTags(
   const admitted = [...new Set(tags)].filter(
     (tag) =>
       !ignoredNames.has(tag) &&
+      !("imageSelectionStrategy" in subscription && ATTACHMENT_TAG.test(tag)) &&
       !ignored.some((matches) => matches(tag)) &&
       (allowed.length === 0 || allowed.some((matches) => matches(tag))),
   );
