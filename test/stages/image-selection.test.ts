@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { startRegistry } from "@slipway/sandbox/servers/registry";
 import { inlineWorkers } from "@slipway/workers/testing";
+import { NO_CREDENTIAL } from "../../services/stages/src/clients/credentials/testing/none.ts";
 import { discover } from "../../services/stages/src/reconcilers/warehouses/discover.ts";
 import { parseSpec } from "../../services/stages/src/reconcilers/warehouses/spec.ts";
 import { TASKS } from "../../services/stages/src/tasks.ts";
@@ -16,7 +17,7 @@ async function find(repoURL, imageSelectionStrategy, fields = {}) {
   const spec = parseSpec({ subscriptions: [{ image: { repoURL, imageSelectionStrategy, ...fields } }] });
   const { artifacts, ties } = await discover(spec, {
     project: "project",
-    findCredential: async () => undefined,
+    findCredential: async () => NO_CREDENTIAL,
     settings: { workDir: process.env.TEST_SCRATCH },
     offload: inlineWorkers(TASKS).offload,
     signal: new AbortController().signal,

@@ -77,6 +77,17 @@ describeWithSandbox("Warehouses", () => {
 
     await repository.pushImage("1.1.0");
     await expectTags(project, ["1.0.0", "1.1.0"]);
+
+    // Names are part of the Freight's identity, so the same artifacts make new Freight.
+    const named = ["app", "chart", "config"].map((name, index) => ({ name, ...subscriptions[index] }));
+    await project.patch(Warehouse, "web", { spec: { subscriptions: named } });
+    const [images, charts, commits] = named.map(({ name }) => [{ subscriptionName: name }]);
+    const renamed = await project.expectToReach(Warehouse, "web", {
+      status: { discoveredArtifacts: { images, charts, git: commits } },
+    });
+    const latest = await project.get(Freight, renamed.status.lastFreightID);
+    expect(latest).toMatchObject({ images, charts, commits, metadata: freightDraft("web", latest).metadata });
+    await expectTags(project, ["1.0.0", "1.1.0", "1.1.0"]);
     await project.delete(Warehouse, "web");
   });
 

@@ -60,6 +60,8 @@ spec:
                     type: string
                   committer:
                     type: string
+                  subscriptionName:
+                    type: string
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot be changed
@@ -78,6 +80,8 @@ spec:
                     type: object
                     additionalProperties:
                       type: string
+                  subscriptionName:
+                    type: string
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot be changed
@@ -91,6 +95,8 @@ spec:
                   name:
                     type: string
                   version:
+                    type: string
+                  subscriptionName:
                     type: string
               x-kubernetes-validations:
                 - rule: self == oldSelf

@@ -175,6 +175,8 @@ spec:
                             type: string
                           committer:
                             type: string
+                          subscriptionName:
+                            type: string
                     images:
                       type: array
                       items:
@@ -190,6 +192,8 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                          subscriptionName:
+                            type: string
                     charts:
                       type: array
                       items:
@@ -200,6 +204,8 @@ spec:
                           name:
                             type: string
                           version:
+                            type: string
+                          subscriptionName:
                             type: string
                     artifacts:
                       type: array
@@ -261,6 +267,8 @@ spec:
                                   type: string
                                 committer:
                                   type: string
+                                subscriptionName:
+                                  type: string
                           images:
                             type: array
                             items:
@@ -276,6 +284,8 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                subscriptionName:
+                                  type: string
                           charts:
                             type: array
                             items:
@@ -286,6 +296,8 @@ spec:
                                 name:
                                   type: string
                                 version:
+                                  type: string
+                                subscriptionName:
                                   type: string
                           artifacts:
                             type: array

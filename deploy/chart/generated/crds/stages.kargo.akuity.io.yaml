@@ -313,6 +313,8 @@ spec:
                                     type: string
                                   committer:
                                     type: string
+                                  subscriptionName:
+                                    type: string
                             images:
                               type: array
                               items:
@@ -328,6 +330,8 @@ spec:
                                     type: object
                                     additionalProperties:
                                       type: string
+                                  subscriptionName:
+                                    type: string
                             charts:
                               type: array
                               items:
@@ -338,6 +342,8 @@ spec:
                                   name:
                                     type: string
                                   version:
+                                    type: string
+                                  subscriptionName:
                                     type: string
                             artifacts:
                               type: array
@@ -446,6 +452,8 @@ spec:
                                 type: string
                               committer:
                                 type: string
+                              subscriptionName:
+                                type: string
                         images:
                           type: array
                           items:
@@ -461,6 +469,8 @@ spec:
                                 type: object
                                 additionalProperties:
                                   type: string
+                              subscriptionName:
+                                type: string
                         charts:
                           type: array
                           items:
@@ -471,6 +481,8 @@ spec:
                               name:
                                 type: string
                               version:
+                                type: string
+                              subscriptionName:
                                 type: string
                         artifacts:
                           type: array
@@ -534,6 +546,8 @@ spec:
                                     type: string
                                   committer:
                                     type: string
+                                  subscriptionName:
+                                    type: string
                             images:
                               type: array
                               items:
@@ -549,6 +563,8 @@ spec:
                                     type: object
                                     additionalProperties:
                                       type: string
+                                  subscriptionName:
+                                    type: string
                             charts:
                               type: array
                               items:
@@ -559,6 +575,8 @@ spec:
                                   name:
                                     type: string
                                   version:
+                                    type: string
+                                  subscriptionName:
                                     type: string
                             artifacts:
                               type: array
@@ -620,6 +638,8 @@ spec:
                                           type: string
                                         committer:
                                           type: string
+                                        subscriptionName:
+                                          type: string
                                   images:
                                     type: array
                                     items:
@@ -635,6 +655,8 @@ spec:
                                           type: object
                                           additionalProperties:
                                             type: string
+                                        subscriptionName:
+                                          type: string
                                   charts:
                                     type: array
                                     items:
@@ -645,6 +667,8 @@ spec:
                                         name:
                                           type: string
                                         version:
+                                          type: string
+                                        subscriptionName:
                                           type: string
                                   artifacts:
                                     type: array
@@ -788,6 +812,8 @@ spec:
                                 type: string
                               committer:
                                 type: string
+                              subscriptionName:
+                                type: string
                         images:
                           type: array
                           items:
@@ -803,6 +829,8 @@ spec:
                                 type: object
                                 additionalProperties:
                                   type: string
+                              subscriptionName:
+                                type: string
                         charts:
                           type: array
                           items:
@@ -813,6 +841,8 @@ spec:
                               name:
                                 type: string
                               version:
+                                type: string
+                              subscriptionName:
                                 type: string
                         artifacts:
                           type: array
@@ -876,6 +906,8 @@ spec:
                                     type: string
                                   committer:
                                     type: string
+                                  subscriptionName:
+                                    type: string
                             images:
                               type: array
                               items:
@@ -891,6 +923,8 @@ spec:
                                     type: object
                                     additionalProperties:
                                       type: string
+                                  subscriptionName:
+                                    type: string
                             charts:
                               type: array
                               items:
@@ -901,6 +935,8 @@ spec:
                                   name:
                                     type: string
                                   version:
+                                    type: string
+                                  subscriptionName:
                                     type: string
                             artifacts:
                               type: array
@@ -962,6 +998,8 @@ spec:
                                           type: string
                                         committer:
                                           type: string
+                                        subscriptionName:
+                                          type: string
                                   images:
                                     type: array
                                     items:
@@ -977,6 +1015,8 @@ spec:
                                           type: object
                                           additionalProperties:
                                             type: string
+                                        subscriptionName:
+                                          type: string
                                   charts:
                                     type: array
                                     items:
@@ -987,6 +1027,8 @@ spec:
                                         name:
                                           type: string
                                         version:
+                                          type: string
+                                        subscriptionName:
                                           type: string
                                   artifacts:
                                     type: array

@@ -117,6 +117,8 @@ spec:
                         properties:
                           repoURL:
                             type: string
+                          subscriptionName:
+                            type: string
                           commits:
                             type: array
                             items:
@@ -163,6 +165,8 @@ spec:
                         properties:
                           repoURL:
                             type: string
+                          subscriptionName:
+                            type: string
                           platform:
                             type: string
                           references:
@@ -192,6 +196,8 @@ spec:
                         type: object
                         properties:
                           repoURL:
+                            type: string
+                          subscriptionName:
                             type: string
                           name:
                             type: string

@@ -16,9 +16,16 @@ const commit = optionals({
   message: text,
   author: text,
   committer: text,
+  subscriptionName: text,
 });
-const image = optionals({ repoURL: text, tag: text, digest: text, annotations: stringMap });
-const chart = optionals({ repoURL: text, name: text, version: text });
+const image = optionals({
+  repoURL: text,
+  tag: text,
+  digest: text,
+  annotations: stringMap,
+  subscriptionName: text,
+});
+const chart = optionals({ repoURL: text, name: text, version: text, subscriptionName: text });
 
 export const artifact = z.object({
   artifactType: text.optional(),

@@ -14,6 +14,7 @@ export const warehouseSpec = z.object({
 
 const discoveredCommits = z.object({
   repoURL: text,
+  subscriptionName: text.optional(),
   commits: z
     .array(
       optionals({
@@ -32,6 +33,7 @@ const discoveredCommits = z.object({
 
 const discoveredImages = z.object({
   repoURL: text,
+  subscriptionName: text.optional(),
   platform: text.optional(),
   references: z
     .array(
@@ -42,6 +44,7 @@ const discoveredImages = z.object({
 
 const discoveredCharts = z.object({
   repoURL: text,
+  subscriptionName: text.optional(),
   name: text.optional(),
   semverConstraint: text.optional(),
   versions: z.array(text).optional(),

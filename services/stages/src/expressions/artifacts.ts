@@ -11,9 +11,21 @@ export const COMMIT: Names = {
   Message: "message",
   Author: "author",
   Committer: "committer",
+  SubscriptionName: "subscriptionName",
 };
-export const IMAGE: Names = { RepoURL: "repoURL", Tag: "tag", Digest: "digest", Annotations: "annotations" };
-export const CHART: Names = { RepoURL: "repoURL", Name: "name", Version: "version" };
+export const IMAGE: Names = {
+  RepoURL: "repoURL",
+  Tag: "tag",
+  Digest: "digest",
+  Annotations: "annotations",
+  SubscriptionName: "subscriptionName",
+};
+export const CHART: Names = {
+  RepoURL: "repoURL",
+  Name: "name",
+  Version: "version",
+  SubscriptionName: "subscriptionName",
+};
 export const ORIGIN: Names = { Kind: "kind", Name: "name" };
 
 /** An empty field can be read, and is left out of JSON. */
@@ -21,9 +33,24 @@ export function recordOf(names: Names, data: object): Struct {
   const given = toValue(data) as ReadonlyMap<Key, Value>;
   const fields = Object.entries(names).map(([name, key]) => ({ name, key, value: fieldOf(given, key) }));
   const written = fields.filter(({ value }) => (value instanceof Map ? value.size > 0 : value !== ""));
-  return new Struct(Object.fromEntries(fields.map(({ name, value }) => [name, value])), {
-    json: new Map(written.map(({ key, value }) => [key, value])),
+  const json = new Map(written.map(({ key, value }) => [key, value]));
+  return Object.assign(new Struct({}, { json }), {
+    fields: new Fields(fields.map(({ name, value }) => [name, value])),
   });
+}
+
+/** An empty `SubscriptionName` can be read and is not listed, so `toYaml` of an unnamed artifact has no line for it. */
+class Fields extends Map<string, Value> {
+  readonly #isUnnamed: boolean;
+
+  constructor(entries: readonly (readonly [string, Value])[]) {
+    super(entries);
+    this.#isUnnamed = super.get("SubscriptionName") === "" && this.delete("SubscriptionName");
+  }
+
+  override get(name: string): Value | undefined {
+    return this.#isUnnamed && name === "SubscriptionName" ? "" : super.get(name);
+  }
 }
 
 function fieldOf(data: ReadonlyMap<Key, Value>, key: string): Value {

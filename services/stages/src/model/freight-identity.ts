@@ -22,16 +22,24 @@ export function originKey({ kind, name }: Origin): string {
 export function canonicalForm(origin: Origin, contents: FreightContents): string {
   const { commits = [], images = [], charts = [], artifacts = [] } = contents;
   const parts = [
-    ...commits.map(({ repoURL = "", tag, id = "" }) =>
-      [normalizeGitUrl(repoURL), ...(tag ? [tag] : []), id].join(":"),
+    ...commits.map(({ repoURL = "", tag, id = "", subscriptionName }) =>
+      named([normalizeGitUrl(repoURL), ...(tag ? [tag] : []), id].join(":"), subscriptionName),
     ),
-    ...images.map(({ repoURL = "", tag = "", digest = "" }) => `${repoURL}:${tag}@${digest}`),
-    ...charts.map(({ repoURL = "", name = "", version = "" }) => `${chartPath(repoURL, name)}:${version}`),
+    ...images.map(({ repoURL = "", tag = "", digest = "", subscriptionName }) =>
+      named(`${repoURL}:${tag}@${digest}`, subscriptionName),
+    ),
+    ...charts.map(({ repoURL = "", name = "", version = "", subscriptionName }) =>
+      named(`${chartPath(repoURL, name)}:${version}`, subscriptionName),
+    ),
     ...artifacts.map(
       ({ artifactType = "", subscriptionName, version }) => `${artifactType}:${subscriptionName}:${version}`,
     ),
   ];
   return `${originKey(origin)}:${parts.sort(byBytes).join("|")}`;
+}
+
+function named(part: string, subscriptionName: string | undefined): string {
+  return subscriptionName ? `${part}:${subscriptionName}` : part;
 }
 
 function chartPath(repoURL: string, name: string): string {

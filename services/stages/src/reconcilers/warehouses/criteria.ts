@@ -41,7 +41,11 @@ function meetsCriteria(expression: string, artifacts: DiscoveredArtifacts, now: 
         if (!(found instanceof Struct)) return found;
         const added = Object.entries(fieldsOf(found.fields.get("RepoURL")));
         return new Struct(
-          Object.fromEntries([...found.fields, ...added.map(([key, data]) => [key, toValue(data)])]),
+          Object.fromEntries([
+            ["SubscriptionName", ""],
+            ...found.fields,
+            ...added.map(([key, data]) => [key, toValue(data)]),
+          ]),
         );
       },
     };

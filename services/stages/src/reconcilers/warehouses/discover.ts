@@ -12,7 +12,7 @@ import { discoverCharts } from "./charts.ts";
 import { JUDGE_CRITERIA, type Verdict } from "./criteria.ts";
 import { discoverCommits } from "./git/index.ts";
 import { discoverImages } from "./images.ts";
-import type { ParsedSpec } from "./spec.ts";
+import type { Named, ParsedSpec } from "./spec.ts";
 import { storable } from "./storable.ts";
 
 export interface DiscoveryContext {
@@ -118,11 +118,24 @@ async function findArtifacts(
     ),
   ]).finally(() => limit.clearQueue());
   return {
-    ...(git.length > 0 && { git }),
-    ...(images.length > 0 && { images: images.map(({ found }) => found) }),
-    ...(charts.length > 0 && { charts }),
+    ...(git.length > 0 && { git: withNames(git, spec.git) }),
+    ...(images.length > 0 && {
+      images: withNames(
+        images.map(({ found }) => found),
+        spec.images,
+      ),
+    }),
+    ...(charts.length > 0 && { charts: withNames(charts, spec.charts) }),
     ties: images.flatMap(({ found, tied }) =>
       tied.length > 0 ? [{ repoURL: found.repoURL, tags: tied }] : [],
     ),
   };
+}
+
+/** The finds are in the order of their subscriptions. */
+function withNames<T>(finds: readonly T[], subscriptions: readonly Named[]): (T & Named)[] {
+  return finds.map((find, index) => {
+    const { subscriptionName } = subscriptions[index] ?? {};
+    return { ...find, ...(subscriptionName !== undefined && { subscriptionName }) };
+  });
 }

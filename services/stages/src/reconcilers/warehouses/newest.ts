@@ -18,7 +18,7 @@ const MAX_LEAD_MS = 60_000;
 export function newestOf({ git, images, charts }: DiscoveredArtifacts): FreightContents {
   return {
     ...(git && {
-      commits: git.flatMap(({ repoURL, commits = [] }) =>
+      commits: git.flatMap(({ repoURL, subscriptionName, commits = [] }) =>
         commits.slice(0, 1).map(({ id, branch, tag, subject: message, author, committer }) => ({
           repoURL,
           id,
@@ -27,17 +27,20 @@ export function newestOf({ git, images, charts }: DiscoveredArtifacts): FreightC
           message,
           author,
           committer,
+          subscriptionName,
         })),
       ),
     }),
     ...(images && {
-      images: images.flatMap(({ repoURL, references = [] }) =>
-        references.slice(0, 1).map(({ tag, digest, annotations }) => ({ repoURL, tag, digest, annotations })),
+      images: images.flatMap(({ repoURL, subscriptionName, references = [] }) =>
+        references
+          .slice(0, 1)
+          .map(({ tag, digest, annotations }) => ({ repoURL, tag, digest, annotations, subscriptionName })),
       ),
     }),
     ...(charts && {
-      charts: charts.flatMap(({ repoURL, name, versions = [] }) =>
-        versions.slice(0, 1).map((version) => ({ repoURL, name, version })),
+      charts: charts.flatMap(({ repoURL, name, subscriptionName, versions = [] }) =>
+        versions.slice(0, 1).map((version) => ({ repoURL, name, version, subscriptionName })),
       ),
     }),
   };

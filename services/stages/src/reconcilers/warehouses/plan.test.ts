@@ -1,5 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { KARGO, timestamp } from "@slipway/resources";
+import { evaluateBare, freightFunctions } from "../../expressions/index.ts";
 import { freightId } from "../../model/freight-identity.ts";
 import { patched } from "../../model/testing/builders.ts";
 import { JUDGE_CRITERIA } from "./criteria.ts";
@@ -31,7 +32,8 @@ function planned({ spec = {}, status, generation = 1, refresh, at = NOW, ...rest
   const subscriptions = [{ image: { repoURL: IMAGE } }, { git: { repoURL: GIT } }];
   const warehouse = { metadata, spec: { subscriptions, ...spec }, status };
   const expression = spec.freightCreationCriteria?.expression;
-  if (expression) rest.discovery.verdict = JUDGE_CRITERIA.run({ expression, artifacts, now: at });
+  if (expression)
+    rest.discovery.verdict = JUDGE_CRITERIA.run({ expression, artifacts: rest.discovery.artifacts, now: at });
   const { effects, wakeAt, irreversible } = plan(
     { warehouse, spec: parseSpec(warehouse.spec), freight: [], alias: "calm-otter", ...rest },
     at,
@@ -175,6 +177,18 @@ describe("what becomes Freight", () => {
     const { create } = planned({ discovery: found(), freight: [earlier] });
     expect(create.discoveredAt).toBe(timestamp(NOW + 1000));
   });
+});
+
+test("a subscription's name reaches the Freight and the expressions", () => {
+  const images = [{ ...artifacts.images[0], subscriptionName: "app" }];
+  const expression = `imageFrom("${IMAGE}").SubscriptionName == "app" && commitFrom("${GIT}").SubscriptionName == ""`;
+  const { create } = planned({
+    spec: { freightCreationCriteria: { expression } },
+    discovery: found({ images }),
+  });
+  expect(create.images).toEqual([{ ...contents.images[0], subscriptionName: "app" }]);
+  expect(create.metadata.name).not.toBe(ID);
+  expect(evaluateBare(expression, {}, { functions: freightFunctions([create]), now: NOW })).toBe(true);
 });
 
 test("a tie for the newest image makes no Freight, names the tags, and waits for the interval", () => {

@@ -33,6 +33,22 @@ test.each([
   [[], "subscriptions: must not be empty"],
   [[{}], "[0]: must have exactly one of"],
   [[{ ...image(), ...git() }], "[0]: must have exactly one of"],
+  [[{ name: "web" }], "[0]: must have exactly one of"],
+  ...["Web", "-web", "a.b", "a".repeat(64)].map((name) => [
+    [{ name, ...image() }],
+    "[0].name: must be up to 63",
+  ]),
+  [
+    [{ name: "web", ...image() }, chart(), { name: "web", ...git() }],
+    "[2].name: is also the name of subscriptions[0]",
+  ],
+  [
+    [
+      { name: "a", ...image() },
+      { name: "b", ...image() },
+    ],
+    "same repository",
+  ],
   [[{ s3: {} }], '"s3" is not supported'],
   [[{ image: {} }], "image.repoURL: is required"],
   [[image({ constrant: "^1" })], "constrant"],

@@ -13,14 +13,18 @@ import {
   subscription,
 } from "./subscriptions.ts";
 
+export interface Named {
+  readonly subscriptionName?: string | undefined;
+}
+
 /** A Warehouse's spec, checked and with its defaults. */
 export interface ParsedSpec {
   readonly intervalMs: number;
   readonly isAutomatic: boolean;
   readonly criteria: string | undefined;
-  readonly git: readonly GitSubscription[];
-  readonly images: readonly ImageSubscription[];
-  readonly charts: readonly ChartSubscription[];
+  readonly git: readonly (GitSubscription & Named)[];
+  readonly images: readonly (ImageSubscription & Named)[];
+  readonly charts: readonly (ChartSubscription & Named)[];
 }
 
 const DEFAULT_INTERVAL_MS = 300_000;
@@ -34,17 +38,18 @@ const schema = z.object({
     .min(1, "must not be empty")
     .superRefine(
       (subscriptions, context) => {
-        const firstUses = new Map<string, number>();
-        for (const [index, key] of subscriptions.map(repositoryKey).entries()) {
-          const first = firstUses.get(key);
-          if (first === undefined) firstUses.set(key, index);
-          else
-            context.addIssue({
-              code: "custom",
-              path: [index],
-              message: `names the same repository as subscriptions[${first}]`,
-            });
-        }
+        for (const [index, first] of repeatsIn(subscriptions.map(repositoryKey)))
+          context.addIssue({
+            code: "custom",
+            path: [index],
+            message: `names the same repository as subscriptions[${first}]`,
+          });
+        for (const [index, first] of repeatsIn(subscriptions.map(({ name }) => name)))
+          context.addIssue({
+            code: "custom",
+            path: [index, "name"],
+            message: `is also the name of subscriptions[${first}]`,
+          });
       },
       { when: ({ issues }) => issues.length === 0 },
     ),
@@ -81,10 +86,21 @@ export function parseSpec(spec: WarehouseSpec): ParsedSpec | { readonly error: s
     intervalMs: Math.max(interval || DEFAULT_INTERVAL_MS, SHORTEST_INTERVAL_MS),
     isAutomatic: spec.freightCreationPolicy !== "Manual",
     criteria: spec.freightCreationCriteria?.expression?.trim() || undefined,
-    git: subscriptions.flatMap(({ git }) => git ?? []),
-    images: subscriptions.flatMap(({ image }) => image ?? []),
-    charts: subscriptions.flatMap(({ chart }) => chart ?? []),
+    git: subscriptions.flatMap(({ name, git }) => (git ? { ...git, subscriptionName: name } : [])),
+    images: subscriptions.flatMap(({ name, image }) => (image ? { ...image, subscriptionName: name } : [])),
+    charts: subscriptions.flatMap(({ name, chart }) => (chart ? { ...chart, subscriptionName: name } : [])),
   };
+}
+
+/** The index of each key that came before, and the index of its first use. */
+function* repeatsIn(keys: readonly (string | undefined)[]): Generator<[number, number]> {
+  const firstUses = new Map<string, number>();
+  for (const [index, key] of keys.entries()) {
+    if (key === undefined) continue;
+    const first = firstUses.get(key);
+    if (first === undefined) firstUses.set(key, index);
+    else yield [index, first];
+  }
 }
 
 function repositoryKey({ git, image, chart }: z.output<typeof subscription>): string {

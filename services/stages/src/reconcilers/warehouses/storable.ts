@@ -10,7 +10,11 @@ export function storable(artifacts: DiscoveredArtifacts): DiscoveredArtifacts {
   for (const kept of [100, 20, 5, 1]) {
     const fewer = {
       ...(git && {
-        git: git.map(({ repoURL, commits = [] }) => ({ repoURL, commits: commits.slice(0, kept) })),
+        git: git.map(({ repoURL, subscriptionName, commits = [] }) => ({
+          repoURL,
+          subscriptionName,
+          commits: commits.slice(0, kept),
+        })),
       }),
       ...(images && {
         images: images.map((each) => ({ ...each, references: each.references?.slice(0, kept) })),

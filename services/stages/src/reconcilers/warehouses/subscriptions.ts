@@ -128,6 +128,12 @@ export const subscription = z.preprocess(
   z
     .strictObject(
       {
+        name: text
+          .regex(
+            /^[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?$/,
+            "must be up to 63 lower-case letters, digits and inner hyphens",
+          )
+          .optional(),
         git: gitSubscription.optional(),
         image: imageSubscription.optional(),
         chart: chartSubscription.optional(),
@@ -139,7 +145,7 @@ export const subscription = z.preprocess(
             : undefined,
       },
     )
-    .refine((kinds) => Object.keys(kinds).length === 1, {
+    .refine((each) => [each.git, each.image, each.chart].filter(Boolean).length === 1, {
       error: "must have exactly one of git, image and chart",
       when: ({ issues }) => issues.length === 0,
     }),
