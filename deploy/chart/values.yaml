@@ -67,6 +67,16 @@ stages:
   autoscaling: { enabled: false, maxReplicas: 6, cpuPercent: 80, queueDepth: 0 }
   # The address at which senders reach port 8080 of the Service slipway-webhooks. Empty switches webhooks off.
   webhookBaseUrl: ""
+  # Log in to a cloud's registries without a Secret, as each Project's own identity. See docs/stages/workload-identity.md.
+  workloadIdentity:
+    # ECR, as the role kargo-project-NAME. roleArn is the service's own role for IRSA; EKS Pod Identity needs none here.
+    # The listed Projects use the service's own role if theirs is denied.
+    aws: { enabled: false, roleArn: "", ownRoleProjects: [] }
+    # Artifact Registry and gcr.io, as the service account kargo-project-NAME in `project`, which is the cluster's by default.
+    # serviceAccount is a Google service account for the service itself to act as, if you use one.
+    gcp: { enabled: false, project: "", serviceAccount: "", ownAccountProjects: [] }
+    # ACR. clientIds maps each Project to its managed identity, and an empty map switches this off.
+    azure: { clientIds: {}, tenantId: "" }
 
 # Upgrades the node of a single-node ostree cluster. With a host, its one pod is privileged.
 ibu:

@@ -40,6 +40,34 @@ const domain = {
   autoscaling: z.strictObject({ ...byCpu, queueDepth: count(0) }),
 };
 
+const project = z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
+const GUID = "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
+const workloadIdentity = z
+  .strictObject({
+    aws: z
+      .strictObject({
+        enabled: z.boolean(),
+        roleArn: z.string().regex(/^(arn:aws[-a-z]*:iam::[0-9]{12}:role\/.+)?$/),
+        ownRoleProjects: z.array(project),
+      })
+      .partial(),
+    gcp: z
+      .strictObject({
+        enabled: z.boolean(),
+        project: nameOrNone,
+        serviceAccount: z.string().regex(/^(.+@.+\.gserviceaccount\.com)?$/),
+        ownAccountProjects: z.array(project),
+      })
+      .partial(),
+    azure: z
+      .strictObject({
+        clientIds: z.record(project, z.string().regex(new RegExp(`^${GUID}$`))),
+        tenantId: z.string().regex(new RegExp(`^(${GUID})?$`)),
+      })
+      .partial(),
+  })
+  .partial();
+
 export const chartValues = z.strictObject({
   // Helm adds it when this is a subchart.
   global: anyObject.optional(),
@@ -65,7 +93,11 @@ export const chartValues = z.strictObject({
     clusterSecretNamespace: nameOrNone.min(1),
     alb: z.strictObject({ verify: z.boolean(), region: nameOrNone, settleSeconds: count(0) }),
   }),
-  stages: z.strictObject({ ...domain, webhookBaseUrl: z.string().regex(/^(https?:\/\/.+)?$/) }),
+  stages: z.strictObject({
+    ...domain,
+    webhookBaseUrl: z.string().regex(/^(https?:\/\/.+)?$/),
+    workloadIdentity: workloadIdentity.optional(),
+  }),
   ibu: z.strictObject({ ...workload, enabled: z.boolean(), host: anyObject }),
   nats: z.strictObject({
     ...placement,

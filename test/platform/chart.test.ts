@@ -2,7 +2,9 @@
 import { beforeAll, expect, test } from "@jest/globals";
 import { accessManifests, admissionManifests } from "@slipway/install";
 import { parseAllDocuments } from "yaml";
+import { readSettings } from "../../packages/service/src/config.ts";
 import { Scrapers } from "../../packages/service/src/scrapers.ts";
+import { identitySettings } from "../../services/stages/src/clients/credentials/clouds/settings.ts";
 import {
   App,
   describeWithSandbox,
@@ -13,13 +15,25 @@ import {
   succeeded,
 } from "../support/index.ts";
 
+const ROLE = "arn:aws:iam::111111111111:role/slipway";
+const ACCOUNT = "slipway@acme.iam.gserviceaccount.com";
+const GUID = "11111111-1111-4111-8111-111111111111";
+
 const EVERYTHING = {
   analysis: {
     autoscaling: { enabled: true, queueDepth: 20 },
     env: [{ name: "SLIPWAY_LOG_LEVEL", value: "debug" }],
   },
   gateway: { connectSubjects: [{ kind: "Group", name: "sre" }], nodeSelector: { pool: "system" } },
-  stages: { webhookBaseUrl: "https://hooks.example.com", serviceAccountAnnotations: { role: "ecr" } },
+  stages: {
+    webhookBaseUrl: "https://hooks.example.com",
+    serviceAccountAnnotations: { role: "ecr" },
+    workloadIdentity: {
+      aws: { enabled: true, roleArn: ROLE, ownRoleProjects: ["a", "b"] },
+      gcp: { enabled: true, project: "acme", serviceAccount: ACCOUNT, ownAccountProjects: ["c"] },
+      azure: { clientIds: { a: GUID, b: GUID }, tenantId: GUID },
+    },
+  },
   ibu: {
     enabled: true,
     host: { sysroot: "/", rebootCommand: ["$(reboot)"], containerStorage: { path: "/var/c" } },
@@ -138,6 +152,43 @@ describeWithSandbox("the chart", () => {
     expect(envOf(objects, "analysis").SLIPWAY_LOG_LEVEL).toBe("debug");
     expect(envOf(objects, "ibu").SLIPWAY_HOST_CONFIG).toContain("$$(reboot)");
     expect(named(objects, "Deployment", "analysis").spec.replicas).toBeUndefined();
+  });
+
+  test("workload identity is off by default, and goes to stages alone", async () => {
+    const [off, on] = await Promise.all([
+      render({ crds: "never" }),
+      render({ ...EVERYTHING, crds: "never" }),
+    ]);
+    const withIdentity = (objects) =>
+      objects
+        .filter((each) =>
+          /SLIPWAY_(AWS_IDENTITY|GCP|AZURE)|eks\.amazonaws|iam\.gke|azure\.workload/.test(
+            JSON.stringify(each),
+          ),
+        )
+        .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+    expect(withIdentity(off)).toEqual([]);
+    expect(withIdentity(on)).toEqual(["ServiceAccount slipway-stages", "Deployment slipway-stages"]);
+    expect(named(on, "ServiceAccount", "stages").metadata.annotations).toEqual({
+      role: "ecr",
+      "eks.amazonaws.com/role-arn": ROLE,
+      "iam.gke.io/gcp-service-account": ACCOUNT,
+      "azure.workload.identity/tenant-id": GUID,
+    });
+    expect(
+      named(on, "Deployment", "stages").spec.template.metadata.labels["azure.workload.identity/use"],
+    ).toBe("true");
+    expect(readSettings("stages", identitySettings, [], envOf(on, "stages"))).toEqual({
+      awsIdentity: true,
+      awsOwnRoleProjects: ["a", "b"],
+      gcpIdentity: true,
+      gcpProject: "acme",
+      gcpOwnAccountProjects: ["c"],
+      azureClientIds: new Map([
+        ["a", GUID],
+        ["b", GUID],
+      ]),
+    });
   });
 
   test("ibu mounts only the sysroot, without propagation, and pulls its Jobs' image as its own", async () => {

@@ -8,6 +8,9 @@ labels:
   {{- if eq $.Values.mesh "istio" }}
   sidecar.istio.io/inject: "true"
   {{- end }}
+  {{- if and (eq $component "stages") (dig "workloadIdentity" "azure" "clientIds" dict $.Values.stages) }}
+  azure.workload.identity/use: "true"
+  {{- end }}
 annotations:
   kubectl.kubernetes.io/default-container: {{ $component }}
   {{- if eq $component "nats" }}

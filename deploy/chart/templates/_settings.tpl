@@ -85,6 +85,9 @@ AWS_REGION: {{ quote . }}
 SLIPWAY_WEBHOOK_LISTEN: 0.0.0.0:8080
 SLIPWAY_WEBHOOK_BASE_URL: {{ quote $values.stages.webhookBaseUrl }}
 {{- end }}
+{{- if eq $service "stages" }}
+{{- include "slipway.identitySettings" $ }}
+{{- end }}
 {{- if and (eq $service "ibu") $values.ibu.host }}
 SLIPWAY_HOST_CONFIG: {{ toJson $values.ibu.host | quote }}
 SLIPWAY_JOB_IMAGE: {{ include "slipway.image" $ | quote }}

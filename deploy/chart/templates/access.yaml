@@ -1,7 +1,9 @@
 {{- range $service := include "slipway.services" . | fromJsonArray }}
 {{- range include "slipway.generated" (list $ (printf "access/%s" (ternary "shadow" $service (and (eq $service "analysis") $.Values.analysis.shadow)))) | splitList "\n---\n" }}
 {{- $manifest := fromYaml . }}
-{{- with and (eq $manifest.kind "ServiceAccount") (get $.Values $service).serviceAccountAnnotations }}
+{{- $annotations := ternary (include "slipway.identityAnnotations" $ | fromYaml) dict (eq $service "stages") }}
+{{- $annotations = mergeOverwrite $annotations ((get $.Values $service).serviceAccountAnnotations | default dict) }}
+{{- with and (eq $manifest.kind "ServiceAccount") $annotations }}
 {{- $_ := set $manifest.metadata "annotations" . }}
 {{- end }}
 ---

@@ -18,6 +18,9 @@ linkLocal.addSubnet("fe80::", 10, "ipv6");
 linkLocal.addSubnet("64:ff9b::a9fe:0", 112, "ipv6");
 linkLocal.addSubnet("fd00:ec2::", 64, "ipv6");
 linkLocal.addAddress("fd20:ce::254", "ipv6");
+// Azure's WireServer and Alibaba Cloud's metadata server hand out credentials too, at addresses outside the range.
+linkLocal.addAddress("168.63.129.16", "ipv4");
+linkLocal.addAddress("100.100.100.200", "ipv4");
 
 /** What the default guard knows of the network. Tests replace both, so that they need only loopback. */
 export const network = {

@@ -5,6 +5,7 @@ import { ARGO_CD_KINDS, ARGOCD_COMMENTER, KARGO_CONTROLLER } from "@slipway/reso
 import { createManager, dial, readSettings, runManager, runService } from "@slipway/service";
 import { WorkerPool } from "@slipway/workers";
 import { serveApi } from "./api/index.ts";
+import { checkIdentitySettings } from "./clients/credentials/clouds/settings.ts";
 import { attributeEvent } from "./model/event-annotations.ts";
 import { abandonedSyncReconciler } from "./reconcilers/abandoned-syncs/index.ts";
 import { cleanUpReconciler } from "./reconcilers/clean-up/index.ts";
@@ -32,6 +33,7 @@ const WORKERS = { script: new URL("../workers/stages.js", import.meta.url), heap
 
 export async function serve(args: readonly string[]): Promise<void> {
   const settings = readSettings("slipway serve stages", stagesSettings, args, process.env);
+  checkIdentitySettings(settings, process.env);
   const otherCluster = { kubeconfig: settings.argocdKubeconfig, kinds: ARGO_CD_KINDS };
   const options = {
     name: "stages",

@@ -11,6 +11,7 @@ import {
   switchedOn,
 } from "@slipway/service";
 import { z } from "zod";
+import { identitySettings } from "./clients/credentials/clouds/settings.ts";
 import { DEFAULT_MAX_MIB } from "./clients/git/repository.ts";
 
 const text = z.string().min(1, "must not be empty");
@@ -22,6 +23,7 @@ export const stagesSettings = {
   ...callerSettings,
   ...notifySettings,
   ...argoCdSettings,
+  ...identitySettings,
   analysisAddress: addressOf("analysis"),
   sharedNamespace: text
     .default("kargo-shared-resources")

@@ -10,14 +10,19 @@ import {
   Secret,
   type SecretSource,
   stringsIn,
+  warningAt,
 } from "@slipway/resources";
+import { cloudRegistryOf } from "../clients/credentials/clouds/registries.ts";
 import { decoded } from "../clients/credentials/find.ts";
 import { matchSecret } from "../clients/credentials/match.ts";
 import { hasExpression } from "../expressions/template.ts";
 
 const TYPES = ["git", "helm", "image"] as const;
 
-/** Kargo can be given any number of namespaces with credentials for every Project. Slipway has one. */
+/**
+ * Kargo can be given any number of namespaces with credentials for every Project, and uses its pod's cloud identity
+ * unasked. Slipway has one such namespace, and its operator switches workload identity on.
+ */
 export async function checkCredentials(object: KubeObject, secretSource: SecretSource): Promise<Finding[]> {
   const urls = [...stringsIn((object as { spec?: object }).spec, ["spec"])].filter(
     ([path, text]) =>
@@ -30,6 +35,7 @@ export async function checkCredentials(object: KubeObject, secretSource: SecretS
     ({ metadata }) => metadata.name,
   );
   const findings: Finding[] = [];
+  const withSecret = new Set<string>();
   for (const type of TYPES) {
     const secrets = await secretSource.list(Secret, { labelSelector: `${KARGO.credentialType}=${type}` });
     const [own = [], shared = []] = searched.map((namespace) =>
@@ -37,6 +43,7 @@ export async function checkCredentials(object: KubeObject, secretSource: SecretS
     );
     const global = secrets.filter((each) => !projects.includes(namespaceOf(each))).map(decoded);
     for (const [path, url] of urls) {
+      if (matchSecret([...own, ...shared, ...global], type, url)) withSecret.add(url);
       if (matchSecret(own, type, url) ?? matchSecret(shared, type, url, { isShared: true })) continue;
       const [wildcarded, elsewhere] = [shared, global].map((each) => matchSecret(each, type, url));
       if (wildcarded)
@@ -55,5 +62,20 @@ export async function checkCredentials(object: KubeObject, secretSource: SecretS
         );
     }
   }
-  return findings;
+  return [
+    ...findings,
+    ...urls.flatMap(([path, url]) => (withSecret.has(url) ? [] : identityWarning(dotted(path), url))),
+  ];
+}
+
+function identityWarning(field: string, url: string): Finding[] {
+  const registry = cloudRegistryOf(url);
+  if (registry === undefined) return [];
+  const value = `stages.workloadIdentity.${registry.cloud}`;
+  return [
+    warningAt(
+      field,
+      `no Secret matches it; if it is private, set the chart's ${value} so that this Project has an identity there`,
+    ),
+  ];
 }

@@ -10,6 +10,8 @@ export type Credential =
       readonly source?: string;
       /** Set for a shared Secret, which may be used only for the repository that it was found for. */
       readonly isShared?: true;
+      /** Set for the operator's workload identity, which a Project may not send to an unverified server. */
+      readonly needsVerifiedTls?: true;
     })
   | {
       /** Access is anonymous. */
@@ -18,7 +20,7 @@ export type Credential =
       readonly isShared?: never;
     };
 
-/** Looks in one Project, then among the shared Secrets. */
+/** Looks in one Project, then among the shared Secrets, and then for a workload identity. */
 export type FindCredential = (
   type: CredentialType,
   repoURL: string,

@@ -3,8 +3,11 @@ import type { ClusterView } from "@slipway/cluster";
 import { KARGO, Secret } from "@slipway/resources";
 import type { Workers } from "@slipway/workers";
 import { TerminalError } from "../../model/terminal-error.ts";
+import { identityCredential } from "./clouds/identity.ts";
+import { awsKeysCredential, googleKeyCredential } from "./clouds/keys.ts";
+import { cloudRegistryOf } from "./clouds/registries.ts";
+import type { IdentitySettings } from "./clouds/settings.ts";
 import type { Credential, CredentialType, FindCredential } from "./credential.ts";
-import { ecrCredential } from "./ecr.ts";
 import { githubAppCredential } from "../github/app.ts";
 import { HostUnavailable } from "../hosting/errors.ts";
 import { kindOf } from "./kind.ts";
@@ -15,7 +18,10 @@ interface CredentialContext {
   readonly cluster: Pick<ClusterView, "live">;
   readonly workers: Workers;
   readonly signal: AbortSignal;
-  readonly settings: { readonly sharedNamespace: string; readonly allowCredentialsOverHttp: boolean };
+  readonly settings: IdentitySettings & {
+    readonly sharedNamespace: string;
+    readonly allowCredentialsOverHttp: boolean;
+  };
 }
 
 /**
@@ -30,11 +36,7 @@ export function credentialFinder(context: CredentialContext, project: string): F
     if (AMBIGUOUS.test(repoURL.trim()))
       return { kind: "none", reason: "the URL has a .. segment, a backslash or a control character" };
     const secret = await findSecret(context, project, type, repoURL);
-    if (secret === undefined) {
-      const namespaces = searchedNamespaces(context, project).join(" or ");
-      const reason = `no Secret with the label ${KARGO.credentialType}=${type} in the namespace ${namespaces} has a repoURL that matches`;
-      return { kind: "none", reason };
-    }
+    if (secret === undefined) return withoutSecret(context, project, type, repoURL, signal);
 
     const source = `Secret ${secret.name}`;
     if (isUnencrypted(repoURL, context))
@@ -51,6 +53,23 @@ export function credentialFinder(context: CredentialContext, project: string): F
     if (credential.kind === "none") return credential;
     return { ...credential, source, ...(!secret.name.startsWith(`${project}/`) && { isShared: true }) };
   };
+}
+
+async function withoutSecret(
+  context: CredentialContext,
+  project: string,
+  type: CredentialType,
+  repoURL: string,
+  signal: AbortSignal,
+): Promise<Credential> {
+  const namespaces = searchedNamespaces(context, project).join(" or ");
+  const reason = `no Secret with the label ${KARGO.credentialType}=${type} in the namespace ${namespaces} has a repoURL that matches`;
+  const registry = type === "git" ? undefined : cloudRegistryOf(repoURL);
+  if (registry === undefined) return { kind: "none", reason };
+  const credential = await identityCredential(registry, project, context.settings, signal);
+  return credential.kind === "none"
+    ? { kind: "none", reason: `${reason}, and ${credential.reason}` }
+    : credential;
 }
 
 function isUnencrypted(repoURL: string, { settings }: CredentialContext): boolean {
@@ -89,7 +108,9 @@ async function credentialIn(
     case "githubApp":
       return githubAppCredential(data, repoURL, signal).catch(namingSecret);
     case "ecr":
-      return ecrCredential(data, repoURL, signal).catch(namingSecret);
+      return awsKeysCredential(data, repoURL, signal).catch(namingSecret);
+    case "google":
+      return googleKeyCredential(data, repoURL, signal).catch(namingSecret);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { CredentialType } from "./credential.ts";
 import type { CredentialSecret } from "./match.ts";
 
-export type CredentialKind = "password" | "ssh" | "githubApp" | "ecr";
+export type CredentialKind = "password" | "ssh" | "githubApp" | "ecr" | "google";
 
 const KINDS: readonly {
   readonly kind: CredentialKind;
@@ -13,6 +13,7 @@ const KINDS: readonly {
   { kind: "password", keys: ["password"], serves: ["git", "helm", "image"] },
   { kind: "githubApp", keys: ["githubAppPrivateKey", "githubAppClientID", "githubAppID"], serves: ["git"] },
   { kind: "ecr", keys: ["awsAccessKeyID", "awsSecretAccessKey"], serves: ["helm", "image"] },
+  { kind: "google", keys: ["gcpServiceAccountKey"], serves: ["helm", "image"] },
 ];
 
 /** Which of a Secret's keys can be used for this repository, or why none can. */

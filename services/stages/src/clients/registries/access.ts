@@ -18,9 +18,11 @@ export interface Access {
 /** A reply up to this size is parsed in well under a millisecond, and so needs no worker. */
 export const SMALL_REPLY_BYTES = 16_384;
 
-export function loginHeaders(credential: Credential | undefined): { authorization?: string } {
+export function loginHeaders({ credential, insecureSkipTLSVerify }: Access): { authorization?: string } {
   if (credential === undefined || credential.kind === "none") return {};
   if (credential.kind !== "password") throw new Error("its Secret needs a username and a password");
+  if (credential.needsVerifiedTls && insecureSkipTLSVerify)
+    throw new Error(`the login of ${credential.source} is not sent with insecureSkipTLSVerify`);
   return { authorization: basicAuthorization(credential.username, credential.password) };
 }
 

@@ -48,12 +48,12 @@ export async function indexedChartVersions(
 
 /** A very large index waits for its worker in `file`, so that the main thread neither keeps nor copies it. */
 async function download(url: URL, file: string, access: IndexAccess): Promise<Buffer | { file: string }> {
-  const { credential, insecureSkipTLSVerify, project, scratchDir } = access;
+  const { insecureSkipTLSVerify, project, scratchDir } = access;
   const { signal, abort } = childSignal(access.signal);
   let place: Promise<() => void> | undefined;
   try {
     const reply = await callRegistry(url, {
-      headers: loginHeaders(credential),
+      headers: loginHeaders(access),
       maxBytes: MAX_INDEX_BYTES,
       async beforeLargeReply() {
         await (place ??= downloads.enter(project, signal));

@@ -118,7 +118,7 @@ export class RegistryClient {
   }
 
   async #answer(challenge: Challenge, from: URL): Promise<{ authorization?: string }> {
-    const headers = loginHeaders(this.#access.credential);
+    const headers = loginHeaders(this.#access);
     if (challenge.scheme === "basic") return headers;
 
     const url = referredTo(challenge.realm, from);

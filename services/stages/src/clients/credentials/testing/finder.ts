@@ -1,5 +1,7 @@
 import { KARGO, selects } from "@slipway/resources";
 import { inlineWorkers } from "@slipway/workers/testing";
+import { z } from "zod";
+import { identitySettings } from "../clouds/settings.ts";
 import { MATCH_SECRET } from "../match.ts";
 import { credentialFinder } from "../find.ts";
 
@@ -13,13 +15,16 @@ export function credentialSecret(id, type, data) {
   };
 }
 
+/** From their text, as flags give them. */
+export const identitySettingsOf = (flags) => z.object(identitySettings).parse(flags);
+
 export function contextWith(secrets, settings = {}) {
   const list = async (_kind, { namespace, selector }) =>
     secrets.filter(({ metadata }) => metadata.namespace === namespace && selects(selector, metadata.labels));
   return {
     cluster: { live: { list } },
     workers: inlineWorkers([MATCH_SECRET]),
-    settings: { sharedNamespace: "shared", ...settings },
+    settings: { sharedNamespace: "shared", ...identitySettingsOf({}), ...settings },
   };
 }
 
