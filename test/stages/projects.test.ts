@@ -173,10 +173,11 @@ describeWithSandbox("Projects", () => {
         expect(reasons.toSorted()).toEqual(["InvalidAlias", "WarehouseNotFound"]);
       });
 
-      await here.delete(Freight, name);
+      await expect(here.kubectl(["delete", "freight", name])).rejects.toThrow("this Freight is in a Stage");
       await here.patch(Freight, name, { alias: "renamed" });
       await here.expectToReach(Freight, name, { metadata: { labels: { [KARGO.alias]: "renamed" } } });
       await here.patch(Freight, name, { status: { currentlyIn: null } }, "status");
+      await here.delete(Freight, name);
       await untilGone(here, Freight, name);
     },
   );

@@ -297,6 +297,44 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 metadata:
+  name: slipway-freight-in-use
+kind: ValidatingAdmissionPolicy
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - kargo.akuity.io
+        apiVersions:
+          - "*"
+        resources:
+          - freights
+        operations:
+          - DELETE
+  matchConditions:
+    - name: callers
+      expression: "!(request.userInfo.username in ['system:kube-controller-manager',
+        'system:serviceaccount:kube-system:generic-garbage-collector',
+        'system:serviceaccount:kube-system:namespace-controller'])"
+  validations:
+    - expression: size(oldObject.?status.?currentlyIn.orValue({})) == 0 ||
+        !('kargo.akuity.io/finalizer' in
+        oldObject.metadata.?finalizers.orValue([]))
+      message: this Freight is in a Stage, which its status.currentlyIn names; promote
+        other Freight there first
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+metadata:
+  name: slipway-freight-in-use
+kind: ValidatingAdmissionPolicyBinding
+spec:
+  policyName: slipway-freight-in-use
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+metadata:
   name: slipway-github-reports
 kind: ValidatingAdmissionPolicy
 spec:

@@ -2,6 +2,7 @@ import {
   accountOf,
   ApplicationHealth,
   ConfigMap,
+  Freight,
   GITHUB_REPORTS,
   KARGO,
   KARGO_GROUP,
@@ -26,7 +27,7 @@ interface Policy {
   readonly message: string;
 }
 
-/** They delete a Promotion with its Stage or its namespace, and have no `promote` verb. */
+/** They delete an object with its owner or its namespace, and have no `promote` verb. */
 const GARBAGE_COLLECTORS = [
   "system:kube-controller-manager",
   "system:serviceaccount:kube-system:generic-garbage-collector",
@@ -34,6 +35,7 @@ const GARBAGE_COLLECTORS = [
 ];
 
 const USER = "request.userInfo.username";
+const IS_GARBAGE_COLLECTOR = `(${USER} in [${GARBAGE_COLLECTORS.map((name) => `'${name}'`).join(", ")}])`;
 const STORED = "(request.operation == 'CREATE' ? object : oldObject)";
 /** What a user may give as the actor. Kargo's webhook writes the form with a prefix. */
 const OWN_NAMES = `['', ${USER}, 'kubernetes:' + ${USER}]`;
@@ -53,7 +55,7 @@ export function admissionManifests(namespace: string): Manifest[] {
       name: "promote",
       kind: Promotion,
       operations: ["CREATE", "UPDATE", "DELETE"],
-      callers: `!(${USER} in [${GARBAGE_COLLECTORS.map((name) => `'${name}'`).join(", ")}]) && !${IS_KARGO}`,
+      callers: `!${IS_GARBAGE_COLLECTOR} && !${IS_KARGO}`,
       requires: `${KARGO_RIGHTS}.resource('${Stage.plural}').namespace(request.namespace).name(${STORED}.spec.stage).check('promote').allowed()`,
       message: "this needs the verb promote on the Promotion's Stage",
     },
@@ -100,6 +102,15 @@ export function admissionManifests(namespace: string): Manifest[] {
       callers: `${USER} != ${stages} && !${IS_KARGO}`,
       requires: [KARGO.abort, KARGO.reverify].map(namesNobodyElse).join(" && "),
       message: `the actor in ${KARGO.abort} and ${KARGO.reverify} must be your own user name, or be left out`,
+    },
+    {
+      // The finalizer only delays a deletion, until the moment when the Freight is what a Stage would go back to.
+      name: "freight-in-use",
+      kind: Freight,
+      operations: ["DELETE"],
+      callers: `!${IS_GARBAGE_COLLECTOR}`,
+      requires: `size(oldObject.?status.?currentlyIn.orValue({})) == 0 || !('${KARGO.finalizer}' in oldObject.metadata.?finalizers.orValue([]))`,
+      message: "this Freight is in a Stage, which its status.currentlyIn names; promote other Freight there first",
     },
     {
       // The service posts what this annotation holds, with the cluster's GitHub credentials.
