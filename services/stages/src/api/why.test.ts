@@ -1,4 +1,4 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import {
   ago,
   application,
@@ -123,6 +123,36 @@ test.each([
   const observed = { promotions: [], freight: [], missingWarehouses: [], autoPromotion: false, ...seen };
   const windows = windowsAt(fields.metadata?.annotations?.[WINDOWS_ANNOTATION] ?? "", NOW);
   expect(linesOf(explainStage({ ...observed, windows, stage: stage(fields) }, NOW))).toEqual(expected);
+});
+
+describe("with several Freight upstream, a Stage tells the story of one", () => {
+  const all = ["a", "b", "c"].map((name) => freight(name));
+  const explain = (fields, stories = {}) =>
+    explainStage(
+      { promotions: [], freight: all, missingWarehouses: [], autoPromotion: false, stage: stage(fields) },
+      NOW,
+      new Map(Object.entries(stories)),
+    );
+
+  test.each([
+    ["is promoting", { currentPromotion: { name: "ship", freight: { name: "b" } } }, "b"],
+    ["has failed with the newest", { lastPromotion: { ...failed, freight: { name: "c" } } }, "c"],
+    ["can take newer Freight", { lastPromotion: failed }, "c"],
+  ])("one that %s", (_name, status, about) => {
+    expect(explain({ status }).about).toBe(about);
+  });
+
+  test.each([
+    [{ test: "b", qa: "b" }, "b", ["Stage/test", "Stage/qa"]],
+    [{ test: "a", qa: "b" }, "b", ["Stage/qa"]],
+    [{ test: "of another Warehouse" }, "c", ["Stage/test", "Stage/qa"]],
+  ])("one below %j", (stories, name, next) => {
+    expect(linesOf(explain({ sources: { stages: ["test", "qa"] } }, stories))).toEqual([
+      `Waiting: waits for Freight ${name} to be verified in test, qa`,
+      ...next,
+      `slipway stage approve prod ${name}`,
+    ]);
+  });
 });
 
 const [abort, again] = ["slipway promotion abort ship", "slipway stage promote prod a"];

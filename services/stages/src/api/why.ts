@@ -24,10 +24,14 @@ import type { StagesContext } from "../context.ts";
 import { isInShard } from "../model/shard.ts";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { explainPromotion } from "../reconcilers/promotions/why.ts";
+import { byUpstreamStage } from "../reconcilers/stages/indexes.ts";
 import { observeStage, STAGE_INPUTS } from "../reconcilers/stages/observe.ts";
 import { explainApplication } from "../reconcilers/stages/why-application.ts";
+import type { StageExplanation } from "../reconcilers/stages/why-freight.ts";
 import { explainStage } from "../reconcilers/stages/why.ts";
 import { explainWarehouse } from "../reconcilers/warehouses/why.ts";
+
+const MAX_UPSTREAM = 50;
 
 const namingApplications = z.object({
   apps: z.array(z.object({ name: z.string().optional(), namespace: z.string().optional() })),
@@ -61,14 +65,33 @@ export function whyService(context: StagesContext): Handlers<ExplainServiceServi
       .map((each) => ({ kind: Application.kind, namespace: namespaceOf(each), name: each.metadata.name }));
   }
 
+  /** `known` has each Stage that was reached, so that none is explained twice, even in a ring. */
+  async function explainWithUpstream(
+    stage: Stage,
+    freight: readonly Freight[],
+    known: Map<string, string | undefined>,
+  ): Promise<StageExplanation> {
+    const observed = { ...(await observeStage(stage, cluster, context)), freight };
+    const alone = explainStage(observed, Date.now());
+    if (!alone.next?.some(({ kind }) => kind === Stage.kind)) return alone;
+
+    known.set(stage.metadata.name, undefined);
+    const names = byUpstreamStage(stage);
+    for (const name of names) {
+      if (known.has(name) || known.size >= MAX_UPSTREAM) continue;
+      const upstream = await cluster.get(Stage, { namespace: namespaceOf(stage), name });
+      known.set(name, upstream && (await explainWithUpstream(upstream, freight, known)).about);
+    }
+    return explainStage(observed, Date.now(), new Map(names.map((name) => [name, known.get(name)])));
+  }
+
   return explainService(
     (kind, ref) => cluster.refresh(kind, ref),
     [
       explainer(Stage, async (stage) => {
-        const observed = await observeStage(stage, cluster, context);
         // An explanation also names Freight that the Stage cannot have yet.
         const freight = await cluster.list(Freight, { namespace: namespaceOf(stage) });
-        return unlessIdle(stage, explainStage({ ...observed, freight }, Date.now()));
+        return unlessIdle(stage, await explainWithUpstream(stage, freight, new Map()));
       }),
       explainer(Promotion, async (promotion) => {
         const explanation = explainPromotion(promotion, await applicationsOf(promotion));

@@ -7,20 +7,31 @@ import { availableFrom, entryFor, newestFirst, requestFor } from "./availability
 import { currentFreight, isControlFlow, type Observed } from "./observed.ts";
 import { freightOf } from "./queue.ts";
 
-export interface Awaited extends Explanation {
+export interface StageExplanation extends Explanation {
+  /** The name of the Freight whose story it tells. */
+  readonly about?: string | undefined;
+}
+
+/** By upstream Stage, the Freight that its own explanation is about. */
+export type UpstreamStories = ReadonlyMap<string, string | undefined>;
+
+export interface Awaited extends StageExplanation {
   /** Names Freight that is available to the Stage now. */
   readonly due?: string;
   /** The Stage has had that Freight, or a Promotion of it. */
   readonly wasTried?: boolean;
 }
 
-export function awaitedFreight(observed: Observed, now: number): Awaited {
+export function awaitedFreight(observed: Observed, now: number, stories: UpstreamStories): Awaited {
   const { stage, missingWarehouses } = observed;
   const [missing] = missingWarehouses;
-  const [soonest] = stage.spec.requestedFreight
+  const told = new Set(stories.values());
+  const newer = stage.spec.requestedFreight
     .flatMap((request) => newerFreight(request, observed).map((freight) => ({ freight, request })))
     .map((each) => ({ ...each, at: availableFrom(each.freight, stage, now) }))
     .toSorted((a, b) => (a.at === b.at ? 0 : a.at - b.at));
+  // What holds up an upstream Stage becomes the headline, so the remedies here must be for the same Freight.
+  const soonest = newer.find(({ at, freight }) => at < Infinity || told.has(freight.metadata.name)) ?? newer[0];
 
   if (soonest === undefined && missing !== undefined)
     return { state: "Stuck", message: `asks for Freight of the Warehouse ${missing}, which does not exist` };
@@ -33,7 +44,22 @@ export function awaitedFreight(observed: Observed, now: number): Awaited {
       : { state: "Waiting", message: "has no Freight to take yet", next };
   }
 
-  const { freight, request, at } = soonest;
+  const { name } = soonest.freight.metadata;
+  const others = new Set(newer.map(({ freight }) => freight.metadata.name).filter((other) => other !== name));
+  const explanation = explainCandidate(soonest, observed, now);
+  const next = explanation.next?.filter((upstream) => !others.has(stories.get(upstream.name) ?? ""));
+  return { ...explanation, ...(next && { next }), about: name };
+}
+
+interface Candidate {
+  readonly freight: Freight;
+  readonly request: FreightRequest;
+  /** When it is available. */
+  readonly at: number;
+}
+
+function explainCandidate({ freight, request, at }: Candidate, observed: Observed, now: number): Awaited {
+  const { stage } = observed;
   const called = freight.alias || freight.metadata.name;
   const { name } = freight.metadata;
   const wasTried =

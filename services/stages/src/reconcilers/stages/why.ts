@@ -6,28 +6,40 @@ import { type Blackout, blackoutOf } from "./blackout.ts";
 import { checkedApplications } from "./health.ts";
 import { latestVerification, type Observed } from "./observed.ts";
 import { blockingErrorOf } from "./summary.ts";
-import { oldestFirst } from "./queue.ts";
+import { freightOf, oldestFirst } from "./queue.ts";
 import { isUnfinished } from "./verification.ts";
 import { WINDOWS_ANNOTATION } from "./windows.ts";
-import { awaitedFreight } from "./why-freight.ts";
+import { awaitedFreight, type StageExplanation, type UpstreamStories } from "./why-freight.ts";
 
-export function explainStage(observed: Observed, now: number): Explanation {
+export function explainStage(
+  observed: Observed,
+  now: number,
+  stories: UpstreamStories = new Map(),
+): StageExplanation {
   const { stage, promotions } = observed;
+  const { currentPromotion, lastPromotion } = stage.status ?? {};
   const blackout = blackoutOf(observed);
-  const busy = explainError(observed) ?? explainProgress(stage);
-  if (busy) return busy;
+  const error = explainError(observed);
+  if (error) return error;
+  const busy = explainProgress(stage);
+  if (busy) return { ...busy, about: (currentPromotion ?? lastPromotion)?.freight?.name };
 
   const [queued] = promotions.filter((promotion) => !isFinished(promotion)).toSorted(oldestFirst);
-  if (queued && blackout) return held(stage, `the Promotion ${queued.metadata.name}`, blackout);
-  if (queued) return { state: "Moving", message: `is about to start the Promotion ${queued.metadata.name}` };
+  if (queued) {
+    const [what, about] = [`the Promotion ${queued.metadata.name}`, freightOf(queued)];
+    if (blackout) return { ...held(stage, what, blackout), about };
+    return { state: "Moving", message: `is about to start ${what}`, about };
+  }
 
-  const awaited = awaitedFreight(observed, now);
-  if (awaited.due && blackout) return held(stage, `Freight ${awaited.due}`, blackout);
+  const awaited = awaitedFreight(observed, now, stories);
+  if (awaited.due && blackout) return { ...held(stage, `Freight ${awaited.due}`, blackout), about: awaited.about };
   const left = lastPromotionError(stage);
   if (left === undefined) return awaited;
   // Newer Freight is the better way out of what went wrong with older.
   const isNewer = awaited.due !== undefined && !awaited.wasTried;
-  return isNewer ? { ...awaited, message: `${awaited.message}; it ${left.message}` } : left;
+  return isNewer
+    ? { ...awaited, message: `${awaited.message}; it ${left.message}` }
+    : { ...left, about: lastPromotion?.freight?.name };
 }
 
 function explainError(observed: Observed): Explanation | undefined {
