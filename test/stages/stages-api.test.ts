@@ -146,7 +146,15 @@ describeWithSandbox("the stages API", () => {
     async function allowedTo(token: string, changes: object = {}) {
       const [api, request] = [
         client(token),
-        { ...asked, name, namespace: project, kind: "Promotion", freeze: { namespace: project }, ...changes },
+        {
+          ...asked,
+          warehouse: "app",
+          name,
+          namespace: project,
+          kind: "Promotion",
+          freeze: { namespace: project },
+          ...changes,
+        },
       ];
       const outcomes = Object.entries(StageServiceService).map(async ([method, { responseStream }]) => {
         const stop = new AbortController();
@@ -159,10 +167,15 @@ describeWithSandbox("the stages API", () => {
       });
       return (await Promise.all(outcomes)).flat();
     }
-    const reading = Object.keys(StageServiceService).filter((method) => /^(get|watch|find)/.test(method));
-    expect(await allowedTo(viewer)).toEqual(reading);
+    const reading = Object.keys(StageServiceService).filter((method) =>
+      /^(get|watch|list|find)/.test(method),
+    );
+    // No Stage is downstream, so there is none on which the viewer lacks `promote`.
+    expect(await allowedTo(viewer)).toEqual(
+      Object.keys(StageServiceService).filter((method) => [...reading, "promoteDownstream"].includes(method)),
+    );
     expect(await allowedTo(editor)).toEqual(["abortVerification", "reverify", "refresh"]);
-    expect(await allowedTo(promoter)).toEqual(["promote"]);
+    expect(await allowedTo(promoter)).toEqual(["watchRelease", "promote", "promoteDownstream", "dryRun"]);
     expect(await allowedTo(promoter, { stage: "prod" })).toEqual([]);
     expect(await allowedTo(neighbour)).toEqual([]);
     expect(await allowedTo("not-a-token")).toEqual([]);

@@ -62,7 +62,7 @@ function programOf(parts: Parts): Command {
     createCommand(runners),
     trafficCommand(),
     applyCommand(),
-    ...stagesCommands(),
+    ...stagesCommands(runners),
     analysisCommand(),
     ...freezeCommands(),
     ibuCommand(parts.ibuCommands),

@@ -67,6 +67,8 @@ const stageOf = ({ project, stage }: { project: string; stage: string }): Where 
   ...inProject(project),
   name: required("stage", stage),
 });
+const onStage = (verbs: readonly string[], request: { project: string; stage: string }): Right[] =>
+  verbs.map((verb) => ({ verb, kind: Stage, ...stageOf(request) }));
 const namedInProject = ({ project, name }: { project: string; name: string }): Where => ({
   ...inProject(project),
   name: required("name", name),
@@ -150,7 +152,19 @@ const RIGHTS: Readonly<Record<string, Readonly<Record<string, Rule<never>>>>> = 
     watchPipeline: ({ project }) => ({ allOf: onEach("watch", PIPELINE, inProject(project)) }),
     getPromotion: (request) => needs("get", Promotion, namedInProject(request)),
     watchPromotion: (request) => needs("watch", Promotion, namedInProject(request)),
+    watchRelease: (request) => ({ anyOf: onStage(["promote", "watch"], request) }),
+    listFreight: ({ project }) => ({ allOf: onEach("list", [Freight, Stage], inProject(project)) }),
+    listPromotions: ({ project }) => needs("list", Promotion, inProject(project)),
     promote: (request) => needs("promote", Stage, stageOf(request)),
+    promoteDownstream: (request) => ({ anyOf: onStage(["get", "promote"], request) }),
+    dryRun: (request) => needs("promote", Stage, stageOf(request)),
+    createFreight: ({ project, warehouse }) => ({
+      allOf: [
+        { verb: "create", kind: Freight, ...inProject(project) },
+        { verb: "get", kind: Warehouse, ...inProject(project), name: required("warehouse", warehouse) },
+      ],
+    }),
+    deleteFreight: ({ project }) => needs("list", Freight, inProject(project)),
     approve: (request) => needs("promote", Stage, stageOf(request)),
     abortPromotion: (request) => needs("patch", Promotion, namedInProject(request)),
     abortVerification: (request) => needs("patch", Stage, stageOf(request)),

@@ -14,10 +14,22 @@ export interface Role extends KubeObject {
   readonly rules?: readonly Rule[];
 }
 
+export interface RoleSubject {
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly apiGroup?: string;
+}
+
+export interface RoleBinding extends KubeObject {
+  readonly roleRef?: { readonly apiGroup: string; readonly kind: string; readonly name: string };
+  readonly subjects?: readonly RoleSubject[];
+}
+
 const inNamespace = { group: RBAC, version: "v1", namespaced: true };
 
 export const Role: Kind<Role> = { ...inNamespace, kind: "Role", plural: "roles" };
-export const RoleBinding: Kind = { ...inNamespace, kind: "RoleBinding", plural: "rolebindings" };
+export const RoleBinding: Kind<RoleBinding> = { ...inNamespace, kind: "RoleBinding", plural: "rolebindings" };
 
 export function allow(verbs: readonly string[], kinds: readonly Kind[], subresource?: string): Rule[] {
   return [...new Set(kinds.map(({ group }) => group))].map((group) => ({

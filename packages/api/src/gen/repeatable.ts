@@ -91,6 +91,22 @@ export const REPEATABLE_METHODS = [
   },
   {
     "service": "slipway.stages.v1.StageService",
+    "method": "WatchRelease"
+  },
+  {
+    "service": "slipway.stages.v1.StageService",
+    "method": "ListFreight"
+  },
+  {
+    "service": "slipway.stages.v1.StageService",
+    "method": "ListPromotions"
+  },
+  {
+    "service": "slipway.stages.v1.StageService",
+    "method": "CreateFreight"
+  },
+  {
+    "service": "slipway.stages.v1.StageService",
     "method": "FindStagesByAnalysisRun"
   },
   {

@@ -72,6 +72,7 @@ export const parseRevision = numberFrom(0, "Give a revision's number.");
  * check.
  */
 export const parseCurrentRevision = numberFrom(1, "Give a revision's number, from 1.");
+export const parseLimit = numberFrom(1, "Give a number, from 1.");
 export const parseStep = numberFrom(1, "Give a step's number, from 1.");
 
 /** In milliseconds. */

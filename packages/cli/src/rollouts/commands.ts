@@ -8,6 +8,9 @@ import {
   parseDurationOrSeconds,
   withCommonOptions,
 } from "../options.ts";
+import { withSelection } from "../stages/command.ts";
+import { pointingToStages, stageIn } from "../stages/hints.ts";
+import type { StatusOptions } from "../stages/status.ts";
 import type { ListOptions } from "../table.ts";
 import {
   imageChangeIn,
@@ -45,22 +48,25 @@ function getCommand(runners: Runners): Command {
     .addOption(new Option("--no-watch").hideHelp())
     .option("--timeout-seconds <number>", "stop watching a Rollout after this long", parseSeconds)
     .option("-A, --all-namespaces", "list those of every namespace")
-    .action(async (words: string[], options: GetOptions, command: Command) => {
-      const { kind, names } = subjectIn(words, ["rollout", "experiment"]);
-      const [name, ...others] = names;
-      const { watch = false, timeoutSeconds: timeout } = options;
-      if (others.length > 0) throw new Error(`get shows one ${kind} at a time, but got "${words.join(" ")}"`);
-      if (timeout && (kind !== "rollout" || name === undefined))
-        throw new Error("--timeout-seconds needs the name of a Rollout");
-      if (name === undefined) return list(kind, command, runners);
-      if (options.allNamespaces) throw new Error("a name cannot be looked up across all namespaces");
+    .action((words: string[], options: GetOptions, command: Command) =>
+      pointingToStages("get", words, command, async () => {
+        const { kind, names } = subjectIn(words, ["rollout", "experiment"]);
+        const [name, ...others] = names;
+        const { watch = false, timeoutSeconds: timeout } = options;
+        if (others.length > 0)
+          throw new Error(`get shows one ${kind} at a time, but got "${words.join(" ")}"`);
+        if (timeout && (kind !== "rollout" || name === undefined))
+          throw new Error("--timeout-seconds needs the name of a Rollout");
+        if (name === undefined) return list(kind, command, runners);
+        if (options.allNamespaces) throw new Error("a name cannot be looked up across all namespaces");
 
-      const common = commonOptionsOf(command);
-      if (kind === "rollout")
-        return (await import("./get.ts")).get(runners.evenInOutage(common), name, { watch, timeout });
-      const { get } = await import("../experiments/actions.ts");
-      await runners.inCluster(common, (session) => get(session, name, watch));
-    });
+        const common = commonOptionsOf(command);
+        if (kind === "rollout")
+          return (await import("./get.ts")).get(runners.evenInOutage(common), name, { watch, timeout });
+        const { get } = await import("../experiments/actions.ts");
+        await runners.inCluster(common, (session) => get(session, name, watch));
+      }),
+    );
 }
 
 function listCommand(runners: Runners): Command {
@@ -71,12 +77,14 @@ function listCommand(runners: Runners): Command {
     .option("--name <name>", "only the one of this name")
     .option("-w, --watch", "then print a row for each change")
     .option("--timestamps", "begin each row with the time")
-    .action(async (word: string, _options: unknown, command: Command) => {
-      const { kind, names } = subjectIn([word], ["rollout", "experiment"]);
-      if (names.length > 0)
-        throw new Error("list takes rollouts or experiments; for one of them, give --name");
-      await list(kind, command, runners);
-    });
+    .action((word: string, _options: unknown, command: Command) =>
+      pointingToStages("list", [word], command, async () => {
+        const { kind, names } = subjectIn([word], ["rollout", "experiment"]);
+        if (names.length > 0)
+          throw new Error("list takes rollouts or experiments; for one of them, give --name");
+        await list(kind, command, runners);
+      }),
+    );
 }
 
 async function list(kind: Subject["kind"], command: Command, runners: Runners): Promise<void> {
@@ -90,10 +98,12 @@ async function list(kind: Subject["kind"], command: Command, runners: Runners): 
 }
 
 function statusCommand({ evenInOutage }: Runners): Command {
-  return about(
+  const self = about(
     "status",
-    "wait until a Rollout is Healthy; exit 2 if it is Degraded, 3 on a timeout, 4 if it is replaced",
-  )
+    "wait until a Rollout is Healthy, or stage/NAME is verified; exit 2 if it fails, 3 on a timeout, 4 if it is replaced",
+  );
+  return withSelection(self)
+    .usage("NAME|stage/NAME [options]")
     .option(
       "-t, --timeout <duration>",
       "give up after this long, such as 10m (default: never)",
@@ -101,13 +111,19 @@ function statusCommand({ evenInOutage }: Runners): Command {
     )
     .addOption(new Option("-w, --watch").hideHelp())
     .option("--no-watch", "print the status without waiting; also --watch=false")
-    .action(async (words: string[], options: { watch?: boolean; timeout?: number }, command: Command) => {
-      const name = oneNameIn(words);
+    .action(async (words: string[], options: StatusOptions, command: Command) => {
+      const stage = stageIn(words);
+      if (stage !== undefined)
+        return (await import("../stages/status.ts")).stageStatus(command, stage, options);
+      if ((options.tag ?? options.commit) !== undefined)
+        throw new Error("--tag and --commit are for stage/NAME");
       const { report, wait } = await import("./status.ts");
-      await (options.watch === false ? report : wait)(
-        evenInOutage(commonOptionsOf(command)),
-        name,
-        options.timeout,
+      await pointingToStages("status", words, command, async () =>
+        (options.watch === false ? report : wait)(
+          evenInOutage(commonOptionsOf(command)),
+          oneNameIn(words),
+          options.timeout,
+        ),
       );
     });
 }
@@ -132,9 +148,11 @@ function verbCommands({ onRollouts, evenInOutage }: Runners): Command[] {
   const verb = (name: Verb, description: string, { several = false, runner = onRollouts } = {}): Command =>
     about(name, description, several)
       .addOption(revisionOption())
-      .action((words: string[], options: VerbOptions, command: Command) =>
-        ask(runner(commonOptionsOf(command)), name, several ? namesIn(words) : [oneNameIn(words)], options),
-      );
+      .action((words: string[], options: VerbOptions, command: Command) => {
+        const work = async (): Promise<void> =>
+          ask(runner(commonOptionsOf(command)), name, several ? namesIn(words) : [oneNameIn(words)], options);
+        return name === "promote" ? pointingToStages(name, words, command, work) : work();
+      });
   return [
     verb("promote", "end a pause; at a step whose analysis was inconclusive, waive that step")
       .addOption(forceOption())

@@ -8,6 +8,7 @@ import { ageOf, aligned, allPrintable } from "../terminal/text.ts";
 import { contentsOf, freightName } from "./freight.ts";
 
 const NEWEST_FREIGHT = 10;
+export const FREIGHT_HEADINGS = ["FREIGHT", "CONTENTS", "AGE", "IN", "VERIFIED IN", "AVAILABLE TO"];
 
 export const renderPipeline: Draw<Pipeline> = ({ value, lost }, size, context) => {
   const { project, stages, warehouses, freight, stale } = allPrintable(value);
@@ -31,7 +32,7 @@ export const renderPipeline: Draw<Pipeline> = ({ value, lost }, size, context) =
     ),
     notes.map(context.colours.yellow),
     table(
-      ["FREIGHT", "CONTENTS", "AGE", "IN", "VERIFIED IN", "AVAILABLE TO"],
+      FREIGHT_HEADINGS,
       shown.map((each) => freightRow(each, context)),
     ),
   ];
@@ -89,7 +90,7 @@ function blockersOf(stage: Stage): string[] {
   return isUnexplained && readiness.message ? [readiness.message] : blockers;
 }
 
-function freightRow(freight: Freight, { now }: RenderContext): string[] {
+export function freightRow(freight: Freight, { now }: RenderContext): string[] {
   const { discoveredAt, currentlyIn, verifiedIn, availableTo } = freight;
   return [
     freightName(freight),

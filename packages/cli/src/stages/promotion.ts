@@ -1,8 +1,8 @@
-import type { Promotion, PromotionStep } from "@slipway/api/stages";
+import type { Promotion, PromotionStep, Release } from "@slipway/api/stages";
 import type { Draw } from "../display.ts";
 import { marked, type RenderContext } from "../terminal/marks.ts";
 import { aligned, allPrintable, span } from "../terminal/text.ts";
-import { freightName } from "./freight.ts";
+import { contentsOf, freightName } from "./freight.ts";
 
 export const renderPromotion: Draw<Promotion> = ({ value }, _size, context) => {
   const promotion = allPrintable(value);
@@ -18,6 +18,13 @@ export function headline(promotion: Promotion, context: RenderContext): string {
   const { phase, freight, stage, actor } = allPrintable(promotion);
   const what = `${freight ? freightName(freight) : "Freight"} to ${stage}${actor && `, for ${actor}`}`;
   return `${marked(phase, phase || "Pending", context)}  ${what}`;
+}
+
+export function releaseLine(release: Release, context: RenderContext): string {
+  const { verdict, message, promotion } = allPrintable(release);
+  const freight = promotion?.freight;
+  const what = freight ? `${freightName(freight)} (${contentsOf(freight)}) in ${promotion.stage}: ` : "";
+  return `${marked(verdict, verdict, context)}  ${what}${message}`;
 }
 
 /** A line for each step that has changed. */

@@ -17,6 +17,8 @@ const MARKS = new Map<string, Mark>([
   ["Healthy", ["✓", "green"]],
   ["Successful", ["✓", "green"]],
   ["Succeeded", ["✓", "green"]],
+  ["Verified", ["✓", "green"]],
+  ["Replaced", ["»", "yellow"]],
   ["Progressing", ["●", "cyan"]],
   ["Running", ["●", "cyan"]],
   ["Paused", ["‖", "yellow"]],

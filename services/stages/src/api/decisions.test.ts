@@ -6,9 +6,24 @@ import { pipelineView } from "./views.ts";
 
 const soaking = { verifiedIn: { qa: {} }, currentlyIn: { qa: { since: ago(0) } } };
 const all = [
-  freight("abc1", soaking, { alias: "calm-otter" }),
-  freight("abd2"),
-  freight("x", {}, { origin: origin("other") }),
+  freight("abc1", soaking, { alias: "calm-otter", images: [{ tag: "1.0" }], commits: [{ id: "c0ffee11" }] }),
+  freight(
+    "abd2",
+    {},
+    {
+      images: [{ tag: "1.0" }, { tag: "abc" }],
+      charts: [{ version: "2.0.0" }],
+      commits: [{ id: "decaf222" }],
+    },
+  ),
+  freight(
+    "x",
+    {},
+    {
+      origin: origin("other"),
+      images: [{ tag: "2.0.0", annotations: { "org.opencontainers.image.revision": "facade33" } }],
+    },
+  ),
 ];
 const choose = (asked: object, fields = {}) =>
   freightToPromote(stage(fields), { freight: "", warehouse: "", ...asked }, all, NOW).metadata.name;
@@ -22,6 +37,12 @@ test.each([
   [{ freight: "abc1" }, {}, "abc1"],
   [{ freight: "calm-otter" }, {}, "abc1"],
   [{ freight: "abd" }, {}, "abd2"],
+  [{ freight: "2.0.0" }, {}, "abd2"],
+  [{ freight: "tag=abc" }, {}, "abd2"],
+  [{ freight: "c0ffee1" }, {}, "abc1"],
+  [{ freight: "tag=1.0,commit=DECAF22" }, {}, "abd2"],
+  [{ freight: "commit=facade3" }, twoOrigins, "x"],
+  [{ freight: "tag=2.0.0", warehouse: "other" }, twoOrigins, "x"],
   [{}, {}, "abd2"],
   [{ warehouse: "other" }, twoOrigins, "x"],
 ])("promoting %j", (asked, fields, chosen) => {
@@ -29,7 +50,12 @@ test.each([
 });
 
 test.each([
-  [{ freight: "ab" }, {}, "could be the Freight abc1 or abd2"],
+  [{ freight: "ab" }, {}, "could be the Freight abd2 or calm-otter"],
+  [{ freight: "abc" }, {}, "could be the Freight abd2 or calm-otter"],
+  [{ freight: "tag=1.0" }, {}, "could be the Freight abd2 or calm-otter"],
+  [{ freight: "tag=2.0.0" }, twoOrigins, "could be the Freight x or abd2"],
+  [{ freight: "tag=1" }, {}, 'no Freight "tag=1"'],
+  [{ freight: "commit=c0f" }, {}, "at least 7 characters"],
   [{ freight: "nope" }, {}, 'no Freight "nope"'],
   [{ freight: "x" }, {}, 'requests no Freight from Warehouse "other"'],
   [{}, twoOrigins, "several Warehouses"],

@@ -14,7 +14,7 @@ import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { availableFrom, candidateFor, entryFor, requestFor } from "../reconcilers/stages/availability.ts";
 import { isControlFlow, latestVerification } from "../reconcilers/stages/observed.ts";
 import { isUnfinished, requestAbout } from "../reconcilers/stages/verification.ts";
-import { freightCalled } from "./requests.ts";
+import { freightCalled } from "./choose-freight.ts";
 
 export interface Decision {
   /** Absent when there is nothing to do. */
@@ -29,12 +29,12 @@ export function freightToPromote(
   now: number,
 ): Freight {
   const { name } = stage.metadata;
-  if (asked.freight && asked.warehouse) throw invalidArgument("give freight or warehouse, not both");
   if (isDeleting(stage)) throw failedPrecondition(`Stage "${name}" is being deleted`);
   if (isControlFlow(stage)) throw failedPrecondition(`Stage "${name}" has no steps, and takes no Promotions`);
   if (asked.freight === "") return newestAvailable(stage, asked.warehouse, all, now);
 
-  const freight = freightCalled({ namespace: namespaceOf(stage), name: asked.freight }, all);
+  const fromWarehouse = all.filter(({ origin }) => asked.warehouse === "" || origin.name === asked.warehouse);
+  const freight = freightFor(stage, asked.freight, fromWarehouse);
   const { stages = [], availabilityStrategy, requiredSoakTime } = sourcesFor(stage, freight);
   const from = availableFrom(freight, stage, now);
   if (from <= now) return freight;
@@ -45,6 +45,12 @@ export function freightToPromote(
     ? `it soaks until ${timestamp(from)}`
     : `it must be ${upstream && verified}approved`;
   throw failedPrecondition(`Freight "${asked.freight}" is not available to Stage "${name}": ${why}`);
+}
+
+/** Another Warehouse's Freight with the same tag is no reason to ask which is meant. */
+export function freightFor(stage: Stage, name: string, all: readonly Freight[]): Freight {
+  const isRequested = ({ origin }: Freight): boolean => requestFor(stage, origin) !== undefined;
+  return freightCalled({ namespace: namespaceOf(stage), name }, all, isRequested);
 }
 
 export function approve(freight: Freight, stage: Stage, now: number): Decision {
@@ -93,8 +99,8 @@ export function reverify(stage: Stage, actor: string): Decision {
   );
 }
 
-export function refresh(now: number): Decision {
-  return annotate(KARGO.refresh, new Date(now).toISOString(), "asked to refresh");
+export function refresh(token: string): Decision {
+  return annotate(KARGO.refresh, token, "asked to refresh");
 }
 
 function newestAvailable(stage: Stage, warehouse: string, all: readonly Freight[], now: number): Freight {

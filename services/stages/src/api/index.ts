@@ -5,7 +5,10 @@ import { Stage } from "@slipway/resources";
 import type { StagesContext } from "../context.ts";
 import { isInShard } from "../model/shard.ts";
 import { whyService } from "./why.ts";
+import { freightVerbs } from "./freight-verbs.ts";
+import { lists } from "./lists.ts";
 import { lookups } from "./lookups.ts";
+import { promoting } from "./promote.ts";
 import { queries } from "./queries.ts";
 import { verbs } from "./verbs.ts";
 
@@ -14,7 +17,10 @@ export function serveApi(context: StagesContext): void {
   context.grpc.add(ExplainServiceService, whyService(context));
   context.grpc.add(StageServiceService, {
     ...queries(context),
+    ...lists(context),
+    ...promoting(context),
     ...verbs(context),
+    ...freightVerbs(context),
     ...lookups(context),
     freezeStages: ({ freeze }, call) =>
       setFreeze(

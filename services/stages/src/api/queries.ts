@@ -2,14 +2,13 @@ import { EventEmitter } from "node:events";
 import type * as api from "@slipway/api/stages";
 import { Freight, type Kind, namespaceOf, Promotion, Stage, Warehouse } from "@slipway/resources";
 import { SharedViews, type Watched } from "@slipway/service";
-import { ServerError, Status } from "nice-grpc";
 import type { StagesContext } from "../context.ts";
-import { membershipError } from "../reconcilers/projects/membership.ts";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
 import { isInShard } from "../model/shard.ts";
 import { STAGE_INPUTS } from "../reconcilers/stages/observe.ts";
 import { freightOf } from "../reconcilers/stages/queue.ts";
-import { latest, type Methods, refTo } from "./requests.ts";
+import { readRelease } from "./read-release.ts";
+import { latest, type Methods, refTo, requireProject } from "./requests.ts";
 import { pipelineView, promotionView, type ViewContext } from "./views.ts";
 
 const SHOWN_KINDS: readonly Kind[] = [Warehouse, Freight, Stage, Promotion];
@@ -27,9 +26,10 @@ export async function viewContextIn(
 
 export function queries(
   context: StagesContext,
-): Methods<"getPipeline" | "watchPipeline" | "getPromotion" | "watchPromotion"> {
+): Methods<"getPipeline" | "watchPipeline" | "getPromotion" | "watchPromotion" | "watchRelease"> {
   const cluster = context.cluster.viewer;
   const [pipelines, promotions] = [new SharedViews<api.Pipeline>(), new SharedViews<api.Promotion>()];
+  const releases = new SharedViews<api.Release>();
   const changes = new EventEmitter().setMaxListeners(0);
   for (const kind of SHOWN_KINDS)
     context.cluster.onChange(kind, ({ object }) => changes.emit(`in ${namespaceOf(object)}`));
@@ -48,13 +48,7 @@ export function queries(
       cluster.list(Stage, { namespace }),
       viewContextIn(namespace, context),
     ]);
-    const isEmpty = warehouses.length + stages.length === 0;
-    if (
-      isEmpty &&
-      (await membershipError(namespace, cluster)) &&
-      (await membershipError(namespace, cluster.live))
-    )
-      throw new ServerError(Status.NOT_FOUND, `there is no Project "${namespace}"`);
+    if (warehouses.length + stages.length === 0) await requireProject(namespace, cluster);
     const stale = !cluster.isFresh(STAGE_INPUTS);
     return pipelineView({ project: namespace, warehouses, stages, stale, ...viewContext }, Date.now());
   }
@@ -65,6 +59,23 @@ export function queries(
       name: freightOf(promotion) ?? "",
     });
     return promotionView(promotion, freight ? [freight] : []);
+  }
+
+  /** Ends with the verdict. */
+  async function* releasesOf(
+    request: api.WatchReleaseRequest,
+    signal: AbortSignal,
+  ): AsyncGenerator<api.Release> {
+    const { project: namespace, stage, promotion, freight } = request;
+    const key = { namespace, name: JSON.stringify([stage, promotion, freight]) };
+    for await (const release of releases.watch(
+      key,
+      watched(namespace, () => readRelease(request, cluster)),
+      signal,
+    )) {
+      yield release;
+      if (release.verdict !== "Waiting") return;
+    }
   }
 
   return {
@@ -90,6 +101,20 @@ export function queries(
         yield { promotion };
         if (isFinished({ status: { phase: promotion.phase } })) return;
       }
+    },
+
+    async *watchRelease(request, { signal }) {
+      // Once a Promotion is found, it alone is followed. The rollback after it must not pass for its success.
+      let { promotion } = request;
+      for await (const release of promotion ? [] : releasesOf(request, signal)) {
+        if (release.promotion && release.verdict === "Waiting") {
+          promotion = release.promotion.name;
+          break;
+        }
+        yield { release };
+      }
+      if (promotion === "") return;
+      for await (const release of releasesOf({ ...request, promotion }, signal)) yield { release };
     },
   };
 }

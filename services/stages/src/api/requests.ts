@@ -1,12 +1,11 @@
 // What a request must say, and what it names.
-import { invalidArgument } from "@slipway/api/errors";
 import { required } from "@slipway/api/requests";
 import type { StageServiceService } from "@slipway/api/stages";
 import type { ClusterView } from "@slipway/cluster";
-import { Freight, KARGO, type Kind, type KubeObject } from "@slipway/resources";
+import type { Kind, KubeObject } from "@slipway/resources";
 import type { Handlers } from "@slipway/service";
 import { ServerError, Status } from "nice-grpc";
-import { isLabelValue } from "../reconcilers/freight/alias.ts";
+import { membershipError } from "../reconcilers/projects/membership.ts";
 
 export type Methods<Name extends keyof StageServiceService> = Pick<Handlers<StageServiceService>, Name>;
 
@@ -30,32 +29,12 @@ export async function latest<T extends KubeObject>(
   return object;
 }
 
-/** Reads live, and lists all of the Project's Freight only if neither a name nor an alias finds it. */
-export async function freightThatCouldBe(ref: ProjectRef, cluster: ClusterView): Promise<Freight[]> {
-  const { namespace, name } = ref;
-  const named = await cluster.refresh(Freight, ref);
-  if (named) return [named];
-  const selector = { matchLabels: { [KARGO.alias]: name } };
-  const labelled = isLabelValue(name) ? await cluster.live.list(Freight, { namespace, selector }) : [];
-  return labelled.some(({ alias }) => alias === name) ? labelled : cluster.live.list(Freight, { namespace });
+/** Throws NOT_FOUND for a namespace that is no Project's, which would otherwise look like an empty one. */
+export async function requireProject(namespace: string, cluster: ClusterView["viewer"]): Promise<void> {
+  if ((await membershipError(namespace, cluster)) && (await membershipError(namespace, cluster.live)))
+    throw new ServerError(Status.NOT_FOUND, `there is no Project "${namespace}"`);
 }
 
-/** By its name, else its alias, else the start of just one name. */
-export function freightCalled(ref: ProjectRef, all: readonly Freight[]): Freight {
-  const [found, another] =
-    [
-      all.filter(({ metadata }) => metadata.name === ref.name),
-      all.filter(({ alias }) => alias === ref.name),
-      all.filter(({ metadata }) => metadata.name.startsWith(ref.name)),
-    ].find((matches) => matches.length > 0) ?? [];
-  if (found === undefined) throw notFound("Freight", ref);
-  if (another)
-    throw invalidArgument(
-      `"${ref.name}" could be the Freight ${found.metadata.name} or ${another.metadata.name}`,
-    );
-  return found;
-}
-
-function notFound(kind: string, { namespace, name }: ProjectRef): ServerError {
+export function notFound(kind: string, { namespace, name }: ProjectRef): ServerError {
   return new ServerError(Status.NOT_FOUND, `there is no ${kind} "${name}" in Project "${namespace}"`);
 }

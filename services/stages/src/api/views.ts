@@ -146,10 +146,11 @@ function warehouseView({ metadata, spec, status }: Warehouse): api.Warehouse {
     readiness: readinessView(status?.conditions),
     repositories,
     discoveredAt: dateOf(status?.discoveredArtifacts?.discoveredAt),
+    handledRefresh: status?.lastHandledRefresh ?? "",
   };
 }
 
-function freightView(freight: Freight, stages: readonly Stage[], now: number): api.Freight {
+export function freightView(freight: Freight, stages: readonly Stage[], now: number): api.Freight {
   const { metadata, alias = "", origin, status } = freight;
   return {
     name: metadata.name,
@@ -166,7 +167,7 @@ function freightView(freight: Freight, stages: readonly Stage[], now: number): a
   };
 }
 
-function referenceView(reference: FreightReference, all: readonly Freight[]): api.FreightReference {
+export function referenceView(reference: FreightReference, all: readonly Freight[]): api.FreightReference {
   const freight = named(reference.name, all);
   return {
     name: reference.name ?? "",
@@ -195,7 +196,7 @@ function artifactViews({
   ];
 }
 
-function verificationView(verification: Verification): api.Verification {
+export function verificationView(verification: Verification): api.Verification {
   const { id = "", phase = "", message = "", actor = "", analysisRun, startTime, finishTime } = verification;
   const times = { startedAt: dateOf(startTime), finishedAt: dateOf(finishTime) };
   return { id, phase, message, actor, analysisRun: analysisRun?.name ?? "", ...times };

@@ -12,7 +12,7 @@ import { readTasks } from "./read-tasks.ts";
 import { withRefreshHandled } from "./status.ts";
 import { storeStatus } from "./store.ts";
 import { evaluatorOf, type Subject } from "./scope.ts";
-import { snapshotIn, snapshotOf } from "./tasks.ts";
+import { type NamedStep, snapshotIn, snapshotOf } from "./tasks.ts";
 
 /** Takes a new Promotion to Pending. Throws a `TerminalError` for one that cannot run. */
 export async function admit(
@@ -32,10 +32,7 @@ export async function admit(
     stage,
     secrets: new Secrets(),
   };
-  for (const step of snapshot.steps) {
-    const error = validateStep(step) ?? (await validateIfRun({ ...subject, step }, context, signal));
-    if (error) throw new TerminalError(subject.secrets.mask(`step ${step.as}: ${error}`));
-  }
+  await requireRunnable(snapshot.steps, subject, context, signal);
 
   const { spec, ...marks } = admissionPatch(promotion, { stage, freight, candidate, snapshot });
   const patch = isKargos ? marks : { ...marks, spec };
@@ -43,6 +40,19 @@ export async function admit(
     throw isRefusedForGood(error) ? new TerminalError(messageOf(error), { cause: error }) : error;
   });
   await storeStatus(admitted, status, context, signal);
+}
+
+/** Throws a `TerminalError` that names the first step that cannot run. */
+export async function requireRunnable(
+  steps: readonly NamedStep[],
+  subject: Omit<Subject, "step">,
+  context: StagesContext,
+  signal: AbortSignal,
+): Promise<void> {
+  for (const step of steps) {
+    const error = validateStep(step) ?? (await validateIfRun({ ...subject, step }, context, signal));
+    if (error) throw new TerminalError(subject.secrets.mask(`step ${step.as}: ${error}`));
+  }
 }
 
 /** Kargo's webhook fails closed and heeds no shard. So it has given every Promotion its Stage's steps, and lets nobody change them. */

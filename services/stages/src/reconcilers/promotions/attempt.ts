@@ -27,6 +27,7 @@ export interface Attempt extends Subject {
   readonly workspace: Workspace;
   readonly log: Logger;
   readonly signal: AbortSignal;
+  readonly isDryRun?: boolean;
 }
 
 /** A step whose time ran out while it waited still gets one look: what it waited for may have happened. */
@@ -139,8 +140,12 @@ function digestOf(config: unknown): string {
   return hash("sha256", JSON.stringify(config)).slice(0, 16);
 }
 
-function stepContextOf(attempt: Attempt, context: StagesContext, workSignal: AbortSignal): StepContext {
-  const { step, promotion, status, stage, session, secrets, workspace, signal } = attempt;
+export function stepContextOf(
+  attempt: Attempt,
+  context: StagesContext,
+  workSignal: AbortSignal,
+): StepContext {
+  const { step, promotion, status, stage, session, secrets, workspace, signal, isDryRun = false } = attempt;
   const { cluster, client, settings, events } = context;
   const find = credentialFinder(context, namespaceOf(promotion));
   return {
@@ -165,9 +170,12 @@ function stepContextOf(attempt: Attempt, context: StagesContext, workSignal: Abo
     wakeOn: (applications) => (session.applications = applications),
     secrets,
     events: {
-      record: (object, notice) => events.record(object, { ...notice, message: secrets.mask(notice.message) }),
+      record(object, notice) {
+        if (!isDryRun) events.record(object, { ...notice, message: secrets.mask(notice.message) });
+      },
     },
     settings,
+    isDryRun,
     log: masking(attempt.log, step, secrets),
     signal,
   };

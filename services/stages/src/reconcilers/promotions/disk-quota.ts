@@ -1,8 +1,9 @@
 import { statfs } from "node:fs/promises";
-import { messageOf } from "@slipway/async";
+import { messageOf, sleep } from "@slipway/async";
 import { ProgramError, run } from "@slipway/programs";
 import { TerminalError } from "../../model/terminal-error.ts";
 
+const METER_EVERY_MS = 100;
 const MIB = 2 ** 20;
 /** Files are counted only once the disk has lost this share of the limit, which is far cheaper to find out. */
 const RESOLUTION = 1 / 256;
@@ -44,6 +45,12 @@ export class DiskQuota {
       );
     };
   }
+}
+
+/** Until the signal aborts, or the meter throws. */
+export async function keepMetering(meter: () => Promise<void>, signal: AbortSignal): Promise<void> {
+  for (await sleep(METER_EVERY_MS, signal); !signal.aborted; await sleep(METER_EVERY_MS, signal))
+    await meter();
 }
 
 async function spaceAt(dir: string): Promise<{ readonly free: number; readonly total: number }> {

@@ -9,7 +9,7 @@ import { PROGRAM_STEPS, STEPS } from "../../steps/index.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
 import { mustStop } from "./abort.ts";
 import { type Attempt, runOnce, resultIfSkipped } from "./attempt.ts";
-import type { DiskQuota } from "./disk-quota.ts";
+import { type DiskQuota, keepMetering } from "./disk-quota.ts";
 import { isFinished } from "./phase.ts";
 import { maskedStatus } from "./results.ts";
 import { offloadOf } from "./scope.ts";
@@ -37,7 +37,6 @@ const SHOW_AFTER_MS = 500;
 const STORE_EVERY_MS = 2000;
 /** A step that runs once is stored as soon as it ends, but only this often in one pass. */
 const PROMPT_WRITES = 10;
-const METER_EVERY_MS = 100;
 
 interface NextRun {
   readonly wakeAt: number | undefined;
@@ -121,7 +120,7 @@ export class Run {
     const workspace = await this.#openWorkspace();
     if (workspace === undefined) return this.#store().then(() => undefined);
     const meter = await quota.meter(workspace.dir, project, usage, signal);
-    repeat(meter, signal).catch(abort);
+    keepMetering(meter, signal).catch(abort);
 
     const steps = (this.#promotion.spec.steps ?? []) as readonly NamedStep[];
     for (const step of steps.slice(finishedSteps(this.#status).length)) {
@@ -242,9 +241,4 @@ async function isSlow(work: Promise<unknown>): Promise<boolean> {
   void work.then(() => done.abort());
   await sleep(SHOW_AFTER_MS, done.signal);
   return !done.signal.aborted;
-}
-
-async function repeat(check: () => Promise<void>, signal: AbortSignal): Promise<void> {
-  for (await sleep(METER_EVERY_MS, signal); !signal.aborted; await sleep(METER_EVERY_MS, signal))
-    await check();
 }

@@ -66,7 +66,7 @@ function hasFailed(status: StageStatus, { autoRollback }: Observed): boolean {
   );
 }
 
-function hasPassed({ verificationHistory = [] }: FreightCollection): boolean {
+export function hasPassed({ verificationHistory = [] }: FreightCollection): boolean {
   return verificationHistory.some(({ phase }) => phase === "Successful");
 }
 

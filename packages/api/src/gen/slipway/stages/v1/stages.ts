@@ -44,9 +44,12 @@ export interface WatchPromotionResponse {
 export interface PromoteRequest {
   project: string;
   stage: string;
-  /** A name, an alias, or the start of just one name. Empty for the newest available Freight of `warehouse`. */
+  /**
+   * A name or an alias. Or a tag, or the start of a name or of a commit, that just one piece of Freight has; "tag=T",
+   * "commit=C" and "tag=T,commit=C" say which is meant. Empty for the newest available Freight of `warehouse`.
+   */
   freight: string;
-  /** Only without `freight`. It can be left out if the Stage requests a single Warehouse. */
+  /** Chooses among the Stage's Warehouses. It can be left out if the Stage requests only one, or `freight` is clear. */
   warehouse: string;
   /**
    * Up to 256 characters that are unique in the Project, such as a UUID. While its Promotion exists, a request with the
@@ -59,10 +62,152 @@ export interface PromoteResponse {
   promotion: Promotion | undefined;
 }
 
+export interface PromoteDownstreamRequest {
+  project: string;
+  /** The upstream Stage. */
+  stage: string;
+  /** As in `PromoteRequest`. Empty for what is in the Stage or, if it has no steps, the newest that it has passed on. */
+  freight: string;
+  /** Only this Warehouse's Freight. */
+  warehouse: string;
+  /** As in `PromoteRequest`. A repeat creates only the Promotions that are missing. */
+  requestId?: string | undefined;
+}
+
+export interface PromoteDownstreamResponse {
+  promotions: Promotion[];
+}
+
+/** The fields are as in `PromoteRequest`. */
+export interface DryRunRequest {
+  project: string;
+  stage: string;
+  freight: string;
+  warehouse: string;
+}
+
+export interface DryRunResponse {
+  /** Its phase is "Running" until the last message, and then that of the steps that ran. */
+  promotion:
+    | Promotion
+    | undefined;
+  /** The alias of the step that would have changed something. Empty if no such step was reached. */
+  stoppedBefore: string;
+  /** In the last message: one for each checkout that has changed. */
+  diffs: Diff[];
+}
+
+export interface Diff {
+  repository: string;
+  /** Empty for a checkout of a commit or a tag. */
+  branch: string;
+  /** In git's format, with secrets masked. */
+  patch: string;
+  /** The diffs had more than 1 MiB in all, and this one was cut. */
+  truncated: boolean;
+}
+
+export interface WatchReleaseRequest {
+  project: string;
+  stage: string;
+  /** Empty for the Stage's latest, which is waited for if there is none. */
+  promotion: string;
+  /** Only without `promotion`: the latest of this Freight, which is named as in `PromoteRequest`. */
+  freight: string;
+}
+
+export interface WatchReleaseResponse {
+  release: Release | undefined;
+}
+
+/** A Promotion, and what became of its Freight in the Stage. */
+export interface Release {
+  /** "Waiting", and then "Verified", "Failed", or "Replaced" if other Freight came before a verdict. */
+  verdict: string;
+  /** For people. */
+  message: string;
+  /** Absent until there is one. */
+  promotion:
+    | Promotion
+    | undefined;
+  /** Absent until one has begun. */
+  verification:
+    | Verification
+    | undefined;
+  /** The Stage has a `verification`, or the Promotion has left health checks. */
+  hasChecks: boolean;
+}
+
+export interface ListFreightRequest {
+  project: string;
+  /** Only this Warehouse's. */
+  warehouse: string;
+  /** Only what this could mean, as in `PromoteRequest`. */
+  freight: string;
+  /** At most 1,000. With 0 it is 100. */
+  limit: number;
+}
+
+export interface ListFreightResponse {
+  /** Newest first. */
+  freight: Freight[];
+  /** How many there are without the limit. */
+  total: number;
+}
+
+export interface ListPromotionsRequest {
+  project: string;
+  /** Only this Stage's. */
+  stage: string;
+  /** At most 1,000. With 0 it is 100. */
+  limit: number;
+}
+
+export interface ListPromotionsResponse {
+  /** Newest first, and without their steps. */
+  promotions: Promotion[];
+  /** How many there are without the limit. */
+  total: number;
+}
+
+export interface CreateFreightRequest {
+  project: string;
+  warehouse: string;
+  /** Each subscription that is not chosen gives its newest. */
+  choices: ArtifactChoice[];
+  /** Empty for a generated one. */
+  alias: string;
+}
+
+export interface ArtifactChoice {
+  /** A subscription's name, its URL, or the last part of that. It can be left out if only one has the version. */
+  subscription: string;
+  /** A tag, a digest, a chart's version, or the start of a commit. */
+  version: string;
+}
+
+export interface CreateFreightResponse {
+  freight:
+    | FreightReference
+    | undefined;
+  /** False when the Project had Freight with these contents already. */
+  created: boolean;
+}
+
+export interface DeleteFreightRequest {
+  project: string;
+  /** As in `PromoteRequest`. */
+  freight: string;
+}
+
+export interface DeleteFreightResponse {
+  outcome: Outcome | undefined;
+}
+
 export interface ApproveRequest {
   project: string;
   stage: string;
-  /** A name, an alias, or the start of just one name. */
+  /** As in `PromoteRequest`. */
   freight: string;
 }
 
@@ -105,7 +250,11 @@ export interface RefreshRequest {
 }
 
 export interface RefreshResponse {
-  outcome: Outcome | undefined;
+  outcome:
+    | Outcome
+    | undefined;
+  /** A Warehouse's `handled_refresh` becomes this, or a later time, once it has looked. */
+  token: string;
 }
 
 export interface FindStagesByAnalysisRunRequest {
@@ -182,7 +331,11 @@ export interface Warehouse {
     | undefined;
   /** The URLs that it subscribes to. */
   repositories: string[];
-  discoveredAt: Date | undefined;
+  discoveredAt:
+    | Date
+    | undefined;
+  /** The token of the last request to refresh that it has carried out. */
+  handledRefresh: string;
 }
 
 export interface Freight {
@@ -939,6 +1092,1337 @@ export const PromoteResponse: MessageFns<PromoteResponse> = {
   },
 };
 
+function createBasePromoteDownstreamRequest(): PromoteDownstreamRequest {
+  return { project: "", stage: "", freight: "", warehouse: "", requestId: undefined };
+}
+
+export const PromoteDownstreamRequest: MessageFns<PromoteDownstreamRequest> = {
+  encode(message: PromoteDownstreamRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.project !== "") {
+      writer.uint32(10).string(message.project);
+    }
+    if (message.stage !== "") {
+      writer.uint32(18).string(message.stage);
+    }
+    if (message.freight !== "") {
+      writer.uint32(26).string(message.freight);
+    }
+    if (message.warehouse !== "") {
+      writer.uint32(34).string(message.warehouse);
+    }
+    if (message.requestId !== undefined) {
+      writer.uint32(42).string(message.requestId);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PromoteDownstreamRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePromoteDownstreamRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stage = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.freight = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.warehouse = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PromoteDownstreamRequest>): PromoteDownstreamRequest {
+    return PromoteDownstreamRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PromoteDownstreamRequest>): PromoteDownstreamRequest {
+    const message = createBasePromoteDownstreamRequest();
+    message.project = object.project ?? "";
+    message.stage = object.stage ?? "";
+    message.freight = object.freight ?? "";
+    message.warehouse = object.warehouse ?? "";
+    message.requestId = object.requestId ?? undefined;
+    return message;
+  },
+};
+
+function createBasePromoteDownstreamResponse(): PromoteDownstreamResponse {
+  return { promotions: [] };
+}
+
+export const PromoteDownstreamResponse: MessageFns<PromoteDownstreamResponse> = {
+  encode(message: PromoteDownstreamResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.promotions) {
+      Promotion.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PromoteDownstreamResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePromoteDownstreamResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.promotions.push(Promotion.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PromoteDownstreamResponse>): PromoteDownstreamResponse {
+    return PromoteDownstreamResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PromoteDownstreamResponse>): PromoteDownstreamResponse {
+    const message = createBasePromoteDownstreamResponse();
+    message.promotions = object.promotions?.map((e) => Promotion.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseDryRunRequest(): DryRunRequest {
+  return { project: "", stage: "", freight: "", warehouse: "" };
+}
+
+export const DryRunRequest: MessageFns<DryRunRequest> = {
+  encode(message: DryRunRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.project !== "") {
+      writer.uint32(10).string(message.project);
+    }
+    if (message.stage !== "") {
+      writer.uint32(18).string(message.stage);
+    }
+    if (message.freight !== "") {
+      writer.uint32(26).string(message.freight);
+    }
+    if (message.warehouse !== "") {
+      writer.uint32(34).string(message.warehouse);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DryRunRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDryRunRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stage = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.freight = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.warehouse = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DryRunRequest>): DryRunRequest {
+    return DryRunRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DryRunRequest>): DryRunRequest {
+    const message = createBaseDryRunRequest();
+    message.project = object.project ?? "";
+    message.stage = object.stage ?? "";
+    message.freight = object.freight ?? "";
+    message.warehouse = object.warehouse ?? "";
+    return message;
+  },
+};
+
+function createBaseDryRunResponse(): DryRunResponse {
+  return { promotion: undefined, stoppedBefore: "", diffs: [] };
+}
+
+export const DryRunResponse: MessageFns<DryRunResponse> = {
+  encode(message: DryRunResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.promotion !== undefined) {
+      Promotion.encode(message.promotion, writer.uint32(10).fork()).join();
+    }
+    if (message.stoppedBefore !== "") {
+      writer.uint32(18).string(message.stoppedBefore);
+    }
+    for (const v of message.diffs) {
+      Diff.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DryRunResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDryRunResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.promotion = Promotion.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stoppedBefore = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.diffs.push(Diff.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DryRunResponse>): DryRunResponse {
+    return DryRunResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DryRunResponse>): DryRunResponse {
+    const message = createBaseDryRunResponse();
+    message.promotion = (object.promotion !== undefined && object.promotion !== null)
+      ? Promotion.fromPartial(object.promotion)
+      : undefined;
+    message.stoppedBefore = object.stoppedBefore ?? "";
+    message.diffs = object.diffs?.map((e) => Diff.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseDiff(): Diff {
+  return { repository: "", branch: "", patch: "", truncated: false };
+}
+
+export const Diff: MessageFns<Diff> = {
+  encode(message: Diff, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.repository !== "") {
+      writer.uint32(10).string(message.repository);
+    }
+    if (message.branch !== "") {
+      writer.uint32(18).string(message.branch);
+    }
+    if (message.patch !== "") {
+      writer.uint32(26).string(message.patch);
+    }
+    if (message.truncated !== false) {
+      writer.uint32(32).bool(message.truncated);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Diff {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDiff();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.repository = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.branch = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.patch = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.truncated = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Diff>): Diff {
+    return Diff.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Diff>): Diff {
+    const message = createBaseDiff();
+    message.repository = object.repository ?? "";
+    message.branch = object.branch ?? "";
+    message.patch = object.patch ?? "";
+    message.truncated = object.truncated ?? false;
+    return message;
+  },
+};
+
+function createBaseWatchReleaseRequest(): WatchReleaseRequest {
+  return { project: "", stage: "", promotion: "", freight: "" };
+}
+
+export const WatchReleaseRequest: MessageFns<WatchReleaseRequest> = {
+  encode(message: WatchReleaseRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.project !== "") {
+      writer.uint32(10).string(message.project);
+    }
+    if (message.stage !== "") {
+      writer.uint32(18).string(message.stage);
+    }
+    if (message.promotion !== "") {
+      writer.uint32(26).string(message.promotion);
+    }
+    if (message.freight !== "") {
+      writer.uint32(34).string(message.freight);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WatchReleaseRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatchReleaseRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stage = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.promotion = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.freight = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WatchReleaseRequest>): WatchReleaseRequest {
+    return WatchReleaseRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WatchReleaseRequest>): WatchReleaseRequest {
+    const message = createBaseWatchReleaseRequest();
+    message.project = object.project ?? "";
+    message.stage = object.stage ?? "";
+    message.promotion = object.promotion ?? "";
+    message.freight = object.freight ?? "";
+    return message;
+  },
+};
+
+function createBaseWatchReleaseResponse(): WatchReleaseResponse {
+  return { release: undefined };
+}
+
+export const WatchReleaseResponse: MessageFns<WatchReleaseResponse> = {
+  encode(message: WatchReleaseResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.release !== undefined) {
+      Release.encode(message.release, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WatchReleaseResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatchReleaseResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.release = Release.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WatchReleaseResponse>): WatchReleaseResponse {
+    return WatchReleaseResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WatchReleaseResponse>): WatchReleaseResponse {
+    const message = createBaseWatchReleaseResponse();
+    message.release = (object.release !== undefined && object.release !== null)
+      ? Release.fromPartial(object.release)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseRelease(): Release {
+  return { verdict: "", message: "", promotion: undefined, verification: undefined, hasChecks: false };
+}
+
+export const Release: MessageFns<Release> = {
+  encode(message: Release, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.verdict !== "") {
+      writer.uint32(10).string(message.verdict);
+    }
+    if (message.message !== "") {
+      writer.uint32(18).string(message.message);
+    }
+    if (message.promotion !== undefined) {
+      Promotion.encode(message.promotion, writer.uint32(26).fork()).join();
+    }
+    if (message.verification !== undefined) {
+      Verification.encode(message.verification, writer.uint32(34).fork()).join();
+    }
+    if (message.hasChecks !== false) {
+      writer.uint32(40).bool(message.hasChecks);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Release {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRelease();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.verdict = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.promotion = Promotion.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.verification = Verification.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.hasChecks = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Release>): Release {
+    return Release.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Release>): Release {
+    const message = createBaseRelease();
+    message.verdict = object.verdict ?? "";
+    message.message = object.message ?? "";
+    message.promotion = (object.promotion !== undefined && object.promotion !== null)
+      ? Promotion.fromPartial(object.promotion)
+      : undefined;
+    message.verification = (object.verification !== undefined && object.verification !== null)
+      ? Verification.fromPartial(object.verification)
+      : undefined;
+    message.hasChecks = object.hasChecks ?? false;
+    return message;
+  },
+};
+
+function createBaseListFreightRequest(): ListFreightRequest {
+  return { project: "", warehouse: "", freight: "", limit: 0 };
+}
+
+export const ListFreightRequest: MessageFns<ListFreightRequest> = {
+  encode(message: ListFreightRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.project !== "") {
+      writer.uint32(10).string(message.project);
+    }
+    if (message.warehouse !== "") {
+      writer.uint32(18).string(message.warehouse);
+    }
+    if (message.freight !== "") {
+      writer.uint32(26).string(message.freight);
+    }
+    if (message.limit !== 0) {
+      writer.uint32(32).uint32(message.limit);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListFreightRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListFreightRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.warehouse = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.freight = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.limit = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListFreightRequest>): ListFreightRequest {
+    return ListFreightRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListFreightRequest>): ListFreightRequest {
+    const message = createBaseListFreightRequest();
+    message.project = object.project ?? "";
+    message.warehouse = object.warehouse ?? "";
+    message.freight = object.freight ?? "";
+    message.limit = object.limit ?? 0;
+    return message;
+  },
+};
+
+function createBaseListFreightResponse(): ListFreightResponse {
+  return { freight: [], total: 0 };
+}
+
+export const ListFreightResponse: MessageFns<ListFreightResponse> = {
+  encode(message: ListFreightResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.freight) {
+      Freight.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.total !== 0) {
+      writer.uint32(16).uint32(message.total);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListFreightResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListFreightResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.freight.push(Freight.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.total = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListFreightResponse>): ListFreightResponse {
+    return ListFreightResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListFreightResponse>): ListFreightResponse {
+    const message = createBaseListFreightResponse();
+    message.freight = object.freight?.map((e) => Freight.fromPartial(e)) || [];
+    message.total = object.total ?? 0;
+    return message;
+  },
+};
+
+function createBaseListPromotionsRequest(): ListPromotionsRequest {
+  return { project: "", stage: "", limit: 0 };
+}
+
+export const ListPromotionsRequest: MessageFns<ListPromotionsRequest> = {
+  encode(message: ListPromotionsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.project !== "") {
+      writer.uint32(10).string(message.project);
+    }
+    if (message.stage !== "") {
+      writer.uint32(18).string(message.stage);
+    }
+    if (message.limit !== 0) {
+      writer.uint32(24).uint32(message.limit);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListPromotionsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListPromotionsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stage = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.limit = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListPromotionsRequest>): ListPromotionsRequest {
+    return ListPromotionsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListPromotionsRequest>): ListPromotionsRequest {
+    const message = createBaseListPromotionsRequest();
+    message.project = object.project ?? "";
+    message.stage = object.stage ?? "";
+    message.limit = object.limit ?? 0;
+    return message;
+  },
+};
+
+function createBaseListPromotionsResponse(): ListPromotionsResponse {
+  return { promotions: [], total: 0 };
+}
+
+export const ListPromotionsResponse: MessageFns<ListPromotionsResponse> = {
+  encode(message: ListPromotionsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.promotions) {
+      Promotion.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.total !== 0) {
+      writer.uint32(16).uint32(message.total);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListPromotionsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListPromotionsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.promotions.push(Promotion.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.total = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListPromotionsResponse>): ListPromotionsResponse {
+    return ListPromotionsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListPromotionsResponse>): ListPromotionsResponse {
+    const message = createBaseListPromotionsResponse();
+    message.promotions = object.promotions?.map((e) => Promotion.fromPartial(e)) || [];
+    message.total = object.total ?? 0;
+    return message;
+  },
+};
+
+function createBaseCreateFreightRequest(): CreateFreightRequest {
+  return { project: "", warehouse: "", choices: [], alias: "" };
+}
+
+export const CreateFreightRequest: MessageFns<CreateFreightRequest> = {
+  encode(message: CreateFreightRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.project !== "") {
+      writer.uint32(10).string(message.project);
+    }
+    if (message.warehouse !== "") {
+      writer.uint32(18).string(message.warehouse);
+    }
+    for (const v of message.choices) {
+      ArtifactChoice.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.alias !== "") {
+      writer.uint32(34).string(message.alias);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CreateFreightRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCreateFreightRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.warehouse = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.choices.push(ArtifactChoice.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.alias = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CreateFreightRequest>): CreateFreightRequest {
+    return CreateFreightRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CreateFreightRequest>): CreateFreightRequest {
+    const message = createBaseCreateFreightRequest();
+    message.project = object.project ?? "";
+    message.warehouse = object.warehouse ?? "";
+    message.choices = object.choices?.map((e) => ArtifactChoice.fromPartial(e)) || [];
+    message.alias = object.alias ?? "";
+    return message;
+  },
+};
+
+function createBaseArtifactChoice(): ArtifactChoice {
+  return { subscription: "", version: "" };
+}
+
+export const ArtifactChoice: MessageFns<ArtifactChoice> = {
+  encode(message: ArtifactChoice, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.subscription !== "") {
+      writer.uint32(10).string(message.subscription);
+    }
+    if (message.version !== "") {
+      writer.uint32(18).string(message.version);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ArtifactChoice {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseArtifactChoice();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.subscription = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.version = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ArtifactChoice>): ArtifactChoice {
+    return ArtifactChoice.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ArtifactChoice>): ArtifactChoice {
+    const message = createBaseArtifactChoice();
+    message.subscription = object.subscription ?? "";
+    message.version = object.version ?? "";
+    return message;
+  },
+};
+
+function createBaseCreateFreightResponse(): CreateFreightResponse {
+  return { freight: undefined, created: false };
+}
+
+export const CreateFreightResponse: MessageFns<CreateFreightResponse> = {
+  encode(message: CreateFreightResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.freight !== undefined) {
+      FreightReference.encode(message.freight, writer.uint32(10).fork()).join();
+    }
+    if (message.created !== false) {
+      writer.uint32(16).bool(message.created);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CreateFreightResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCreateFreightResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.freight = FreightReference.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.created = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CreateFreightResponse>): CreateFreightResponse {
+    return CreateFreightResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CreateFreightResponse>): CreateFreightResponse {
+    const message = createBaseCreateFreightResponse();
+    message.freight = (object.freight !== undefined && object.freight !== null)
+      ? FreightReference.fromPartial(object.freight)
+      : undefined;
+    message.created = object.created ?? false;
+    return message;
+  },
+};
+
+function createBaseDeleteFreightRequest(): DeleteFreightRequest {
+  return { project: "", freight: "" };
+}
+
+export const DeleteFreightRequest: MessageFns<DeleteFreightRequest> = {
+  encode(message: DeleteFreightRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.project !== "") {
+      writer.uint32(10).string(message.project);
+    }
+    if (message.freight !== "") {
+      writer.uint32(18).string(message.freight);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteFreightRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteFreightRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.freight = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteFreightRequest>): DeleteFreightRequest {
+    return DeleteFreightRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeleteFreightRequest>): DeleteFreightRequest {
+    const message = createBaseDeleteFreightRequest();
+    message.project = object.project ?? "";
+    message.freight = object.freight ?? "";
+    return message;
+  },
+};
+
+function createBaseDeleteFreightResponse(): DeleteFreightResponse {
+  return { outcome: undefined };
+}
+
+export const DeleteFreightResponse: MessageFns<DeleteFreightResponse> = {
+  encode(message: DeleteFreightResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.outcome !== undefined) {
+      Outcome.encode(message.outcome, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteFreightResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteFreightResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.outcome = Outcome.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteFreightResponse>): DeleteFreightResponse {
+    return DeleteFreightResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeleteFreightResponse>): DeleteFreightResponse {
+    const message = createBaseDeleteFreightResponse();
+    message.outcome = (object.outcome !== undefined && object.outcome !== null)
+      ? Outcome.fromPartial(object.outcome)
+      : undefined;
+    return message;
+  },
+};
+
 function createBaseApproveRequest(): ApproveRequest {
   return { project: "", stage: "", freight: "" };
 }
@@ -1527,13 +3011,16 @@ export const RefreshRequest: MessageFns<RefreshRequest> = {
 };
 
 function createBaseRefreshResponse(): RefreshResponse {
-  return { outcome: undefined };
+  return { outcome: undefined, token: "" };
 }
 
 export const RefreshResponse: MessageFns<RefreshResponse> = {
   encode(message: RefreshResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.outcome !== undefined) {
       Outcome.encode(message.outcome, writer.uint32(10).fork()).join();
+    }
+    if (message.token !== "") {
+      writer.uint32(18).string(message.token);
     }
     return writer;
   },
@@ -1559,6 +3046,14 @@ export const RefreshResponse: MessageFns<RefreshResponse> = {
             message.outcome = Outcome.decode(reader, reader.uint32());
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.token = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1579,6 +3074,7 @@ export const RefreshResponse: MessageFns<RefreshResponse> = {
     message.outcome = (object.outcome !== undefined && object.outcome !== null)
       ? Outcome.fromPartial(object.outcome)
       : undefined;
+    message.token = object.token ?? "";
     return message;
   },
 };
@@ -2345,7 +3841,7 @@ export const Readiness: MessageFns<Readiness> = {
 };
 
 function createBaseWarehouse(): Warehouse {
-  return { name: "", readiness: undefined, repositories: [], discoveredAt: undefined };
+  return { name: "", readiness: undefined, repositories: [], discoveredAt: undefined, handledRefresh: "" };
 }
 
 export const Warehouse: MessageFns<Warehouse> = {
@@ -2361,6 +3857,9 @@ export const Warehouse: MessageFns<Warehouse> = {
     }
     if (message.discoveredAt !== undefined) {
       Timestamp.encode(toTimestamp(message.discoveredAt), writer.uint32(34).fork()).join();
+    }
+    if (message.handledRefresh !== "") {
+      writer.uint32(42).string(message.handledRefresh);
     }
     return writer;
   },
@@ -2410,6 +3909,14 @@ export const Warehouse: MessageFns<Warehouse> = {
             message.discoveredAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.handledRefresh = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2433,6 +3940,7 @@ export const Warehouse: MessageFns<Warehouse> = {
       : undefined;
     message.repositories = object.repositories?.map((e) => e) || [];
     message.discoveredAt = object.discoveredAt ?? undefined;
+    message.handledRefresh = object.handledRefresh ?? "";
     return message;
   },
 };
@@ -3723,6 +5231,39 @@ export const StageServiceService = {
       Buffer.from(WatchPromotionResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): WatchPromotionResponse => WatchPromotionResponse.decode(value),
   },
+  /** Follows one Promotion and then its verification, and ends with the verdict. Needs `promote` or `watch` on the Stage. */
+  watchRelease: {
+    path: "/slipway.stages.v1.StageService/WatchRelease" as const,
+    requestStream: false as const,
+    responseStream: true as const,
+    requestSerialize: (value: WatchReleaseRequest): Buffer => Buffer.from(WatchReleaseRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): WatchReleaseRequest => WatchReleaseRequest.decode(value),
+    responseSerialize: (value: WatchReleaseResponse): Buffer =>
+      Buffer.from(WatchReleaseResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): WatchReleaseResponse => WatchReleaseResponse.decode(value),
+  },
+  /** Needs `list` on the Project's Freight and Stages. */
+  listFreight: {
+    path: "/slipway.stages.v1.StageService/ListFreight" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ListFreightRequest): Buffer => Buffer.from(ListFreightRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ListFreightRequest => ListFreightRequest.decode(value),
+    responseSerialize: (value: ListFreightResponse): Buffer => Buffer.from(ListFreightResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ListFreightResponse => ListFreightResponse.decode(value),
+  },
+  /** Needs `list` on the Project's Promotions. */
+  listPromotions: {
+    path: "/slipway.stages.v1.StageService/ListPromotions" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ListPromotionsRequest): Buffer =>
+      Buffer.from(ListPromotionsRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ListPromotionsRequest => ListPromotionsRequest.decode(value),
+    responseSerialize: (value: ListPromotionsResponse): Buffer =>
+      Buffer.from(ListPromotionsResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ListPromotionsResponse => ListPromotionsResponse.decode(value),
+  },
   /**
    * Creates a Promotion in the caller's name. Fails with FAILED_PRECONDITION, saying why, if the Freight is not
    * available to the Stage. Needs `promote` on the Stage.
@@ -3735,6 +5276,59 @@ export const StageServiceService = {
     requestDeserialize: (value: Buffer): PromoteRequest => PromoteRequest.decode(value),
     responseSerialize: (value: PromoteResponse): Buffer => Buffer.from(PromoteResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): PromoteResponse => PromoteResponse.decode(value),
+  },
+  /**
+   * Promotes to every Stage with steps that takes Freight from this one. It creates no Promotion unless the Freight is
+   * available to them all. Needs `get` or `promote` on this Stage, and `promote` on each of those.
+   */
+  promoteDownstream: {
+    path: "/slipway.stages.v1.StageService/PromoteDownstream" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: PromoteDownstreamRequest): Buffer =>
+      Buffer.from(PromoteDownstreamRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): PromoteDownstreamRequest => PromoteDownstreamRequest.decode(value),
+    responseSerialize: (value: PromoteDownstreamResponse): Buffer =>
+      Buffer.from(PromoteDownstreamResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): PromoteDownstreamResponse => PromoteDownstreamResponse.decode(value),
+  },
+  /**
+   * Runs a Promotion's steps up to the first that would change anything outside its working directory, and stores
+   * nothing. Sends the steps as they end, and then the result. Needs `promote` on the Stage.
+   */
+  dryRun: {
+    path: "/slipway.stages.v1.StageService/DryRun" as const,
+    requestStream: false as const,
+    responseStream: true as const,
+    requestSerialize: (value: DryRunRequest): Buffer => Buffer.from(DryRunRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): DryRunRequest => DryRunRequest.decode(value),
+    responseSerialize: (value: DryRunResponse): Buffer => Buffer.from(DryRunResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): DryRunResponse => DryRunResponse.decode(value),
+  },
+  /** Makes Freight from what a Warehouse has discovered. Needs `create` on Freight, and `get` on the Warehouse. */
+  createFreight: {
+    path: "/slipway.stages.v1.StageService/CreateFreight" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: CreateFreightRequest): Buffer => Buffer.from(CreateFreightRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): CreateFreightRequest => CreateFreightRequest.decode(value),
+    responseSerialize: (value: CreateFreightResponse): Buffer =>
+      Buffer.from(CreateFreightResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): CreateFreightResponse => CreateFreightResponse.decode(value),
+  },
+  /**
+   * Fails with FAILED_PRECONDITION if a Stage has the Freight, is about to, or would go back to it. Needs `list` on the
+   * Project's Freight, and `delete` on this.
+   */
+  deleteFreight: {
+    path: "/slipway.stages.v1.StageService/DeleteFreight" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: DeleteFreightRequest): Buffer => Buffer.from(DeleteFreightRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): DeleteFreightRequest => DeleteFreightRequest.decode(value),
+    responseSerialize: (value: DeleteFreightResponse): Buffer =>
+      Buffer.from(DeleteFreightResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): DeleteFreightResponse => DeleteFreightResponse.decode(value),
   },
   /**
    * Makes Freight available to a Stage without verification or soak upstream. Needs `promote` on the Stage and
@@ -3867,11 +5461,34 @@ export interface StageServiceServer extends UntypedServiceImplementation {
   getPromotion: handleUnaryCall<GetPromotionRequest, GetPromotionResponse>;
   /** Sends the Promotion now and whenever it changes, and ends once it has finished. Needs `watch` on it. */
   watchPromotion: handleServerStreamingCall<WatchPromotionRequest, WatchPromotionResponse>;
+  /** Follows one Promotion and then its verification, and ends with the verdict. Needs `promote` or `watch` on the Stage. */
+  watchRelease: handleServerStreamingCall<WatchReleaseRequest, WatchReleaseResponse>;
+  /** Needs `list` on the Project's Freight and Stages. */
+  listFreight: handleUnaryCall<ListFreightRequest, ListFreightResponse>;
+  /** Needs `list` on the Project's Promotions. */
+  listPromotions: handleUnaryCall<ListPromotionsRequest, ListPromotionsResponse>;
   /**
    * Creates a Promotion in the caller's name. Fails with FAILED_PRECONDITION, saying why, if the Freight is not
    * available to the Stage. Needs `promote` on the Stage.
    */
   promote: handleUnaryCall<PromoteRequest, PromoteResponse>;
+  /**
+   * Promotes to every Stage with steps that takes Freight from this one. It creates no Promotion unless the Freight is
+   * available to them all. Needs `get` or `promote` on this Stage, and `promote` on each of those.
+   */
+  promoteDownstream: handleUnaryCall<PromoteDownstreamRequest, PromoteDownstreamResponse>;
+  /**
+   * Runs a Promotion's steps up to the first that would change anything outside its working directory, and stores
+   * nothing. Sends the steps as they end, and then the result. Needs `promote` on the Stage.
+   */
+  dryRun: handleServerStreamingCall<DryRunRequest, DryRunResponse>;
+  /** Makes Freight from what a Warehouse has discovered. Needs `create` on Freight, and `get` on the Warehouse. */
+  createFreight: handleUnaryCall<CreateFreightRequest, CreateFreightResponse>;
+  /**
+   * Fails with FAILED_PRECONDITION if a Stage has the Freight, is about to, or would go back to it. Needs `list` on the
+   * Project's Freight, and `delete` on this.
+   */
+  deleteFreight: handleUnaryCall<DeleteFreightRequest, DeleteFreightResponse>;
   /**
    * Makes Freight available to a Stage without verification or soak upstream. Needs `promote` on the Stage and
    * `patch` on the Freight's status.
