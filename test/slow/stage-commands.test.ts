@@ -63,7 +63,10 @@ describeWithSandbox("the commands on a pipeline", () => {
 
   test("a credential is added, and Freight is found, made, listed and deleted", async () => {
     const [ns, images] = [await createProject(shared), registry.repository("shop/web")];
-    for (const tag of ["1.0.0", "1.1.0", "1.2.0"]) await images.pushImage(tag);
+    const annotations = { "org.opencontainers.image.revision": "4f2a9c1d" };
+    await images.pushImage("1.0.0", { annotations });
+    await images.pushChart("1.0.1");
+    for (const tag of ["1.1.0", "1.2.0"]) await images.pushImage(tag);
     await ns.create(Warehouse, {
       metadata: { name: "app" },
       spec: { subscriptions: [{ image: { repoURL: images.name } }] },
@@ -92,6 +95,7 @@ describeWithSandbox("the commands on a pipeline", () => {
     expect(await succeeded(create("1.0.0", "--alias", "hotfix"))).toBe("freight/hotfix created: web:1.0.0\n");
     expect(await succeeded(create("web=1.0.0"))).toBe("freight/hotfix exists already: web:1.0.0\n");
     expect(await create("1.1.0", "--alias", "hotfix")).toMatchObject(failing(1, 'has the alias "hotfix"'));
+    expect(await create("1.0.1")).toMatchObject(failing(1, "is not a container image"));
     expect(await create("9.9.9")).toMatchObject(failing(1, 'has not discovered "9.9.9"'));
     expect((await succeeded(ns.slipway("freight", "list"))).split("\n")).toEqual([
       expect.stringMatching(/^FREIGHT +CONTENTS .* WAREHOUSE$/),
@@ -106,7 +110,7 @@ describeWithSandbox("the commands on a pipeline", () => {
     expect(await ns.slipway("freight", "delete", "--tag", "1.2.0")).toMatchObject(
       failing(1, 'is in Stage "test"'),
     );
-    await succeeded(ns.slipway("freight", "delete", "hotfix"));
+    await succeeded(ns.slipway("freight", "delete", "--commit", "4f2a9c1"));
     expect(await ns.list(Freight)).toHaveLength(1);
     expect(await ns.slipway("get", "freight")).toMatchObject({
       stderr: "error: get is for Rollouts. Run: slipway freight list\n",

@@ -153,6 +153,9 @@ describeWithSandbox("the stages API", () => {
           namespace: project,
           kind: "Promotion",
           freeze: { namespace: project },
+          choices: [],
+          alias: "",
+          limit: 0,
           ...changes,
         },
       ];
@@ -163,6 +166,8 @@ describeWithSandbox("the stages API", () => {
           (error) => error,
         );
         stop.abort();
+        // As from a request that the client cannot encode, which would pass for one that was let in.
+        expect([method, answer.code]).not.toEqual([method, Status.INTERNAL]);
         return [Status.PERMISSION_DENIED, Status.UNAUTHENTICATED].includes(answer.code) ? [] : [method];
       });
       return (await Promise.all(outcomes)).flat();

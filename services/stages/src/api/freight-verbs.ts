@@ -9,6 +9,7 @@ import { freightFor } from "../reconcilers/warehouses/newest.ts";
 import { audit } from "./audit.ts";
 import { called, freightCalled, freightThatCouldBe } from "./choose-freight.ts";
 import { chosenContents, requireUnused } from "./freight-decisions.ts";
+import { withImagesRead } from "./read-images.ts";
 import { latest, type Methods, refTo } from "./requests.ts";
 import { referenceView } from "./views.ts";
 
@@ -24,14 +25,16 @@ export function freightVerbs(context: StagesContext): Methods<"createFreight" | 
       if (!isInShard(warehouse, scope))
         throw failedPrecondition(`Warehouse "${name}" is left to another controller`);
 
+      const contents = await withImagesRead(
+        chosenContents(warehouse, choices),
+        warehouse,
+        context,
+        call.signal,
+      );
       const all = await cluster.live.list(Freight, { namespace });
       const taken = new Set(all.map(aliasOf));
       const alias = wanted || freeAlias((each) => taken.has(each));
-      const made = freightFor(
-        { warehouse, freight: all, alias },
-        chosenContents(warehouse, choices),
-        Date.now(),
-      );
+      const made = freightFor({ warehouse, freight: all, alias }, contents, Date.now());
       if (made.draft === undefined) return { freight: referenceView(made, all), created: false };
       if (taken.has(alias)) throw failedPrecondition(`other Freight has the alias "${alias}"`);
 

@@ -31,7 +31,8 @@ export function awaitedFreight(observed: Observed, now: number, stories: Upstrea
     .map((each) => ({ ...each, at: availableFrom(each.freight, stage, now) }))
     .toSorted((a, b) => (a.at === b.at ? 0 : a.at - b.at));
   // What holds up an upstream Stage becomes the headline, so the remedies here must be for the same Freight.
-  const soonest = newer.find(({ at, freight }) => at < Infinity || told.has(freight.metadata.name)) ?? newer[0];
+  const soonest =
+    newer.find(({ at, freight }) => at < Infinity || told.has(freight.metadata.name)) ?? newer[0];
 
   if (soonest === undefined && missing !== undefined)
     return { state: "Stuck", message: `asks for Freight of the Warehouse ${missing}, which does not exist` };

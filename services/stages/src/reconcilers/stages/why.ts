@@ -32,7 +32,8 @@ export function explainStage(
   }
 
   const awaited = awaitedFreight(observed, now, stories);
-  if (awaited.due && blackout) return { ...held(stage, `Freight ${awaited.due}`, blackout), about: awaited.about };
+  if (awaited.due && blackout)
+    return { ...held(stage, `Freight ${awaited.due}`, blackout), about: awaited.about };
   const left = lastPromotionError(stage);
   if (left === undefined) return awaited;
   // Newer Freight is the better way out of what went wrong with older.
