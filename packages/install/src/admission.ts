@@ -110,7 +110,8 @@ export function admissionManifests(namespace: string): Manifest[] {
       operations: ["DELETE"],
       callers: `!${IS_GARBAGE_COLLECTOR}`,
       requires: `size(oldObject.?status.?currentlyIn.orValue({})) == 0 || !('${KARGO.finalizer}' in oldObject.metadata.?finalizers.orValue([]))`,
-      message: "this Freight is in a Stage, which its status.currentlyIn names; promote other Freight there first",
+      message:
+        "this Freight is in a Stage, which its status.currentlyIn names; promote other Freight there first",
     },
     {
       // The service posts what this annotation holds, with the cluster's GitHub credentials.
