@@ -18,7 +18,7 @@ const NEEDS: Record<string, readonly Install[]> = {
   unit: [host, () => ensureTools(["helm", "kustomize"])],
   sandbox: [sandbox, host, () => ensureTools(["grpcurl"])],
   extended: [sandbox, host],
-  slow: [sandbox, host, graphiteParts, motoPython],
+  slow: [sandbox, host, graphiteParts, motoPython, () => ensureTools(["gitea"])],
   browser: [sandbox],
   faults: [sandbox, host],
   dataplane: [sandbox, () => ensureTools(["traefik"])],

@@ -12,6 +12,7 @@ export type ToolName =
   | "helm"
   | "kustomize"
   | "git"
+  | "gitea"
   | "docker-registry"
   | "ostree"
   | "skopeo"
@@ -53,6 +54,7 @@ const PROMETHEUS = "3.5.0";
 const HELM = "4.2.0";
 const KUSTOMIZE = "5.8.1";
 const TRAEFIK = "3.7.1";
+const GITEA = "1.25.5";
 const GRPCURL = "1.9.3";
 
 export const TOOLS: Readonly<Record<ToolName, Tool>> = {
@@ -142,6 +144,17 @@ export const TOOLS: Readonly<Record<ToolName, Tool>> = {
   },
   // It consists of many files, so it is only searched for, and never installed.
   git: { name: "git", versionArgs: ["--version"], oldestVersion: "2.34.0", homepage: "https://git-scm.com" },
+  gitea: {
+    name: "gitea",
+    versionArgs: ["--version"],
+    oldestVersion: "1.23.0",
+    homepage: "https://about.gitea.com",
+    conda: { name: "gitea", version: ">=1.23" },
+    release({ os, arch }) {
+      const url = `https://dl.gitea.com/gitea/${GITEA}/gitea-${GITEA}-${os}-${arch}`;
+      return os === "linux" ? { url, checksumsUrl: `${url}.sha256` } : undefined;
+    },
+  },
   "docker-registry": {
     name: "docker-registry",
     versionArgs: ["--version"],
