@@ -1,6 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { afterEach, beforeEach, expect, test } from "@jest/globals";
 import { GITHUB_LIMITS, startGitHubStandIn } from "./testing/stand-in.ts";
+import { withFastClock } from "../hosting/testing/fast-clock.ts";
+import { githubClient } from "./client.ts";
 import { githubAppCredential } from "./app.ts";
 
 const newKey = () =>
@@ -11,6 +13,7 @@ const secret = { githubAppID: "7\n", githubAppInstallationID: "42\n", githubAppP
 let github;
 beforeEach(async () => {
   github = Object.assign(await startGitHubStandIn(), { app: { id: "7", installation: "42", privateKey } });
+  await Promise.all(["acme/shop", "acme/blog"].map((path) => github.createRepository(path)));
 });
 afterEach(() => github.close());
 
@@ -25,10 +28,33 @@ test("gets one token for each repository, and keeps it", async () => {
   const [first, again, other] = [await credential(), await credential(), await credential({}, "blog")];
   expect(first).toEqual({ kind: "password", username: "x-access-token", password: github.tokens[1] });
   expect([again.password, other.password]).toEqual(github.tokens.slice(1));
-  expect(github.calls.map(({ body }) => body)).toEqual([
+  expect(github.calls.flatMap(({ body }) => body ?? [])).toEqual([
     { repositories: ["shop"] },
     { repositories: ["blog"] },
   ]);
+});
+
+const REPOSITORY = /\{repo\}$/;
+
+test.each([401, 403, 404])("holds back a new token while GitHub answers it with %i", async (status) => {
+  github.spoil(REPOSITORY, { reply: { status } });
+  expect((await credential()).password).toBe(github.tokens[1]);
+  expect(github.calls.map(({ token }) => token).slice(1)).toEqual([github.tokens[1], github.tokens[1]]);
+});
+
+test("says so if GitHub never accepts a new token", async () => {
+  await expect(withFastClock(() => credential({}, "unknown"))).rejects.toThrow(
+    "GitHub keeps refusing the token that it issued to the App: GitHub answered 404",
+  );
+});
+
+test("repeats a later call that gets a 404 only while the token is new", async () => {
+  const { password: token } = await credential();
+  const client = await githubClient(`${github.url}/api/v3`, { token, signal: new AbortController().signal });
+  const ask = (repo) => client.request("GET /repos/{owner}/{repo}", { owner: "acme", repo });
+  github.spoil(REPOSITORY, { reply: { status: 404 } });
+  expect((await ask("shop")).status).toBe(200);
+  await expect(withFastClock(() => ask("unknown"))).rejects.toThrow("answered 404");
 });
 
 test("replaces a token that is about to expire", async () => {

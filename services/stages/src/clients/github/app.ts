@@ -1,6 +1,10 @@
 import { createPrivateKey } from "node:crypto";
+import { githubClient } from "./client.ts";
+import { newTokens } from "./new-tokens.ts";
+import { isRejection } from "../hosting/errors.ts";
+import { MAX_PARSED_MIB } from "../hosting/trim-reply.ts";
 import { type Installation, InstallationTokens } from "./installation-tokens.ts";
-import { onGitHub } from "./repository.ts";
+import { type GitHubRepository, onGitHub } from "./repository.ts";
 import { repositoryAt } from "../hosting/repository.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import type { Credential } from "../credentials/credential.ts";
@@ -14,9 +18,27 @@ export async function githubAppCredential(
   signal: AbortSignal,
 ): Promise<Credential> {
   const app = appIn(secretData);
-  const { baseUrl, repo } = onGitHub(repositoryAt(repoURL));
-  const password = await tokens.get({ ...app, baseUrl, repo }, signal);
+  const repository = onGitHub(repositoryAt(repoURL));
+  const password = await tokens.get({ ...app, baseUrl: repository.baseUrl, repo: repository.repo }, signal);
+  if (newTokens.isUnproven(password)) await awaitAcceptance(repository, password, signal);
   return { kind: "password", username: "x-access-token", password };
+}
+
+/** Git would take a refusal of the new token for a missing repository, so the API is asked until it is accepted. */
+async function awaitAcceptance(
+  { baseUrl, ...here }: GitHubRepository,
+  token: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const github = await githubClient(baseUrl, { token, maxBytes: MAX_PARSED_MIB << 20, signal });
+  try {
+    await github.request("GET /repos/{owner}/{repo}", here);
+  } catch (error) {
+    if (!isRejection(error, 401, 403, 404)) throw error;
+    throw new Error(`GitHub keeps refusing the token that it issued to the App: ${error.message}`, {
+      cause: error,
+    });
+  }
 }
 
 function appIn(data: Readonly<Record<string, string | undefined>>): Omit<Installation, "baseUrl"> {

@@ -1,6 +1,8 @@
 import type { Octokit } from "@octokit/core";
 import type { PaginateInterface } from "@octokit/plugin-paginate-rest";
 import { type Access, callApi, type HostApi } from "../hosting/api.ts";
+import { allowingForLag } from "../hosting/lag.ts";
+import { newTokens } from "./new-tokens.ts";
 
 export type GitHub = Octokit & { readonly paginate: PaginateInterface };
 
@@ -12,7 +14,7 @@ interface FetchInit {
   readonly body?: string;
 }
 
-/** Its calls fail with `HostUnavailable` or `HostRejection`. It never retries: only the caller knows if that is safe. */
+/** Its calls fail with `HostUnavailable` or `HostRejection`. It repeats only a call that was refused for a new App token. */
 export async function githubClient(baseUrl: string, access: Access): Promise<GitHub> {
   const [{ Octokit }, { paginateRest }] = await Promise.all([
     import("@octokit/core"),
@@ -33,7 +35,13 @@ export async function githubClient(baseUrl: string, access: Access): Promise<Git
 
 async function fetchFrom(api: HostApi, url: string, { method, headers, body }: FetchInit): Promise<Response> {
   const versioned = { ...headers, "x-github-api-version": API_VERSION };
-  const reply = await callApi(api, { method, url, headers: versioned, body });
+  const { token = "", signal } = api;
+  const reply = await allowingForLag(
+    () => callApi(api, { method, url, headers: versioned, body }),
+    (error) => newTokens.explains(token, error),
+    signal,
+  );
+  newTokens.accepted(token);
   return new Response(reply.body || null, {
     status: reply.status,
     headers: Object.entries(reply.headers).map(([name, value]) => [name, String(value)]),

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { MAX_PARSED_MIB } from "../hosting/trim-reply.ts";
 import { githubClient } from "./client.ts";
+import { newTokens } from "./new-tokens.ts";
 
 /** A token must outlast the clone or push that it is handed to. */
 const MARGIN_MS = 10 * 60_000;
@@ -44,6 +45,7 @@ export class InstallationTokens {
       installation_id: installationId,
       ...(repo !== undefined && { repositories: [repo] }),
     });
+    newTokens.issued(data.token);
     const ttl = Date.parse(data.expires_at) - MARGIN_MS - Date.now();
     if (ttl > 0) this.#tokens.set(key, data.token, { ttl });
     return data.token;

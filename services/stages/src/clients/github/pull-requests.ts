@@ -2,15 +2,33 @@ import { githubClient } from "./client.ts";
 import { onGitHub } from "./repository.ts";
 import type { Access } from "../hosting/api.ts";
 import { undefinedIfMissing } from "../hosting/errors.ts";
+import { CHECKING, CONFLICTS, DRAFT, refusalOf, type RefusalRule } from "../hosting/obstacle.ts";
 import type { Repository } from "../hosting/repository.ts";
 import { MAX_PAGES, MERGE_METHODS, type Provider, type PullRequest } from "../hosting/provider.ts";
+
+const REFUSALS: readonly RefusalRule[] = [
+  // A ruleset lists all that it objects to, so these come first.
+  {
+    statuses: [405],
+    explanation:
+      /not allowed|not an allowed|not authorized|merge queue|must not contain|signature|protected ref/i,
+    kind: "permanent",
+  },
+  { statuses: [405, 409], explanation: /branch was modified|already in progress/i, kind: "busy" },
+  {
+    statuses: [405, 409],
+    explanation:
+      /review|approv|status check|workflow|conversation|deployment|waiting|draft|conflict|not mergeable|up.to.date/i,
+    kind: "blocked",
+  },
+];
 
 export async function connectToGitHub(repository: Repository, access: Access): Promise<Provider> {
   const { baseUrl, ...here } = onGitHub(repository);
   const github = await githubClient(baseUrl, access);
 
   return {
-    mergeMethods: MERGE_METHODS,
+    mergeMethods: MERGE_METHODS.github,
 
     async tip(branch) {
       const reply = await github
@@ -66,17 +84,17 @@ export async function connectToGitHub(repository: Repository, access: Access): P
       const fields = { ...here, pull_number: id };
       const { data } = await github.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", fields);
       // Branch protection is left to the merge call, since some accounts may bypass it.
-      const conflict = data.mergeable === false ? "it has conflicts" : undefined;
-      return {
-        ...toPullRequest(data),
-        checking: data.mergeable === null,
-        blockedReason: data.draft ? "it is a draft" : conflict,
-      };
+      const conflicts = data.mergeable === null ? CHECKING : data.mergeable ? undefined : CONFLICTS;
+      return { ...toPullRequest(data), obstacle: data.draft ? DRAFT : conflicts };
     },
 
-    async merge({ id, head }, method) {
-      const fields = { ...here, pull_number: id, sha: head, merge_method: method };
-      await github.request("PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge", fields);
+    merge({ id, head }, method) {
+      const merge_method = MERGE_METHODS.github.find((each) => each === method) ?? "merge";
+      const fields = { ...here, pull_number: id, sha: head, merge_method };
+      return refusalOf(
+        github.request("PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge", fields),
+        REFUSALS,
+      );
     },
   };
 }

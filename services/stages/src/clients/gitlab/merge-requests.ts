@@ -1,9 +1,10 @@
-import type { HttpReply } from "@slipway/http";
 import { z } from "zod";
-import { type Access, callApi, type HostApi } from "../hosting/api.ts";
+import type { Access } from "../hosting/api.ts";
 import { undefinedIfMissing } from "../hosting/errors.ts";
+import { CHECKING, type Obstacle, refusalOf, type RefusalRule } from "../hosting/obstacle.ts";
+import { type InspectedPullRequest, MERGE_METHODS, type Provider, type Tip } from "../hosting/provider.ts";
 import type { Repository } from "../hosting/repository.ts";
-import { type InspectedPullRequest, MAX_PAGES, type Provider, type Tip } from "../hosting/provider.ts";
+import { readPages, RestClient } from "../hosting/rest.ts";
 
 const mergeRequest = z.object({
   iid: z.number(),
@@ -22,85 +23,68 @@ const mergeRequest = z.object({
 const branch = z.object({ commit: z.object({ id: z.string(), message: z.string() }) });
 const comparison = z.object({ diffs: z.array(z.unknown()), compare_timeout: z.boolean().optional() });
 
-const CHECKING = new Set(["unchecked", "checking", "preparing", "approvals_syncing"]);
+const CHECKING_STATUSES = new Set(["unchecked", "checking", "preparing", "approvals_syncing"]);
+
+/** Whatever can be waited for shows in the merge status, though sometimes late. */
+const REFUSALS: readonly RefusalRule[] = [
+  { statuses: [405, 406, 409, 422], kind: "permanent", mayBeLag: true },
+];
 
 export function connectToGitLab({ origin, path }: Repository, access: Access): Provider {
-  const api: HostApi = { ...access, name: "GitLab", baseUrl: `${origin}/api/v4` };
-  const project = `${api.baseUrl}/projects/${encodeURIComponent(path)}`;
-  const headers = { accept: "application/json", "content-type": "application/json" };
-
-  const get = (route: string, query: Record<string, string> = {}): Promise<HttpReply> =>
-    callApi(api, {
-      method: "GET",
-      url: `${project}/${route}?${String(new URLSearchParams(query))}`,
-      headers,
-    });
-  const write = (method: string, route: string, body: object): Promise<HttpReply> =>
-    callApi(api, { method, url: `${project}/${route}`, headers, body: JSON.stringify(body) });
+  const baseUrl = `${origin}/api/v4/projects/${encodeURIComponent(path)}`;
+  const api = new RestClient({ ...access, name: "GitLab", baseUrl });
 
   async function hasDiff(source: Tip, target: Tip, straight: boolean): Promise<boolean> {
-    const query = { from: target.commit, to: source.commit, straight: String(straight) };
-    const { diffs, compare_timeout = false } = read(comparison, await get("repository/compare", query));
+    const query = { from: target.commit, to: source.commit, straight };
+    const { diffs, compare_timeout = false } = await api.get(comparison, "repository/compare", query);
     return diffs.length > 0 || compare_timeout;
   }
 
   return {
-    mergeMethods: ["merge", "squash"],
+    mergeMethods: MERGE_METHODS.gitlab,
 
     async tip(name) {
-      const reply = await get(`repository/branches/${encodeURIComponent(name)}`).catch(undefinedIfMissing);
-      if (reply === undefined) return undefined;
-      const { id, message } = read(branch, reply).commit;
-      return { commit: id, message };
+      const found = await api
+        .get(branch, `repository/branches/${encodeURIComponent(name)}`)
+        .catch(undefinedIfMissing);
+      return found && { commit: found.commit.id, message: found.commit.message };
     },
 
     differs: async (source, target) =>
       (await hasDiff(source, target, true)) && hasDiff(source, target, false),
 
     async list({ source, target }) {
-      const query = { source_branch: source, target_branch: target, state: "all", per_page: "100" };
-      const found: z.infer<typeof mergeRequest>[] = [];
-      for (let page = 1; page > 0 && page <= MAX_PAGES;) {
-        const reply = await get("merge_requests", { ...query, page: String(page) });
-        found.push(...read(z.array(mergeRequest), reply));
-        const next = Number(reply.headers["x-next-page"]);
-        page = next > page ? next : 0;
-      }
+      const query = { source_branch: source, target_branch: target, state: "all", per_page: 100 };
+      const found = await readPages(async (page) => {
+        const reply = await api.call("GET", "merge_requests", { ...query, page });
+        return {
+          items: api.read(z.array(mergeRequest), reply),
+          hasMore: Number(reply.headers["x-next-page"]) > page,
+        };
+      });
       return found.filter((each) => each.source_project_id === each.target_project_id).map(toPullRequest);
     },
 
     async create({ source, target }, proposal) {
       const fields = { source_branch: source, target_branch: target, ...proposal };
-      return toPullRequest(read(mergeRequest, await write("POST", "merge_requests", fields)));
+      return toPullRequest(await api.post(mergeRequest, "merge_requests", fields));
     },
 
     async addLabels(id, labels) {
-      await write("PUT", `merge_requests/${id}`, { add_labels: labels.join(",") });
+      await api.call("PUT", `merge_requests/${id}`, {}, { add_labels: labels.join(",") });
     },
 
-    inspect: async (id) => toPullRequest(read(mergeRequest, await get(`merge_requests/${id}`))),
+    inspect: async (id) => toPullRequest(await api.get(mergeRequest, `merge_requests/${id}`)),
 
-    async merge({ id, head }, method) {
-      await write("PUT", `merge_requests/${id}/merge`, {
-        sha: head,
-        ...(method === "squash" && { squash: true }),
-      });
+    merge({ id, head }, method) {
+      const fields = { sha: head, ...(method === "squash" && { squash: true }) };
+      return refusalOf(api.call("PUT", `merge_requests/${id}/merge`, {}, fields), REFUSALS);
     },
   };
 }
 
-function read<T>(schema: z.ZodType<T>, { body }: HttpReply): T {
-  try {
-    return schema.parse(JSON.parse(body));
-  } catch (cause) {
-    throw new Error("the reply is not one of GitLab's API", { cause });
-  }
-}
-
 function toPullRequest(request: z.infer<typeof mergeRequest>): InspectedPullRequest {
-  const { state, detailed_merge_status: status = "mergeable" } = request;
-  // It is locked while a merge is under way.
-  const checking = state === "locked" || CHECKING.has(status);
+  const { state } = request;
   const head = request.sha ?? "";
   return {
     id: request.iid,
@@ -111,7 +95,20 @@ function toPullRequest(request: z.infer<typeof mergeRequest>): InspectedPullRequ
     commit: request.merge_commit_sha ?? request.squash_commit_sha ?? head,
     labels: request.labels,
     createdAt: Date.parse(request.created_at),
-    checking,
-    blockedReason: checking || status === "mergeable" ? undefined : `its merge status is ${status}`,
+    obstacle: obstacleOf(request),
   };
+}
+
+function obstacleOf({
+  state,
+  detailed_merge_status: status = "mergeable",
+}: z.infer<typeof mergeRequest>): Obstacle | undefined {
+  // It is locked while a merge is under way.
+  if (state === "locked" || CHECKING_STATUSES.has(status)) return CHECKING;
+  if (status === "mergeable") return undefined;
+  const reason = `its merge status is ${status}`;
+  // The source branch is gone, or has no commits.
+  return status === "commits_status"
+    ? { kind: "permanent", reason, mayBeLag: true }
+    : { kind: "blocked", reason };
 }

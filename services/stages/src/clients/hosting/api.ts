@@ -30,8 +30,10 @@ export interface Access {
 }
 
 export interface HostApi extends Access {
-  readonly name: "GitHub" | "GitLab";
+  readonly name: "GitHub" | "GitLab" | "Gitea" | "Azure DevOps" | "Bitbucket";
   readonly baseUrl: string;
+  /** How the token is sent. `Bearer` by default. */
+  readonly scheme?: "Bearer" | "Basic";
 }
 
 const TIMEOUT_MS = 30_000;
@@ -51,7 +53,9 @@ export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpR
 
   const caller = hash("sha256", `${origin} ${api.account ?? token}`);
   throwIfLimited(name, caller);
-  const headers = { ...request.headers, ...(token && { authorization: `Bearer ${token}` }) };
+  const { scheme = "Bearer" } = api;
+  const login = scheme === "Basic" ? Buffer.from(`${usernameOf(api)}:${token}`).toString("base64") : token;
+  const headers = { ...request.headers, ...(token && { authorization: `${scheme} ${login}` }) };
   const reply = await send(
     { ...request, headers },
     { timeoutMs: TIMEOUT_MS, maxBytes, insecure, signal },
@@ -71,10 +75,14 @@ export async function callApi(api: HostApi, request: HttpRequest): Promise<HttpR
   if (isRetryableStatus(reply.status))
     throw new HostUnavailable(`${name} answered ${reply.status} to ${call}`);
 
-  const detail = new SecretMasker(token).mask(detailOf(reply));
+  const detail = new SecretMasker(token && [token, login]).mask(detailOf(reply));
   const message = `${name} answered ${reply.status} to ${call}: ${detail}`;
   const credential = mayBeRefusal(reply.status) ? api.credential : undefined;
-  throw new HostRejection(withCredentialHint(message, credential), reply.status);
+  throw new HostRejection(withCredentialHint(message, credential), reply.status, detail);
+}
+
+export function usernameOf({ credential }: Access): string {
+  return credential?.kind === "password" ? credential.username : "";
 }
 
 async function trimmed(reply: HttpReply, offload: Offload): Promise<HttpReply> {
@@ -95,11 +103,13 @@ function detailOf(reply: HttpReply): string {
   return detail !== false && detail.length <= MAX_DETAIL ? detail : "its explanation is too long to quote";
 }
 
-/** Both hosts put error details in strings, lists or objects, under a few keys. */
+/** The hosts put error details in strings, lists or objects, under a few keys. */
 function explanationIn(body: string): string {
   try {
-    const { message, error, errors } = JSON.parse(body) as Record<string, unknown>;
-    const parts = [message, error, errors].flat().filter((part) => part !== undefined);
+    const { message, error, errors, typeKey } = JSON.parse(body) as Record<string, unknown>;
+    const parts = [message, error, errors, typeKey]
+      .flat()
+      .filter((part) => part !== undefined && part !== null);
     const texts = parts.map((part) => (Object(part) as { message?: unknown }).message ?? part);
     return texts.map((text) => (typeof text === "string" ? text : JSON.stringify(text))).join("; ");
   } catch {

@@ -14,10 +14,13 @@ export class HostUnavailable extends Error {
 export class HostRejection extends Error {
   override readonly name = "HostRejection";
   readonly status: number;
+  /** The host's own words. */
+  readonly explanation: string;
 
-  constructor(message: string, status: number) {
+  constructor(message: string, status: number, explanation = "") {
     super(message);
     this.status = status;
+    this.explanation = explanation;
   }
 }
 

@@ -5,7 +5,7 @@ const MINUTE_MS = 60_000;
 const HOUR_MS = 3_600_000;
 
 /**
- * How long GitHub or GitLab asks us to wait, or undefined if the reply is not about a rate limit.
+ * How long a host asks us to wait, or undefined if the reply is not about a rate limit.
  * `limitedInARow` counts the limited replies that came directly before it.
  */
 export function rateLimitWait(

@@ -10,8 +10,9 @@ export interface Repository {
 }
 
 const SCP_STYLE = /^((?:[^@/:]+@)?[^@/:]+):(?!\/\/)/;
-/** These serve SSH on port 443, and no API. */
-const SSH_ALIAS = /^(?:ssh|altssh)\.(?=git(?:hub|lab)\.com$)/;
+/** These serve SSH, and no API. */
+const SSH_ALIAS = /^(?:ssh|altssh)\.(?=(?:git(?:hub|lab)\.com|bitbucket\.org)$)/;
+const AZURE_SSH = /^(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com$/;
 
 export function parseRepository(repoURL: string): Repository | undefined {
   const url = URL.parse(repoURL.trim().replace(SCP_STYLE, "ssh://$1/"));
@@ -19,7 +20,27 @@ export function parseRepository(repoURL: string): Repository | undefined {
   const hostname = url.hostname.toLowerCase().replace(SSH_ALIAS, "");
   const origin = url.protocol === "ssh:" ? `https://${hostname}` : url.origin;
   const segments = url.pathname.split("/").filter((segment) => segment !== "");
-  return { origin, hostname, path: segments.join("/").replace(/\.git$/, "") };
+  const path = segments.join("/").replace(/\.git$/, "");
+  if (!AZURE_SSH.test(hostname)) return { origin, hostname, path };
+  const webPath = path.replace(/^v3\/(.+)\/([^/]+)$/, "$1/_git/$2");
+  return { origin: "https://dev.azure.com", hostname: "dev.azure.com", path: webPath };
+}
+
+export const PROVIDER_NAMES = ["github", "gitlab", "gitea", "azure", "bitbucket"] as const;
+export type ProviderName = (typeof PROVIDER_NAMES)[number];
+
+/** An organization's name is part of some hosts' names, so the exact ones come first. */
+const HOSTNAMES: readonly (readonly [ProviderName, RegExp])[] = [
+  ["azure", /(^|\.)(dev\.azure|visualstudio)\.com$/],
+  ["github", /github|\.ghe\.com$/],
+  ["gitlab", /gitlab/],
+  ["gitea", /gitea|forgejo|^codeberg\.org$/],
+  ["bitbucket", /bitbucket/],
+];
+
+/** The provider that a host's name suggests. */
+export function providerAt(hostname: string): ProviderName | undefined {
+  return HOSTNAMES.find(([, pattern]) => pattern.test(hostname))?.[0];
 }
 
 export function repositoryAt(repoURL: string): Repository {

@@ -1,9 +1,6 @@
-import { parseRepository } from "../../clients/hosting/repository.ts";
+import { parseRepository, providerAt, type ProviderName } from "../../clients/hosting/repository.ts";
 
-export const PROVIDERS = ["github", "gitlab", "gitea", "azure", "bitbucket"] as const;
-type Provider = (typeof PROVIDERS)[number];
-
-const PAGES: Readonly<Record<Provider, string>> = {
+const PAGES: Readonly<Record<ProviderName, string>> = {
   github: "commit",
   gitlab: "-/commit",
   gitea: "commit",
@@ -15,11 +12,10 @@ const PAGES: Readonly<Record<Provider, string>> = {
 export function commitUrl(
   repoURL: string,
   commit: string,
-  named: Provider | undefined,
+  named: ProviderName | undefined,
 ): { readonly commitURL?: string } {
   const site = parseRepository(repoURL);
-  const provider = named ?? PROVIDERS.find((name) => site?.hostname.includes(name));
-  // Azure's SSH URLs have another host and path than its pages.
-  if (!site || !provider || (provider === "azure" && !repoURL.startsWith("http"))) return {};
+  const provider = named ?? providerAt(site?.hostname ?? "");
+  if (!site || !provider) return {};
   return { commitURL: `${site.origin}/${site.path}/${PAGES[provider]}/${commit}` };
 }

@@ -4,11 +4,12 @@ import { z } from "zod";
 import { branchRef, tagRef } from "../../clients/git/refs.ts";
 import type { Repository } from "../../clients/git/repository.ts";
 import { asCommitter } from "../../clients/git/signing.ts";
+import { PROVIDER_NAMES } from "../../clients/hosting/repository.ts";
 import { normalizeGitUrl } from "../../model/repository-urls.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { defineStep, type Outcome, type StepContext } from "../step.ts";
 import { type Checkout, findCheckout, openCheckout } from "./checkout.ts";
-import { commitUrl, PROVIDERS } from "./commit-url.ts";
+import { commitUrl } from "./commit-url.ts";
 import { committerFor } from "./committer.ts";
 import { atMostOne, refName, text } from "./config.ts";
 import { ownCommits } from "./own-commits.ts";
@@ -33,7 +34,7 @@ export const gitPush = defineStep({
       tag: refName.optional(),
       force: z.boolean().default(false),
       maxAttempts: z.int().min(1).default(10),
-      provider: z.enum(PROVIDERS).optional(),
+      provider: z.enum(PROVIDER_NAMES).optional(),
     })
     .refine(
       ({ targetBranch, generateTargetBranch, tag }) => atMostOne(targetBranch, generateTargetBranch, tag),

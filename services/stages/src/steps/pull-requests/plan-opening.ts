@@ -16,13 +16,13 @@ export function adoptable({ pulls, head, differs, promotionCreatedAt }: Observed
   return (
     // An open one follows its branch, though the host may be slow to show the new head.
     pulls.find(({ state }) => state === "open") ??
-    merged.find((pull) => pull.head === head) ??
+    merged.find((pull) => pull.head !== "" && head?.startsWith(pull.head)) ??
     // This Promotion's own pull request, merged while the Promotion was restarting.
     merged.find(({ createdAt }) => !differs && createdAt >= promotionCreatedAt)
   );
 }
 
-/** The lower of the two hosts' limits. */
+/** The lowest of the hosts' limits. */
 const MAX_TITLE = 255;
 const MAX_DESCRIPTION = 65_536;
 
@@ -30,12 +30,18 @@ export function proposalFor(
   { title, description }: { readonly title?: string | undefined; readonly description?: string | undefined },
   commitMessage: string,
   sourceBranch: string,
+  maxDescription = MAX_DESCRIPTION,
 ): Proposal {
   const lines = withoutTrailer(commitMessage).trim().split(/\r?\n/);
   const chosen = title?.trim() || lines.shift() || sourceBranch;
   // GitLab runs a line such as `/merge` as a command, and a commit message can quote anybody's text.
   const quoted = lines.join("\n").trim().replace(/^\//gm, "\\/");
-  return { title: clip(chosen, MAX_TITLE), description: clip(description || quoted, MAX_DESCRIPTION) };
+  return { title: clip(chosen, MAX_TITLE), description: clipUnits(description || quoted, maxDescription) };
+}
+
+/** Counts UTF-16 code units, and cuts no character in half. */
+function clipUnits(text: string, limit: number): string {
+  return text.length > limit ? `${text.slice(0, limit - 1).replace(/\p{Surrogate}$/u, "")}…` : text;
 }
 
 function clip(text: string, limit: number): string {

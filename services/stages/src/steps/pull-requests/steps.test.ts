@@ -4,9 +4,13 @@ import { selfSignedIdentity } from "@slipway/http/testing/certificate";
 import { listen, reply } from "@slipway/http/testing/server";
 import { useServers } from "@slipway/http/testing/servers";
 import { UnreachableError } from "@slipway/kube";
+import { azureError, startAzureStandIn } from "../../clients/azure-devops/testing/stand-in.ts";
+import { bitbucketError, startBitbucketStandIn } from "../../clients/bitbucket/testing/stand-in.ts";
 import { finderWith, searched, USED } from "../../clients/credentials/testing/finder.ts";
 import { GITHUB_LIMITS, startGitHubStandIn } from "../../clients/github/testing/stand-in.ts";
 import { gitLabLimit, startGitLabStandIn } from "../../clients/gitlab/testing/stand-in.ts";
+import { withFastClock } from "../../clients/hosting/testing/fast-clock.ts";
+import { errorReply } from "../../clients/hosting/testing/host-stand-in.ts";
 import { runStep } from "../testing/run-step.ts";
 import { gitMergePr } from "./merge.ts";
 import { gitOpenPr } from "./open.ts";
@@ -14,13 +18,68 @@ import { gitWaitForPr } from "./wait.ts";
 
 const serve = useServers();
 const SOURCE = "kargo/promotion/test#1";
-const [LIST, CREATE] = [/^GET .*(pulls|merge_requests)$/, /^POST .*(pulls|merge_requests)$/];
-const [LABEL, MERGE, ANY] = [/labels$|^PUT .*iid\}$/, /merge$/, /./];
+const [LIST, CREATE] = [/^GET .*(pulls|requests)$/, /^POST .*(pulls|requests)$/];
+const [LABEL, MERGE, ANY] = [/labels$|^PUT .*iid\}$/, /merge$|^PATCH/, /./];
 
-describe.each([
-  { provider: "github", start: startGitHubStandIn, owner: "acme", limit: GITHUB_LIMITS.primary },
-  { provider: "gitlab", start: startGitLabStandIn, owner: "acme/team/sub", limit: gitLabLimit },
-])("on a stand-in for $provider", ({ provider, start, owner, limit }) => {
+/** `unknownBranch` is the host's answer for a branch that it does not know of yet. The others refuse a merge. */
+const HOSTS = [
+  {
+    provider: "github",
+    start: startGitHubStandIn,
+    owner: "acme",
+    limit: GITHUB_LIMITS.primary,
+    unknownBranch: errorReply(422, "Validation Failed", { errors: [{ field: "head", code: "invalid" }] }),
+    permanent: [
+      errorReply(405, "Merge commits are not allowed on this repository."),
+      errorReply(
+        405,
+        "Repository rule violations found\n\nWaiting on review\n\nChanges must be made through the merge queue",
+      ),
+      errorReply(405, "You're not authorized to push to this branch."),
+      errorReply(405, "This branch can't be rebased"),
+      errorReply(422, "Validation Failed"),
+    ],
+    blocked: [errorReply(405, 'Required status check "build" is in progress.')],
+    busy: [errorReply(405, "Base branch was modified. Review and try the merge again.")],
+  },
+  {
+    provider: "gitlab",
+    start: startGitLabStandIn,
+    owner: "acme/team/sub",
+    unknownBranch: errorReply(400, { source_branch: ["does not exist"] }),
+    permanent: [errorReply(422, "Branch cannot be merged"), errorReply(401, "401 Unauthorized")],
+  },
+  {
+    provider: "azure",
+    start: startAzureStandIn,
+    owner: "acme/web/_git",
+    methods: { merge: "noFastForward" },
+    unknownBranch: azureError(400, "GitPullRequestCannotBeActivated", "TF401398: the source branch is gone"),
+    permanent: [
+      azureError(
+        403,
+        "GitPullRequestUpdateRejectedByPolicyException",
+        "Merge strategy is not allowed by policy",
+      ),
+      azureError(403, "GitNeedsPermissionException", "TF401027"),
+    ],
+  },
+  {
+    provider: "bitbucket",
+    start: startBitbucketStandIn,
+    owner: "acme",
+    methods: { merge: "merge_commit" },
+    unknownBranch: bitbucketError(400, "source: branch not found"),
+    permanent: [bitbucketError(400, "The merge strategy is not enabled"), bitbucketError(403, "Forbidden")],
+    busy: [bitbucketError(409, "A ref changed")],
+  },
+];
+
+describe.each(HOSTS)("on a stand-in for $provider", (traits) => {
+  const { provider, start, owner, limit = gitLabLimit, methods = {}, unknownBranch } = traits;
+  const { permanent, blocked = [], busy = [] } = traits;
+  const isBitbucket = provider === "bitbucket";
+  const kept = (labels) => (isBitbucket ? [] : labels);
   let host, repository, git, token;
   beforeAll(async () => {
     host = await start();
@@ -59,23 +118,40 @@ describe.each([
     test("opens one, worded as the commit, however often it runs", async () => {
       const first = await open({ labels: ["a", "b"] });
       expect(first).toMatchObject(opened(1));
-      expect(first.output.pr.url).toMatch(/shop\d+\/(pull|-\/merge_requests)\/1$/);
+      expect(first.output.pr.url).toMatch(/shop\d+\/(pull|-\/merge_requests|pull-?requests?)\/1$/);
       expect(await open({ labels: ["a", "b"] })).toEqual(first);
       expect(repository.pulls).toMatchObject([
-        { title: "Ship 2", description: "It is faster.", labels: ["a", "b"] },
+        { title: "Ship 2", description: "It is faster.", labels: kept(["a", "b"]) },
       ]);
     });
 
     test.each([
       ["the request to create is lost", CREATE, { hangUp: "early" }],
       ["its reply is lost", CREATE, { hangUp: "late" }],
-      ["labelling fails", LABEL, { reply: { status: 502 } }],
+      ...kept([["labelling fails", LABEL, { reply: { status: 502 } }]]),
       ["listing fails", LIST, { reply: { status: 500 } }],
     ])("ends with one, labelled, when %s", async (_name, route, fault) => {
       host.spoil(route, fault);
       expect(await open({ labels: ["a"] })).toMatchObject({ status: "Running" });
       expect(await open({ labels: ["a"] })).toMatchObject(opened(1));
-      expect(repository.pulls).toMatchObject([{ labels: ["a"] }]);
+      expect(repository.pulls).toMatchObject([{ labels: kept(["a"]) }]);
+    });
+
+    test.each([
+      ["creating", CREATE, unknownBranch],
+      ["comparing", /compare|diff/, { status: 404 }],
+    ])("tries again when, in %s, the host does not know the new branch yet", async (_name, route, answer) => {
+      host.spoil(route, { reply: answer });
+      expect(await open()).toMatchObject(opened(1));
+    });
+
+    test("gives the host's answer if it never knows the branch, and any other refusal at once", async () => {
+      host.spoil(CREATE, { reply: errorReply(400, "the title is rude") });
+      await expect(open()).rejects.toThrow("the title is rude");
+      const stop = host.spoil(CREATE, { reply: unknownBranch, always: true });
+      await expect(withFastClock(open).finally(stop)).rejects.toThrow(
+        `answered ${unknownBranch.status} to POST`,
+      );
     });
 
     test("adopts the winner of a race", async () => {
@@ -119,7 +195,7 @@ describe.each([
     });
 
     test.each(["source", "target"])("names a missing %s branch", async (side) => {
-      await expect(open({ [`${side}Branch`]: "gone" })).rejects.toThrow(
+      await expect(withFastClock(() => open({ [`${side}Branch`]: "gone" }))).rejects.toThrow(
         `the ${side} branch gone does not exist`,
       );
     });
@@ -184,7 +260,7 @@ describe.each([
     const server = await listen(
       createTlsServer(selfSignedIdentity(), (_request, response) => response.writeHead(503).end()),
     );
-    const repoURL = `https://127.0.0.1:${server.port}/acme/shop`;
+    const repoURL = `https://127.0.0.1:${server.port}/${owner}/shop`;
     try {
       await expect(merge({ repoURL })).rejects.toThrow("SELF_SIGNED_CERT");
       expect((await merge({ repoURL, insecureSkipTLSVerify: true })).message).toContain("answered 503");
@@ -201,18 +277,24 @@ describe.each([
   });
 
   describe("git-merge-pr", () => {
-    test.each(["merge", "squash"])("does a %s once, however often it runs", async (mergeMethod) => {
+    test.each(["merge", "squash"])("does a %s once, however often it runs", async (method) => {
+      const mergeMethod = methods[method] ?? method;
       const pull = await existing();
       for (const outcome of [await merge({ mergeMethod }), await merge({ mergeMethod })])
         expect(outcome).toMatchObject(await mergedAtTip());
-      expect([pull.method, await git.read("tag")]).toEqual([mergeMethod, "2"]);
+      expect([pull.method, await git.read("tag")]).toEqual([method, "2"]);
       expect(host.calls.filter(({ route }) => MERGE.test(route))).toHaveLength(1);
     });
 
     test.each([
       ["its reply is lost", { hangUp: "late" }, "Running"],
       ["somebody merges first", { before: () => repository.merge(1) }, "Succeeded"],
-      ["somebody pushes first", { before: () => git.commit({ tag: "3" }, { branch: SOURCE }) }, "Running"],
+      // Bitbucket cannot be told which head to merge.
+      [
+        "somebody pushes first",
+        { before: () => git.commit({ tag: "3" }, { branch: SOURCE }) },
+        isBitbucket ? "Succeeded" : "Running",
+      ],
     ])("ends merged when %s", async (_name, fault, status) => {
       await existing();
       host.spoil(MERGE, fault);
@@ -231,6 +313,32 @@ describe.each([
       expect(await merge({ wait: true })).toMatchObject({ status: "Running", message, pollMs: 10_000 });
     });
 
+    test("waits only on the refusals that can pass", async () => {
+      await existing();
+      const statusesOn = async (refusal) => {
+        const stop = host.spoil(MERGE, { reply: refusal, always: true });
+        const outcomes = await withFastClock(async () => [
+          await merge(),
+          await merge({ wait: true }),
+        ]).finally(stop);
+        expect(outcomes[1].message).toContain(`answered ${refusal.status}`);
+        return [refusal, outcomes.map(({ status }) => status)];
+      };
+      for (const [replies, statuses] of [
+        [permanent, ["Failed", "Failed"]],
+        [blocked, ["Failed", "Running"]],
+        [busy, ["Running", "Running"]],
+      ])
+        for (const each of replies) expect(await statusesOn(each)).toEqual([each, statuses]);
+    });
+
+    test("fails on another host's merge method", async () => {
+      expect(await merge({ mergeMethod: "rebase-merge", wait: true })).toMatchObject({
+        status: "Failed",
+        message: expect.stringContaining("this provider's mergeMethod is"),
+      });
+    });
+
     test("always waits for the host's own check, and never for a closed one", async () => {
       const pull = await existing({ checking: true });
       expect(await merge()).toMatchObject({ status: "Running" });
@@ -241,7 +349,9 @@ describe.each([
 });
 
 test.each([
-  [{ provider: "gitea" }, "pull requests on gitea are not supported"],
+  [{ provider: "gogs" }, 'the provider "gogs" is not one of'],
+  [{ provider: "azure" }, "ORGANIZATION/PROJECT/_git/NAME"],
+  [{ provider: "bitbucket", repoURL: "http://127.0.0.1:1/scm/acme/shop" }, "Data Center"],
   [{}, 'need "provider"'],
   [{ provider: "github", repoURL: "http://127.0.0.1:1/a/b/c" }, "OWNER/NAME"],
   [{ provider: "github", repoURL: "shop" }, "repoURL is not"],

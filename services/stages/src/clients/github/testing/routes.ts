@@ -7,6 +7,8 @@ export const invalid = (message) =>
 
 /** A handler gets the call, with its `repository` and `pull` looked up, and the host. A list as a body is paged. */
 export const ROUTES = {
+  "GET /repos/{owner}/{repo}": ({ repository }) => ({ body: { full_name: repository.path } }),
+
   "GET /repos/{owner}/{repo}/branches/{branch}": async ({ repository, path }) => {
     const tip = await repository.tip(path.branch);
     if (!tip) return errorReply(404, "Branch not found");

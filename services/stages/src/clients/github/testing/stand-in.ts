@@ -1,14 +1,18 @@
 import { pageOf, errorReply, startHostStandIn } from "../../hosting/testing/host-stand-in.ts";
-import { violationsOf } from "./description.ts";
+import { checkerFor } from "../../hosting/testing/description.ts";
+import description from "./description.json" with { type: "json" };
+import { GIT_ROUTES } from "./git-routes.ts";
 import { REPORTING_ROUTES } from "./reporting-routes.ts";
 import { NOT_FOUND, ROUTES } from "./routes.ts";
+
+const violationsOf = checkerFor(description);
 
 /** Stands in for GitHub Enterprise Server. Set `app` to `{ id, installation, privateKey }` to install an App. */
 export async function startGitHubStandIn(options = {}) {
   const host = await startHostStandIn({
     ...options,
     prefix: "/api/v3",
-    routes: { ...ROUTES, ...REPORTING_ROUTES },
+    routes: { ...ROUTES, ...GIT_ROUTES, ...REPORTING_ROUTES },
     answer,
   });
   return Object.assign(host, {

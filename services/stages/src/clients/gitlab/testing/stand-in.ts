@@ -77,6 +77,7 @@ const ROUTES = {
 
 async function mergeStatus(pull, repository) {
   if (pull.state !== "open") return "not_open";
+  if (pull.mergeStatus) return pull.mergeStatus;
   if (pull.checking) return "checking";
   if (pull.draft) return "draft_status";
   if (pull.blocked) return "not_approved";

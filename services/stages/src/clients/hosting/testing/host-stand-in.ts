@@ -7,9 +7,15 @@ import { HostedRepository } from "./hosted-repository.ts";
  * `routes` maps `METHOD /path/{parameter}` to a handler, which `answer(call, handler, host)` runs behind its checks.
  * With `anonymous`, git needs no token, and the API still does.
  */
-export async function startHostStandIn({ prefix, routes, answer, anonymous = false }) {
+export async function startHostStandIn({
+  prefix = "",
+  isApi = (url) => url.startsWith(`${prefix}/`),
+  routes,
+  answer,
+  anonymous = false,
+}) {
   const repositories = new Map();
-  const faults = [];
+  const faults = new Set();
   const host = {
     repositories,
     /** Those that the API and git accept. The first is `password`. */
@@ -26,9 +32,14 @@ export async function startHostStandIn({ prefix, routes, answer, anonymous = fal
 
     /**
      * Spoils the next call whose route matches. `before` runs first; `reply` is sent in place of the real answer;
-     * `hangUp` is "early" to drop the request, or "late" to act on it and lose the reply.
+     * `hangUp` is "early" to drop the request, or "late" to act on it and lose the reply. With `always`, it
+     * spoils every such call until the function that it returns is called.
      */
-    spoil: (route, fault) => void faults.push({ route, ...fault }),
+    spoil(route, fault) {
+      const entry = { route, ...fault };
+      faults.add(entry);
+      return () => void faults.delete(entry);
+    },
   };
 
   async function serve(request, response) {
@@ -42,12 +53,13 @@ export async function startHostStandIn({ prefix, routes, answer, anonymous = fal
       token:
         /^(?:Bearer|token) (.*)/i.exec(request.headers.authorization ?? "")?.[1] ??
         request.headers["private-token"],
+      login: loginOf(request),
       body: body === "" ? undefined : JSON.parse(body),
     };
     host.calls.push(call);
 
-    const index = faults.findIndex(({ route }) => route.test(call.route));
-    const fault = index < 0 ? {} : faults.splice(index, 1)[0];
+    const fault = [...faults].find(({ route }) => route.test(call.route)) ?? {};
+    if (!fault.always) faults.delete(fault);
     await fault.before?.();
     if (fault.hangUp === "early") return response.destroy();
     const reply = fault.reply ?? (await answer(call, routes[call.route], host));
@@ -60,15 +72,14 @@ export async function startHostStandIn({ prefix, routes, answer, anonymous = fal
   }
 
   async function intercept(request, response) {
-    if (request.url.startsWith(`${prefix}/`)) {
+    if (isApi(request.url)) {
       await serve(request, response).catch((error) => {
         host.violations.push(String(error));
         response.writeHead(400).end();
       });
     } else {
       // Git takes any of the tokens, under any user name.
-      const basic = Buffer.from(request.headers.authorization?.slice("Basic ".length) ?? "", "base64");
-      if (host.tokens.includes(basic.toString().split(":")[1]))
+      if (host.tokens.includes(loginOf(request)?.password))
         request.headers.authorization = `Basic ${btoa(`${git.username}:${git.password}`)}`;
     }
   }
@@ -81,6 +92,14 @@ export async function startHostStandIn({ prefix, routes, answer, anonymous = fal
     password: git.password,
     close: () => git.close(),
   });
+}
+
+function loginOf({ headers }) {
+  const [, encoded] = /^Basic (.*)/.exec(headers.authorization ?? "") ?? [];
+  const [username, password] = Buffer.from(encoded ?? "", "base64")
+    .toString()
+    .split(":");
+  return encoded && { username, password };
 }
 
 function match(routes, line) {

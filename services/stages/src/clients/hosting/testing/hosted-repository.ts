@@ -39,8 +39,11 @@ export class HostedRepository {
 
   async tip(branch) {
     const id = await this.git.branchHead(branch);
-    if (id === undefined) return undefined;
-    const [tree, ...message] = await this.#lines("log", "-1", "--format=%T%n%B", id);
+    return id && this.commit(id);
+  }
+
+  async commit(revision) {
+    const [id, tree, ...message] = await this.#lines("log", "-1", "--format=%H%n%T%n%B", revision, "--");
     return { id, tree, message: message.join("\n") };
   }
 
