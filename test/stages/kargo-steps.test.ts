@@ -9,7 +9,6 @@ import { evaluatorFor } from "../../services/stages/src/steps/testing/run-step.t
 import { describeWithCorpus, inCorpus } from "../support/index.ts";
 
 const UNSUPPORTED = [
-  "github-push",
   "http-download",
   "oci-download",
   "oci-push",

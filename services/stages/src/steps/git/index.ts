@@ -2,6 +2,7 @@ import type { Steps } from "../step.ts";
 import { gitClear } from "./clear.ts";
 import { gitClone } from "./clone.ts";
 import { gitCommit } from "./commit.ts";
+import { githubPush } from "./github-push.ts";
 import { gitPush } from "./push.ts";
 import { gitTag } from "./tag.ts";
 
@@ -11,4 +12,5 @@ export const GIT_STEPS: Steps = {
   "git-commit": gitCommit,
   "git-push": gitPush,
   "git-tag": gitTag,
+  "github-push": githubPush,
 };

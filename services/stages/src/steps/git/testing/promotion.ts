@@ -18,7 +18,7 @@ export async function attempt(server, { uid = "uid-1", ...context } = {}) {
 
   /** `as` is the step's alias. */
   const run = async (uses, config, as = uses) =>
-    runStep(GIT_STEPS[`git-${uses}`], config, { ...shared, alias: as });
+    runStep(GIT_STEPS[uses] ?? GIT_STEPS[`git-${uses}`], config, { ...shared, alias: as });
 
   function write(files) {
     for (const [path, content] of Object.entries(files)) {
