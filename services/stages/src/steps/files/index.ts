@@ -2,8 +2,8 @@ import type { Steps } from "../step.ts";
 import { copy } from "./copy.ts";
 import { remove } from "./delete.ts";
 import { yamlMerge } from "./merge.ts";
-import { jsonParse, yamlParse } from "./parse.ts";
-import { jsonUpdate, yamlUpdate } from "./update.ts";
+import { jsonParse, tomlParse, yamlParse } from "./parse.ts";
+import { jsonUpdate, tomlUpdate, yamlUpdate } from "./update.ts";
 import { fileWrite } from "./write.ts";
 
 export const FILE_STEPS: Steps = {
@@ -12,6 +12,8 @@ export const FILE_STEPS: Steps = {
   "file-write": fileWrite,
   "json-parse": jsonParse,
   "json-update": jsonUpdate,
+  "toml-parse": tomlParse,
+  "toml-update": tomlUpdate,
   "yaml-merge": yamlMerge,
   "yaml-parse": yamlParse,
   "yaml-update": yamlUpdate,

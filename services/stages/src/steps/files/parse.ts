@@ -2,14 +2,14 @@ import { z } from "zod";
 import { readText } from "../workspace/files.ts";
 import { defineStep, type Step } from "../step.ts";
 import { nonEmpty } from "./fields.ts";
-import { parseTask } from "./tasks.ts";
+import { type Format, parseTask } from "./tasks.ts";
 
 const config = z.strictObject({
   path: nonEmpty,
   outputs: z.array(z.strictObject({ name: nonEmpty, fromExpression: nonEmpty })).min(1),
 });
 
-function parseStep(format: "yaml" | "json"): Step<z.infer<typeof config>> {
+function parseStep(format: Format): Step<z.infer<typeof config>> {
   return defineStep({
     isLocal: true,
     config,
@@ -22,3 +22,4 @@ function parseStep(format: "yaml" | "json"): Step<z.infer<typeof config>> {
 
 export const yamlParse = parseStep("yaml");
 export const jsonParse = parseStep("json");
+export const tomlParse = parseStep("toml");

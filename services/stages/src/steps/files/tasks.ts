@@ -10,6 +10,8 @@ import { Workspace } from "../workspace/workspace.ts";
 import { updateJson } from "./formats/json-update.ts";
 import { readJson } from "./formats/json.ts";
 import type { Update } from "./formats/key.ts";
+import { readToml } from "./formats/toml.ts";
+import { updateToml } from "./formats/toml-update.ts";
 import { mergeLayers, readLayer } from "./formats/yaml-merge.ts";
 import { updateValues } from "./formats/yaml-value.ts";
 import { readYaml } from "./formats/yaml.ts";
@@ -20,8 +22,12 @@ interface Updates {
   readonly updates: readonly Update[];
 }
 
+const READERS = { yaml: readYaml, json: readJson, toml: readToml };
+
+export type Format = keyof typeof READERS;
+
 interface Query {
-  readonly format: "yaml" | "json";
+  readonly format: Format;
   readonly path: string;
   readonly text: string;
   readonly outputs: readonly { readonly name: string; readonly fromExpression: string }[];
@@ -47,10 +53,16 @@ export const updateJsonTask = defineTask(
   PARSING,
 );
 
+export const updateTomlTask = defineTask(
+  "updating the TOML file",
+  ({ text, updates }: Updates) => updateToml(text, updates),
+  PARSING,
+);
+
 export const parseTask = defineEvaluation(
   "parsing the file",
   ({ format, path, text, outputs }: Query, environment) => {
-    const document = withFileName(path, () => (format === "yaml" ? readYaml : readJson)(text));
+    const document = withFileName(path, () => READERS[format](text));
     if (typeof document !== "object" || document === null)
       throw new TerminalError(`${path}: it is neither a mapping nor a list`);
     const names = Array.isArray(document) ? { $env: document } : { ...document };
@@ -106,6 +118,7 @@ export const ignoreTask = defineTask(
 export const FILE_TASKS: readonly Task[] = [
   updateYamlTask,
   updateJsonTask,
+  updateTomlTask,
   parseTask,
   mergeTask,
   globTask,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { editText } from "../workspace/files.ts";
 import { defineStep, type Step } from "../step.ts";
 import { changed, nonEmpty } from "./fields.ts";
-import { updateJsonTask, updateYamlTask } from "./tasks.ts";
+import { updateJsonTask, updateTomlTask, updateYamlTask } from "./tasks.ts";
 
 /** A config is JSON already, and `z.json()` would walk through all of a large value. */
 const value = z.unknown().refine((given) => given !== undefined, "is required");
@@ -26,3 +26,4 @@ function updateStep(task: typeof updateYamlTask): Step<z.infer<typeof config>> {
 
 export const yamlUpdate = updateStep(updateYamlTask);
 export const jsonUpdate = updateStep(updateJsonTask);
+export const tomlUpdate = updateStep(updateTomlTask);
