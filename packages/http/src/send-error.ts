@@ -14,6 +14,12 @@ export class SendError extends Error {
   }
 }
 
+export class ReplyTooLargeError extends SendError {
+  constructor(maxBytes: number) {
+    super(`the reply is larger than ${maxBytes / 2 ** 20} MiB`);
+  }
+}
+
 const NETWORK_ERROR =
   /^(E(CONN|HOST|NET|AI_|NOTFOUND|PIPE|TIMEDOUT)|UND_ERR_(SOCKET|CONNECT|PRX_CONN|ABORT))/;
 

@@ -1,5 +1,8 @@
+import { createWriteStream } from "node:fs";
+import { PassThrough, type Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
+import { createGunzip, gunzip } from "node:zlib";
 import { abortable, childSignal, messageOf } from "@slipway/async";
 import { type Dispatcher, request as dispatch } from "undici";
 import { defaultGuard } from "./address-guard.ts";
@@ -7,14 +10,17 @@ import { credentialsIn } from "./authorization.ts";
 import { type ConnectOptions, dispatcherFor, proxyDispatcher } from "./dispatchers.ts";
 import type { ReplyHeaders } from "./rate-limit.ts";
 import { resolveLocation } from "./redirect.ts";
-import { SendError, toSendError } from "./send-error.ts";
+import { ReplyTooLargeError, SendError, toSendError } from "./send-error.ts";
 
-export interface HttpRequest {
+/** A function opens a stream, and is called again for each time that the request is sent. */
+export type HttpBody = string | Buffer | (() => Readable);
+
+export interface HttpRequest<Body extends HttpBody = string> {
   readonly method: string;
   readonly url: string;
   /** Names are in lower case. */
   readonly headers: Readonly<Record<string, string | string[]>>;
-  readonly body?: string | undefined;
+  readonly body?: Body | undefined;
   /** For a request whose body holds credentials, which a redirect could carry elsewhere. */
   readonly refuseRedirects?: boolean;
 }
@@ -44,16 +50,20 @@ export interface SendOptions
   readonly proxy?: string | undefined;
   /** Awaited before a reply grows past 128 KiB in memory, so that the caller can limit how many large ones it holds. */
   readonly beforeLargeReply?: () => Promise<void>;
+  /** A file that takes the body of a 2xx reply, whose `bytes` are then empty. The caller removes it after an error. */
+  readonly saveTo?: string;
   readonly signal: AbortSignal;
 }
 
 const LARGE_REPLY_BYTES = 128 * 1024;
+/** For the error that comes in place of a file, and is read into memory. */
+const MAX_ERROR_BYTES = 2 * 2 ** 20;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** Any other header may be a credential: API keys go by many names. */
 const HARMLESS_HEADERS = new Set(["accept", "accept-encoding", "content-type", "user-agent"]);
 
 /** Follows redirects, and gives the reply whatever its status. Throws only `SendError`. */
-export async function send(request: HttpRequest, given: SendOptions): Promise<HttpReply> {
+export async function send(request: HttpRequest<HttpBody>, given: SendOptions): Promise<HttpReply> {
   const options = { guard: defaultGuard(), ...given };
   const { signal, abort } = childSignal(options.signal, options.timeoutMs);
   let proxy: Dispatcher | undefined;
@@ -72,27 +82,28 @@ export async function send(request: HttpRequest, given: SendOptions): Promise<Ht
 }
 
 async function follow(
-  first: HttpRequest,
+  first: HttpRequest<HttpBody>,
   options: SendOptions & ConnectOptions,
   proxy?: Dispatcher,
 ): Promise<HttpReply> {
-  const { maxRedirects = 10, signal } = options;
+  const { maxRedirects = 10, saveTo, signal } = options;
   let url = new URL(first.url);
   let request: Hop = { ...first, headers: { ...credentialsIn(url), ...first.headers } };
   url.username = url.password = "";
   for (let redirects = 0; redirects <= maxRedirects; redirects++) {
-    const { method } = request;
+    const { method, body = null } = request;
+    const dispatcher = await dispatcherFor(url, options, proxy);
     const response = await dispatch(url, {
       method,
       headers: { "user-agent": "slipway", ...request.headers },
-      body: request.body ?? null,
-      dispatcher: await dispatcherFor(url, options, proxy),
+      body: typeof body === "function" ? body() : body,
+      dispatcher,
       signal,
     });
     const { statusCode: status, headers } = response;
     if (!REDIRECTS.has(status) || typeof headers.location !== "string" || first.refuseRedirects) {
-      const bytes = await readBody(response, options);
       const ok = status >= 200 && status < 300;
+      const bytes = await (ok && saveTo ? saveBody(response, saveTo, options) : readBody(response, options));
       return {
         status,
         ok,
@@ -114,7 +125,7 @@ async function follow(
   throw new SendError(`stopped after ${maxRedirects} redirects`);
 }
 
-type Hop = Pick<HttpRequest, "method" | "headers" | "body">;
+type Hop = Pick<HttpRequest<HttpBody>, "method" | "headers" | "body">;
 
 function redirected({ method, headers: all, body }: Hop, status: number, isSameOrigin: boolean): Hop {
   const kept = Object.entries(all).filter(([name]) => isSameOrigin || HARMLESS_HEADERS.has(name));
@@ -123,11 +134,29 @@ function redirected({ method, headers: all, body }: Hop, status: number, isSameO
   return { method: method === "HEAD" ? method : "GET", headers };
 }
 
-async function readBody(
+async function saveBody(
   { headers, body }: Dispatcher.ResponseData,
-  { maxBytes, beforeLargeReply }: SendOptions,
+  file: string,
+  { maxBytes, signal }: SendOptions,
 ): Promise<Buffer> {
-  const tooLarge = (): Error => new SendError(`the reply is larger than ${maxBytes / 2 ** 20} MiB`);
+  const isCompressed = headers["content-encoding"] === "gzip";
+  async function* limited(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    if (!isCompressed && Number(headers["content-length"]) > maxBytes) throw new ReplyTooLargeError(maxBytes);
+    let size = 0;
+    for await (const chunk of chunks) {
+      if ((size += chunk.length) > maxBytes) throw new ReplyTooLargeError(maxBytes);
+      yield chunk;
+    }
+  }
+  const decoder = isCompressed ? createGunzip() : new PassThrough();
+  await pipeline(body, decoder, limited, createWriteStream(file), { signal });
+  return Buffer.alloc(0);
+}
+
+async function readBody({ headers, body }: Dispatcher.ResponseData, options: SendOptions): Promise<Buffer> {
+  const { beforeLargeReply, saveTo } = options;
+  const maxBytes = saveTo ? MAX_ERROR_BYTES : options.maxBytes;
+  const tooLarge = (): Error => new ReplyTooLargeError(maxBytes);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {

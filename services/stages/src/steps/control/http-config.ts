@@ -18,30 +18,37 @@ const header = z.strictObject({
     .regex(/^[\t\P{Cc}]*$/u, "must hold no line break or other control character"),
 });
 
-export const httpConfig = z.strictObject({
+/** The fields that `http` and `http-download` share. */
+export const requestConfig = z.strictObject({
   url: address,
-  method: z.string().regex(TOKEN, "is not an HTTP method").toUpperCase().default("GET"),
   headers: z.array(header).max(1000).default([]),
   queryParams: z
     .array(z.strictObject({ name: z.string().min(1), value: z.string() }))
     .max(1000)
     .default([]),
-  body: z.string().optional(),
-  timeout: duration.prefault("10s"),
-  pollInterval: duration.prefault("30s"),
-  proxy: z.literal("").or(address).optional(),
   insecureSkipTLSVerify: z.boolean().default(false),
-  responseContentType: z.string().optional(),
-  successExpression: z.string().optional(),
-  failureExpression: z.string().optional(),
-  errorExpression: z.string().optional(),
-  outputs: z
-    .array(z.strictObject({ name: z.string().min(1), fromExpression: z.string().min(1) }))
-    .default([]),
 });
+
+export const httpConfig = requestConfig
+  .extend({
+    method: z.string().regex(TOKEN, "is not an HTTP method").toUpperCase().default("GET"),
+    body: z.string().optional(),
+    bodyFromFile: z.string().optional(),
+    timeout: duration.prefault("10s"),
+    pollInterval: duration.prefault("30s"),
+    proxy: z.literal("").or(address).optional(),
+    responseContentType: z.string().optional(),
+    successExpression: z.string().optional(),
+    failureExpression: z.string().optional(),
+    errorExpression: z.string().optional(),
+    outputs: z
+      .array(z.strictObject({ name: z.string().min(1), fromExpression: z.string().min(1) }))
+      .default([]),
+  })
+  .refine(({ body, bodyFromFile }) => !body || !bodyFromFile, "may have only one of body and bodyFromFile");
 export type HttpConfig = z.infer<typeof httpConfig>;
 
-export function requestOf(config: HttpConfig): HttpRequest {
+export function requestOf(config: z.infer<typeof requestConfig>): Pick<HttpRequest, "url" | "headers"> {
   const url = new URL(config.url);
   for (const { name, value } of config.queryParams) url.searchParams.append(name, value);
   if (config.queryParams.length > 0) {
@@ -57,5 +64,5 @@ export function requestOf(config: HttpConfig): HttpRequest {
     const bytes = Buffer.from(value).toString("latin1");
     headers.set(name.toLowerCase(), earlier === undefined ? bytes : [earlier, bytes].flat());
   }
-  return { method: config.method, url: url.href, headers: Object.fromEntries(headers), body: config.body };
+  return { url: url.href, headers: Object.fromEntries(headers) };
 }

@@ -7,6 +7,7 @@ import { selfSignedIdentity } from "@slipway/http/testing/certificate";
 import { closedAddress, inTurn, listen, redirect, reply } from "@slipway/http/testing/server";
 import { useServers } from "@slipway/http/testing/servers";
 import { runStep } from "../testing/run-step.ts";
+import { link, workspaceWith } from "../workspace/testing/tree.ts";
 import { http } from "./http.ts";
 
 const serve = useServers();
@@ -174,6 +175,29 @@ describe("an error names its cause and no secret", () => {
   test("a refused connection", async () => {
     const sent = runStep(http, { url: `${await closedAddress()}/s3cret` });
     await expect(sent).rejects.toThrow(/^the GET request failed: connect ECONNREFUSED$/);
+  });
+});
+
+describe("bodyFromFile", () => {
+  test("is sent as it is, also after a redirect", async () => {
+    const { url, requests } = await serve(inTurn(redirect(307, "/moved"), reply("")));
+    const workspace = await workspaceWith({ "a/body": "é ${{ 1 }}\r\n" });
+    await runStep(http, { url, method: "PUT", bodyFromFile: "./a/body" }, { workspace });
+    expect(requests.map(({ body }) => body)).toEqual(["é ${{ 1 }}\r\n", "é ${{ 1 }}\r\n"]);
+  });
+
+  test.each([
+    [{ bodyFromFile: "gone" }, "gone does not exist"],
+    [{ bodyFromFile: "." }, "is not a file"],
+    [{ bodyFromFile: "away" }, "leaves the working directory"],
+    [{ bodyFromFile: "large" }, "large is over 2 MiB"],
+    [{ bodyFromFile: "large", body: "a" }, "only one of"],
+  ])("%j sends nothing", async (config, why) => {
+    const { url, requests } = await serve(reply(""));
+    const files = { "../canary": "secret", away: link("../canary"), large: Buffer.alloc((2 << 20) + 1) };
+    const workspace = await workspaceWith(files);
+    await expect(async () => runStep(http, { url, ...config }, { workspace })).rejects.toThrow(why);
+    expect(requests).toEqual([]);
   });
 });
 

@@ -1,6 +1,8 @@
+import { readFile } from "node:fs/promises";
 import { messageOf } from "@slipway/async";
 import { credentialsIn, send } from "@slipway/http";
 import { defineStep } from "../step.ts";
+import { findFile } from "../workspace/files.ts";
 import { type HttpConfig, httpConfig, requestOf } from "./http-config.ts";
 import { outcomeOf, outcomeTask } from "./http-outcome.ts";
 import { isCheapToRead } from "./http-response.ts";
@@ -10,20 +12,23 @@ const MAX_BODY_BYTES = 2 * 2 ** 20;
 export const http = defineStep({
   config: httpConfig,
   runsOnce: true,
-  unsupported(config) {
-    const field = ["bodyFromFile", "outPath"].find((name) => name in config);
-    return field && `the http step's ${field} is not supported`;
-  },
+  unsupported: (config) =>
+    "outPath" in config ? "the http step's outPath is not supported; use http-download" : undefined,
   secretsIn: ({ url, proxy }) => [url, proxy].map((each) => each && credentialsIn(new URL(each))),
-  async run(config, { evaluator, signal }) {
-    const { status, ok, headers, body } = await send(requestOf(config), {
+  async run(config, { workspace, evaluator, signal }) {
+    const { method, bodyFromFile } = config;
+    const payload = bodyFromFile
+      ? await readFile(await findFile(workspace, bodyFromFile, MAX_BODY_BYTES))
+      : config.body;
+    const request = { ...requestOf(config), method, body: payload };
+    const { status, ok, headers, body } = await send(request, {
       insecure: config.insecureSkipTLSVerify,
       proxy: config.proxy || undefined,
       maxBytes: MAX_BODY_BYTES,
       timeoutMs: config.timeout,
       signal,
     }).catch((cause: unknown) => {
-      throw new Error(`the ${config.method} request failed: ${messageOf(cause)}`, { cause });
+      throw new Error(`the ${method} request failed: ${messageOf(cause)}`, { cause });
     });
     const exchange = { config, reply: { status, ok, headers, body } };
     return hasExpressions(config) || !isCheapToRead(exchange.reply, config.responseContentType)

@@ -35,13 +35,18 @@ function errorIn(path: string, cause: unknown): TerminalError {
   return new TerminalError(`${path}: ${(cause as Error).message}`, { cause });
 }
 
-export async function readText(workspace: Workspace, path: string): Promise<Text> {
+/** Where a file that must exist is. */
+export async function findFile(workspace: Workspace, path: string, maxBytes: number): Promise<string> {
   const file = await workspace.resolve(path);
   const stats = await statOf(file);
   if (!stats) throw new TerminalError(`${path} does not exist`);
   if (!stats.isFile()) throw new TerminalError(`${path} is not a file`);
-  if (stats.size > MAX_TEXT_BYTES) throw new TerminalError(`${path} is over ${MAX_TEXT_BYTES >> 20} MiB`);
-  const bytes = await readFile(file);
+  if (stats.size > maxBytes) throw new TerminalError(`${path} is over ${maxBytes >> 20} MiB`);
+  return file;
+}
+
+export async function readText(workspace: Workspace, path: string): Promise<Text> {
+  const bytes = await readFile(await findFile(workspace, path, MAX_TEXT_BYTES));
   return withFileName(path, () => decode(bytes));
 }
 
