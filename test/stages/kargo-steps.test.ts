@@ -8,15 +8,6 @@ import { STEPS } from "../../services/stages/src/steps/index.ts";
 import { evaluatorFor } from "../../services/stages/src/steps/testing/run-step.ts";
 import { describeWithCorpus, inCorpus } from "../support/index.ts";
 
-const UNSUPPORTED = [
-  "http-download",
-  "oci-download",
-  "oci-push",
-  "set-freight-alias",
-  "toml-update",
-  "untar",
-];
-
 /** This one shows how to read an output, and leaves out fields that Kargo requires too. */
 const ABRIDGED = "steps/promotion-tasks-6.yaml";
 
@@ -52,23 +43,14 @@ async function problemOf(step) {
 }
 
 describeWithCorpus("Kargo's documented steps", () => {
-  test("have a valid config wherever Slipway has the step", async () => {
-    const supported = corpusSteps().filter(
-      ({ file, step }) => file !== ABRIDGED && !UNSUPPORTED.includes(step.uses),
-    );
+  test("all exist, and have a valid config", async () => {
+    const steps = corpusSteps().filter(({ file }) => file !== ABRIDGED);
     const problems = [];
-    for (const { file, step } of supported) {
+    for (const { file, step } of steps) {
       const problem = validateStep(step) ?? (await problemOf(step));
       if (problem) problems.push(`${file} ${step.uses}: ${problem}`);
     }
-    expect(supported.length).toBeGreaterThan(80);
+    expect(steps.length).toBeGreaterThan(80);
     expect(problems).toEqual([]);
-  });
-
-  test("are otherwise refused by name", () => {
-    const others = corpusSteps().filter(({ step }) => UNSUPPORTED.includes(step.uses));
-    expect(new Set(others.map(({ step }) => validateStep(step)))).toEqual(
-      new Set(UNSUPPORTED.map((name) => `Slipway has no step named ${name}`)),
-    );
   });
 });

@@ -147,6 +147,30 @@ describeWithSandbox("a Promotion", () => {
     expect(outcomes(done)).toEqual(["tolerated Failed", "fatal Failed", "next Skipped", "report Succeeded"]);
   });
 
+  test.concurrent("packs, unpacks and edits files, and gives its Freight an alias that is free", async () => {
+    const name = "${{ ctx.targetFreight.name }}";
+    const updates = [{ key: "app.version", value: "v${{ imageFrom('web').Tag }}" }];
+    const outputs = [{ name: "version", fromExpression: "app.version" }];
+    const { project, promote, freight } = await projectWith([
+      { uses: "file-write", config: { path: "in/a.toml", contents: 'app.version = "v0"' } },
+      { uses: "tar", config: { inPath: "in", outPath: "in.tgz", gzip: true } },
+      { uses: "untar", config: { inPath: "in.tgz", outPath: "out" } },
+      { uses: "toml-update", config: { path: "out/a.toml", updates } },
+      { uses: "toml-parse", as: "read", config: { path: "out/a.toml", outputs } },
+      { uses: "set-freight-alias", config: { name, alias: "${{ outputs.read.version }}" } },
+      { uses: "set-freight-alias", as: "again", config: { name, alias: "taken" } },
+    ]);
+    const draft = freightDraft("images", { images: [{ repoURL: "web", tag: "2" }] });
+    const other = await project.create(Freight, { ...draft, alias: "taken" });
+    await promote("p");
+    const message = `step again: the alias "taken" is taken by Freight ${other.metadata.name}`;
+    await reaches(project, "p", { phase: "Failed", message });
+    await project.expectToReach(Freight, freight, {
+      alias: "v1.10",
+      metadata: { labels: { [KARGO.alias]: "v1.10" } },
+    });
+  });
+
   test.concurrent.each([
     ["an unknown step", { uses: "jira" }, "no step named jira"],
     [

@@ -165,7 +165,7 @@ describe("lint", () => {
       "- as: slipway/ledger\n          uses: git-wait-for-pr",
       /^21 fault .*as: is reserved/,
     ],
-    ["git-commit", "untar", /^18 fault .*no step named untar$/],
+    ["git-commit", "jira", /^18 fault .*no step named jira$/],
     ["path: ., ", "path: ., sign: true, ", /^20 fault .*steps\[0\].config.sign: unknown field/],
     ["path: ., ", "", /^20 fault .*steps\[0\].config.path: must be set/],
     ["outputs.commit.id", "outputs.open.id", /^24 warning .*prNumber: no earlier step has the alias "open"/],

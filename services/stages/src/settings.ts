@@ -36,6 +36,7 @@ export const stagesSettings = {
   maxRepositoryMib: count
     .default(DEFAULT_MAX_MIB)
     .describe("how much of that directory one git repository and its checkout may take"),
+  maxOciPushMib: count.default(1024).describe("the largest image that oci-push copies to another repository"),
   allowCredentialsOverHttp: switchedOn.describe("send credentials to http:// repositories too"),
   uiBaseUrl: z.string().default("").describe("what expressions see as ctx.uiBaseUrl"),
   keepCount: count

@@ -7,7 +7,7 @@ import { digest, type Documents, MAX_TAGS, READ_DOCUMENT } from "./documents.ts"
 import { callRegistry, MIB, referredTo, type RegistryRequest } from "./http.ts";
 import { parseRepository, type Repository } from "./repository.ts";
 
-const MANIFEST_TYPES = [
+export const MANIFEST_TYPES = [
   "application/vnd.oci.image.index.v1+json",
   "application/vnd.oci.image.manifest.v1+json",
   "application/vnd.docker.distribution.manifest.list.v2+json",
@@ -19,25 +19,29 @@ const PAGE_SIZE = 1000;
 const MAX_PAGES = 2000;
 const MAX_BYTES = 8 * MIB;
 
-/** Reads one repository by the OCI distribution API. */
+type Request = Partial<Omit<RegistryRequest, "insecureSkipTLSVerify" | "signal">>;
+
+/** Logs in to one repository, and reads it by the OCI distribution API. */
 export class RegistryClient {
   readonly repository: Repository;
   readonly #access: Access;
+  readonly #actions: string;
   readonly #limit = pLimit(REQUESTS_AT_ONCE);
   /** Shared, so that concurrent requests that get a 401 log in once. */
   #login: Promise<{ authorization?: string }> = Promise.resolve({});
 
-  constructor(name: string, access: Access) {
+  constructor(name: string, access: Access, actions: "pull" | "pull,push" = "pull") {
     this.repository = parseRepository(name);
     this.#access = access;
+    this.#actions = actions;
   }
 
   async tags(): Promise<string[]> {
     const pages: string[][] = [];
     let count = 0;
-    let url: URL | undefined = this.#url(`tags/list?n=${PAGE_SIZE}`);
+    let url: URL | undefined = this.url(`tags/list?n=${PAGE_SIZE}`);
     while (url !== undefined) {
-      const reply = this.#accepted(await this.#request(url));
+      const reply = this.#accepted(await this.request(url));
       const tags = await this.#read("tags", reply);
       if (tags === undefined) throw new Error(`${url.host} did not answer with a list of tags`);
       count += tags.length;
@@ -51,13 +55,13 @@ export class RegistryClient {
 
   /** What a tag points at, if it exists. Docker Hub does not count a HEAD as a pull. */
   async resolve(tag: string): Promise<string | undefined> {
-    const url = this.#url(`manifests/${tag}`);
-    const head = await this.#request(url, { method: "HEAD", headers: { accept: MANIFEST_TYPES } });
+    const url = this.url(`manifests/${tag}`);
+    const head = await this.request(url, { method: "HEAD", headers: { accept: MANIFEST_TYPES } });
     if (head.status === 404) return undefined;
     const named = digest.safeParse(head.headers["docker-content-digest"]).data;
     if (head.status === 200 && named !== undefined) return named;
 
-    const reply = await this.#request(url, { headers: { accept: MANIFEST_TYPES } });
+    const reply = await this.request(url, { headers: { accept: MANIFEST_TYPES } });
     return reply.status === 404 ? undefined : digestOf(this.#accepted(reply).bytes, "sha256");
   }
 
@@ -67,7 +71,7 @@ export class RegistryClient {
     wanted: string,
   ): Promise<Documents[Kind] | undefined> {
     const headers = kind === "manifests" ? { accept: MANIFEST_TYPES } : {};
-    const reply = await this.#request(this.#url(`${kind}/${wanted}`), { headers });
+    const reply = await this.request(this.url(`${kind}/${wanted}`), { headers });
     if (reply.status === 404) return undefined;
     const content = await this.#read(kind, this.#accepted(reply));
     // The digest of Docker's first format leaves its signatures out. Nothing in it is used.
@@ -91,7 +95,7 @@ export class RegistryClient {
     return (await read) as Documents[Kind] | undefined;
   }
 
-  #url(rest: string): URL {
+  url(rest: string): URL {
     return new URL(`/v2/${this.repository.path}/${rest}`, this.repository.origin);
   }
 
@@ -100,7 +104,8 @@ export class RegistryClient {
     return reply;
   }
 
-  #request(url: URL, request: Pick<RegistryRequest, "method" | "headers"> = {}): Promise<HttpReply> {
+  /** The login goes only to the registry's own origin. Gives the reply whatever its status. */
+  request(url: URL, request: Request = {}): Promise<HttpReply> {
     const { origin } = this.repository;
     const attempt = async (): Promise<HttpReply> => {
       const login = url.origin === origin && (await this.#login);
@@ -122,7 +127,7 @@ export class RegistryClient {
     if (challenge.scheme === "basic") return headers;
 
     const url = referredTo(challenge.realm, from);
-    url.searchParams.set("scope", `repository:${this.repository.path}:pull`);
+    url.searchParams.set("scope", `repository:${this.repository.path}:${this.#actions}`);
     if (challenge.service !== undefined) url.searchParams.set("service", challenge.service);
     const granted = await this.#read("grant", this.#accepted(await this.#send(url, { headers })));
     const token = granted?.token || granted?.access_token;
@@ -131,9 +136,9 @@ export class RegistryClient {
     return { authorization: `Bearer ${token}` };
   }
 
-  #send(url: URL, request: Pick<RegistryRequest, "method" | "headers">): Promise<HttpReply> {
+  #send(url: URL, request: Request): Promise<HttpReply> {
     const { insecureSkipTLSVerify, signal } = this.#access;
-    return callRegistry(url, { ...request, maxBytes: MAX_BYTES, insecureSkipTLSVerify, signal });
+    return callRegistry(url, { maxBytes: MAX_BYTES, ...request, insecureSkipTLSVerify, signal });
   }
 }
 
@@ -142,6 +147,6 @@ function headerOf({ headers }: HttpReply, name: string): string {
   return [headers[name] ?? []].flat().join(", ");
 }
 
-function digestOf(bytes: Buffer, algorithm: string): string {
+export function digestOf(bytes: Buffer, algorithm: string): string {
   return `${algorithm}:${createHash(algorithm).update(bytes).digest("hex")}`;
 }

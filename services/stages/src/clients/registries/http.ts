@@ -1,10 +1,19 @@
 import { messageOf, retry, type RetryPolicy } from "@slipway/async";
-import { type HttpReply, RateLimitedError, resolveLocation, retryAfterMs, send } from "@slipway/http";
+import {
+  type HttpBody,
+  type HttpReply,
+  RateLimitedError,
+  resolveLocation,
+  retryAfterMs,
+  send,
+} from "@slipway/http";
 
 export interface RegistryRequest {
-  readonly method?: "GET" | "HEAD" | "POST";
+  readonly method?: "GET" | "HEAD" | "POST" | "PUT";
   readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: string;
+  readonly body?: HttpBody;
+  readonly saveTo?: string;
+  readonly timeoutMs?: number;
   readonly maxBytes: number;
   readonly beforeLargeReply?: () => Promise<void>;
   readonly insecureSkipTLSVerify?: boolean;
@@ -33,7 +42,10 @@ export function callRegistry(url: URL, request: RegistryRequest): Promise<HttpRe
       { method, url: url.href, headers: { ...DEFAULT_HEADERS, ...headers }, body },
       { ...LIMITS, ...options, insecure: insecureSkipTLSVerify },
     ).catch((cause: unknown) => {
-      throw new Error(`cannot read from ${url.host}: ${messageOf(cause)}`, { cause });
+      throw new Error(
+        `cannot ${method === "PUT" ? "write to" : "read from"} ${url.host}: ${messageOf(cause)}`,
+        { cause },
+      );
     });
     if (reply.status !== 429) return reply;
     throw new RateLimitedError(
