@@ -8,6 +8,7 @@ import { asOneFile, byResource, byTemplate } from "./helm/output.ts";
 import { valueArguments } from "./helm/values.ts";
 import { audit } from "./kustomize/audit.ts";
 import { type Entry, setImages } from "./kustomize/images.ts";
+import { replaceReferences } from "./kustomize/replace-references.ts";
 import { splitManifests } from "./manifests.ts";
 
 /** A path in the `Workspace` that has this `dir`. */
@@ -19,6 +20,13 @@ interface Place {
 export const auditTask = defineTask(
   "checking the kustomization",
   ({ workspace, path }: Place) => audit(new Workspace(workspace), path),
+  PARSING,
+);
+
+export const replaceReferencesTask = defineTask(
+  "replacing the remote references",
+  ({ text, paths }: { readonly text: string; readonly paths: ReadonlyMap<string, string> }) =>
+    replaceReferences(text, paths),
   PARSING,
 );
 
@@ -77,6 +85,7 @@ export const oneFileTask = defineTask("trimming the rendered output", asOneFile,
 
 export const RENDER_TASKS: readonly Task[] = [
   auditTask,
+  replaceReferencesTask,
   setImagesTask,
   chartTask,
   dependenciesTask,

@@ -15,25 +15,34 @@ import {
 } from "../references.ts";
 import { BASES, FILES, GENERATORS, IN_PLUGIN_DIRECTORY, KNOWN, PLUGIN_FILES, PLUGINS } from "./fields.ts";
 import { kustomizationIn } from "./file.ts";
-
-/** What kustomize would download or clone, even if a local file had that name. */
-const REMOTE = /^(git::|(https?|ssh|file):|[a-z][\w+.-]*:\/\/|[a-z][a-z\d-]*@|github\.com[/:])/i;
+import { isRemote, withoutSecrets } from "./remote-url.ts";
 
 const READING = { needsQuotes: true };
 
+/** What a build needs that is not in the workspace yet. */
+export interface Missing {
+  readonly chart: Pull | undefined;
+  /** By the directory of the kustomization that lists them, and then by URL. */
+  readonly remotes: ReadonlyMap<string, ReadonlyMap<string, Wanted>>;
+}
+
+/** A base may be a file, or a directory in a repository. */
+export type Wanted = "base" | "file";
+
 /**
  * Throws unless all that a build of `dir` would open is in the workspace. Kustomize's own restriction will not do: it
- * forbids the `../` files that people rely on, and allows a base anywhere. Returns a chart that has yet to be pulled,
- * if there is one, and must be asked again once it has been.
+ * forbids the `../` files that people rely on, and allows a base anywhere. Returns what has yet to be fetched,
+ * and must be asked again once it has been.
  */
-export async function audit(workspace: Workspace, dir: string): Promise<Pull | undefined> {
+export async function audit(workspace: Workspace, dir: string): Promise<Missing> {
   const auditor = new Auditor(workspace);
   await auditor.kustomization(dir);
-  return auditor.missingChart;
+  return { chart: auditor.missingChart, remotes: auditor.remotes };
 }
 
 class Auditor {
   missingChart: Pull | undefined;
+  readonly remotes = new Map<string, Map<string, Wanted>>();
   readonly #workspace: Workspace;
   readonly #seen = new Set<string>();
 
@@ -45,19 +54,17 @@ class Auditor {
     if (!this.#isFirstVisit(dir)) return;
     const fields = await this.#read(dir, KNOWN, "is not supported");
 
-    await this.#files(
-      dir,
-      FILES.flatMap((field) => stringsAt(fields, field)),
-    );
+    await this.#files(dir, this.#localEntries(dir, fields, FILES, "file"));
     await this.#files(
       dir,
       GENERATORS.flatMap((field) => sourcesOf(valuesAt(fields, field))),
     );
+    await this.#files(dir, this.#localEntries(dir, fields, ["helmCharts.valuesFile"], "file"));
     for (const chart of valuesAt(fields, "helmCharts"))
       await this.#chart(dir, chart, valuesAt(fields, "helmGlobals"));
-    for (const entry of PLUGINS.flatMap((field) => stringsAt(fields, field)))
+    for (const entry of this.#localEntries(dir, fields, PLUGINS, "base"))
       await this.#plugins(dir, dir, entry);
-    for (const entry of BASES.flatMap((field) => stringsAt(fields, field))) {
+    for (const entry of this.#localEntries(dir, fields, BASES, "base")) {
       const path = await this.#follow(dir, entry);
       if (await this.#isDirectory(path)) await this.kustomization(path);
     }
@@ -76,7 +83,7 @@ class Auditor {
         IN_PLUGIN_DIRECTORY,
         "is not supported in a directory of plugins",
       );
-      const inner = this.#isFirstVisit(owner, path) ? BASES.flatMap((field) => stringsAt(fields, field)) : [];
+      const inner = this.#isFirstVisit(owner, path) ? this.#localEntries(path, fields, BASES, "base") : [];
       for (const resource of inner) await this.#plugins(owner, path, resource);
     } else if (await exists(this.#workspace, path))
       configs.push(...(await readStrictly(this.#workspace, path, READING)));
@@ -95,7 +102,9 @@ class Auditor {
       ...PLUGIN_FILES.flatMap((field) => stringsAt(config, field)),
       ...sourcesOf(config),
     ]);
-    if (kind === "HelmChartInflationGenerator") await this.#chart(dir, config, [config]);
+    if (kind !== "HelmChartInflationGenerator") return;
+    await this.#files(dir, stringsAt(config, "valuesFile"));
+    await this.#chart(dir, config, [config]);
   }
 
   async #chart(dir: string, chart: unknown, globals: unknown[]): Promise<void> {
@@ -114,7 +123,7 @@ class Auditor {
 
     const additional = stringsAt(chart, "additionalValuesFiles");
     for (const file of additional) checkValuesPath(join(dir, file));
-    await this.#files(dir, [...stringsAt(chart, "valuesFile"), ...additional]);
+    await this.#files(dir, additional);
 
     const home = stringAt(globals, "chartHome") || "charts";
     const path = await follow(
@@ -136,15 +145,22 @@ class Auditor {
     return fields;
   }
 
+  /** Notes the remote entries of these fields, and gives the others. */
+  #localEntries(dir: string, fields: unknown, names: readonly string[], wanted: Wanted): string[] {
+    const entries = names.flatMap((name) => stringsAt(fields, name));
+    for (const url of entries.filter(isRemote))
+      this.remotes.set(dir, (this.remotes.get(dir) ?? new Map<string, Wanted>()).set(url, wanted));
+    return entries.filter((entry) => !isRemote(entry));
+  }
+
   async #files(dir: string, references: readonly string[]): Promise<void> {
     for (const reference of references) await this.#follow(dir, reference);
   }
 
   #follow(dir: string, reference: string): Promise<string> {
-    if (!REMOTE.test(reference)) return follow(this.#workspace, dir, reference);
-    const shown = reference.replace(/\/\/[^/]*@/, "//");
+    if (!isRemote(reference)) return follow(this.#workspace, dir, reference);
     throw new TerminalError(
-      `${dir}: the remote reference ${shown} is not supported; fetch it with git-clone`,
+      `${dir}: the remote reference ${withoutSecrets(reference)} is not supported in this field; fetch it with http-download`,
     );
   }
 

@@ -1,16 +1,13 @@
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { TerminalError } from "../../../model/terminal-error.ts";
 import { write } from "../../workspace/files.ts";
 import { nonEmpty } from "../../files/fields.ts";
-import { defineStep, type StepContext } from "../../step.ts";
-import { pullChart } from "../helm/pull.ts";
+import { defineStep } from "../../step.ts";
 import { isOneFile, type Manifest, type OutputFile, writeFiles } from "../manifests.ts";
 import { type Scratch, withScratch } from "../scratch.ts";
-import { auditTask, splitTask } from "../tasks.ts";
-
-const MAX_CHARTS = 100;
+import { splitTask } from "../tasks.ts";
+import { prepare } from "./prepare.ts";
 
 const helm = z.strictObject({
   apiVersions: z.array(nonEmpty).optional(),
@@ -28,8 +25,7 @@ export const kustomizeBuild = defineStep({
   run: ({ path, outPath, outputFormat, plugin }, context) =>
     withScratch(context, async (scratch) => {
       const { workspace } = context;
-      const dir = await workspace.resolve(path);
-      await prepare(workspace.display(dir), scratch, context);
+      const dir = await prepare(path, scratch, context);
 
       const { apiVersions = [], kubeVersion = "" } = plugin?.helm ?? {};
       const stream = await scratch.run("kustomize", [
@@ -55,16 +51,6 @@ export const kustomizeBuild = defineStep({
       return { status: "Succeeded" };
     }),
 });
-
-/** Kustomize could pull charts itself, but without credentials, and it would render them unchecked. */
-async function prepare(dir: string, scratch: Scratch, context: StepContext): Promise<void> {
-  for (let pulled = 0; pulled <= MAX_CHARTS; pulled++) {
-    const chart = await context.offload(auditTask, { workspace: context.workspace.dir, path: dir });
-    if (!chart) return;
-    await pullChart(chart, scratch, context);
-  }
-  throw new TerminalError(`${dir} needs more than ${MAX_CHARTS} charts`);
-}
 
 function namedAsKargo({ namespace, kind, name, text }: Manifest): OutputFile {
   return { path: `${[namespace, kind, name].filter(Boolean).join("-").toLowerCase()}.yaml`, text };

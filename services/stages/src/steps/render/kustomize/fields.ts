@@ -14,6 +14,9 @@ export const FILES = [
   "replacements.path",
 ];
 
+/** Fields of a kustomization whose entries may be URLs. */
+export const FETCHED = [...BASES, ...PLUGINS, ...FILES, "helmCharts.valuesFile"];
+
 export const GENERATORS = ["configMapGenerator", "secretGenerator"];
 
 /** The same for the configuration of any built-in plugin. */
