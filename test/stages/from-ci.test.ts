@@ -16,10 +16,11 @@ describeWithSandbox("a job that may promote to staging alone", () => {
     "waits for its Promotion, and for a verification that fails and is rolled back",
     async () => {
       const [ns, judge] = await Promise.all([createProject(shared), blockingServer()]);
+      const verification = await verifiedBy(ns, judge.url);
       const [good] = await Promise.all([
         createFreight(ns, "1"),
         createFreight(ns, "2"),
-        createStage(ns, "staging", { direct: true }, await verifiedBy(ns, judge.url)),
+        createStage(ns, "staging", { direct: true }, verification),
         createStage(ns, "prod"),
         ns.create(ProjectConfig, {
           metadata: { name: ns.name },

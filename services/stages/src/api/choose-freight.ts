@@ -2,7 +2,7 @@
 import { invalidArgument } from "@slipway/api/errors";
 import type { ClusterView } from "@slipway/cluster";
 import { Freight, type FreightContents, KARGO } from "@slipway/resources";
-import { isLabelValue } from "../reconcilers/freight/alias.ts";
+import { isLabelValue } from "../model/alias.ts";
 import { newestFirst } from "../reconcilers/stages/availability.ts";
 import { notFound, type ProjectRef } from "./requests.ts";
 

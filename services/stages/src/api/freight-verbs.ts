@@ -4,7 +4,7 @@ import { Freight, Promotion, Stage, Warehouse } from "@slipway/resources";
 import { retryApiCall } from "../clients/kubernetes/retry.ts";
 import type { StagesContext } from "../context.ts";
 import { isInShard } from "../model/shard.ts";
-import { aliasOf, freeAlias, isLabelValue } from "../reconcilers/freight/alias.ts";
+import { aliasOf, freeAlias, isLabelValue } from "../model/alias.ts";
 import { freightFor } from "../reconcilers/warehouses/newest.ts";
 import { audit } from "./audit.ts";
 import { called, freightCalled, freightThatCouldBe } from "./choose-freight.ts";

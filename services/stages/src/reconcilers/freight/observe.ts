@@ -5,7 +5,7 @@ import type { StagesContext } from "../../context.ts";
 import { hasFinalizer } from "../../model/finalizer.ts";
 import { isInShard } from "../../model/shard.ts";
 import { membershipError } from "../projects/membership.ts";
-import { aliasOf, freeAlias } from "./alias.ts";
+import { aliasOf, freeAlias } from "../../model/alias.ts";
 
 export interface Observed {
   readonly freight: Freight;

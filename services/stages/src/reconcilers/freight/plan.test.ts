@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { type Freight, KARGO, type Warehouse } from "@slipway/resources";
-import { aliasOf, freeAlias } from "./alias.ts";
+import { aliasOf, freeAlias } from "../../model/alias.ts";
 import { contentWarnings } from "./contents.ts";
 import { aliasWarnings, completion, plan } from "./plan.ts";
 

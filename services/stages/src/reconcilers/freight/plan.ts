@@ -2,7 +2,7 @@ import { mergePatch, type MergePatch } from "@slipway/kube";
 import { byAge, type Freight, isDeleting, KARGO } from "@slipway/resources";
 import type { Effect as BaseEffect, Plan } from "@slipway/runtime";
 import { finalizersOf, hasFinalizer } from "../../model/finalizer.ts";
-import { isLabelValue } from "./alias.ts";
+import { isLabelValue } from "../../model/alias.ts";
 import { contentWarnings, type Warning } from "./contents.ts";
 import type { Observed } from "./observe.ts";
 

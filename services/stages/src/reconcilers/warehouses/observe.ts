@@ -13,7 +13,7 @@ import type { StagesContext } from "../../context.ts";
 import { freightId } from "../../model/freight-identity.ts";
 import { limitMessage, offloadOnce } from "../../model/offload-once.ts";
 import { isInShard } from "../../model/shard.ts";
-import { freeAlias } from "../freight/alias.ts";
+import { freeAlias } from "../../model/alias.ts";
 import { isAliasTakenIn } from "../freight/observe.ts";
 import { membershipError } from "../projects/membership.ts";
 import { discoveredAt } from "../stages/availability.ts";

@@ -192,7 +192,9 @@ test("a subscription's name reaches the Freight and the expressions", () => {
 });
 
 test("a tie for the newest image makes no Freight, names the tags, and waits for the interval", () => {
-  const result = planned({ discovery: { ...found(), ties: [{ repoURL: IMAGE, tags: [..."abcdefg"] }] } });
+  const result = planned({
+    discovery: { ...found(), ties: [{ repoURL: IMAGE, tags: "a b c d e f g".split(" ") }] },
+  });
   const { status, create } = result;
   expect([create, reasons(result)]).toEqual([undefined, "False NewestBuildTied, False NewestBuildTied"]);
   expect(status.conditions[0].message).toContain(`${IMAGE}: a, b, c, d, e and 2 more are different images`);

@@ -1,10 +1,11 @@
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { resolveAddress } from "../../clients/git/address.ts";
-import { connect, EVERYTHING, Repository } from "../../clients/git/repository.ts";
+import { EVERYTHING, Repository } from "../../clients/git/repository.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import type { StepContext } from "../step.ts";
 import { privatePath } from "./checkout.ts";
+import { connectRelated } from "./related.ts";
 
 const MAX_DEPTH = 10;
 
@@ -33,14 +34,8 @@ export async function checkOutSubmodules(
     if (url === undefined) throw new TerminalError(`.gitmodules has no URL for ${JSON.stringify(path)}`);
 
     const address = resolveAddress(remote.address, url);
-    const own = await connect({ repoURL: address.url }, context);
-    const usesParents = own.remote.credential?.kind === "none" && !remote.credential?.isShared;
-    const inherited = address.origin === remote.address.origin && {
-      credential: usesParents ? remote.credential : own.remote.credential,
-      insecureSkipTLSVerify: remote.insecureSkipTLSVerify,
-    };
     const gitDir = privatePath(workspace, "submodules", workTree);
-    const options = { ...own, remote: { ...own.remote, ...inherited }, gitDir };
+    const options = { ...(await connectRelated(remote, address, context)), gitDir };
     const submodule = await Repository.create(options);
     await submodule.fetch(EVERYTHING);
     if (!(await submodule.fetchCommit(id))) throw new Error(`${address.url} has no commit ${id}`);
