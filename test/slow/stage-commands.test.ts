@@ -118,6 +118,26 @@ describeWithSandbox("the commands on a pipeline", () => {
     expect(await ns.slipway("promote", "web")).toMatchObject(failing(1, 'no Rollout "web"'));
   });
 
+  test("a refresh is waited for, though another request takes its place", async () => {
+    const ns = await createProject(shared);
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    const index = JSON.stringify({ entries: { web: [{ version: "1.0.0" }] } });
+    const host = await serveHttp((_request, response) => void released.then(() => response.end(index)));
+    await ns.create(Warehouse, {
+      metadata: { name: "app" },
+      spec: { interval: "1h", subscriptions: [{ chart: { repoURL: host.url, name: "web" } }] },
+    });
+    const waiting = ns.slipway("warehouse", "refresh", "app", "--wait", "--timeout", "1m");
+    await ns.expectToReach(Warehouse, "app", {
+      metadata: { annotations: { [KARGO.refresh]: expect.any(String) } },
+    });
+    await ns.patch(Warehouse, "app", { metadata: { annotations: { [KARGO.refresh]: "webhook" } } });
+    release();
+    await succeeded(waiting);
+    expect(await ns.list(Freight)).toHaveLength(1);
+  });
+
   test("an SSH key that was saved on Windows is stored as ssh reads it", async () => {
     const ns = await createProject(shared);
     writeFileSync(inTempDir("key"), "\uFEFFfirst\r\nlast");
@@ -168,8 +188,10 @@ describeWithSandbox("the commands on a pipeline", () => {
     expect(await promotionsTo(ns, "eu")).toEqual([]);
 
     expect((await succeeded(downstream("--wait-verified"))).match(/Verified .* in \w+/g)).toHaveLength(2);
+    await promote(ns, "second", "test", await createFreight(ns, "2"));
+    await succeeded(ns.slipway("status", "stage/test", "--tag", "2"));
     await succeeded(downstream());
-    expect(await ns.list(Promotion)).toHaveLength(3);
+    expect(await ns.list(Promotion)).toHaveLength(4);
   });
 
   test("why tells of the Freight that the Stage upstream is about to take", async () => {
@@ -215,6 +237,7 @@ describeWithSandbox("the commands on a pipeline", () => {
       { uses: "yaml-update", config: { path: "src/values.yaml", updates } },
       { uses: "git-commit", config: { path: "src", message: "Release" } },
       { uses: "file-write", config: { path: "out/key.pem", contents: "${{ secret('tls').key }}" } },
+      { uses: "file-write", config: { path: "src/scratch", contents: "never committed" } },
       { uses: "git-push", as: "push", config: { path: "src" } },
       { uses: "git-commit", config: { path: "out", message: "Render" } },
       { uses: "http", config: { url: hook.url } },
@@ -227,11 +250,20 @@ describeWithSandbox("the commands on a pipeline", () => {
     expect({ code, stderr }).toMatchObject(failing(0, "The dry run stopped before git-push (push)."));
     expect(stdout).toContain("-tag: old\n+tag: v1\n key: none\n");
     expect(stdout).toMatch(/branch rendered\n[^]*\+\*{5}\n\+\*{5}\n/);
+    expect(stdout).not.toContain("never committed");
     expect([await source.log("main"), calls, await ns.list(Promotion)]).toEqual([before, [], []]);
     await expect(source.log("rendered")).rejects.toThrow("rendered");
     expect(
       readdirSync(shared.dir, { recursive: true }).filter((path) => /dry-runs\/promotions\/./.test(path)),
     ).toEqual([]);
+
+    const [, clone, update, commit] = steps;
+    const clear = { uses: "git-clear", config: { path: "src" } };
+    await ns.patch(Stage, "test", { spec: running(clone, clear, steps.at(-1), update, commit) });
+    expect(await ns.slipway("stage", "promote", "test", "--dry-run")).toMatchObject({
+      stdout: "",
+      stderr: expect.stringContaining("cannot show what the later steps would commit"),
+    });
 
     const misspelt = {
       uses: "file-write",

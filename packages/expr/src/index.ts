@@ -18,7 +18,7 @@ export type { Environment } from "./environment.ts";
 export { evaluate } from "./evaluate.ts";
 export { define, type FunctionTable } from "./functions.ts";
 export * as parameters from "./parameters.ts";
-export { toData, toJson } from "./print.ts";
+export { toData, toJson, toText } from "./print.ts";
 export { type Reference, referencesIn } from "./references.ts";
 export * as types from "./types.ts";
 export { type Key, NIL_MAP, shallowTypeOf, Struct, TextMap, toValue, type Value } from "./values.ts";

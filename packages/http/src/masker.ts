@@ -39,7 +39,7 @@ export class SecretMasker {
   mask(text: string, maxLength = Infinity): string {
     if (this.#encodings.has(text)) return MASK;
     let [masked, position] = ["", 0];
-    for (const [start, end] of this.#spansIn(text.slice(0, this.reach(maxLength)))) {
+    for (const [start, end] of this.spansIn(text.slice(0, this.reach(maxLength)))) {
       if (start >= maxLength) break;
       if (start >= position) masked += text.slice(position, start) + MASK;
       position = Math.max(position, end);
@@ -54,17 +54,8 @@ export class SecretMasker {
     return this.#masked(data) as T;
   }
 
-  #add(data: unknown): void {
-    if (typeof data === "object" && data !== null) for (const item of Object.values(data)) this.#add(item);
-    if (typeof data !== "string" && typeof data !== "number") return;
-    for (const encoding of encodingsOf(String(data))) {
-      this.#encodings.add(encoding);
-      this.#longest = Math.max(this.#longest, encoding.length);
-    }
-  }
-
   /** Where the secrets are, in order. Two can overlap. */
-  #spansIn(text: string): (readonly [number, number])[] {
+  spansIn(text: string): (readonly [number, number])[] {
     const spans: (readonly [number, number])[] = [];
     for (const encoding of this.#encodings) {
       const { length } = encoding;
@@ -73,6 +64,15 @@ export class SecretMasker {
         spans.push([start, start + length]);
     }
     return spans.sort(([a], [b]) => a - b);
+  }
+
+  #add(data: unknown): void {
+    if (typeof data === "object" && data !== null) for (const item of Object.values(data)) this.#add(item);
+    if (typeof data !== "string" && typeof data !== "number") return;
+    for (const encoding of encodingsOf(String(data))) {
+      this.#encodings.add(encoding);
+      this.#longest = Math.max(this.#longest, encoding.length);
+    }
   }
 
   #masked(data: unknown): unknown {

@@ -6,7 +6,7 @@ import { printable } from "../terminal/text.ts";
 const CONTROLS = /(?!\t|\r$)[\p{Cc}\p{Bidi_Control}]/gu;
 
 export function renderDryRun(
-  { promotion, stoppedBefore, diffs }: DryRunResponse,
+  { promotion, stoppedBefore, diffs, partial }: DryRunResponse,
   { colours }: RenderContext,
 ): { diff: string[]; summary: string } {
   const colourOf = new Map([
@@ -24,6 +24,7 @@ export function renderDryRun(
   ]);
   const next = promotion?.steps.find(({ alias }) => alias === stoppedBefore);
   const end = next ? `stopped before ${next.uses} (${next.alias})` : "ran every step";
-  const changes = diffs.length === 0 ? ", and found nothing to push" : "";
+  const nothing = diffs.length === 0 ? ", and found nothing to push" : "";
+  const changes = partial ? ", so it cannot show what the later steps would commit" : nothing;
   return { diff, summary: printable(`The dry run ${end}${changes}. Nothing was changed.`) };
 }

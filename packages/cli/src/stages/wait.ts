@@ -160,20 +160,29 @@ export async function concludeRelease({ format }: Session, stage: string, releas
 
 export async function refreshWarehouse(session: Session, name: string, waiting: Waiting): Promise<void> {
   const { stages, namespace: project, format } = session;
-  const waits = isWaiting(waiting);
-  const { outcome, token } = await stages.refresh({ project, kind: "Warehouse", name });
-  await printOutcome(`warehouse/${name}`, outcome, format);
-  if (!waits) return;
+  const tokens = new Set<string>();
+  async function refresh(): Promise<void> {
+    const { outcome, token } = await stages.refresh({ project, kind: "Warehouse", name });
+    if (tokens.size === 0) await printOutcome(`warehouse/${name}`, outcome, format);
+    tokens.add(token);
+  }
+  if (!isWaiting(waiting)) return refresh();
 
   await bounded(`warehouse/${name}`, waiting.timeout, async (signal, at) => {
     const open = (options: object): AsyncIterable<WatchPipelineResponse> =>
       stages.watchPipeline({ project }, options);
+    let seen: string | undefined;
     for await (const { value } of following(open, ({ pipeline }) => pipeline, signal)) {
       const warehouse = value.warehouses.find((each) => each.name === name);
-      if (warehouse === undefined) throw new CliError(`warehouse/${name} was deleted`);
+      if (warehouse === undefined && seen !== undefined) throw new CliError(`warehouse/${name} was deleted`);
+      const { handledRefresh = "", readiness } = warehouse ?? {};
       at("it is still looking");
-      const { handledRefresh, readiness } = warehouse;
-      if (!(Date.parse(handledRefresh) >= Date.parse(token))) continue;
+      if (!tokens.has(handledRefresh)) {
+        // Somebody else's request, such as a webhook's, may have taken the place of this one.
+        if (handledRefresh !== seen) await refresh();
+        seen = handledRefresh;
+        continue;
+      }
       if (readiness?.ready) return;
       throw new CliError(`warehouse/${name}: ${readiness?.message}`, { exitCode: EXIT.failed });
     }

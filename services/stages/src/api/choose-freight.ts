@@ -8,7 +8,7 @@ import { notFound, type ProjectRef } from "./requests.ts";
 
 const SELECTOR = /^(?:tag=(?<tag>.+?)(?:,commit=(?<both>.+))?|commit=(?<commit>.+))$/s;
 /** As git abbreviates. A shorter start could be meant as a tag. */
-const MIN_COMMIT_LENGTH = 7;
+const MIN_START_LENGTH = 7;
 const BUILT_FROM = "org.opencontainers.image.revision";
 const MAX_NAMED = 5;
 
@@ -27,14 +27,14 @@ export function freightMatching(text: string, all: readonly Freight[]): Freight[
   const selector = SELECTOR.exec(text)?.groups;
   if (selector) {
     const { tag, both, commit = both } = selector;
-    if (commit !== undefined && commit.length < MIN_COMMIT_LENGTH)
-      throw invalidArgument(`give at least ${MIN_COMMIT_LENGTH} characters of the commit`);
+    if (commit !== undefined && commit.length < MIN_START_LENGTH)
+      throw invalidArgument(`give at least ${MIN_START_LENGTH} characters of the commit`);
     return all.filter((each) => (!tag || hasTag(each, tag)) && (!commit || hasCommit(each, commit)));
   }
   const readings = [
     all.filter(({ metadata }) => metadata.name === text),
     all.filter(({ alias }) => alias === text),
-    all.filter((each) => each.metadata.name.startsWith(text) || hasTag(each, text) || hasCommit(each, text)),
+    all.filter((each) => isStartOf(each.metadata.name, text) || hasTag(each, text) || hasCommit(each, text)),
   ];
   return readings.find((matches) => matches.length > 0) ?? [];
 }
@@ -75,5 +75,9 @@ function hasTag(
 /** Or an image that was built from it. */
 function hasCommit({ commits = [], images = [] }: FreightContents, start: string): boolean {
   const ids = [...commits.map(({ id }) => id), ...images.map(({ annotations }) => annotations?.[BUILT_FROM])];
-  return start.length >= MIN_COMMIT_LENGTH && ids.some((id) => id?.startsWith(start.toLowerCase()));
+  return ids.some((id) => isStartOf(id, start));
+}
+
+export function isStartOf(id: string | undefined, start: string): boolean {
+  return start.length >= MIN_START_LENGTH && id?.startsWith(start.toLowerCase()) === true;
 }

@@ -8,7 +8,7 @@ const soaking = { verifiedIn: { qa: {} }, currentlyIn: { qa: { since: ago(0) } }
 const all = [
   freight("abc1", soaking, { alias: "calm-otter", images: [{ tag: "1.0" }], commits: [{ id: "c0ffee11" }] }),
   freight(
-    "abd2",
+    "abd2f00d1",
     {},
     {
       images: [{ tag: "1.0" }, { tag: "abc" }],
@@ -36,24 +36,25 @@ const twoOrigins = {
 test.each([
   [{ freight: "abc1" }, {}, "abc1"],
   [{ freight: "calm-otter" }, {}, "abc1"],
-  [{ freight: "abd" }, {}, "abd2"],
-  [{ freight: "2.0.0" }, {}, "abd2"],
-  [{ freight: "tag=abc" }, {}, "abd2"],
+  [{ freight: "abd2f00" }, {}, "abd2f00d1"],
+  [{ freight: "2.0.0" }, {}, "abd2f00d1"],
+  [{ freight: "tag=abc" }, {}, "abd2f00d1"],
   [{ freight: "c0ffee1" }, {}, "abc1"],
-  [{ freight: "tag=1.0,commit=DECAF22" }, {}, "abd2"],
+  [{ freight: "tag=1.0,commit=DECAF22" }, {}, "abd2f00d1"],
   [{ freight: "commit=facade3" }, twoOrigins, "x"],
   [{ freight: "tag=2.0.0", warehouse: "other" }, twoOrigins, "x"],
-  [{}, {}, "abd2"],
+  [{}, {}, "abd2f00d1"],
   [{ warehouse: "other" }, twoOrigins, "x"],
 ])("promoting %j", (asked, fields, chosen) => {
   expect(choose(asked, fields)).toBe(chosen);
 });
 
 test.each([
-  [{ freight: "ab" }, {}, "could be the Freight abd2 or calm-otter"],
-  [{ freight: "abc" }, {}, "could be the Freight abd2 or calm-otter"],
-  [{ freight: "tag=1.0" }, {}, "could be the Freight abd2 or calm-otter"],
-  [{ freight: "tag=2.0.0" }, twoOrigins, "could be the Freight x or abd2"],
+  // A tag that is not discovered yet must not be taken for the start of a name.
+  [{ freight: "abd2f0" }, {}, 'no Freight "abd2f0"'],
+  [{ freight: "1.0" }, {}, "could be the Freight abd2f00d1 or calm-otter"],
+  [{ freight: "tag=1.0" }, {}, "could be the Freight abd2f00d1 or calm-otter"],
+  [{ freight: "tag=2.0.0" }, twoOrigins, "could be the Freight x or abd2f00d1"],
   [{ freight: "tag=1" }, {}, 'no Freight "tag=1"'],
   [{ freight: "commit=c0f" }, {}, "at least 7 characters"],
   [{ freight: "nope" }, {}, 'no Freight "nope"'],

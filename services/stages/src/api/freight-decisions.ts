@@ -17,7 +17,7 @@ import { freightOf } from "../reconcilers/stages/queue.ts";
 import { hasPassed, rollbackTargets } from "../reconcilers/stages/rollback.ts";
 import { isConclusive } from "../reconcilers/warehouses/conditions.ts";
 import { newestOf } from "../reconcilers/warehouses/newest.ts";
-import { called } from "./choose-freight.ts";
+import { called, isStartOf } from "./choose-freight.ts";
 
 interface Subscription {
   readonly repoURL?: string | undefined;
@@ -96,10 +96,6 @@ export function chosenContents(
       );
   }
   return contents;
-}
-
-function isStartOf(id: string | undefined, start: string): boolean {
-  return /^[\da-f]{7,}$/.test(start) && id?.startsWith(start) === true;
 }
 
 export function requireUnused(

@@ -17,7 +17,7 @@ export function lists(context: StagesContext): Methods<"listFreight" | "listProm
         cluster.list(Stage, { namespace }),
       ]);
       if (all.length === 0) await requireProject(namespace, cluster);
-      const found = freightMatching(asked, all).filter(
+      const found = (asked ? freightMatching(asked, all) : all).filter(
         ({ origin }) => !warehouse || origin.name === warehouse,
       );
       const shown = limited(found.sort(newestFirst), limit);

@@ -53,10 +53,7 @@ export async function promoteOnce(
   return retryApiCall(async () => {
     // The Stage is read first, because a reservation is dropped once its Promotion exists.
     const stage = await latest(cluster, Stage, { namespace, name: stageName });
-    const [made] = await cluster.live.list(Promotion, {
-      namespace,
-      selector: { matchLabels: { [REQUEST_ID]: id } },
-    });
+    const made = await promotionAskedBy(requestId, namespace, cluster);
     if (made) return repeated(made);
 
     const all = reservations.parse(retype(stage.metadata.annotations?.[RESERVATIONS] ?? ""));
@@ -85,6 +82,15 @@ export async function promoteOnce(
       return repeated(await latest(cluster, Promotion, { namespace, name }));
     }
   }, signal);
+}
+
+export async function promotionAskedBy(
+  requestId: string,
+  namespace: string,
+  cluster: ClusterView,
+): Promise<Promotion | undefined> {
+  const selector = { matchLabels: { [REQUEST_ID]: digest(requestId) } };
+  return (await cluster.live.list(Promotion, { namespace, selector }))[0];
 }
 
 function digest(text: string): string {

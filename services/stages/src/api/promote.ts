@@ -12,7 +12,7 @@ import { actorOf, audit } from "./audit.ts";
 import { freightThatCouldBe } from "./choose-freight.ts";
 import { freightToPromote } from "./decisions.ts";
 import { deliveriesFrom } from "./downstream.ts";
-import { promoteOnce } from "./promote-once.ts";
+import { promoteOnce, promotionAskedBy } from "./promote-once.ts";
 import { latest, type Methods, refTo } from "./requests.ts";
 import { promotionView } from "./views.ts";
 
@@ -71,17 +71,17 @@ export function promoting(context: StagesContext): Methods<"promote" | "promoteD
       );
       for (const { stage } of deliveries)
         await call.authorize({ verb: "promote", kind: Stage, namespace, name: stage.metadata.name });
-      const requests = deliveries.map(({ stage, freight }) => {
-        const asked = { freight: freight.metadata.name, warehouse: "" };
-        const id = JSON.stringify([requestId, stage.metadata.name, freight.origin.name]);
-        targetOf(stage, asked, all);
-        return {
-          ...asked,
-          project: namespace,
-          stage: stage.metadata.name,
-          requestId: requestId && hash("sha256", id),
-        };
-      });
+      const requests: api.PromoteRequest[] = [];
+      for (const { stage, freight } of deliveries) {
+        const key = JSON.stringify([requestId, stage.metadata.name, freight.origin.name]);
+        const id = requestId && hash("sha256", key);
+        const earlier = id ? await promotionAskedBy(id, namespace, cluster) : undefined;
+        // By the time of a repeat, the Stage upstream may have other Freight.
+        const name = (request.freight === "" && earlier?.spec.freight) || freight.metadata.name;
+        const asked = { freight: name, warehouse: "" };
+        if (earlier === undefined) targetOf(stage, asked, all);
+        requests.push({ ...asked, project: namespace, stage: stage.metadata.name, requestId: id });
+      }
 
       const promotions: api.Promotion[] = [];
       for (const each of requests) promotions.push(await promote(each, call));
@@ -101,8 +101,13 @@ export function promoting(context: StagesContext): Methods<"promote" | "promoteD
         "asked for a dry run",
       );
       const progress = dryRuns.run({ stage, freight, actor: actorOf(call) }, call.signal);
-      for await (const { promotion, stoppedBefore = "", diffs = [] } of progress)
-        yield { promotion: promotionView(promotion, all), stoppedBefore, diffs: [...diffs] };
+      for await (const { promotion, stoppedBefore = "", diffs = [], isPartial = false } of progress)
+        yield {
+          promotion: promotionView(promotion, all),
+          stoppedBefore,
+          diffs: [...diffs],
+          partial: isPartial,
+        };
     },
   };
 }

@@ -1,11 +1,11 @@
 import { failedPrecondition } from "@slipway/api/errors";
 import type * as api from "@slipway/api/stages";
 import type { ClusterView } from "@slipway/cluster";
-import { Freight, Promotion, Stage } from "@slipway/resources";
+import { Freight, namespaceOf, Promotion, Stage } from "@slipway/resources";
 import { isControlFlow } from "../reconcilers/stages/observed.ts";
 import { freightOf } from "../reconcilers/stages/queue.ts";
-import { freightMatching } from "./choose-freight.ts";
-import { judgeRelease, latestRelease } from "./release.ts";
+import { asChosen, chooseRelease, type Chosen } from "./choose-release.ts";
+import { type Judgement, judgeRelease } from "./release.ts";
 import { latest, notFound } from "./requests.ts";
 import { promotionView, verificationView } from "./views.ts";
 
@@ -18,55 +18,36 @@ export async function readRelease(request: api.WatchReleaseRequest, cluster: Vie
   const cached = (await cluster.get(Stage, ref)) ?? (await latest(cluster, Stage, ref));
   if (isControlFlow(cached)) throw failedPrecondition(`Stage "${ref.name}" has no steps, and so no releases`);
 
-  const seen = await releaseOf(
-    request,
-    await findPromotion(request, cached, cluster, cluster),
-    cached,
-    cluster,
-  );
+  const seen = await releaseOf(await findRelease(request, cached, cluster, cluster), cached, cluster);
   if (seen.verdict === "Waiting") return seen;
   // A Promotion that was created a moment ago must not be taken for the one before it.
-  const promotion = await findPromotion(request, await latest(cluster, Stage, ref), cluster.live, cluster);
-  return releaseOf(request, promotion, await latest(cluster, Stage, ref), cluster);
+  const chosen = await findRelease(request, await latest(cluster, Stage, ref), cluster.live, cluster);
+  return releaseOf(chosen, await latest(cluster, Stage, ref), cluster);
 }
 
-async function findPromotion(
+async function findRelease(
   { project: namespace, promotion: name, freight }: api.WatchReleaseRequest,
   stage: Stage,
   reader: Viewer["live"],
   cluster: Viewer,
-): Promise<Promotion | undefined> {
+): Promise<Chosen | Judgement> {
   const isOwn = ({ spec }: Promotion): boolean => spec.stage === stage.metadata.name;
   if (name) {
     const ref = { namespace, name };
     const promotion = (await reader.get(Promotion, ref)) ?? (await latest(cluster, Promotion, ref));
     if (!isOwn(promotion)) throw notFound(Promotion.kind, ref);
-    return promotion;
+    return asChosen(promotion);
   }
   const own = (await reader.list(Promotion, { namespace })).filter(isOwn);
-  if (freight === "") return latestRelease(stage, own);
-  const matches = freightMatching(freight, await cluster.list(Freight, { namespace }));
-  const names = new Set(matches.map(({ metadata }) => metadata.name));
-  return latestRelease(
-    stage,
-    own.filter((each) => names.has(freightOf(each) ?? "")),
-  );
+  return chooseRelease(stage, own, freight, freight ? await reader.list(Freight, { namespace }) : []);
 }
 
-async function releaseOf(
-  { project: namespace, freight: asked }: api.WatchReleaseRequest,
-  promotion: Promotion | undefined,
-  stage: Stage,
-  cluster: Viewer,
-): Promise<api.Release> {
-  const last = asked === "" ? stage.status?.lastPromotion : undefined;
-  // Once the Promotion has been deleted, the Stage's copy is all that is left.
-  const [name, status] = promotion ? [promotion.metadata.name, promotion.status] : [last?.name, last?.status];
-  if (name === undefined) {
-    const message = asked ? `no Freight "${asked}" has been promoted yet` : "nothing has been promoted yet";
-    return { verdict: "Waiting", message, promotion: undefined, verification: undefined, hasChecks: false };
-  }
+async function releaseOf(chosen: Chosen | Judgement, stage: Stage, cluster: Viewer): Promise<api.Release> {
+  if ("verdict" in chosen)
+    return { ...chosen, promotion: undefined, verification: undefined, hasChecks: false };
+  const { name, status, promotion } = chosen;
   const { verdict, message, verification } = judgeRelease(name, status, stage);
+  const namespace = namespaceOf(stage);
   const freight = promotion && (await cluster.get(Freight, { namespace, name: freightOf(promotion) ?? "" }));
   return {
     verdict,

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { KARGO } from "@slipway/resources";
-import { ago, collection, promotion, stage } from "../model/testing/builders.ts";
-import { judgeRelease, latestRelease } from "./release.ts";
+import { ago, collection, stage } from "../model/testing/builders.ts";
+import { judgeRelease } from "./release.ts";
 
 const succeeded = { phase: "Succeeded", freight: { name: "new" }, finishedAt: ago(60) };
 const verification = (phase, startedAgo = 30) => ({ id: "v", phase, startTime: ago(startedAgo) });
@@ -79,14 +79,4 @@ test("a release waits for its Promotion, fails with it, and waits again for a ve
     { verdict: "Failed", message: "the Promotion ended Errored: no access" },
     { verdict: "Waiting" },
   ]);
-});
-
-test("the latest release is the last in the queue, or else the last that ran", () => {
-  const ran = stage({ status: { lastPromotion: { name: "a" } } });
-  const [a, b, c] = [
-    promotion("a", "f", "Succeeded"),
-    promotion("b", "f", "Aborted"),
-    promotion("c", "f", "Pending"),
-  ];
-  expect([latestRelease(ran, [a, b, c]), latestRelease(ran, [a, b])]).toEqual([c, a]);
 });

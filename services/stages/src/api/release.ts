@@ -2,33 +2,18 @@
 import {
   type FreightCollection,
   KARGO,
-  type Promotion,
   type PromotionStatus,
   type Stage,
   type Verification,
 } from "@slipway/resources";
 import { causeSuffix } from "@slipway/api/explain";
 import { isFinished } from "../reconcilers/promotions/phase.ts";
-import { oldestFirst } from "../reconcilers/stages/queue.ts";
 import { isUnfinished, requestAbout } from "../reconcilers/stages/verification.ts";
 
 export interface Judgement {
   readonly verdict: "Waiting" | "Verified" | "Failed" | "Replaced";
   readonly message: string;
   readonly verification?: Verification | undefined;
-}
-
-/** The one that will be the last to have run. One that ended before its turn changed nothing. */
-export function latestRelease({ status }: Stage, promotions: readonly Promotion[]): Promotion | undefined {
-  const newest = promotions.toSorted(oldestFirst).reverse();
-  const named = (name: string | undefined): Promotion | undefined =>
-    newest.find(({ metadata }) => metadata.name === name);
-  return (
-    newest.find((each) => !isFinished(each)) ??
-    named(status?.currentPromotion?.name) ??
-    named(status?.lastPromotion?.name) ??
-    newest[0]
-  );
 }
 
 /** A verdict holds only if the Stage was read after the Promotion. */

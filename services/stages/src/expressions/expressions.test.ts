@@ -143,6 +143,7 @@ test.each([
   ["v${{ vars.tga }}", "vars.tga is nil, and cannot be part of a text"],
   ["${{ 1 }}${{ imageFrom('x')?.Tag }}", "imageFrom('x')?.Tag is nil"],
   ["${{ quote(vars.tga) }}", "cannot evaluate quote(vars.tga): nil cannot be quoted"],
+  ["${{ 'v' + string(vars.tga) }}", "nil cannot be made a string"],
   ["${{ unsafeQuote(vars.tga) }}", "nil cannot be quoted"],
   ["${{ chartRepo }}", 'cannot evaluate chartRepo: unknown name "chartRepo"'],
   ["${{ imageFrom('web').tag }}", 'no field "tag"'],

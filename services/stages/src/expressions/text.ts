@@ -1,4 +1,13 @@
-import { define, ExprError, type FunctionTable, parameters, toJson, types, type Value } from "@slipway/expr";
+import {
+  define,
+  ExprError,
+  type FunctionTable,
+  parameters,
+  toJson,
+  toText,
+  types,
+  type Value,
+} from "@slipway/expr";
 import { goQuoted } from "../model/go-quoted.ts";
 import { toYaml } from "./to-yaml.ts";
 
@@ -30,6 +39,10 @@ export function textFunctions(meanings = new Map<string, string>()): FunctionTab
     return `"${toJson(value)}"`;
   };
   return {
+    string: define([anything], types.STRING, ([value], { budget }) => {
+      if (value === null) throw new NilInTextError("nil cannot be made a string");
+      return toText(value, budget);
+    }),
     quote: writing((value) => (typeof value === "string" ? goQuoted(value) : inQuotes(value)), spliced),
     unsafeQuote: writing(inQuotes, (value) => toJson(value)),
     asJSON: writing((value) => `${toJson(value, undefined, "")}\n`, itself),

@@ -5,6 +5,7 @@ import { maskTask } from "../expressions/masking.ts";
 import { extractionTask } from "./archives/extraction.ts";
 import { outcomeTask } from "./control/http-outcome.ts";
 import { FILE_TASKS } from "./files/tasks.ts";
+import { showDiffTask } from "./git/show-diff.ts";
 import { MANIFEST_TASKS } from "./oci/manifest.ts";
 import { RENDER_TASKS } from "./render/tasks.ts";
 
@@ -15,6 +16,7 @@ export const STEP_TASKS: readonly Task[] = [
   outcomeTask,
   TRIM_REPLY,
   extractionTask,
+  showDiffTask,
   ...FILE_TASKS,
   ...MANIFEST_TASKS,
   ...RENDER_TASKS,

@@ -20,9 +20,6 @@ const dataCenterPush = z.object({
   repository: z.object({ links: z.object({ clone: z.array(link) }) }),
   changes: z.array(z.object({ ref: z.object({ id: z.string() }) })),
 });
-const dataCenterPullRequest = z.object({
-  pullRequest: z.object({ links: z.object({ self: z.array(link.nullable()) }) }),
-});
 
 /** Bitbucket Cloud and Bitbucket Data Center sign alike, and have events of their own. */
 export function fromBitbucket(delivery: Delivery, secret: Buffer): Selection {
@@ -49,19 +46,16 @@ export function fromBitbucket(delivery: Delivery, secret: Buffer): Selection {
         kind: "pullRequestEnded",
         urls: [payloadOf(body, cloudPullRequest).pullrequest.links.html.href],
       };
+    // No step can wait for a pull request on Data Center.
     case "pr:merged":
-    case "pr:declined": {
-      const { self } = payloadOf(body, dataCenterPullRequest).pullRequest.links;
-      return { kind: "pullRequestEnded", urls: self.flatMap((each) => each?.href ?? []) };
-    }
+    case "pr:declined":
+      return NOTHING;
     default:
       throw unsupportedEvent(
         "repo:push",
         "pullrequest:fulfilled",
         "pullrequest:rejected",
         "repo:refs_changed",
-        "pr:merged",
-        "pr:declined",
       );
   }
 }

@@ -12,8 +12,6 @@ export function locationOf(address: string): string {
       // Azure DevOps has other hosts for SSH and for older organizations.
       .replace(/^(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com\/v3\/([^/]+\/[^/]+)/, "dev.azure.com/$1/_git")
       .replace(/^([^./]+)\.visualstudio\.com(?:\/defaultcollection)?/, "dev.azure.com/$1")
-      // Bitbucket Data Center links to a pull request with and without its first tab.
-      .replace(/(\/pull-requests\/\d+)\/overview$/, "$1")
       .toLowerCase()
   );
 }

@@ -24,7 +24,6 @@ const PULL_REQUESTS = {
   gitea: `${REPO}/pulls/7`,
   gitlab: `${REPO}/-/merge_requests/7`,
   cloud: `${REPO}/pull-requests/7`,
-  dataCenter: "https://example.com/projects/ACME/repos/web/pull-requests/7/overview",
   azure: `${AZURE}/pullrequest/7`,
 };
 
@@ -76,9 +75,6 @@ const cloudPush = (...refs) => ({
   repository: page(REPO),
   push: { changes: refs.map((ref) => ({ new: ref })) },
 });
-const dataCenterPull = {
-  pullRequest: { links: { self: [{ href: "https://example.com/projects/ACME/repos/web/pull-requests/7" }] } },
-};
 const azurePull = (eventType, resource) => ({ eventType, resource: { pullRequestId: 7, ...resource } });
 const acrPush = (tag) => ({
   action: "push",
@@ -133,8 +129,7 @@ test.each([
   ],
   ["bitbucket", "pullrequest:fulfilled", { pullrequest: page(PULL_REQUESTS.cloud) }, ["cloud"]],
   ["bitbucket", "pullrequest:rejected", { pullrequest: page(PULL_REQUESTS.cloud) }, ["cloud"]],
-  ["bitbucket", "pr:merged", dataCenterPull, ["dataCenter"]],
-  ["bitbucket", "pr:declined", dataCenterPull, ["dataCenter"]],
+  ["bitbucket", "pr:merged", {}, []],
   ["bitbucket", "diagnostics:ping", { test: true }, []],
   ["bitbucket", "repo:fork", {}, 400],
 

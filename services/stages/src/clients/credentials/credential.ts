@@ -1,3 +1,5 @@
+export const ALLOW_PUSH = "slipway/allow-push";
+
 export type CredentialType = "git" | "helm" | "image";
 
 /** Ready to use: a GitHub App's or a cloud's keys have been exchanged for a password by now. */
@@ -10,6 +12,8 @@ export type Credential =
       readonly source?: string;
       /** Set for a shared Secret, which may be used only for the repository that it was found for. */
       readonly isShared?: true;
+      /** Set for a shared Secret without `ALLOW_PUSH`. With it, one Project could overwrite another's images. */
+      readonly isPullOnly?: true;
       /** Set for the operator's workload identity, which a Project may not send to an unverified server. */
       readonly needsVerifiedTls?: true;
     })

@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { parseAddress } from "../git/address.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
+import { ArtifactStore } from "../registries/artifacts.ts";
 import { credentialFinder, unsupportedCredential } from "./find.ts";
 import { contextWith, credentialSecret } from "./testing/finder.ts";
 
@@ -142,4 +143,26 @@ test("an unsupported kind can be named ahead of its use", async () => {
   const ask = (secrets) => unsupportedCredential(contextWith(secrets), "shop", "git", URL);
   expect(await ask([secret("shop/a", { gcpServiceAccountKey: "k" })])).toMatch("gcpServiceAccountKey");
   expect([await ask([login("shop/a")]), await ask([])]).toEqual([undefined, undefined]);
+});
+
+test.each([
+  ["shop/push", undefined, true],
+  ["shared/push", undefined, false],
+  ["shared/push", "true", true],
+])("the Secret %s, with slipway/allow-push: %s, may push: %s", async (id, allow, mayPush) => {
+  const repoURL = "registry.test/shop/web";
+  const secret = credentialSecret(id, "image", { repoURL, username: "robot", password: "horse" });
+  secret.metadata.annotations = allow && { "slipway/allow-push": allow };
+  const credential = await credentialFinder(contextWith([secret]), "shop")("image", repoURL);
+  const refusalOf = (actions) => {
+    try {
+      return void new ArtifactStore(repoURL, { credential }, actions);
+    } catch (error) {
+      return error.message;
+    }
+  };
+  expect([refusalOf("pull"), refusalOf("pull,push")]).toEqual([
+    undefined,
+    mayPush ? undefined : expect.stringContaining("Secret shared/push is shared"),
+  ]);
 });

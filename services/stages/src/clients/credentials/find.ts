@@ -7,7 +7,7 @@ import { identityCredential } from "./clouds/identity.ts";
 import { awsKeysCredential, googleKeyCredential } from "./clouds/keys.ts";
 import { cloudRegistryOf } from "./clouds/registries.ts";
 import type { IdentitySettings } from "./clouds/settings.ts";
-import type { Credential, CredentialType, FindCredential } from "./credential.ts";
+import { ALLOW_PUSH, type Credential, type CredentialType, type FindCredential } from "./credential.ts";
 import { githubAppCredential } from "../github/app.ts";
 import { HostUnavailable } from "../hosting/errors.ts";
 import { kindOf } from "./kind.ts";
@@ -51,7 +51,13 @@ export function credentialFinder(context: CredentialContext, project: string): F
       };
     const credential = await credentialIn(secret, type, repoURL, signal);
     if (credential.kind === "none") return credential;
-    return { ...credential, source, ...(!secret.name.startsWith(`${project}/`) && { isShared: true }) };
+    if (secret.name.startsWith(`${project}/`)) return { ...credential, source };
+    return {
+      ...credential,
+      source,
+      isShared: true,
+      ...(type !== "git" && !secret.allowsPush && { isPullOnly: true }),
+    };
   };
 }
 
@@ -168,6 +174,7 @@ export function decoded({ metadata, data = {} }: Secret): CredentialSecret {
     name: `${metadata.namespace}/${metadata.name}`,
     data: Object.fromEntries(values),
     scopes: metadata.annotations?.[KARGO.githubTokenScopes],
+    allowsPush: metadata.annotations?.[ALLOW_PUSH] === "true",
   };
 }
 

@@ -14,6 +14,8 @@ export interface CredentialSecret {
   readonly data: SecretData;
   /** The annotation that says which Project may use it for which repositories. */
   readonly scopes?: string | undefined;
+  /** Whether every Project may push to a registry with it, if it is shared. */
+  readonly allowsPush?: boolean;
 }
 
 const NORMALIZE: Readonly<Record<CredentialType, (url: string) => string>> = {

@@ -1,6 +1,8 @@
 import { createReadStream } from "node:fs";
 import type { HttpReply } from "@slipway/http";
 import { fileDigest } from "../../model/file-digest.ts";
+import { TerminalError } from "../../model/terminal-error.ts";
+import { ALLOW_PUSH } from "../credentials/credential.ts";
 import { type Access, replyError } from "./access.ts";
 import { digestOf, MANIFEST_TYPES, RegistryClient } from "./client.ts";
 import { MIB, referredTo } from "./http.ts";
@@ -27,6 +29,11 @@ export class ArtifactStore {
   readonly #access: Access;
 
   constructor(name: string, access: Access, actions: "pull" | "pull,push") {
+    const { credential } = access;
+    if (actions !== "pull" && credential?.kind === "password" && credential.isPullOnly)
+      throw new TerminalError(
+        `${credential.source} is shared, and is used to push only if it has the annotation ${ALLOW_PUSH}: "true"`,
+      );
     this.#client = new RegistryClient(name, access, actions);
     this.#name = name;
     this.#access = access;

@@ -9,7 +9,9 @@ import {
   type Stage,
   timestamp,
 } from "@slipway/resources";
+import { z } from "zod";
 import type { StagesContext } from "../../context.ts";
+import { renderConfig } from "../../expressions/config.ts";
 import { type Diff, unpushedChanges } from "../../steps/git/unpushed.ts";
 import { STEPS } from "../../steps/index.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
@@ -19,9 +21,10 @@ import { type Attempt, resultIfSkipped, runOnce, stepContextOf } from "./attempt
 import { draftPromotion } from "./draft.ts";
 import { readTasks } from "./read-tasks.ts";
 import { maskedStatus } from "./results.ts";
-import { offloadOf, type Subject } from "./scope.ts";
+import { evaluatorOf, offloadOf, type Subject } from "./scope.ts";
 import { Session } from "./session.ts";
 import { begin, conclude, finish, hasFailed, record, shortened } from "./status.ts";
+import { readStepsLeft } from "./steps-left.ts";
 import { type NamedStep, snapshotOf } from "./tasks.ts";
 
 export interface DryRunRequest {
@@ -36,6 +39,7 @@ export interface DryRunProgress {
   /** The alias of the first step that would change something outside. */
   readonly stoppedBefore?: string | undefined;
   readonly diffs?: readonly Diff[];
+  readonly isPartial?: boolean;
 }
 
 export class Rehearsal {
@@ -104,14 +108,15 @@ export class Rehearsal {
       left = left.slice(1);
     }
 
-    const [next, last] = [left[0], this.#steps.at(-1)];
-    const willCommit = left.some(({ uses }) => uses === "git-commit");
-    const diffs =
-      last && !hasFailed(this.#status)
-        ? await unpushedChanges(stepContextOf(attemptAt(last), context, signal), willCommit)
-        : [];
+    const { commits, isPartial } = readStepsLeft(left);
+    const last = this.#steps.at(-1);
+    let diffs: Diff[] = [];
+    if (last && !hasFailed(this.#status)) {
+      const paths = await Promise.all(commits.map((step) => this.#pathOf(step)));
+      diffs = await unpushedChanges(stepContextOf(attemptAt(last), context, signal), paths);
+    }
     this.#status = conclude(this.#status, Date.now());
-    return { stoppedBefore: next?.as, diffs };
+    return { stoppedBefore: left[0]?.as, diffs, isPartial };
   }
 
   fail(message: string): void {
@@ -127,6 +132,17 @@ export class Rehearsal {
       Date.now(),
     );
     return { ...this.#promotion, status: shortened(status) };
+  }
+
+  /** The rest of the step's config may read the outputs of steps that have not run. */
+  async #pathOf(step: NamedStep): Promise<string> {
+    const evaluator = evaluatorOf({ ...this.#subject(), step }, this.#context, this.#signal);
+    const { path } = await renderConfig(
+      { path: step.config?.["path"] },
+      z.object({ path: z.string() }),
+      (each) => evaluator.render(each),
+    );
+    return path;
   }
 
   #subject(): Omit<Subject, "step"> {

@@ -1,10 +1,11 @@
 // What a Promotion has changed in its checkouts.
+import { relative } from "node:path";
 import type { Repository } from "../../clients/git/repository.ts";
 import { masked } from "../../expressions/masking.ts";
-import { Secrets } from "../../expressions/secrets.ts";
 import type { StepContext } from "../step.ts";
-import { listCheckouts, openCheckout } from "./checkout.ts";
+import { contains, listCheckouts, openCheckout } from "./checkout.ts";
 import { ownCommits } from "./own-commits.ts";
+import { showDiffTask } from "./show-diff.ts";
 
 export interface Diff {
   readonly repository: string;
@@ -14,32 +15,42 @@ export interface Diff {
 }
 
 const MAX_LENGTH = 2 ** 20;
+const WHOLE_FILES = `--unified=${2 ** 29}`;
 
-/** Masked. With `uncommitted`, this stages every change. */
-export async function unpushedChanges(context: StepContext, uncommitted: boolean): Promise<Diff[]> {
+/** Masked. It counts what has been committed, and what is under the paths that are about to be. */
+export async function unpushedChanges(context: StepContext, toCommit: readonly string[]): Promise<Diff[]> {
   const { secrets, offload, workspace } = context;
-  // A diff puts a sign before each line, and may show only some of them.
-  const lines = new Secrets(secrets.values.flatMap((value) => [value, ...value.split(/\s*\n\s*/)]));
   const checkouts = (await listCheckouts(workspace)).sort((a, b) => a.workTree.localeCompare(b.workTree));
+  const paths = await Promise.all(toCommit.map((path) => workspace.resolve(path)));
   const diffs: Diff[] = [];
   let room = MAX_LENGTH;
   for (const checkout of checkouts) {
     const repository = await openCheckout(checkout, context);
-    if (uncommitted) await repository.git(["add", "--all", "--sparse"]);
+    for (const path of paths.filter((each) => contains(checkout.workTree, each))) {
+      const part = relative(checkout.workTree, path);
+      await repository.git(["add", "--all", "--sparse", ...(part ? ["--", `:(top,literal)${part}`] : [])]);
+    }
     const base = await baseOf(repository, context);
-    const range = uncommitted ? ["--cached", base] : [base, "HEAD"];
-    const whole = await repository.git(["diff", "--no-ext-diff", "--no-textconv", ...range, "--"]);
-    if (whole === "") continue;
+    const raw = await repository.git([
+      "diff",
+      "--no-ext-diff",
+      "--no-textconv",
+      WHOLE_FILES,
+      "--cached",
+      base,
+      "--",
+    ]);
+    if (raw === "") continue;
 
-    // Cut between lines, since half a secret would not be recognised.
+    const whole = await offload(showDiffTask, { patch: raw, secrets: secrets.values });
     const patch = whole.slice(0, whole.lastIndexOf("\n", room) + 1);
     room -= patch.length;
-    const [url, branch, text] = await masked(
-      [checkout.source.repoURL, checkout.branch ?? "", patch] as const,
-      lines,
+    const [url, branch] = await masked(
+      [checkout.source.repoURL, checkout.branch ?? ""] as const,
+      secrets,
       offload,
     );
-    diffs.push({ repository: url, branch, patch: text, truncated: patch !== whole });
+    diffs.push({ repository: url, branch, patch, truncated: patch !== whole });
   }
   return diffs;
 }

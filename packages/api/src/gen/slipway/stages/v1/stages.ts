@@ -45,7 +45,7 @@ export interface PromoteRequest {
   project: string;
   stage: string;
   /**
-   * A name or an alias. Or a tag, or the start of a name or of a commit, that just one piece of Freight has; "tag=T",
+   * A name or an alias. Or a tag, or 7 or more characters of a name or a commit, that just one piece of Freight has; "tag=T",
    * "commit=C" and "tag=T,commit=C" say which is meant. Empty for the newest available Freight of `warehouse`.
    */
   freight: string;
@@ -95,6 +95,8 @@ export interface DryRunResponse {
   stoppedBefore: string;
   /** In the last message: one for each checkout that has changed. */
   diffs: Diff[];
+  /** Steps that were not reached would change more files, and commit them. */
+  partial: boolean;
 }
 
 export interface Diff {
@@ -112,7 +114,10 @@ export interface WatchReleaseRequest {
   stage: string;
   /** Empty for the Stage's latest, which is waited for if there is none. */
   promotion: string;
-  /** Only without `promotion`: the latest of this Freight, which is named as in `PromoteRequest`. */
+  /**
+   * Only without `promotion`: the latest of this Freight, which is named as in `PromoteRequest`. If several pieces match,
+   * the newest is meant.
+   */
   freight: string;
 }
 
@@ -253,7 +258,7 @@ export interface RefreshResponse {
   outcome:
     | Outcome
     | undefined;
-  /** A Warehouse's `handled_refresh` becomes this, or a later time, once it has looked. */
+  /** A Warehouse's `handled_refresh` becomes this once it has looked, unless a later request takes its place. */
   token: string;
 }
 
@@ -1342,7 +1347,7 @@ export const DryRunRequest: MessageFns<DryRunRequest> = {
 };
 
 function createBaseDryRunResponse(): DryRunResponse {
-  return { promotion: undefined, stoppedBefore: "", diffs: [] };
+  return { promotion: undefined, stoppedBefore: "", diffs: [], partial: false };
 }
 
 export const DryRunResponse: MessageFns<DryRunResponse> = {
@@ -1355,6 +1360,9 @@ export const DryRunResponse: MessageFns<DryRunResponse> = {
     }
     for (const v of message.diffs) {
       Diff.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.partial !== false) {
+      writer.uint32(32).bool(message.partial);
     }
     return writer;
   },
@@ -1396,6 +1404,14 @@ export const DryRunResponse: MessageFns<DryRunResponse> = {
             message.diffs.push(Diff.decode(reader, reader.uint32()));
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.partial = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1418,6 +1434,7 @@ export const DryRunResponse: MessageFns<DryRunResponse> = {
       : undefined;
     message.stoppedBefore = object.stoppedBefore ?? "";
     message.diffs = object.diffs?.map((e) => Diff.fromPartial(e)) || [];
+    message.partial = object.partial ?? false;
     return message;
   },
 };
