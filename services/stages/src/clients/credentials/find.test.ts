@@ -145,24 +145,17 @@ test("an unsupported kind can be named ahead of its use", async () => {
   expect([await ask([login("shop/a")]), await ask([])]).toEqual([undefined, undefined]);
 });
 
-test.each([
-  ["shop/push", undefined, true],
-  ["shared/push", undefined, false],
-  ["shared/push", "true", true],
-])("the Secret %s, with slipway/allow-push: %s, may push: %s", async (id, allow, mayPush) => {
+async function storeWith(id, annotations, actions) {
   const repoURL = "registry.test/shop/web";
-  const secret = credentialSecret(id, "image", { repoURL, username: "robot", password: "horse" });
-  secret.metadata.annotations = allow && { "slipway/allow-push": allow };
-  const credential = await credentialFinder(contextWith([secret]), "shop")("image", repoURL);
-  const refusalOf = (actions) => {
-    try {
-      return void new ArtifactStore(repoURL, { credential }, actions);
-    } catch (error) {
-      return error.message;
-    }
-  };
-  expect([refusalOf("pull"), refusalOf("pull,push")]).toEqual([
-    undefined,
-    mayPush ? undefined : expect.stringContaining("Secret shared/push is shared"),
-  ]);
+  const found = credentialSecret(id, "image", { repoURL, username: "robot", password: "horse" });
+  found.metadata.annotations = annotations;
+  const credential = await credentialFinder(contextWith([found]), "shop")("image", repoURL);
+  return new ArtifactStore(repoURL, { credential }, actions);
+}
+
+test("a shared Secret is used to push only if it says so", async () => {
+  await expect(storeWith("shared/a", {}, "pull,push")).rejects.toThrow("Secret shared/a is shared");
+  await expect(storeWith("shared/a", {}, "pull")).resolves.toBeDefined();
+  await expect(storeWith("shared/a", { "slipway/allow-push": "true" }, "pull,push")).resolves.toBeDefined();
+  await expect(storeWith("shop/a", {}, "pull,push")).resolves.toBeDefined();
 });
