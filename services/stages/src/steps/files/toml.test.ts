@@ -10,22 +10,22 @@ import { FILE_STEPS } from "./index.ts";
 const run = async (workspace, uses, config) => runStep(FILE_STEPS[uses], config, { workspace });
 
 test.each([
-  ["[a.b]\nc = 1\n[a]\nd.'e.f' = true", { a: { b: { c: 1 }, d: { "e.f": true } } }],
+  ["[a.b]\nc = 1\n[a]\nd.'e.f' = true", { a: { b: { c: 1n }, d: { "e.f": true } } }],
   [
     "[[a]]\n[[a.b]]\nc = 1\n[[a]]\n[a.d]\n[[a.b]]\nc = 2",
-    { a: [{ b: [{ c: 1 }] }, { d: {}, b: [{ c: 2 }] }] },
+    { a: [{ b: [{ c: 1n }] }, { d: {}, b: [{ c: 2n }] }] },
   ],
-  ["[a.0]\nb = [[], [1, {c.d = 'x'}]]", { a: { 0: { b: [[], [1, { c: { d: "x" } }]] } } }],
-  ["a = [0xff, 0o17, 0b11, 1_000, +1.5e3]", { a: [255, 15, 3, 1000, 1500] }],
+  ["[a.0]\nb = [[], [1, {c.d = 'x'}]]", { a: { 0: { b: [[], [1n, { c: { d: "x" } }]] } } }],
+  ["a = [0xff, 0o17, 0b11, 1_000, +1.5e3]", { a: [255n, 15n, 3n, 1000n, 1500] }],
   ["a = [9007199254740993, -inf, nan]", { a: ["9007199254740993", "-inf", "nan"] }],
   [
     "a = [1979-05-27, 07:32:00, 1979-05-27T07:32:00-08:00]",
     { a: ["1979-05-27", "07:32:00", "1979-05-27T07:32:00-08:00"] },
   ],
   ["a = \"\"\"\r\nx\r\ny\"\"\"\r\nb = '''\r\nx\r\ny'''", { a: "x\ny", b: "x\ny" }],
-  ["a = {\n  b = 1,\n}", { a: { b: 1 } }],
+  ["a = {\n  b = 1,\n}", { a: { b: 1n } }],
   ["# nothing", {}],
-])("%j is read as %j", (text, value) => {
+])("%j is read as %p", (text, value) => {
   expect(readToml(text)).toEqual(value);
 });
 
@@ -38,26 +38,28 @@ test.each([
 });
 
 test("a key named __proto__ is only a key", () => {
-  expect(JSON.stringify(readToml("__proto__.a = 1"))).toBe('{"__proto__":{"a":1}}');
+  expect(JSON.stringify(readToml("__proto__.a = true"))).toBe('{"__proto__":{"a":true}}');
 });
 
 test.each([
-  ['a  =  "old" # "old"\r\n', "a", "new", 'a  =  "new" # "old"\r\n'],
+  ['a  =  "old" # "old"\r\n', "a", "new", `a  =  'new' # "old"\r\n`],
   ["a = 'old'", "a", "C:\\new", "a = 'C:\\new'"],
   ["a = 'old'", "a", "it's", `a = "it's"`],
   ['a = "old"', "a", '"\nb = 1\x7F', 'a = "\\"\\nb = 1\\u007F"'],
-  ['a = """\nold\n"""\nb = 1', "a", "new", 'a = "new"\nb = 1'],
-  ['e = "😀"\na = 1', "a", "1.10", 'e = "😀"\na = "1.10"'],
+  ['a = """\nold\n"""\nb = 1', "a", "new", "a = 'new'\nb = 1"],
+  ['e = "😀"\na = 1', "a", "1.10", `e = "😀"\na = '1.10'`],
   ["a = 1", "a", 3, "a = 3"],
   ["a = 1.5", "a", 3, "a = 3.0"],
-  ["a = 1", "a", 1e19, "a = 1e+19"],
-  ["a = 0xff", "a", 255, "a = 0xff"],
+  ["a = 1", "a", 1e19, "a = 10000000000000000000.0"],
+  ["a = 1", "a", 0.1 + 0.2, "a = 0.30000000000000004"],
+  ["a = 1", "a", "'\\uabcd\x1B", `a = "'\\\\uabcd\\u001B"`],
   ["a = true", "a", false, "a = false"],
   ["a = 2020-01-01", "a", "2024-02-29T10:00:00Z", "a = 2024-02-29T10:00:00Z"],
-  ["a = 2020-01-01", "a", "2023-02-29", 'a = "2023-02-29"'],
-  ["a = 2020-01-01", "a", "12", 'a = "12"'],
-  ['a = "x"', "a", "2024-01-01", 'a = "2024-01-01"'],
+  ["a = 2020-01-01", "a", "2023-02-29", "a = '2023-02-29'"],
+  ["a = 2020-01-01", "a", "12", "a = '12'"],
+  ['a = "x"', "a", "2024-01-01", "a = '2024-01-01'"],
   ["[[a]]\nb = 1\n[[a]]\nb = 1", "a.1.b", 2, "[[a]]\nb = 1\n[[a]]\nb = 2"],
+  ["[[a]]\n[a.b]\nc = 1", "a.b.c", 2, "[[a]]\n[a.b]\nc = 2"],
   ["a = {b = [1, {c = 1}]}", "a.b.1.c", 2, "a = {b = [1, {c = 2}]}"],
   ['[a]\n"b.c" = 1\nb.c = 1', "a.b\\.c", 2, '[a]\n"b.c" = 2\nb.c = 1'],
 ])("in %j, setting %s to %j gives %j", (before, key, value, after) => {
@@ -72,6 +74,7 @@ test("the last of two updates of a key wins", () => {
 test.each([
   ["a = 1", { key: "b", value: 1 }, "f: it has no key b"],
   ["a = 1", { key: "a.b", value: 1 }, "f: it has no key a.b"],
+  ["a = 1\n[[b]]\nc = 1\n[[b]]", { key: "b.c", value: 1 }, "b.c needs an index before c"],
   ["a = 1\n[b]", { key: "b", value: 1 }, "b is a table"],
   ["a = 1\nb = []", { key: "b", value: 1 }, "b is an array"],
   ["a = 1", { key: "a", value: [1] }, "must be a string, a number or a boolean"],
@@ -94,7 +97,7 @@ test.each([
     updates: [{ key: "a.b", value: "1.10" }],
   });
   expect(output).toEqual({ commitMessage: "Updated f\n\n- a.b: '1.10'" });
-  expect(readFileSync(join(workspace.root, "f"))).toEqual(encode('[a] # é\r\nb = "1.10"'));
+  expect(readFileSync(join(workspace.root, "f"))).toEqual(encode("[a] # é\r\nb = '1.10'"));
   const outputs = [{ name: "found", fromExpression: "a.b" }];
   expect((await run(workspace, "toml-parse", { path: "f", outputs })).output).toEqual({ found: "1.10" });
 });

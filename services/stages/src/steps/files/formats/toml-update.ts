@@ -7,44 +7,51 @@ import { Branch, parseToml } from "./toml.ts";
 export function updateToml(text: string, updates: readonly Update[]): { text: string; details: string[] } {
   const root = parseToml(text);
   const splices = new Map<AST.TOMLValue, Splice>();
-  for (const update of updates) {
+  const details = updates.map((update) => {
     const old = valueAt(root, update.key);
-    const [start, end] = old.range;
-    if (old.value === update.value) splices.delete(old);
-    else splices.set(old, { start, end, text: spell(update, old) });
-  }
-  return {
-    text: withSplices(text, [...splices.values()]),
-    details: updates.map((update) => `${update.key}: ${spell(update)}`),
-  };
+    const [[start, end], spelt] = [old.range, spell(update, old)];
+    splices.set(old, { start, end, text: spelt });
+    return `${update.key}: ${spelt}`;
+  });
+  return { text: withSplices(text, [...splices.values()]), details };
 }
 
 function valueAt(root: Branch, key: string): AST.TOMLValue {
   let node: Branch | AST.TOMLValue | undefined = root;
-  for (const { name } of splitKey(key)) node = node instanceof Branch ? node.get(name) : undefined;
+  for (const { name, index } of splitKey(key)) {
+    // Kargo's key for the `[a.b]` after an `[[a]]` has no index. That is clear while there is only one `[[a]]`.
+    if (node instanceof Branch && node.isArray && index === undefined && !node.has(name)) {
+      if (node.size > 1) throw new Error(`${key} needs an index before ${name}`);
+      node = node.get("0");
+    }
+    node = node instanceof Branch ? node.get(name) : undefined;
+  }
   if (node === undefined) throw new Error(`it has no key ${key}`);
   if (node instanceof Branch)
     throw new Error(`${key} is ${node.isArray ? "an array" : "a table"}, not a single value`);
   return node;
 }
 
-/** A string takes the old one's quotes where it can. A float stays a float, and a date a date. */
-function spell({ key, value }: Update, old?: AST.TOMLValue): string {
+/** As Kargo writes it, except that a whole number is an integer unless it replaces a float, and a date stays a date. */
+function spell({ key, value }: Update, old: AST.TOMLValue): string {
   if (typeof value === "boolean") return `${value}`;
   if (typeof value === "number") {
-    if (Math.abs(value) >= 2 ** 63) return value.toExponential();
-    return Number.isInteger(value) && old?.kind === "float" ? `${value}.0` : `${value}`;
+    const digits = value.toLocaleString("en-US", { useGrouping: false, maximumSignificantDigits: 21 });
+    const isFloat = old.kind === "float" || Math.abs(value) >= 2 ** 63;
+    return isFloat && Number.isInteger(value) ? `${digits}.0` : digits;
   }
   if (typeof value !== "string")
     throw new Error(`the value for ${key} must be a string, a number or a boolean`);
-  if (old?.value instanceof Date && isDateOrTime(value)) return value;
+  // TOML has no lone surrogates.
+  return old.value instanceof Date && isDateOrTime(value) ? value : quoted(Buffer.from(value).toString());
+}
 
-  const isLiteral =
-    (old === undefined || (old.kind === "string" && old.style === "literal")) && !/['\p{Cc}]/u.test(value);
-  // JSON's escapes are TOML's too, but TOML has no lone surrogates and no raw DEL.
-  return isLiteral
-    ? `'${value}'`
-    : JSON.stringify(Buffer.from(value).toString()).replaceAll("\x7F", "\\u007F");
+function quoted(text: string): string {
+  if (!/'|(?![\t\x80-\x9F])\p{Cc}/u.test(text)) return `'${text}'`;
+  // JSON's escapes are TOML's too, but TOML has no raw DEL.
+  return JSON.stringify(text)
+    .replaceAll("\x7F", "\\u007F")
+    .replace(/\\(?:u(\w{4})|.)/g, (escape, hex?: string) => (hex ? `\\u${hex.toUpperCase()}` : escape));
 }
 
 function isDateOrTime(text: string): boolean {

@@ -25,7 +25,7 @@ export function parseToml(text: string): Branch {
   return root;
 }
 
-/** A date or time, and a number that JSON would lose, are given as text. */
+/** An integer is a bigint, which expressions take as an int. A date or time, and a number that JSON would lose, are given as text. */
 export function readToml(text: string): unknown {
   const valueOf = (node: Branch | AST.TOMLValue): unknown => {
     if (node instanceof Branch) {
@@ -37,7 +37,7 @@ export function readToml(text: string): unknown {
       case "boolean":
         return node.value;
       case "integer":
-        return Number.isSafeInteger(node.value) ? node.value : `${node.bigint}`;
+        return Number.isSafeInteger(node.value) ? node.bigint : `${node.bigint}`;
       case "float":
         return Number.isFinite(node.value) ? node.value : text.slice(...node.range);
       default:
