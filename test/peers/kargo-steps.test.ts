@@ -80,10 +80,11 @@ describeWithPeers("the same Promotion", ["PEER_KARGO", "PEER_KARGO_SOURCE"], () 
       return found;
     });
     const ran = promotion.status.stepExecutionMetadata ?? [];
-    if (!files) return { promotion, steps: ran };
+    const get = (kind, ref) => sandbox.client.get(kind, ref);
+    if (!files) return { promotion, steps: ran, get };
     expect([ran[0], ran.at(-1)]).toMatchObject([{ status: "Succeeded" }, { status: "Succeeded" }]);
     for (const alias of ["checkout", "save", "publish"]) delete promotion.status.state[alias];
-    return { promotion, steps: ran.slice(1, -2), files: await repository.git.files() };
+    return { promotion, steps: ran.slice(1, -2), files: await repository.git.files(), get };
   }
 
   const run = (line, shard?) => resultOf(line, `case-${++count}`, servers, (given) => promote(shard, given));

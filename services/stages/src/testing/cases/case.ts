@@ -1,8 +1,8 @@
 // One line of test/vectors/kargo-promotions.jsonl, as a Promotion and as its result.
-import { PromotionTask } from "@slipway/resources";
+import { Freight, KARGO, PromotionTask } from "@slipway/resources";
 import { z } from "zod";
 import { LEDGER } from "../../reconcilers/promotions/ledger.ts";
-import { FREIGHT, PROJECT, REQUESTED_FREIGHT, secret } from "./project.ts";
+import { FREIGHT, PROJECT, REQUESTED_FREIGHT, secret, spareFreight } from "./project.ts";
 import { changesIn, createRemote, subjectsIn } from "./remote.ts";
 
 const anyObject = z.looseObject({});
@@ -28,20 +28,24 @@ export function expectedOf({ kargo, slipway }) {
 
 /**
  * Runs a case as a Promotion to the Stage `name`. `promote` is given that Stage's `spec`, the `objects` to create and the
- * `files` to put in `repo`. It gives back the Promotion, the statuses of the case's `steps`, and those `files` afterwards.
+ * `files` to put in `repo`. It gives back the Promotion, the statuses of the case's `steps`, those `files` afterwards,
+ * and a `get` that reads an object.
  */
 export async function resultOf({ files, remote, ...inputs }, name, servers, promote) {
   const host = servers.hosts[remote?.host ?? "github"];
   const repository = remote && (await createRemote(host, name, remote));
+  const spare = JSON.stringify(inputs.steps).includes("<spare>") ? spareFreight(name) : undefined;
   const places = [
     ["<repo>", repository?.url.replace(/\.git$/, "")],
     ["<web>", servers.webUrl],
+    ["<registry>", servers.registryHost],
+    ["<spare>", spare?.metadata.name],
     ["<stage>", name],
     ["<first>", remote && (await repository.git.log()).at(-1).id],
   ].filter(([, value]) => value);
   const filled = replaced({ ...inputs, files }, places);
 
-  const objects = [];
+  const objects = spare ? [[Freight, spare]] : [];
   if (filled.task)
     objects.push([PromotionTask, { metadata: { namespace: PROJECT, name }, spec: filled.task }]);
   if (repository) {
@@ -59,6 +63,7 @@ export async function resultOf({ files, remote, ...inputs }, name, servers, prom
     // For a step that has no output, Kargo stores null. An expression gets nil either way.
     outputs: Object.fromEntries(Object.entries(state).filter(([, output]) => output !== null)),
     ...(files && { files: changedFiles(filled.files, ended.files) }),
+    ...(spare && { spare: aliasesOf(await ended.get(Freight, spare.metadata)) }),
     ...(repository && (await changesIn(repository))),
   };
   const subjects = repository ? await subjectsIn(repository) : new Map();
@@ -69,6 +74,10 @@ export async function resultOf({ files, remote, ...inputs }, name, servers, prom
     [repository?.url.replace(/^http:|\.git$/g, "") ?? /(?!)/g, "//<repo>"],
     ...places.map(([placeholder, value]) => [value, placeholder]),
   ]);
+}
+
+function aliasesOf({ alias, metadata }) {
+  return { alias, label: metadata.labels[KARGO.alias] };
 }
 
 function replaced(data, replacements) {

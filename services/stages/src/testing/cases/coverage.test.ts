@@ -7,9 +7,8 @@ const text = readFileSync("test/vectors/kargo-promotions.jsonl", "utf8");
 const steps = text.match(/.+/g).flatMap((line) => JSON.parse(line).steps);
 
 /** Kargo's results have not been recorded for these. They have only their own tests. */
-const UNRECORDED_STEPS = /^(argocd-.*|oci-.*|toml-.*|tar|untar|github-push|http-download|set-freight-alias)$/;
+const UNRECORDED_STEPS = /^(argocd-.*|tar|github-push)$/;
 const UNRECORDED_FIELDS = ["bodyFromFile"];
-const UNRECORDED_FUNCTIONS = ["freightStatus"];
 
 test.each([...STEPS].filter(([name, { config }]) => config.shape && !UNRECORDED_STEPS.test(name)))(
   "the vectors have %s with and without each optional field",
@@ -24,5 +23,5 @@ test.each([...STEPS].filter(([name, { config }]) => config.shape && !UNRECORDED_
 
 test("the vectors call every function", () => {
   const uncalled = STEP_FUNCTIONS.filter((name) => !new RegExp(`\\b${name}\\(`).test(text));
-  expect(uncalled).toEqual(UNRECORDED_FUNCTIONS);
+  expect(uncalled).toEqual([]);
 });

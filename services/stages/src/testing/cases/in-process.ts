@@ -16,7 +16,7 @@ import { STEP_TASKS } from "../../steps/tasks.ts";
 import { walk } from "../../steps/workspace/files.ts";
 import { ACTOR, FREIGHT, OBJECTS, PROJECT, SHARED } from "./project.ts";
 
-const SETTINGS = { sharedNamespace: SHARED, uiBaseUrl: "", allowCredentialsOverHttp: true };
+const SETTINGS = { sharedNamespace: SHARED, uiBaseUrl: "", allowCredentialsOverHttp: true, maxOciPushMib: 1 };
 
 /** A `promote` for `resultOf`. */
 export async function promoteInProcess({ name, spec, objects, files = {} }) {
@@ -48,7 +48,8 @@ export async function promoteInProcess({ name, spec, objects, files = {} }) {
     await new Run(promotion, stage, session, ports, pass).advance();
 
     const ended = await cluster.get(Promotion, promotion.metadata);
-    return { promotion: ended, steps: ended.status.stepExecutionMetadata, files: await readTree(repo) };
+    const steps = ended.status.stepExecutionMetadata;
+    return { promotion: ended, steps, files: await readTree(repo), get: cluster.get };
   } finally {
     await rm(dir, { recursive: true, force: true });
   }
@@ -86,7 +87,9 @@ function clusterOf(objects) {
       .filter(([key]) => key.startsWith(keyOf(kind, { namespace, name: "" })))
       .map(([, object]) => object)
       .filter(({ metadata }) =>
-        Object.entries(selector.matchLabels).every(([label, value]) => metadata.labels?.[label] === value),
+        Object.entries(selector?.matchLabels ?? {}).every(
+          ([label, value]) => metadata.labels?.[label] === value,
+        ),
       );
   async function patch(kind, { metadata }, change) {
     stored.set(keyOf(kind, metadata), patched(peekAt(kind, metadata), JSON.parse(JSON.stringify(change))));

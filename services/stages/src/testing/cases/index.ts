@@ -10,7 +10,7 @@ export async function startChecker() {
   process.env.PATH = [dirname(helm), dirname(kustomize), process.env.PATH].join(delimiter);
   const servers = await startServers();
   const urls = [servers.webUrl, ...Object.values(servers.hosts).map(({ url }) => url)];
-  process.env.SLIPWAY_ALLOW_LOOPBACK = urls.map((url) => new URL(url).host).join();
+  process.env.SLIPWAY_ALLOW_LOOPBACK = [...urls.map((url) => new URL(url).host), servers.registryHost].join();
 
   const limit = pLimit(4);
   let count = 0;

@@ -36,6 +36,14 @@ export const FREIGHT = {
   ...contents,
 };
 
+/** For a case that changes an alias, which the other cases would see. */
+export function spareFreight(stage) {
+  const own = { ...contents, images: contents.images.map((image) => ({ ...image, tag: stage })) };
+  const alias = `${stage}-before`;
+  const metadata = { namespace: PROJECT, name: freightId(origin, own), labels: { [KARGO.alias]: alias } };
+  return { metadata, alias, origin, ...own };
+}
+
 const subscriptions = [
   ...contents.commits.map(({ repoURL }) => ({ git: { repoURL } })),
   ...contents.images.map(({ repoURL }) => ({ image: { repoURL } })),
