@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { isBuiltin } from "node:module";
+import { join, relative } from "node:path";
 import { ensureInstalled, modifiedAt, root } from "./install.js";
 
 /** @typedef {keyof typeof programs} Program */
@@ -30,6 +31,27 @@ const DASHBOARD = {
   logLevel: "warning",
 };
 
+/**
+ * esbuild gives the chunk of a CommonJS module only a default export, so `(await import("x")).name` would be undefined.
+ * A static import has every name. So a library is loaded through a module whose `then` hands over such an import.
+ * @type {import("esbuild").Plugin}
+ */
+const NAMED_EXPORTS = {
+  name: "named-exports",
+  setup(build) {
+    build.onResolve({ filter: /^(@|[a-z])/ }, async ({ kind, path, resolveDir }) => {
+      if (kind !== "dynamic-import" || path.startsWith("@slipway/") || isBuiltin(path)) return undefined;
+      const found = await build.resolve(path, { kind: "import-statement", resolveDir });
+      if (found.external || found.errors.length > 0) return undefined;
+      return { path: `${relative(root, found.path)}.mjs`, namespace: "library", pluginData: found.path };
+    });
+    build.onLoad({ filter: /./, namespace: "library" }, ({ pluginData }) => ({
+      contents: `import * as names from ${JSON.stringify(pluginData)}; export const then = (resolve) => resolve(names);`,
+      resolveDir: root,
+    }));
+  },
+};
+
 /** @type {(program: Program) => string} */
 const nameOf = (program) => ({ name: program, ...programs[program] }).name;
 /** @type {(program: Program) => string} */
@@ -57,6 +79,7 @@ export function optionsFor(program) {
     bundle: true,
     // Each dynamic import becomes a chunk, so a command loads only what it needs.
     splitting: true,
+    plugins: [NAMED_EXPORTS],
     platform: "node",
     // Only a benchmark loads it, and it finds its own files by their paths.
     external: ["playwright-core"],

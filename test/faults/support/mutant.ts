@@ -12,8 +12,12 @@ export async function mutant(name: string, file: RegExp, original: string, repla
     isChanged ||= source.includes(original);
     return { contents: source.replace(original, replacement), loader: "ts" };
   };
-  const plugins = [{ name, setup: (bundler) => bundler.onLoad({ filter: file }, change) }];
-  await build({ ...optionsFor("slipway"), outdir, sourcemap: false, plugins });
+  const options = optionsFor("slipway");
+  const plugins = [
+    ...options.plugins,
+    { name, setup: (bundler) => bundler.onLoad({ filter: file }, change) },
+  ];
+  await build({ ...options, outdir, sourcemap: false, plugins });
   writeFileSync(join(outdir, "package.json"), JSON.stringify({ type: "module" }));
   if (!isChanged) throw new Error(`${file} no longer holds: ${original}`);
   return join(outdir, "slipway.js");
