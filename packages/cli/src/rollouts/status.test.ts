@@ -7,11 +7,11 @@ jest.unstable_mockModule("node:timers/promises", () => ({
     signal?.throwIfAborted();
   },
 }));
-const [{ report, wait }, { get }, { stage }, { awaitPromotion }] = [
+const [{ report, wait }, { get }, { stage }, { getPromotion }] = [
   await import("./status.ts"),
   await import("./get.ts"),
   await import("../ibu/actions.ts"),
-  await import("../stages/actions.ts"),
+  await import("../stages/wait.ts"),
 ];
 
 beforeEach(() => {
@@ -144,7 +144,7 @@ test("promotion get --wait fails when another Promotion has taken its name", asy
     phase: "Succeeded",
     createdAt: new Date(2),
   });
-  expect(await outcomeOf(connect((session) => awaitPromotion(session, "p")))).toEqual([
+  expect(await outcomeOf(connect((session) => getPromotion(session, "p", { wait: true })))).toEqual([
     1,
     expect.stringContaining("created again"),
   ]);
