@@ -15,6 +15,8 @@ const OUT_OF_SCOPE = { kind: "none", reason: expect.stringContaining("of Secret 
 let github;
 beforeAll(async () => {
   github = Object.assign(await startGitHubStandIn(), { app: { id: "7", installation: "42", privateKey } });
+  const names = ["repo-a", "Repo-A", "mixed", "repo-b"];
+  await Promise.all(names.map((name) => github.createRepository(`acme/${name}`)));
 });
 afterAll(() => github.close());
 
@@ -44,7 +46,7 @@ test.each([
   ["acme/mixed", "mixed"],
 ])("team-a gets a token for %s alone", async (path, name) => {
   expect((await find("team-a", path, SCOPES)).password).toBe(github.tokens.at(-1));
-  expect(github.calls.at(-1).body).toEqual({ repositories: [name] });
+  expect(github.calls.findLast(({ body }) => body).body).toEqual({ repositories: [name] });
 });
 
 test.each([
