@@ -163,6 +163,7 @@ describeWithSandbox("identities", () => {
       project: namespace,
       name,
       freight: name,
+      warehouse: name,
       key: name,
       stage: service === UpgradeServiceService ? "Idle" : name,
       group: Rollout.group,
