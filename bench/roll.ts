@@ -1,99 +1,101 @@
-// 100 Rollouts of 5 pods get a new image, against the same as Deployments.
-import { type Deployment as DeploymentObject, Deployment, keyOf, Rollout } from "@slipway/resources";
+// 100 Rollouts of 5 pods get a new image, against the same as Deployments, and against Argo Rollouts.
+import { type Deployment as DeploymentObject, Deployment, keyOf } from "@slipway/resources";
 import { Follower } from "./follower.ts";
-import { CONTROLLER, type Figures, inSandbox, type Options } from "./sandbox.ts";
-import { inRounds, timed } from "./statistics.ts";
-import {
-  createNamespaces,
-  deploy,
-  forEach,
-  namesOf,
-  release,
-  rolloutOf,
-  settled,
-  templateOf,
-} from "./workloads.ts";
+import { withArgoRollouts } from "./peers/argo-rollouts.ts";
+import { APPS, deployFleet, type Fleet, PODS } from "./release-all.ts";
+import { type BenchSandbox, type Figures, inSandbox, type Options } from "./sandbox.ts";
+import { inRounds, ratios, timed } from "./statistics.ts";
+import type { Usage } from "./usage.ts";
+import { createNamespaces, forEach, templateOf } from "./workloads.ts";
 
-const APPS = namesOf(100);
-const PODS = 5;
+const namespace = "deployments";
 
 export function roll(options: Options): Promise<Figures> {
-  const services = options.external ? [] : ["gateway", "traffic", "analysis"];
+  const { external, peer } = options;
+  const services = external ? [] : ["gateway", "traffic", "analysis"];
   return inSandbox(
     ["stages=0", "ibu=0"],
     async (sandbox) => {
-      const { client } = sandbox;
-      const [rollouts, deployments] = [new Follower(client, Rollout), new Follower(client, Deployment)];
-      const rolledOut = ({ metadata }: DeploymentObject): Promise<unknown> =>
-        deployments.until(
-          keyOf(metadata),
-          ({ status = {} }) =>
-            status.observedGeneration === metadata.generation &&
-            [status.replicas, status.updatedReplicas, status.availableReplicas].every(
-              (count) => count === PODS,
-            ),
-        );
-
-      await createNamespaces(client, ["rollouts", "deployments"]);
-      await deploy(
-        client,
-        rollouts,
-        APPS.map((name) => rolloutOf("rollouts", name, PODS)),
-      );
-      await forEach(APPS, async (name) => {
-        const spec = {
-          replicas: PODS,
-          selector: { matchLabels: { app: name } },
-          template: templateOf(name, 1),
-        };
-        await rolledOut(
-          await client.create(Deployment, { metadata: { namespace: "deployments", name }, spec }),
-        );
-      });
+      const fleet = await deployFleet(sandbox);
+      const baseline = await deployBaseline(sandbox);
 
       const figures = await inRounds(async (round) => {
         await sandbox.quiet();
-        const count = sandbox.countWrites(CONTROLLER);
-        const cpuBefore = sandbox.cpuSeconds(...services);
-        const wallMs = await timed(async () => {
-          const released = await forEach(APPS, (name) => release(client, "rollouts", name, round + 1));
-          await Promise.all(released.map((each) => settled(rollouts, each)));
-        });
-        const ownCpuSeconds = sandbox.cpuSeconds(...services) - cpuBefore;
-        const { events: eventsInTime } = await count();
-        const trailMs = await timed(() => sandbox.quiet());
-        const { writes, events } = await count();
-
-        const countBaseline = sandbox.countWrites(/deployment-controller/);
-        // The baseline must not pay for Slipway watching its pods.
-        const baselineMs = await sandbox.without(services, () =>
-          timed(async () => {
-            const patched = await forEach(APPS, (name) =>
-              client.patch(
-                Deployment,
-                { namespace: "deployments", name },
-                { spec: { template: templateOf(name, round + 1) } },
-              ),
-            );
-            await Promise.all(patched.map(rolledOut));
-          }),
-        );
-        await sandbox.quiet();
-        const baseline = await countBaseline();
+        const whole = sandbox.usageOf(...services, "nats");
+        const cpuBefore = whole.cpuSeconds();
+        const { cpuSeconds, ...ours } = await fleet.releaseAll(sandbox.usageOf(...services));
         return {
-          wallSeconds: wallMs / 1000,
-          baselineSeconds: baselineMs / 1000,
-          ...(!options.external && { ownCpuSeconds }),
-          writesEach: writes / APPS.length,
-          eventsEach: events / APPS.length,
-          lateEventsEach: (events - eventsInTime) / APPS.length,
-          quietAfterSeconds: trailMs / 1000,
-          baselineWritesEach: baseline.writes / APPS.length,
+          ...ours,
+          ...(!external && {
+            ownCpuSeconds: cpuSeconds,
+            wholeCpuSeconds: whole.cpuSeconds() - cpuBefore,
+            ownMiB: whole.peakMiB(),
+          }),
+          // The baseline must not pay for Slipway watching its ReplicaSets.
+          ...(await sandbox.without(services, () => baseline.releaseAll(round + 1))),
+          ...(peer !== undefined &&
+            (await withArgoRollouts(peer, { sandbox, services }, (usage) => peerRound(fleet, usage)))),
         };
       });
-      for (const follower of [rollouts, deployments]) follower.stop();
-      return { ...figures, wallRatio: figures.wallSeconds / figures.baselineSeconds };
+      for (const each of [fleet, baseline]) each.stop();
+      return {
+        ...figures,
+        ...ratios(figures, {
+          wallRatio: ["wallSeconds", "baselineSeconds"],
+          peerWallRatio: ["wallSeconds", "peerSeconds"],
+          peerCpuRatio: ["ownCpuSeconds", "peerCpuSeconds"],
+        }),
+      };
     },
     options,
   );
+}
+
+async function peerRound(fleet: Fleet, usage: Usage): Promise<Figures> {
+  const { wallSeconds, cpuSeconds, writesEach, eventsEach } = await fleet.releaseAll(usage);
+  return {
+    peerSeconds: wallSeconds,
+    peerCpuSeconds: cpuSeconds,
+    peerMiB: usage.peakMiB(),
+    peerWritesEach: writesEach,
+    peerEventsEach: eventsEach,
+  };
+}
+
+interface Baseline {
+  releaseAll(version: number): Promise<Figures>;
+  stop(): void;
+}
+
+async function deployBaseline(sandbox: BenchSandbox): Promise<Baseline> {
+  const { client } = sandbox;
+  const deployments = new Follower(client, Deployment);
+  const rolledOut = ({ metadata }: DeploymentObject): Promise<unknown> =>
+    deployments.until(
+      keyOf(metadata),
+      ({ status = {} }) =>
+        status.observedGeneration === metadata.generation &&
+        [status.replicas, status.updatedReplicas, status.availableReplicas].every((count) => count === PODS),
+    );
+
+  await createNamespaces(client, [namespace]);
+  await forEach(APPS, async (name) => {
+    const spec = { replicas: PODS, selector: { matchLabels: { app: name } }, template: templateOf(name, 1) };
+    await rolledOut(await client.create(Deployment, { metadata: { namespace, name }, spec }));
+  });
+
+  return {
+    async releaseAll(version) {
+      const count = sandbox.countWrites(/deployment-controller/);
+      const ms = await timed(async () => {
+        const patched = await forEach(APPS, (name) =>
+          client.patch(Deployment, { namespace, name }, { spec: { template: templateOf(name, version) } }),
+        );
+        await Promise.all(patched.map(rolledOut));
+      });
+      await sandbox.quiet();
+      return { baselineSeconds: ms / 1000, baselineWritesEach: (await count()).writes / APPS.length };
+    },
+    stop: () => deployments.stop(),
+  };
 }

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { createReadStream, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { createReadStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -7,12 +7,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { KubeClient } from "@slipway/kube";
 import { readSandbox, type Sandbox } from "@slipway/sandbox";
+import { type Usage, usageOf } from "./usage.ts";
 
 export interface Options {
   /** A folder of CRDs to use in place of Slipway's. */
   readonly crds?: string | undefined;
   /** The user starts the controller that is to be measured. */
   readonly external?: boolean | undefined;
+  /** The path of another project's controller, whose rounds alternate with Slipway's. */
+  readonly peer?: string | undefined;
+  /** A checkout of that project, for a peer that needs its chart. */
+  readonly peerSource?: string | undefined;
   /** The loads that `neighbours` is to make, separated by commas. */
   readonly only?: string | undefined;
 }
@@ -32,7 +37,6 @@ interface AuditEntry {
 
 export const CLI = join(dirname(process.env["npm_package_json"] ?? "."), "dist/slipway.js");
 const AGENT = "slipway-bench";
-const TICKS_PER_SECOND = 100;
 const UNCOUNTED = ["leases", "tokenreviews", "subjectaccessreviews"];
 
 export class BenchSandbox {
@@ -96,24 +100,14 @@ export class BenchSandbox {
     });
   }
 
-  /** The CPU time that these processes have used. */
-  cpuSeconds(...names: readonly string[]): number {
-    const { processes } = this.read();
-    return names.reduce((sum, name) => {
-      const fields = readFileSync(`/proc/${processes[name]?.pid}/stat`, "utf8").split(" ");
-      return sum + (Number(fields[13]) + Number(fields[14])) / TICKS_PER_SECOND;
-    }, 0);
+  usageOf(...names: readonly string[]): Usage {
+    return usageOf(...names.map((name) => this.pidOf(name)));
   }
 
-  /** The CPU time of a service, with that of its workers and of the programs that it has run. */
-  cpuSecondsWithChildren(name: string): number {
+  pidOf(name: string): number {
     const { pid } = this.read().processes[name] ?? {};
-    const ticks = readdirSync("/proc")
-      .filter((entry) => /^\d+$/.test(entry))
-      .map(statOf)
-      .filter(([own, , , parent]) => own === pid || parent === pid)
-      .flatMap((fields) => fields.slice(13, 17));
-    return ticks.reduce((sum, each) => sum + each, 0) / TICKS_PER_SECOND;
+    if (pid === undefined) throw new Error(`${name} is not running`);
+    return pid;
   }
 
   /** One scrape. The function returned gives the values of a metric's series. */
@@ -127,12 +121,6 @@ export class BenchSandbox {
   /** How often a process has logged this text. */
   logged(name: string, text: string): number {
     return readFileSync(this.read().processes[name]?.log ?? "", "utf8").split(text).length - 1;
-  }
-
-  /** A figure in KiB from a process's status in /proc, in MiB. */
-  memory(name: string, field: "VmHWM" | "VmRSS"): number {
-    const status = readFileSync(`/proc/${this.read().processes[name]?.pid}/status`, "utf8");
-    return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) / 1024;
   }
 
   /** The function returned counts what has been written since, by those whose user name or user agent matches. */
@@ -165,18 +153,6 @@ export class BenchSandbox {
       const { writes, events } = await count();
       return writes + events === 0;
     });
-  }
-}
-
-/** The fields of a process's `stat` in /proc. None, if it has ended. */
-function statOf(pid: string): number[] {
-  try {
-    return readFileSync(`/proc/${pid}/stat`, "utf8")
-      .replace(/\(.*\)/s, "name")
-      .split(" ")
-      .map(Number);
-  } catch {
-    return [];
   }
 }
 

@@ -3,8 +3,9 @@ import { sleep } from "@slipway/async";
 import type { KubeClient } from "@slipway/kube";
 import { controllerReference, isControlledBy, ReplicaSet, Rollout } from "@slipway/resources";
 import { Follower } from "./follower.ts";
+import { withArgoRollouts } from "./peers/argo-rollouts.ts";
 import { type BenchSandbox, CONTROLLER, type Figures, inSandbox, type Options, until } from "./sandbox.ts";
-import { median, timed } from "./statistics.ts";
+import { inRounds, median, timed } from "./statistics.ts";
 import { createNamespaces, deploy, forEach, namesOf, release, rolloutOf, settled } from "./workloads.ts";
 
 const APPS = namesOf(100);
@@ -29,16 +30,19 @@ export function scale(options: Options): Promise<Figures> {
       rollouts.stop();
 
       let version = 1;
+      async function medianUpdateMs(): Promise<number> {
+        const times = [];
+        for (let count = 0; count < 21; count++)
+          times.push(await timed(() => updateProbe(client, ++version)));
+        return median(times);
+      }
       async function updateMsWith(teams: readonly string[]): Promise<number> {
         await sandbox.kill(...SERVICES);
         await copyDefaultTo(client, teams);
         await sandbox.quiet();
         await sandbox.start("nats", ...SERVICES);
         await sandbox.caughtUp(CACHING);
-        const times = [];
-        for (let count = 0; count < 21; count++)
-          times.push(await timed(() => updateProbe(client, ++version)));
-        return median(times);
+        return medianUpdateMs();
       }
       const smallUpdateMs = await updateMsWith(TEAMS.slice(0, 9));
       const updateMs = await updateMsWith(TEAMS.slice(9));
@@ -47,6 +51,7 @@ export function scale(options: Options): Promise<Figures> {
       const peaks = new Map<string, number>();
       const count = sandbox.countWrites(CONTROLLER);
       const rechecks: number[] = [];
+      const startCosts: number[] = [];
       async function secondsToRestart(name: string): Promise<number> {
         const times = [];
         for (let round = 0; round < 3; round++) {
@@ -54,6 +59,7 @@ export function scale(options: Options): Promise<Figures> {
           times.push(await timed(() => restart(sandbox, name)));
           const recheckMs = await timed(() => sandbox.caughtUp(CACHING));
           if (name === "analysis") rechecks.push(recheckMs / 1000);
+          if (name === "analysis") startCosts.push(sandbox.usageOf(name).cpuSeconds());
         }
         console.error(`${name} is back after ${times.map(Math.round).join(", ")} ms`);
         return median(times) / 1000;
@@ -64,17 +70,33 @@ export function scale(options: Options): Promise<Figures> {
         await secondsToRestart("nats"),
       ];
       notePeaks(sandbox, peaks);
+      const rssMiB = [...peaks.values()].reduce((sum, each) => sum + each);
+      const { writes: restartWrites } = await count();
+
+      const { peer } = options;
+      const theirs =
+        peer === undefined
+          ? undefined
+          : await inRounds(() =>
+              withArgoRollouts(peer, { sandbox, services: SERVICES }, async (usage) => ({
+                peerUpdateMs: await medianUpdateMs(),
+                peerCpuSeconds: usage.cpuSeconds(),
+                peerMiB: usage.peakMiB(),
+              })),
+            );
       return {
-        rssMiB: [...peaks.values()].reduce((sum, each) => sum + each),
+        rssMiB,
         ...Object.fromEntries([...peaks].map(([name, peak]) => [`${name}MiB`, peak])),
         readySeconds,
         recheckSeconds: median(rechecks),
+        analysisCpuSeconds: median(startCosts),
         gatewayReadySeconds,
         natsReadySeconds,
-        restartWrites: (await count()).writes,
+        restartWrites,
         updateMs,
         smallUpdateMs,
         updateRatio: updateMs / smallUpdateMs,
+        ...(theirs && { ...theirs, peerMemoryRatio: rssMiB / theirs.peerMiB }),
       };
     },
     options,
@@ -138,5 +160,5 @@ async function restart(sandbox: BenchSandbox, name: string): Promise<void> {
 
 function notePeaks(sandbox: BenchSandbox, peaks: Map<string, number>): void {
   for (const name of [...SERVICES, "nats"])
-    peaks.set(name, Math.max(peaks.get(name) ?? 0, sandbox.memory(name, "VmHWM")));
+    peaks.set(name, Math.max(peaks.get(name) ?? 0, sandbox.usageOf(name).peakMiB()));
 }

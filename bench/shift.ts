@@ -70,9 +70,10 @@ export function shift(options: Options): Promise<Figures> {
 
       const figures = await inRounds(async () => {
         const count = sandbox.countWrites(CONTROLLER);
-        const cpuBefore = sandbox.cpuSeconds(...services);
+        const usage = sandbox.usageOf(...services);
+        const cpuBefore = usage.cpuSeconds();
         const wallMs = await timed(async () => achieved(await weigh(50)));
-        const ownCpuSeconds = sandbox.cpuSeconds(...services) - cpuBefore;
+        const ownCpuSeconds = usage.cpuSeconds() - cpuBefore;
         await sandbox.quiet();
         const { writes, events } = await count();
         await reset();

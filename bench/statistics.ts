@@ -36,3 +36,16 @@ export async function inRounds<Round extends Readonly<Record<string, number>>>(
   }
   return medians(rounds);
 }
+
+/** Each is the first figure named over the second. It is left out if either is missing. */
+export function ratios(
+  figures: Readonly<Record<string, number>>,
+  wanted: Readonly<Record<string, readonly [string, string]>>,
+): Record<string, number> {
+  return Object.fromEntries(
+    Object.entries(wanted).flatMap(([name, names]) => {
+      const [over, under] = names.map((each) => figures[each]);
+      return over === undefined || under === undefined ? [] : [[name, over / under]];
+    }),
+  );
+}

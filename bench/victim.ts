@@ -39,16 +39,16 @@ export class Victims {
     await deploy(this.#client, this.#rollouts, drafts);
   }
 
-  /** Releases a new version, and resolves once its metric has been asked. */
-  async arm(name: string): Promise<Abort> {
+  /** Releases a new version, and resolves once its metric has been asked and the Rollout shows the run in this phase. */
+  async arm(name: string, phase = "Running"): Promise<Abort> {
     const namespace = this.#namespace;
     const asked = once(this.#questions, name) as Promise<[ServerResponse]>;
-    await release(this.#client, namespace, name, ++this.#version);
+    const { metadata } = await release(this.#client, namespace, name, ++this.#version);
     const [response] = await asked;
-    await this.#rollouts.until(
-      keyOf({ namespace, name }),
-      ({ status }) => status?.canary?.currentStepAnalysisRunStatus?.status === "Running",
-    );
+    await this.#rollouts.until(keyOf(metadata), ({ status = {} }) => {
+      const run = status.canary?.currentStepAnalysisRunStatus;
+      return status.observedGeneration === String(metadata.generation) && run?.status === phase;
+    });
     return () => {
       const unrouted = this.#ingresses.next(
         ({ metadata }) =>

@@ -58,7 +58,8 @@ export function keepUpdating(
   const stopped = new AbortController();
   const updating = Promise.all(
     names.map(async (name) => {
-      for (let version = 2; !stopped.signal.aborted; version++)
+      // No earlier call has used these versions, so none is a rollback.
+      for (let version = Date.now(); !stopped.signal.aborted; version++)
         onUpdated(
           await timed(async () => settled(rollouts, await release(client, "default", name, version))),
         );

@@ -1,6 +1,7 @@
 // Whether a Promotion costs more in a large Project.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BenchSandbox, Figures } from "../sandbox.ts";
+import { cpuSecondsWithChildren } from "../usage.ts";
 import type { Disturbance } from "./disturbance.ts";
 import { LargeProject } from "./large-project.ts";
 
@@ -93,11 +94,11 @@ async function costOf(
   sandbox: BenchSandbox,
   work: () => Promise<unknown>,
 ): Promise<{ cpuMs: number; ms: number }> {
-  const [cpuBefore, startedAt] = [sandbox.cpuSecondsWithChildren("stages"), performance.now()];
+  const [cpuBefore, startedAt] = [cpuSecondsWithChildren(sandbox.pidOf("stages")), performance.now()];
   await work();
   await sandbox.caughtUp(["stages"]);
   return {
-    cpuMs: (sandbox.cpuSecondsWithChildren("stages") - cpuBefore) * 1000,
+    cpuMs: (cpuSecondsWithChildren(sandbox.pidOf("stages")) - cpuBefore) * 1000,
     ms: performance.now() - startedAt,
   };
 }
