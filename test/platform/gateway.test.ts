@@ -10,10 +10,12 @@ import { KubeClient, listWatch, type WatchStep } from "@slipway/kube";
 import {
   ClusterAnalysisTemplate,
   DEFAULT_NAMESPACE,
+  JobPod,
   type Kind,
   Lease,
   Pod,
   PodTemplate,
+  RUN_UID_LABEL,
   Secret,
 } from "@slipway/resources";
 import { headers } from "nats";
@@ -175,9 +177,12 @@ describeWithSandbox("the gateway", () => {
   test("keeps Secrets and a pod's environment off the bus", async () => {
     await ns.create(Secret, { metadata: { name: "login" }, stringData: { password: "hunter2" } });
     const containers = [{ name: "app", image: "app:1", env: [{ name: "PASSWORD", value: "hunter2" }] }];
-    await ns.create(Pod, { metadata: { name: "app" }, spec: { containers } });
+    await ns.create(Pod, {
+      metadata: { name: "app", labels: { [RUN_UID_LABEL]: "1" } },
+      spec: { containers },
+    });
 
-    const { json } = await eventually(() => eventOn(Pod, "app"));
+    const { json } = await eventually(() => eventOn(JobPod, "app"));
     expect(json).toContain("app:1");
     expect(json).not.toContain("hunter2");
     const names = await (await streams()).names().next();
@@ -188,6 +193,22 @@ describeWithSandbox("the gateway", () => {
     expect(names.join()).not.toContain("ConfigMap");
     // That stream is for the versions of the Secrets that Clusters name.
     await expect(eventOn(Secret, "login")).rejects.toThrow("no message found");
+  });
+
+  test("publishes a pod only while it has a label that a service needs, and streams any over gRPC", async () => {
+    const label = (value) => ns.patch(Pod, "plain", { metadata: { labels: { [RUN_UID_LABEL]: value } } });
+    const { lines } = watchOverGrpc("Pod");
+    await eventually(() => expect([lines[0], lines.includes("synced")]).toEqual(["changed app", true]));
+    await ns.create(Pod, { metadata: { name: "plain" }, spec: template("plain").template.spec });
+    await eventually(() => expect(lines).toContain("changed plain"));
+
+    await label("1");
+    await eventually(async () => expect((await eventOn(JobPod, "plain")).deleted).toBe(false));
+    await label(null);
+    await eventually(async () => expect((await eventOn(JobPod, "plain")).deleted).toBe(true));
+    expect(lines).not.toContain("deleted plain");
+    await ns.delete(Pod, "plain");
+    await eventually(() => expect(lines).toContain("deleted plain"));
   });
 
   test("streams a namespace's objects over gRPC, then says so, then streams changes", async () => {

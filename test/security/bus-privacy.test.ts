@@ -36,7 +36,7 @@ describeWithSandbox("a Deployment's pod template", () => {
             .filter(({ deleted }) => deleted)
             .map(({ kind }) => kind)
             .toSorted(),
-        ).toEqual(["Deployment", "Pod", "ReplicaSet"]),
+        ).toEqual(["Deployment", "ReplicaSet"]),
       );
     } finally {
       await nats.close();

@@ -18,7 +18,7 @@ import { RouteServiceService } from "@slipway/api/traffic";
 import { TrafficTargetServiceService } from "@slipway/api/traffic-targets";
 import { ExplainServiceService, WhyServiceService } from "@slipway/api/why";
 import { streamOf } from "@slipway/bus";
-import { Pod, Promotion, Role, RoleBinding, Rollout, Stage, TrafficTarget } from "@slipway/resources";
+import { Promotion, Role, RoleBinding, Rollout, RoutedPod, Stage, TrafficTarget } from "@slipway/resources";
 import { connect as connectToNats } from "nats";
 import { Metadata, Status } from "nice-grpc";
 import { layoutOf } from "../../packages/sandbox/src/cluster/layout.ts";
@@ -370,11 +370,11 @@ describeWithSandbox("identities", () => {
   });
 
   test.each([
-    ["analysis", "slipway.state._._.Pod.shop.forged"],
+    ["analysis", "slipway.state._._.Pod-routed.shop.forged"],
     ["analysis", `$JS.API.CONSUMER.CREATE.${streamOf({ kind: Stage })}`],
     ["traffic", `$JS.API.CONSUMER.CREATE.${streamOf({ kind: Stage })}`],
-    ["traffic", `$JS.API.STREAM.DELETE.${streamOf({ kind: Pod })}`],
-    ["stages", `$JS.API.STREAM.MSG.GET.${streamOf({ kind: Pod })}`],
+    ["traffic", `$JS.API.STREAM.DELETE.${streamOf({ kind: RoutedPod })}`],
+    ["stages", `$JS.API.STREAM.MSG.GET.${streamOf({ kind: RoutedPod })}`],
     ["ibu", "slipway.hint.route"],
     ["ibu", "slipway.history.analysis.shop"],
     ["traffic", "$JS.API.CONSUMER.CREATE.slipway-history"],

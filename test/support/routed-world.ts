@@ -1,6 +1,6 @@
 // The real Rollout reconciler, Route handler and routers, against a model of the cluster.
 import assert from "node:assert";
-import { isPodReady, keyOf } from "@slipway/resources";
+import { isMemberOf, isPodReady, keyOf } from "@slipway/resources";
 import { satisfies } from "../../packages/cluster/src/query.ts";
 import { routerOver } from "../../services/analysis/src/rollouts/router.ts";
 import { Crash, DrivenWorld } from "../../services/analysis/src/rollouts/testing/driven-world.ts";
@@ -30,7 +30,8 @@ export class RoutedWorld extends DrivenWorld {
       get: async ({ group, kind }, { name }) =>
         group.endsWith("containo.us") ? undefined : this.get(kind, name),
       refresh: async ({ kind }, { name }) => this.get(kind, name),
-      list: async ({ kind }, query = {}) => this.all(kind).filter((object) => satisfies(object, query)),
+      list: async (kind, query = {}) =>
+        this.all(kind.kind).filter((object) => isMemberOf(kind, object) && satisfies(object, query)),
       create: async (kind, draft) => this.#write({ verb: "create", kind, draft }),
       patch: async (kind, object, patch) => this.#write({ verb: "patch", kind, object, patch }),
     },

@@ -53,16 +53,21 @@ analysis:
       - $JS.API.CONSUMER.INFO.slipway:_:_:PodTemplate.*
       - $JS.API.CONSUMER.MSG.NEXT.slipway:_:_:PodTemplate.*
       - $JS.API.CONSUMER.DELETE.slipway:_:_:PodTemplate.*
-      - $JS.API.CONSUMER.CREATE.slipway:_:_:Pod
-      - $JS.API.CONSUMER.CREATE.slipway:_:_:Pod.*
-      - $JS.API.CONSUMER.INFO.slipway:_:_:Pod.*
-      - $JS.API.CONSUMER.MSG.NEXT.slipway:_:_:Pod.*
-      - $JS.API.CONSUMER.DELETE.slipway:_:_:Pod.*
+      - $JS.API.CONSUMER.CREATE.slipway:_:_:Pod-routed
+      - $JS.API.CONSUMER.CREATE.slipway:_:_:Pod-routed.*
+      - $JS.API.CONSUMER.INFO.slipway:_:_:Pod-routed.*
+      - $JS.API.CONSUMER.MSG.NEXT.slipway:_:_:Pod-routed.*
+      - $JS.API.CONSUMER.DELETE.slipway:_:_:Pod-routed.*
       - $JS.API.CONSUMER.CREATE.slipway:_:batch:Job
       - $JS.API.CONSUMER.CREATE.slipway:_:batch:Job.*
       - $JS.API.CONSUMER.INFO.slipway:_:batch:Job.*
       - $JS.API.CONSUMER.MSG.NEXT.slipway:_:batch:Job.*
       - $JS.API.CONSUMER.DELETE.slipway:_:batch:Job.*
+      - $JS.API.CONSUMER.CREATE.slipway:_:_:Pod-job
+      - $JS.API.CONSUMER.CREATE.slipway:_:_:Pod-job.*
+      - $JS.API.CONSUMER.INFO.slipway:_:_:Pod-job.*
+      - $JS.API.CONSUMER.MSG.NEXT.slipway:_:_:Pod-job.*
+      - $JS.API.CONSUMER.DELETE.slipway:_:_:Pod-job.*
       - $JS.API.CONSUMER.CREATE.slipway:_:_:Service
       - $JS.API.CONSUMER.CREATE.slipway:_:_:Service.*
       - $JS.API.CONSUMER.INFO.slipway:_:_:Service.*
@@ -123,6 +128,11 @@ traffic:
       - $JS.API.CONSUMER.INFO.slipway:_:batch:Job.*
       - $JS.API.CONSUMER.MSG.NEXT.slipway:_:batch:Job.*
       - $JS.API.CONSUMER.DELETE.slipway:_:batch:Job.*
+      - $JS.API.CONSUMER.CREATE.slipway:_:_:Pod-job
+      - $JS.API.CONSUMER.CREATE.slipway:_:_:Pod-job.*
+      - $JS.API.CONSUMER.INFO.slipway:_:_:Pod-job.*
+      - $JS.API.CONSUMER.MSG.NEXT.slipway:_:_:Pod-job.*
+      - $JS.API.CONSUMER.DELETE.slipway:_:_:Pod-job.*
       - $JS.API.CONSUMER.CREATE.slipway:_:kargo_akuity_io:Project
       - $JS.API.CONSUMER.CREATE.slipway:_:kargo_akuity_io:Project.*
       - $JS.API.CONSUMER.INFO.slipway:_:kargo_akuity_io:Project.*

@@ -1,4 +1,4 @@
-import { REMOTE_KINDS } from "@slipway/resources";
+import { Pod, REMOTE_KINDS } from "@slipway/resources";
 import type { NatsConnection } from "nats";
 import { jetStreamOptions } from "./replay.ts";
 import { clusterOfStream, streamOf } from "./subjects.ts";
@@ -14,6 +14,8 @@ export async function purgeClusters(
   for (const name of names) {
     const cluster = clusterOfStream(name);
     const isRemote = cluster !== "" && REMOTE_KINDS.some((kind) => streamOf({ cluster, kind }) === name);
-    if (isRemote && !isWanted(cluster)) await streams.delete(name);
+    // Earlier releases published every pod of each cluster, and nothing would ever empty those streams.
+    const isRetired = name === streamOf({ cluster, kind: Pod });
+    if (isRetired || (isRemote && !isWanted(cluster))) await streams.delete(name);
   }
 }

@@ -1,4 +1,4 @@
-import type { Kind, Ref } from "@slipway/resources";
+import { type Kind, type Ref, subsetName } from "@slipway/resources";
 
 /** One kind in one cluster. Each has a JetStream stream of its own, so that rights can be given by kind. */
 export interface Topic {
@@ -60,5 +60,5 @@ function escaped(character: string): string {
 }
 
 function tokensOf({ cluster = "", kind }: Topic): string[] {
-  return [cluster, kind.group, kind.kind].map(token);
+  return [cluster, kind.group, subsetName(kind)].map(token);
 }

@@ -3,6 +3,7 @@ import type { Bus } from "@slipway/bus";
 import { ApiError, type CallOptions, type KubeClient, type PatchOptions } from "@slipway/kube";
 import {
   type Draft,
+  isMemberOf,
   type Kind,
   type KubeObject,
   nestingError,
@@ -15,6 +16,7 @@ import { OUTAGE_TIMERS } from "./outage-timers.ts";
 import { InformerCache, type PollOptions } from "./informer-cache.ts";
 import { LIVE_READS, LiveReader } from "./live-reader.ts";
 import type { Query, Reader } from "./query.ts";
+import { RecentLists } from "./recent-lists.ts";
 import { SetAsideError, SetAsideObjects } from "./set-aside.ts";
 import type { Change } from "./store.ts";
 
@@ -53,6 +55,8 @@ export class ClusterView implements Reader {
   readonly #passes: Viewer;
   readonly #client: KubeClient;
   readonly #caches = new Map<Kind, InformerCache<KubeObject>>();
+  /** For each kind of which only subsets are cached. */
+  readonly #wholes = new Map<Kind, RecentLists<KubeObject>>();
   readonly #recoveries = new Set<{ readonly kinds: readonly Kind[]; readonly listener: () => void }>();
 
   constructor({ cluster, client, bus, log, kinds, ...options }: ClusterViewOptions) {
@@ -68,6 +72,7 @@ export class ClusterView implements Reader {
     for (const kind of kinds) {
       const onFresh = (): void => this.#recovered(kind);
       this.#caches.set(kind, new InformerCache(kind, { cluster, bus, log, live, setAside, onFresh }));
+      if (kind.subset) this.#wholes.set(kind.subset.of, new RecentLists(kind.subset.of));
     }
   }
 
@@ -134,7 +139,9 @@ export class ClusterView implements Reader {
         { propagationPolicy, preconditions: { uid, resourceVersion } },
         call,
       );
-      this.#cacheOf(kind)?.rememberDeleted(object);
+      const cache = this.#cacheOf(kind);
+      if (cache === undefined || kind.subset) this.invalidate(kind, object.metadata);
+      else cache.rememberDeleted(object);
     } catch (error) {
       this.invalidate(kind, object.metadata);
       throw error;
@@ -146,7 +153,10 @@ export class ClusterView implements Reader {
    * returning it.
    */
   invalidate(kind: Kind, ref: Ref): void {
-    this.#cacheOf(kind)?.invalidate(ref);
+    const whole = kind.subset?.of ?? kind;
+    this.#cacheOf(whole)?.invalidate(ref);
+    this.#wholeOf(whole)?.invalidate(ref);
+    for (const [, cache] of this.#subsetsOf(whole)) if (cache.peekAt(ref)) cache.invalidate(ref);
   }
 
   /** Intermediate versions can be skipped, so a listener should only queue keys. Returns a function that removes it. */
@@ -182,7 +192,8 @@ export class ClusterView implements Reader {
     return {
       live,
       get: (kind, ref) => this.#cacheOf(kind)?.get(ref, live) ?? live.get(kind, ref),
-      list: (kind, query) => this.#cacheOf(kind)?.list(query, live) ?? live.list(kind, query),
+      list: (kind, query) =>
+        (this.#cacheOf(kind) ?? this.#wholeOf(kind))?.list(query, live) ?? live.list(kind, query),
       refresh: (kind, ref) => this.#cacheOf(kind)?.refresh(ref, live) ?? live.get(kind, ref),
       isFresh: (kinds) => this.isFresh(kinds),
     };
@@ -203,7 +214,7 @@ export class ClusterView implements Reader {
       });
     try {
       const object = trimmed(kind, await send());
-      this.#cacheOf(kind)?.remember(object);
+      this.#remember(kind.subset?.of ?? kind, object);
       return object;
     } catch (error) {
       // A conflict shows that the cache is behind, and a write without an answer may have happened.
@@ -211,6 +222,23 @@ export class ClusterView implements Reader {
       if (!isRejected && !(error instanceof RangeError)) this.invalidate(kind, ref);
       throw error;
     }
+  }
+
+  #remember(whole: Kind, object: KubeObject): void {
+    this.#cacheOf(whole)?.remember(object);
+    this.#wholeOf(whole)?.saw(object);
+    for (const [subset, cache] of this.#subsetsOf(whole)) {
+      if (isMemberOf(subset, object)) cache.remember(object);
+      else if (cache.peekAt(object.metadata)) cache.invalidate(object.metadata);
+    }
+  }
+
+  #subsetsOf(whole: Kind): [Kind, InformerCache<KubeObject>][] {
+    return this.#wholes.has(whole) ? [...this.#caches].filter(([{ subset }]) => subset?.of === whole) : [];
+  }
+
+  #wholeOf<T extends KubeObject>(kind: Kind<T>): RecentLists<T> | undefined {
+    return this.#wholes.get(kind) as RecentLists<T> | undefined;
   }
 
   #recovered(kind: Kind): void {

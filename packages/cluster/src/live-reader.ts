@@ -1,6 +1,16 @@
 import { childSignal, FairQueue, type FairQueueOptions } from "@slipway/async";
 import { ApiError, isNotFound, isPathSegment, type KubeClient, UnreachableError } from "@slipway/kube";
-import { formatSelector, keyOf, type Kind, type KubeObject, type Ref, trimmed } from "@slipway/resources";
+import {
+  allOf,
+  formatSelector,
+  isMemberOf,
+  keyOf,
+  type Kind,
+  type KubeObject,
+  type Ref,
+  subsetName,
+  trimmed,
+} from "@slipway/resources";
 import { type Query, type Reader, satisfies } from "./query.ts";
 import type { SetAsideObjects } from "./set-aside.ts";
 
@@ -30,7 +40,7 @@ export class LiveReader implements Reader {
     return this.#shared(kind, ref.namespace, `get ${keyOf(ref)}`, async () => {
       const object = await this.#client.get(kind, ref);
       if (object === undefined) this.#setAside?.remove(kind, ref);
-      return object && this.#admitted(kind, object);
+      return object && isMemberOf(kind, object) ? this.#admitted(kind, object) : undefined;
     });
   }
 
@@ -39,7 +49,8 @@ export class LiveReader implements Reader {
    * selector. With `notOlderThan` it answers from its watch cache, once that has reached the version.
    */
   async list<T extends KubeObject>(kind: Kind<T>, query: Query<T> = {}, notOlderThan?: string): Promise<T[]> {
-    const { namespace, where, selector } = query;
+    const { namespace, where } = query;
+    const selector = allOf(query.selector, kind.subset?.selector);
     if (where?.values.length === 0 || (namespace && !isPathSegment(namespace))) return [];
 
     const options = { namespace, labelSelector: selector && formatSelector(selector), notOlderThan };
@@ -63,7 +74,7 @@ export class LiveReader implements Reader {
   }
 
   #shared<Reply>(kind: Kind, tenant = "", request: string, send: () => Promise<Reply>): Promise<Reply> {
-    const key = `${kind.group}/${kind.kind} ${request}`;
+    const key = `${kind.group}/${subsetName(kind)} ${request}`;
     const waiting = this.#waiting.get(key) as Promise<Reply> | undefined;
     if (waiting !== undefined) return waiting;
 

@@ -12,15 +12,16 @@ import {
   Freight,
   ImageBasedUpgrade,
   Job,
+  JobPod,
   type Kind,
   Namespace,
-  Pod,
   PodTemplate,
   Project,
   ProjectConfig,
   Promotion,
   ReplicaSet,
   Rollout,
+  RoutedPod,
   Service,
   type ServiceName,
   Stage,
@@ -40,15 +41,16 @@ export const CACHED_KINDS = {
     ReplicaSet,
     Deployment,
     PodTemplate,
-    Pod,
+    RoutedPod,
     Job,
+    JobPod,
     Service,
   ],
   traffic: [
     Rollout,
     Service,
     EndpointSlice,
-    Pod,
+    RoutedPod,
     TrafficTarget,
     Cluster,
     ...ROUTER_KINDS.map(({ kind }) => kind),
@@ -71,3 +73,8 @@ export const CACHED_KINDS = {
 
 /** The kinds that the gateway puts on the bus. */
 export const PUBLISHED_KINDS: readonly Kind[] = [...new Set<Kind>(Object.values(CACHED_KINDS).flat())];
+
+/** The kinds that `WatchResources` offers, where these are published. It offers a whole kind in place of a subset. */
+export function watchableAmong(published: readonly Kind[]): Kind[] {
+  return [...new Set(published.map((kind) => kind.subset?.of ?? kind))];
+}

@@ -35,7 +35,7 @@ import {
   TrafficTarget,
   Warehouse,
 } from "@slipway/resources";
-import { PUBLISHED_KINDS } from "./kinds.ts";
+import { PUBLISHED_KINDS, watchableAmong } from "./kinds.ts";
 
 type RequestOf<Method> =
   Method extends Pick<MethodDefinition<infer Request, never>, "requestDeserialize"> ? Request : never;
@@ -129,7 +129,7 @@ const RIGHTS: Readonly<Record<string, Readonly<Record<string, Rule<never>>>>> = 
 
   "slipway.gateway.v1.ResourceService": {
     watchResources(request) {
-      const kind = watchableKind(request, PUBLISHED_KINDS);
+      const kind = watchableKind(request, watchableAmong(PUBLISHED_KINDS));
       return needs("watch", kind, inNamespaceOrAll(kind.namespaced ? request.namespace : ""));
     },
   } satisfies RulesOf<ResourceServiceService>,

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import { backoff, childSignal, sleep } from "@slipway/async";
-import type { Kind, KubeObject } from "@slipway/resources";
+import { formatSelector, type Kind, type KubeObject } from "@slipway/resources";
 import type { KubeClient } from "./client.ts";
 import { ApiError, unlessNotFound } from "./errors.ts";
 import { collectionPath } from "./paths.ts";
@@ -19,6 +19,8 @@ export type WatchStep<T> =
 
 export interface ListWatchOptions {
   readonly signal: AbortSignal;
+  /** By default, all of them. */
+  readonly namespace?: string | undefined;
   readonly pageSize?: number;
   /** How long each watch request lasts, at most. */
   readonly watchSeconds?: () => number;
@@ -35,7 +37,7 @@ const ABSENT_KIND_POLL_MS = 2000;
 const OVERDUE_GRACE_MS = 3000;
 const SHORTEST_WATCH_MS = 500;
 
-/** Follows one kind in every namespace until the signal aborts, through every failure. */
+/** Follows one kind until the signal aborts, through every failure. An object that leaves a subset is `deleted`. */
 export async function* listWatch<T extends KubeObject>(
   client: KubeClient,
   kind: Kind<T>,
@@ -113,7 +115,7 @@ async function canResume(
 async function* listOnceInstalled<T extends KubeObject>(
   client: KubeClient,
   kind: Kind<T>,
-  { signal, pageSize = 500 }: ListWatchOptions,
+  { signal, namespace, pageSize = 500 }: ListWatchOptions,
 ): AsyncGenerator<WatchStep<T>, string> {
   const versionIfInstalled = (): Promise<string | undefined> =>
     currentVersion(client, kind, signal).catch(unlessNotFound);
@@ -130,7 +132,12 @@ async function* listOnceInstalled<T extends KubeObject>(
   }
 
   yield { type: "listing" };
-  for await (const page of client.pages(kind, { signal, pageSize })) {
+  for await (const page of client.pages(kind, {
+    signal,
+    namespace,
+    labelSelector: labelSelectorOf(kind),
+    pageSize,
+  })) {
     version = page.resourceVersion;
     yield { type: "listed", objects: page.items };
   }
@@ -147,13 +154,19 @@ async function* watch<T extends KubeObject>(
   const timeoutSeconds = options.watchSeconds?.() ?? 300 + Math.floor(Math.random() * 300);
   const { signal, abort } = childSignal(options.signal, timeoutSeconds * 1000 + OVERDUE_GRACE_MS);
   try {
-    const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds };
-    const body = await client.stream({ kind, path: collectionPath(client.served(kind)), query }, signal);
+    const labelSelector = labelSelectorOf(kind);
+    const query = { watch: true, allowWatchBookmarks: true, labelSelector, resourceVersion, timeoutSeconds };
+    const path = collectionPath(client.served(kind), options.namespace);
+    const body = await client.stream({ kind, path, query }, signal);
     yield "open";
     for await (const line of lines(body)) yield JSON.parse(line) as WatchLine<T>;
   } finally {
     abort();
   }
+}
+
+function labelSelectorOf({ subset }: Kind): string | undefined {
+  return subset && formatSelector(subset.selector);
 }
 
 /** Unlike `readline`, this reads no faster than its consumer, and passes on the stream's errors. */

@@ -23,6 +23,7 @@ export * from "./managed-fields.ts";
 export * from "./misspelling.ts";
 export * from "./object.ts";
 export * from "./path.ts";
+export * from "./pod-subsets.ts";
 export * from "./rbac.ts";
 export * from "./finding.ts";
 export * from "./replaced-tool.ts";

@@ -1,4 +1,5 @@
 import type { KubeObject } from "./object.ts";
+import { type LabelSelector, selects } from "./selector.ts";
 import { unreadable, withinNesting } from "./set-aside.ts";
 
 /** Where the API server keeps one kind, and the type of its objects. */
@@ -11,6 +12,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly kind: string;
   readonly plural: string;
   readonly namespaced: boolean;
+  /** Set on a kind that stands for only some objects of another. No read or watch of it finds any others. */
+  readonly subset?: Subset;
   /** Drops the fields that no service reads, for kinds too bulky to cache whole. */
   slim?(object: T): T;
   /**
@@ -18,6 +21,31 @@ export interface Kind<T extends KubeObject = KubeObject> {
    * none. A cache's `get` fetches them from the API server; its `list` does not.
    */
   redact?(object: T): KubeObject;
+}
+
+interface Subset {
+  readonly of: Kind;
+  /** Tells it from the whole kind, on the bus and in metrics. */
+  readonly name: string;
+  readonly selector: LabelSelector;
+}
+
+/** The objects that have a label, as a kind of their own. The API server does the filtering. */
+export function subsetOf<T extends KubeObject>(kind: Kind<T>, name: string, label: string): Kind<T> {
+  return {
+    ...kind,
+    subset: { of: kind, name, selector: { matchExpressions: [{ key: label, operator: "Exists" }] } },
+  };
+}
+
+/** False only for an object that a subset leaves out. */
+export function isMemberOf({ subset }: Kind, { metadata }: KubeObject): boolean {
+  return subset === undefined || selects(subset.selector, metadata.labels);
+}
+
+/** `Pod`, or `Pod-job` for a subset. */
+export function subsetName({ kind, subset }: Kind): string {
+  return subset ? `${kind}-${subset.name}` : kind;
 }
 
 export function apiVersionOf({ group, version }: Kind): string {
@@ -32,7 +60,7 @@ export function resourceName({ group, plural }: Kind): string {
 /** The kind's name, followed by its group if an earlier one of `kinds` has the same name. */
 export function distinctName(kind: Kind, kinds: readonly Kind[]): string {
   const { group } = kinds.find((each) => each.kind === kind.kind) ?? kind;
-  return group === kind.group ? kind.kind : `${kind.kind}.${kind.group}`;
+  return group === kind.group ? subsetName(kind) : `${subsetName(kind)}.${kind.group}`;
 }
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";

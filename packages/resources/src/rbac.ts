@@ -34,9 +34,9 @@ export const RoleBinding: Kind<RoleBinding> = { ...inNamespace, kind: "RoleBindi
 export function allow(verbs: readonly string[], kinds: readonly Kind[], subresource?: string): Rule[] {
   return [...new Set(kinds.map(({ group }) => group))].map((group) => ({
     apiGroups: [group],
-    resources: kinds
-      .filter((kind) => kind.group === group)
-      .map(({ plural }) => (subresource === undefined ? plural : `${plural}/${subresource}`)),
+    resources: [...new Set(kinds.filter((kind) => kind.group === group).map(({ plural }) => plural))].map(
+      (plural) => (subresource === undefined ? plural : `${plural}/${subresource}`),
+    ),
     verbs,
   }));
 }

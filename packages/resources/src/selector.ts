@@ -50,6 +50,12 @@ export function formatSelector(selector: LabelSelector): string {
     .join(",");
 }
 
+/** Selects what all of these do. Undefined if none is given. */
+export function allOf(...selectors: readonly (LabelSelector | undefined)[]): LabelSelector | undefined {
+  const given = selectors.filter((selector) => selector !== undefined);
+  return given.length > 1 ? { matchExpressions: given.flatMap(requirementsOf) } : given[0];
+}
+
 function requirementsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): LabelRequirement[] {
   const equalities = Object.entries(matchLabels).map(([key, value]) => ({
     key,

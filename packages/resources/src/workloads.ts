@@ -45,6 +45,7 @@ export interface PodDisruptionBudget extends KubeObject {
 const core = { group: "", version: "v1", namespaced: true };
 const apps = { group: "apps", version: "v1", namespaced: true };
 
+/** No service caches every pod, so a read of this kind goes to the API server. `pod-subsets.ts` has those on the bus. */
 export const Pod: Kind<Pod> = { ...core, kind: "Pod", plural: "pods", slim: slimPod };
 export const PodTemplate: Kind<PodTemplate> = {
   ...core,

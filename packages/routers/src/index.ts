@@ -32,4 +32,4 @@ export {
   type Split,
   StaleCacheError,
 } from "./router.ts";
-export { byHash, managerOf } from "./shared/revisions.ts";
+export { managerOf } from "./shared/revisions.ts";

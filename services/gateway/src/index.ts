@@ -12,7 +12,7 @@ import { WhyServiceService } from "@slipway/api/why";
 import { sleep } from "@slipway/async";
 import { CACHED_KINDS, PUBLISHED_KINDS } from "@slipway/install/kinds";
 import { ruleFor } from "@slipway/install/rpc-rights";
-import { loadCredentials } from "@slipway/kube";
+import { KubeClient, loadCredentials, MultiplexedTransport } from "@slipway/kube";
 import { ARGO_CD_KINDS, distinctName, type Kind } from "@slipway/resources";
 import { argoCdSettings, clusterSettings } from "@slipway/resources/settings";
 import {
@@ -94,7 +94,11 @@ export async function serve(args: readonly string[]): Promise<void> {
 
     // NATS drops a connection that falls behind, so viewers must not read on the one that publishes.
     const viewersBus = host.separateBus();
-    grpc.add(ResourceServiceService, resourceApi(viewersBus, kinds));
+    const viewersClient = new KubeClient(new MultiplexedTransport(loadCredentials(settings.kubeconfig)), {
+      userAgent: "slipway-gateway",
+    });
+    signal.addEventListener("abort", () => viewersClient.disconnect());
+    grpc.add(ResourceServiceService, resourceApi(viewersBus, viewersClient, kinds));
     grpc.add(TimelineServiceService, timelineApi(viewersBus));
     grpc.add(
       WhyServiceService,

@@ -2,7 +2,7 @@ import { backoff, childSignal, type ChildSignal, messageOf, sleep } from "@slipw
 import { type Bus, Publisher, streamOf } from "@slipway/bus";
 import { OUTAGE_TIMERS } from "@slipway/cluster";
 import { type KubeClient, listWatch } from "@slipway/kube";
-import { keyOf, type Kind, type KubeObject } from "@slipway/resources";
+import { keyOf, type Kind, type KubeObject, subsetName } from "@slipway/resources";
 import type { Logger } from "@slipway/service";
 import { inSpan, NO_TRACE } from "@slipway/tracing";
 
@@ -40,7 +40,7 @@ export class Mirror {
   constructor(kind: Kind, options: MirrorOptions) {
     this.kind = kind;
     this.key = streamOf({ cluster: options.cluster, kind });
-    this.#options = { ...options, log: options.log.child({ kind: kind.kind }) };
+    this.#options = { ...options, log: options.log.child({ kind: subsetName(kind) }) };
   }
 
   /** Whether subscribers have lately been told that the kind is current. */

@@ -17,3 +17,6 @@ export const EXPERIMENT_TEMPLATE_ANNOTATION = "experiment.argoproj.io/template-n
 
 export const NOTIFICATION_CONFIG_MAP = "argo-rollouts-notification-configmap";
 export const NOTIFICATION_SECRET = "argo-rollouts-notification-secret";
+
+/** On a metric's Jobs and on their pods: the UID of the AnalysisRun. */
+export const RUN_UID_LABEL = "analysisrun.argoproj.io/uid";

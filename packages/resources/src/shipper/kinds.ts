@@ -1,7 +1,6 @@
-import { EndpointSlice, Secret, Service } from "../core.ts";
+import { Secret } from "../core.ts";
 import type { Kind } from "../kind.ts";
 import type { CustomObject } from "../schema.ts";
-import { Pod } from "../workloads.ts";
 import type { ClusterSpec, ClusterStatus, TrafficTargetSpec, TrafficTargetStatus } from "./schemas.ts";
 
 export type TrafficTarget = CustomObject<TrafficTargetSpec, TrafficTargetStatus>;
@@ -16,9 +15,6 @@ export const TrafficTarget: Kind<TrafficTarget> = {
   namespaced: true,
 };
 export const Cluster: Kind<Cluster> = { ...shipper, kind: "Cluster", plural: "clusters", namespaced: false };
-
-/** What the gateway publishes of each cluster that a Cluster names. */
-export const REMOTE_KINDS: readonly Kind[] = [Pod, Service, EndpointSlice];
 
 /**
  * The Secrets of one namespace, cut down to which version of each exists. The namespace is part of the collection's

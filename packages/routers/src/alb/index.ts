@@ -5,12 +5,13 @@ import { progressOf, type Router, ROUTING_FIELD, type Split } from "../router.ts
 import { entriesOf, requireEntries, requireObject } from "../shared/settings.ts";
 import { albCleanup } from "./annotations.ts";
 import { headerRouteErrors } from "./header-rules.ts";
+import type { Pacing } from "./aws.ts";
 import type { Backends } from "./hold.ts";
-import { planIngress } from "./plan.ts";
-import { forwardingOf, requireSameLogin, siteOf } from "./rules.ts";
+import { awaitedServices, planIngress } from "./plan.ts";
+import { forwardingOf, requireSameLogin, type Site, siteOf } from "./rules.ts";
 import { albIngresses, schema, settingsOf } from "./settings.ts";
 import { TargetGroupBinding } from "./switch.ts";
-import { backendOf } from "./targets.ts";
+import { hasEndpoints, readyPodsOf } from "./targets.ts";
 
 export const alb: Router = {
   name: "alb",
@@ -46,7 +47,7 @@ export const alb: Router = {
       const canary = await reader.get(Service, { namespace, name: split.canary.serviceName });
       for (const site of sites) requireSameLogin(site, canary);
     }
-    const backends: Backends = pacing ? await backendsOf(split, reader) : new Map();
+    const backends: Backends = pacing ? await backendsOf(split, sites, reader, pacing) : new Map();
     const plans = sites.map((site) => {
       const plan = planIngress(site, backends, pacing);
       return pacing?.aws ? { ...plan, albs: plan.albs ?? [{ ingress: site.ingress.metadata.name }] } : plan;
@@ -63,10 +64,23 @@ export const alb: Router = {
   },
 };
 
-async function backendsOf(split: Split, reader: Reader): Promise<Backends> {
-  const backends = forwardingOf(split).destinations.map(async ({ serviceName: name, podTemplateHash }) => {
-    const service = await reader.get(Service, { namespace: split.namespace, name });
-    return [name, await backendOf(reader, service, podTemplateHash)] as const;
+async function backendsOf(
+  split: Split,
+  sites: readonly Site[],
+  reader: Reader,
+  { aws }: Pacing,
+): Promise<Backends> {
+  const found = await Promise.all(
+    forwardingOf(split).destinations.map(async ({ serviceName: name, podTemplateHash: hash }) => {
+      const service = await reader.get(Service, { namespace: split.namespace, name });
+      return { name, hash, service, backend: { hasEndpoints: await hasEndpoints(reader, service) } };
+    }),
+  );
+  const withoutPods = new Map(found.map(({ name, backend }) => [name, backend]));
+  const awaited = aws ? sites.flatMap((site) => awaitedServices(site, withoutPods)) : [];
+  const backends = found.map(async ({ name, hash, service, backend }) => {
+    const pods = awaited.includes(name) ? await readyPodsOf(reader, service, hash) : undefined;
+    return [name, { ...backend, pods }] as const;
   });
   return new Map(await Promise.all(backends));
 }

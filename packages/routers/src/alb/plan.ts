@@ -65,6 +65,12 @@ export function planIngress(site: Site, backends: Backends, pacing: Pacing | und
     : unverified(site, [], verdict, reading);
 }
 
+/** The Services whose targets the Ingress already waits for. */
+export function awaitedServices(site: Site, backends: Backends): readonly string[] {
+  if (waitOf(site.ingress, site.split.owner.name)?.for !== "targets") return [];
+  return holdFor(site, withoutDeadEnds(site, forwardingOf(site.split), backends), backends)?.gaining ?? [];
+}
+
 /** An abort's goal moves as stable gains pods, which must not keep putting it off. */
 function waitForTargets(stored: Wait | undefined, wanted: Forwarding, hold: Hold, pacing: Pacing): Wait {
   const goal =

@@ -4,7 +4,7 @@ import type { Reader } from "@slipway/cluster";
 import { type Kind, type KubeObject, namespaceOf, POD_HASH_LABEL, type Service } from "@slipway/resources";
 import type { Progress } from "../router.ts";
 import type { Pacing, Target } from "./aws.ts";
-import { backendOf, lackOfTargets } from "./targets.ts";
+import { lackOfTargets, readyPodsOf } from "./targets.ts";
 import { isPaced, judge, startedAt, waiting, waitOf } from "./waits.ts";
 
 interface TargetGroupBinding extends KubeObject {
@@ -45,7 +45,8 @@ export async function planSwitch(
   if (stored === undefined || isSwitching)
     return { verified: false, annotations: waiting(service, rollout, startedAt(pacing, "targets")) };
 
-  const { pods } = await backendOf(reader, service, service.spec.selector?.[POD_HASH_LABEL] ?? "");
+  const hash = service.spec.selector?.[POD_HASH_LABEL] ?? "";
+  const pods = pacing.aws && (await readyPodsOf(reader, service, hash));
   // A binding can name anybody's target group, so only the count of this Service's own pods in it is ever shown.
   const lackIn = (groups: readonly (readonly Target[])[]): string | undefined =>
     groups.map((targets) => lackOfTargets(name, { type: "ip", targets }, pods)).find(Boolean);

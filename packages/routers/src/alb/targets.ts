@@ -2,7 +2,6 @@
 import type { Reader } from "@slipway/cluster";
 import { isPodActive, isPodReady, namespaceOf, Pod, POD_HASH_LABEL, type Service } from "@slipway/resources";
 import { Endpoints, slicesOf } from "../pods/endpoints.ts";
-import { byHash } from "../shared/revisions.ts";
 import type { TargetGroup } from "./aws.ts";
 
 /**
@@ -13,33 +12,36 @@ const NOT_REGISTERED = ["initial", "draining", "unhealthy.draining"];
 
 export interface Backend {
   readonly hasEndpoints: boolean;
-  /** The addresses of each ready pod of the wanted revision. A pod has none until it is among the endpoints. */
-  readonly pods: readonly (readonly string[])[];
+  /** Those of the wanted revision. They are read only while something waits for AWS to register them. */
+  readonly pods?: PodAddresses | undefined;
 }
 
-export async function backendOf(
+/** The addresses of each ready pod. A pod has none until it is among the endpoints. */
+type PodAddresses = readonly (readonly string[])[];
+
+export async function hasEndpoints(reader: Reader, service: Service | undefined): Promise<boolean> {
+  return service !== undefined && new Endpoints(await slicesOf(reader, service)).readyCount > 0;
+}
+
+export async function readyPodsOf(
   reader: Reader,
   service: Service | undefined,
   hash: string,
-): Promise<Backend> {
-  if (service === undefined) return { hasEndpoints: false, pods: [] };
+): Promise<PodAddresses> {
+  if (service === undefined) return [];
   const [slices, pods] = await Promise.all([
     slicesOf(reader, service),
     reader.list(Pod, {
       namespace: namespaceOf(service),
-      where: { index: byHash, values: [hash] },
       selector: { matchLabels: { ...service.spec.selector, [POD_HASH_LABEL]: hash } },
     }),
   ]);
   const addresses = new Map<string | undefined, string[]>();
   for (const { targetRef, addresses: own } of slices.flatMap(({ endpoints }) => endpoints ?? []))
     addresses.set(targetRef?.name, [...(addresses.get(targetRef?.name) ?? []), ...own]);
-  return {
-    hasEndpoints: new Endpoints(slices).readyCount > 0,
-    pods: pods
-      .filter((pod) => isPodActive(pod) && isPodReady(pod))
-      .map(({ metadata }) => addresses.get(metadata.name) ?? []),
-  };
+  return pods
+    .filter((pod) => isPodActive(pod) && isPodReady(pod))
+    .map(({ metadata }) => addresses.get(metadata.name) ?? []);
 }
 
 /** Undefined once the group can take the Service's requests. */
@@ -56,6 +58,7 @@ export function lackOfTargets(
     return registered.size > 0
       ? undefined
       : `the target group of Service "${service}" has no registered instance`;
+  if (pods === undefined) return `the pods of Service "${service}" have yet to be compared with its targets`;
   const count = pods.filter((addresses) => addresses.some((address) => registered.has(address))).length;
   return count === pods.length
     ? undefined

@@ -2,13 +2,19 @@ import type { Reader } from "@slipway/cluster";
 import { isPodActive, isPodReady, keyOf, Pod, POD_HASH_LABEL, Service } from "@slipway/resources";
 import { type Router, RouterConfigError, type Split } from "../router.ts";
 import { requireCarried } from "../shared/managed-route.ts";
-import { byHash } from "../shared/revisions.ts";
 import { entriesOf, requireEntries, requireObject } from "../shared/settings.ts";
 import { weightCleanup } from "./cleanup.ts";
 import { serviceAt } from "./hosts.ts";
 import { DestinationRule, VirtualService } from "./kinds.ts";
 import { locate, schema, selectionsIn, settingsOf, usesIstioSubsets } from "./settings.ts";
-import { RULE_FIELD, selectorsOf, subsetCleanup, type Subsets, withSubsets } from "./subsets.ts";
+import {
+  isStablePinned,
+  RULE_FIELD,
+  selectorsOf,
+  subsetCleanup,
+  type Subsets,
+  withSubsets,
+} from "./subsets.ts";
 import { planVirtualService, type Selected } from "./virtual-service.ts";
 
 /** `traffic` may not read Secrets, so it cannot tell whether one has this label. */
@@ -98,17 +104,18 @@ async function readSubsets(
   const names = settingsOf(routing)?.destinationRule;
   if (names === undefined) return undefined;
   const rule = await requireObject(reader, DestinationRule, { namespace, name: names.name }, RULE_FIELD);
-  const pods = await reader.list(Pod, {
-    namespace,
-    where: { index: byHash, values: [stable.podTemplateHash] },
-    selector: { matchLabels: { [POD_HASH_LABEL]: stable.podTemplateHash } },
-  });
+  const pods = isStablePinned({ names, rule })
+    ? undefined
+    : await reader.list(Pod, {
+        namespace,
+        selector: { matchLabels: { [POD_HASH_LABEL]: stable.podTemplateHash } },
+      });
   const host = serviceAt(rule.spec?.host ?? "", namespace);
   const service = host?.name && host.namespace === namespace ? await reader.get(Service, host) : undefined;
   return {
     names,
     rule,
     service,
-    readyStablePods: pods.filter((pod) => isPodActive(pod) && isPodReady(pod)).length,
+    readyStablePods: pods?.filter((pod) => isPodActive(pod) && isPodReady(pod)).length,
   };
 }

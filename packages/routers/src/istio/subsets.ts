@@ -23,7 +23,8 @@ export interface Subsets {
   readonly rule: DestinationRule;
   /** The Service that the rule's host stands for. */
   readonly service: Service | undefined;
-  readonly readyStablePods: number;
+  /** Counted only until the stable subset has a hash. */
+  readonly readyStablePods: number | undefined;
 }
 
 export const subsetCleanup: CleanupRule<DestinationRule> = {
@@ -90,10 +91,13 @@ export function selectorsOf({ names, rule, service }: Subsets): PodSelector[] {
  * A subset without a hash selects every pod, including those of a Deployment that is being replaced. It gets the
  * stable hash only once enough stable pods are ready.
  */
-function stableHash({ stable, canary, replicas }: Split, { names, rule, readyStablePods }: Subsets): string {
+function stableHash({ stable, canary, replicas }: Split, subsets: Subsets): string {
   const needed = stable.podTemplateHash === canary.podTemplateHash ? replicas : Math.min(replicas, 1);
-  const isPinned = hashOf(rule, names.stableSubsetName) !== "";
-  return isPinned || readyStablePods >= needed ? stable.podTemplateHash : "";
+  return isStablePinned(subsets) || (subsets.readyStablePods ?? 0) >= needed ? stable.podTemplateHash : "";
+}
+
+export function isStablePinned({ names, rule }: Pick<Subsets, "names" | "rule">): boolean {
+  return hashOf(rule, names.stableSubsetName) !== "";
 }
 
 /** The subsets that the rule's owner wrote. */

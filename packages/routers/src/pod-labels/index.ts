@@ -1,12 +1,21 @@
 // Splits the traffic of a plain Service. The Service selects a label, which is moved between running pods.
 import type { Index, Reader } from "@slipway/cluster";
-import { isPodActive, keyOf, Pod, Service, TRAFFIC_LABEL, type TrafficRouting } from "@slipway/resources";
+import {
+  isPodActive,
+  keyOf,
+  type Kind,
+  Pod,
+  RoutedPod,
+  Service,
+  TRAFFIC_LABEL,
+  type TrafficRouting,
+} from "@slipway/resources";
 import { z } from "zod";
 import { Endpoints, slicesOf } from "../pods/endpoints.ts";
 import { rolloutStemOf, stemsOf } from "../pods/rollout-name.ts";
 import { type Router, RouterConfigError, type Split } from "../router.ts";
 import { selectorOf } from "../shared/selectors.ts";
-import { planLabels, POD_LABELS_PLUGIN, SERVICE_FIELD } from "./plan.ts";
+import { areEnough, planLabels, POD_LABELS_PLUGIN, SERVICE_FIELD } from "./plan.ts";
 import { validate } from "./validate.ts";
 
 const settings = z.object({ service: z.string().min(1) });
@@ -34,8 +43,15 @@ export const podLabels: Router = {
     const service = await reader.get(Service, { namespace: split.namespace, name });
     if (service === undefined)
       throw new RouterConfigError(SERVICE_FIELD, name, `Service "${name}" not found`);
-    const [pods, slices] = await Promise.all([podsBehind(service, split, reader), slicesOf(reader, service)]);
-    const plan = planLabels(split, { service, pods, endpoints: new Endpoints(slices) });
+    const [labelled, slices] = await Promise.all([
+      podsBehind(RoutedPod, service, split, reader),
+      slicesOf(reader, service),
+    ]);
+    const endpoints = new Endpoints(slices);
+    const pods = areEnough(split, { service, pods: labelled, endpoints })
+      ? labelled
+      : await podsBehind(Pod, service, split, reader);
+    const plan = planLabels(split, { service, pods, endpoints });
     return { ...plan, selectors: [selectorOf(service)] };
   },
 };
@@ -45,9 +61,14 @@ function serviceNameIn({ plugins }: TrafficRouting): string | undefined {
 }
 
 /** The Rollout's active pods that match the Service's selector, ignoring the traffic label. */
-async function podsBehind(service: Service, { namespace, owner }: Split, reader: Reader): Promise<Pod[]> {
+async function podsBehind(
+  kind: Kind<Pod>,
+  service: Service,
+  { namespace, owner }: Split,
+  reader: Reader,
+): Promise<Pod[]> {
   const { [TRAFFIC_LABEL]: _, ...matchLabels } = service.spec.selector ?? {};
-  const pods = await reader.list(Pod, {
+  const pods = await reader.list(kind, {
     namespace,
     where: { index: byRollout, values: stemsOf(owner.name).map((name) => keyOf({ namespace, name })) },
     selector: { matchLabels },

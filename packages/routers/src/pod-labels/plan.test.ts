@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { POD_HASH_LABEL, TRAFFIC_LABEL } from "@slipway/resources";
 import { fleet } from "../pods/testing/fleet.ts";
-import { canaryPods, planLabels } from "./plan.ts";
+import { areEnough, canaryPods, planLabels } from "./plan.ts";
 
 const COST = "controller.kubernetes.io/pod-deletion-cost";
 
@@ -55,6 +55,19 @@ test.each([
 ])("%s", (_name, wanted, revisions, expected, verified) => {
   const plan = planLabels(wanted, { service: service(), ...fleet(revisions) });
   expect([moves(plan), plan.verified]).toEqual([expected, verified]);
+});
+
+test.each([
+  ["both sides have their pods", split(50), { s: "SSDU", c: "DD" }, true],
+  ["stable needs one that has no label", split(0), { s: "SSSU", c: "DD" }, false],
+  ["the canary needs one that has no label", split(50), { s: "SSSS", c: "DU" }, false],
+  ["a labelled pod is not ready", split(25), { s: "SSSS", c: "dU" }, false],
+  ["a pod has lost its label, and is still among the endpoints", split(25), { s: "SSSN", c: "S" }, false],
+])("whether the labelled pods are enough when %s", (_name, wanted, revisions, expected) => {
+  const { pods, endpoints } = fleet(revisions);
+  const labelled = pods.filter(({ metadata }) => metadata.labels[TRAFFIC_LABEL] !== undefined);
+  expect(areEnough(wanted, { service: service(), pods: labelled, endpoints })).toBe(expected);
+  expect(areEnough(wanted, { service: service({ app: "web" }), pods: labelled, endpoints })).toBe(false);
 });
 
 test("a pod behind a load balancer's readiness gate is enabled once its containers are ready", () => {

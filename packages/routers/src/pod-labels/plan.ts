@@ -60,6 +60,21 @@ export function planLabels(split: Split, { service, pods, endpoints }: Backends)
   };
 }
 
+/**
+ * Whether these pods, which have the traffic label, decide the plan alone. Any pod without it then gets no requests,
+ * and is not needed for any.
+ */
+export function areEnough(split: Split, { service, pods, endpoints }: Backends): boolean {
+  const warm = pods.filter((pod) => isPodWarm(pod) && (isEnabled(pod) || isIdle(pod)));
+  const canary = warm.filter((pod) => hashOf(pod) === split.canary.podTemplateHash);
+  return (
+    service.spec.selector?.[TRAFFIC_LABEL] === "enabled" &&
+    pods.filter((pod) => endpoints.isReady(pod)).length === endpoints.readyCount &&
+    canary.length >= canaryPods(split) &&
+    podTargetsOf(split, warm).every(({ pods: own, target }) => own.length >= target)
+  );
+}
+
 /** How many of the serving pods are the canary's: the count nearest to its weight that gives each side a pod. */
 export function canaryPods({ replicas, maxWeight, canary: { weight } }: Split): number {
   if (weight <= 0 || weight >= maxWeight) return weight <= 0 ? 0 : replicas;

@@ -1,14 +1,4 @@
-import type { Index } from "@slipway/cluster";
-import {
-  controllerOf,
-  type KubeObject,
-  MANAGED_BY_ANNOTATION,
-  type Pod,
-  POD_HASH_LABEL,
-  Rollout,
-} from "@slipway/resources";
-
-export const byHash: Index<Pod> = ({ metadata }) => [metadata.labels?.[POD_HASH_LABEL] ?? ""];
+import { controllerOf, type KubeObject, MANAGED_BY_ANNOTATION, Rollout } from "@slipway/resources";
 
 /** The name of the Rollout that has pinned this Service or DestinationRule. */
 export function managerOf({ metadata }: KubeObject): string | undefined {

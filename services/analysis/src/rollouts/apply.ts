@@ -5,7 +5,8 @@ import type { Outcome, Pass } from "@slipway/runtime";
 import { Status } from "nice-grpc";
 import type { AnalysisContext } from "../service/context.ts";
 import { hasCode, routingError } from "./errors.ts";
-import type { Effect, Observed, PassRejection, WantedRoute } from "./observed.ts";
+import { observePods } from "./observe.ts";
+import { type Effect, hasFailed, type Observed, type PassRejection, type WantedRoute } from "./observed.ts";
 import type { Overwrites, Repairs } from "./overwrites.ts";
 import type { Respelling } from "./respelling.ts";
 import { evict } from "./restart/evict.ts";
@@ -27,6 +28,7 @@ export async function apply(
   ports: ApplyPorts,
 ): Promise<Outcome<Observed, PassRejection> | void> {
   if (action.verb === "route") return route(action.wanted, observed, pass, ports);
+  if (action.verb === "readPods") return readPods(observed, ports);
   if (action.verb === "respell") return respell(observed.rollout, action.spec, pass, ports);
 
   const { signal, log } = pass;
@@ -44,6 +46,12 @@ export async function apply(
       : await write(action, ports.cluster, signal);
   if (rejection !== undefined) return { rejection };
   log[action.verb === "patch" && action.subresource ? "debug" : "info"](describe(action));
+}
+
+/** The route is asked for again, since the pods may call for another than the one that was reported on. */
+async function readPods(observed: Observed, { cluster }: ApplyPorts): Promise<Outcome<Observed>> {
+  const route = hasFailed(observed.route) ? observed.route : undefined;
+  return { reply: { ...(await observePods(observed, cluster)), route } };
 }
 
 /** The write may change nothing and so wake nobody, which is why it asks for the next pass. */
@@ -105,7 +113,7 @@ async function callRouter(
   return report;
 }
 
-function describe(action: Exclude<Effect["action"], { verb: "route" | "respell" }>): string {
+function describe(action: Exclude<Effect["action"], { verb: "route" | "respell" | "readPods" }>): string {
   switch (action.verb) {
     case "create":
       return `created ${action.kind.kind} ${action.draft.metadata.name}`;

@@ -8,6 +8,7 @@ import {
   isCompleted,
   isControlledBy,
   Job,
+  JobPod,
   type Kind,
   type KubeObject,
   type LabelSelector,
@@ -16,6 +17,7 @@ import {
   POD_HASH_LABEL,
   ReplicaSet,
   Rollout,
+  RoutedPod,
   Service,
   servicesNamedBy,
   setAsideMessage,
@@ -25,15 +27,19 @@ import type { Confirmation, ObservePass } from "@slipway/runtime";
 import { loadTemplates } from "../templates/index.ts";
 import { runsNamedIn } from "./analysis/lifecycle.ts";
 import type { Observed, PassRejection } from "./observed.ts";
-import { belongsTo, ownSetsIn } from "./sets/ownership.ts";
+import { areAllPods } from "./pods.ts";
+import { belongsTo } from "./sets/ownership.ts";
 import { ANY_REVISION, podsOf, revisionsSelector } from "./sets/queries.ts";
-import { hashOf } from "./sets/revision.ts";
-import { strayAmong } from "./sets/stable.ts";
+import { mayHavePods } from "./sets/revision.ts";
+import { isRoutedByLabel } from "./sets/traffic-label.ts";
+import { mayHaveStrays, strayAmong } from "./sets/stable.ts";
 import { templateRefsOf } from "./spec.ts";
 import { isUsableSelector } from "./validation/index.ts";
 import { withWorkload, workloadKindOf } from "./workload.ts";
 
-export const ROLLOUT_INPUTS: readonly Kind[] = CACHED_KINDS.analysis.filter((kind) => kind !== Job);
+export const ROLLOUT_INPUTS: readonly Kind[] = CACHED_KINDS.analysis.filter(
+  (kind) => kind !== Job && kind !== JobPod,
+);
 
 /** `live` is asked only for a run or an Experiment that the status names and the cache lacks. */
 export async function observe(
@@ -69,7 +75,7 @@ export async function observe(
   }
 
   const [workloads, runs, experiments, services, templates] = await Promise.all([
-    sets.then((found) => withPods(found, reader)),
+    sets.then((found) => withCachedPods(rollout, found, reader)),
     ownedAndNamed(AnalysisRun, runNames),
     ownedAndNamed(Experiment, [status.canary?.currentExperiment]),
     Promise.all(servicesNamedBy(rollout).map((name) => reader.get(Service, { namespace, name }))),
@@ -90,7 +96,7 @@ export async function observe(
   return {
     rollout,
     ...workloads,
-    strayPods: await observeStrayPods({ rollout, ...workloads }, reader),
+    strayPods: [],
     runs,
     experiments,
     templates,
@@ -103,7 +109,7 @@ export async function observe(
   };
 }
 
-/** The objects that decide a plan. Pods and Services are left to the cache, because listing them live costs too much. */
+/** The objects that decide a plan. Pods and Services are left out, because listing them from etcd costs too much. */
 export function confirmationOf({ rollout, replicaSets, runs, experiments }: Observed): Confirmation {
   const setNames = new Set([
     ...replicaSets.filter(({ spec }) => spec.replicas > 0).map(({ metadata }) => metadata.name),
@@ -130,18 +136,30 @@ function setNamesOf({ metadata }: Rollout, hashes: readonly (string | undefined)
 
 type Sets = Pick<Observed, "workload" | "replicaSets">;
 
-export async function observeWorkloads(
+async function withCachedPods(
   rollout: Rollout,
+  sets: Sets,
   reader: Reader,
 ): Promise<Sets & Pick<Observed, "pods">> {
-  return withPods(await observeSets(rollout, reader), reader);
+  const { replicaSets } = sets;
+  if (!replicaSets.some(isRoutedByLabel)) return sets;
+  const pods = await reader.list(RoutedPod, podsOf(replicaSets));
+  return areAllPods(pods, { rollout, replicaSets }) ? { ...sets, pods } : sets;
 }
 
-async function withPods(sets: Sets, reader: Reader): Promise<Sets & Pick<Observed, "pods">> {
-  return { ...sets, pods: await reader.list(Pod, podsOf(sets.replicaSets)) };
+/** Lists the pods from the API server. */
+export async function observePods(
+  observed: Observed,
+  reader: Reader,
+): Promise<Pick<Observed, "pods" | "strayPods">> {
+  const [pods, strayPods] = await Promise.all([
+    reader.list(Pod, podsOf(observed.replicaSets.filter(mayHavePods))),
+    observeStrayPods(observed, reader),
+  ]);
+  return { pods, strayPods };
 }
 
-async function observeSets(rollout: Rollout, reader: Reader): Promise<Sets> {
+export async function observeSets(rollout: Rollout, reader: Reader): Promise<Sets> {
   const namespace = namespaceOf(rollout);
   const { workloadRef } = rollout.spec;
   const workloadKind = workloadKindOf(workloadRef);
@@ -175,9 +193,8 @@ async function observeStrayPods(
   { rollout, workload, replicaSets }: Pick<Observed, "rollout" | "workload" | "replicaSets">,
   reader: Reader,
 ): Promise<Pod[]> {
+  if (!mayHaveStrays({ rollout, replicaSets })) return [];
   const { stableRS } = rollout.status ?? {};
-  const sets = ownSetsIn({ rollout, replicaSets });
-  if (stableRS && sets.some((set) => hashOf(set) === stableRS)) return [];
   const selector = stableRS ? { matchLabels: { [POD_HASH_LABEL]: stableRS } } : selectorOf(rollout, workload);
   if (selector === undefined) return [];
   return strayAmong(await reader.list(Pod, { namespace: namespaceOf(rollout), selector }), rollout);

@@ -29,10 +29,11 @@ export interface Observed {
   readonly workload?: Workload | undefined;
   /** The ReplicaSets that the Rollout controls, and the orphans that it will adopt. */
   readonly replicaSets: readonly ReplicaSet[];
-  readonly pods: readonly Pod[];
+  /** All the pods of those sets. Undefined unless they have been read, which `pods.ts` asks for where it matters. */
+  readonly pods?: readonly Pod[] | undefined;
   /**
-   * Running pods of an earlier revision that belong to none of those sets. They are listed only if the stable set is
-   * missing.
+   * Running pods of an earlier revision that belong to none of those sets. They are read along with `pods`, and only
+   * if the stable set is missing.
    */
   readonly strayPods: readonly Pod[];
   readonly runs: readonly AnalysisRun[];
@@ -56,7 +57,7 @@ export interface Observed {
   /** Set once the traffic service has rejected a route in this pass. Later routes then set only Service selectors. */
   readonly routeRejection?: RouteRejection | undefined;
   /** The reply to the `route` effect that was planned from this same observation. */
-  readonly route?: RouteReport | RouteError;
+  readonly route?: RouteReport | RouteError | undefined;
   readonly contest?: Contest | undefined;
   /** The pod spec in the canonical form that Argo CD needs, if it is not stored that way. */
   readonly respelt?: PodSpec | undefined;
@@ -130,6 +131,7 @@ export interface Effect extends runtime.Effect {
   readonly action:
     | Write
     | { readonly verb: "evict"; readonly pod: Pod }
+    | { readonly verb: "readPods" }
     | { readonly verb: "respell"; readonly spec: PodSpec }
     | { readonly verb: "route"; readonly wanted: WantedRoute };
   /** Decisions to log before the action. */

@@ -31,6 +31,7 @@ import {
   withLogs,
 } from "./observed.ts";
 import { withContest } from "./overwrites.ts";
+import { withPods } from "./pods.ts";
 import { restart } from "./restart/index.ts";
 import { checkSelection } from "./selection.ts";
 import { nextRevisionNumber } from "./sets/create.ts";
@@ -59,7 +60,7 @@ export function plan(observed: Observed, now: number): Plan {
   if (repeated !== undefined)
     return { effects: [], error: new ReportedError("ReconciliationError", repeated) };
 
-  const next = withRespelling(planRollout(observed, now), observed);
+  const next = withRespelling(withPods(planRollout(observed, now), observed, now), observed);
   return {
     ...(deferProgressWrites ? withoutProgressWrites(next, now) : next),
     // The effects do what is possible without the traffic service. Failing after them has the route retried.

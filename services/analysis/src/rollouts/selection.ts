@@ -1,11 +1,19 @@
 // A revision gets requests only through selectors that match its pods. Users edit those selectors, often in the same
 // change as the pod template, so a set's ready pods do not prove that anything reaches them.
 import { patch } from "@slipway/cluster/writes";
-import { isPodWarm, Pod, POD_HASH_LABEL, selects, type StringMap, TRAFFIC_LABEL } from "@slipway/resources";
+import {
+  isPodWarm,
+  Pod,
+  POD_HASH_LABEL,
+  type ReplicaSet,
+  selects,
+  type StringMap,
+  TRAFFIC_LABEL,
+} from "@slipway/resources";
 import { pingPongPair, type PodSelector } from "@slipway/routers";
 import { type Effect, hasFailed, type Observed } from "./observed.ts";
 import { metadataFor } from "./sets/ephemeral.ts";
-import type { Revision } from "./sets/revision.ts";
+import { isFullyLabelled, mayHavePods, type Revision } from "./sets/revision.ts";
 import { blueGreenOf, canaryOf } from "./spec.ts";
 import { isAborted, isPromoted, revisionsOf, type Update } from "./update.ts";
 
@@ -16,7 +24,7 @@ export interface Selection {
   readonly error: string | undefined;
 }
 
-/** Keeps one pass short. Each patch wakes the Rollout for the next batch. */
+/** Keeps one pass short. The next pass makes the next batch. */
 const POD_PATCHES_PER_PASS = 20;
 
 export function checkSelection(update: Update, observed: Observed): Selection {
@@ -65,9 +73,26 @@ export function checkSelection(update: Update, observed: Observed): Selection {
   return { effects: effects.slice(0, POD_PATCHES_PER_PASS), error };
 }
 
+/** Whether only the pods can show that every selector matches them. If not, `checkSelection` has nothing to find. */
+export function isSelectionInDoubt(observed: Observed): boolean {
+  const { rollout, replicaSets } = observed;
+  const selectors = selectorsOf({ rollout, status: rollout.status ?? {} }, observed);
+  return replicaSets.some(
+    (set) =>
+      mayHavePods(set) &&
+      selectors.some(({ labels }) => !selects({ matchLabels: labels }, sureLabelsOf(set))),
+  );
+}
+
+/** The labels that every pod of the set is known to have. It gives up a pod that loses one of its selector's. */
+function sureLabelsOf(set: ReplicaSet): StringMap {
+  const { selector, template } = set.spec;
+  return (isFullyLabelled(set) ? template.metadata?.labels : selector.matchLabels) ?? {};
+}
+
 /** Without the labels that Slipway itself moves between pods. */
 function selectorsOf(
-  { rollout, status }: Update,
+  { rollout, status }: Pick<Update, "rollout" | "status">,
   { services, route }: Observed,
 ): (PodSelector & { readonly hash: string | undefined })[] {
   const canary = canaryOf(rollout);
@@ -93,7 +118,7 @@ function selectorsOf(
   }));
 }
 
-function labelling({ activePods }: Revision, wanted: StringMap): Effect[] {
+function labelling({ activePods = [] }: Revision, wanted: StringMap): Effect[] {
   if (Object.keys(wanted).length === 0) return [];
   return activePods.flatMap((pod) => {
     const lacking = Object.entries(wanted).filter(([key]) => !Object.hasOwn(pod.metadata.labels ?? {}, key));
@@ -106,7 +131,7 @@ function labelling({ activePods }: Revision, wanted: StringMap): Effect[] {
 function mismatch(
   source: string,
   selector: StringMap,
-  { activePods, number }: Revision,
+  { activePods = [], number }: Revision,
   gained: StringMap,
   remedy: string,
 ): string[] {

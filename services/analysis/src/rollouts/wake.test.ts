@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { AnalysisRun, EPHEMERAL_METADATA_ANNOTATION, Pod } from "@slipway/resources";
+import { AnalysisRun, EPHEMERAL_METADATA_ANNOTATION, ReplicaSet, RoutedPod } from "@slipway/resources";
 import { watchRolloutInputs } from "./wake.ts";
 
 const ownedBy = (kind: string, name: string) => ({
@@ -23,14 +23,14 @@ test.each([
   ["begins to leave", ready, leaving, {}, true],
   ["has left", leaving, undefined, {}, false],
   ["vanishes while ready", ready, undefined, {}, true],
-])("a pod that %s", (_name, before, after, annotations, wakes) => {
+])("a pod with the traffic label that %s", (_name, before, after, annotations, wakes) => {
   const [listeners, woken] = [new Map(), []];
   const cluster = {
     onChange: (kind, listener) => listeners.set(kind, listener),
     peekAt: () => ({ metadata: { ...ownedBy("Rollout", "web"), annotations } }),
   };
   watchRolloutInputs(cluster, (key) => woken.push(key));
-  listeners.get(Pod)({ object: after ?? before, before, after });
+  listeners.get(RoutedPod)({ object: after ?? before, before, after });
   expect(woken).toEqual(wakes ? ["shop/web"] : []);
 });
 
@@ -50,4 +50,25 @@ test.each([
   );
   listeners.get(AnalysisRun)({ object: run(to), before: run(from), after: run(to) });
   expect(woken).toEqual(expected);
+});
+
+test.each([
+  ["is resized", { metadata: { generation: 2 } }, true],
+  ["gets an annotation", { metadata: { annotations: { a: "b" } } }, true],
+  ["is being deleted", { metadata: { deletionTimestamp: "2026-01-01T00:00:00Z" } }, true],
+  ["has another ready pod", { status: { readyReplicas: 2 } }, true],
+  ["has a pod that lacks a label", { status: { fullyLabeledReplicas: 1 } }, true],
+  ["cannot create pods", { status: { conditions: [{ type: "ReplicaFailure", status: "True" }] } }, true],
+  ["has one terminating pod fewer", { status: { terminatingReplicas: 0 } }, false],
+  ["has only a new version", {}, false],
+])("a ReplicaSet that %s", (_name, change, wakes) => {
+  const [rules, woken] = [[], new Set()];
+  const set = ({ metadata, status }, resourceVersion) => ({
+    metadata: { ...ownedBy("Rollout", "web"), generation: 1, resourceVersion, ...metadata },
+    status: { replicas: 2, fullyLabeledReplicas: 2, readyReplicas: 1, terminatingReplicas: 1, ...status },
+  });
+  const cluster = { onChange: (kind, rule) => kind === ReplicaSet && rules.push(rule), peek: () => [] };
+  watchRolloutInputs(cluster, (key) => woken.add(key));
+  for (const rule of rules) rule({ object: set(change, "2"), before: set({}, "1"), after: set(change, "2") });
+  expect([...woken]).toEqual(wakes ? ["shop/web"] : []);
 });

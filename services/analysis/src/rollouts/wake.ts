@@ -14,9 +14,10 @@ import {
   keyOf,
   type KubeObject,
   namespaceOf,
-  Pod,
+  type Pod,
   ReplicaSet,
   Rollout,
+  RoutedPod,
   RUN_TYPE_LABEL,
   selects,
   Service,
@@ -53,7 +54,9 @@ export function watchRolloutInputs(cluster: ClusterView, wake: Wake): void {
     if (object.status?.abort && !before?.status?.abort) wake(keyOf(object.metadata), { urgent: true });
   });
 
-  cluster.onChange(ReplicaSet, ({ before, after }) => {
+  cluster.onChange(ReplicaSet, (change) => {
+    const { before, after } = change;
+    if (!differs(change, inputsIn)) return;
     wakeOwner(before);
     wakeOwner(after);
     if (after === undefined || controllerOf(after) !== undefined) return;
@@ -62,7 +65,7 @@ export function watchRolloutInputs(cluster: ClusterView, wake: Wake): void {
     }
   });
 
-  cluster.onChange(Pod, ({ object, before, after }) => {
+  cluster.onChange(RoutedPod, ({ object, before, after }) => {
     const name = controllerOf(object)?.name ?? "";
     const set = cluster.peekAt(ReplicaSet, { namespace: namespaceOf(object), name });
     if (set && !sameJson(plannerViewOf(before, set), plannerViewOf(after, set))) wakeOwner(set);
@@ -89,6 +92,20 @@ export function owningRollout(object: KubeObject): string | undefined {
   return owner?.kind === Rollout.kind
     ? keyOf({ namespace: namespaceOf(object), name: owner.name })
     : undefined;
+}
+
+/** The fields of a set that a plan reads. The generation stands for the spec. */
+function inputsIn({ metadata, status }: ReplicaSet): unknown {
+  const { generation, labels, annotations, ownerReferences, deletionTimestamp, finalizers } = metadata;
+  const { replicas, fullyLabeledReplicas, readyReplicas, availableReplicas, observedGeneration } =
+    status ?? {};
+  return [
+    [generation, labels, annotations, ownerReferences, deletionTimestamp, finalizers],
+    [replicas, fullyLabeledReplicas, readyReplicas, availableReplicas, observedGeneration].map(
+      (count) => count ?? 0,
+    ),
+    status?.conditions,
+  ];
 }
 
 /** The fields of a pod that a plan reads. A starting or terminating pod has none, unless it may need relabelling. */

@@ -42,7 +42,7 @@ test.each<[string, () => World, object]>([
       const world = World.healthy(canary()).wait(1);
       const [pod] = world.edit({ restartAt: timestamp(world.now) }).all("Pod");
       const evictionRejections = [{ pod, budgets: ["all"] }];
-      for (const { action } of plan({ ...world.observe(), evictionRejections }, world.now).effects)
+      for (const { action } of plan({ ...world.withPods(), evictionRejections }, world.now).effects)
         world.execute(action);
       return world;
     },

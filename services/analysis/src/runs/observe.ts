@@ -1,4 +1,4 @@
-import { AnalysisRun, isCompleted, isDeleting, Job, type Kind, Pod, refOf } from "@slipway/resources";
+import { AnalysisRun, isCompleted, isDeleting, Job, JobPod, type Kind, refOf } from "@slipway/resources";
 import type { ObservePass } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
 import { ArgumentError, type SecretValues } from "../templates/args.ts";
@@ -11,7 +11,7 @@ import { matchesOf } from "./rules.ts";
 import { readSecrets } from "./secrets.ts";
 import { isTerminating, type RunState } from "./status.ts";
 
-export const OBSERVED_KINDS: readonly Kind[] = [AnalysisRun, Job, Pod];
+export const OBSERVED_KINDS: readonly Kind[] = [AnalysisRun, Job, JobPod];
 
 export interface RunPorts extends MeasurerPorts, Pick<AnalysisContext, "scope"> {
   readonly background: Background;

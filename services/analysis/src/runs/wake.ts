@@ -1,4 +1,4 @@
-import { controllerOf, Job, keyOf, Pod } from "@slipway/resources";
+import { controllerOf, Job, JobPod, keyOf } from "@slipway/resources";
 import type { Wake } from "@slipway/runtime";
 import type { RunPorts } from "./observe.ts";
 import { runOf } from "./providers/job/identity.ts";
@@ -11,7 +11,7 @@ export function watch({ cluster, background }: RunPorts, wake: Wake): void {
 
   background.onReport(wake);
   cluster.onChange(Job, ({ object }) => wakeRunOf(object));
-  cluster.onChange(Pod, ({ object: pod }) => {
+  cluster.onChange(JobPod, ({ object: pod }) => {
     const owner = controllerOf(pod);
     if (owner?.kind === Job.kind)
       wakeRunOf(cluster.peekAt(Job, { namespace: pod.metadata.namespace, name: owner.name }));

@@ -5,8 +5,10 @@ import { AnalysisRun, keyOf, namespaceOf, PodDisruptionBudget, refOf, Rollout } 
 import type { Reconciler } from "@slipway/runtime";
 import { type Handlers, type Manager, runReadOnly } from "@slipway/service";
 import { checkedNamespace } from "../rollouts/api/requests.ts";
-import { observe, ROLLOUT_INPUTS } from "../rollouts/observe.ts";
+import { observe, observePods, ROLLOUT_INPUTS } from "../rollouts/observe.ts";
+import { needsPods } from "../rollouts/pods.ts";
 import { isRestartDone } from "../rollouts/restart/index.ts";
+import { isRouted } from "../rollouts/spec.ts";
 import { watchRolloutInputs } from "../rollouts/wake.ts";
 import { type Comparison, type Gate, gatesLeft, plan, type ShadowObserved } from "./plan.ts";
 import { DifferenceStore } from "./store.ts";
@@ -64,7 +66,12 @@ function shadowReconciler(
       const isRestarting = restartAt !== undefined && !isRestartDone(restartAt, rollout.status?.restartedAt);
       const namespace = namespaceOf(rollout);
       const budgets = isRestarting ? await cluster.live.list(PodDisruptionBudget, { namespace }) : [];
-      return { ...(await observe(rollout, pass, cluster.live)), gates, budgets };
+      const observed = await observe(rollout, pass, cluster.live);
+      // A comparison cannot stop to ask for the pods, so they are read wherever the plan might.
+      const { stableRS, currentPodHash } = rollout.status ?? {};
+      const mayRoute = stableRS !== currentPodHash && (observed.services.length > 0 || isRouted(rollout));
+      const wantsPods = mayRoute || needsPods(observed, Infinity);
+      return { ...observed, ...(wantsPods && (await observePods(observed, cluster))), gates, budgets };
     },
     plan,
     confirmationOf: () => ({ objects: [], kinds: [AnalysisRun] }),

@@ -5,7 +5,7 @@ import { World } from "../rollouts/testing/world.ts";
 import { plan } from "./plan.ts";
 
 const differences = (world, budgets = []) =>
-  plan({ ...world.observe(), gates: [], budgets }, world.now).effects[0].open.map(({ message }) => message);
+  plan({ ...world.withPods(), gates: [], budgets }, world.now).effects[0].open.map(({ message }) => message);
 const budget = (disruptionsAllowed, matchLabels = labels) => ({
   spec: { selector: { matchLabels } },
   status: { disruptionsAllowed },

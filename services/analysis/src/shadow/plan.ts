@@ -165,7 +165,7 @@ function movesOf({ action }: Effect, observed: Observed): Move[] {
   if (action.verb === "evict") return [["restart", "evict pods for a restart"]];
   if (action.verb === "create")
     return [["create", `create ${action.kind.kind} ${action.draft.metadata.name}`]];
-  if (action.verb === "delete" || action.verb === "respell") return [];
+  if (action.verb === "delete" || action.verb === "respell" || action.verb === "readPods") return [];
 
   const { kind, object } = action;
   const { spec = {}, status = {} } = action.patch as {

@@ -1,6 +1,5 @@
 import type { Reader } from "@slipway/cluster";
-import { isPodActive, isPodReady, namespaceOf, Pod, type Service } from "@slipway/resources";
-import { byHash } from "@slipway/routers";
+import { isPodActive, isPodReady, namespaceOf, Pod, POD_HASH_LABEL, type Service } from "@slipway/resources";
 import { Endpoints, slicesOf } from "@slipway/routers/pods";
 import { selectedHash } from "./selectors.ts";
 
@@ -11,7 +10,7 @@ export async function verifyEndpoints(reader: Reader, service: Service): Promise
     slicesOf(reader, service),
     reader.list(Pod, {
       namespace: namespaceOf(service),
-      where: { index: byHash, values: [selectedHash(service)] },
+      filter: ({ metadata }) => (metadata.labels?.[POD_HASH_LABEL] ?? "") === selectedHash(service),
       selector: { matchLabels: selector },
     }),
   ]);

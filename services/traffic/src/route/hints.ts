@@ -1,17 +1,15 @@
 import type { Index } from "@slipway/cluster";
 import {
   EndpointSlice,
-  isPodReady,
   keyOf,
   type Kind,
   type KubeObject,
   namespaceOf,
-  Pod,
   POD_HASH_LABEL,
   Rollout,
+  RoutedPod,
   Service,
   servicesNamedBy,
-  TRAFFIC_LABEL,
 } from "@slipway/resources";
 import { ROUTER_KINDS, routersFor } from "@slipway/routers";
 import { serviceKeyOf } from "@slipway/routers/pods";
@@ -26,7 +24,7 @@ const byTarget: Index<Rollout> = (rollout) => {
   const targets = [
     ...servicesNamedBy(rollout).map((name) => ({ kind: Service, namespace, name })),
     ...[stable, canary].flatMap((side) =>
-      side?.podTemplateHash ? [{ kind: Pod, namespace, name: side.podTemplateHash }] : [],
+      side?.podTemplateHash ? [{ kind: RoutedPod, namespace, name: side.podTemplateHash }] : [],
     ),
     ...routersFor(routing).flatMap((router) =>
       router.targets(routing ?? {}, { namespace, name: rollout.metadata.name }),
@@ -48,10 +46,8 @@ export function publishHints({ cluster, bus }: Manager): void {
     );
   }
   cluster.onChange(EndpointSlice, ({ object }) => hint(Service, serviceKeyOf(object)));
-  cluster.onChange(Pod, ({ before, after, object: { metadata } }) => {
-    const { [TRAFFIC_LABEL]: traffic, [POD_HASH_LABEL]: name } = metadata.labels ?? {};
-    // An Istio subset gets its first hash only when this service's cache shows the pods as ready.
-    const becameReady = after !== undefined && isPodReady(after) && !(before && isPodReady(before));
-    if ((traffic !== undefined || becameReady) && name !== undefined) hint(Pod, keyOf({ ...metadata, name }));
+  cluster.onChange(RoutedPod, ({ object: { metadata } }) => {
+    const name = metadata.labels?.[POD_HASH_LABEL];
+    if (name !== undefined) hint(RoutedPod, keyOf({ ...metadata, name }));
   });
 }

@@ -1,9 +1,9 @@
 import type { Change, ClusterView } from "@slipway/cluster";
 import {
+  AppPod,
   EndpointSlice,
   keyOf,
   type KubeObject,
-  Pod,
   refOf,
   Rollout,
   Service,
@@ -31,7 +31,7 @@ export function watch({ home, remotes, scope }: TargetsPorts, wake: Wake): void 
   }
 
   function watchCluster(view: ClusterView): void {
-    view.onChange(Pod, wakeApps);
+    view.onChange(AppPod, wakeApps);
     view.onChange(Service, wakeApps);
     view.onChange(EndpointSlice, ({ object }) =>
       wakeAppOf(view.peekAt(Service, refOf(serviceKeyOf(object)))),

@@ -9,12 +9,13 @@ const STATES = {
   D: { label: "disabled", isReady: true, isListed: false },
   d: { label: "disabled", isReady: false, isListed: false },
   U: { label: undefined, isReady: true, isListed: false },
+  N: { label: undefined, isReady: true, isListed: true },
   X: { label: "debugging", isReady: true, isListed: false },
 };
 
 /**
  * Pods by revision, a letter each: Serving; Enabled but not in the endpoints yet; Leaving them; Disabled; Unlabelled;
- * X for a third value. In lower case a pod is not ready.
+ * Not labelled, but in the endpoints; X for a third value. In lower case a pod is not ready.
  */
 export function fleet(revisions: Record<string, string>) {
   const states = Object.entries(revisions).flatMap(([hash, letters]) =>

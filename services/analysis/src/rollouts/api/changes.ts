@@ -7,9 +7,9 @@ import {
   keyOf,
   type Kind,
   type KubeObject,
-  Pod,
   ReplicaSet,
   Rollout,
+  RoutedPod,
 } from "@slipway/resources";
 import { owningRollout } from "../wake.ts";
 
@@ -21,7 +21,8 @@ export interface TreeChanges {
 
 const ANY = Symbol("any");
 
-const MEMBERS: readonly Kind[] = [ReplicaSet, Pod, Experiment, AnalysisRun];
+/** Other pods are not watched. A view finds their changes when their set's status follows, or at its next poll. */
+const MEMBERS: readonly Kind[] = [ReplicaSet, RoutedPod, Experiment, AnalysisRun];
 const INTERMEDIARIES: readonly Kind[] = [ReplicaSet, Experiment];
 
 /** Each change is traced to its Rollout once, so its cost does not grow with the number of watch streams. */

@@ -1,9 +1,17 @@
 import type * as api from "@slipway/api/analysis";
 import { controlledBy, type Viewer } from "@slipway/cluster";
-import { AnalysisRun, Experiment, isControlledBy, Pod, ReplicaSet, Rollout } from "@slipway/resources";
+import {
+  AnalysisRun,
+  Experiment,
+  isControlledBy,
+  Pod,
+  ReplicaSet,
+  Rollout,
+  RoutedPod,
+} from "@slipway/resources";
 import type { Scope } from "@slipway/runtime";
 import { runsNamedBy } from "../../experiments/observe.ts";
-import { observeWorkloads, ROLLOUT_INPUTS } from "../observe.ts";
+import { observeSets, ROLLOUT_INPUTS } from "../observe.ts";
 import { ANY_REVISION, podsOf, revisionsSelector } from "../sets/queries.ts";
 import { routesByPodLabels } from "../spec.ts";
 import { pageOf } from "./pages.ts";
@@ -28,7 +36,8 @@ export async function describe(rollout: Rollout, ports: QueryPorts): Promise<api
 
 export async function treeOf(rollout: Rollout, ports: QueryPorts): Promise<RolloutTree> {
   const { cluster } = ports;
-  const { workload, replicaSets, pods } = await observeWorkloads(rollout, cluster);
+  const { workload, replicaSets } = await observeSets(rollout, cluster);
+  const pods = await cluster.list(Pod, podsOf(replicaSets));
   const selector = revisionsSelector(replicaSets);
   const experiments = await cluster.list(Experiment, { ...controlledBy(rollout), likely: { selector } });
   const runs = await cluster.list(AnalysisRun, {
@@ -63,7 +72,7 @@ export async function summariesOf(
   return Promise.all(
     subjects.map(async ({ rollout, workload }) => {
       const input = summaryInputOf(rollout, running, ports);
-      const pods = routesByPodLabels(rollout) ? await cluster.list(Pod, podsOf(input.replicaSets)) : [];
+      const pods = routesByPodLabels(rollout) ? await cluster.list(RoutedPod, podsOf(input.replicaSets)) : [];
       return summaryOf({ ...input, workload, pods });
     }),
   );

@@ -1,5 +1,5 @@
 // `restartAt`: replaces the pods that are older than that time, as fast as availability allows.
-import { byAge, isControlledBy, isPodReady, type Pod } from "@slipway/resources";
+import { byAge, isControlledBy, isPodReady, type Pod, type Rollout } from "@slipway/resources";
 import type { Effect, EvictionRejection } from "../observed.ts";
 import type { Revision } from "../sets/revision.ts";
 import type { Surges } from "../sets/sizing.ts";
@@ -29,12 +29,18 @@ export function restart(
   if (now < Date.parse(restartAt)) return idle(withWakeAt(update, Date.parse(restartAt)));
 
   const revisions = revisionsOf(update);
-  const oldIn = ({ activePods }: Revision): Pod[] =>
+  if (revisions.some(({ activePods }) => activePods === undefined))
+    return { update, surges: new Map(revisions.map((each) => [each, each.surge.size])), evictions: [] };
+
+  const oldIn = ({ activePods = [] }: Revision): Pod[] =>
     activePods.filter(({ metadata }) => wholeSeconds(metadata.creationTimestamp) < wholeSeconds(restartAt));
   const unfinished = revisions.filter((revision) => oldIn(revision).length > 0);
-  // A pod that its set counts but the cache lacks may be an old one.
+  // A pod that its set counts but the list lacks may be an old one. Later plans go by the sets' counts alone, so those
+  // must have stopped counting the evicted pods as ready.
   const seesEveryPod = revisions.every(
-    ({ pods, surge, activePods }) => activePods.length >= pods + surge.pods,
+    ({ set, pods, surge, activePods = [] }) =>
+      activePods.length >= pods + surge.pods &&
+      activePods.filter(isPodReady).length >= (set.status?.readyReplicas ?? 0),
   );
   if (unfinished.length === 0 && seesEveryPod && mayAdvance)
     return idle(withStatus(update, { restartedAt: restartAt }));
@@ -80,6 +86,12 @@ function evictable(
     taken.set(revision, count);
     return pod;
   });
+}
+
+export function isRestartDue({ spec: { restartAt }, status }: Rollout, now: number): boolean {
+  return (
+    restartAt !== undefined && !isRestartDone(restartAt, status?.restartedAt) && now >= Date.parse(restartAt)
+  );
 }
 
 export function isRestartDone(restartAt: string, restartedAt: string | undefined): boolean {

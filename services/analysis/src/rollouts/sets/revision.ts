@@ -18,12 +18,15 @@ import {
 import { equivalentTemplates, podTemplateHash } from "../../pod-template/index.ts";
 import { withoutAntiAffinity } from "./anti-affinity.ts";
 import { injectedInto, withoutKeys } from "./ephemeral.ts";
-import { withoutTrafficLabel } from "./traffic-label.ts";
+import { isRoutedByLabel, withoutTrafficLabel } from "./traffic-label.ts";
 
 /** On a set that has been stable: the revision number that it had when it last was. */
 export const STABLE_REVISION_ANNOTATION = "slipway/stable-revision";
 /** On a set that has extra pods for a restart: its size without them. */
 export const SURGED_FROM_ANNOTATION = "slipway/surged-from";
+
+/** On a set that grew before its status showed that it had shrunk: its generation then, and how small it had been. */
+export const REGROWN_ANNOTATION = "slipway/regrown";
 
 export interface Counts {
   /** How many pods the set is asked for. */
@@ -42,7 +45,8 @@ export interface Revision extends Counts {
   readonly ready: number;
   /** What a restart has added. The other counts leave it out, so that a strategy neither counts on it nor undoes it. */
   readonly surge: Counts & { readonly ready: number };
-  readonly activePods: readonly Pod[];
+  /** Undefined unless the pods have been read. */
+  readonly activePods: readonly Pod[] | undefined;
   /** The ReplicaSet controller has seen the set's current spec. */
   readonly caughtUp: boolean;
   /** The Rollout's `replicas` when the set was last sized. */
@@ -72,16 +76,44 @@ export function createdAt({ set }: Revision): number {
   return Date.parse(set.metadata.creationTimestamp);
 }
 
-export function revisionOf(set: ReplicaSet, pods: readonly Pod[]): Revision {
-  const { replicas = 0, readyReplicas = 0, availableReplicas = 0, observedGeneration = 0 } = set.status ?? {};
-  const activePods = pods.filter((pod) => isControlledBy(pod, set) && isPodActive(pod));
-  // A set's status lags its pods, and would go on counting one that has just been evicted.
-  const readyPods = activePods.filter(isPodReady).length;
+export function mayHavePods({ spec, status }: ReplicaSet): boolean {
+  return spec.replicas > 0 || (status?.replicas ?? 0) > 0;
+}
+
+/** Whether the ReplicaSet controller last found every label of the set's template on each of its pods. */
+export function isFullyLabelled({ status }: ReplicaSet): boolean {
+  return (status?.fullyLabeledReplicas ?? 0) >= (status?.replicas ?? 0);
+}
+
+export function isCaughtUp({ metadata, status }: ReplicaSet): boolean {
+  return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0);
+}
+
+/** The value of `REGROWN_ANNOTATION` once the set has this size. Its status may count pods that have been deleted. */
+export function regrowthOf(set: ReplicaSet, replicas: number): string | undefined {
+  const { metadata, spec, status } = set;
+  if (replicas === spec.replicas) return metadata.annotations?.[REGROWN_ANNOTATION];
+  const least = Math.min(spec.replicas, survivorsOf(set));
+  const isOverstated = least < Math.min(status?.readyReplicas ?? 0, replicas);
+  return isOverstated ? `${metadata.generation ?? 0}/${least}` : undefined;
+}
+
+/** The most pods that can be left of those that the status counts. */
+function survivorsOf({ metadata, status }: ReplicaSet): number {
+  const [, generation, least] = /^(\d+)\/(\d+)$/.exec(metadata.annotations?.[REGROWN_ANNOTATION] ?? "") ?? [];
+  const isPending =
+    (status?.observedGeneration ?? 0) <= Number(generation) &&
+    Number(generation) < (metadata.generation ?? 0);
+  return isPending ? Number(least) : Infinity;
+}
+
+export function revisionOf(set: ReplicaSet, pods: readonly Pod[] | undefined): Revision {
+  const { replicas = 0, readyReplicas = 0, availableReplicas = 0 } = set.status ?? {};
+  const activePods = pods?.filter((pod) => isControlledBy(pod, set) && isPodActive(pod));
+  // A set's status lags its pods, and would go on counting one that has just been evicted or scaled away.
+  const readyPods = activePods?.filter(isPodReady).length ?? survivorsOf(set);
   // With pod-label routing, a readiness gate passes only once a pod gets traffic, so pods that wait only for it count.
-  const gated =
-    set.spec.template.metadata?.labels?.[TRAFFIC_LABEL] === undefined
-      ? 0
-      : activePods.filter(isPodWarm).length - readyPods;
+  const gated = activePods && isRoutedByLabel(set) ? activePods.filter(isPodWarm).length - readyPods : 0;
   const [ready, available] = [
     Math.min(readyReplicas, readyPods),
     Math.min(availableReplicas, readyPods) + gated,
@@ -104,7 +136,7 @@ export function revisionOf(set: ReplicaSet, pods: readonly Pod[]): Revision {
     available: available - surge.available,
     surge,
     activePods,
-    caughtUp: observedGeneration >= (set.metadata.generation ?? 0),
+    caughtUp: isCaughtUp(set),
     sizedFor: integerIn(set, DESIRED_REPLICAS_ANNOTATION),
     deadline: deadlineOf(set),
     stableAs: integerIn(set, STABLE_REVISION_ANNOTATION),

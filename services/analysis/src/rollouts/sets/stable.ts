@@ -5,11 +5,13 @@ import {
   POD_HASH_LABEL,
   type Pod,
   isPodReady,
+  type ReplicaSet,
   type Rollout,
 } from "@slipway/resources";
 import type { Observed } from "../observed.ts";
 import { blueGreenOf, canaryOf, replicasOf } from "../spec.ts";
-import { createdAt, hashOf, type Revision } from "./revision.ts";
+import { ownSetsIn } from "./ownership.ts";
+import { createdAt, hashOf, type Revision, revisionNumberOf } from "./revision.ts";
 
 /**
  * The revision that the status names, or else the one that the ReplicaSets show to have been stable last.
@@ -43,6 +45,16 @@ export function findStable(
     .filter((each) => each !== latest && each.size > 0 && each.deadline === undefined)
     .filter((each) => !isSupersededTrial(each))
     .toSorted((a, b) => Number(b.hash === selected) - Number(a.hash === selected) || a.number - b.number)[0];
+}
+
+/** Whether pods may run that have lost their set. A first deploy looks for them before it makes any pods of its own. */
+export function mayHaveStrays(observed: Pick<Observed, "rollout" | "replicaSets">): boolean {
+  const { stableRS, currentPodHash } = observed.rollout.status ?? {};
+  const sets = ownSetsIn(observed);
+  if (stableRS) return !sets.some((set) => hashOf(set) === stableRS);
+  const isFirstDeploy = (set: ReplicaSet): boolean =>
+    hashOf(set) === currentPodHash && revisionNumberOf(set) === 1 && set.spec.replicas > 0;
+  return sets.length > 1 || !sets.every(isFirstDeploy);
 }
 
 /** The active pods of the stable revision or, if the status names none, the orphaned pods of any revision. */

@@ -32,6 +32,11 @@ import {
   withoutKeys,
 } from "./ephemeral.ts";
 import {
+  isCaughtUp,
+  isFullyLabelled,
+  mayHavePods,
+  REGROWN_ANNOTATION,
+  regrowthOf,
   type Revision,
   revisionNumberOf,
   STABLE_REVISION_ANNOTATION,
@@ -40,7 +45,7 @@ import {
 import type { Resize, Surges } from "./sizing.ts";
 import { withTrafficLabel } from "./traffic-label.ts";
 
-/** Keeps one pass short. Each patch wakes the Rollout for the next batch. */
+/** Keeps one pass short. The next pass makes the next batch. */
 const POD_PATCHES_PER_PASS = 20;
 const REVISION_HISTORY_ENTRIES = 100;
 
@@ -70,7 +75,7 @@ export function setWrites(
       const resize = resized.get(revision);
       const isMarking = mustMark || (resize !== undefined && resize.size !== revision.size);
       const started = renumbered.includes(revision) ? startEvents(update.rollout, revision) : [];
-      const size = sizeOf(resize?.size ?? revision.size, surges.get(revision));
+      const size = sizeOf(revision, resize?.size ?? revision.size, surges.get(revision));
       return setWrite(revision, size, changeTo(update, revision, resize, size, isMarking), started);
     },
   );
@@ -84,7 +89,7 @@ export function sizeWrites(update: Update, resizes: readonly Resize[]): Effect[]
     const resize = resized.get(revision);
     const { metadata, spec } = revision.set;
     const { annotations = {} } = metadata;
-    const size = sizeOf(resize?.size ?? revision.size);
+    const size = sizeOf(revision, resize?.size ?? revision.size);
     const change = mergePatch(
       { metadata: { annotations }, spec: { replicas: spec.replicas } },
       {
@@ -108,11 +113,15 @@ interface StoredSize {
   readonly annotations: Record<string, string | undefined>;
 }
 
-function sizeOf(size: number, surge = 0): StoredSize {
+function sizeOf({ set }: Revision, size: number, surge = 0): StoredSize {
   const isSurged = size > 0 && surge > 0;
+  const replicas = isSurged ? size + surge : size;
   return {
-    replicas: isSurged ? size + surge : size,
-    annotations: { [SURGED_FROM_ANNOTATION]: isSurged ? String(size) : undefined },
+    replicas,
+    annotations: {
+      [SURGED_FROM_ANNOTATION]: isSurged ? String(size) : undefined,
+      [REGROWN_ANNOTATION]: regrowthOf(set, replicas),
+    },
   };
 }
 
@@ -146,7 +155,26 @@ export function isRelabelled(update: Update): boolean {
   const [injected, wanted] = [injectedInto(set), appliedMetadata(update, update.latest)];
   if (recordOf(union(injected, wanted)) === undefined) return true;
   const template = { metadata: set.spec.template.metadata ?? {} };
-  return [template, ...activePods].every((each) => podPatch(each, injected, wanted) === undefined);
+  return (
+    (activePods !== undefined || !mayNeedRelabelling(set)) &&
+    [template, ...(activePods ?? [])].every((each) => podPatch(each, injected, wanted) === undefined)
+  );
+}
+
+/**
+ * Whether pods may differ from their set's template in what is injected. A set's status shows a label that is missing
+ * or has another value. It shows no label that is left over, and no annotation.
+ */
+export function mayNeedRelabelling(set: ReplicaSet): boolean {
+  const injected = injectedInto(set);
+  if (recordOf(injected) === undefined || !mayHavePods(set)) return false;
+  const wanted = set.spec.template.metadata?.labels ?? {};
+  return (
+    !isCaughtUp(set) ||
+    !isFullyLabelled(set) ||
+    Object.keys(injected.annotations ?? {}).length > 0 ||
+    Object.keys(injected.labels ?? {}).some((key) => !Object.hasOwn(wanted, key))
+  );
 }
 
 export function surplusHistory({ rollout, others }: Update): Effect[] {
@@ -251,6 +279,7 @@ function appliedMetadata(update: Update, revision: Revision): LabelsAndAnnotatio
 function injectedAfter(update: Update, revision: Revision): LabelsAndAnnotations {
   const [injected, wanted] = [injectedInto(revision.set), wantedMetadata(update, revision)];
   const arePodsDone =
+    (revision.activePods !== undefined || !mayNeedRelabelling(revision.set)) &&
     isTemplateDone(revision, injected, appliedMetadata(update, revision)) &&
     podChanges(update, revision).length === 0;
   return arePodsDone || revision.size === 0 ? wanted : union(injected, wanted);
@@ -268,7 +297,7 @@ function podChanges(update: Update, revision: Revision): Effect[] {
   const [injected, wanted] = [injectedInto(revision.set), appliedMetadata(update, revision)];
   if (recordOf(union(injected, wanted)) === undefined || !isTemplateDone(revision, injected, wanted))
     return [];
-  return revision.activePods.flatMap((pod) => {
+  return (revision.activePods ?? []).flatMap((pod) => {
     const change = podPatch(pod, injected, wanted);
     return change === undefined ? [] : [{ action: patch(Pod, pod, change) }];
   });

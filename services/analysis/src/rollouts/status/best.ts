@@ -76,7 +76,7 @@ function restartedPods(update: Update): number {
   const { restartAt } = update.rollout.spec;
   if (restartAt === undefined || isRestartDone(restartAt, update.status.restartedAt)) return 0;
   return revisionsOf(update)
-    .flatMap(({ activePods }) => activePods)
+    .flatMap(({ activePods }) => activePods ?? [])
     .filter((pod) => isPodReady(pod) && Date.parse(pod.metadata.creationTimestamp) >= Date.parse(restartAt))
     .length;
 }

@@ -1,6 +1,6 @@
 // The simulated cluster with the real Rollout reconciler and the real driver on top of it.
 import { ApiError } from "@slipway/kube";
-import { selects } from "@slipway/resources";
+import { isMemberOf, Pod, selects } from "@slipway/resources";
 import { drive } from "@slipway/runtime";
 import { ClientError, Status } from "nice-grpc";
 import { inlineWorkers } from "@slipway/workers/testing";
@@ -33,11 +33,14 @@ export class DrivenWorld extends World {
   live = {
     get: async ({ kind }, { name }) =>
       kind === "AnalysisTemplate" ? this.templates.namespaced.get(name) : this.get(kind, name),
-    list: async ({ kind }, { where, selector, filter = () => true } = {}) =>
-      this.all(kind)
+    list: async (kind, { where, selector, filter = () => true } = {}) => {
+      if (kind === Pod) this.podLists++;
+      return this.all(kind.kind)
+        .filter((object) => isMemberOf(kind, object))
         .filter(filter)
         .filter((object) => !where || where.index(object).some((value) => where.values.includes(value)))
-        .filter(({ metadata }) => !selector || selects(selector, metadata.labels)),
+        .filter(({ metadata }) => !selector || selects(selector, metadata.labels));
+    },
   };
 
   cluster = {
@@ -118,6 +121,7 @@ export class DrivenWorld extends World {
       this.now,
       fresh,
       route,
+      observed.pods?.map(({ metadata }) => metadata.resourceVersion),
       deferProgressWrites,
     ]);
     if (!this.#plans.has(key)) this.#plans.set(key, plan());

@@ -3,15 +3,19 @@
 import {
   controllerReference,
   isControlledBy,
+  isMemberOf,
   isPodReady,
   MANAGED_BY_ANNOTATION,
   POD_HASH_LABEL,
+  RoutedPod,
   selects,
   servicesNamedBy,
   timestamp,
 } from "@slipway/resources";
 import { plan } from "../plan.ts";
-import { strayAmong } from "../sets/stable.ts";
+import { areAllPods } from "../pods.ts";
+import { mayHaveStrays, strayAmong } from "../sets/stable.ts";
+import { isRoutedByLabel } from "../sets/traffic-label.ts";
 import { check, labels, podTemplate } from "./manifests.ts";
 
 function merged(target, patch) {
@@ -42,6 +46,8 @@ export class World {
   events = [];
   writes = [];
   lastPlan;
+  /** How often Slipway has listed pods from the API server. */
+  podLists = 0;
   /** Called around each write of the planner's: it returns a function to call once the write is made. */
   onWrite = (_write) => () => {};
   #objects = new Map();
@@ -58,6 +64,7 @@ export class World {
     const world = new this(spec, metadata).settle().wait(1);
     world.events = [];
     world.writes = [];
+    world.podLists = 0;
     return world;
   }
 
@@ -232,12 +239,33 @@ export class World {
       const ready = pods.filter(isPodReady).length;
       const status = {
         replicas: pods.length,
+        fullyLabeledReplicas: pods.filter(({ metadata }) =>
+          selects({ matchLabels: set.spec.template.metadata.labels }, metadata.labels),
+        ).length,
         readyReplicas: ready,
         availableReplicas: ready,
         observedGeneration: set.metadata.generation,
       };
       if (Object.entries(status).some(([key, value]) => set.status?.[key] !== value))
         this.patch("ReplicaSet", set.metadata.name, { status });
+    }
+    return this;
+  }
+
+  /**
+   * Does something to pods that Slipway did not ask for, and has their sets' status show the loss. No controller can
+   * know of it sooner, unless it watches the pods. Gains, and what Slipway itself causes, still wait for `syncStatus`.
+   */
+  withLossesReported(change) {
+    const readyIn = (set) => this.podsOf(set).filter(isPodReady).length;
+    const before = this.all("ReplicaSet").map((set) => [set, readyIn(set)]);
+    change();
+    for (const [set, count] of before) {
+      const ready = readyIn(set);
+      if (ready < count && ready < set.status?.readyReplicas)
+        this.patch("ReplicaSet", set.metadata.name, {
+          status: { readyReplicas: ready, availableReplicas: ready },
+        });
     }
     return this;
   }
@@ -289,22 +317,32 @@ export class World {
     const { rollout, fresh, templates } = this;
     const owned = (kind) => this.all(kind).filter((object) => isControlledBy(object, rollout));
     const { kind, name } = rollout.spec.workloadRef ?? {};
-    const [replicaSets, pods, services] = ["ReplicaSet", "Pod", "Service"].map((each) => this.all(each));
+    const replicaSets = this.all("ReplicaSet").filter(
+      (set) => !set.metadata.ownerReferences?.length || isControlledBy(set, rollout),
+    );
+    const onBus = this.all("Pod").filter((pod) => isMemberOf(RoutedPod, pod));
     return {
       rollout,
       workload: this.get(kind, name),
-      replicaSets: replicaSets.filter(
-        (set) => !set.metadata.ownerReferences?.length || isControlledBy(set, rollout),
-      ),
-      pods,
-      strayPods: strayAmong(pods, rollout),
-      services,
+      replicaSets,
+      pods:
+        replicaSets.some(isRoutedByLabel) && areAllPods(onBus, { rollout, replicaSets }) ? onBus : undefined,
+      strayPods: [],
+      services: this.all("Service"),
       runs: owned("AnalysisRun"),
       experiments: owned("Experiment"),
       templates,
       fresh,
       rejections,
     };
+  }
+
+  /** The observation once a plan has asked for the pods. */
+  withPods(observed = this.observe()) {
+    this.podLists++;
+    const pods = this.all("Pod");
+    const strayPods = mayHaveStrays(observed) ? strayAmong(pods, observed.rollout) : [];
+    return { ...observed, pods, strayPods, route: observed.route?.error && observed.route };
   }
 
   /**
@@ -314,14 +352,15 @@ export class World {
   pass(maxWrites = Infinity, rejections = []) {
     const made = this.writes.length;
     const routeRejection = this.routeRejection && { reason: "route", message: this.routeRejection };
-    const observed = this.observe(rejections);
-    this.lastPlan = plan(observed, this.now);
-    const wantedRoute = () => this.lastPlan.effects[0]?.action.wanted;
-    if (routeRejection && wantedRoute())
-      this.lastPlan = plan(Object.assign(observed, { routeRejection }), this.now);
-    if (wantedRoute()) {
-      const route = this.isTrafficUp ? this.route(wantedRoute()) : { error: new Error("traffic is down") };
-      this.lastPlan = plan({ ...observed, route }, this.now);
+    let observed = this.observe(rejections);
+    for (;;) {
+      this.lastPlan = plan(observed, this.now);
+      const { verb, wanted } = this.lastPlan.effects[0]?.action ?? {};
+      if (verb === "readPods") observed = this.withPods(observed);
+      else if (verb !== "route") break;
+      else if (routeRejection && !observed.routeRejection) observed = { ...observed, routeRejection };
+      else if (this.isTrafficUp) observed = { ...observed, route: this.route(wanted) };
+      else observed = { ...observed, route: { error: new Error("traffic is down") } };
     }
 
     for (const { action, events = [] } of this.lastPlan.effects.slice(0, maxWrites)) {

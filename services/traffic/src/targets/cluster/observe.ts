@@ -1,6 +1,14 @@
 import { abortable, childSignal } from "@slipway/async";
 import type { ClusterView, Reader } from "@slipway/cluster";
-import { APP_LABEL, isPodActive, LOAD_BALANCER_LABEL, Pod, Rollout, Service } from "@slipway/resources";
+import {
+  APP_LABEL,
+  AppPod,
+  isPodActive,
+  LOAD_BALANCER_LABEL,
+  type Pod,
+  Rollout,
+  Service,
+} from "@slipway/resources";
 import { mayBeShortened, shortened } from "@slipway/resources/generated-names";
 import { POD_LABELS_PLUGIN } from "@slipway/routers";
 import { Endpoints, rolloutStemOf, slicesOf } from "@slipway/routers/pods";
@@ -68,7 +76,7 @@ async function read(
     };
   }
 
-  const [pods, slices] = await Promise.all([reader.list<Pod>(Pod, inApp(app)), slicesOf(reader, service)]);
+  const [pods, slices] = await Promise.all([reader.list<Pod>(AppPod, inApp(app)), slicesOf(reader, service)]);
   const ours = pods.filter((pod) => isPodActive(pod) && hasWeight(pod, releases));
   const stems = new Set(ours.flatMap((pod) => rolloutStemOf(pod) ?? []));
   for (const stem of [...stems].toSorted()) {

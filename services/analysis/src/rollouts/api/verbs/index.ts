@@ -3,7 +3,7 @@ import type { PromoteRolloutRequest } from "@slipway/api/analysis";
 import { invalidArgument } from "@slipway/api/errors";
 import type { Reader } from "@slipway/cluster";
 import { isControlledBy, Rollout } from "@slipway/resources";
-import { observeWorkloads } from "../../observe.ts";
+import { observeSets } from "../../observe.ts";
 import type { Verb } from "./perform.ts";
 import { promote, promoteFully, skipStep } from "./promote.ts";
 import { abort } from "./control.ts";
@@ -39,7 +39,7 @@ export function undoing(toRevision: number, live: Reader): Verb {
     inGit: "revert the commit that changed the pod template in git",
     furtherRight: rightToChangeTemplate,
     async decide(subject, asked) {
-      const { replicaSets } = await observeWorkloads(subject.rollout, live);
+      const { replicaSets } = await observeSets(subject.rollout, live);
       const sets = replicaSets.filter((set) => isControlledBy(set, subject.rollout));
       return undo(subject, { sets, toRevision, asked });
     },

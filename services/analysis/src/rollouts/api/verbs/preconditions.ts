@@ -2,7 +2,7 @@
 import { failedPrecondition } from "@slipway/api/errors";
 import type { Reader } from "@slipway/cluster";
 import { isControlledBy } from "@slipway/resources";
-import { observeWorkloads } from "../../observe.ts";
+import { observeSets } from "../../observe.ts";
 import { findLatestSet, hashOf, revisionNumberOf } from "../../sets/revision.ts";
 import { stepsOf } from "../../spec.ts";
 import { withWorkload } from "../../workload.ts";
@@ -23,7 +23,7 @@ export async function requireRevision(subject: Subject, expected: number, live: 
 
   // Only the pod template counts. An autoscaler's change of `replicas` must not hold up an abort.
   const { template = {} } = withWorkload(rollout, workload).spec;
-  const { replicaSets } = await observeWorkloads(rollout, live);
+  const { replicaSets } = await observeSets(rollout, live);
   const latest = findLatestSet(
     replicaSets.filter((set) => isControlledBy(set, rollout)),
     rollout,

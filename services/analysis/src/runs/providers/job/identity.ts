@@ -1,9 +1,15 @@
 import { createHash } from "node:crypto";
-import type { AnalysisRun, Job, JobSpec, Ref, StringMap } from "@slipway/resources";
+import {
+  type AnalysisRun,
+  type Job,
+  type JobSpec,
+  type Ref,
+  RUN_UID_LABEL,
+  type StringMap,
+} from "@slipway/resources";
 import { dashed, isObjectName, MAX_LABEL_LENGTH } from "@slipway/resources/generated-names";
 import type { ProviderContext } from "../../provider-kit/provider.ts";
 
-const UID_LABEL = "analysisrun.argoproj.io/uid";
 const NAME_ANNOTATION = "analysisrun.argoproj.io/name";
 const NAMESPACE_ANNOTATION = "analysisrun.argoproj.io/namespace";
 const METRIC_ANNOTATION = "analysisrun.argoproj.io/metric-name";
@@ -26,7 +32,7 @@ export function jobNames(
 
 /** On a run's Jobs and on their pods. */
 export function jobLabels({ metadata }: AnalysisRun): StringMap {
-  return { [UID_LABEL]: metadata.uid };
+  return { [RUN_UID_LABEL]: metadata.uid };
 }
 
 export function jobAnnotations({ metadata }: AnalysisRun, metricName: string): StringMap {
@@ -39,7 +45,7 @@ export function jobAnnotations({ metadata }: AnalysisRun, metricName: string): S
 
 export function belongsTo(job: Job | undefined, { run, metricName }: ProviderContext): boolean {
   const { labels, annotations } = job?.metadata ?? {};
-  return labels?.[UID_LABEL] === run.metadata.uid && annotations?.[METRIC_ANNOTATION] === metricName;
+  return labels?.[RUN_UID_LABEL] === run.metadata.uid && annotations?.[METRIC_ANNOTATION] === metricName;
 }
 
 /** The run that a Job measures for, if it is a metric's Job at all. */

@@ -6,10 +6,11 @@ import {
   isDeleting,
   Job,
   type JobMetric,
+  JobPod,
   type JobSpec,
   type Measurement,
   namespaceOf,
-  Pod,
+  type Pod,
   type Ref,
   warningAt,
 } from "@slipway/resources";
@@ -81,7 +82,9 @@ function tracker(context: ProviderContext): Tracker {
       const ref = locate(measurement, namespace);
       const found = await find(ref);
       if (found === undefined) throw new Error(`jobs.batch "${ref.name}" not found`);
-      return outcomeOf(found) ?? imageErrorIn(await cluster.list(Pod, { ...controlledBy(found), selector }));
+      return (
+        outcomeOf(found) ?? imageErrorIn(await cluster.list(JobPod, { ...controlledBy(found), selector }))
+      );
     },
 
     async stop(measurement, signal) {
