@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import { Connection } from "@slipway/api";
 import { Heartbeat, ResourceEvent, ResourceServiceService } from "@slipway/api/gateway";
-import { Bus, stateSubject, streamOf } from "@slipway/bus";
+import { Bus, purgeClusters, stateSubject, streamOf } from "@slipway/bus";
 import { type Change, ClusterView } from "@slipway/cluster";
 import { PUBLISHED_KINDS } from "@slipway/install/kinds";
 import { KubeClient, listWatch, type WatchStep } from "@slipway/kube";
@@ -209,6 +209,17 @@ describeWithSandbox("the gateway", () => {
     expect(lines).not.toContain("deleted plain");
     await ns.delete(Pod, "plain");
     await eventually(() => expect(lines).toContain("deleted plain"));
+  });
+
+  test("purges the streams of all pods that an earlier release left", async () => {
+    const retired = [streamOf({ kind: Pod }), streamOf({ cluster: "east", kind: Pod })];
+    for (const name of retired) await (await streams()).add({ name });
+    await purgeClusters(bus.connection, () => true);
+    const names = await (await streams()).names().next();
+    expect(names.filter((name) => name.includes(":Pod") && !name.endsWith("Template")).toSorted()).toEqual([
+      "slipway:_:_:Pod-job",
+      "slipway:_:_:Pod-routed",
+    ]);
   });
 
   test("streams a namespace's objects over gRPC, then says so, then streams changes", async () => {

@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
+import { Connection } from "@slipway/api";
+import { RolloutServiceService } from "@slipway/api/analysis";
 import { ResourceEvent } from "@slipway/api/gateway";
 import { Pod, TRAFFIC_LABEL } from "@slipway/resources";
 import { connect } from "nats";
@@ -32,5 +35,32 @@ describeWithSandbox("the bus", () => {
       await nats.close();
     }
     expect([[...namesOf("Pod")], namesOf("ReplicaSet").size]).toEqual([["routed"], 2]);
+  });
+});
+
+describeWithSandbox("a viewer of a Rollout", () => {
+  test("sees a change to a pod that its ReplicaSet does not show", async () => {
+    const app = await App.deploy(shared, { canary: {} }, { replicas: 1 });
+    const [{ metadata }] = await app.ns.list(Pod);
+    const { SLIPWAY_ADDRESS: address, SLIPWAY_CA_FILE, SLIPWAY_TOKEN } = shared.env;
+    const connection = new Connection({
+      address,
+      ca: readFileSync(SLIPWAY_CA_FILE),
+      token: () => SLIPWAY_TOKEN,
+    });
+    const statuses: string[] = [];
+    try {
+      const views = connection
+        .client(RolloutServiceService)
+        .watchRollout({ namespace: app.ns.name, name: "web" });
+      for await (const { rollout } of views) {
+        statuses.push(rollout.revisions[0].pods[0].status);
+        if (statuses.at(-1) === "Draining") break;
+        await app.ns.patch(Pod, metadata.name, { status: { reason: "Draining" } }, "status");
+      }
+    } finally {
+      connection.close();
+    }
+    expect([statuses[0], statuses.at(-1)]).toEqual(["Running", "Draining"]);
   });
 });
