@@ -10,6 +10,7 @@ import { idle } from "./idle.ts";
 import { judgeBenchmark } from "./judge/index.ts";
 import { neighbours } from "./neighbours/index.ts";
 import { enterPrivateNetwork } from "./peers/private-network.ts";
+import { pipeline } from "./pipeline.ts";
 import { promote } from "./promote.ts";
 import { roll } from "./roll.ts";
 import type { Figures, Options } from "./sandbox.ts";
@@ -26,6 +27,7 @@ const BENCHMARKS = new Map<string, (options: Options) => Promise<Figures>>(
     abort,
     neighbours,
     promote,
+    pipeline,
     scale,
     soak,
     idle,

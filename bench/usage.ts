@@ -17,14 +17,17 @@ export function usageOf(...pids: readonly number[]): Usage {
   };
 }
 
+/** The process, and those of its children that are running, such as its workers. */
+export function withChildren(pid: number): number[] {
+  return readdirSync("/proc")
+    .filter((entry) => /^\d+$/.test(entry))
+    .map(Number)
+    .filter((each) => each === pid || statOf(each)[3] === pid);
+}
+
 /** The CPU time of a process, with that of its workers and of the programs that it has run. */
 export function cpuSecondsWithChildren(pid: number): number {
-  const ticks = readdirSync("/proc")
-    .filter((entry) => /^\d+$/.test(entry))
-    .map((entry) => statOf(Number(entry)))
-    .filter(([own, , , parent]) => own === pid || parent === pid)
-    .flatMap((fields) => fields.slice(13, 17));
-  return sum(ticks) / TICKS_PER_SECOND;
+  return sum(withChildren(pid).flatMap((each) => statOf(each).slice(13, 17))) / TICKS_PER_SECOND;
 }
 
 /** A figure from a process's status, in MiB. */

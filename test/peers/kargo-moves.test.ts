@@ -26,7 +26,7 @@ import {
   reconciled,
   running,
 } from "../support/stages.ts";
-import { Kargo, KARGO_CRDS } from "./support/kargo.ts";
+import { KARGO_CRDS, KargoBesideSlipway } from "./support/kargo.ts";
 import { describeWithPeers, peerPath, startPeer } from "./support/peers.ts";
 
 const PEERS = ["PEER_KARGO", "PEER_KARGO_SOURCE", "PEER_ARGO_ROLLOUTS"];
@@ -50,7 +50,7 @@ async function judgedBy(ns, { url }) {
 
 describeWithPeers("moving between Kargo and Slipway", PEERS, () => {
   const sandbox = ownSandbox([...KARGO_CRDS, ...without("ibu", "traffic")]);
-  const kargo = new Kargo(sandbox);
+  const kargo = new KargoBesideSlipway(sandbox);
   const cli = (...args) => slipway(args, { env: sandbox.env });
   const expectGone = (kind, ref) =>
     eventually(async () => expect(await sandbox.client.get(kind, ref)).toBeUndefined());
