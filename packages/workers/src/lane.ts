@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { serialize } from "node:v8";
 import workerpool, { type Pool } from "workerpool";
+import { Gate } from "./gate.ts";
 import { type Task, TaskLimitError } from "./task.ts";
 import type { Result } from "./wire.ts";
 
@@ -10,6 +11,8 @@ export interface LaneOptions {
   /** How many workers start at the first use. More start when these are busy. */
   readonly minWorkers: number;
   readonly maxWorkers: number;
+  /** How long they must all be busy with their present tasks first. Not at all by default. */
+  readonly growAfterMs?: number | undefined;
   /** How much to lower the workers' scheduling priority, as with `nice`. */
   readonly niceness: number;
 }
@@ -26,6 +29,7 @@ const OUT_OF_MEMORY = /signalCode: `SIG(ABRT|TRAP)`/;
 export class Lane {
   readonly #options: LaneOptions;
   #pool: Pool | undefined;
+  #gate: Gate | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(options: LaneOptions) {
@@ -59,17 +63,25 @@ export class Lane {
     // Serialised here, because input that cannot be sent would leave the library's worker busy for ever.
     const bytes = serialize(input);
     const pool = this.start();
-    return this.#attempt(pool, task, bytes, seconds).catch((error: unknown) => {
-      // Somebody may have killed the worker, perhaps while it was idle. A task is pure, so it can run again.
-      if (error instanceof workerpool.TerminateError && pool === this.#pool)
-        return this.#attempt(pool, task, bytes, seconds);
-      throw error;
-    });
+    const attempt = async (): Promise<Result | undefined> => {
+      // The library would start a worker again.
+      if (pool !== this.#pool) throw new Error("the workers have stopped");
+      return this.#attempt(pool, task, bytes, seconds).catch((error: unknown) => {
+        // Somebody may have killed the worker, perhaps while it was idle. A task is pure, so it can run again.
+        if (error instanceof workerpool.TerminateError && pool === this.#pool)
+          return this.#attempt(pool, task, bytes, seconds);
+        throw error;
+      });
+    };
+    const { minWorkers: min, maxWorkers: max, growAfterMs } = this.#options;
+    if (growAfterMs === undefined) return attempt();
+    return (this.#gate ??= new Gate({ min, max, growAfterMs })).run(attempt);
   }
 
   async stop(): Promise<void> {
     const pool = this.#pool;
     this.#pool = undefined;
+    this.#gate = undefined;
     clearTimeout(this.#idleTimer);
     await pool?.terminate(true);
   }

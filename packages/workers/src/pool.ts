@@ -20,6 +20,11 @@ export interface WorkerPoolOptions {
   readonly script: URL;
   /** The limit on each worker's heap. */
   readonly heapMiB: number;
+  /**
+   * For a service whose tasks are never urgent. It then has one worker, and starts another only once the waiting tasks
+   * have not moved for this long. Starting one costs as much as hundreds of ordinary tasks.
+   */
+  readonly growAfterMs?: number;
 }
 
 /** A task that takes longer starts again at the low priority, so that long tasks never fill the light lane. */
@@ -36,8 +41,9 @@ export class WorkerPool implements Workers {
   readonly #light: Lane;
   readonly #heavy: Lane;
 
-  constructor(options: WorkerPoolOptions) {
-    this.#light = new Lane({ ...options, minWorkers: 2, maxWorkers: 4, niceness: 0 });
+  constructor({ growAfterMs, ...options }: WorkerPoolOptions) {
+    const minWorkers = growAfterMs === undefined ? 2 : 1;
+    this.#light = new Lane({ ...options, growAfterMs, minWorkers, maxWorkers: 4, niceness: 0 });
     this.#heavy = new Lane({ ...options, minWorkers: 0, maxWorkers: 2, niceness: 10 });
   }
 

@@ -1,4 +1,4 @@
-import { isLoopbackUrl } from "@slipway/http";
+import { isLoopbackUrl } from "@slipway/http/redirect";
 import { defineTask } from "@slipway/workers/task";
 import type { RE2JS } from "re2js";
 import { compileRegex } from "../../model/patterns.ts";

@@ -1,4 +1,4 @@
-import { isLoopbackUrl } from "@slipway/http";
+import { isLoopbackUrl } from "@slipway/http/redirect";
 import { splitImageName } from "../../model/repository-urls.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 

@@ -1,5 +1,4 @@
 // Reads and changes OCI manifests, in a worker.
-import { sameJson } from "@slipway/kube";
 import { defineTask, type Task } from "@slipway/workers/task";
 import { z } from "zod";
 import type { Blob, RawManifest } from "../../clients/registries/artifacts.ts";
@@ -77,7 +76,9 @@ export const changeManifestTask = defineTask(
           ...(described && { annotations: { ...entry.annotations, [DESCRIBED_DIGEST]: described.digest } }),
         };
       });
-    return sameJson(before, after) ? undefined : JSON.stringify(after);
+    // Keys keep their order, so the same manifest gives the same text.
+    const text = JSON.stringify(after);
+    return text === JSON.stringify(before) ? undefined : text;
   },
 );
 
