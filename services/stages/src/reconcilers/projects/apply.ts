@@ -1,9 +1,9 @@
 import { write } from "@slipway/cluster/writes";
 import { ApiError, type KubeClient, objectPath, sameJson } from "@slipway/kube";
 import { apiVersionOf, Project, PROJECT_ROLES, Role } from "@slipway/resources";
-import type { Outcome } from "@slipway/runtime";
+import type { Outcome, Pass } from "@slipway/runtime";
 import type { StagesContext } from "../../context.ts";
-import type { Observed, ProjectError } from "./observe.ts";
+import type { Observed, ProjectError, RolesCheck } from "./observe.ts";
 import type { Effect } from "./plan.ts";
 
 const MANAGED_BY = "app.kubernetes.io/managed-by";
@@ -11,9 +11,9 @@ const MANAGER = "slipway";
 
 export async function apply(
   effect: Effect,
-  { project }: Observed,
-  { client, cluster }: StagesContext,
-  signal: AbortSignal,
+  { project, namespace }: Observed,
+  { key, signal }: Pass,
+  { client, cluster, rolesChecks }: StagesContext & { readonly rolesChecks: Map<string, RolesCheck> },
 ): Promise<Outcome<Observed, ProjectError> | void> {
   switch (effect.kind) {
     case "write": {
@@ -24,7 +24,9 @@ export async function apply(
     }
     case "ensureRoles": {
       const rejection = await ensureRoles(project.metadata.name, client, signal);
-      return rejection && { rejection };
+      if (rejection) return { rejection };
+      rolesChecks.set(key, { at: Date.now(), namespaceVersion: namespace?.metadata.resourceVersion });
+      return;
     }
     case "patchStatus":
       await cluster.patch(Project, project, { status: effect.patch }, { signal, subresource: "status" });

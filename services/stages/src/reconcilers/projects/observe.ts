@@ -9,18 +9,27 @@ export interface ProjectError {
   readonly message: string;
 }
 
+/** When this replica last found a Project's Roles in place. */
+export interface RolesCheck {
+  readonly at: number;
+  /** The version that the namespace had then. */
+  readonly namespaceVersion: string | undefined;
+}
+
 export interface Observed {
   readonly project: Project;
   readonly namespace: KubeObject | undefined;
   readonly warehouses: readonly Warehouse[];
   readonly stages: readonly Stage[];
   readonly policyErrors: readonly string[];
+  readonly rolesCheck?: RolesCheck | undefined;
   /** The API server rejected the namespace or a Role earlier in this pass. */
   readonly rejection: ProjectError | undefined;
 }
 
 export async function observe(
   { key, reader, rejections }: ObservePass<ProjectError>,
+  rolesChecks: ReadonlyMap<string, RolesCheck>,
   context: StagesContext,
 ): Promise<Observed | undefined> {
   const { name } = refOf(key);
@@ -32,5 +41,13 @@ export async function observe(
     reader.list(Stage, { namespace: name }),
     readPolicyErrors(project, context),
   ]);
-  return { project, namespace, warehouses, stages, policyErrors, rejection: rejections.at(-1) };
+  return {
+    project,
+    namespace,
+    warehouses,
+    stages,
+    policyErrors,
+    rolesCheck: rolesChecks.get(key),
+    rejection: rejections.at(-1),
+  };
 }

@@ -90,6 +90,16 @@ test("a settled status stays the same as time passes", () => {
   ]);
 });
 
+test.each([
+  ["are left alone until they are due", "7", 599_999, false, 600_000],
+  ["are checked after ten minutes", "7", 600_000, true, 1_200_000],
+  ["are checked at once in a namespace that has changed", "8", 1, true, 600_001],
+])("Roles %s", (_name, resourceVersion, now, isChecked, wakeAt) => {
+  const rolesCheck = { at: 0, namespaceVersion: "7" };
+  const result = planned({ namespace: namespace({ resourceVersion }), rolesCheck }, now);
+  expect([result.effects[0].kind === "ensureRoles", result.wakeAt]).toEqual([isChecked, wakeAt]);
+});
+
 test("a namespace is kept if the API server's Project is not being deleted, whatever the cache says", async () => {
   // After an etcd restore, the cache prefers its own copy, which has the higher resourceVersion.
   const reader = (found: Project) => async (kind) => (kind === Namespace ? namespace() : found);

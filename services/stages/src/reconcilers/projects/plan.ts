@@ -37,14 +37,22 @@ export function plan(observed: Observed, now: number): Plan<Effect> {
 
   const error = rejection ?? (namespace && validateNamespace(namespace));
   const patch = mergePatch(project.status, { ...project.status, ...statusOf(observed, error, now) });
+  const rolesDueAt = rolesDueAtOf(observed);
+  const checksRoles = !error && rolesDueAt <= now;
   return {
     effects: [
       // It reads each Role live, so a settled Project needs no confirmation.
-      ...(error ? [] : [{ kind: "ensureRoles", writes: false } as const]),
+      ...(checksRoles ? [{ kind: "ensureRoles", writes: false } as const] : []),
       ...(patch ? [{ kind: "patchStatus", patch } as const] : []),
     ],
-    wakeAt: now + (error ? RETRY_AFTER_ERROR_MS : RECHECK_ROLES_MS),
+    wakeAt: error ? now + RETRY_AFTER_ERROR_MS : checksRoles ? now + RECHECK_ROLES_MS : rolesDueAt,
   };
+}
+
+/** A namespace that has changed may be a new one, without Roles. */
+function rolesDueAtOf({ rolesCheck, namespace }: Observed): number {
+  const isCurrent = rolesCheck && rolesCheck.namespaceVersion === namespace?.metadata.resourceVersion;
+  return isCurrent ? rolesCheck.at + RECHECK_ROLES_MS : 0;
 }
 
 /** The next write that gives a Project its namespace, or takes it away. Undefined when there is none to make. */

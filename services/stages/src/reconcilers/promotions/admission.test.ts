@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { KARGO } from "@slipway/resources";
 import { abortRequestOf } from "./abort.ts";
-import { admissionPatch, collectionFor, targetOf } from "./admission.ts";
+import { admissionPatch, changesNothing, collectionFor, targetOf } from "./admission.ts";
 import { draftPromotion } from "./draft.ts";
 import { snapshotOf } from "./tasks.ts";
 
@@ -126,4 +126,25 @@ test.each([
   ["{", undefined],
 ])("the abort annotation %s", (value, expected) => {
   expect(abortRequestOf({ metadata: { annotations: { [KARGO.abort]: value } } })).toEqual(expected);
+});
+
+test.each([
+  [
+    "the same values, among others",
+    { a: { b: [{ c: 1, d: 2 }] } },
+    { a: { b: [{ d: 2, c: 1 }], e: 1 } },
+    true,
+  ],
+  ["a null for what is absent", { a: null }, {}, true],
+  ["a null for what is there", { a: null }, { a: "" }, false],
+  ["a map that is absent", { a: { b: "1" } }, {}, false],
+  [
+    "a list whose item has a field more",
+    { steps: [{ uses: "a" }] },
+    { steps: [{ uses: "a", if: "x" }] },
+    false,
+  ],
+  ["a shorter list", { steps: [1] }, { steps: [1, 2] }, false],
+])("whether a patch changes nothing: %s", (_name, patch, value, expected) => {
+  expect(changesNothing(patch, value)).toBe(expected);
 });

@@ -1,5 +1,5 @@
 // What Kargo's webhook does to a new Promotion, and the Freight with which one starts.
-import type { MergePatch } from "@slipway/kube";
+import { type MergePatch, sameJson } from "@slipway/kube";
 import {
   type Freight,
   type FreightCollection,
@@ -70,6 +70,16 @@ export function admissionPatch(
       vars: snapshot.vars.length > 0 ? snapshot.vars : null,
     },
   };
+}
+
+/** Whether a merge patch would leave the value as it is. */
+export function changesNothing(patch: unknown, value: unknown): boolean {
+  if (!isRecord(patch)) return sameJson(patch, value ?? null);
+  return isRecord(value) && Object.entries(patch).every(([key, part]) => changesNothing(part, value[key]));
+}
+
+function isRecord(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function referenceTo({

@@ -5,14 +5,14 @@ import type { StagesContext } from "../../context.ts";
 import { unsupportedCredential } from "../../clients/credentials/find.ts";
 import { Secrets } from "../../expressions/secrets.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
-import { admissionPatch, type Admitted, collectionFor, referenceTo } from "./admission.ts";
+import { admissionPatch, type Admitted, changesNothing, collectionFor, referenceTo } from "./admission.ts";
 import { isDecidedEarly, validateStep, whyUnsupported } from "./validation.ts";
 import { isToRun } from "./attempt.ts";
 import { readTasks } from "./read-tasks.ts";
 import { withRefreshHandled } from "./status.ts";
 import { storeStatus } from "./store.ts";
 import { evaluatorOf, type Subject } from "./scope.ts";
-import { type NamedStep, snapshotIn, snapshotOf } from "./tasks.ts";
+import { type NamedStep, type Snapshot, snapshotIn, snapshotOf } from "./tasks.ts";
 
 /** Takes a new Promotion to Pending. Throws a `TerminalError` for one that cannot run. */
 export async function admit(
@@ -22,8 +22,8 @@ export async function admit(
   signal: AbortSignal,
 ): Promise<void> {
   const { cluster } = context;
-  const isKargos = await isAdmittedByKargo(context, signal);
-  const snapshot = isKargos ? snapshotIn(promotion) : snapshotOf(stage, await readTasks(stage, cluster));
+  const admitted = { stage, freight, candidate };
+  const { snapshot, isFixed } = await stepsFor(promotion, admitted, context, signal);
   const status = { ...withRefreshHandled(promotion), phase: "Pending", freight: referenceTo(freight) };
 
   const subject = {
@@ -34,12 +34,31 @@ export async function admit(
   };
   await requireRunnable(snapshot.steps, subject, context, signal);
 
-  const { spec, ...marks } = admissionPatch(promotion, { stage, freight, candidate, snapshot });
-  const patch = isKargos ? marks : { ...marks, spec };
-  const admitted = await cluster.patch(Promotion, promotion, patch, { signal }).catch((error: unknown) => {
-    throw isRefusedForGood(error) ? new TerminalError(messageOf(error), { cause: error }) : error;
-  });
-  await storeStatus(admitted, status, context, signal);
+  const { spec, ...marks } = admissionPatch(promotion, { ...admitted, snapshot });
+  const patch = isFixed ? marks : { ...marks, spec };
+  // Slipway's own are complete from the start. The status write's precondition shows that this one still is.
+  const complete = changesNothing(patch, promotion)
+    ? promotion
+    : await cluster.patch(Promotion, promotion, patch, { signal }).catch((error: unknown) => {
+        throw isRefusedForGood(error) ? new TerminalError(messageOf(error), { cause: error }) : error;
+      });
+  await storeStatus(complete, status, context, signal);
+}
+
+/** The Stage's steps, or those that Kargo's webhook has fixed. If they are the same, it does not matter which. */
+async function stepsFor(
+  promotion: Promotion,
+  admitted: Omit<Admitted, "snapshot">,
+  context: StagesContext,
+  signal: AbortSignal,
+): Promise<{ readonly snapshot: Snapshot; readonly isFixed: boolean }> {
+  const { stage } = admitted;
+  const reading = readTasks(stage, context.cluster).then((tasks) => snapshotOf(stage, tasks));
+  const snapshot = await reading.catch(() => undefined);
+  if (snapshot && changesNothing(admissionPatch(promotion, { ...admitted, snapshot }).spec, promotion.spec))
+    return { snapshot, isFixed: true };
+  const isFixed = await isAdmittedByKargo(context, signal);
+  return { snapshot: isFixed ? snapshotIn(promotion) : await reading, isFixed };
 }
 
 /** Throws a `TerminalError` that names the first step that cannot run. */

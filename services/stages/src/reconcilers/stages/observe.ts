@@ -6,6 +6,7 @@ import {
   Application,
   Freight,
   isCompleted,
+  isDeleting,
   KARGO,
   keyOf,
   namespaceOf,
@@ -33,7 +34,7 @@ import { byStage, byStageLabel } from "./indexes.ts";
 import { type EffectError, latestVerification, type Observed } from "./observed.ts";
 import { withPromotionRecorded } from "./queue.ts";
 import { readFreight } from "./read-freight.ts";
-import { isUnproven, serves } from "./verification.ts";
+import { isUnfinished, isUnproven, serves } from "./verification.ts";
 import { faultyWindows, READ_WINDOWS, type Windows, WINDOWS_ANNOTATION } from "./windows.ts";
 
 export const STAGE_INPUTS: readonly Kind[] = [
@@ -61,11 +62,10 @@ export async function observe(
 export async function observeStage(stage: Stage, reader: Reader, context: StagesContext): Promise<Observed> {
   const namespace = namespaceOf(stage);
   const requested = stage.spec.requestedFreight.map(({ origin }) => origin.name);
-  const [promotions, runs, config, project, error] = await Promise.all([
+  const [promotions, runs, policies, error] = await Promise.all([
     readPromotions(stage, reader, context),
     readRuns(stage, reader, context),
-    reader.get(ProjectConfig, { namespace, name: namespace }),
-    reader.get(Project, { name: namespace }),
+    readPolicySource(namespace, reader),
     membershipError(namespace, reader),
   ]);
 
@@ -74,7 +74,7 @@ export async function observeStage(stage: Stage, reader: Reader, context: Stages
   const checked = checkedApplications(lastPromotion).filter((ref) =>
     [ref.namespace, ref.name].every(isPathSegment),
   );
-  const policy = await readPolicy(stage, config ?? project, context);
+  const policy = await readPolicy(stage, policies, context);
   const seen = {
     stage,
     promotions,
@@ -100,6 +100,14 @@ export async function observeStage(stage: Stage, reader: Reader, context: Stages
   };
 }
 
+async function readPolicySource(
+  namespace: string,
+  reader: Reader,
+): Promise<ProjectConfig | Project | undefined> {
+  const config = await reader.get(ProjectConfig, { namespace, name: namespace });
+  return config ?? reader.get(Project, { name: namespace });
+}
+
 /** A live list has no selector, because a Promotion that was written by hand is labelled only once it is admitted. */
 function readPromotions(stage: Stage, reader: Reader, context: StagesContext): Promise<Promotion[]> {
   const where = { index: byStage, values: [keyOf(stage.metadata)] };
@@ -112,7 +120,7 @@ function readPromotions(stage: Stage, reader: Reader, context: StagesContext): P
   return listSelectively(Promotion, query, reader, context);
 }
 
-function readRuns(stage: Stage, reader: Reader, context: StagesContext): Promise<AnalysisRun[]> {
+async function readRuns(stage: Stage, reader: Reader, context: StagesContext): Promise<AnalysisRun[]> {
   const [namespace, label] = [namespaceOf(stage), labelValue(stage.metadata.name)];
   const latest = latestVerification(stage.status);
   const query = {
@@ -123,6 +131,10 @@ function readRuns(stage: Stage, reader: Reader, context: StagesContext): Promise
     isDeciding: (run: AnalysisRun) =>
       !isCompleted(run.status?.phase) || (latest !== undefined && serves(run, latest)),
   };
+  // Runs decide only an unfinished verification, and what to stop or delete.
+  const cached = context.cluster.peek(AnalysisRun, query);
+  if (!isUnfinished(latest) && !isDeleting(stage) && cached.every((run) => isCompleted(run.status?.phase)))
+    return cached;
   return listSelectively(AnalysisRun, query, reader, context);
 }
 
