@@ -35,6 +35,14 @@ export type Outcome =
       readonly mayPass?: boolean;
     };
 
+/** The bare repositories that the Project's earlier Promotions have left, by a key that covers URL and credential. */
+export interface EarlierClones {
+  /** Moves one to `dir`, if there is one. Its refs are out of date. */
+  take(key: string, dir: string): Promise<boolean>;
+  /** Says that `dir` has a new one, for later Promotions. */
+  offer(key: string, dir: string): void;
+}
+
 export interface StepContext {
   readonly promotion: Promotion;
   readonly stage: Stage;
@@ -50,6 +58,8 @@ export interface StepContext {
   /** The same, with the variables and functions of `${{ }}`, for a step that evaluates expressions of its own. */
   readonly evaluator: Evaluator;
   readonly workspace: Workspace;
+  /** Absent in a dry run. */
+  readonly earlierClones?: EarlierClones | undefined;
   readonly findCredential: FindCredential;
   readonly cluster: ClusterView;
   /** For reading fields that the cache in `cluster` drops. */

@@ -1,9 +1,11 @@
+import { readFileSync } from "node:fs";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { ProgramError } from "@slipway/programs";
 import type { FindCredential } from "../credentials/credential.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { parseAddress } from "./address.ts";
+import { createGitDir } from "./create.ts";
 import { branchRef, trackingRef } from "./refs.ts";
 import { type GitOptions, type Remote, runGit } from "./run.ts";
 
@@ -37,12 +39,10 @@ export class Repository {
     this.options = options;
   }
 
-  /** An empty bare repository. */
+  /** A bare repository. It is empty, unless `gitDir` held objects and refs. */
   static async create(options: GitOptions): Promise<Repository> {
-    await mkdir(options.gitDir, { recursive: true, mode: 0o700 });
-    const repository = new Repository(options);
-    await repository.git(["init", "--quiet", "--bare", "--template="]);
-    return repository;
+    await createGitDir(options);
+    return new Repository(options);
   }
 
   git(args: readonly string[], call: CallOptions = {}): Promise<string> {
@@ -64,27 +64,33 @@ export class Repository {
   }
 
   async head(): Promise<string> {
-    return (await this.git(["rev-parse", "HEAD"])).trim();
+    return idIn(join(this.options.gitDir, "HEAD")) ?? (await this.git(["rev-parse", "HEAD"])).trim();
+  }
+
+  /** Where the branch was when it was last fetched. */
+  async fetchedHead(branch: string): Promise<string | undefined> {
+    const { gitDir, cloneDir = gitDir } = this.options;
+    return idIn(join(cloneDir, trackingRef(branch))) ?? this.commitOf(trackingRef(branch));
   }
 
   async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
     return (await this.ask(["merge-base", "--is-ancestor", ancestor, descendant])) !== undefined;
   }
 
-  /** With a `depth`, older history is left out if the server can do that. */
+  /** With a `depth`, older history is left out if the server can do that. `prune` deletes the refs that it lacks. */
   async fetch(
     refspecs: readonly string[],
-    { depth }: { readonly depth?: number | undefined } = {},
+    { depth, prune = false }: { readonly depth?: number | undefined; readonly prune?: boolean } = {},
   ): Promise<void> {
     if (refspecs.length === 0) return;
-    const shallow = depth === undefined ? [] : [`--depth=${depth}`];
+    const flags = [...(depth === undefined ? [] : [`--depth=${depth}`]), ...(prune ? ["--prune"] : [])];
     const input = `${refspecs.join("\n")}\n`;
     try {
-      await this.git(["fetch", "--quiet", "--no-tags", ...shallow, "--stdin", "origin"], { input });
+      await this.git(["fetch", "--quiet", "--no-tags", ...flags, "--stdin", "origin"], { input });
     } catch (error) {
       // Git's exit code does not tell this failure from the others.
       if (!(depth && error instanceof ProgramError && /not support shallow/.test(error.stderr))) throw error;
-      await this.fetch(refspecs);
+      await this.fetch(refspecs, { prune });
     }
   }
 
@@ -100,9 +106,9 @@ export class Repository {
   /** Resolves with the branch's head, or undefined if the server has no such branch. */
   async fetchBranch(branch: string): Promise<string | undefined> {
     const head = await this.remoteHead(branch);
-    if (head === undefined || head === (await this.commitOf(trackingRef(branch)))) return head;
+    if (head === undefined || head === (await this.fetchedHead(branch))) return head;
     await this.fetch([`+${branchRef(branch)}:${trackingRef(branch)}`]);
-    return this.commitOf(trackingRef(branch));
+    return this.fetchedHead(branch);
   }
 
   async remoteHead(branch: string): Promise<string | undefined> {
@@ -125,6 +131,15 @@ export class Repository {
   async #listRemote(args: readonly string[]): Promise<Map<string, string>> {
     const listing = await this.git(["ls-remote", ...args]);
     return new Map([...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, id = "", ref = ""]) => [ref, id]));
+  }
+}
+
+/** The id in a ref's file, which saves starting git. Undefined if the ref is symbolic, packed or missing. */
+function idIn(file: string): string | undefined {
+  try {
+    return /^([\da-f]{40})\n$/.exec(readFileSync(file, "utf8"))?.[1];
+  } catch {
+    return undefined;
   }
 }
 

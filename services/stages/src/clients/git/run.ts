@@ -19,11 +19,15 @@ export type Variables = Readonly<Record<string, string>>;
 export interface GitOptions {
   /** Always named, so that git never looks for one among a Promotion's files. */
   readonly gitDir: string;
+  /** For a linked work tree: the bare repository that has its objects and refs. */
+  readonly cloneDir?: string | undefined;
   readonly workTree?: string | undefined;
   /** Known to git as `origin`. */
   readonly remote: Remote;
   /** How much of the disk the repository and its work tree may take. */
   readonly maxMiB: number;
+  /** Set if the next command is a checkout, which is measured together with what this one has fetched. */
+  readonly isMeasuredNext?: boolean | undefined;
   readonly config?: Variables | undefined;
   readonly env?: Variables | undefined;
   readonly input?: string | undefined;
@@ -39,6 +43,10 @@ const CONFIG = {
   // Automatic gc and maintenance would leave a process behind, and could prune what only a checkout refers to.
   "gc.auto": "0",
   "maintenance.auto": "false",
+  // No repository here has to outlast the machine's crash.
+  "core.fsync": "none",
+  // One pack is cheaper to write, to measure and to remove than a file for each object.
+  "fetch.unpackLimit": "1",
   "fetch.recurseSubmodules": "false",
   "http.lowSpeedLimit": "1",
   "http.lowSpeedTime": "120",

@@ -1,19 +1,22 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { childSignal, sleep } from "@slipway/async";
-import { ProgramError, run } from "@slipway/programs";
+import { diskUsage, spaceAt } from "../../model/disk-usage.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import type { Address } from "./address.ts";
 
 interface Limited {
   readonly gitDir: string;
+  readonly cloneDir?: string | undefined;
   readonly workTree?: string | undefined;
   readonly maxMiB: number;
+  readonly isMeasuredNext?: boolean | undefined;
   readonly remote: { readonly address: Address };
   readonly signal: AbortSignal;
 }
 
+const MIB = 2 ** 20;
 const CHECK_EVERY_MS = 100;
+/** Files are counted when the disk has lost this share of the limit, and in any case at this interval. */
+const COUNT = { shareLost: 1 / 256, everyMs: 1000 };
 /** However many files there are, measuring them takes at most a third of the time. */
 const CHECK_DELAY_FACTOR = 2;
 /** These are measured when they end too, so that the limit does not depend on how fast they were. */
@@ -31,31 +34,29 @@ export async function withinSizeLimit<T>(
   const { signal, abort } = childSignal(options.signal);
 
   async function keepChecking(): Promise<void> {
+    let counted = { at: performance.now(), free: spaceAt(options.gitDir).free };
     await sleep(CHECK_EVERY_MS, signal);
     while (!signal.aborted) {
-      const startedAt = performance.now();
-      await checkSize(options, signal);
+      const [startedAt, { free }] = [performance.now(), spaceAt(options.gitDir)];
+      const hasShrunk = counted.free - free > options.maxMiB * MIB * COUNT.shareLost;
+      if (hasShrunk || startedAt - counted.at >= COUNT.everyMs) {
+        counted = { at: startedAt, free };
+        await checkSize(options, signal);
+      }
       await sleep(Math.max(CHECK_EVERY_MS, (performance.now() - startedAt) * CHECK_DELAY_FACTOR), signal);
     }
   }
 
   keepChecking().catch(abort);
   const result = await use(signal).finally(abort);
-  if (FILLING_COMMANDS.includes(command)) await checkSize(options, options.signal);
+  if (FILLING_COMMANDS.includes(command) && !options.isMeasuredNext) await checkSize(options, options.signal);
   return result;
 }
 
-async function checkSize({ gitDir, workTree, maxMiB, remote }: Limited, signal: AbortSignal): Promise<void> {
-  // A linked work tree keeps its objects in the clone that it came from.
-  const cloneDir = await readFile(join(gitDir, "commondir"), "utf8").catch(() => undefined);
-  const dirs = [gitDir, cloneDir?.trim(), workTree].filter((dir) => dir !== undefined);
-  const listing = await run("du", ["-skc", "--", ...dirs], { signal }).catch((error: unknown) => {
-    // Git renames and removes files while they are being counted.
-    if (error instanceof ProgramError) return error.stdout;
-    throw error;
-  });
-  const kibibytes = Number(/(\d+)\s+total\n$/.exec(listing)?.[1]);
-  if (kibibytes > maxMiB * 1024)
+async function checkSize(options: Limited, signal: AbortSignal): Promise<void> {
+  const { gitDir, cloneDir, workTree, maxMiB, remote } = options;
+  const dirs = [gitDir, cloneDir, workTree].filter((dir) => dir !== undefined);
+  if ((await diskUsage(dirs, signal)) > maxMiB * MIB)
     throw new TerminalError(
       `the repository ${remote.address.url} is larger than the limit of ${maxMiB} MiB on disk (--max-repository-mib)`,
     );

@@ -158,6 +158,7 @@ export function stepContextOf(
     offload: offloadOf(promotion, context, workSignal),
     evaluator: evaluatorOf(attempt, context, workSignal),
     workspace,
+    earlierClones: session.progress?.clones,
     async findCredential(...query) {
       const credential = await find(...query);
       if (credential.kind === "ssh") secrets.add(credential.privateKey);

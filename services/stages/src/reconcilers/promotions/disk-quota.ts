@@ -1,6 +1,6 @@
-import { statfs } from "node:fs/promises";
 import { messageOf, sleep } from "@slipway/async";
-import { ProgramError, run } from "@slipway/programs";
+import type { CloneCache } from "../../clients/git/clone-cache.ts";
+import { diskUsage, spaceAt } from "../../model/disk-usage.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 
 const METER_EVERY_MS = 100;
@@ -19,17 +19,19 @@ export interface Usage {
 export class DiskQuota {
   readonly #maxBytes: number;
   readonly #usagesIn: (project: string) => readonly Usage[];
+  readonly #cache: CloneCache | undefined;
 
-  constructor(maxMiB: number, usagesIn: (project: string) => readonly Usage[]) {
+  constructor(maxMiB: number, usagesIn: (project: string) => readonly Usage[], cache?: CloneCache) {
+    this.#cache = cache;
     this.#maxBytes = maxMiB * MIB;
     this.#usagesIn = usagesIn;
   }
 
   /** The function returned throws a `TerminalError` once the files in `dir` have taken their Project past its limit. */
-  async meter(dir: string, project: string, usage: Usage, signal: AbortSignal): Promise<() => Promise<void>> {
-    let { free } = await spaceAt(dir);
+  meter(dir: string, project: string, usage: Usage, signal: AbortSignal): () => Promise<void> {
+    let { free } = spaceAt(dir);
     return async () => {
-      const space = await spaceAt(dir);
+      const space = spaceAt(dir);
       const limit = Math.min(this.#maxBytes, space.total / 2);
       usage.unexplained += Math.max(free - space.free, 0);
       free = space.free;
@@ -37,7 +39,9 @@ export class DiskQuota {
 
       usage.unexplained = 0;
       usage.bytes = await sizeOf(dir, signal);
-      if (this.#usagesIn(project).reduce((sum, { bytes }) => sum + bytes, 0) <= limit) return;
+      const used = this.#usagesIn(project).reduce((sum, { bytes }) => sum + bytes, 0);
+      await this.#cache?.makeRoom(project, limit - used, space);
+      if (used <= limit) return;
       // Its files are about to go, and must not count against the Project's other Promotions.
       usage.bytes = 0;
       throw new TerminalError(
@@ -53,19 +57,8 @@ export async function keepMetering(meter: () => Promise<void>, signal: AbortSign
     await meter();
 }
 
-async function spaceAt(dir: string): Promise<{ readonly free: number; readonly total: number }> {
-  // A step finds out for itself if its files are gone.
-  const stats = await statfs(dir).catch(() => undefined);
-  return stats?.blocks
-    ? { free: stats.bfree * stats.bsize, total: stats.blocks * stats.bsize }
-    : { free: 0, total: Infinity };
-}
-
-async function sizeOf(dir: string, signal: AbortSignal): Promise<number> {
-  const listing = await run("du", ["-sk", "--", dir], { signal }).catch((error: unknown) => {
-    // Steps rename and remove files while they are being counted.
-    if (error instanceof ProgramError) return error.stdout;
+function sizeOf(dir: string, signal: AbortSignal): Promise<number> {
+  return diskUsage([dir], signal).catch((error: unknown) => {
     throw new TerminalError(`cannot measure the working directory: ${messageOf(error)}`, { cause: error });
   });
-  return (parseInt(listing) || 0) * 1024;
 }

@@ -33,7 +33,7 @@ export class DryRuns {
       await this.#removeAbandoned();
       const workspace = await this.#workDirs.create(uid);
       const quota = new DiskQuota(this.#context.settings.maxRepositoryMib, () => [usage]);
-      keepMetering(await quota.meter(workspace.dir, project, usage, signal), signal).catch(abort);
+      keepMetering(quota.meter(workspace.dir, project, usage, signal), signal).catch(abort);
       result = yield* rehearsal.runSteps(workspace);
     } catch (error) {
       cancelled.throwIfAborted();

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { FairQueue, messageOf } from "@slipway/async";
-import { Application, Freight, keyOf, Promotion, Stage } from "@slipway/resources";
+import { Application, Freight, keyOf, Namespace, Promotion, Stage } from "@slipway/resources";
 import type { Reconciler } from "@slipway/runtime";
+import { CloneCache } from "../../clients/git/clone-cache.ts";
 import type { StagesContext } from "../../context.ts";
 import { apply } from "./apply.ts";
 import { DiskQuota } from "./disk-quota.ts";
@@ -17,13 +19,20 @@ const PLACES = { concurrency: 64, perTenant: 4 };
 
 export function promotionReconciler(context: StagesContext): Reconciler<Observed, Action> {
   const sessions = new Map<string, Session>();
-  const workDirs = new WorkDirs(context.settings.workDir);
+  const { workDir, maxRepositoryMib } = context.settings;
+  const workDirs = new WorkDirs(workDir);
   void sweep(workDirs, context);
   setInterval(() => void sweep(workDirs, context), SWEEP_EVERY_MS).unref();
-  const quota = new DiskQuota(PLACES.perTenant * context.settings.maxRepositoryMib, (project) =>
-    [...sessions.values()].filter((each) => each.project === project).map(({ usage }) => usage),
+  const clones = new CloneCache(join(workDir, "clones"), maxRepositoryMib);
+  context.cluster.onChange(Namespace, ({ object, after }) => {
+    if (after === undefined) void clones.drop(object.metadata.name);
+  });
+  const quota = new DiskQuota(
+    PLACES.perTenant * maxRepositoryMib,
+    (project) => [...sessions.values()].filter((each) => each.project === project).map(({ usage }) => usage),
+    clones,
   );
-  const ports = { sessions, workDirs, quota, places: new FairQueue(PLACES), context };
+  const ports = { sessions, workDirs, clones, quota, places: new FairQueue(PLACES), context };
   // A running Promotion's files are on this replica, so another one would have to start it over.
   context.ownership.keep(() =>
     [...sessions.values()].filter(({ term }) => !term.aborted).map(({ stageKey }) => stageKey),

@@ -3,12 +3,14 @@ import { childSignal, type FairQueue, messageOf, sleep } from "@slipway/async";
 import { sameJson } from "@slipway/kube";
 import { Promotion, type PromotionStatus, type Stage } from "@slipway/resources";
 import type { Pass } from "@slipway/runtime";
+import type { CloneCache } from "../../clients/git/clone-cache.ts";
 import type { StagesContext } from "../../context.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { PROGRAM_STEPS, STEPS } from "../../steps/index.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
 import { mustStop } from "./abort.ts";
 import { type Attempt, runOnce, resultIfSkipped } from "./attempt.ts";
+import { BorrowedClones } from "./borrowed-clones.ts";
 import { type DiskQuota, keepMetering } from "./disk-quota.ts";
 import { isFinished } from "./phase.ts";
 import { maskedStatus } from "./results.ts";
@@ -46,6 +48,7 @@ export interface RunPorts {
   /** A place is held while steps run, and not while one waits. */
   readonly places: FairQueue;
   readonly workDirs: WorkDirs;
+  readonly clones: CloneCache;
   readonly quota: DiskQuota;
   readonly context: StagesContext;
 }
@@ -119,7 +122,7 @@ export class Run {
     const { project, usage } = this.#session;
     const workspace = await this.#openWorkspace();
     if (workspace === undefined) return this.#store().then(() => undefined);
-    const meter = await quota.meter(workspace.dir, project, usage, signal);
+    const meter = quota.meter(workspace.dir, project, usage, signal);
     keepMetering(meter, signal).catch(abort);
 
     const steps = (this.#promotion.spec.steps ?? []) as readonly NamedStep[];
@@ -135,7 +138,9 @@ export class Run {
       if (step !== steps.at(-1) && this.#isWriteDue(step)) await this.#store();
     }
     this.#status = conclude(this.#status, Date.now());
-    return this.#store().then(() => undefined);
+    await this.#store();
+    await this.#giveBackClones();
+    return undefined;
   }
 
   /** Resolves to when to run the step again, if it has not finished. */
@@ -202,8 +207,22 @@ export class Run {
       await this.#store();
     }
     const workspace = await workDirs.create(session.uid);
-    this.#update({ workspace });
+    this.#update({
+      workspace,
+      clones: new BorrowedClones(this.#ports.clones, session.project, session.usage),
+    });
     return workspace;
+  }
+
+  /** A step that went wrong may have left a clone half written. */
+  async #giveBackClones(): Promise<void> {
+    const isClean = finishedSteps(this.#status).every(
+      ({ status }) => status === "Succeeded" || status === "Skipped",
+    );
+    if (!isClean) return;
+    await this.#session.progress?.clones
+      ?.giveBack()
+      .catch((error: unknown) => this.#pass.log.warn({ cause: messageOf(error) }, "cannot keep a clone"));
   }
 
   async #rest(workspace: Workspace): Promise<void> {

@@ -2,6 +2,7 @@ import { keyOf, namespaceOf, type Promotion, type PromotionStatus } from "@slipw
 import { Secrets } from "../../expressions/secrets.ts";
 import type { ApplicationTarget } from "../../steps/argocd/targets.ts";
 import type { Workspace } from "../../steps/workspace/workspace.ts";
+import type { BorrowedClones } from "./borrowed-clones.ts";
 import type { Usage } from "./disk-quota.ts";
 
 /** How far a Promotion has come. It is ahead of the stored status, and nothing in it is masked. */
@@ -9,6 +10,8 @@ export interface Progress {
   readonly status: PromotionStatus;
   /** Absent before the first step. */
   readonly workspace?: Workspace | undefined;
+  /** The clones in that workspace. */
+  readonly clones?: BorrowedClones | undefined;
   /** A program was killed while it wrote to the workspace. */
   readonly isDamaged?: boolean;
 }

@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { messageOf } from "@slipway/async";
 import { z } from "zod";
 import { retype } from "../../expressions/retype.ts";
+import { removeTree } from "../../model/remove-tree.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { Workspace } from "../../steps/workspace/workspace.ts";
 import { explained } from "./results.ts";
@@ -23,6 +24,7 @@ export class WorkDirs {
   /** The workspace that this process left at rest, or else one sealed at this step, if its files are still there. */
   async reopen(uid: string, step: number, known: Workspace | undefined): Promise<Workspace | undefined> {
     const dir = join(this.#root, uid);
+    if (!existsSync(dir)) return undefined;
     const found = seal.safeParse(retype(await readFile(join(dir, SEAL), "utf8").catch(() => ""))).data;
     // A seal that cannot be removed would go on vouching for files that change.
     const isUnsealed =
@@ -59,7 +61,7 @@ export class WorkDirs {
   }
 
   remove(uid: string): Promise<void> {
-    return rm(join(this.#root, uid), { recursive: true, force: true, maxRetries: 3 });
+    return removeTree(join(this.#root, uid));
   }
 
   /** The UIDs that have a directory. */

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
-import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
+import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { connect, Repository, type Source } from "../../clients/git/repository.ts";
+import type { GitOptions } from "../../clients/git/run.ts";
 import type { Person } from "../../clients/git/signing.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -20,6 +22,7 @@ export interface Checkout {
 }
 
 const RECORD = "checkout.json";
+const NEW_COMMIT = "new-commit";
 const SPARSE = { "core.sparseCheckout": "true", "core.sparseCheckoutCone": "true" };
 
 /** A path in the private directory that is unique to the key. */
@@ -34,7 +37,6 @@ export async function addCheckout(workspace: Workspace, checkout: Checkout, comm
   await writeFile(join(gitDir, RECORD), JSON.stringify(checkout), { mode: 0o600 });
   await writeFile(join(gitDir, "commondir"), `${checkout.cloneDir}\n`);
   await writeFile(join(gitDir, "HEAD"), `${commit}\n`);
-  await mkdir(checkout.workTree, { recursive: true });
 }
 
 export async function removeCheckout(workspace: Workspace, checkout: Checkout): Promise<void> {
@@ -44,8 +46,8 @@ export async function removeCheckout(workspace: Workspace, checkout: Checkout): 
 
 export async function listCheckouts({ privateDir }: Workspace): Promise<Checkout[]> {
   const dir = join(privateDir, "checkouts");
-  const records = (await entriesOf(dir)).map((name) => readFile(join(dir, name, RECORD), "utf8"));
-  return (await Promise.all(records)).map((record) => JSON.parse(record) as Checkout);
+  const names = await entriesOf(dir);
+  return names.map((name) => JSON.parse(readFileSync(join(dir, name, RECORD), "utf8")) as Checkout);
 }
 
 /** The checkout that a manifest's path is in. */
@@ -57,12 +59,35 @@ export async function findCheckout(workspace: Workspace, path: string): Promise<
 }
 
 export async function openCheckout(checkout: Checkout, context: StepContext): Promise<Repository> {
-  const { workTree, source, sparse } = checkout;
-  const { config, ...connection } = await connect(source, context);
-  const gitDir = gitDirOf(context.workspace, checkout);
+  return repositoryOf(checkout, await connect(checkout.source, context), context.workspace);
+}
+
+/** For a step that neither fetches nor pushes. It reads no Secret, unless git may have to fetch a file's content. */
+export function openOffline(checkout: Checkout, context: StepContext): Promise<Repository> {
+  const findCredential = async () => ({ kind: "none", reason: "this step needs no server" }) as const;
+  return openCheckout(checkout, checkout.source.blobless ? context : { ...context, findCredential });
+}
+
+export async function repositoryOf(
+  checkout: Checkout,
+  connection: Omit<GitOptions, "gitDir">,
+  workspace: Workspace,
+): Promise<Repository> {
+  const { workTree, cloneDir, sparse } = checkout;
+  const config = { ...connection.config, ...(sparse && SPARSE) };
   // A step may have deleted it.
   await mkdir(workTree, { recursive: true });
-  return new Repository({ ...connection, gitDir, workTree, config: { ...config, ...(sparse && SPARSE) } });
+  return new Repository({ ...connection, gitDir: gitDirOf(workspace, checkout), cloneDir, workTree, config });
+}
+
+/** Records a commit that was made in this checkout, as opposed to one that an earlier attempt pushed. */
+export function noteNewCommit({ options }: Repository, id: string): Promise<void> {
+  return writeFile(join(options.gitDir, NEW_COMMIT), id);
+}
+
+export function isNewCommit({ options }: Repository, id: string): boolean {
+  const file = join(options.gitDir, NEW_COMMIT);
+  return existsSync(file) && readFileSync(file, "utf8") === id;
 }
 
 export function contains(dir: string, path: string): boolean {

@@ -5,7 +5,7 @@ import { asCommitter, type Person } from "../../clients/git/signing.ts";
 import { stepTrailer, withTrailer } from "../../clients/git/trailer.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { defineStep, type StepContext } from "../step.ts";
-import { type Checkout, findCheckout, openCheckout } from "./checkout.ts";
+import { type Checkout, findCheckout, noteNewCommit, openOffline } from "./checkout.ts";
 import { committerFor } from "./committer.ts";
 import { atMostOne, person, text } from "./config.ts";
 import { ownCommits } from "./own-commits.ts";
@@ -26,35 +26,42 @@ export const gitCommit = defineStep({
 
   async run({ path, message, messageFromSteps, author }, context) {
     const checkout = await findCheckout(context.workspace, path);
-    const repository = await openCheckout(checkout, context);
+    const repository = await openOffline(checkout, context);
     const trailer = stepTrailer(context.promotion, context.alias);
     const part = relative(checkout.workTree, await context.workspace.resolve(path));
     const pathspec = part === "" ? [] : ["--", `:(top,literal)${part}`];
-    await repository.git(["add", "--all", "--sparse", ...pathspec]);
+    const adding = repository.git(["add", "--all", "--sparse", ...pathspec]);
+    const searching = ownCommits(repository, context.promotion, ["HEAD", "--remotes", "--tags"]);
+    // Neither may outlast the step.
+    await Promise.allSettled([adding, searching]);
+    await adding;
 
-    const earlier = await adoptEarlierCommit(repository, trailer, pathspec, context);
+    const isRepeat = (await searching).some(({ trailers }) => trailers.includes(trailer));
+    const earlier = isRepeat ? await adoptEarlierCommit(repository, trailer, pathspec, context) : undefined;
     if (earlier !== undefined) return { status: "Succeeded", output: { commit: earlier } };
-    if (!(await hasStaged(repository)))
-      return {
-        status: "Skipped",
-        message: "nothing has changed",
-        output: { commit: await repository.head() },
-      };
-
-    const body = messageFromSteps
-      ? joinMessages(messageFromSteps, context)
-      : (message ?? `Promote to ${context.promotion.spec.stage}`);
-    if (body.trim() === "") throw new TerminalError("the commit's message is empty");
-    const committer = await committerBeside(author, checkout, context);
-    const { name, email } = author ?? committer;
-    await asCommitter(committer, context.signal, (call) =>
-      repository.git(["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
-        ...call,
-        env: { ...call.env, GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email },
-        input: withTrailer(body, trailer),
-      }),
-    );
-    return { status: "Succeeded", output: { commit: await repository.head() } };
+    const parent = await repository.head();
+    try {
+      const body = messageFromSteps
+        ? joinMessages(messageFromSteps, context)
+        : (message ?? `Promote to ${context.promotion.spec.stage}`);
+      if (body.trim() === "") throw new TerminalError("the commit's message is empty");
+      const committer = await committerBeside(author, checkout, context);
+      const { name, email } = author ?? committer;
+      await asCommitter(committer, context.signal, (call) =>
+        repository.git(["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
+          ...call,
+          env: { ...call.env, GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email },
+          input: withTrailer(body, trailer),
+        }),
+      );
+    } catch (error) {
+      // Git refuses to commit nothing. With nothing to commit, a missing message or key does not matter either.
+      if ((await hasStaged(repository)) || (await repository.head()) !== parent) throw error;
+      return { status: "Skipped", message: "nothing has changed", output: { commit: parent } };
+    }
+    const commit = await repository.head();
+    await noteNewCommit(repository, commit);
+    return { status: "Succeeded", output: { commit } };
   },
 });
 

@@ -13,6 +13,10 @@ export async function withLock<T>(key: string, signal: AbortSignal, work: () => 
   return mine;
 }
 
+export function isLocked(key: string): boolean {
+  return lastWaiters.has(key);
+}
+
 async function settledOrAborted(ahead: Promise<unknown> | undefined, signal: AbortSignal): Promise<void> {
   signal.throwIfAborted();
   const listening = new AbortController();

@@ -8,11 +8,11 @@ import type { ProviderName } from "../../clients/hosting/repository.ts";
 import { normalizeGitUrl } from "../../model/repository-urls.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import type { Outcome, StepContext } from "../step.ts";
-import type { Checkout } from "./checkout.ts";
+import { type Checkout, isNewCommit } from "./checkout.ts";
 import { commitUrl } from "./commit-url.ts";
 import { committerFor } from "./committer.ts";
 import { refName, text } from "./config.ts";
-import { withLock } from "./lock.ts";
+import { isLocked, withLock } from "./lock.ts";
 import { ownCommits } from "./own-commits.ts";
 
 export const pushFields = {
@@ -41,6 +41,8 @@ export interface Push {
   readonly repository: Repository;
   readonly checkout: Checkout;
   readonly context: StepContext;
+  /** Set if the update is a plain `git push`, which can be tried before the branch is fetched. */
+  readonly triesFirst?: boolean;
 }
 
 type Result = { readonly commit: string } | { readonly error: string };
@@ -66,12 +68,30 @@ export async function pushBranch(push: Push, config: Config, update: UpdateBranc
     maxAttempts,
   };
   const { url } = repository.options.remote.address;
-  const result = await withLock(`${normalizeGitUrl(url)} ${branch}`, context.signal, () =>
-    retry((attempt) => rebaseAndPush(push, target, attempt), policy, context.signal),
-  );
+  const lock = `${normalizeGitUrl(url)} ${branch}`;
+  // The push that is ahead of this one will have moved the branch.
+  const triesFirst = push.triesFirst && !isLocked(lock);
+  const attempt = async (number: number): Promise<Result> =>
+    (triesFirst && number === 1 && (await fastForward(repository, branch))) ||
+    rebaseAndPush(push, target, number);
+  const result = await withLock(lock, context.signal, () => retry(attempt, policy, context.signal));
   return "error" in result
     ? { status: "Failed", message: result.error }
     : { status: "Succeeded", output: { ...result, branch, ...commitUrl(url, result.commit, provider) } };
+}
+
+/**
+ * Pushes without asking where the branch is, since it has seldom moved. A branch that a new commit can be added to needs
+ * no rebase, and cannot hold an earlier attempt's copy of it. Undefined if nothing was sent.
+ */
+async function fastForward(repository: Repository, branch: string): Promise<Result | undefined> {
+  const commit = await repository.head();
+  if (!isNewCommit(repository, commit)) return undefined;
+  const refusal = await send(repository, `${commit}:${branchRef(branch)}`, false);
+  if (refusal === undefined) return { commit };
+  // Git's own refusal, as opposed to the server's, has no exit code of its own.
+  if (/^ ! \[rejected\]/m.test(refusal.stderr)) return undefined;
+  return failAfter(refusal, repository, { branch, theirs: await repository.fetchedHead(branch), attempt: 1 });
 }
 
 async function rebaseAndPush(
@@ -95,9 +115,21 @@ async function rebaseAndPush(
   const commit = await repository.head();
   const answer = commit === theirs ? commit : await update({ branch, commit, isNew: !theirs, force });
   if (typeof answer === "string") return { commit: answer };
-  // Servers word a lost race in many ways, so it is recognised by the branch having moved.
-  if ((await repository.remoteHead(branch)) === theirs) throw answer;
-  throw new LostRaceError(`${branch} moved during each of ${attempt} attempts to push`, { cause: answer });
+  return failAfter(answer, repository, { branch, theirs, attempt });
+}
+
+/** Servers word a lost race in many ways, so it is recognised by the branch having moved from `theirs`. */
+async function failAfter(
+  refusal: Error,
+  repository: Repository,
+  {
+    branch,
+    theirs,
+    attempt,
+  }: { readonly branch: string; readonly theirs: string | undefined; readonly attempt: number },
+): Promise<never> {
+  if ((await repository.remoteHead(branch)) === theirs) throw refusal;
+  throw new LostRaceError(`${branch} moved during each of ${attempt} attempts to push`, { cause: refusal });
 }
 
 /** The Promotion's newest commit on the branch, if all that it has committed is there already. */

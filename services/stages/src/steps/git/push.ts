@@ -21,7 +21,7 @@ export const gitPush = defineStep({
     const checkout = await findCheckout(context.workspace, config.path);
     const repository = await openCheckout(checkout, context);
     if (!config.tag)
-      return pushBranch({ repository, checkout, context }, config, (update) =>
+      return pushBranch({ repository, checkout, context, triesFirst: true }, config, (update) =>
         updateWithGit(repository, update),
       );
 

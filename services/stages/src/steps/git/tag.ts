@@ -4,7 +4,7 @@ import { asCommitter } from "../../clients/git/signing.ts";
 import { stepTrailer, withTrailer } from "../../clients/git/trailer.ts";
 import { TerminalError } from "../../model/terminal-error.ts";
 import { defineStep } from "../step.ts";
-import { findCheckout, openCheckout } from "./checkout.ts";
+import { findCheckout, openOffline } from "./checkout.ts";
 import { committerFor } from "./committer.ts";
 import { refName, text } from "./config.ts";
 
@@ -19,7 +19,7 @@ export const gitTag = defineStep({
 
   async run({ path, tag, message, force }, context) {
     const checkout = await findCheckout(context.workspace, path);
-    const repository = await openCheckout(checkout, context);
+    const repository = await openOffline(checkout, context);
     const trailer = stepTrailer(context.promotion, context.alias);
     const [head, tagged] = [await repository.head(), await repository.commitOf(tagRef(tag))];
 
