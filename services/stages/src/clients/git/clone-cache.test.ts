@@ -13,7 +13,7 @@ function newCache(root = join(scratchDir(), "clones")) {
   return {
     cache,
     root,
-    keep(project, key, { kibibytes = 1, uses = 0 } = {}) {
+    keep: (project, key, { kibibytes = 1, uses = 0 } = {}) => {
       const dir = scratchDir();
       writeFileSync(join(dir, "pack"), randomBytes(kibibytes * 1024));
       return cache.keep({ project, key, dir, uses });

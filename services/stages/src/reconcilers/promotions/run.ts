@@ -138,9 +138,9 @@ export class Run {
       if (step !== steps.at(-1) && this.#isWriteDue(step)) await this.#store();
     }
     this.#status = conclude(this.#status, Date.now());
-    await this.#store();
+    // First, since a sweep may remove a Promotion's directory as soon as its end is stored.
     await this.#giveBackClones();
-    return undefined;
+    return this.#store().then(() => undefined);
   }
 
   /** Resolves to when to run the step again, if it has not finished. */
