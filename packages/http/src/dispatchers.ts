@@ -2,6 +2,8 @@ import { Agent, type Dispatcher, EnvHttpProxyAgent, Pool, ProxyAgent } from "und
 import { type AddressGuard, checkHost, checkLiteralHost, guardedLookup, portOf } from "./address-guard.ts";
 import { isLoopbackUrl } from "./redirect.ts";
 
+export { request as dispatch } from "undici";
+
 export interface ConnectOptions {
   /** Accept any server certificate. */
   readonly insecure: boolean;

@@ -4,10 +4,10 @@ import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import { createGunzip, gunzip } from "node:zlib";
 import { abortable, childSignal, messageOf } from "@slipway/async";
-import { type Dispatcher, request as dispatch } from "undici";
+import type { Dispatcher } from "undici";
 import { defaultGuard } from "./address-guard.ts";
 import { credentialsIn } from "./authorization.ts";
-import { type ConnectOptions, dispatcherFor, proxyDispatcher } from "./dispatchers.ts";
+import type { ConnectOptions } from "./dispatchers.ts";
 import type { ReplyHeaders } from "./rate-limit.ts";
 import { resolveLocation } from "./redirect.ts";
 import { ReplyTooLargeError, SendError, toSendError } from "./send-error.ts";
@@ -62,8 +62,16 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** Any other header may be a credential: API keys go by many names. */
 const HARMLESS_HEADERS = new Set(["accept", "accept-encoding", "content-type", "user-agent"]);
 
+let client: Promise<typeof import("./dispatchers.ts")> | undefined;
+
+/** undici takes 7 MiB, which a service that sends nothing can do without. */
+function loadClient(): NonNullable<typeof client> {
+  return (client ??= import("./dispatchers.ts"));
+}
+
 /** Follows redirects, and gives the reply whatever its status. Throws only `SendError`. */
 export async function send(request: HttpRequest<HttpBody>, given: SendOptions): Promise<HttpReply> {
+  const { proxyDispatcher } = await loadClient();
   const options = { guard: defaultGuard(), ...given };
   const { signal, abort } = childSignal(options.signal, options.timeoutMs);
   let proxy: Dispatcher | undefined;
@@ -87,6 +95,7 @@ async function follow(
   proxy?: Dispatcher,
 ): Promise<HttpReply> {
   const { maxRedirects = 10, saveTo, signal } = options;
+  const { dispatch, dispatcherFor } = await loadClient();
   let url = new URL(first.url);
   let request: Hop = { ...first, headers: { ...credentialsIn(url), ...first.headers } };
   url.username = url.password = "";
