@@ -49,11 +49,12 @@ export async function run(
     env: { ...Object.fromEntries(inherited), LC_ALL: "C", ...env },
     // Its own process group, so that its children can be killed with it.
     detached: true,
+    stdio: [input?.length ? "pipe" : "ignore", "pipe", "pipe"],
   });
   const kill = (): void => killGroup(child.pid);
   signal?.addEventListener("abort", kill);
   // A program may end without reading its input.
-  child.stdin.on("error", () => {}).end(input);
+  child.stdin?.on("error", () => {}).end(input);
 
   try {
     const [exitCode, stdout, stderr] = await Promise.all([
@@ -73,15 +74,20 @@ export async function run(
   }
 }
 
-async function collect(stream: Readable, maxBytes: number, program: string): Promise<string> {
+/** There is no stream if the program could not be started. */
+function collect(stream: Readable | null, maxBytes: number, program: string): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw new Error(`${program} wrote more than ${maxBytes} bytes`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  return new Promise((resolve, reject) => {
+    stream
+      ?.on("data", (chunk: Buffer) => {
+        bytes += chunk.length;
+        if (bytes <= maxBytes) chunks.push(chunk);
+        else stream.destroy(new Error(`${program} wrote more than ${maxBytes} bytes`));
+      })
+      .on("error", reject)
+      .on("close", () => resolve(Buffer.concat(chunks).toString()));
+  });
 }
 
 function killGroup(pid: number | undefined): void {

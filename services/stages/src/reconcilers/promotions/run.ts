@@ -256,7 +256,7 @@ function whyLost(known: Progress | undefined): string {
 }
 
 async function isSlow(work: Promise<unknown>): Promise<boolean> {
-  const done = new AbortController();
+  const done = childSignal(undefined);
   void work.then(() => done.abort());
   await sleep(SHOW_AFTER_MS, done.signal);
   return !done.signal.aborted;

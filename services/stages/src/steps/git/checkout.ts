@@ -35,8 +35,10 @@ export async function addCheckout(workspace: Workspace, checkout: Checkout, comm
   const gitDir = gitDirOf(workspace, checkout);
   await mkdir(gitDir, { recursive: true, mode: 0o700 });
   await writeFile(join(gitDir, RECORD), JSON.stringify(checkout), { mode: 0o600 });
-  await writeFile(join(gitDir, "commondir"), `${checkout.cloneDir}\n`);
-  await writeFile(join(gitDir, "HEAD"), `${commit}\n`);
+  await Promise.all([
+    writeFile(join(gitDir, "commondir"), `${checkout.cloneDir}\n`),
+    writeFile(join(gitDir, "HEAD"), `${commit}\n`),
+  ]);
 }
 
 export async function removeCheckout(workspace: Workspace, checkout: Checkout): Promise<void> {
@@ -76,7 +78,7 @@ export async function repositoryOf(
   const { workTree, cloneDir, sparse } = checkout;
   const config = { ...connection.config, ...(sparse && SPARSE) };
   // A step may have deleted it.
-  await mkdir(workTree, { recursive: true });
+  if (!existsSync(workTree)) await mkdir(workTree, { recursive: true });
   return new Repository({ ...connection, gitDir: gitDirOf(workspace, checkout), cloneDir, workTree, config });
 }
 

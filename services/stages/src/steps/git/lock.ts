@@ -19,6 +19,7 @@ export function isLocked(key: string): boolean {
 
 async function settledOrAborted(ahead: Promise<unknown> | undefined, signal: AbortSignal): Promise<void> {
   signal.throwIfAborted();
+  if (ahead === undefined) return;
   const listening = new AbortController();
   await Promise.race([ahead, once(signal, "abort", { signal: listening.signal })]);
   listening.abort();

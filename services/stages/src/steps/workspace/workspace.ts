@@ -1,8 +1,11 @@
+import { lstatSync } from "node:fs";
 import { mkdir, readlink } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { TerminalError } from "../../model/terminal-error.ts";
 
 const MAX_LINKS = 40;
+/** So many parts of a path are looked at without leaving the main thread, which costs a tenth as much. */
+const QUICK_PARTS = 16;
 /** As in Linux. */
 const MAX_PATH_LENGTH = 4096;
 
@@ -35,12 +38,13 @@ export class Workspace {
 
     // As in Kargo, a leading slash means the root.
     const remaining = path.split("/");
-    let [current, links] = [this.root, 0];
+    let [current, links, parts] = [this.root, 0, 0];
     for (let part = remaining.shift(); part !== undefined; part = remaining.shift()) {
       if (part.toLowerCase() === ".git") throw refuse("leads into a .git directory");
       if (part === ".." && current === this.root) throw refuse("leaves the working directory");
       current = join(current, part);
 
+      if (++parts <= QUICK_PARTS && !mayBeLink(current)) continue;
       const target = await readlink(current).catch(() => undefined);
       if (target === undefined) continue;
       if (isAbsolute(target)) throw refuse("leaves the working directory by a symbolic link");
@@ -54,5 +58,13 @@ export class Workspace {
   /** A resolved path, as a message should show it. */
   display(path: string): string {
     return relative(this.root, path) || ".";
+  }
+}
+
+function mayBeLink(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+  } catch {
+    return true;
   }
 }
