@@ -43,7 +43,7 @@ export async function promoteInProcess({ name, spec, objects, files = {} }) {
     session.progress = { status: promotion.status, workspace };
 
     const places = { run: (_project, work) => work() };
-    const ports = { places, workDirs, quota: { meter: async () => async () => {} }, context };
+    const ports = { places, workDirs, quota: { meter: () => async () => {} }, context };
     const pass = { signal, log: pino({ enabled: false }), isFresh: () => true };
     await new Run(promotion, stage, session, ports, pass).advance();
 
