@@ -29,7 +29,11 @@ const ANALYSIS_TIMEOUT_MS = 10_000;
 /** Fifty Promotions at once would otherwise crowd aborts out of the API server. */
 const REQUESTS_PER_PROJECT = 2;
 /** The path is relative to this file's chunk in the bundle. A YAML file of 4 MiB can take a gigabyte to parse. */
-const WORKERS = { script: new URL("../workers/stages.js", import.meta.url), heapMiB: 1536, growAfterMs: 1000 };
+const WORKERS = {
+  script: new URL("../workers/stages.js", import.meta.url),
+  heapMiB: 1536,
+  growAfterMs: 1000,
+};
 
 export async function serve(args: readonly string[]): Promise<void> {
   const settings = readSettings("slipway serve stages", stagesSettings, args, process.env);
