@@ -205,5 +205,9 @@ function followReplicas(update: Update): Resize[] {
     canary,
     stable: Math.min(stableSize, Math.max(stable.size, top - canary)),
   });
-  return resizes.toSorted((a, b) => a.size - a.revision.size - (b.size - b.revision.size));
+  // A set that comes back into use is written first, so it must not be given room that is freed in the same pass.
+  const grows = ({ revision, size }: Resize): boolean => size > revision.size;
+  return resizes.some(({ revision, size }) => size < revision.size)
+    ? resizes.filter((resize) => !grows(resize))
+    : resizes;
 }
