@@ -8,6 +8,7 @@ import { Freshness } from "./freshness.ts";
 import { isFutureVersion, type LiveReader } from "./live-reader.ts";
 import { type Query, satisfies } from "./query.ts";
 import type { SetAsideObjects } from "./set-aside.ts";
+import { share } from "./share.ts";
 import { type Change, changesBetween, Store } from "./store.ts";
 
 export interface InformerCacheOptions {
@@ -63,6 +64,8 @@ export class InformerCache<T extends KubeObject> {
   readonly #unredacted = new Map<string, T>();
   /** The highest resourceVersion that has been read or written. No later list may be older. */
   #newest = 0n;
+  /** The last object that came from the bus. A listing is sorted by name, so the next is often much like it. */
+  #neighbour: T | undefined;
 
   constructor(kind: Kind<T>, options: InformerCacheOptions) {
     this.#kind = kind;
@@ -109,8 +112,8 @@ export class InformerCache<T extends KubeObject> {
   }
 
   remember(object: T): void {
-    this.#store.remember(object, performance.now());
     const key = keyOf(object.metadata);
+    this.#store.remember(share(object, this.#store.get(key)), performance.now());
     const isCached = this.#store.get(key)?.metadata.resourceVersion === object.metadata.resourceVersion;
     if (this.#kind.redact && isCached) this.#unredacted.set(key, object);
   }
@@ -268,8 +271,12 @@ export class InformerCache<T extends KubeObject> {
 
   async #objectOf(event: ResourceEvent): Promise<T | undefined> {
     if (event.deleted) return undefined;
+    const cached = this.#store.get(keyOf(event));
+    // Our own writes come back, and so does every object in a replay.
+    const { uid, resourceVersion } = cached?.metadata ?? {};
+    if (uid === event.uid && resourceVersion === event.resourceVersion) return cached;
     try {
-      return JSON.parse(event.json) as T;
+      return (this.#neighbour = share(JSON.parse(event.json) as T, cached ?? this.#neighbour));
     } catch {
       // It is empty if the object is too large for the bus. Any other error would quote the text, so it is not logged.
       return this.#options.live.get(this.#kind, event);

@@ -19,8 +19,8 @@ const LABEL_TEXT = /^[a-zA-Z0-9](?:[-\w.]{0,61}[a-zA-Z0-9])?$/;
 const LABEL_RULE = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
 const MAX_PORT = 65_535;
 
-/** A cached Rollout is validated on every pass, and walking its template costs the most, so the result is memoized. */
-const wellShaped = new WeakSet<object>();
+/** A cached Rollout is validated on every pass, so each valid template is remembered with the selector that it met. */
+const valid = new WeakMap<object, LabelSelector>();
 
 /**
  * The first reason why a ReplicaSet could not be made from `template`, which may be anything at all.
@@ -31,12 +31,11 @@ export function podTemplateError(
   selector: LabelSelector,
   path: string,
 ): ValidationError | undefined {
-  if (!wellShaped.has(template as object)) {
-    const [malformed] = shapeErrors(podTemplate, template, path);
-    if (malformed !== undefined) return malformed;
-    if (typeof template === "object" && template !== null) wellShaped.add(template);
-  }
+  if (valid.get(template as object) === selector) return undefined;
+  const [malformed] = shapeErrors(podTemplate, template, path);
+  if (malformed !== undefined) return malformed;
   const [broken] = ruleErrors((template ?? {}) as PodTemplateSpec, selector, path);
+  if (broken === undefined) valid.set(template as object, selector);
   return broken;
 }
 
