@@ -99,5 +99,5 @@ export function byAge({ metadata: a }: KubeObject, { metadata: b }: KubeObject):
 
 /** RFC 3339 in whole seconds, as Kubernetes stores times. */
 export function timestamp(epochMs: number): string {
-  return new Date(epochMs).toISOString().replace(/\.\d+Z$/, "Z");
+  return `${new Date(epochMs).toISOString().slice(0, -".000Z".length)}Z`;
 }

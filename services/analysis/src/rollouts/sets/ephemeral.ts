@@ -41,13 +41,18 @@ export function injectedInto({ metadata }: ReplicaSet): LabelsAndAnnotations {
 }
 
 /** The value of the annotation, in the form that Argo Rollouts writes. Undefined when nothing is injected. */
-export function recordOf({ labels = {}, annotations = {} }: LabelsAndAnnotations): string | undefined {
+export function recordOf(injected: LabelsAndAnnotations): string | undefined {
+  if (isEmpty(injected)) return undefined;
+  const { labels = {}, annotations = {} } = injected;
   const sorted = (map: StringMap): StringMap | undefined =>
     Object.keys(map).length === 0
       ? undefined
       : Object.fromEntries(Object.entries(map).toSorted(([a], [b]) => (a < b ? -1 : 1)));
-  const record = JSON.stringify({ labels: sorted(labels), annotations: sorted(annotations) });
-  return record === "{}" ? undefined : record;
+  return JSON.stringify({ labels: sorted(labels), annotations: sorted(annotations) });
+}
+
+export function isEmpty({ labels = {}, annotations = {} }: LabelsAndAnnotations): boolean {
+  return Object.keys(labels).length + Object.keys(annotations).length === 0;
 }
 
 export function union(a: LabelsAndAnnotations, b: LabelsAndAnnotations): LabelsAndAnnotations {
@@ -59,7 +64,7 @@ export function withMetadata(template: PodTemplateSpec, added: LabelsAndAnnotati
 }
 
 export function withoutKeys(template: PodTemplateSpec, removed: LabelsAndAnnotations): PodTemplateSpec {
-  return recordOf(removed) === undefined
+  return isEmpty(removed)
     ? template
     : replacingMetadata(template, difference(template.metadata ?? {}, removed));
 }

@@ -23,6 +23,7 @@ import { avoiding, withoutAntiAffinity } from "./anti-affinity.ts";
 import { inheritedAnnotations } from "./create.ts";
 import {
   injectedInto,
+  isEmpty,
   metadataFor,
   onlyKeys,
   podPatch,
@@ -151,9 +152,9 @@ export function podWrites(update: Update): Effect[] {
 
 /** Whether every pod of the latest revision, and every pod that its set will make, has the metadata of its role. */
 export function isRelabelled(update: Update): boolean {
+  if (!isInjecting(update, update.latest)) return true;
   const { set, activePods } = update.latest;
   const [injected, wanted] = [injectedInto(set), appliedMetadata(update, update.latest)];
-  if (recordOf(union(injected, wanted)) === undefined) return true;
   const template = { metadata: set.spec.template.metadata ?? {} };
   return (
     (activePods !== undefined || !mayNeedRelabelling(set)) &&
@@ -167,7 +168,7 @@ export function isRelabelled(update: Update): boolean {
  */
 export function mayNeedRelabelling(set: ReplicaSet): boolean {
   const injected = injectedInto(set);
-  if (recordOf(injected) === undefined || !mayHavePods(set)) return false;
+  if (isEmpty(injected) || !mayHavePods(set)) return false;
   const wanted = set.spec.template.metadata?.labels ?? {};
   return (
     !isCaughtUp(set) ||
@@ -195,8 +196,7 @@ function changeTo(
   const { rollout, latest, stable } = update;
   const { set } = revision;
   const isLatest = revision === latest;
-  const annotations = {
-    ...set.metadata.annotations,
+  const wanted = {
     ...(isLatest && { ...inheritedAnnotations(rollout), ...revisionAnnotations(revision) }),
     [EPHEMERAL_METADATA_ANNOTATION]: recordOf(injectedAfter(update, revision)),
     ...size.annotations,
@@ -205,24 +205,24 @@ function changeTo(
     // An aborted revision loses its stable-revision annotation, so that returning to it is no fast rollback.
     ...(isLatest && isAborted(update) && { [STABLE_REVISION_ANNOTATION]: undefined }),
   };
-  const { minReadySeconds = 0 } = set.spec;
+  const annotations = Object.entries(wanted)
+    .filter(([key, value]) => value !== set.metadata.annotations?.[key])
+    .map(([key, value]) => [key, value ?? null]);
+
+  const { minReadySeconds = 0 } = rollout.spec;
   const template = templateFor(update, revision);
-  // Comparing templates is most of the cost of a pass, and nearly always they are one object.
-  const isRetemplated = template !== set.spec.template;
-  return mergePatch(
-    {
-      metadata: { annotations: set.metadata.annotations ?? {} },
-      spec: { replicas: set.spec.replicas, minReadySeconds, template: isRetemplated && set.spec.template },
-    },
-    {
-      metadata: { annotations },
-      spec: {
-        replicas: size.replicas,
-        minReadySeconds: isLatest ? (rollout.spec.minReadySeconds ?? 0) : minReadySeconds,
-        template: isRetemplated && template,
-      },
-    },
-  );
+  // Comparing templates would be most of the cost of a pass, and nearly always they are one object.
+  const templateChange = template === set.spec.template ? undefined : mergePatch(set.spec.template, template);
+  const spec = {
+    ...(size.replicas !== set.spec.replicas && { replicas: size.replicas }),
+    ...(isLatest && minReadySeconds !== (set.spec.minReadySeconds ?? 0) && { minReadySeconds }),
+    ...(templateChange && { template: templateChange }),
+  };
+  const change = {
+    ...(annotations.length > 0 && { metadata: { annotations: Object.fromEntries(annotations) as object } }),
+    ...(Object.keys(spec).length > 0 && { spec }),
+  };
+  return Object.keys(change).length > 0 ? change : undefined;
 }
 
 function sizeAnnotations(
@@ -249,10 +249,8 @@ function revisionAnnotations({ set, number }: Revision): Record<string, string> 
 function templateFor(update: Update, revision: Revision): PodTemplateSpec {
   const { rollout, latest, stable } = update;
   const { set } = revision;
-  const [injected, wanted] = [injectedInto(set), appliedMetadata(update, revision)];
-  const isInjecting = recordOf(union(injected, wanted)) !== undefined;
-  const labelled = isInjecting
-    ? withMetadata(withoutKeys(set.spec.template, injected), wanted)
+  const labelled = isInjecting(update, revision)
+    ? withMetadata(withoutKeys(set.spec.template, injectedInto(set)), appliedMetadata(update, revision))
     : set.spec.template;
   const template = withTrafficLabel(labelled, rollout, revision === stable);
   if (revision !== latest || latest === stable) return template;
@@ -267,6 +265,10 @@ function wantedMetadata({ rollout, latest, stable }: Update, revision: Revision)
   return metadataFor(revision === stable ? "stable" : revision === latest ? "candidate" : "retired", rollout);
 }
 
+function isInjecting(update: Update, revision: Revision): boolean {
+  return !isEmpty(injectedInto(revision.set)) || !isEmpty(wantedMetadata(update, revision));
+}
+
 /** The metadata to inject, plus the template's own values for the keys that an earlier injection overwrote. */
 function appliedMetadata(update: Update, revision: Revision): LabelsAndAnnotations {
   const { set } = revision;
@@ -277,6 +279,7 @@ function appliedMetadata(update: Update, revision: Revision): LabelsAndAnnotatio
 
 /** An injected key stays in the annotation until no pod has it, because only keys listed there may be removed. */
 function injectedAfter(update: Update, revision: Revision): LabelsAndAnnotations {
+  if (!isInjecting(update, revision)) return {};
   const [injected, wanted] = [injectedInto(revision.set), wantedMetadata(update, revision)];
   const arePodsDone =
     (revision.activePods !== undefined || !mayNeedRelabelling(revision.set)) &&
@@ -294,9 +297,9 @@ function isTemplateDone(
 }
 
 function podChanges(update: Update, revision: Revision): Effect[] {
+  if (!isInjecting(update, revision)) return [];
   const [injected, wanted] = [injectedInto(revision.set), appliedMetadata(update, revision)];
-  if (recordOf(union(injected, wanted)) === undefined || !isTemplateDone(revision, injected, wanted))
-    return [];
+  if (!isTemplateDone(revision, injected, wanted)) return [];
   return (revision.activePods ?? []).flatMap((pod) => {
     const change = podPatch(pod, injected, wanted);
     return change === undefined ? [] : [{ action: patch(Pod, pod, change) }];

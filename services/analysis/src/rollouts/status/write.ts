@@ -39,11 +39,12 @@ export function statusWrite(
 
 /** As Go would store it: without zero, false and empty values. Lists are kept as they are. */
 function withoutEmpty(fields: object): object {
-  const entries = Object.entries(fields).flatMap(([key, value]: [string, unknown]): [string, unknown][] => {
+  const entries: [string, unknown][] = [];
+  for (const [key, value] of Object.entries(fields) as [string, unknown][]) {
     const kept =
       typeof value === "object" && value !== null && !Array.isArray(value) ? withoutEmpty(value) : value;
     const isEmpty = typeof kept === "object" && kept !== null ? Object.keys(kept).length === 0 : !kept;
-    return kept === undefined || (isEmpty && !ALWAYS_STORED.has(key)) ? [] : [[key, kept]];
-  });
+    if (kept !== undefined && (!isEmpty || ALWAYS_STORED.has(key))) entries.push([key, kept]);
+  }
   return Object.fromEntries(entries);
 }
