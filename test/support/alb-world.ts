@@ -162,6 +162,7 @@ export class AlbWorld extends DrivenWorld {
     const api = routeApi({ cluster, events: { record() {} } }, this.#balancers);
     return routerOver({ route: (request) => api.route(request, {}) })(this.rollout, wanted, {
       checkLive: false,
+      earlierVersions: [],
       leave: [],
     });
   }

@@ -81,7 +81,7 @@ export class RoutedWorld extends DrivenWorld {
   }
 
   route(wanted) {
-    return this.#router(this.rollout, wanted, { checkLive: false, leave: [] });
+    return this.#router(this.rollout, wanted, { checkLive: false, earlierVersions: [], leave: [] });
   }
 
   async routedPass({ trafficWrites = Infinity, analysisWrites = Infinity } = {}) {

@@ -98,7 +98,7 @@ export class WorkQueue {
     clearTimeout(this.#timers.get(key));
     this.#timers.delete(key);
     // Passes that need no I/O would otherwise starve the event loop while thousands of keys wait.
-    await new Promise(setImmediate);
+    await (woken.urgent ? undefined : new Promise(setImmediate));
     if (this.#stopped) return;
     try {
       const { wakeAt } = await this.#options.run(key);

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import type { ServiceDefinition } from "@grpc/grpc-js";
 import { Connection } from "@slipway/api";
 import type { ServiceName } from "@slipway/resources";
@@ -22,7 +22,8 @@ export function dial(service: ServiceName, settings: CallerSettings, timeoutMs: 
     plaintext,
     timeoutMs,
     ca: caFile === undefined ? undefined : readSetting("--ca-file", caFile),
-    token: async () => (await readFile(serviceTokenFile, "utf8")).trim(),
+    // The file is in memory. An asynchronous read would take four turns of a busy event loop, with an abort waiting.
+    token: async () => readFileSync(serviceTokenFile, "utf8").trim(),
   });
 }
 

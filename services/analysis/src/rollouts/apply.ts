@@ -5,18 +5,18 @@ import type { Outcome, Pass } from "@slipway/runtime";
 import { Status } from "nice-grpc";
 import type { AnalysisContext } from "../service/context.ts";
 import { hasCode, routingError } from "./errors.ts";
+import type { LastRoutes } from "./last-routes.ts";
 import { observePods } from "./observe.ts";
 import { type Effect, hasFailed, type Observed, type PassRejection, type WantedRoute } from "./observed.ts";
-import type { Overwrites, Repairs } from "./overwrites.ts";
+import type { Overwrites } from "./overwrites.ts";
 import type { Respelling } from "./respelling.ts";
 import { evict } from "./restart/evict.ts";
-import type { Router, RouteReply } from "./router.ts";
+import type { Router } from "./router.ts";
 
 export interface ApplyPorts extends Pick<AnalysisContext, "client" | "cluster"> {
   readonly router: Router;
   readonly progressWriteLimit: TokenBucket;
-  /** The route last applied for each Rollout that is being updated, or "" while that is not known. */
-  readonly lastRoutes: Map<string, string>;
+  readonly lastRoutes: LastRoutes;
   readonly overwrites: Overwrites;
   readonly respelling: Respelling;
 }
@@ -36,9 +36,9 @@ export async function apply(
   if (mayWaitUntil > Date.now()) ports.progressWriteLimit.spend();
   if (plansOn && action.verb === "patch") {
     const options = { signal, subresource: "status" };
-    return {
-      reply: { rollout: await ports.cluster.patch(Rollout, observed.rollout, action.patch, options) },
-    };
+    const rollout = await ports.cluster.patch(Rollout, observed.rollout, action.patch, options);
+    ports.lastRoutes.afterWrite(pass.key, rollout);
+    return { reply: { rollout } };
   }
   const rejection =
     action.verb === "evict"
@@ -74,11 +74,14 @@ async function route(
 ): Promise<Outcome<Observed, PassRejection>> {
   try {
     const repairs = ports.overwrites.beforeCall(pass.key, wanted, rollout, Date.now());
+    const continuity = ports.lastRoutes.beforeCall(pass.key, wanted, rollout);
     const {
       overwrites = [],
+      versions = [],
       isIncomplete,
       ...report
-    } = await callRouter(wanted, repairs, rollout, pass, ports);
+    } = await ports.router(rollout, wanted, { ...repairs, ...continuity, signal: pass.signal });
+    ports.lastRoutes.afterCall(pass.key, wanted, rollout, versions);
     ports.overwrites.afterCall(pass.key, wanted, rollout, overwrites, Date.now());
     const contest = ports.overwrites.contestOf(pass.key, Date.now());
     return { reply: { route: isIncomplete ? { error: undefined } : report, contest } };
@@ -93,24 +96,6 @@ async function route(
       ? { rejection: { reason: "route", message: cause.details, error } }
       : { reply: { route: { error } } };
   }
-}
-
-/** The `traffic` replica's cache may be stale, so a changed route is checked against the API server. */
-async function callRouter(
-  wanted: WantedRoute,
-  repairs: Repairs,
-  rollout: Rollout,
-  { key, signal }: Pass,
-  { router, lastRoutes }: ApplyPorts,
-): Promise<RouteReply> {
-  const [asked, last] = [JSON.stringify(wanted), lastRoutes.get(key)];
-  const isUpdating = rollout.status?.stableRS !== rollout.status?.currentPodHash;
-  const checkLive = last === undefined ? isUpdating : last !== asked;
-  if (checkLive) lastRoutes.set(key, "");
-  const report = await router(rollout, wanted, { ...repairs, checkLive, signal });
-  if (isUpdating) lastRoutes.set(key, asked);
-  else lastRoutes.delete(key);
-  return report;
 }
 
 function describe(action: Exclude<Effect["action"], { verb: "route" | "respell" | "readPods" }>): string {

@@ -5,6 +5,7 @@ import type { Reconciler } from "@slipway/runtime";
 import type { AnalysisContext } from "../service/context.ts";
 import { apply, type ApplyPorts } from "./apply.ts";
 import { type RecentErrors, ReportedError } from "./errors.ts";
+import { LastRoutes } from "./last-routes.ts";
 import { confirmationOf, observe, ROLLOUT_INPUTS } from "./observe.ts";
 import { type Effect, type Observed, type PassRejection, warning } from "./observed.ts";
 import { Overwrites } from "./overwrites.ts";
@@ -29,7 +30,7 @@ export function rolloutReconciler(
     cluster,
     router,
     progressWriteLimit,
-    lastRoutes: new Map(),
+    lastRoutes: new LastRoutes(),
     overwrites: new Overwrites(),
     respelling: new Respelling(client),
   };
@@ -38,7 +39,7 @@ export function rolloutReconciler(
   function forget(key: string): void {
     patternChecks.forget(key);
     errors.clear(key);
-    ports.lastRoutes.delete(key);
+    ports.lastRoutes.forget(key);
     ports.overwrites.forget(key);
     ports.respelling.forget(key);
     telemetry.forget(key);

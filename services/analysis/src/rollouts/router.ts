@@ -6,6 +6,7 @@ import {
 } from "@slipway/api/traffic";
 import { type Destination, namespaceOf, type Rollout } from "@slipway/resources";
 import type { Client } from "nice-grpc";
+import type { Continuity } from "./last-routes.ts";
 import { needsDescription } from "./load-balancers.ts";
 import type { RouteReport, WantedRoute } from "./observed.ts";
 import type { Repairs } from "./overwrites.ts";
@@ -15,7 +16,7 @@ import { blueGreenOf, canaryOf, replicasOf } from "./spec.ts";
 export type Router = (
   rollout: Rollout,
   wanted: WantedRoute,
-  call: Repairs & { readonly checkLive: boolean; readonly signal: AbortSignal },
+  call: Repairs & Continuity & { readonly signal: AbortSignal },
 ) => Promise<RouteReply>;
 
 export interface RouteReply extends RouteReport {
@@ -23,10 +24,11 @@ export interface RouteReply extends RouteReport {
   readonly overwrites?: readonly Overwrite[];
   /** An overwritten object was left as it is. */
   readonly isIncomplete?: boolean;
+  readonly versions?: readonly string[];
 }
 
 export function routerOver(client: Pick<Client<RouteServiceService>, "route">): Router {
-  return async (rollout, wanted, { checkLive, isRepeat, leave, signal }) => {
+  return async (rollout, wanted, { checkLive, earlierVersions, isRepeat, leave, signal }) => {
     const { name, uid, resourceVersion } = rollout.metadata;
     const request = {
       rollout: { namespace: namespaceOf(rollout), name, uid, resourceVersion },
@@ -38,6 +40,7 @@ export function routerOver(client: Pick<Client<RouteServiceService>, "route">): 
       })),
       split: splitOf(rollout, wanted),
       checkLive,
+      earlierVersions: [...earlierVersions],
       isRepeat,
       leave: [...leave],
       isUrgent: isUrgent(rollout, wanted),

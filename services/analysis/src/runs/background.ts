@@ -1,5 +1,6 @@
 import { childSignal, sleep } from "@slipway/async";
 import { type AnalysisRun, keyOf } from "@slipway/resources";
+import type { Wake } from "@slipway/runtime";
 import type { Report } from "./report.ts";
 import type { RunState } from "./status.ts";
 
@@ -31,9 +32,9 @@ const BATCH_MS = 1000;
  */
 export class Background {
   readonly #attempts = new Map<string, Set<Attempt>>();
-  #wake: (key: string) => void = () => {};
+  #wake: Wake = () => {};
 
-  onReport(wake: (key: string) => void): void {
+  onReport(wake: Wake): void {
     this.#wake = wake;
   }
 
@@ -65,7 +66,7 @@ export class Background {
     for (const { attempt, signal, answer } of started) {
       void Promise.all([answer, Promise.race([allAnswered, sleep(BATCH_MS, signal)])]).then(() => {
         attempt.isReady = true;
-        if (!signal.aborted) this.#wake(key);
+        if (!signal.aborted) this.#wake(key, { urgent: !attempt.isDryRun && isBad(attempt.report) });
       });
     }
   }

@@ -1,5 +1,5 @@
-import { expect, test } from "@jest/globals";
-import { TRAFFIC_LABEL } from "@slipway/resources";
+import { describe, expect, test } from "@jest/globals";
+import { POD_HASH_LABEL, TRAFFIC_LABEL } from "@slipway/resources";
 import { POD_LABELS_PLUGIN } from "@slipway/routers";
 import { fleet } from "../../../../packages/routers/src/pods/testing/fleet.ts";
 import { readerOf, splitAt, stored, written } from "../../../../packages/routers/src/testing/stored.ts";
@@ -20,7 +20,7 @@ function route({ cached, live }, more = {}) {
     patch: async (_kind, object, patch) => Object.assign(object, written({ object, patch })),
   };
   return routeApi({ cluster, client: readerOf(live) }).route(
-    { rollout, services: [], split, leave: [], ...more },
+    { rollout, services: [], split, leave: [], earlierVersions: [], ...more },
     { caller: { service: "analysis" } },
   );
 }
@@ -50,4 +50,38 @@ test("an overwritten object is repaired and reported, unless the caller asks to 
   expect(objects[2].metadata.labels[TRAFFIC_LABEL]).toBeUndefined();
   expect(await repeat([])).toMatchObject({ isIncomplete: false, overwrites: [overwrite] });
   expect(objects[2].metadata.labels[TRAFFIC_LABEL]).toBe("enabled");
+});
+
+describe("a call for a Rollout that the API server has at another version", () => {
+  const wanted = [{ name: "web", podTemplateHash: "v2" }];
+
+  function late() {
+    const service = serviceWith({ [POD_HASH_LABEL]: "v1" });
+    const web = stored("Rollout", "web", { strategy: { canary: { stableService: "web" } } });
+    Object.assign(service.metadata, { uid: "service", resourceVersion: "5" });
+    Object.assign(web.metadata, { uid: rollout.uid });
+    const objects = { cached: [service, web], live: [service, web] };
+    const call = (more) =>
+      route(objects, { rollout: { ...rollout, resourceVersion: "6" }, split: undefined, ...more });
+    return { service, web, call };
+  }
+
+  test("changes an object that is as it was before the caller's own write of that version", async () => {
+    const { service, call } = late();
+    const { versions } = await call({ services: wanted, leave: [{ kind: "Service", ...service.metadata }] });
+    await call({ services: wanted, earlierVersions: versions });
+    expect(service.spec.selector[POD_HASH_LABEL]).toBe("v2");
+  });
+
+  test.each([
+    ["the caller vouches for nothing", [], () => {}],
+    ["the object has changed since", ["service/4"], () => {}],
+    ["the Rollout has been replaced", ["service/5"], (web) => (web.metadata.uid = "another")],
+    ["the Rollout does not name the Service", ["service/5"], (web) => (web.spec.strategy = {})],
+  ])("is refused if %s", async (_name, earlierVersions, change) => {
+    const { service, web, call } = late();
+    change(web);
+    await expect(call({ services: wanted, earlierVersions })).rejects.toThrow("has changed since");
+    expect(service.spec.selector[POD_HASH_LABEL]).toBe("v1");
+  });
 });

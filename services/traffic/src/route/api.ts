@@ -9,6 +9,7 @@ import { ServerError, Status } from "nice-grpc";
 import { isWriteTo, overwritesBehind } from "./overwrites.ts";
 import { planRoute, type RoutePlan, type WantedRoute } from "./plan.ts";
 import { splitOf } from "./request.ts";
+import { notingVersions, versionOf } from "./versions.ts";
 
 /**
  * Some changes can be planned only after others are written. Changes left after this many rounds make the route
@@ -30,13 +31,20 @@ export interface LoadBalancers extends Pick<Pacing, "aws" | "settleMs"> {
   readonly now: () => number;
 }
 
-interface Call extends WantedRoute, Pick<Pacing, "isUrgent" | "describe"> {}
+interface Call extends WantedRoute, Pick<Pacing, "isUrgent" | "describe"> {
+  readonly earlierVersions: readonly string[];
+}
+
+interface Converged extends RoutePlan {
+  readonly versions: ReadonlySet<string>;
+}
 
 export function routeApi(
   { client, cluster, events }: Manager,
   balancers?: LoadBalancers,
 ): Handlers<RouteServiceService> {
-  async function checkPreconditions({ rollout: version, services }: WantedRoute): Promise<Rollout> {
+  async function checkPreconditions(wanted: WantedRoute): Promise<Rollout> {
+    const { rollout: version } = wanted;
     const rollout = await evenIfSetAside(cluster.refresh(Rollout, version));
     if (
       rollout?.metadata.uid !== version.uid ||
@@ -44,13 +52,23 @@ export function routeApi(
     ) {
       throw new ServerError(Status.ABORTED, "the Rollout has changed since this was planned");
     }
-    const unnamed = services.find(({ name }) => !servicesNamedBy(rollout).includes(name));
-    if (unnamed)
+    const unnamed = unnamedIn(wanted, rollout);
+    if (unnamed !== undefined)
       throw new ServerError(
         Status.INVALID_ARGUMENT,
-        `Rollout "${version.name}" does not name Service "${unnamed.name}"`,
+        `Rollout "${version.name}" does not name Service "${unnamed}"`,
       );
     return rollout;
+  }
+
+  /** The cached Rollout, if the caller's own write of it has confirmed its version for all of these changes. */
+  async function confirmedByCaller(wanted: Call, changes: readonly Change[]): Promise<Rollout | undefined> {
+    const isCovered = ({ write }: Change): boolean =>
+      write.verb !== "create" && wanted.earlierVersions.includes(versionOf(write.object));
+    if (!changes.every(isCovered)) return undefined;
+    const rollout = await evenIfSetAside(cluster.get(Rollout, wanted.rollout));
+    const isSame = rollout?.metadata.uid === wanted.rollout.uid;
+    return isSame && unnamedIn(wanted, rollout) === undefined ? rollout : undefined;
   }
 
   async function apply(changes: readonly Change[], rollout: Rollout, signal: AbortSignal): Promise<void> {
@@ -81,22 +99,24 @@ export function routeApi(
     repairs: Repairs,
     reader: Reader,
     signal: AbortSignal,
-  ): Promise<RoutePlan> {
+  ): Promise<Converged> {
     for (let round = 1; ; round++) {
       const { isUrgent, describe } = wanted;
+      const versions = new Set<string>();
       const plan = await planRoute(
         wanted,
-        reader,
+        notingVersions(reader, versions),
         balancers && { ...balancers, now: balancers.now(), isUrgent, describe },
       );
       const changes = plan.changes.filter((change) => !isLeft(change, repairs));
-      if (changes.length === 0 || round > MAX_ROUNDS) return plan;
+      if (changes.length === 0 || round > MAX_ROUNDS) return { ...plan, versions };
       if (repairs.isRepeat)
         repairs.found ??= await overwritesBehind(
           changes.filter(({ wasHeld }) => !wasHeld).map((change) => change.write),
           client,
         );
-      await apply(changes, await checkPreconditions(wanted), signal);
+      const rollout = (await confirmedByCaller(wanted, changes)) ?? (await checkPreconditions(wanted));
+      await apply(changes, rollout, signal);
     }
   }
 
@@ -106,7 +126,7 @@ export function routeApi(
     repairs: Repairs,
     checkLive: boolean,
     signal: AbortSignal,
-  ): Promise<RoutePlan> {
+  ): Promise<Converged> {
     try {
       const cached = await converge(wanted, repairs, cluster, signal);
       if (!checkLive) return cached;
@@ -118,7 +138,7 @@ export function routeApi(
 
   return {
     async route(
-      { rollout, services, split, checkLive, isRepeat, leave, isUrgent, describeAlbs },
+      { rollout, services, split, checkLive, earlierVersions, isRepeat, leave, isUrgent, describeAlbs },
       { signal },
     ) {
       if (!rollout?.namespace || !rollout.name)
@@ -128,6 +148,7 @@ export function routeApi(
           rollout,
           services,
           split: split && splitOf(rollout, split),
+          earlierVersions,
           isUrgent,
           describe: describeAlbs,
         };
@@ -142,6 +163,7 @@ export function routeApi(
               ? Math.min(Math.max(plan.recheckAt - balancers.now(), 1), MAX_RECHECK_MS)
               : 0,
           albs: (plan.albs ?? []).map((alb) => Alb.fromPartial(alb)),
+          versions: [...plan.versions],
           overwrites: repairs.found ?? [],
           isIncomplete: plan.changes.some((change) => isLeft(change, repairs)),
         };
@@ -155,6 +177,10 @@ export function routeApi(
       }
     },
   };
+}
+
+function unnamedIn({ services }: WantedRoute, rollout: Rollout): string | undefined {
+  return services.find(({ name }) => !servicesNamedBy(rollout).includes(name))?.name;
 }
 
 function isLeft(change: Change, { leave }: Repairs): boolean {

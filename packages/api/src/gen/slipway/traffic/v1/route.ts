@@ -32,6 +32,12 @@ export interface RouteRequest {
   isUrgent: boolean;
   /** Asks for `albs` in full, even if there is nothing to verify. */
   describeAlbs: boolean;
+  /**
+   * The `versions` of an earlier reply. Set it only if the caller itself wrote the given version of the
+   * Rollout after that reply. An object that is still at one of these is changed without reading the Rollout
+   * again: the write has already shown that no newer call can have come before it was read.
+   */
+  earlierVersions: string[];
 }
 
 /** An object of the route that somebody else has changed or deleted. */
@@ -112,6 +118,8 @@ export interface RouteResponse {
   recheckAfterMs: number;
   /** One for each Ingress of an ALB. Empty unless this service asks AWS. */
   albs: Alb[];
+  /** Opaque. Each stands for one object of the route, at the version that was read. */
+  versions: string[];
 }
 
 /** All but the Ingress is absent while AWS has not said, or was not asked. */
@@ -159,6 +167,7 @@ function createBaseRouteRequest(): RouteRequest {
     leave: [],
     isUrgent: false,
     describeAlbs: false,
+    earlierVersions: [],
   };
 }
 
@@ -187,6 +196,9 @@ export const RouteRequest: MessageFns<RouteRequest> = {
     }
     if (message.describeAlbs !== false) {
       writer.uint32(64).bool(message.describeAlbs);
+    }
+    for (const v of message.earlierVersions) {
+      writer.uint32(74).string(v!);
     }
     return writer;
   },
@@ -268,6 +280,14 @@ export const RouteRequest: MessageFns<RouteRequest> = {
             message.describeAlbs = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.earlierVersions.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -295,6 +315,7 @@ export const RouteRequest: MessageFns<RouteRequest> = {
     message.leave = object.leave?.map((e) => Overwrite.fromPartial(e)) || [];
     message.isUrgent = object.isUrgent ?? false;
     message.describeAlbs = object.describeAlbs ?? false;
+    message.earlierVersions = object.earlierVersions?.map((e) => e) || [];
     return message;
   },
 };
@@ -881,6 +902,7 @@ function createBaseRouteResponse(): RouteResponse {
     selectors: [],
     recheckAfterMs: 0,
     albs: [],
+    versions: [],
   };
 }
 
@@ -906,6 +928,9 @@ export const RouteResponse: MessageFns<RouteResponse> = {
     }
     for (const v of message.albs) {
       Alb.encode(v!, writer.uint32(58).fork()).join();
+    }
+    for (const v of message.versions) {
+      writer.uint32(66).string(v!);
     }
     return writer;
   },
@@ -979,6 +1004,14 @@ export const RouteResponse: MessageFns<RouteResponse> = {
             message.albs.push(Alb.decode(reader, reader.uint32()));
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.versions.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1003,6 +1036,7 @@ export const RouteResponse: MessageFns<RouteResponse> = {
     message.selectors = object.selectors?.map((e) => PodSelector.fromPartial(e)) || [];
     message.recheckAfterMs = object.recheckAfterMs ?? 0;
     message.albs = object.albs?.map((e) => Alb.fromPartial(e)) || [];
+    message.versions = object.versions?.map((e) => e) || [];
     return message;
   },
 };
