@@ -14,7 +14,7 @@ export interface HistoryOptions {
   /** Reads from an Event who caused it, and which object it belongs under if that is not the controller. */
   readonly attribute?:
     ((event: Event) => { actor?: string | undefined; parent?: Parent | undefined }) | undefined;
-  /** Retried until it succeeds. */
+  /** Retried until it succeeds, and perhaps repeated after that. */
   readonly append: (entry: HistoryEntry) => Promise<void>;
   readonly onDropped: (entry: HistoryEntry) => void;
 }
@@ -22,6 +22,8 @@ export interface HistoryOptions {
 const MAX_WAITING = 5000;
 const MAX_MESSAGE_LENGTH = 1024;
 const RETRY_MS = 500;
+/** Entries that follow another this closely go together, in one write to the connection. */
+const BATCH = { ms: 200, most: 200 };
 
 /**
  * Publishes what a service did for the timeline. Entries are queued in memory while the bus is down, and delay
@@ -82,10 +84,12 @@ export class History {
 
   async #send(): Promise<void> {
     const { signal } = this.#stopped;
-    for (let [entry] = this.#waiting; entry !== undefined && !signal.aborted; [entry] = this.#waiting) {
+    while (this.#waiting.length > 0 && !signal.aborted) {
+      const batch = this.#waiting.slice(0, BATCH.most);
       try {
-        await this.#options.append(entry);
-        this.#waiting.shift();
+        await Promise.all(batch.map((entry) => this.#options.append(entry)));
+        this.#waiting.splice(0, batch.length);
+        if (this.#waiting.length < BATCH.most) await sleep(BATCH.ms, signal);
       } catch {
         await sleep(RETRY_MS, signal);
       }
