@@ -8,7 +8,7 @@ import { type Call, type ClientOptions, EventRecorder, KubeClient } from "@slipw
 import { accountOf, type Kind, type ServiceName } from "@slipway/resources";
 import { Leases, Ownership } from "@slipway/runtime";
 import { type Logger, pino } from "pino";
-import { collectDefaultMetrics, Counter, Gauge, Registry } from "prom-client";
+import { collectDefaultMetrics, Counter, Gauge, type Registry } from "prom-client";
 import { type HostSettings, uniqueIdentity } from "./config.ts";
 import { muteConsole } from "./console.ts";
 import { Authority } from "./grpc/authority.ts";
@@ -16,6 +16,7 @@ import { Readiness } from "./grpc/readiness.ts";
 import { GrpcServer } from "./grpc/server.ts";
 import { serverTls } from "./grpc/tls.ts";
 import { History, type HistoryOptions } from "./history.ts";
+import { Metrics } from "./metrics.ts";
 import { serveProbes } from "./probes.ts";
 import { Scrapers } from "./scrapers.ts";
 
@@ -31,7 +32,7 @@ export interface ServiceOptions
 /** What every service is given. */
 export interface Host {
   readonly log: Logger;
-  readonly metrics: Registry;
+  readonly metrics: Metrics;
   readonly client: KubeClient;
   readonly bus: Bus;
   /** Opens one more connection to NATS, for readers that must not disturb `bus`. Call it while building. */
@@ -79,7 +80,7 @@ export async function runService(
     if (code !== "DEP0123") log.warn({ code }, message);
   });
   muteConsole(log);
-  const metrics = new Registry();
+  const metrics = new Metrics();
   collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });
 
   const shutdown = new AbortController();

@@ -12,5 +12,6 @@ export {
 export { type Manager, createManager, runReadOnly, runManager } from "./manager.ts";
 export type { Call, GrpcServer, Handlers } from "./grpc/server.ts";
 export { dial, type Peer } from "./grpc/dial.ts";
+export type { Labels } from "./metrics.ts";
 export { type Host, runService } from "./host.ts";
 export { SharedViews, turnToSend, type Watched } from "./grpc/watch.ts";

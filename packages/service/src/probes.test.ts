@@ -1,5 +1,5 @@
 import { expect, jest, test } from "@jest/globals";
-import { Registry } from "prom-client";
+import { Metrics } from "./metrics.ts";
 import { serveProbes } from "./probes.ts";
 
 const scrapers = { statusFor: async (header) => (header === "Bearer good" ? 200 : 401) };
@@ -16,7 +16,7 @@ test.each([
 ])(
   "bound to %s, with scrapers %p, %s with the header %j gets %s",
   async (address, given, path, authorization, status) => {
-    const server = await serveProbes("127.0.0.1:0", new Registry(), { ready: true }, given);
+    const server = await serveProbes("127.0.0.1:0", new Metrics(), { ready: true }, given);
     const { port } = server.address();
     // It only claims the address, so that the test opens no port beyond loopback.
     jest.spyOn(server, "address").mockReturnValue({ address, port });

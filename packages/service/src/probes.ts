@@ -1,10 +1,13 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { pipeline } from "node:stream/promises";
 import { messageOf } from "@slipway/async";
-import type { Registry } from "prom-client";
 import type { Readiness } from "./grpc/readiness.ts";
+import type { Metrics } from "./metrics.ts";
 import type { Scrapers } from "./scrapers.ts";
+
+type Body = string | AsyncIterable<string>;
 
 const ERROR_BODIES = {
   401: "send a Kubernetes token as `Authorization: Bearer TOKEN`\n",
@@ -18,16 +21,16 @@ const ERROR_BODIES = {
  */
 export async function serveProbes(
   address: string,
-  metrics: Registry,
+  metrics: Metrics,
   readiness: Readiness,
   scrapers: Scrapers | undefined,
 ): Promise<Server> {
-  async function answer({ url, headers }: IncomingMessage): Promise<[status: number, body: string]> {
+  async function answer({ url, headers }: IncomingMessage): Promise<[status: number, body: Body]> {
     switch (url?.split("?")[0]) {
       case "/metrics": {
         const isOpen = scrapers === undefined || isOnLoopback(server);
         const status = isOpen ? 200 : await scrapers.statusFor(headers.authorization);
-        return [status, status === 200 ? await metrics.metrics() : ERROR_BODIES[status]];
+        return [status, status === 200 ? metrics.chunks() : ERROR_BODIES[status]];
       }
       case "/healthz":
         return [200, "ok\n"];
@@ -40,7 +43,12 @@ export async function serveProbes(
 
   const server = createServer((request, response) => {
     answer(request).then(
-      ([status, body]) => response.writeHead(status, { "Content-Type": metrics.contentType }).end(body),
+      ([status, body]) => {
+        response.writeHead(status, { "Content-Type": metrics.contentType });
+        // An error cuts the connection, so that part of a scrape is not taken for all of it.
+        if (typeof body === "string") response.end(body);
+        else pipeline(body, response).catch(() => {});
+      },
       (error: unknown) => response.writeHead(500).end(messageOf(error)),
     );
   });

@@ -3,7 +3,7 @@ import { ClusterView } from "@slipway/cluster";
 import { Experiment, keyOf, ReplicaSet, Service } from "@slipway/resources";
 import { CACHED_KINDS } from "@slipway/install/kinds";
 import { drive, MAX_ROUNDS } from "@slipway/runtime";
-import { Registry } from "prom-client";
+import { Metrics } from "@slipway/service/metrics";
 import { MemoryApi } from "../runs/testing/memory-api.ts";
 import { experimentReconciler } from "./index.ts";
 import { experiment, template } from "./testing/builders.ts";
@@ -22,7 +22,7 @@ function setUp(templates) {
     scope,
     ownership,
     backlog: { isBehind: () => false },
-    metrics: new Registry(),
+    metrics: new Metrics(),
   });
   api.apply(Experiment, subject.metadata, subject);
 

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { ApiError } from "@slipway/kube";
 import { timestamp } from "@slipway/resources";
-import { Registry } from "prom-client";
+import { Metrics } from "@slipway/service/metrics";
 import { rollout } from "./api/testing/builders.ts";
 import { rolloutTelemetry } from "./telemetry.ts";
 
@@ -10,7 +10,7 @@ const WEB = 'namespace="shop",name="web"';
 
 function exporting(first: object) {
   let stored: object | undefined = first;
-  const [metrics, recorded] = [new Registry(), []];
+  const [metrics, recorded] = [new Metrics(), []];
   const cluster = { peek: () => (stored ? [stored] : []), peekAt: () => stored };
   const recorder = { record: (_object, event) => recorded.push(event) };
   const telemetry = rolloutTelemetry(

@@ -1,9 +1,9 @@
 import type { Event } from "@slipway/kube";
 import { keyOf, type KubeObject, refOf, Rollout, type UpdateDuration } from "@slipway/resources";
 import type { PassReport } from "@slipway/runtime";
-import type { Host } from "@slipway/service";
+import type { Host, Labels } from "@slipway/service";
 import { Counter, Histogram, type Registry } from "prom-client";
-import { byPhase, type Labels, ObjectSeries, type TelemetryContext } from "../service/telemetry.ts";
+import { byPhase, ObjectSeries, type TelemetryContext } from "../service/telemetry.ts";
 import { blueGreenOf, canaryOf, replicasOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
 
@@ -78,7 +78,7 @@ export function rolloutTelemetry(context: TelemetryContext, recorder: Host["even
 }
 
 function addGauges(series: ObjectSeries<Rollout>): void {
-  series.gauge("info", "1 for each Rollout.", ["strategy", "traffic_router", "phase"], (rollout) => [
+  series.gauge("info", "1 for each Rollout.", (rollout) => [
     {
       labels: {
         strategy: strategyLabel(rollout),
@@ -88,11 +88,8 @@ function addGauges(series: ObjectSeries<Rollout>): void {
       value: 1,
     },
   ]);
-  series.gauge(
-    "phase",
-    "1 for the phase that a Rollout is in, 0 for the others.",
-    ["strategy", "phase"],
-    (rollout) => byPhase(PHASES, phaseLabel(rollout), { strategy: strategyLabel(rollout) }),
+  series.gauge("phase", "1 for the phase that a Rollout is in, 0 for the others.", (rollout) =>
+    byPhase(PHASES, phaseLabel(rollout), { strategy: strategyLabel(rollout) }),
   );
 
   const replicas: Record<string, (rollout: Rollout) => number> = {
@@ -102,7 +99,7 @@ function addGauges(series: ObjectSeries<Rollout>): void {
     unavailable: ({ status }) => (status?.replicas ?? 0) - (status?.availableReplicas ?? 0),
   };
   for (const [which, countOf] of Object.entries(replicas))
-    series.gauge(`info_replicas_${which}`, `A Rollout's ${which} replicas.`, [], (rollout) => [
+    series.gauge(`info_replicas_${which}`, `A Rollout's ${which} replicas.`, (rollout) => [
       { value: countOf(rollout) },
     ]);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { Registry } from "prom-client";
+import { Metrics } from "@slipway/service/metrics";
 import { runTelemetry } from "./telemetry.ts";
 import { analysisRun, at, metric } from "./testing/builders.ts";
 
@@ -10,7 +10,7 @@ function runOf(namespace: string, second: number, names: string[]) {
 }
 
 async function seriesOfMetrics(runs: unknown[]): Promise<string[]> {
-  const metrics = new Registry();
+  const metrics = new Metrics();
   runTelemetry({
     metrics,
     cluster: { peek: () => runs },

@@ -2,11 +2,10 @@
 import { isConflict } from "@slipway/kube";
 import { type Kind, type KubeObject, namespaceOf, refOf } from "@slipway/resources";
 import type { PassReport } from "@slipway/runtime";
-import { Counter, Gauge, Histogram, type Registry } from "prom-client";
+import type { Labels } from "@slipway/service";
+import { Counter, Gauge, type Registry } from "prom-client";
 import type { AnalysisContext } from "./context.ts";
 import { shareOf } from "./shard.ts";
-
-export type Labels = Readonly<Record<string, string>>;
 
 interface Sample {
   readonly labels?: Labels;
@@ -19,29 +18,32 @@ export type TelemetryContext = Pick<AnalysisContext, "metrics"> & {
   readonly ownership: Pick<AnalysisContext["ownership"], "owns">;
 };
 
-const IDENTITY = ["namespace", "name"];
+/** How many passes took at most each of `PASS_SECONDS`, and then their time in all. */
+type Passes = number[];
+
+const PASS_SECONDS = [0.01, 0.15, 0.25, 0.5, 1, Infinity];
 
 /** The series that each object of one kind has, for as long as it exists and is this replica's. */
 export class ObjectSeries<T extends KubeObject> {
   readonly #context: TelemetryContext;
   readonly #kind: Kind<T>;
   readonly #prefix: string;
-  readonly #seconds: Histogram;
+  readonly #passes = new Map<string, Passes>();
   readonly #errors: Counter;
 
   constructor(context: TelemetryContext, kind: Kind<T>, prefix: string) {
-    const common = { labelNames: IDENTITY, registers: [context.metrics] };
     this.#context = context;
     this.#kind = kind;
     this.#prefix = prefix;
-    this.#seconds = new Histogram({
-      ...common,
+    context.metrics.stream({
       name: `${prefix}_reconcile`,
       help: `Seconds that one pass over the ${kind.kind} took.`,
-      buckets: [0.01, 0.15, 0.25, 0.5, 1],
+      type: "histogram",
+      samples: () => histogramOf(this.#passes),
     });
     this.#errors = new Counter({
-      ...common,
+      labelNames: ["namespace", "name"],
+      registers: [context.metrics],
       name: `${prefix}_reconcile_error`,
       help: `Passes over the ${kind.kind} that failed, conflicts aside.`,
     });
@@ -51,22 +53,20 @@ export class ObjectSeries<T extends KubeObject> {
   gauge(
     suffix: string,
     help: string,
-    labelNames: readonly string[],
     samplesOf: (object: T) => Sample[],
     select = (objects: T[]): T[] => objects,
   ): void {
     const { cluster, metrics } = this.#context;
     const ours = (): T[] => cluster.peek(this.#kind).filter((object) => this.#isOurs(object));
-    new Gauge({
+    metrics.stream({
       name: `${this.#prefix}_${suffix}`,
       help,
-      labelNames: [...IDENTITY, ...labelNames],
-      registers: [metrics],
-      collect() {
-        this.reset();
+      type: "gauge",
+      *samples() {
         for (const object of select(ours())) {
-          const identity = { namespace: namespaceOf(object), name: object.metadata.name };
-          for (const { labels, value } of samplesOf(object)) this.set({ ...identity, ...labels }, value);
+          const [namespace, { name }] = [namespaceOf(object), object.metadata];
+          for (const { labels, value } of distinct(samplesOf(object)))
+            yield { labels: { namespace, name, ...labels }, value };
         }
       },
     });
@@ -84,16 +84,39 @@ export class ObjectSeries<T extends KubeObject> {
 
   /** For a reconciler's `afterPass`. */
   recordPass({ key, seconds, error }: Omit<PassReport<unknown>, "observed">): void {
-    const labels = refOf(key);
-    this.#seconds.observe(labels, seconds);
-    if (error !== undefined && !isConflict(error)) this.#errors.inc(labels);
+    const passes = this.#passes.get(key) ?? [];
+    const added = [...PASS_SECONDS.map((most) => Number(seconds <= most)), seconds];
+    this.#passes.set(
+      key,
+      added.map((each, index) => each + (passes[index] ?? 0)),
+    );
+    if (error !== undefined && !isConflict(error)) this.#errors.inc(refOf(key));
     if (this.find(key) === undefined) this.forget(key);
   }
 
   /** Removes the series of an object that was deleted, or has gone to another replica. */
   forget(key: string): void {
-    this.#seconds.remove(refOf(key));
+    this.#passes.delete(key);
     this.#errors.remove(refOf(key));
+  }
+}
+
+/** An invalid run can have two metrics of one name. */
+function distinct(samples: readonly Sample[]): Iterable<Sample> {
+  return new Map(samples.map((sample) => [JSON.stringify(sample.labels), sample])).values();
+}
+
+function* histogramOf(
+  passesByKey: ReadonlyMap<string, Passes>,
+): Generator<Required<Sample> & { suffix: string }> {
+  for (const [key, passes] of new Map(passesByKey)) {
+    const labels = refOf(key);
+    for (const [index, most] of PASS_SECONDS.entries()) {
+      const le = most === Infinity ? "+Inf" : String(most);
+      yield { suffix: "_bucket", labels: { le, ...labels }, value: passes[index] ?? 0 };
+    }
+    yield { suffix: "_sum", labels, value: passes.at(-1) ?? 0 };
+    yield { suffix: "_count", labels, value: passes.at(-2) ?? 0 };
   }
 }
 

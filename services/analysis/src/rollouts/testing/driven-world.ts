@@ -4,7 +4,7 @@ import { isMemberOf, Pod, selects } from "@slipway/resources";
 import { drive } from "@slipway/runtime";
 import { ClientError, Status } from "nice-grpc";
 import { inlineWorkers } from "@slipway/workers/testing";
-import { Registry } from "prom-client";
+import { Metrics } from "@slipway/service/metrics";
 import { TASKS } from "../../tasks.ts";
 import { RecentErrors, ReportedError } from "../errors.ts";
 import { rolloutReconciler } from "../index.ts";
@@ -72,7 +72,7 @@ export class DrivenWorld extends World {
     events: { record: (_rollout, event) => this.events.push(event) },
     scope: { handles: () => true },
     ownership: { owns: () => true },
-    metrics: new Registry(),
+    metrics: new Metrics(),
     backlog: { isBehind: () => false },
     workers: this.workers,
   };

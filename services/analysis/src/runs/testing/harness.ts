@@ -8,7 +8,7 @@ import { AnalysisRun, type AnalysisRunSpec, isCompleted, Job, keyOf } from "@sli
 import { drive } from "@slipway/runtime";
 import type { Logger } from "@slipway/service";
 import { inlineWorkers } from "@slipway/workers/testing";
-import { Registry } from "prom-client";
+import { Metrics } from "@slipway/service/metrics";
 import type { AnalysisContext } from "../../service/context.ts";
 import { TASKS } from "../../tasks.ts";
 import type { Backlog } from "../backlog.ts";
@@ -22,7 +22,7 @@ import { MemoryApi } from "./memory-api.ts";
  */
 export class Harness {
   readonly api = new MemoryApi();
-  readonly metrics = new Registry();
+  readonly metrics = new Metrics();
   readonly events: Event[] = [];
   readonly logged: unknown[] = [];
   readonly ref = { namespace: "shop", name: "check" };
