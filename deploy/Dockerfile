@@ -34,4 +34,5 @@ COPY --from=tools /tools/helm /tools/kustomize /usr/local/bin/
 COPY --from=bundle /src/package.json /opt/slipway/
 COPY --from=bundle /src/node_modules/.cache/slipway-image /opt/slipway/dist
 USER 1000:1000
-ENTRYPOINT ["tini", "-s", "--", "node", "/opt/slipway/dist/slipway.js"]
+# Left to itself, V8 gives each service up to 48 MiB for new objects. A small space is quicker to sweep without threads.
+ENTRYPOINT ["tini", "-s", "--", "node", "--max-semi-space-size=4", "--no-parallel-scavenge", "/opt/slipway/dist/slipway.js"]

@@ -52,6 +52,25 @@ const NAMED_EXPORTS = {
   },
 };
 
+/**
+ * Every service holds what it imports in memory, so this leaves out the Kubernetes client's generated APIs, and zod's
+ * messages in other languages. esbuild cannot tell by itself that nothing needs them.
+ * @type {import("esbuild").Plugin}
+ */
+const ONLY_WHAT_IS_USED = {
+  name: "only-what-is-used",
+  setup(build) {
+    build.onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) =>
+      /@kubernetes[\\/]client-node[\\/]dist/.test(resolveDir)
+        ? { path: join(resolveDir, path), sideEffects: false }
+        : undefined,
+    );
+    build.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
 /** @type {(program: Program) => string} */
 const nameOf = (program) => ({ name: program, ...programs[program] }).name;
 /** @type {(program: Program) => string} */
@@ -79,7 +98,9 @@ export function optionsFor(program) {
     bundle: true,
     // Each dynamic import becomes a chunk, so a command loads only what it needs.
     splitting: true,
-    plugins: [NAMED_EXPORTS],
+    plugins: [NAMED_EXPORTS, ONLY_WHAT_IS_USED],
+    // node-fetch uses this large copy of URL only where Node has none.
+    alias: { "whatwg-url": "node:url" },
     platform: "node",
     // Only a benchmark loads it, and it finds its own files by their paths.
     external: ["playwright-core"],

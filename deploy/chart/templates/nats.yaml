@@ -54,6 +54,8 @@ spec:
           imagePullPolicy: {{ .Values.nats.image.pullPolicy }}
           args: [--config=/etc/nats/nats.conf]
           env:
+            {{- /* Its heap is mostly stored messages, and by default Go lets a heap double before collecting. */}}
+            - { name: GOGC, value: "30" }
             - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
             {{- range append (include "slipway.services" . | fromJsonArray) "routes" }}
             - { name: PASSWORD_{{ . }}, valueFrom: { secretKeyRef: { name: {{ include "slipway.natsPasswordSecret" $ | quote }}, key: {{ . }} } } }

@@ -44,6 +44,8 @@ export function natsProcess(layout: Layout, { tools, nats }: Plan, { name, ports
       `--store_dir=${layout.data(name)}`,
       ...(nats.length > 1 ? clustering : []),
     ],
+    // As in the chart.
+    env: { GOGC: "30" },
     readyUrls: [`http://${address(ports.monitor)}/healthz`],
   };
 }

@@ -15,6 +15,9 @@ const CONTROLLERS = [
   "garbagecollector,namespace,serviceaccount,root-ca-cert-publisher,clusterrole-aggregation",
 ].join(",");
 
+/** As in the image's entry point. */
+export const NODE_FLAGS = ["--max-semi-space-size=4", "--no-parallel-scavenge"];
+
 export function thisSlipway(): Slipway {
   return [process.execPath, process.argv[1] ?? ""];
 }
@@ -136,12 +139,12 @@ function prometheus(layout: Layout, { tools, ports }: Plan): ProcessSpec {
   };
 }
 
-function service(layout: Layout, plan: Plan, slipway: Slipway, replica: Replica): ProcessSpec {
+function service(layout: Layout, plan: Plan, [node, bundle]: Slipway, replica: Replica): ProcessSpec {
   const { PROMETHEUS_URL, PATH } = envOf(layout, plan, process.env["PATH"] ?? "");
   const { webhooks } = replica.ports;
   return {
     name: replica.name,
-    command: [...slipway, "serve", replica.service],
+    command: [node, ...NODE_FLAGS, bundle, "serve", replica.service],
     env: {
       SLIPWAY_KUBECONFIG: layout.kubeconfig(replica.service),
       SLIPWAY_NAMESPACE: DEFAULT_NAMESPACE,
