@@ -8,7 +8,7 @@ import { createNamespaces, deploy, forEach, namesOf, release, rolloutOf, settled
 
 export const APPS = namesOf(100);
 export const PODS = 5;
-export const NAMESPACE = "rollouts";
+const NAMESPACE = "rollouts";
 
 export interface Released {
   readonly wallSeconds: number;

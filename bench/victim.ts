@@ -47,7 +47,7 @@ export class Victims {
     const [response] = await asked;
     await this.#rollouts.until(keyOf(metadata), ({ status = {} }) => {
       const run = status.canary?.currentStepAnalysisRunStatus;
-      return status.observedGeneration === String(metadata.generation) && run?.status === phase;
+      return Number(status.observedGeneration) >= (metadata.generation ?? 0) && run?.status === phase;
     });
     return () => {
       const unrouted = this.#ingresses.next(

@@ -18,7 +18,8 @@ export function withArgoRollouts<T>(
     const file = join(sandbox.dir, "argo-rollouts.log");
     const output = openSync(file, "w");
     const env = { KUBECONFIG: sandbox.read().env.KUBECONFIG, HOME: sandbox.dir };
-    const child = spawn(program, FLAGS, { env, stdio: ["ignore", output, output] });
+    // Linux shares the CPU between sessions, and each of the sandbox's processes has its own.
+    const child = spawn(program, FLAGS, { env, stdio: ["ignore", output, output], detached: true });
     closeSync(output);
     const ended = once(child, "close");
     const log = (): string => readFileSync(file, "utf8");
