@@ -21,13 +21,27 @@ const SUBJECTS = "analysis,cli,platform,rollouts,security,stages,traffic,upgrade
 
 /** Sandbox tests that do not fit in `npm test`: they boot a control plane, kill processes, or take long. */
 const EXTENDED = [
-  "cli/{cli,hand-back,retire}",
-  "platform/{chart,demo,gateway,replaced-tools}",
+  "cli/cli",
+  "platform/{chart,demo,gateway}",
   "rollouts/{argo-crds,gates,outages}",
   "security/identities",
-  "stages/{argo-cd,github-reporting,kargo-vectors,pipeline,promotions,pull-requests,stage-outages}",
-  "traffic/{alb-histories,clusters,routed-histories}",
+  "stages/{argo-cd,pipeline,promotions,pull-requests,stage-outages}",
+  "traffic/clusters",
   "upgrades/ibu-upgrade",
+];
+
+/** Tests that are kept with their subject, but do not fit in CI. */
+const SLOW = [
+  "cli/{hand-back,lint,retire}",
+  "platform/replaced-tools",
+  "stages/{github-reporting,image-selection,kargo-vectors}",
+  "traffic/{alb-histories,routed-histories}",
+];
+
+/** Unit tests that run many real programs, and so do not fit in `npm test` either. */
+const EXTENDED_UNITS = [
+  "services/ibu/src/{prep/prep,host/upgrade}.test.ts",
+  "services/stages/src/steps/pull-requests/steps.test.ts",
 ];
 
 const inTest = (pattern) => `<rootDir>/test/${pattern}.test.ts`;
@@ -44,15 +58,19 @@ export default {
     {
       ...typescript,
       displayName: "unit",
-      testMatch: ["<rootDir>/{packages,services}/*/src/**/*.test.ts", inTest("unit/*")],
+      testMatch: [
+        "<rootDir>/{packages,services}/*/src/**/*.test.ts",
+        inTest("unit/*"),
+        ...EXTENDED_UNITS.map((pattern) => `!**/${pattern}`),
+      ],
     },
     {
       ...withSandbox,
       displayName: "sandbox",
-      testMatch: [inTest(`{${SUBJECTS}}/*`), ...EXTENDED.map((pattern) => `!**/test/${pattern}.test.ts`)],
+      testMatch: [inTest(`{${SUBJECTS}}/*`), ...[...EXTENDED, ...SLOW].map((pattern) => `!**/test/${pattern}.test.ts`)],
     },
-    { ...withSandbox, displayName: "extended", testMatch: EXTENDED.map(inTest) },
-    { ...withSandbox, displayName: "slow", testMatch: [inTest("slow/*")] },
+    { ...withSandbox, displayName: "extended", testMatch: [...EXTENDED.map(inTest), ...EXTENDED_UNITS.map((pattern) => `<rootDir>/${pattern}`)] },
+    { ...withSandbox, displayName: "slow", testMatch: ["slow/*", ...SLOW].map(inTest) },
     { ...withSandbox, displayName: "browser", testMatch: [inTest("browser/*")] },
     {
       ...withSandbox,
