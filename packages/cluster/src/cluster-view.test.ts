@@ -1,4 +1,4 @@
-import { afterEach, expect, jest, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { ApiError } from "@slipway/kube";
 import { JobPod, Pod, RoutedPod, TRAFFIC_LABEL } from "@slipway/resources";
 import { pino } from "pino";
@@ -10,17 +10,14 @@ const podAt = (resourceVersion: string, labels = {}) => ({
   spec: { containers: [] },
 });
 
-afterEach(() => void jest.useRealTimers());
-
 /** A view that caches two subsets of pods, over a stand-in for an API server with one pod. */
-function viewOf(pod, { newest = Infinity } = {}) {
+function viewOf(pod) {
   const lists = [];
   const client = {
     get: async () => pod,
     patch: async () => pod,
     async *pages(_kind, options) {
       lists.push(options);
-      if (Number(options.notOlderThan) > newest) throw new ApiError(504, {});
       yield { items: [pod] };
     },
   };
@@ -30,7 +27,7 @@ function viewOf(pod, { newest = Infinity } = {}) {
     log: pino({ level: "silent" }),
     kinds: [RoutedPod, JobPod],
   });
-  return { view, lists, versions: () => lists.map(({ notOlderThan }) => notOlderThan) };
+  return { view, lists, client };
 }
 
 test("a pod that no subset has is still found as a Pod", async () => {
@@ -46,28 +43,34 @@ test("a live list of a subset has the subset's selector", async () => {
   expect(lists).toMatchObject([{ labelSelector: `app=web,${TRAFFIC_LABEL}` }]);
 });
 
-test("a write to a pod reaches the subsets that it is in, and every later list", async () => {
-  const { view, versions } = viewOf(podAt("6", { [TRAFFIC_LABEL]: "enabled" }));
+test("a write to a pod reaches the subsets that it is in", async () => {
+  const { view } = viewOf(podAt("6", { [TRAFFIC_LABEL]: "enabled" }));
   await view.patch(Pod, podAt("5"), {});
   expect([view.peek(RoutedPod).length, view.peek(JobPod).length]).toEqual([1, 0]);
-  await view.list(Pod, ref);
-  expect(versions()).toEqual(["6"]);
 });
 
-test("after a write with no version, as an eviction is, its namespace is listed from etcd for a while", async () => {
-  jest.useFakeTimers();
-  const { view, versions } = viewOf(podAt("5"));
-  view.invalidate(Pod, ref);
+test("a pass's list of pods is consistent, and a view's comes from the watch cache", async () => {
+  const { view, lists } = viewOf(podAt("5"));
   await view.list(Pod, ref);
-  await view.list(Pod, { namespace: "other" });
-  jest.advanceTimersByTime(5000);
-  await view.list(Pod, ref);
-  expect(versions()).toEqual([undefined, "5", "5"]);
+  await view.viewer.list(Pod, ref);
+  expect(lists.map(({ notOlderThan }) => notOlderThan)).toEqual([undefined, "0"]);
 });
 
-test("a version that an etcd restore has undone is given up", async () => {
-  const { view, versions } = viewOf(podAt("9"), { newest: 5 });
-  await view.patch(Pod, podAt("8"), {});
-  expect(await view.list(Pod, ref)).toHaveLength(1);
-  expect(versions()).toEqual(["9", undefined]);
+test.each([
+  ["a conflict, only for a list that has it", new ApiError(409, { reason: "Conflict" }), [0, 1]],
+  ["a write with no answer, for any list of its namespace", new Error("no answer"), [1, 1]],
+])("an object is read again after %s", async (_name, error, expected) => {
+  const pod = podAt("5", { [TRAFFIC_LABEL]: "enabled" });
+  const { view, client } = viewOf(pod);
+  await view.patch(Pod, pod, {});
+  let reads = 0;
+  Object.assign(client, { get: async () => (reads++, pod), patch: () => Promise.reject(error) });
+  await expect(view.patch(Pod, pod, {})).rejects.toBe(error);
+
+  const counts = [];
+  for (const value of ["disabled", "enabled"]) {
+    await view.list(RoutedPod, { namespace: "shop", selector: { matchLabels: { [TRAFFIC_LABEL]: value } } });
+    counts.push(reads);
+  }
+  expect(counts).toEqual(expected);
 });

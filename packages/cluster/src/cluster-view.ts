@@ -1,6 +1,6 @@
 import { sleep } from "@slipway/async";
 import type { Bus } from "@slipway/bus";
-import { ApiError, type CallOptions, type KubeClient, type PatchOptions } from "@slipway/kube";
+import { ApiError, type CallOptions, isConflict, type KubeClient, type PatchOptions } from "@slipway/kube";
 import {
   type Draft,
   isMemberOf,
@@ -13,10 +13,9 @@ import {
 } from "@slipway/resources";
 import type { Logger } from "pino";
 import { OUTAGE_TIMERS } from "./outage-timers.ts";
-import { InformerCache, type PollOptions } from "./informer-cache.ts";
+import { InformerCache, type Invalidation, type PollOptions } from "./informer-cache.ts";
 import { LIVE_READS, LiveReader } from "./live-reader.ts";
 import type { Query, Reader } from "./query.ts";
-import { RecentLists } from "./recent-lists.ts";
 import { SetAsideError, SetAsideObjects } from "./set-aside.ts";
 import type { Change } from "./store.ts";
 
@@ -43,6 +42,8 @@ export interface DeleteOptions extends CallOptions {
   readonly propagationPolicy?: "Background" | "Foreground";
 }
 
+const ANY_VERSION = "0";
+
 /**
  * A service's view of the cluster. Reads come from the informer cache, or from the API server while that is stale, and
  * are never older than a write made through this view. Its own writes notify listeners like any other change.
@@ -55,8 +56,6 @@ export class ClusterView implements Reader {
   readonly #passes: Viewer;
   readonly #client: KubeClient;
   readonly #caches = new Map<Kind, InformerCache<KubeObject>>();
-  /** For each kind of which only subsets are cached. */
-  readonly #wholes = new Map<Kind, RecentLists<KubeObject>>();
   readonly #recoveries = new Set<{ readonly kinds: readonly Kind[]; readonly listener: () => void }>();
 
   constructor({ cluster, client, bus, log, kinds, ...options }: ClusterViewOptions) {
@@ -64,7 +63,9 @@ export class ClusterView implements Reader {
     const live = new LiveReader(client, LIVE_READS.passes, setAside);
     this.#client = client;
     this.#passes = this.#readsThrough(live);
-    this.viewer = this.#readsThrough(new LiveReader(client, LIVE_READS.viewers, setAside));
+    this.viewer = this.#readsThrough(new LiveReader(client, LIVE_READS.viewers, setAside), {
+      isForViews: true,
+    });
     this.live = {
       get: (kind, ref) => live.get(kind, ref).then(unlessSetAside),
       list: (kind, query) => live.list(kind, query),
@@ -72,7 +73,6 @@ export class ClusterView implements Reader {
     for (const kind of kinds) {
       const onFresh = (): void => this.#recovered(kind);
       this.#caches.set(kind, new InformerCache(kind, { cluster, bus, log, live, setAside, onFresh }));
-      if (kind.subset) this.#wholes.set(kind.subset.of, new RecentLists(kind.subset.of));
     }
   }
 
@@ -152,11 +152,10 @@ export class ClusterView implements Reader {
    * Makes the object's next read go to the API server. Call it after an action that changes the object without
    * returning it.
    */
-  invalidate(kind: Kind, ref: Ref): void {
+  invalidate(kind: Kind, ref: Ref, cause?: Invalidation): void {
     const whole = kind.subset?.of ?? kind;
-    this.#cacheOf(whole)?.invalidate(ref);
-    this.#wholeOf(whole)?.invalidate(ref);
-    for (const [, cache] of this.#subsetsOf(whole)) if (cache.peekAt(ref)) cache.invalidate(ref);
+    this.#cacheOf(whole)?.invalidate(ref, cause);
+    for (const [, cache] of this.#subsetsOf(whole)) if (cache.peekAt(ref)) cache.invalidate(ref, cause);
   }
 
   /** Intermediate versions can be skipped, so a listener should only queue keys. Returns a function that removes it. */
@@ -188,12 +187,14 @@ export class ClusterView implements Reader {
       await sleep(25, signal);
   }
 
-  #readsThrough(live: LiveReader): Viewer {
+  #readsThrough(live: LiveReader, { isForViews = false } = {}): Viewer {
     return {
       live,
       get: (kind, ref) => this.#cacheOf(kind)?.get(ref, live) ?? live.get(kind, ref),
+      // Views list pods again and again, and decide nothing, so the API server's watch cache may answer for them.
       list: (kind, query) =>
-        (this.#cacheOf(kind) ?? this.#wholeOf(kind))?.list(query, live) ?? live.list(kind, query),
+        this.#cacheOf(kind)?.list(query, live) ??
+        live.list(kind, query, isForViews && this.#subsetsOf(kind).length > 0 ? ANY_VERSION : undefined),
       refresh: (kind, ref) => this.#cacheOf(kind)?.refresh(ref, live) ?? live.get(kind, ref),
       isFresh: (kinds) => this.isFresh(kinds),
     };
@@ -219,14 +220,14 @@ export class ClusterView implements Reader {
     } catch (error) {
       // A conflict shows that the cache is behind, and a write without an answer may have happened.
       const isRejected = error instanceof ApiError && [400, 401, 403, 422, 429].includes(error.status);
-      if (!isRejected && !(error instanceof RangeError)) this.invalidate(kind, ref);
+      if (!isRejected && !(error instanceof RangeError))
+        this.invalidate(kind, ref, { byConflict: isConflict(error) });
       throw error;
     }
   }
 
   #remember(whole: Kind, object: KubeObject): void {
     this.#cacheOf(whole)?.remember(object);
-    this.#wholeOf(whole)?.saw(object);
     for (const [subset, cache] of this.#subsetsOf(whole)) {
       if (isMemberOf(subset, object)) cache.remember(object);
       else if (cache.peekAt(object.metadata)) cache.invalidate(object.metadata);
@@ -234,11 +235,7 @@ export class ClusterView implements Reader {
   }
 
   #subsetsOf(whole: Kind): [Kind, InformerCache<KubeObject>][] {
-    return this.#wholes.has(whole) ? [...this.#caches].filter(([{ subset }]) => subset?.of === whole) : [];
-  }
-
-  #wholeOf<T extends KubeObject>(kind: Kind<T>): RecentLists<T> | undefined {
-    return this.#wholes.get(kind) as RecentLists<T> | undefined;
+    return [...this.#caches].filter(([{ subset }]) => subset?.of === whole);
   }
 
   #recovered(kind: Kind): void {

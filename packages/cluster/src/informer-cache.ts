@@ -26,6 +26,11 @@ export interface PollOptions {
   readonly early?: boolean;
 }
 
+export interface Invalidation {
+  /** No write of ours can have changed it, so it concerns only the lists that its cached copy is in. */
+  readonly byConflict: boolean;
+}
+
 interface Replayed<T> {
   readonly objects: Map<string, T>;
   readonly deletedUids: Set<string>;
@@ -55,9 +60,9 @@ export class InformerCache<T extends KubeObject> {
   readonly #freshness = new Freshness();
   readonly #listeners = new Set<(change: Change<T>) => void>();
   /**
-   * Keys whose cached copy may be stale. The token lets a refresh tell that the key was invalidated again meanwhile.
+   * Keys whose cached copy may be stale. Each entry is new, so a refresh can tell that it was invalidated again meanwhile.
    */
-  readonly #invalidated = new Map<string, symbol>();
+  readonly #invalidated = new Map<string, Invalidation>();
   /**
    * For a kind that is redacted on the bus: the full objects that were fetched or written, at their cached versions.
    */
@@ -85,8 +90,12 @@ export class InformerCache<T extends KubeObject> {
   }
 
   async list(query: Query<T> = {}, live = this.#options.live): Promise<T[]> {
-    const invalidated = [...this.#invalidated.keys()]
-      .map(refOf)
+    const invalidated = [...this.#invalidated]
+      .filter(([key, { byConflict }]) => {
+        const cached = this.#store.get(key);
+        return !byConflict || cached === undefined || satisfies(cached, query);
+      })
+      .map(([key]) => refOf(key))
       .filter(({ namespace }) => !query.namespace || namespace === query.namespace);
     await Promise.all(invalidated.map((ref) => this.refresh(ref, live)));
     return this.isFresh ? this.#store.list(query) : this.#listWhileStale(query, live);
@@ -123,8 +132,9 @@ export class InformerCache<T extends KubeObject> {
   }
 
   /** Makes the next read of this object go to the API server. */
-  invalidate(ref: Ref): void {
-    this.#invalidated.set(keyOf(ref), Symbol());
+  invalidate(ref: Ref, { byConflict }: Invalidation = { byConflict: false }): void {
+    const earlier = this.#invalidated.get(keyOf(ref));
+    this.#invalidated.set(keyOf(ref), { byConflict: byConflict && (earlier?.byConflict ?? true) });
   }
 
   onChange(listener: (change: Change<T>) => void): () => void {

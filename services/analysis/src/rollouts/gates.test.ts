@@ -291,7 +291,7 @@ test.each([
   const world = World.healthy(canary({ analysis, steps: list }))
     .release("v2")
     .settle();
-  const observed = world.measure({ count: 1, successful: 1 }).settle().wait(11).observe();
+  const observed = world.measure({ count: 1, successful: 1 }).settle().wait(11).withPods();
   const stepAfter = ({ effects }) =>
     effects.find(({ action }) => action.patch?.status)?.action.patch.status.currentStepIndex;
   expect(stepAfter(plan(observed, world.now))).toBe(2);

@@ -69,6 +69,8 @@ test("a plan that is confirmed after its route asks for the route again, and rea
     "read Rollout",
     "read AnalysisTemplate",
     "route",
+    // Once more with the pods, which are read before a gate is passed.
+    "route",
     "patch Rollout",
   ]);
 });

@@ -1,6 +1,5 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { timestamp } from "@slipway/resources";
-import { revisionOf } from "./sets/revision.ts";
 import { DrivenWorld } from "./testing/driven-world.ts";
 import { analysis, blueGreen, canary, routed, services } from "./testing/manifests.ts";
 
@@ -11,10 +10,10 @@ const roles = {
 };
 
 test.each([
-  ["a plain canary", canary({ steps }), 0],
-  ["a canary with Services", canary({ steps, ...services }), 0],
-  ["a routed canary, for its rises to 50 and to 100", canary({ steps, ...routed }), 2],
-  ["blue-green, for its switch", blueGreen(), 1],
+  ["a plain canary", canary({ steps }), 5],
+  ["a canary with Services", canary({ steps, ...services }), 5],
+  ["a routed canary", canary({ steps, ...routed }), 4],
+  ["blue-green", blueGreen(), 2],
 ])("the pod lists in an update of %s", async (_name, spec, lists) => {
   const world = DrivenWorld.healthy(spec);
   await world.release("v2").rest();
@@ -90,12 +89,24 @@ test("a restart is not over while a set still counts an evicted pod as ready", a
   expect(world.status.restartedAt).toBe(restartAt);
 });
 
-test("a set that grows again does not count the pods that it has just lost", async () => {
-  const world = DrivenWorld.healthy(canary());
-  await world.edit({ replicas: 1 }).drive();
-  await world.syncPods().edit({ replicas: 4 }).drive();
-  const available = () => revisionOf(world.set("v1"), undefined).available;
-  expect([world.set("v1").status.availableReplicas, available()]).toEqual([4, 1]);
-  await world.rest();
-  expect(available()).toBe(4);
+describe("while a set's status still counts new pods that have turned unready", () => {
+  const sicken = (world) => world.setReady(world.podsOf(world.set("v2")), false);
+
+  test("the revision is not promoted", async () => {
+    const world = DrivenWorld.healthy(canary({ steps: [{ setWeight: 100 }, { pause: {} }], ...routed }));
+    await world.release("v2").rest();
+    sicken(world).resume();
+    for (let pass = 0; pass < 5; pass++) await world.drive();
+    expect(world.status.stableRS).toBe(world.hash("v1"));
+    await world.rest();
+    expect(world.status.stableRS).toBe(world.hash("v2"));
+  });
+
+  test("no stable pod is taken away for them", async () => {
+    const world = DrivenWorld.healthy(canary({ maxSurge: 1, maxUnavailable: 0 })).release("v2");
+    for (let pass = 0; pass < 5; pass++) await world.drive();
+    sicken(world.syncPods().setReady(world.all("Pod")).syncStatus());
+    await world.drive();
+    expect(world.sizes()).toEqual({ v1: 4, v2: 1 });
+  });
 });

@@ -1,5 +1,12 @@
 // When a plan needs the pods themselves. Most go by the ReplicaSets' status, since pods are neither watched nor cached.
-import { isControlledBy, isPodActive, Pod, ReplicaSet, Rollout } from "@slipway/resources";
+import {
+  isControlledBy,
+  isPodActive,
+  Pod,
+  ReplicaSet,
+  Rollout,
+  type RolloutStatus,
+} from "@slipway/resources";
 import { earliest, type Effect, type Observed, type Plan } from "./observed.ts";
 import { isRestartDue } from "./restart/index.ts";
 import { isSelectionInDoubt } from "./selection.ts";
@@ -7,6 +14,7 @@ import { mayHavePods } from "./sets/revision.ts";
 import { mayHaveStrays } from "./sets/stable.ts";
 import { isRoutedByLabel } from "./sets/traffic-label.ts";
 import { mayNeedRelabelling } from "./sets/writes.ts";
+import { blueGreenOf } from "./spec.ts";
 import { conditionOf } from "./status/conditions.ts";
 
 /** No event reports a change to a pod, so a plan that has changed one, or waits for one, runs again by the clock. */
@@ -38,7 +46,7 @@ export function areAllPods(
 
 /** Replaces a plan that was made without pods that it needs, by one that reads them. */
 export function withPods(next: Plan, observed: Observed, now: number): Plan {
-  if (!needsPods(observed, now) && !exposesUnseen(next, observed))
+  if (!needsPods(observed, now) && !reliesOnCounts(next, observed))
     return { ...next, wakeAt: earliest(next.wakeAt, recheckAt(next, observed, now)) };
   const end = next.effects.findIndex((effect) => !goesAhead(effect, next, observed));
   const effects = end === -1 ? next.effects : next.effects.slice(0, end);
@@ -49,10 +57,34 @@ export function withPods(next: Plan, observed: Observed, now: number): Plan {
   };
 }
 
-/** A set's status lags its pods, so they are looked at once before a new revision gets more requests. */
-function exposesUnseen({ effects, irreversible }: Plan, { rollout, pods }: Observed): boolean {
-  const isRoute = effects[0]?.action.verb === "route";
-  return pods === undefined && isRoute && irreversible === true && Boolean(rollout.status?.stableRS);
+/**
+ * A set's status lags its pods, without limit while the ReplicaSet controller is behind. So they are looked at before a
+ * gate is passed, requests move, or a set gives up pods because another has enough.
+ */
+function reliesOnCounts({ effects, irreversible }: Plan, { rollout, replicaSets, pods }: Observed): boolean {
+  if (pods !== undefined || !rollout.status?.stableRS) return false;
+  const serving = replicaSets.filter(mayHavePods);
+  if (serving.length === 0) return false;
+  return effects.some(({ action }) => {
+    if (action.verb === "route")
+      return irreversible || (rollout.status?.abort && action.wanted.weights?.canary.weight);
+    // A blue-green run starts when the set that it measures is ready.
+    if (action.verb === "create") return irreversible && blueGreenOf(rollout) !== undefined;
+    return (irreversible && advances(action)) || (serving.length > 1 && growthBy(action) < 0);
+  });
+}
+
+function advances(action: Effect["action"]): boolean {
+  if (action.verb !== "patch" || action.kind !== Rollout) return false;
+  const { currentStepIndex, stableRS, blueGreen } = (action.patch["status"] ?? {}) as RolloutStatus;
+  return [currentStepIndex, stableRS, blueGreen?.scaleUpPreviewCheckPoint].some(Boolean);
+}
+
+function growthBy(action: Effect["action"]): number {
+  if (action.verb !== "patch" || action.kind !== ReplicaSet) return 0;
+  const { replicas: size } = (action.object as ReplicaSet).spec;
+  const { replicas = size } = (action.patch["spec"] ?? {}) as { replicas?: number };
+  return replicas - size;
 }
 
 /** What no pod has a say in, and what an abort must not wait for: it is stored, takes traffic back, and adds pods. */
@@ -65,9 +97,7 @@ function goesAhead({ action, plansOn }: Effect, { irreversible }: Plan, observed
   const { abort, promoteFull } = observed.rollout.status ?? {};
   if (!abort || promoteFull) return false;
   if (action.verb === "route") return !irreversible && !action.wanted.weights?.canary.weight;
-  if (action.verb !== "patch" || action.kind !== ReplicaSet) return false;
-  const { replicas = 0 } = (action.patch["spec"] ?? {}) as { replicas?: number };
-  return replicas > (action.object as ReplicaSet).spec.replicas;
+  return growthBy(action) > 0;
 }
 
 function recheckAt({ effects }: Plan, { rollout, pods }: Observed, now: number): number | undefined {

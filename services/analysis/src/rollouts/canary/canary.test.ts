@@ -190,19 +190,19 @@ describe.each(["fresh", "isTrafficUp"])("in an outage (%s is false)", (flag) => 
     expect(cutOff().finishRuns("Failed").settle().sizes()).toEqual({ v1: 4, v2: 0 });
   });
 
-  test("a set that comes back into use grows only after the other has made room", () => {
-    const world = updating({ steps: [], analysis }, { replicas: 1 });
-    world.release("v1").edit({ replicas: 2 });
-    while (world.sizes().v1 !== 2) world.pass();
-    world.syncPods().setReady(world.all("Pod")).syncStatus().release("v2")[flag] = false;
-    expect(world.settle().sizes()).toEqual({ v1: 1, v2: 2 });
-  });
-
   test("replicas is followed upwards only", () => {
     const world = cutOff().edit({ replicas: 8 }).settle();
     expect(world.sizes()).toEqual({ v1: 6, v2: 2 });
     expect(world.edit({ replicas: 2 }).settle().sizes()).toEqual({ v1: 6, v2: 2 });
   });
+});
+
+test("on a stale bus, a set that comes back into use grows only after the other has made room", () => {
+  const world = updating({ steps: [], analysis }, { replicas: 1 });
+  world.release("v1").edit({ replicas: 2 });
+  while (world.sizes().v1 !== 2) world.pass();
+  world.syncPods().setReady(world.all("Pod")).syncStatus().release("v2").fresh = false;
+  expect(world.settle().sizes()).toEqual({ v1: 1, v2: 2 });
 });
 
 describe("with a router", () => {

@@ -21,13 +21,7 @@ import { replicasOf, strategyOf } from "../spec.ts";
 import type { CompleteRollout } from "../workload.ts";
 import { avoiding } from "./anti-affinity.ts";
 import { metadataFor, recordOf, withMetadata } from "./ephemeral.ts";
-import {
-  hashOf,
-  REGROWN_ANNOTATION,
-  revisionNumberOf,
-  STABLE_REVISION_ANNOTATION,
-  SURGED_FROM_ANNOTATION,
-} from "./revision.ts";
+import { hashOf, revisionNumberOf, STABLE_REVISION_ANNOTATION, SURGED_FROM_ANNOTATION } from "./revision.ts";
 import { withTrafficLabel } from "./traffic-label.ts";
 
 const NOT_INHERITED = new Set([
@@ -38,7 +32,6 @@ const NOT_INHERITED = new Set([
   SCALE_DOWN_DEADLINE_ANNOTATION,
   STABLE_REVISION_ANNOTATION,
   SURGED_FROM_ANNOTATION,
-  REGROWN_ANNOTATION,
   REPLICAS_DEFAULTED,
   FROZEN_ANNOTATION,
   LAST_APPLIED,

@@ -25,9 +25,6 @@ export const STABLE_REVISION_ANNOTATION = "slipway/stable-revision";
 /** On a set that has extra pods for a restart: its size without them. */
 export const SURGED_FROM_ANNOTATION = "slipway/surged-from";
 
-/** On a set that grew before its status showed that it had shrunk: its generation then, and how small it had been. */
-export const REGROWN_ANNOTATION = "slipway/regrown";
-
 export interface Counts {
   /** How many pods the set is asked for. */
   readonly size: number;
@@ -89,29 +86,11 @@ export function isCaughtUp({ metadata, status }: ReplicaSet): boolean {
   return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0);
 }
 
-/** The value of `REGROWN_ANNOTATION` once the set has this size. Its status may count pods that have been deleted. */
-export function regrowthOf(set: ReplicaSet, replicas: number): string | undefined {
-  const { metadata, spec, status } = set;
-  if (replicas === spec.replicas) return metadata.annotations?.[REGROWN_ANNOTATION];
-  const least = Math.min(spec.replicas, survivorsOf(set));
-  const isOverstated = least < Math.min(status?.readyReplicas ?? 0, replicas);
-  return isOverstated ? `${metadata.generation ?? 0}/${least}` : undefined;
-}
-
-/** The most pods that can be left of those that the status counts. */
-function survivorsOf({ metadata, status }: ReplicaSet): number {
-  const [, generation, least] = /^(\d+)\/(\d+)$/.exec(metadata.annotations?.[REGROWN_ANNOTATION] ?? "") ?? [];
-  const isPending =
-    (status?.observedGeneration ?? 0) <= Number(generation) &&
-    Number(generation) < (metadata.generation ?? 0);
-  return isPending ? Number(least) : Infinity;
-}
-
 export function revisionOf(set: ReplicaSet, pods: readonly Pod[] | undefined): Revision {
   const { replicas = 0, readyReplicas = 0, availableReplicas = 0 } = set.status ?? {};
   const activePods = pods?.filter((pod) => isControlledBy(pod, set) && isPodActive(pod));
   // A set's status lags its pods, and would go on counting one that has just been evicted or scaled away.
-  const readyPods = activePods?.filter(isPodReady).length ?? survivorsOf(set);
+  const readyPods = activePods?.filter(isPodReady).length ?? readyReplicas;
   // With pod-label routing, a readiness gate passes only once a pod gets traffic, so pods that wait only for it count.
   const gated = activePods && isRoutedByLabel(set) ? activePods.filter(isPodWarm).length - readyPods : 0;
   const [ready, available] = [

@@ -36,8 +36,6 @@ import {
   isCaughtUp,
   isFullyLabelled,
   mayHavePods,
-  REGROWN_ANNOTATION,
-  regrowthOf,
   type Revision,
   revisionNumberOf,
   STABLE_REVISION_ANNOTATION,
@@ -76,7 +74,7 @@ export function setWrites(
       const resize = resized.get(revision);
       const isMarking = mustMark || (resize !== undefined && resize.size !== revision.size);
       const started = renumbered.includes(revision) ? startEvents(update.rollout, revision) : [];
-      const size = sizeOf(revision, resize?.size ?? revision.size, surges.get(revision));
+      const size = sizeOf(resize?.size ?? revision.size, surges.get(revision));
       return setWrite(revision, size, changeTo(update, revision, resize, size, isMarking), started);
     },
   );
@@ -90,7 +88,7 @@ export function sizeWrites(update: Update, resizes: readonly Resize[]): Effect[]
     const resize = resized.get(revision);
     const { metadata, spec } = revision.set;
     const { annotations = {} } = metadata;
-    const size = sizeOf(revision, resize?.size ?? revision.size);
+    const size = sizeOf(resize?.size ?? revision.size);
     const change = mergePatch(
       { metadata: { annotations }, spec: { replicas: spec.replicas } },
       {
@@ -114,15 +112,11 @@ interface StoredSize {
   readonly annotations: Record<string, string | undefined>;
 }
 
-function sizeOf({ set }: Revision, size: number, surge = 0): StoredSize {
+function sizeOf(size: number, surge = 0): StoredSize {
   const isSurged = size > 0 && surge > 0;
-  const replicas = isSurged ? size + surge : size;
   return {
-    replicas,
-    annotations: {
-      [SURGED_FROM_ANNOTATION]: isSurged ? String(size) : undefined,
-      [REGROWN_ANNOTATION]: regrowthOf(set, replicas),
-    },
+    replicas: isSurged ? size + surge : size,
+    annotations: { [SURGED_FROM_ANNOTATION]: isSurged ? String(size) : undefined },
   };
 }
 

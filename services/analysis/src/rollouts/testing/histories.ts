@@ -19,11 +19,8 @@ export const moves = {
   syncPods: (world) => world.syncPods(),
   syncStatus: (world) => world.syncStatus(),
   readyOne: (world, n) => world.setReady(pick(world.all("Pod"), n)),
-  unreadyOne: (world, n) => world.withLossesReported(() => world.setReady(pick(world.all("Pod"), n), false)),
-  losePod: (world, n) =>
-    world.withLossesReported(() =>
-      pick(world.all("Pod"), n).map(({ metadata }) => world.remove("Pod", metadata.name)),
-    ),
+  unreadyOne: (world, n) => world.setReady(pick(world.all("Pod"), n), false),
+  losePod: (world, n) => pick(world.all("Pod"), n).map(({ metadata }) => world.remove("Pod", metadata.name)),
   passRuns: (world) => world.endTerminated().finishRuns("Successful"),
   endRun: (world, n) =>
     world

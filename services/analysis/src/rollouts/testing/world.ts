@@ -252,24 +252,6 @@ export class World {
     return this;
   }
 
-  /**
-   * Does something to pods that Slipway did not ask for, and has their sets' status show the loss. No controller can
-   * know of it sooner, unless it watches the pods. Gains, and what Slipway itself causes, still wait for `syncStatus`.
-   */
-  withLossesReported(change) {
-    const readyIn = (set) => this.podsOf(set).filter(isPodReady).length;
-    const before = this.all("ReplicaSet").map((set) => [set, readyIn(set)]);
-    change();
-    for (const [set, count] of before) {
-      const ready = readyIn(set);
-      if (ready < count && ready < set.status?.readyReplicas)
-        this.patch("ReplicaSet", set.metadata.name, {
-          status: { readyReplicas: ready, availableReplicas: ready },
-        });
-    }
-    return this;
-  }
-
   setReady(pods, ready = true) {
     for (const pod of pods.filter((each) => isPodReady(each) !== ready)) {
       this.patch("Pod", pod.metadata.name, {
