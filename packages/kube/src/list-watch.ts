@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { backoff, childSignal, sleep } from "@slipway/async";
 import { formatSelector, type Kind, type KubeObject } from "@slipway/resources";
-import type { KubeClient } from "./client.ts";
+import type { KubeClient, ListOptions, Page } from "./client.ts";
 import { ApiError, unlessNotFound } from "./errors.ts";
 import { collectionPath } from "./paths.ts";
 
@@ -132,17 +132,31 @@ async function* listOnceInstalled<T extends KubeObject>(
   }
 
   yield { type: "listing" };
-  for await (const page of client.pages(kind, {
-    signal,
-    namespace,
-    labelSelector: labelSelectorOf(kind),
-    pageSize,
-  })) {
+  const listing = { signal, namespace, labelSelector: labelSelectorOf(kind), pageSize };
+  for await (const page of pagesOf(client, kind, listing, version)) {
     version = page.resourceVersion;
     yield { type: "listed", objects: page.items };
   }
   yield { type: "complete", installed: true };
   return version;
+}
+
+/**
+ * A page counts only the objects that match, so one request to etcd for a small subset could read the whole kind. The
+ * watch cache answers instead, unless it cannot reach the version.
+ */
+async function* pagesOf<T extends KubeObject>(
+  client: KubeClient,
+  kind: Kind<T>,
+  listing: ListOptions,
+  version: string,
+): AsyncGenerator<Page<T>> {
+  try {
+    if (kind.subset) return yield* client.pages(kind, { ...listing, notOlderThan: version });
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 504)) throw error;
+  }
+  yield* client.pages(kind, listing);
 }
 
 async function* watch<T extends KubeObject>(
