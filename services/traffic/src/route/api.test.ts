@@ -19,7 +19,7 @@ function route({ cached, live }, more = {}) {
     refresh: async () => ({ metadata: rollout, spec: { strategy: {} } }),
     patch: async (_kind, object, patch) => Object.assign(object, written({ object, patch })),
   };
-  return routeApi({ cluster, client: readerOf(live) }).route(
+  return routeApi({ cluster, client: readerOf(live), events: { record() {} } }).route(
     { rollout, services: [], split, leave: [], earlierVersions: [], ...more },
     { caller: { service: "analysis" } },
   );
@@ -59,7 +59,7 @@ describe("a call for a Rollout that the API server has at another version", () =
     const service = serviceWith({ [POD_HASH_LABEL]: "v1" });
     const web = stored("Rollout", "web", { strategy: { canary: { stableService: "web" } } });
     Object.assign(service.metadata, { uid: "service", resourceVersion: "5" });
-    Object.assign(web.metadata, { uid: rollout.uid });
+    Object.assign(web.metadata, { uid: rollout.uid, resourceVersion: "4" });
     const objects = { cached: [service, web], live: [service, web] };
     const call = (more) =>
       route(objects, { rollout: { ...rollout, resourceVersion: "6" }, split: undefined, ...more });
@@ -77,6 +77,7 @@ describe("a call for a Rollout that the API server has at another version", () =
     ["the caller vouches for nothing", [], () => {}],
     ["the object has changed since", ["service/4"], () => {}],
     ["the Rollout has been replaced", ["service/5"], (web) => (web.metadata.uid = "another")],
+    ["the cache has a later Rollout", ["service/5"], (web) => (web.metadata.resourceVersion = "7")],
     ["the Rollout does not name the Service", ["service/5"], (web) => (web.spec.strategy = {})],
   ])("is refused if %s", async (_name, earlierVersions, change) => {
     const { service, web, call } = late();

@@ -67,8 +67,9 @@ export function routeApi(
       write.verb !== "create" && wanted.earlierVersions.includes(versionOf(write.object));
     if (!changes.every(isCovered)) return undefined;
     const rollout = await evenIfSetAside(cluster.get(Rollout, wanted.rollout));
-    const isSame = rollout?.metadata.uid === wanted.rollout.uid;
-    return isSame && unnamedIn(wanted, rollout) === undefined ? rollout : undefined;
+    if (rollout?.metadata.uid !== wanted.rollout.uid) return undefined;
+    const isLate = BigInt(rollout.metadata.resourceVersion) > BigInt(wanted.rollout.resourceVersion);
+    return !isLate && unnamedIn(wanted, rollout) === undefined ? rollout : undefined;
   }
 
   async function apply(changes: readonly Change[], rollout: Rollout, signal: AbortSignal): Promise<void> {
@@ -91,7 +92,8 @@ export function routeApi(
   /**
    * Each round reads the targets, checks the Rollout's version live, and then writes with resourceVersion
    * preconditions. If a newer call changed a target after it was read, the write conflicts. If it did so before, the
-   * Rollout's version differs. So a late call cannot undo a newer one. The driver cannot run this, because it
+   * Rollout's version differs. So a late call cannot undo a newer one. The caller's own write of the Rollout is as good
+   * as that check, for a target that has not changed since before it. The driver cannot run this, because it
    * confirms once and reads the targets after that.
    */
   async function converge(
