@@ -91,7 +91,10 @@ async function fastForward(repository: Repository, branch: string): Promise<Resu
   if (refusal === undefined) return { commit };
   // Git's own refusal, as opposed to the server's, has no exit code of its own.
   if (/^ ! \[rejected\]/m.test(refusal.stderr)) return undefined;
-  return failAfter(refusal, repository, { branch, theirs: await repository.fetchedHead(branch), attempt: 1 });
+  // The branch may be at an earlier push of ours, which the last fetch does not show.
+  const theirs = await repository.fetchBranch(branch);
+  if (theirs === undefined || (await repository.isAncestor(theirs, commit))) throw refusal;
+  throw lostRace(branch, 1, refusal);
 }
 
 async function rebaseAndPush(
@@ -129,7 +132,11 @@ async function failAfter(
   }: { readonly branch: string; readonly theirs: string | undefined; readonly attempt: number },
 ): Promise<never> {
   if ((await repository.remoteHead(branch)) === theirs) throw refusal;
-  throw new LostRaceError(`${branch} moved during each of ${attempt} attempts to push`, { cause: refusal });
+  throw lostRace(branch, attempt, refusal);
+}
+
+function lostRace(branch: string, attempts: number, cause: Error): LostRaceError {
+  return new LostRaceError(`${branch} moved during each of ${attempts} attempts to push`, { cause });
 }
 
 /** The Promotion's newest commit on the branch, if all that it has committed is there already. */

@@ -83,6 +83,18 @@ test.concurrent("a server's rejection is passed on, and not retried", async () =
   expect(pushes).toBe(1);
 });
 
+test.concurrent("a rejection of a Promotion's second push is not taken for a lost race", async () => {
+  const repository = await newRepository();
+  const { commit, push } = await committed(repository);
+  await push();
+  mkdirSync(join(repository.dir, "hooks"));
+  writeFileSync(join(repository.dir, "hooks/pre-receive"), "#!/bin/sh\necho frozen\nexit 1\n", {
+    mode: 0o755,
+  });
+  await commit({ b: "2" });
+  await expect(push({ maxAttempts: 1 })).rejects.toThrow("frozen");
+});
+
 test.concurrent("a checkout of a commit needs to be told where to go", async () => {
   const repository = await newRepository();
   const { clone, commit, push } = await attempt(server);
