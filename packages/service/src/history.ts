@@ -14,7 +14,7 @@ export interface HistoryOptions {
   /** Reads from an Event who caused it, and which object it belongs under if that is not the controller. */
   readonly attribute?:
     ((event: Event) => { actor?: string | undefined; parent?: Parent | undefined }) | undefined;
-  /** Retried until it succeeds, and perhaps repeated after that. */
+  /** Retried until it succeeds. */
   readonly append: (entry: HistoryEntry) => Promise<void>;
   readonly onDropped: (entry: HistoryEntry) => void;
 }
@@ -86,13 +86,11 @@ export class History {
     const { signal } = this.#stopped;
     while (this.#waiting.length > 0 && !signal.aborted) {
       const batch = this.#waiting.slice(0, BATCH.most);
-      try {
-        await Promise.all(batch.map((entry) => this.#options.append(entry)));
-        this.#waiting.splice(0, batch.length);
-        if (this.#waiting.length < BATCH.most) await sleep(BATCH.ms, signal);
-      } catch {
-        await sleep(RETRY_MS, signal);
-      }
+      const results = await Promise.allSettled(batch.map(async (entry) => this.#options.append(entry)));
+      const failed = batch.filter((_entry, index) => results[index]?.status === "rejected");
+      this.#waiting.splice(0, batch.length, ...failed);
+      if (failed.length > 0) await sleep(RETRY_MS, signal);
+      else if (this.#waiting.length < BATCH.most) await sleep(BATCH.ms, signal);
     }
     this.#sending = undefined;
   }
