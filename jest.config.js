@@ -67,9 +67,16 @@ export default {
     {
       ...withSandbox,
       displayName: "sandbox",
-      testMatch: [inTest(`{${SUBJECTS}}/*`), ...[...EXTENDED, ...SLOW].map((pattern) => `!**/test/${pattern}.test.ts`)],
+      testMatch: [
+        inTest(`{${SUBJECTS}}/*`),
+        ...[...EXTENDED, ...SLOW].map((pattern) => `!**/test/${pattern}.test.ts`),
+      ],
     },
-    { ...withSandbox, displayName: "extended", testMatch: [...EXTENDED.map(inTest), ...EXTENDED_UNITS.map((pattern) => `<rootDir>/${pattern}`)] },
+    {
+      ...withSandbox,
+      displayName: "extended",
+      testMatch: [...EXTENDED.map(inTest), ...EXTENDED_UNITS.map((pattern) => `<rootDir>/${pattern}`)],
+    },
     { ...withSandbox, displayName: "slow", testMatch: ["slow/*", ...SLOW].map(inTest) },
     { ...withSandbox, displayName: "browser", testMatch: [inTest("browser/*")] },
     {

@@ -58,7 +58,7 @@ export async function pipeline(options: Options): Promise<Figures> {
 function withSlipway(options: Options, work: (side: Side) => Promise<Figures>): Promise<Figures> {
   return inSandbox(
     UNUSED_SERVICES,
-    (sandbox) => work({ sandbox, pids: [sandbox.pidOf("stages"), sandbox.pidOf("gateway")] }),
+    (sandbox) => work({ sandbox, pids: ["stages", "gateway", "nats"].map((name) => sandbox.pidOf(name)) }),
     options,
   );
 }

@@ -44,6 +44,7 @@ export function roll(options: Options): Promise<Figures> {
           wallRatio: ["wallSeconds", "baselineSeconds"],
           peerWallRatio: ["wallSeconds", "peerSeconds"],
           peerCpuRatio: ["ownCpuSeconds", "peerCpuSeconds"],
+          peerWholeCpuRatio: ["wholeCpuSeconds", "peerWholeCpuSeconds"],
         }),
       };
     },
@@ -52,10 +53,12 @@ export function roll(options: Options): Promise<Figures> {
 }
 
 async function peerRound(fleet: Fleet, usage: Usage): Promise<Figures> {
+  const cpuBefore = usage.cpuSeconds();
   const { wallSeconds, cpuSeconds, writesEach, eventsEach } = await fleet.releaseAll(usage);
   return {
     peerSeconds: wallSeconds,
     peerCpuSeconds: cpuSeconds,
+    peerWholeCpuSeconds: usage.cpuSeconds() - cpuBefore,
     peerMiB: usage.peakMiB(),
     peerWritesEach: writesEach,
     peerEventsEach: eventsEach,

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { KubeClient } from "@slipway/kube";
 import { readSandbox, type Sandbox } from "@slipway/sandbox";
-import { type Usage, usageOf } from "./usage.ts";
+import { type Usage, usageOf, withChildren } from "./usage.ts";
 
 export interface Options {
   /** A folder of CRDs to use in place of Slipway's. */
@@ -100,8 +100,9 @@ export class BenchSandbox {
     });
   }
 
+  /** With the workers that they have now. */
   usageOf(...names: readonly string[]): Usage {
-    return usageOf(...names.map((name) => this.pidOf(name)));
+    return usageOf(...names.flatMap((name) => withChildren(this.pidOf(name))));
   }
 
   pidOf(name: string): number {

@@ -133,6 +133,8 @@ export class Kargo {
     const child = spawn(program, [SUBCOMMANDS[name]], {
       env: { ...data, PATH: tools ? `${tools}:${PATH}` : PATH, ...env, ...local },
       stdio: ["ignore", output, output],
+      // Linux shares the CPU between sessions, and each of the sandbox's processes has its own.
+      detached: true,
     });
     closeSync(output);
     await once(child, "spawn");
