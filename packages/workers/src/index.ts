@@ -1,1 +1,1 @@
-export { type Owner, WorkerPool, type Workers } from "./pool.ts";
+export { WorkerPool, type Workers } from "./pool.ts";
