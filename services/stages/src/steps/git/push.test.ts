@@ -91,7 +91,7 @@ test.concurrent("a rejection of a Promotion's second push is not taken for a los
   writeFileSync(join(repository.dir, "hooks/pre-receive"), "#!/bin/sh\necho frozen\nexit 1\n", {
     mode: 0o755,
   });
-  await commit({ b: "2" });
+  await commit({ b: "2" }, { message: "More" }, "second");
   await expect(push({ maxAttempts: 1 })).rejects.toThrow("frozen");
 });
 
