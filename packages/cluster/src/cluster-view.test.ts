@@ -49,11 +49,12 @@ test("a write to a pod reaches the subsets that it is in", async () => {
   expect([view.peek(RoutedPod).length, view.peek(JobPod).length]).toEqual([1, 0]);
 });
 
-test("a pass's list of pods is consistent, and a view's comes from the watch cache", async () => {
+test("a pass's list of pods is consistent unless it may lag, as a view's always may", async () => {
   const { view, lists } = viewOf(podAt("5"));
   await view.list(Pod, ref);
   await view.viewer.list(Pod, ref);
-  expect(lists.map(({ notOlderThan }) => notOlderThan)).toEqual([undefined, "0"]);
+  await view.list(Pod, { ...ref, mayLag: true });
+  expect(lists.map(({ notOlderThan }) => notOlderThan)).toEqual([undefined, "0", "0"]);
 });
 
 test.each([

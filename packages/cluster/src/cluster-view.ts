@@ -194,7 +194,11 @@ export class ClusterView implements Reader {
       // Views list pods again and again, and decide nothing, so the API server's watch cache may answer for them.
       list: (kind, query) =>
         this.#cacheOf(kind)?.list(query, live) ??
-        live.list(kind, query, isForViews && this.#subsetsOf(kind).length > 0 ? ANY_VERSION : undefined),
+        live.list(
+          kind,
+          query,
+          query?.mayLag || (isForViews && this.#subsetsOf(kind).length > 0) ? ANY_VERSION : undefined,
+        ),
       refresh: (kind, ref) => this.#cacheOf(kind)?.refresh(ref, live) ?? live.get(kind, ref),
       isFresh: (kinds) => this.isFresh(kinds),
     };

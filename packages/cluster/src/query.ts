@@ -19,6 +19,11 @@ export interface Query<T> {
   readonly where?: { readonly index: Index<T>; readonly values: readonly string[] };
   /** Give a selector where one is known, to keep a live read small. */
   readonly selector?: LabelSelector | undefined;
+  /**
+   * For a kind that is not cached: the API server's watch cache may answer, which is what feeds the bus too. A consistent
+   * list can have to read every object of the namespace from etcd.
+   */
+  readonly mayLag?: boolean;
   /** Any further test. Applied here, it spares a live read the known objects that fail it. */
   readonly filter?: (object: T) => boolean;
   /**

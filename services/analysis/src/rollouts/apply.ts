@@ -28,7 +28,7 @@ export async function apply(
   ports: ApplyPorts,
 ): Promise<Outcome<Observed, PassRejection> | void> {
   if (action.verb === "route") return route(action.wanted, observed, pass, ports);
-  if (action.verb === "readPods") return readPods(observed, ports);
+  if (action.verb === "readPods") return readPods(observed, action.mayLag, ports);
   if (action.verb === "respell") return respell(observed.rollout, action.spec, pass, ports);
 
   const { signal, log } = pass;
@@ -49,9 +49,13 @@ export async function apply(
 }
 
 /** The route is asked for again, since the pods may call for another than the one that was reported on. */
-async function readPods(observed: Observed, { cluster }: ApplyPorts): Promise<Outcome<Observed>> {
+async function readPods(
+  observed: Observed,
+  mayLag: boolean,
+  { cluster }: ApplyPorts,
+): Promise<Outcome<Observed>> {
   const route = hasFailed(observed.route) ? observed.route : undefined;
-  return { reply: { ...(await observePods(observed, cluster)), route } };
+  return { reply: { ...(await observePods(observed, cluster, mayLag)), route } };
 }
 
 /** The write may change nothing and so wake nobody, which is why it asks for the next pass. */

@@ -151,9 +151,10 @@ async function withCachedPods(
 export async function observePods(
   observed: Observed,
   reader: Reader,
+  mayLag: boolean,
 ): Promise<Pick<Observed, "pods" | "strayPods">> {
   const [pods, strayPods] = await Promise.all([
-    reader.list(Pod, podsOf(observed.replicaSets.filter(mayHavePods))),
+    reader.list(Pod, { ...podsOf(observed.replicaSets.filter(mayHavePods)), mayLag }),
     observeStrayPods(observed, reader),
   ]);
   return { pods, strayPods };

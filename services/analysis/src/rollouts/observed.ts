@@ -131,7 +131,7 @@ export interface Effect extends runtime.Effect {
   readonly action:
     | Write
     | { readonly verb: "evict"; readonly pod: Pod }
-    | { readonly verb: "readPods" }
+    | { readonly verb: "readPods"; readonly mayLag: boolean }
     | { readonly verb: "respell"; readonly spec: PodSpec }
     | { readonly verb: "route"; readonly wanted: WantedRoute };
   /** Decisions to log before the action. */

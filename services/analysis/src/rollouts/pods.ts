@@ -46,14 +46,17 @@ export function areAllPods(
 
 /** Replaces a plan that was made without pods that it needs, by one that reads them. */
 export function withPods(next: Plan, observed: Observed, now: number): Plan {
-  if (!needsPods(observed, now) && !reliesOnCounts(next, observed))
+  const isNeeded = needsPods(observed, now);
+  if (!isNeeded && !reliesOnCounts(next, observed))
     return { ...next, wakeAt: earliest(next.wakeAt, recheckAt(next, observed, now)) };
   const end = next.effects.findIndex((effect) => !goesAhead(effect, next, observed));
   const effects = end === -1 ? next.effects : next.effects.slice(0, end);
+  // A list that only checks the counts can do no more than lower them, so it need not be consistent.
+  const read = { action: { verb: "readPods", mayLag: !isNeeded }, writes: false } as const;
   // With `irreversible`, the driver confirms first, and so the pods are read once and not twice.
   return {
     ...next,
-    effects: effects.length > 0 ? effects : [{ action: { verb: "readPods" }, writes: false }],
+    effects: effects.length > 0 ? effects : [read],
   };
 }
 

@@ -71,7 +71,7 @@ function shadowReconciler(
       const { stableRS, currentPodHash } = rollout.status ?? {};
       const mayRoute = stableRS !== currentPodHash && (observed.services.length > 0 || isRouted(rollout));
       const wantsPods = mayRoute || needsPods(observed, Infinity);
-      return { ...observed, ...(wantsPods && (await observePods(observed, cluster))), gates, budgets };
+      return { ...observed, ...(wantsPods && (await observePods(observed, cluster, true))), gates, budgets };
     },
     plan,
     confirmationOf: () => ({ objects: [], kinds: [AnalysisRun] }),
