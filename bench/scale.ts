@@ -141,7 +141,7 @@ async function updateProbe(client: KubeClient, version: number): Promise<void> {
   for (; ; await sleep(20, undefined)) {
     const { status = {} } = (await client.get(Rollout, metadata)) ?? {};
     if (
-      status.observedGeneration === String(metadata.generation) &&
+      Number(status.observedGeneration) >= (metadata.generation ?? 0) &&
       status.phase === "Healthy" &&
       status.replicas === 5
     )
