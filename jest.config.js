@@ -26,7 +26,6 @@ const EXTENDED = [
   "rollouts/{argo-crds,gates,outages}",
   "security/identities",
   "stages/{argo-cd,pipeline,promotions,pull-requests,stage-outages}",
-  "traffic/clusters",
   "upgrades/ibu-upgrade",
 ];
 
@@ -35,13 +34,14 @@ const SLOW = [
   "cli/{hand-back,lint,retire}",
   "platform/replaced-tools",
   "stages/{github-reporting,image-selection,kargo-vectors}",
-  "traffic/{alb-histories,routed-histories}",
+  "traffic/{alb-histories,clusters,routed-histories}",
 ];
 
 /** Unit tests that run many real programs, and so do not fit in `npm test` either. */
 const EXTENDED_UNITS = [
   "services/ibu/src/{prep/prep,host/upgrade}.test.ts",
-  "services/stages/src/steps/pull-requests/steps.test.ts",
+  "services/stages/src/{reconcilers/warehouses/git/index,steps/git/push,steps/pull-requests/steps}.test.ts",
+  "packages/workers/src/pool.test.ts",
 ];
 
 const inTest = (pattern) => `<rootDir>/test/${pattern}.test.ts`;
