@@ -78,7 +78,7 @@ export function scale(options: Options): Promise<Figures> {
         peer === undefined
           ? undefined
           : await inRounds(() =>
-              withArgoRollouts(peer, { sandbox, services: SERVICES }, async (usage) => ({
+              withArgoRollouts(peer, { sandbox, services: ["gateway", ...CACHING] }, async (usage) => ({
                 peerUpdateMs: await medianUpdateMs(),
                 peerCpuSeconds: usage.cpuSeconds(),
                 peerMiB: usage.peakMiB(),
