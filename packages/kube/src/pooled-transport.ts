@@ -1,28 +1,35 @@
+import { createHash } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
-import type { Credentials } from "./credentials.ts";
+import { type ConnectionOptions, createSecureContext } from "node:tls";
+import type { Credentials, TlsSettings } from "./credentials.ts";
 import { type HttpRequest, type HttpResponse, pathOn, type Transport } from "./transport.ts";
+
+type ParsedTls = Omit<TlsSettings, "ca" | "cert" | "key"> &
+  Pick<ConnectionOptions, "secureContext" | "sessionIdContext">;
 
 /** HTTP/1.1 over kept-alive connections. A connection that hangs affects only its own request. */
 export class PooledTransport implements Transport {
   readonly #credentials: Credentials;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
+  #parsed: { readonly from: TlsSettings; readonly options: ParsedTls } | undefined;
 
   constructor(credentials: Credentials) {
     this.#credentials = credentials;
     this.#protocol = credentials.server.protocol === "http:" ? http : https;
-    // The agent pools by certificate, so a rotated one gets new connections. Idle ones are closed
-    // before the API server's own 90 s, or a request could race its FIN.
+    // Idle connections are closed before the API server's own 90 s, or a request could race its FIN.
     this.#agent = new this.#protocol.Agent({ keepAlive: true, timeout: 60_000 });
   }
 
   async send({ method, path, headers, body, signal }: HttpRequest): Promise<HttpResponse> {
     const { server } = this.#credentials;
     const access = await this.#credentials.access();
+    if (this.#parsed?.from !== access.tls) this.#parsed = { from: access.tls, options: parse(access.tls) };
+    const tls = this.#parsed.options;
     return new Promise((resolve, reject) => {
       const options = {
-        ...access.tls,
+        ...tls,
         agent: this.#agent,
         method,
         path: pathOn(server, path),
@@ -45,4 +52,11 @@ export class PooledTransport implements Transport {
   disconnect(): void {
     this.#agent.destroy();
   }
+}
+
+/** Given the certificates themselves, Node would parse them for each connection, and copy them for each request. */
+function parse({ ca, cert, key, ...rest }: TlsSettings): ParsedTls {
+  // The agent pools connections by this value, so a rotated certificate gets new ones.
+  const sessionIdContext = createHash("sha256").update([ca, cert, key].join("\0")).digest("hex");
+  return { ...rest, secureContext: createSecureContext({ ca, cert, key }), sessionIdContext };
 }
