@@ -19,6 +19,8 @@ export interface RemoteClustersOptions {
   readonly secretVersions: Kind;
 }
 
+/** Each request in flight needs a connection, and a shift of many apps at once would open hundreds. */
+const REQUESTS_PER_NAMESPACE = 32;
 const CHECK_EVERY_MS = 250;
 const DIAGNOSE_EVERY_MS = 2000;
 const DIAGNOSIS_DEADLINE_MS = 3000;
@@ -89,7 +91,10 @@ class Connection {
     onChange: () => void,
   ) {
     this.#name = name;
-    this.#client = new KubeClient(new PooledTransport(credentials), { userAgent: accountOf("traffic") });
+    this.#client = new KubeClient(new PooledTransport(credentials), {
+      userAgent: accountOf("traffic"),
+      requestsPerNamespace: REQUESTS_PER_NAMESPACE,
+    });
     this.#home = home;
     this.#onChange = onChange;
     this.view = new ClusterView({
