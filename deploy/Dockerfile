@@ -35,4 +35,5 @@ COPY --from=bundle /src/package.json /opt/slipway/
 COPY --from=bundle /src/node_modules/.cache/slipway-image /opt/slipway/dist
 USER 1000:1000
 # Left to itself, V8 gives each service up to 48 MiB for new objects. A small space is quicker to sweep without threads.
-ENTRYPOINT ["tini", "-s", "--", "node", "--max-semi-space-size=4", "--no-parallel-scavenge", "/opt/slipway/dist/slipway.js"]
+# It would also let the heap grow to four times what is in use before it collects.
+ENTRYPOINT ["tini", "-s", "--", "node", "--max-semi-space-size=4", "--no-parallel-scavenge", "--heap-growing-percent=25", "/opt/slipway/dist/slipway.js"]

@@ -229,7 +229,9 @@ export class InformerCache<T extends KubeObject> {
   }
 
   async #poll(previous: ReadonlyMap<string, T>, signal: AbortSignal): Promise<Map<string, T>> {
-    const current = byKey(await abortable(this.#listRecent({}, this.#options.live), signal));
+    const listed = await abortable(this.#listRecent({}, this.#options.live), signal);
+    // Unshared, the result would be a second copy of the kind for as long as the bus is stale.
+    const current = byKey(listed.map((object) => share(object, previous.get(keyOf(object.metadata)))));
     for (const key of new Set([...previous.keys(), ...current.keys()])) {
       for (const change of changesBetween(previous.get(key), current.get(key))) this.#announce(change);
     }

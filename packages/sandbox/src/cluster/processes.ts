@@ -16,7 +16,7 @@ const CONTROLLERS = [
 ].join(",");
 
 /** As in the image's entry point. */
-const NODE_FLAGS = ["--max-semi-space-size=4", "--no-parallel-scavenge"];
+const NODE_FLAGS = ["--max-semi-space-size=4", "--no-parallel-scavenge", "--heap-growing-percent=25"];
 
 export function thisSlipway(): Slipway {
   return [process.execPath, process.argv[1] ?? ""];
