@@ -1,37 +1,19 @@
-// A model of a cluster for the pure planner: an API server, the ReplicaSet controller, a kubelet and a router,
-// each moved by hand.
 import {
-  controllerReference,
   isControlledBy,
   isMemberOf,
-  isPodReady,
   MANAGED_BY_ANNOTATION,
   POD_HASH_LABEL,
   RoutedPod,
-  selects,
-  servicesNamedBy,
-  timestamp,
 } from "@slipway/resources";
 import { plan } from "../plan.ts";
 import { areAllPods } from "../pods.ts";
 import { mayHaveStrays, strayAmong } from "../sets/stable.ts";
 import { isRoutedByLabel } from "../sets/traffic-label.ts";
-import { check, labels, podTemplate } from "./manifests.ts";
+import { Cluster } from "./cluster.ts";
+import { check } from "./manifests.ts";
 
-function merged(target, patch) {
-  if (typeof patch !== "object" || patch === null || Array.isArray(patch)) return patch;
-  const result = typeof target === "object" && target !== null ? { ...target } : {};
-  for (const [key, value] of Object.entries(patch)) {
-    if (value === null) delete result[key];
-    else if (value !== undefined) result[key] = merged(result[key], value);
-  }
-  return result;
-}
-
-const asJson = (value) => JSON.parse(JSON.stringify(value));
-
-export class World {
-  now = Date.parse("2030-01-01T00:00:00Z");
+/** The model of a cluster, with the pure planner and a router acting on it. */
+export class World extends Cluster {
   fresh = true;
   isTrafficUp = true;
   /** Why the traffic service rejects the weights, if it does. */
@@ -50,14 +32,6 @@ export class World {
   podLists = 0;
   /** Called around each write of the planner's: it returns a function to call once the write is made. */
   onWrite = (_write) => () => {};
-  #objects = new Map();
-  #serial = 0;
-
-  constructor(spec, metadata = {}) {
-    this.add("Rollout", { metadata: { name: "web", ...metadata }, spec });
-    for (const name of servicesNamedBy(this.rollout))
-      this.add("Service", { metadata: { name }, spec: { selector: labels } });
-  }
 
   /** A world in which the first revision is healthy. */
   static healthy(spec, metadata = {}) {
@@ -68,232 +42,9 @@ export class World {
     return world;
   }
 
-  // The API server.
-
-  /** Changes whenever any object does. */
-  get version() {
-    return this.#serial;
-  }
-
-  all(kind) {
-    return [...(this.#objects.get(kind)?.values() ?? [])];
-  }
-
-  get(kind, name) {
-    return this.#objects.get(kind)?.get(name);
-  }
-
-  add(kind, draft) {
-    const serial = String(++this.#serial);
-    const identity = {
-      namespace: "ns",
-      uid: `uid-${serial}`,
-      resourceVersion: serial,
-      generation: 1,
-      creationTimestamp: timestamp(this.now),
-    };
-    const object = {
-      apiVersion: "v1",
-      kind,
-      ...asJson(draft),
-      metadata: { ...identity, ...asJson(draft.metadata) },
-    };
-    this.#objects.set(kind, (this.#objects.get(kind) ?? new Map()).set(object.metadata.name, object));
-    return object;
-  }
-
-  patch(kind, name, patch) {
-    const before = this.get(kind, name);
-    const generation = before.metadata.generation + Number("spec" in patch);
-    this.#objects
-      .get(kind)
-      .set(
-        name,
-        merged(merged(before, patch), { metadata: { generation, resourceVersion: String(++this.#serial) } }),
-      );
-    return this;
-  }
-
-  remove(kind, name) {
-    this.#objects.get(kind)?.delete(name);
-    this.#serial++;
-    return this;
-  }
-
-  // What there is to see.
-
-  get rollout() {
-    return this.get("Rollout", "web");
-  }
-
-  get status() {
-    return this.rollout.status ?? {};
-  }
-
-  get runs() {
-    return this.all("AnalysisRun");
-  }
-
   get reasons() {
     return this.events.map(({ reason }) => reason);
   }
-
-  condition(type) {
-    return this.status.conditions?.find((condition) => condition.type === type);
-  }
-
-  set(version) {
-    return this.all("ReplicaSet").find(
-      ({ spec }) => spec.template.spec.containers[0].image === `web:${version}`,
-    );
-  }
-
-  hash(version) {
-    return this.set(version)?.metadata.labels[POD_HASH_LABEL];
-  }
-
-  sizes() {
-    return Object.fromEntries(
-      this.all("ReplicaSet").map(({ spec }) => [
-        spec.template.spec.containers[0].image.slice(4),
-        spec.replicas,
-      ]),
-    );
-  }
-
-  podsOf(set) {
-    return this.all("Pod").filter((pod) => isControlledBy(pod, set));
-  }
-
-  /** The ready pods that a set will keep. */
-  serving(set) {
-    return set === undefined ? 0 : Math.min(this.podsOf(set).filter(isPodReady).length, set.spec.replicas);
-  }
-
-  selected(service) {
-    return this.get("Service", service).spec.selector[POD_HASH_LABEL];
-  }
-
-  setBehind(service) {
-    return this.all("ReplicaSet").find(
-      ({ metadata }) => metadata.labels[POD_HASH_LABEL] === this.selected(service),
-    );
-  }
-
-  // What users do.
-
-  edit(spec) {
-    return this.patch("Rollout", "web", { spec });
-  }
-
-  editStatus(status) {
-    return this.patch("Rollout", "web", { status });
-  }
-
-  release(version) {
-    return this.wait(1).edit({ template: podTemplate(version) });
-  }
-
-  resume() {
-    return this.editStatus({ pauseConditions: null });
-  }
-
-  /** As `kubectl delete` does, with or without `--cascade=orphan`. */
-  deleteSet(set, { orphan = false } = {}) {
-    for (const { metadata } of this.podsOf(set)) {
-      if (orphan) this.patch("Pod", metadata.name, { metadata: { ownerReferences: null } });
-      else this.remove("Pod", metadata.name);
-    }
-    return this.remove("ReplicaSet", set.metadata.name);
-  }
-
-  wait(seconds) {
-    this.now += seconds * 1000;
-    return this;
-  }
-
-  // The other controllers.
-
-  /** Adopts, creates and deletes pods to match each set's size, unready ones first, as the ReplicaSet controller does. */
-  syncPods() {
-    for (const set of this.all("ReplicaSet")) {
-      for (const { metadata } of this.all("Pod")) {
-        if (!metadata.ownerReferences && selects(set.spec.selector, metadata.labels))
-          this.patch("Pod", metadata.name, { metadata: { ownerReferences: [controllerReference(set)] } });
-      }
-      const pods = this.podsOf(set).toSorted((a, b) => Number(isPodReady(b)) - Number(isPodReady(a)));
-      for (const { metadata } of pods.slice(set.spec.replicas)) this.remove("Pod", metadata.name);
-      for (let count = pods.length; count < set.spec.replicas; count++) {
-        const name = `${set.metadata.name}-${this.#serial}`;
-        this.add("Pod", {
-          metadata: { ...set.spec.template.metadata, name, ownerReferences: [controllerReference(set)] },
-        });
-      }
-    }
-    return this;
-  }
-
-  syncStatus() {
-    for (const set of this.syncPods().all("ReplicaSet")) {
-      const pods = this.podsOf(set);
-      const ready = pods.filter(isPodReady).length;
-      const status = {
-        replicas: pods.length,
-        fullyLabeledReplicas: pods.filter(({ metadata }) =>
-          selects({ matchLabels: set.spec.template.metadata.labels }, metadata.labels),
-        ).length,
-        readyReplicas: ready,
-        availableReplicas: ready,
-        observedGeneration: set.metadata.generation,
-      };
-      if (Object.entries(status).some(([key, value]) => set.status?.[key] !== value))
-        this.patch("ReplicaSet", set.metadata.name, { status });
-    }
-    return this;
-  }
-
-  setReady(pods, ready = true) {
-    for (const pod of pods.filter((each) => isPodReady(each) !== ready)) {
-      this.patch("Pod", pod.metadata.name, {
-        status: { conditions: [{ type: "Ready", status: ready ? "True" : "False" }] },
-      });
-    }
-    return this;
-  }
-
-  /** Ends every unfinished run, or those of one type. */
-  finishRuns(phase, type?, message?) {
-    for (const { metadata, status } of this.runs) {
-      const isOpen = status === undefined || status.phase === "Running";
-      if (isOpen && (type === undefined || metadata.labels["rollout-type"] === type)) {
-        this.patch("AnalysisRun", metadata.name, { status: { phase, message } });
-      }
-    }
-    return this;
-  }
-
-  /** Gives every unfinished run this result for its one metric. */
-  measure(result) {
-    for (const { metadata, status } of this.runs) {
-      if ((status?.phase ?? "Running") !== "Running") continue;
-      const metricResults = [{ name: "ok", phase: "Running", ...result }];
-      this.patch("AnalysisRun", metadata.name, { status: { phase: "Running", metricResults } });
-    }
-    return this;
-  }
-
-  /** A terminated run ends Successful whatever it measured, which is what makes cancelling one dangerous. */
-  endTerminated() {
-    for (const kind of ["AnalysisRun", "Experiment"]) {
-      for (const { metadata, spec, status } of this.all(kind)) {
-        if (spec.terminate && (status?.phase ?? "Running") === "Running")
-          this.patch(kind, metadata.name, { status: { phase: "Successful" } });
-      }
-    }
-    return this;
-  }
-
-  // Slipway.
 
   observe(rejections = []) {
     const { rollout, fresh, templates } = this;
@@ -371,12 +122,12 @@ export class World {
   /** The caller makes a pass for each round. The other controllers act between rounds. */
   *roundsUntilSettled(ready) {
     for (let round = 0; round < 500; round++) {
-      const [serial, writes] = [this.#serial, this.writes.length];
+      const [version, writes] = [this.version, this.writes.length];
       yield round;
       this.endTerminated().syncPods();
       if (ready) this.setReady(this.all("Pod"));
       this.syncStatus();
-      if (writes === this.writes.length && serial === this.#serial) return;
+      if (writes === this.writes.length && version === this.version) return;
     }
     throw new Error(
       `the planner never stops writing: ${JSON.stringify(this.lastPlan.effects.map(({ action }) => action.patch ?? action.verb))}`,
