@@ -204,10 +204,11 @@ export class InformerCache<T extends KubeObject> {
   async #listRecent(query: Query<T>, live: LiveReader): Promise<T[]> {
     // With no version to go by, only a consistent list is sure not to be far behind.
     const version = this.#newest === 0n ? undefined : String(this.#newest);
-    const objects = await live.list(this.#kind, query, version).catch((error: unknown) => {
+    const known = (key: string): T | undefined => this.#store.get(key);
+    const objects = await live.list(this.#kind, query, version, known).catch((error: unknown) => {
       if (!isFutureVersion(error)) throw error;
       this.#newest = 0n;
-      return live.list(this.#kind, query);
+      return live.list(this.#kind, query, undefined, known);
     });
     for (const object of objects) this.#saw(object);
     return objects.filter((object) => !this.#store.isDeleted(object));
@@ -229,9 +230,7 @@ export class InformerCache<T extends KubeObject> {
   }
 
   async #poll(previous: ReadonlyMap<string, T>, signal: AbortSignal): Promise<Map<string, T>> {
-    const listed = await abortable(this.#listRecent({}, this.#options.live), signal);
-    // Unshared, the result would be a second copy of the kind for as long as the bus is stale.
-    const current = byKey(listed.map((object) => share(object, previous.get(keyOf(object.metadata)))));
+    const current = byKey(await abortable(this.#listRecent({}, this.#options.live), signal));
     for (const key of new Set([...previous.keys(), ...current.keys()])) {
       for (const change of changesBetween(previous.get(key), current.get(key))) this.#announce(change);
     }

@@ -99,6 +99,15 @@ test("a stale list leaves out what was just deleted, and a confirming one is con
   expect(lists.map(({ notOlderThan }) => notOlderThan)).toEqual(["1", undefined]);
 });
 
+test("a stale list holds no second copy of what the cache has", async () => {
+  const { view } = staleView(set(1, "same", "web"), set(3, "changed", "new"));
+  const cached = await view.create(ReplicaSet, set(1, "same", "web"));
+  await view.create(ReplicaSet, set(2, "changed", "old"));
+  const [same, changed] = await view.list(ReplicaSet);
+  expect(same).toBe(cached);
+  expect(changed).toEqual(set(3, "changed", "new"));
+});
+
 test("a stale list follows an etcd restore", async () => {
   const { view, lists, server } = staleView(set(1, "web", "web"));
   await view.create(ReplicaSet, set(9, "lost", "web"));

@@ -13,6 +13,7 @@ import {
 } from "@slipway/resources";
 import { type Query, type Reader, satisfies } from "./query.ts";
 import type { SetAsideObjects } from "./set-aside.ts";
+import { share } from "./share.ts";
 
 /** How many reads may be in flight, in all and for one namespace. Neither kind of reader can use the other's places. */
 export const LIVE_READS = {
@@ -46,9 +47,15 @@ export class LiveReader implements Reader {
 
   /**
    * By default the list is consistent, for which the API server may scan the whole namespace in etcd, whatever the
-   * selector. With `notOlderThan` it answers from its watch cache, once that has reached the version.
+   * selector. With `notOlderThan` it answers from its watch cache, once that has reached the version. `known` gives
+   * copies that are in memory already, whose equal parts the result then shares.
    */
-  async list<T extends KubeObject>(kind: Kind<T>, query: Query<T> = {}, notOlderThan?: string): Promise<T[]> {
+  async list<T extends KubeObject>(
+    kind: Kind<T>,
+    query: Query<T> = {},
+    notOlderThan?: string,
+    known?: (key: string) => T | undefined,
+  ): Promise<T[]> {
     const { namespace, where } = query;
     const selector = allOf(query.selector, kind.subset?.selector);
     if (where?.values.length === 0 || (namespace && !isPathSegment(namespace))) return [];
@@ -58,7 +65,8 @@ export class LiveReader implements Reader {
       const found: T[] = [];
       try {
         for await (const { items } of this.#client.pages(kind, options))
-          for (const item of items) found.push(this.#admitted(kind, item));
+          for (const item of items)
+            found.push(share(this.#admitted(kind, item), known?.(keyOf(item.metadata))));
       } catch (error) {
         if (!isNotFound(error)) throw error;
       }

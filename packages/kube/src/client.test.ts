@@ -41,6 +41,27 @@ test("follows a list's pages, and gives each item its type", async () => {
   expect(api.requests[1]?.query).toEqual({ labelSelector: "app=web", limit: "1", continue: "a+b" });
 });
 
+const recent = { resourceVersion: "7", resourceVersionMatch: "NotOlderThan" };
+
+test.each([
+  [
+    "a whole kind in pages",
+    {},
+    [
+      { ...recent, limit: "500" },
+      { continue: "next", limit: "500" },
+    ],
+  ],
+  ["a namespace at once", { namespace: "shop" }, [recent]],
+  ["a selection at once", { labelSelector: "app=web" }, [{ ...recent, labelSelector: "app=web" }]],
+])("asks the watch cache for %s", async (_name, options, queries) => {
+  const api = await standIn(({ query }, response) =>
+    reply(response, 200, { items: [], metadata: { continue: query.limit && !query.continue ? "next" : "" } }),
+  );
+  await api.client.list(Pod, { ...options, notOlderThan: "7" });
+  expect(api.requests.map(({ query }) => query)).toEqual(queries);
+});
+
 describe("an error status", () => {
   test("carries the Status", async () => {
     const status = { reason: "Invalid", message: "no", details: { causes: [{ field: "spec" }] } };

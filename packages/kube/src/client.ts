@@ -19,7 +19,7 @@ export interface ListOptions extends CallOptions {
   readonly labelSelector?: string | undefined;
   readonly fieldSelector?: string;
   readonly pageSize?: number;
-  /** A resourceVersion. The list then comes from the API server's watch cache, in one page. */
+  /** A resourceVersion. The API server's watch cache may then answer. */
   readonly notOlderThan?: string | undefined;
 }
 
@@ -92,14 +92,14 @@ export class KubeClient {
   async *pages<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, pageSize = 500, signal, timeoutMs = 60_000 } = options;
     const typeMeta = { apiVersion: apiVersionOf(kind), kind: kind.kind };
-    // Before Kubernetes 1.34, a limit sends the request to etcd.
-    const extent =
-      options.notOlderThan === undefined
-        ? { limit: pageSize }
-        : { resourceVersion: options.notOlderThan, resourceVersionMatch: "NotOlderThan" };
-    let position: string | undefined;
+    const { notOlderThan: resourceVersion } = options;
+    // Before Kubernetes 1.34, a limit sends the request to etcd. That is worth it only for a whole kind, which is too
+    // large to parse at once.
+    const isPaged = resourceVersion === undefined || !(namespace || labelSelector || fieldSelector);
+    const limit = isPaged ? pageSize : undefined;
+    let position: Query = resourceVersion ? { resourceVersion, resourceVersionMatch: "NotOlderThan" } : {};
     for (;;) {
-      const query: Query = { labelSelector, fieldSelector, ...extent, continue: position };
+      const query: Query = { labelSelector, fieldSelector, limit, ...position };
       const { items, metadata }: ListBody<T> = await this.callKind(kind, (served) => ({
         method: "GET",
         path: collectionPath(served, namespace),
@@ -113,7 +113,7 @@ export class KubeClient {
         resourceVersion: metadata.resourceVersion,
       };
       if (!metadata.continue) return;
-      position = metadata.continue;
+      position = { continue: metadata.continue };
     }
   }
 
