@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
 import { type ConnectionOptions, createSecureContext } from "node:tls";
+import { isDeepStrictEqual } from "node:util";
 import type { Credentials, TlsSettings } from "./credentials.ts";
 import { type HttpRequest, type HttpResponse, pathOn, type Transport } from "./transport.ts";
 
@@ -25,8 +26,9 @@ export class PooledTransport implements Transport {
   async send({ method, path, headers, body, signal }: HttpRequest): Promise<HttpResponse> {
     const { server } = this.#credentials;
     const access = await this.#credentials.access();
-    if (this.#parsed?.from !== access.tls) this.#parsed = { from: access.tls, options: parse(access.tls) };
-    const tls = this.#parsed.options;
+    const known = isDeepStrictEqual(this.#parsed?.from, access.tls) ? this.#parsed?.options : undefined;
+    const tls = known ?? parse(access.tls);
+    this.#parsed = { from: access.tls, options: tls };
     return new Promise((resolve, reject) => {
       const options = {
         ...tls,
@@ -57,6 +59,5 @@ export class PooledTransport implements Transport {
 /** Given the certificates themselves, Node would parse them for each connection, and copy them for each request. */
 function parse({ ca, cert, key, ...rest }: TlsSettings): ParsedTls {
   // The agent pools connections by this value, so a rotated certificate gets new ones.
-  const sessionIdContext = createHash("sha256").update([ca, cert, key].join("\0")).digest("hex");
-  return { ...rest, secureContext: createSecureContext({ ca, cert, key }), sessionIdContext };
+  return { ...rest, secureContext: createSecureContext({ ca, cert, key }), sessionIdContext: randomUUID() };
 }
