@@ -52,7 +52,7 @@ traffic:
   clusterSecretNamespace: shipper-system
   alb:
     # Ask AWS whether a load balancer has a Rollout's weights and targets, and fill status.alb. It needs a region, and the
-    # IAM role in docs/routers/alb.md.
+    # IAM role in docs/reference/routers/alb.md.
     verify: false
     region: ""
     # Where AWS is not asked: how long a load balancer is given to register targets, and again to follow new weights.
@@ -67,7 +67,7 @@ stages:
   autoscaling: { enabled: false, maxReplicas: 6, cpuPercent: 80, queueDepth: 0 }
   # The address at which senders reach port 8080 of the Service slipway-webhooks. Empty switches webhooks off.
   webhookBaseUrl: ""
-  # Log in to a cloud's registries without a Secret, as each Project's own identity. See docs/stages/workload-identity.md.
+  # Log in to a cloud's registries without a Secret, as each Project's own identity. See docs/reference/stages/workload-identity.md.
   workloadIdentity:
     # ECR, as the role kargo-project-NAME. roleArn is the service's own role for IRSA; EKS Pod Identity needs none here.
     # The listed Projects use the service's own role if theirs is denied.
@@ -83,7 +83,7 @@ ibu:
   enabled: false
   resources:
     requests: { cpu: 50m, memory: 128Mi }
-  # As in docs/upgrades/host.md.
+  # As in docs/reference/upgrades/host.md.
   host: {}
 
 nats:

@@ -106,7 +106,7 @@ describeWithPeers("under Argo CD", [...ARGO_CD], () => {
     await app.expectNoLoop();
   });
 
-  const forServices = adviceIn("argo-cd");
+  const forServices = adviceIn("guides/argo-cd");
   const OPT_OUT = { "argocd.argoproj.io/sync-options": "ServerSideApply=false" };
 
   test.concurrent.each([
@@ -235,7 +235,7 @@ describeWithPeers("under Argo CD", [...ARGO_CD], () => {
           ...services(),
           ...others,
         ];
-        const app = await deploy(inGit("v1", "1s"), adviceIn(`routers/${page}`));
+        const app = await deploy(inGit("v1", "1s"), adviceIn(`reference/routers/${page}`));
         const expectRoute = (...wanted: unknown[]) =>
           eventually(async () => expect(read(await app.ns.get(kind, name))).toEqual(wanted));
 
@@ -267,7 +267,7 @@ describeWithPeers("under Argo CD", [...ARGO_CD], () => {
           ...services(),
           ...others,
         ];
-        const app = await deploy(inGit("v1"), adviceIn(`routers/${page}`));
+        const app = await deploy(inGit("v1"), adviceIn(`reference/routers/${page}`));
         await app.commit(...inGit("v2"));
         for (const each of [kind, ...(page === "istio" ? [DestinationRule] : [])])
           await eventually(async () =>
@@ -285,7 +285,10 @@ describeWithPeers("under Argo CD", [...ARGO_CD], () => {
         ...services(),
         ...others,
       ];
-      const app = await deploy(inGit("1s"), { ...adviceIn("routers/istio"), ...withOptions(RESPECT) });
+      const app = await deploy(inGit("1s"), {
+        ...adviceIn("reference/routers/istio"),
+        ...withOptions(RESPECT),
+      });
       await app.commit(...inGit("2s"));
       expect(read(await app.ns.get(kind, "web"))[0]).toBe("1s");
       expect((await app.ns.slipway("lint", "--cluster")).stdout).toContain("never applies a change");

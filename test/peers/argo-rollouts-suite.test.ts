@@ -32,7 +32,7 @@ const NEED_THE_INTERNET = [
   "TestCanaryInconclusiveBackgroundAnalysis",
   "TestMultipleAnalysis",
 ];
-/** These expect what docs/compatibility.md lists as a difference. */
+/** These expect what docs/reference/compatibility.md lists as a difference. */
 const DIFFER = [
   "TestBackgroundAnalysisWithArgs",
   "TestControllerMetrics",

@@ -32,7 +32,7 @@ async function warningsFor(spec: object, trafficRouting?: object) {
 
 test("the Services' setting ends the warning about a server-side apply", async () => {
   expect(await warningsFor({ syncPolicy: { syncOptions: ["ServerSideApply=true"] } })).toHaveLength(1);
-  expect(await warningsFor(adviceIn("argo-cd"))).toEqual([]);
+  expect(await warningsFor(adviceIn("guides/argo-cd"))).toEqual([]);
 });
 
 test.each([
@@ -40,7 +40,7 @@ test.each([
   ["istio", "DestinationRule"],
   ["gateway-api", "HTTPRoute"],
 ])("the advice for %s ignores what an Experiment adds to a %s", (page, kind) => {
-  const { jqPathExpressions } = adviceIn(`routers/${page}`).ignoreDifferences.find(
+  const { jqPathExpressions } = adviceIn(`reference/routers/${page}`).ignoreDifferences.find(
     (rule) => rule.kind === kind,
   );
   const patterns = jqPathExpressions.flatMap((expression) => /test\("(.*)"\)/.exec(expression)?.[1] ?? []);
@@ -53,7 +53,7 @@ test.each([
   ["gateway-api", { plugins: { "argoproj-labs/gatewayAPI": { httpRoute: "web" } } }],
   ["traefik", { traefik: { weightedTraefikServiceName: "web" } }],
 ])("the advice for %s lets git change the route, unlike RespectIgnoreDifferences", async (page, routing) => {
-  const advice = adviceIn(`routers/${page}`);
+  const advice = adviceIn(`reference/routers/${page}`);
   expect(await warningsFor(advice, routing)).toEqual([]);
   const syncPolicy = { syncOptions: ["RespectIgnoreDifferences=true"] };
   expect(await warningsFor({ ...advice, syncPolicy }, routing)).toEqual([

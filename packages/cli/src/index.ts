@@ -119,7 +119,7 @@ function notificationsCommand(): Command {
     .action(() => {
       throw new Error(
         "Slipway has only built-in triggers and messages, so there are no templates or triggers to try. " +
-          "docs/notifications.md lists them, and `kubectl describe rollout NAME` shows a notification that failed",
+          "docs/reference/notifications.md lists them, and `kubectl describe rollout NAME` shows a notification that failed",
       );
     });
 }

@@ -1,4 +1,4 @@
-// The differences from Argo Rollouts that docs/compatibility.md lists, and that can last long enough to be reported.
+// The differences from Argo Rollouts that docs/reference/compatibility.md lists, and that can last long enough to be reported.
 import { replacedDeployment } from "../rollouts/hand-over/record.ts";
 import type { Observed } from "../rollouts/observed.ts";
 import { isRestartDone } from "../rollouts/restart/index.ts";

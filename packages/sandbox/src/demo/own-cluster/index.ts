@@ -15,7 +15,7 @@ export async function demoOnCluster(context: string, { once }: { readonly once: 
   const installation = await findInstallation(client);
   if (installation === undefined) {
     throw new Error(
-      `Slipway is not installed in the context ${context}. Build its image, and then, as docs/install.md says:\n` +
+      `Slipway is not installed in the context ${context}. Build its image, and then, as docs/getting-started/install.md says:\n` +
         `  helm install slipway deploy/chart --kube-context ${shellWord(context)} --namespace slipway-system --create-namespace --wait`,
     );
   }
