@@ -1,14 +1,14 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SERVICE_NAMES } from "@slipway/resources";
 import { generate } from "selfsigned";
-import { envFile } from "./env.ts";
+import { envFile, launcher } from "./env.ts";
 import { writePrivate } from "./files.ts";
 import type { Layout } from "./layout.ts";
 import { natsConfig } from "./nats.ts";
 import { address, HOST, type Plan } from "./plan.ts";
-import { apiServerUrl } from "./processes.ts";
+import { apiServerUrl, thisSlipway } from "./processes.ts";
 
 export const CREDENTIAL_LIFETIME_SECONDS = 365 * 24 * 3600;
 
@@ -78,6 +78,7 @@ export function configure(layout: Layout, plan: Plan, { cert, key }: Certificate
   mkdirSync(layout.bin);
   for (const name of ["kubectl", "helm", "kustomize"] as const)
     symlinkSync(plan.tools[name], join(layout.bin, name));
+  writeFileSync(join(layout.bin, "slipway"), launcher(thisSlipway()), { mode: 0o700 });
   writePrivate(layout.env, envFile(layout, plan));
 }
 

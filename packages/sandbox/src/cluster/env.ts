@@ -31,6 +31,11 @@ export function envFile(layout: Layout, plan: Plan): string {
     .join("");
 }
 
+/** A script that runs this command with the script's arguments. A checkout has no `slipway` on PATH otherwise. */
+export function launcher(command: readonly string[]): string {
+  return `#!/bin/sh\nexec ${command.map(shellWord).join(" ")} "$@"\n`;
+}
+
 function settingsOf(layout: Layout, plan: Plan): Omit<SandboxEnv, "PATH"> {
   const { ports, nats, replicas, addresses, adminToken } = plan;
   // A single address, because not every client accepts a list.
