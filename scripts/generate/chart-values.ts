@@ -1,4 +1,5 @@
-// The shape of deploy/chart/values.yaml, which says what each value means.
+// The shape of deploy/chart/values.yaml. A value is described by its comment there, unless several components share
+// it or it has no default: then it is described here.
 import { z } from "zod";
 
 /** Passed to Kubernetes as it is. */
@@ -15,30 +16,45 @@ const image = {
 };
 
 const placement = {
-  resources: anyObject,
-  podAnnotations: labels.optional(),
-  nodeSelector: labels.optional(),
-  tolerations: z.array(anyObject).optional(),
-  affinity: anyObject.optional(),
-  priorityClassName: z.string().optional(),
+  resources: anyObject.describe("The container's resource requests and limits."),
+  podAnnotations: labels.optional().describe("Annotations to add to the pods."),
+  nodeSelector: labels.optional().describe("The pods' node selector."),
+  tolerations: z.array(anyObject).optional().describe("The pods' tolerations."),
+  affinity: anyObject.optional().describe("The pods' affinity rules."),
+  priorityClassName: z.string().optional().describe("The pods' PriorityClass."),
 };
 
 const workload = {
   ...placement,
-  env: z.array(anyObject).optional(),
-  envFrom: z.array(anyObject).optional(),
-  volumes: z.array(anyObject).optional(),
-  volumeMounts: z.array(anyObject).optional(),
-  serviceAccountAnnotations: labels.optional(),
+  env: z
+    .array(anyObject)
+    .optional()
+    .describe("More environment variables, such as the settings in docs/reference/flags.md."),
+  envFrom: z
+    .array(anyObject)
+    .optional()
+    .describe("Secrets and ConfigMaps to read environment variables from."),
+  volumes: z.array(anyObject).optional().describe("More volumes for the pods."),
+  volumeMounts: z.array(anyObject).optional().describe("More volume mounts for the container."),
+  serviceAccountAnnotations: labels
+    .optional()
+    .describe("Annotations to add to the service's ServiceAccount."),
 };
 
-const byCpu = { enabled: z.boolean(), maxReplicas: count(1), cpuPercent: count(0) };
-const domain = {
-  ...workload,
-  enabled: z.boolean(),
-  replicas: count(0),
-  autoscaling: z.strictObject({ ...byCpu, queueDepth: count(0) }),
+const replicas = count(0).describe("The number of replicas. With autoscaling, this is the minimum.");
+const byCpu = {
+  enabled: z.boolean().describe("Create a HorizontalPodAutoscaler (HPA) for the service."),
+  maxReplicas: count(1).describe("The most replicas that the HPA may run."),
+  cpuPercent: count(0).describe(
+    "The HPA's target CPU use, as a percentage of the CPU request. With 0, the HPA ignores CPU.",
+  ),
 };
+const queueDepth = count(0).describe(
+  "The HPA's target number of queued objects per replica. It needs a metrics adapter that serves " +
+    "`slipway_queue_depth` as a pod metric. With 0, the HPA ignores the queue.",
+);
+const enabled = z.boolean().describe("Run the service, and install its CRDs.");
+const domain = { enabled, replicas, autoscaling: z.strictObject({ ...byCpu, queueDepth }) };
 
 const project = z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
 const GUID = "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
@@ -69,8 +85,7 @@ const workloadIdentity = z
   .partial();
 
 export const chartValues = z.strictObject({
-  // Helm adds it when this is a subchart.
-  global: anyObject.optional(),
+  global: anyObject.optional().describe("Not used. Helm adds this value when the chart is a subchart."),
   image: z.strictObject(image),
   imagePullSecrets: z.array(z.strictObject({ name: z.string() })),
   instanceId: z.string().min(1),
@@ -81,31 +96,33 @@ export const chartValues = z.strictObject({
   crds: z.enum(["ifAbsent", "always", "never"]),
   runAsUser: z.int().min(0),
   gateway: z.strictObject({
-    ...workload,
-    replicas: count(0),
+    replicas,
     autoscaling: z.strictObject(byCpu),
     serviceType: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]),
     connectSubjects: z.array(anyObject),
+    ...workload,
   }),
-  analysis: z.strictObject({ ...domain, shadow: z.boolean() }),
+  analysis: z.strictObject({ ...domain, shadow: z.boolean(), ...workload }),
   traffic: z.strictObject({
     ...domain,
     clusterSecretNamespace: nameOrNone.min(1),
     alb: z.strictObject({ verify: z.boolean(), region: nameOrNone, settleSeconds: count(0) }),
+    ...workload,
   }),
   stages: z.strictObject({
     ...domain,
     webhookBaseUrl: z.string().regex(/^(https?:\/\/.+)?$/),
     workloadIdentity: workloadIdentity.optional(),
+    ...workload,
   }),
-  ibu: z.strictObject({ ...workload, enabled: z.boolean(), host: anyObject }),
+  ibu: z.strictObject({ enabled, host: anyObject, ...workload }),
   nats: z.strictObject({
-    ...placement,
     servers: z.literal([1, 3]),
     image: z.strictObject(image),
     maxMemoryMiB: z.int().min(16),
     passwordSecret: nameOrNone,
     own: z.strictObject({ urlSecret: nameOrNone, caSecret: nameOrNone, replicas: z.literal([1, 3, 5]) }),
+    ...placement,
   }),
   tls: z.strictObject({ enabled: z.boolean(), secret: nameOrNone }),
   mesh: z.enum(["none", "istio", "linkerd"]),

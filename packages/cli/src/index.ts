@@ -48,7 +48,7 @@ export async function runCli(args: readonly string[], parts: Parts): Promise<voi
   }
 }
 
-function programOf(parts: Parts): Command {
+export function programOf(parts: Parts): Command {
   const runners = runnersWith(parts.loadDirect);
   const program = new Command(parts.name)
     .description("Metric-gated rollouts for Kubernetes")
@@ -93,8 +93,8 @@ function exitCodeOf(error: unknown): number {
 
 function versionCommand({ version }: Parts): Command {
   const command = new Command("version")
-    .description("print this command's version")
-    .option("--short", "only its first line")
+    .description("print the version of the CLI")
+    .option("--short", "leave out the Node.js version and the platform")
     .action(({ short }: { short?: boolean }) => {
       const facts = {
         version: `v${version}`,
@@ -127,8 +127,8 @@ function notificationsCommand(): Command {
 function serveCommand({ services, version }: Parts): Command {
   return new Command("serve")
     .description("run one service; `slipway serve SERVICE --help` lists its flags")
-    .addArgument(new Argument("<service>").choices(Object.keys(services)))
-    .argument("[flags...]")
+    .addArgument(new Argument("<service>", "the service to run").choices(Object.keys(services)))
+    .argument("[flags...]", "the service's flags; see docs/reference/flags.md")
     .passThroughOptions()
     .action(async (name: string, flags: string[]) => {
       await (await services[name]?.())?.serve(flags, version);

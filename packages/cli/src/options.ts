@@ -40,14 +40,14 @@ class ClusterOption extends Option {
 
 function kubectlOptions(): Option[] {
   return [
-    new Option("--context <name>", "the kubeconfig's context to use"),
-    new Option("--kubeconfig <path>", "the kubeconfig to use"),
+    new Option("--context <name>", "the kubeconfig context to use"),
+    new Option("--kubeconfig <path>", "the kubeconfig file to use (env: KUBECONFIG)"),
     new Option(
       "--token <token>",
-      "a Kubernetes bearer token (env: SLIPWAY_TOKEN); by default, the kubeconfig's user",
+      "a Kubernetes bearer token to use instead of the kubeconfig's user (env: SLIPWAY_TOKEN)",
     ),
-    new Option("--as <user>", "act as this user or ServiceAccount"),
-    new Option("--as-group <group>", "with --as: a group of theirs; may be repeated").argParser(collect),
+    new Option("--as <user>", "impersonate this user or ServiceAccount"),
+    new Option("--as-group <group>", "with --as, impersonate this group too (repeatable)").argParser(collect),
     new Option("--request-timeout <duration>", "give up on a single request after this long").argParser(
       (text) => Math.min(Math.ceil(parseDurationOrSeconds(text)), LONGEST_TIMER_MS),
     ),
@@ -78,14 +78,23 @@ const WITHOUT_EFFECT = [
 /** Added at every level, so that they can stand before or after a command's name. */
 export function withCommonOptions(command: Command): Command {
   command
-    .option("-n, --namespace <name>", 'default: that of the kubeconfig\'s context, or "default"')
-    .option("-o, --output <format>", "json or yaml", parseFormat)
-    .option("--no-color", "plain text, even in a terminal (env: NO_COLOR)")
+    .option(
+      "-n, --namespace <name>",
+      'the namespace, or the Project (default: the namespace of the kubeconfig context, or "default")',
+    )
+    .option("-o, --output <format>", "print json or yaml instead of text", parseFormat)
+    .option("--no-color", "do not use colour, even in a terminal (env: NO_COLOR)")
     .on("option:no-color", () => (process.env["NO_COLOR"] = "1"))
     .optionsGroup("Connection (kubectl's other global flags work too):")
-    .option("--address <host:port>", "the gateway (env: SLIPWAY_ADDRESS); by default, a port-forward to it")
-    .option("--ca-file <path>", "the CA of the gateway's certificate (env: SLIPWAY_CA_FILE)")
-    .option("--plaintext", "connect without TLS");
+    .option(
+      "--address <host:port>",
+      "the gateway's address; by default, the CLI forwards a port to a gateway pod (env: SLIPWAY_ADDRESS)",
+    )
+    .option(
+      "--ca-file <path>",
+      "with an address, the CA that signed the gateway's certificate; by default, the system's CAs (env: SLIPWAY_CA_FILE)",
+    )
+    .option("--plaintext", "with an address and a token, connect without TLS, for use inside a service mesh");
   return withKubectlOptions(command);
 }
 
@@ -152,5 +161,5 @@ function parseFormat(format: string): Format {
 }
 
 export function forceOption(): Option {
-  return new Option("--force", "change the spec even if Argo CD's self-heal would put it back");
+  return new Option("--force", "change the spec even if Argo CD's self-heal would revert the change");
 }

@@ -19,7 +19,7 @@ export const notifySettings = {
     .string()
     .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, "must be the name of a namespace")
     .default("argo-rollouts")
-    .describe("where the notification ConfigMap and Secret are"),
+    .describe("the namespace of the ConfigMap and Secret that configure notifications"),
 };
 
 /** What a service announces. */

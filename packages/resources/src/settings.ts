@@ -8,7 +8,9 @@ export const argoCdSettings = {
     .string()
     .min(1, "must not be empty")
     .optional()
-    .describe("the kubeconfig of the cluster with Argo CD, if that is another"),
+    .describe(
+      "the kubeconfig of the cluster where Argo CD runs; by default, Argo CD is in Slipway's cluster",
+    ),
 };
 
 /** For a service that connects to Shipper's Clusters. */
@@ -17,5 +19,5 @@ export const clusterSettings = {
     .string()
     .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, "must be the name of a namespace")
     .default(SHIPPER_NAMESPACE)
-    .describe("where the Secrets of Clusters are"),
+    .describe("the namespace of the Secrets with credentials for the remote Clusters of TrafficTargets"),
 };

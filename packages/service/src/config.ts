@@ -37,31 +37,60 @@ export const switchedOn = z
 
 /** What every service takes. A key `natsUrl` is the flag `--nats-url` and the variable `SLIPWAY_NATS_URL`. */
 export const hostSettings = {
-  kubeconfig: text.optional().describe("the kubeconfig; by default KUBECONFIG, or the pod's ServiceAccount"),
-  namespace: text.default(DEFAULT_NAMESPACE).describe("where Slipway's ServiceAccounts and Leases are"),
+  kubeconfig: text
+    .optional()
+    .describe(
+      "the kubeconfig file; by default KUBECONFIG, then ~/.kube/config, then the pod's ServiceAccount",
+    ),
+  namespace: text
+    .default(DEFAULT_NAMESPACE)
+    .describe("the namespace of Slipway's ServiceAccounts and Leases"),
   identity: text
     .optional()
-    .describe("this replica's name, unique among replicas; a restart under the same name keeps its keys"),
-  listen: listenAddress.default("0.0.0.0:8443").describe("where to serve gRPC"),
+    .describe(
+      "a unique name for this replica, by default the host name and a random suffix; a replica that restarts with the same name resumes its work at once",
+    ),
+  listen: listenAddress.default("0.0.0.0:8443").describe("the address on which to serve gRPC"),
   metricsListen: listenAddress
     .default("0.0.0.0:8090")
-    .describe("where to serve /metrics, /healthz and /readyz"),
-  anonymousMetrics: switchedOn.describe("serve /metrics without a token, to whatever can reach the port"),
-  natsUrl: natsUrls.describe("the NATS servers, separated by commas"),
-  natsCaFile: text.optional().describe("the CA of their certificates; by default the system's"),
-  tlsCertFile: text.optional().describe("this service's certificate"),
-  tlsKeyFile: text.optional().describe("its private key"),
-  caFile: text.optional().describe("the CA of the other services' certificates; by default the system's"),
-  plaintext: switchedOn.describe("serve and call without TLS, where a mesh provides it"),
+    .describe("the address on which to serve /metrics, /healthz and /readyz, over plain HTTP"),
+  anonymousMetrics: switchedOn.describe(
+    "serve /metrics without a token, to any client that can reach the port",
+  ),
+  natsUrl: natsUrls.describe(
+    "the nats:// or tls:// URLs of the NATS servers, separated by commas; a URL may include USER:PASSWORD@",
+  ),
+  natsCaFile: text
+    .optional()
+    .describe("the CA that signed the NATS servers' certificates; by default the system's CAs"),
+  tlsCertFile: text
+    .optional()
+    .describe("the certificate for this service's gRPC port; required without --plaintext"),
+  tlsKeyFile: text
+    .optional()
+    .describe("the private key of the gRPC certificate; required without --plaintext"),
+  caFile: text
+    .optional()
+    .describe("the CA that signed the other services' certificates; by default the system's CAs"),
+  plaintext: switchedOn.describe(
+    "serve and call gRPC without TLS, for use where a service mesh provides TLS",
+  ),
   allowLoopback: loopbackList
     .default("")
-    .describe("the loopback addresses that manifests may name, such as localhost:9090, separated by commas"),
-  logLevel: z.enum(["debug", "info", "warn", "error"]).default("info").describe("debug, info, warn or error"),
+    .describe(
+      "the loopback addresses that manifests may send requests to, such as localhost:9090, separated by commas",
+    ),
+  logLevel: z
+    .enum(["debug", "info", "warn", "error"])
+    .default("info")
+    .describe("the lowest level to log: debug, info, warn or error"),
 };
 
 /** For a service that calls another. */
 export const callerSettings = {
-  serviceTokenFile: text.describe("a token of this service's ServiceAccount, for the audience slipway"),
+  serviceTokenFile: text.describe(
+    "a file with a token of this service's ServiceAccount for the audience slipway, used to call the other services",
+  ),
 };
 
 /** For a service that reconciles. */
@@ -71,16 +100,44 @@ export const scopeSettings = {
     .enum(["auto", "always", "never"])
     .default("auto")
     .describe(
-      "handle objects with no instance id: always, never, or auto (unless the tool that Slipway replaces is installed)",
+      "whether to handle objects that have no instance id or shard: always, never, or auto (yes, unless the tool that Slipway replaces is installed)",
     ),
 };
 
 export function addressOf(service: string): z.ZodOptional<z.ZodString> {
-  return text.optional().describe(`the ${service} service's gRPC address; none if it is switched off`);
+  return text
+    .optional()
+    .describe(`the gRPC address of the ${service} service; leave it unset if that service is disabled`);
 }
 
 export type Settings<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;
 export type HostSettings = Settings<typeof hostSettings>;
+
+export interface SettingDescription {
+  readonly flag: string;
+  readonly variable: string;
+  readonly isSwitch: boolean;
+  readonly isRequired: boolean;
+  readonly defaultText: string | undefined;
+  readonly description: string;
+}
+
+/** For `--help` and the reference. A default that depends on the machine needs `defaultText` in its schema's metadata. */
+export function describeSettings(shape: Record<string, z.ZodType>): SettingDescription[] {
+  return Object.entries(shape).map(([key, schema]) => {
+    const { success, data } = schema.safeParse(undefined);
+    const shown = schema.meta()?.["defaultText"] ?? data;
+    return {
+      flag: flagOf(key),
+      variable: variableOf(key),
+      isSwitch: schema.meta()?.["isSwitch"] === true,
+      isRequired: !success,
+      defaultText:
+        typeof shown === "number" || (typeof shown === "string" && shown) ? String(shown) : undefined,
+      description: schema.description ?? "",
+    };
+  });
+}
 
 /** Reads settings from flags, or else from the environment. Throws one error that names every invalid setting. */
 export function readSettings<Shape extends Record<string, z.ZodType>>(
@@ -90,14 +147,9 @@ export function readSettings<Shape extends Record<string, z.ZodType>>(
   env: NodeJS.ProcessEnv,
 ): Settings<Shape> {
   const command = new Command(program);
-  for (const [key, schema] of Object.entries(shape)) {
-    const fallback = schema.safeParse(undefined).data;
-    const notes = [
-      variableOf(key),
-      ...(fallback && typeof fallback !== "object" ? [`default ${fallback as string}`] : []),
-    ].join("; ");
-    const flag = schema.meta()?.["isSwitch"] ? flagOf(key) : `${flagOf(key)} <value>`;
-    command.addOption(new Option(flag, `${schema.description} (${notes})`));
+  for (const { flag, variable, isSwitch, defaultText, description } of describeSettings(shape)) {
+    const notes = defaultText === undefined ? variable : `${variable}; default ${defaultText}`;
+    command.addOption(new Option(isSwitch ? flag : `${flag} <value>`, `${description} (${notes})`));
   }
   const flags = command.parse(args, { from: "user" }).opts<Record<string, unknown>>();
 

@@ -51,7 +51,7 @@ const STAGES_TIMEOUT_MS = 2000;
 /** The path is relative to this file's chunk in the bundle. */
 const WORKERS = { script: new URL("../workers/analysis.js", import.meta.url), heapMiB: 256 };
 
-const settingsShape = {
+export const settingsShape = {
   ...hostSettings,
   ...scopeSettings,
   ...callerSettings,
@@ -60,13 +60,19 @@ const settingsShape = {
     .string()
     .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, "must be the name of a namespace")
     .optional()
-    .describe("where the Secrets of Datadog, New Relic and InfluxDB are; by default Slipway's own namespace"),
-  shadow: switchedOn.describe("plan every Rollout beside another controller, and write nothing"),
+    .describe(
+      "the namespace of the Secrets for Datadog, New Relic and InfluxDB; by default the value of --namespace",
+    ),
+  shadow: switchedOn.describe(
+    "run in shadow mode: work out what Slipway would do with each Rollout, and change nothing",
+  ),
   shadowGraceSeconds: z.coerce
     .number()
     .positive()
     .default(30)
-    .describe("how long a difference must stand before the shadow reports it"),
+    .describe(
+      "in shadow mode, how many seconds a difference from the live controller must last to be reported",
+    ),
   trafficAddress: addressOf("traffic"),
   stagesAddress: addressOf("stages"),
 };

@@ -35,7 +35,7 @@ import { keepHistoryStream, timelineApi } from "./timeline.ts";
 import { Watcher } from "./watcher.ts";
 import { whyApi } from "./why/index.ts";
 
-const settingsShape = {
+export const settingsShape = {
   ...hostSettings,
   ...callerSettings,
   ...clusterSettings,
@@ -47,7 +47,7 @@ const settingsShape = {
   natsReplicas: z
     .enum(["1", "3", "5"])
     .default("1")
-    .describe("how many NATS servers hold each stream: 1, 3 or 5"),
+    .describe("how many NATS servers keep a copy of each stream: 1, 3 or 5"),
 };
 
 /** The APIs that the gateway forwards to each service. */

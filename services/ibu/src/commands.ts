@@ -9,24 +9,32 @@ export function localCommands(): Command[] {
 
 function seedCommand(): Command {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-  const seed = new Command("seed").description("make seed images");
+  const seed = new Command("seed").description(
+    "build seed images, which contain the OS version that a node upgrades to",
+  );
   seed
     .command("build")
-    .description("make a seed image from an ostree commit, and print its digest")
+    .description("build a seed image from an ostree commit, and print its digest; needs no cluster")
     .requiredOption("--repo <dir>", "the ostree repository")
     .requiredOption("--commit <rev>", "the commit, by checksum or ref")
-    .requiredOption("--to <image>", "where to push it, or oci:DIR[:TAG] to write an OCI layout")
-    .option("--seed-version <version>", "by default the VERSION_ID of the commit's os-release")
+    .requiredOption("--to <image>", "the image to push to, or oci:DIR[:TAG] to write an OCI layout")
+    .option(
+      "--seed-version <version>",
+      "the version to record (default: VERSION_ID in the commit's os-release)",
+    )
     .option("--os <name>", "the OS name to record")
-    .option("--var <dir>", "files for the new /var")
-    .option("--etc <dir>", "files to lay over the commit's /etc")
+    .option("--var <dir>", "a directory of files for the new /var")
+    .option("--etc <dir>", "a directory of files to copy over the commit's /etc")
     .option("--delete <path>", "a path to remove from the commit's /etc (repeatable)", collect)
     .option("--karg <argument>", "a kernel argument to add (repeatable)", collect)
-    .option("--precache <file>", "images to pull before the reboot, one a line")
+    .option("--precache <file>", "a file that lists the images to pull before the reboot, one per line")
     .option("--arch <architecture>", "the image's architecture; by default this machine's")
-    .option("--fips", "for nodes in FIPS mode")
-    .option("--proxy", "for nodes behind a proxy")
-    .option("--authfile <file>", "the registry's credentials; by default those of `skopeo login`")
+    .option("--fips", "mark the image as built for nodes in FIPS mode")
+    .option("--proxy", "mark the image as built for nodes behind a proxy")
+    .option(
+      "--authfile <file>",
+      "a file with the registry's credentials (default: those saved by `skopeo login`)",
+    )
     .option("--insecure", "push over plain HTTP, or without checking the certificate")
     .action(async (options: SeedOptions) => {
       const { buildSeed } = await import("./seed/build.ts");
@@ -69,7 +77,7 @@ function unitCommands(): Command[] {
   return units.map(([verb, description, load]) =>
     new Command(verb)
       .description(`${description} (run by systemd)`)
-      .argument("<host-config-file>")
+      .argument("<host-config-file>", "the file with the host's configuration")
       .action(async (file: string) => {
         const [step, { machineFrom }] = [await load(), await import("./boot/machine.ts")];
         await step(await machineFrom(file));

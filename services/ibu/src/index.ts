@@ -20,6 +20,7 @@ import { UpgradeStore } from "./upgrades/store.ts";
 import { whyService } from "./upgrades/why.ts";
 
 export { validate } from "./lint.ts";
+export { ibuSettings as settingsShape } from "./settings.ts";
 
 const ANALYSIS_TIMEOUT_MS = 10_000;
 const NO_HOST = "no ostree host is configured, so this service upgrades nothing";

@@ -9,18 +9,22 @@ export const ibuSettings = {
   ...notifySettings,
   ...ostreeHostSettings,
   unlabelled: scopeSettings.unlabelled.describe(
-    "handle the ImageBasedUpgrade: always, never, or auto (unless lifecycle-agent is installed)",
+    "whether to handle the ImageBasedUpgrade: always, never, or auto (yes, unless lifecycle-agent is installed)",
   ),
   analysisAddress: addressOf("analysis"),
-  jobImage: z.string().min(1).optional().describe("Slipway's own image, for Prep's Jobs; needed with a host"),
+  jobImage: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Slipway's own image, which the Jobs of the Prep stage run; required with --host-config"),
   jobImagePullPolicy: z
     .enum(["Always", "IfNotPresent", "Never"])
     .optional()
-    .describe("the pull policy of that image: Always, IfNotPresent or Never"),
+    .describe("the pull policy for --job-image: Always, IfNotPresent or Never"),
   jobImagePullSecrets: z
     .string()
     .default("")
     .transform((names) => names.split(/[\s,]+/).filter(Boolean))
-    .describe("the Secrets with which that image is pulled, separated by commas"),
-  precacheBestEffort: switchedOn.describe("let Prep complete though some images cannot be pulled"),
+    .describe("the image pull Secrets for --job-image, separated by commas"),
+  precacheBestEffort: switchedOn.describe("let the Prep stage complete even if some images cannot be pulled"),
 };

@@ -24,6 +24,7 @@ import { receiveWebhooks } from "./webhooks/index.ts";
 
 export { checkCredentials } from "./lint/credentials.ts";
 export { validate } from "./lint/index.ts";
+export { stagesSettings as settingsShape } from "./settings.ts";
 
 const ANALYSIS_TIMEOUT_MS = 10_000;
 /** Fifty Promotions at once would otherwise crowd aborts out of the API server. */

@@ -27,24 +27,41 @@ export const stagesSettings = {
   analysisAddress: addressOf("analysis"),
   sharedNamespace: text
     .default("kargo-shared-resources")
-    .describe("where the Secrets and ConfigMaps of every Project are"),
+    .describe("the namespace of the Secrets and ConfigMaps that every Project may use"),
   systemNamespace: text
     .default("kargo-system-resources")
-    .describe("where the Secrets that the ClusterConfig names are"),
-  argocdNamespace: text.default("argocd").describe("where an Application is, unless a step says"),
-  workDir: text.default(join(tmpdir(), "slipway-stages")).describe("where Promotions keep their files"),
+    .describe("the namespace of the Secrets that the ClusterConfig refers to"),
+  argocdNamespace: text
+    .default("argocd")
+    .describe("the namespace of Argo CD Applications, for promotion steps that do not specify one"),
+  workDir: text
+    .default(join(tmpdir(), "slipway-stages"))
+    .meta({ defaultText: "$TMPDIR/slipway-stages" })
+    .describe("the directory for the working files of Promotions; it need not survive a restart"),
   maxRepositoryMib: count
     .default(DEFAULT_MAX_MIB)
-    .describe("how much of that directory one git repository and its checkout may take"),
-  maxOciPushMib: count.default(1024).describe("the largest image that oci-push copies to another repository"),
+    .describe("the most disk space, in MiB, that one git repository and its checkout may use"),
+  maxOciPushMib: count
+    .default(1024)
+    .describe("the largest artifact, in MiB, that the oci-push step copies to another repository"),
   allowCredentialsOverHttp: switchedOn.describe("send credentials to http:// repositories too"),
-  uiBaseUrl: z.string().default("").describe("what expressions see as ctx.uiBaseUrl"),
+  uiBaseUrl: z.string().default("").describe("the value of ctx.uiBaseUrl in expressions"),
   keepCount: count
     .default(20)
-    .describe("unused Promotions to keep for each Stage, and Freight for each Warehouse"),
-  keepHours: count.default(336).describe("keep every Promotion and all Freight for this long"),
-  webhookListen: text.optional().describe("HOST:PORT on which to receive webhooks; off by default"),
-  webhookBaseUrl: text.optional().describe("the address at which senders reach that port"),
+    .describe(
+      "how many unused Promotions per Stage, and unused Freight per Warehouse, the hourly clean-up keeps",
+    ),
+  keepHours: count
+    .default(336)
+    .describe("the hourly clean-up keeps all Promotions and Freight younger than this many hours"),
+  webhookListen: text
+    .optional()
+    .describe(
+      "the HOST:PORT on which to receive webhooks, over plain HTTP; without it, webhooks are disabled",
+    ),
+  webhookBaseUrl: text
+    .optional()
+    .describe("the external URL at which webhook senders reach --webhook-listen"),
 };
 
 export type StagesSettings = Settings<typeof stagesSettings>;

@@ -26,13 +26,10 @@ import { explainTarget } from "./targets/why.ts";
 
 export { validate } from "./lint.ts";
 
+export const settingsShape = { ...hostSettings, ...scopeSettings, ...clusterSettings, ...albSettings };
+
 export async function serve(args: readonly string[]): Promise<void> {
-  const settings = readSettings(
-    "slipway serve traffic",
-    { ...hostSettings, ...scopeSettings, ...clusterSettings, ...albSettings },
-    args,
-    process.env,
-  );
+  const settings = readSettings("slipway serve traffic", settingsShape, args, process.env);
   await runService({ name: "traffic", rights: ruleFor }, settings, (host) => {
     const secretNamespace = settings.clusterSecretNamespace;
     const secretVersions = secretVersionsIn(secretNamespace);

@@ -29,8 +29,8 @@ compdef _slipway slipway`,
 export function addCompletion(program: Command): void {
   program.addCommand(
     withCommonOptions(new Command("completion"))
-      .description("print the script that completes commands in a shell")
-      .addArgument(new Argument("<shell>").choices(Object.keys(SCRIPTS)))
+      .description("print a shell completion script")
+      .addArgument(new Argument("<shell>", "the shell to print the script for").choices(Object.keys(SCRIPTS)))
       .action((shell: string) => console.log(SCRIPTS[shell])),
   );
   const complete = new Command("__complete").argument("[words...]").action(async (typed: string[]) => {

@@ -12,8 +12,8 @@ interface Options {
 export function createCommand(runners: Runners): Command {
   const command = new Command("create")
     .description("create Rollouts, Experiments, AnalysisRuns or their templates from files")
-    .option("-f, --filename <path>", "a file, or - for standard input; may be repeated", collect)
-    .option("-w, --watch", "then show the Rollout or the Experiment as it changes")
+    .option("-f, --filename <path>", "a file, or - for standard input (repeatable)", collect)
+    .option("-w, --watch", "after creating a single Rollout or Experiment, watch it")
     .action((options: Options) => createFromFiles(command, options, runners));
   return group(command, [runCommand(runners)]);
 }
@@ -45,13 +45,13 @@ function runCommand({ inCluster }: Runners): Command {
   return new Command("analysisrun")
     .alias("ar")
     .description("start an AnalysisRun from a template")
-    .option("--from <template>", "an AnalysisTemplate in the cluster")
-    .option("--from-file <path>", "a template in a file")
-    .option("--global", "--from names a ClusterAnalysisTemplate")
-    .option("-a, --argument <name=value>", "an arg of the template; may be repeated", parseArgument)
-    .option("--name <name>", "the run's name")
-    .option("--generate-name <prefix>", "the start of the run's name (default: the template's name)")
-    .option("--instance-id <id>", "the controller instance that is to run it")
+    .option("--from <template>", "the name of an AnalysisTemplate in the cluster")
+    .option("--from-file <path>", "read the template from this file")
+    .option("--global", "the template given with --from is a ClusterAnalysisTemplate")
+    .option("-a, --argument <name=value>", "set an argument of the template (repeatable)", parseArgument)
+    .option("--name <name>", "the name of the AnalysisRun")
+    .option("--generate-name <prefix>", "the prefix of a generated name (default: the template's name)")
+    .option("--instance-id <id>", "the instance id of the controller that should run it")
     .action(async (options: RunOptions, command: Command) => {
       if (Boolean(options.from) === Boolean(options.fromFile))
         throw new Error("give either --from or --from-file");

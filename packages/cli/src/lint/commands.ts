@@ -5,9 +5,9 @@ import type { LintOptions } from "./lint.ts";
 
 export function lintCommand(loadValidators: () => Promise<readonly Validate[]>): Command {
   const command = new Command("lint")
-    .description("check manifests offline, or with --cluster the live objects; exit 1 on a fault")
+    .description("check manifest files, or with --cluster the live objects; exit 1 if there is a fault")
     .argument("[paths...]", "files, folders, or - for standard input")
-    .option("-f, --filename <path>", "the same as an argument (repeatable)", collect)
+    .option("-f, --filename <path>", "another way to give a path (repeatable)", collect)
     .option(
       "--exclude <pattern>",
       "skip the files and folders that match, such as 'values*.yaml' (repeatable)",
@@ -15,9 +15,9 @@ export function lintCommand(loadValidators: () => Promise<readonly Validate[]>):
     )
     .option(
       "--cluster",
-      "say whether the live objects can move to Slipway; with paths, look up what they name",
+      "check whether the live objects can move to Slipway; with paths, look up the files' references in the cluster",
     )
-    .option("-A, --all-namespaces", "with --cluster, of every namespace")
+    .option("-A, --all-namespaces", "with --cluster, check all namespaces")
     .action(async (named: string[], options: LintOptions) => {
       const paths = [...named, ...(options.filename ?? [])];
       if (paths.length === 0 && !options.cluster) throw new Error("give a file, a folder, - or --cluster");

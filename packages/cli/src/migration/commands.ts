@@ -8,12 +8,19 @@ import type { MigrateOptions } from "./migrate.ts";
 import type { Checks } from "./preflight.ts";
 import type { RetireOptions, ToolName } from "./retire.ts";
 
-const DRY_RUN = ["--dry-run", "say what would be done, and change nothing"] as const;
+const DRY_RUN = ["--dry-run", "print what would be done, and change nothing"] as const;
 const INSTANCE_ID = ["--instance-id <id>", "Slipway's instance id and shard", "slipway"] as const;
-const HOME = ["--slipway-namespace <name>", "where Slipway is installed", "slipway-system"] as const;
+const HOME = [
+  "--slipway-namespace <name>",
+  "the namespace where Slipway is installed",
+  "slipway-system",
+] as const;
 
 export function migrationCommands(loadChecks: () => Promise<Checks>): Command[] {
-  const crds = group(new Command("crds").description("take over the replaced tools' CRDs"), [adoptCommand()]);
+  const crds = group(
+    new Command("crds").description("manage the CRDs that Slipway shares with the tools that it replaces"),
+    [adoptCommand()],
+  );
   const others = [shadowCommand(), migrateCommand(loadChecks), retireCommand(), ejectCommand()];
   return [...others.map(withCommonOptions), crds];
 }
@@ -21,9 +28,9 @@ export function migrationCommands(loadChecks: () => Promise<Checks>): Command[] 
 function shadowCommand(): Command {
   return new Command("shadow")
     .description(
-      "show where the live controller has done otherwise than Slipway would; exit 2 if not on purpose",
+      "in shadow mode, list where Slipway would have acted differently from the live controller; exit 2 if a difference is not intended",
     )
-    .option("-A, --all-namespaces", "of every namespace")
+    .option("-A, --all-namespaces", "list the differences in all namespaces")
     .action(async (options: { allNamespaces?: boolean }, command: Command) => {
       const { shadow } = await import("./shadow.ts");
       await run(command, (session) => shadow(session, options.allNamespaces ? "" : session.namespace));
@@ -32,20 +39,20 @@ function shadowCommand(): Command {
 
 function migrateCommand(loadChecks: () => Promise<Checks>): Command {
   return new Command("migrate")
-    .description("give a Rollout, a Stage or a Warehouse to Slipway, or back")
+    .description("move a Rollout, a Stage or a Warehouse from another controller to Slipway, or back")
     .usage("KIND/NAME [options]")
-    .argument("<subject...>", "such as rollout/checkout")
+    .argument("<subject...>", "the object to move, such as rollout/checkout")
     .option(...DRY_RUN)
-    .option("--back", "give it back to the controller that had it")
+    .option("--back", "return the object to its previous controller")
     .option(
       "--force",
-      "even though its controller is in the middle of something or reports InvalidSpec, or it is frozen",
+      "move the object even if its controller is busy with it or reports InvalidSpec, or if it is frozen",
     )
     .option(...INSTANCE_ID)
     .option(...HOME)
     .option(
       "--shared-namespace <name>",
-      "where the credentials of every Project are",
+      "the namespace of the credentials that all Projects share",
       "kargo-shared-resources",
     )
     .action(async (words: string[], options: MigrateOptions, command: Command) => {
@@ -58,9 +65,14 @@ function migrateCommand(loadChecks: () => Promise<Checks>): Command {
 function retireCommand(): Command {
   return new Command("retire")
     .description(
-      "before uninstalling a replaced tool, keep what Slipway needs; afterwards, clear what it left",
+      "run before uninstalling a tool, to protect the objects that Slipway needs, and again afterwards, to clean up",
     )
-    .addArgument(new Argument("<tool>").choices(["kargo", "argo-rollouts"] satisfies ToolName[]))
+    .addArgument(
+      new Argument("<tool>", "the tool that you are uninstalling").choices([
+        "kargo",
+        "argo-rollouts",
+      ] satisfies ToolName[]),
+    )
     .option(...DRY_RUN)
     .option(...INSTANCE_ID)
     .action(async (tool: ToolName, options: RetireOptions, command: Command) => {
@@ -70,11 +82,11 @@ function retireCommand(): Command {
 
 function adoptCommand(): Command {
   return new Command("adopt")
-    .description("replace other tools' CRDs with Slipway's, and give them to its Helm release")
-    .argument("[names...]", "CRDs or their groups (default: all that Slipway has too)")
+    .description("replace other tools' CRDs with Slipway's, and add them to Slipway's Helm release")
+    .argument("[names...]", "names of CRDs or API groups (default: every CRD that Slipway also defines)")
     .option(...DRY_RUN)
-    .option("--back", "restore them as they were")
-    .option("--release <name>", "Slipway's Helm release", "slipway")
+    .option("--back", "restore the CRDs' previous definitions")
+    .option("--release <name>", "the name of Slipway's Helm release", "slipway")
     .option(...HOME)
     .action(async (names: string[], options: AdoptOptions, command: Command) => {
       await (await import("./crds.ts")).adopt(names, { ...options, ...commonOptionsOf(command) });
@@ -83,7 +95,9 @@ function adoptCommand(): Command {
 
 function ejectCommand(): Command {
   return new Command("eject")
-    .description("after uninstalling: remove Slipway's finalizers and policies, and list what relies on it")
+    .description(
+      "after uninstalling Slipway, remove its finalizers and admission policies, and list the objects that rely on it",
+    )
     .option(...DRY_RUN)
     .option(...INSTANCE_ID)
     .action(async (options: EjectOptions, command: Command) => {

@@ -18,9 +18,9 @@ export function releaseCommands(): Command[] {
 
 function whyCommand(): Command {
   return new Command("why")
-    .description("say what a release is waiting for, and what would move it on")
+    .description("explain what a release is waiting for, and what would let it continue")
     .usage("KIND/NAME [options]")
-    .argument("<subject...>", "such as stage/prod, rollout/checkout or ibu")
+    .argument("<subject...>", "the object to explain, such as stage/prod, rollout/checkout or ibu")
     .action(async (words: string[], _options: unknown, command: Command) => {
       const { kind, name } = subjectIn(words);
       if (name === "") throw new Error(`give the name of the ${kind}`);
@@ -31,13 +31,13 @@ function whyCommand(): Command {
 
 function timelineCommand(): Command {
   return new Command("timeline")
-    .description("show what was decided, in order, and who asked")
+    .description("show Slipway's decisions and users' requests, in order")
     .usage("[KIND[/NAME]] [options]")
-    .argument("[subject...]", "only this, and what belongs to it")
-    .option("-A, --all-namespaces", "of every namespace, with node upgrades")
-    .option("-f, --follow", "go on as more happens")
-    .option("--since <duration>", "only this far back, such as 2h", parseDuration)
-    .option("--tail <number>", "how many of the latest to show (default: 100)", parseTail)
+    .argument("[subject...]", "show only this kind or object, and the objects that belong to it")
+    .option("-A, --all-namespaces", "show all namespaces, and node upgrades")
+    .option("-f, --follow", "keep printing new entries")
+    .option("--since <duration>", "show only entries newer than this, such as 2h", parseDuration)
+    .option("--tail <number>", "how many of the latest entries to show (default: 100)", parseTail)
     .action(async (words: string[], options: TimelineOptions, command: Command) => {
       const subject = words.length > 0 ? subjectIn(words) : { kind: "", name: "" };
       const isEverywhere = options.allNamespaces || subject.kind === "ImageBasedUpgrade";
@@ -58,11 +58,11 @@ function timelineCommand(): Command {
 
 function dashboardCommand(): Command {
   return new Command("dashboard")
-    .description("open the web dashboard, with your own rights")
-    .option("-A, --all-namespaces", "begin with every namespace")
+    .description("open the web dashboard, which acts with your own permissions")
+    .option("-A, --all-namespaces", "start by showing all namespaces")
     .addOption(new Option("--root-path <path>").hideHelp().argParser(parseRootPath))
-    .option("-p, --port <number>", "the port on 127.0.0.1 (default: any that is free)", parsePort)
-    .option("--no-open", "only print the address")
+    .option("-p, --port <number>", "the port on 127.0.0.1 (default: any free port)", parsePort)
+    .option("--no-open", "print the address without opening a browser")
     .action(async (options: { allNamespaces?: boolean; port?: number; open: boolean }, command: Command) => {
       const { dashboard } = await import("./dashboard.ts");
       await run(command, (session) => dashboard(session, options));

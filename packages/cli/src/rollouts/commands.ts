@@ -30,7 +30,7 @@ interface GetOptions extends ListOptions {
   readonly timeoutSeconds?: number;
 }
 
-const SPELLINGS = "NAME, rollout NAME or rollout/NAME";
+const SPELLINGS = "the Rollout, as NAME, rollout NAME or rollout/NAME";
 
 export function rolloutCommands(runners: Runners): Command[] {
   const commands = [getCommand, listCommand, statusCommand, retryCommand, terminateCommand].map((each) =>
@@ -43,11 +43,11 @@ function getCommand(runners: Runners): Command {
   return new Command("get")
     .description("show a Rollout's steps, revisions, pods and measurements, or an Experiment")
     .usage("rollout|experiment NAME [options]")
-    .argument("<rollout...>", `${SPELLINGS}; "rollouts" lists them`)
-    .option("-w, --watch", "keep it up to date")
+    .argument("<rollout...>", `${SPELLINGS}; "rollouts" without a name lists them`)
+    .option("-w, --watch", "keep watching for changes")
     .addOption(new Option("--no-watch").hideHelp())
-    .option("--timeout-seconds <number>", "stop watching a Rollout after this long", parseSeconds)
-    .option("-A, --all-namespaces", "list those of every namespace")
+    .option("--timeout-seconds <number>", "stop watching a Rollout after this many seconds", parseSeconds)
+    .option("-A, --all-namespaces", "without a name, list the objects in all namespaces")
     .action((words: string[], options: GetOptions, command: Command) =>
       pointingToStages("get", words, command, async () => {
         const { kind, names } = subjectIn(words, ["rollout", "experiment"]);
@@ -73,9 +73,9 @@ function listCommand(runners: Runners): Command {
   return new Command("list")
     .description("list Rollouts or Experiments")
     .argument("[kind]", "rollouts or experiments", "rollouts")
-    .option("-A, --all-namespaces", "of every namespace")
-    .option("--name <name>", "only the one of this name")
-    .option("-w, --watch", "then print a row for each change")
+    .option("-A, --all-namespaces", "list the objects in all namespaces")
+    .option("--name <name>", "list only the object with this name")
+    .option("-w, --watch", "after listing, print a row for each change")
     .option("--timestamps", "begin each row with the time")
     .action((word: string, _options: unknown, command: Command) =>
       pointingToStages("list", [word], command, async () => {
@@ -130,18 +130,16 @@ function statusCommand({ evenInOutage }: Runners): Command {
 
 function setCommand({ onRollouts }: Runners): Command {
   const image = new Command("image")
-    .description("change container images, which starts an update")
+    .description("change the images of containers or init containers, which starts an update")
     .usage("NAME CONTAINER=IMAGE... [options]")
-    .argument("<changes...>", `${SPELLINGS}, then the images; the container "*" means all`)
+    .argument("<changes...>", `${SPELLINGS}, then CONTAINER=IMAGE pairs; "*" means every container`)
     .addOption(revisionOption())
     .addOption(forceOption())
     .action(async (words: string[], options: VerbOptions, command: Command) => {
       const { name, images } = imageChangeIn(words);
       await ask(onRollouts(commonOptionsOf(command)), "setImage", [name], { ...options, images });
     });
-  return group(new Command("set").description("change a Rollout: set image NAME CONTAINER=IMAGE..."), [
-    image,
-  ]);
+  return group(new Command("set").description("change a Rollout's images, with `set image`"), [image]);
 }
 
 function verbCommands({ onRollouts, evenInOutage }: Runners): Command[] {
@@ -154,27 +152,36 @@ function verbCommands({ onRollouts, evenInOutage }: Runners): Command[] {
         return name === "promote" ? pointingToStages(name, words, command, work) : work();
       });
   return [
-    verb("promote", "end a pause; at a step whose analysis was inconclusive, waive that step")
+    verb("promote", "resume a paused Rollout; if the step's analysis was inconclusive, skip that step")
       .addOption(forceOption())
-      .option("--step <number>", "refuse unless it is at this step, counted from 1", parseStep)
-      .option("-c, --skip-current-step", "waive the current step, whatever it waits for")
+      .option("--step <number>", "fail unless the Rollout is at this step, counted from 1", parseStep)
+      .option("-c, --skip-current-step", "skip the current canary step, whatever it is waiting for")
       .addOption(new Option("-a, --skip-all-steps").hideHelp().conflicts("skipCurrentStep"))
       .addOption(
-        new Option("--full", "waive every remaining step, pause and analysis").conflicts("skipCurrentStep"),
+        new Option("--full", "skip all remaining steps, pauses and analysis, even after an abort").conflicts(
+          "skipCurrentStep",
+        ),
       ),
-    verb("abort", "go back to the stable revision", { several: true, runner: evenInOutage }),
-    verb("pause", "hold a Rollout until it is promoted", { several: true }).addOption(forceOption()),
-    verb("restart", "replace every pod, without a new revision")
+    verb("abort", "stop an update and return to the stable revision, without changing the spec", {
+      several: true,
+      runner: evenInOutage,
+    }),
+    verb("pause", "pause a Rollout until you promote it", { several: true }).addOption(forceOption()),
+    verb("restart", "replace every pod of a Rollout, without creating a new revision")
       .option("-i, --in <duration>", "begin after this long, such as 30m", parseDurationOrSeconds)
       .addOption(forceOption()),
-    verb("undo", "put back an earlier revision's pod template", { runner: evenInOutage })
-      .option("--to-revision <number>", "default: the one before the current", parseRevision)
+    verb("undo", "restore the pod template of an earlier revision", { runner: evenInOutage })
+      .option(
+        "--to-revision <number>",
+        "the revision to restore (default: the previous revision)",
+        parseRevision,
+      )
       .addOption(forceOption()),
   ];
 }
 
 function retryCommand({ onRollouts, inCluster }: Runners): Command {
-  return about("retry", "start an aborted update again, or an Experiment")
+  return about("retry", "start a Rollout's aborted update again, or run an Experiment again")
     .usage("[rollout|experiment] NAME... [options]")
     .addOption(revisionOption())
     .action(async (words: string[], options: VerbOptions, command: Command) => {
@@ -191,9 +198,9 @@ function retryCommand({ onRollouts, inCluster }: Runners): Command {
 
 function terminateCommand({ inCluster }: Runners): Command {
   return new Command("terminate")
-    .description("stop AnalysisRuns or Experiments; one that is cut short passes no gate")
+    .description("stop AnalysisRuns or Experiments early; a release does not count them as passed")
     .usage("analysisrun|experiment NAME... [options]")
-    .argument("<names...>")
+    .argument("<names...>", "analysisrun or experiment, then one or more names")
     .action(async (words: string[], _options: unknown, command: Command) => {
       const { kind, names } = subjectIn(words, ["rollout", "analysisRun", "experiment"]);
       if (kind === "rollout")
@@ -207,9 +214,10 @@ function terminateCommand({ inCluster }: Runners): Command {
 }
 
 function revisionOption(): Option {
-  return new Option("--revision <number>", "refuse unless this is still the current revision").argParser(
-    parseCurrentRevision,
-  );
+  return new Option(
+    "--revision <number>",
+    "fail unless this is still the Rollout's current revision",
+  ).argParser(parseCurrentRevision);
 }
 
 function about(name: string, description: string, several = false): Command {

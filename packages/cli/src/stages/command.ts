@@ -15,7 +15,7 @@ export interface Selection {
   readonly commit?: string;
 }
 
-export const FREIGHT = "its alias, a tag that it holds, or the start of its name or commit";
+export const FREIGHT = "the Freight's alias, a tag that it contains, or the start of its name or commit";
 
 /** Makes commands whose actions are loaded only when one runs, so that `--help` stays quick. */
 export function commandsUsing<Actions>(load: () => Promise<Actions>) {
@@ -34,8 +34,8 @@ export function commandsUsing<Actions>(load: () => Promise<Actions>) {
 
 export function withSelection(command: Command): Command {
   return command
-    .option("--tag <tag>", "the Freight that holds this image tag, git tag or chart version")
-    .option("--commit <id>", "the Freight that holds this commit, or an image built from it");
+    .option("--tag <tag>", "select the Freight that contains this image tag, git tag or chart version")
+    .option("--commit <id>", "select the Freight that contains this commit, or an image built from it");
 }
 
 /** As the API names Freight. An empty value, as from a variable that is not set, must not mean the newest. */

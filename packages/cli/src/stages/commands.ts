@@ -12,7 +12,7 @@ const listing = commandsUsing(() => import("./lists.ts"));
 const promoting = commandsUsing(() => import("./promote.ts"));
 const waiting = commandsUsing(() => import("./wait.ts"));
 
-const WAIT = "follow it step by step; exit 2 unless it succeeds";
+const WAIT = "wait for the Promotion and print each step; exit 2 unless it succeeds";
 
 interface PromoteOptions extends Selection, Waiting {
   readonly warehouse?: string;
@@ -24,10 +24,10 @@ interface PromoteOptions extends Selection, Waiting {
 export function stagesCommands(runners: Runners): Command[] {
   const pipeline = command<{ watch?: boolean }>(
     "pipeline",
-    "show a Project's Stages, and which Freight is where",
+    "show a Project's Stages in order, the Freight in each, and anything that blocks them",
     (actions, session, _args, { watch }) =>
       watch ? actions.watchPipeline(session) : actions.showPipeline(session),
-  ).option("-w, --watch", "keep it up to date");
+  ).option("-w, --watch", "keep watching for changes");
   return [
     withCommonOptions(pipeline),
     stageCommand(runners),
@@ -44,7 +44,7 @@ function stageCommand(runners: Runners): Command {
     withSelection(
       command<Selection>(
         "approve",
-        "make Freight available to a Stage without its verification upstream",
+        "allow Freight into a Stage without waiting for its verification or soak time in upstream Stages",
         (actions, session, [stage = "", named], options) =>
           actions.ask(
             session,
@@ -53,11 +53,11 @@ function stageCommand(runners: Runners): Command {
           ),
       ),
     )
-      .argument("<stage>")
+      .argument("<stage>", "the name of the Stage")
       .argument("[freight]", FREIGHT),
     command("reverify", "verify the Stage's current Freight again", (actions, session, [stage = ""]) =>
       actions.ask(session, `stage/${stage}`, session.stages.reverify({ project: session.namespace, stage })),
-    ).argument("<stage>"),
+    ).argument("<stage>", "the name of the Stage"),
     command(
       "abort",
       "stop the running verification, which then counts as failed",
@@ -67,8 +67,8 @@ function stageCommand(runners: Runners): Command {
           `stage/${stage}`,
           session.stages.abortVerification({ project: session.namespace, stage }),
         ),
-    ).argument("<stage>"),
-    refresh("Stage", "have it reconciled now"),
+    ).argument("<stage>", "the name of the Stage"),
+    refresh("Stage", "reconcile a Stage now"),
     grantCommand(runners),
   ]);
 }
@@ -76,7 +76,7 @@ function stageCommand(runners: Runners): Command {
 function promoteCommand(): Command {
   const self = promoting<PromoteOptions>(
     "promote",
-    "create a Promotion",
+    "promote Freight to a Stage, by creating a Promotion",
     (actions, session, [stage = "", named], options) => {
       const { warehouse = "", requestId = randomUUID() } = options;
       const request = {
@@ -94,18 +94,27 @@ function promoteCommand(): Command {
     },
   );
   return withSelection(self)
-    .argument("<stage>")
+    .argument("<stage>", "the name of the Stage")
     .argument("[freight]", `${FREIGHT} (default: the newest available)`)
-    .option("--warehouse <name>", "whose Freight, where the Stage requests several")
-    .option("--downstream", "promote what is in this Stage to every Stage that takes Freight from it")
-    .option("--request-id <id>", "a repeat with this id gives the same Promotion (default: a random id)")
+    .option(
+      "--warehouse <name>",
+      "the Warehouse to take Freight from, if the Stage requests Freight from several",
+    )
+    .option("--downstream", "promote this Stage's Freight to every Stage that takes Freight from it")
+    .option(
+      "--request-id <id>",
+      "an idempotency key: repeating the command with this id returns the same Promotion (default: a random id)",
+    )
     .option("-w, --wait", WAIT)
-    .option("--wait-verified", "also wait for its verification; exit 2 if either fails, 4 if it is replaced")
+    .option(
+      "--wait-verified",
+      "wait for the Promotion and its verification; exit 2 if either fails, 4 if the release is replaced",
+    )
     .addOption(timeoutOption())
     .addOption(
       new Option(
         "--dry-run",
-        "run the steps that change nothing outside, and show the diff that would be pushed",
+        "run only the steps that have no external effects, and show the diff that would be pushed",
       ).conflicts(["downstream", "wait", "waitVerified", "timeout"]),
     );
 }
@@ -114,29 +123,29 @@ function promotionCommand(): Command {
   return group(new Command("promotion").description("list, follow or stop Promotions"), [
     listing<{ stage?: string; limit?: number }>(
       "list",
-      "list Promotions, the newest first, with what they carry and who asked",
+      "list Promotions, newest first, with their tags and who requested them",
       (actions, session, _args, { stage = "", limit = 0 }) =>
         actions.listPromotions(session, { stage, limit }),
     )
-      .option("--stage <name>", "only this Stage's")
+      .option("--stage <name>", "list only the Promotions to this Stage")
       .addOption(limitOption()),
     waiting<Waiting>("get", "show a Promotion's steps", (actions, session, [name = ""], options) =>
       actions.getPromotion(session, name, options),
     )
-      .argument("<name>")
+      .argument("<name>", "the name of the Promotion")
       .option("-w, --wait", WAIT)
       .addOption(timeoutOption()),
     command(
       "abort",
-      "stop a Promotion and its Argo CD sync; nothing is undone",
+      "stop a Promotion and the Argo CD sync that it is waiting for; finished steps are not undone",
       (actions, session, [name = ""]) =>
         actions.ask(
           session,
           `promotion/${name}`,
           session.stages.abortPromotion({ project: session.namespace, name }),
         ),
-    ).argument("<name>"),
-    refresh("Promotion", "have its waiting step look again now"),
+    ).argument("<name>", "the name of the Promotion"),
+    refresh("Promotion", "make a Promotion's waiting step check again now"),
   ]);
 }
 
@@ -145,29 +154,29 @@ function freightCommand(): Command {
     withSelection(
       listing<Selection & { warehouse?: string; limit?: number }>(
         "list",
-        "list Freight, the newest first, and where it is",
+        "list Freight, newest first, with the Stages that it is in",
         (actions, session, _args, { warehouse = "", limit = 0, ...selection }) =>
           actions.listFreight(session, { warehouse, limit, freight: selected(undefined, selection) }),
       ),
     )
-      .option("--warehouse <name>", "only this Warehouse's")
+      .option("--warehouse <name>", "list only the Freight from this Warehouse")
       .addOption(limitOption()),
     command<{ alias?: string }>(
       "create",
-      "make Freight from what a Warehouse has discovered; auto-promotion takes it as the newest",
+      "create Freight from versions that a Warehouse has discovered; auto-promotion treats it as the newest",
       (actions, session, [warehouse = "", ...versions], { alias = "" }) =>
         actions.createFreight(session, warehouse, versions, alias),
     )
-      .argument("<warehouse>")
+      .argument("<warehouse>", "the name of the Warehouse")
       .argument(
         "[versions...]",
-        "each a VERSION or SUBSCRIPTION=VERSION; the other subscriptions give their newest",
+        "VERSION or SUBSCRIPTION=VERSION; a subscription that you leave out uses its newest version",
       )
-      .option("--alias <alias>", "default: a generated one"),
+      .option("--alias <alias>", "a readable name for the Freight (default: a generated alias)"),
     withSelection(
       command<Selection>(
         "delete",
-        "delete Freight that no Stage has, is about to have, or would go back to",
+        "delete Freight, unless it is in a Stage, is being promoted, or is what a Stage would roll back to",
         (actions, session, [named], options) =>
           actions.ask(
             session,
@@ -180,12 +189,15 @@ function freightCommand(): Command {
 }
 
 function warehouseCommand(): Command {
-  return group(new Command("warehouse").description("operate a Warehouse"), [
+  return group(new Command("warehouse").description("manage Warehouses"), [
     waiting<Waiting>("refresh", "look for new artifacts now", (actions, session, [name = ""], options) =>
       actions.refreshWarehouse(session, name, options),
     )
-      .argument("<name>")
-      .option("-w, --wait", "wait until it has looked, and made any new Freight; exit 2 if that fails")
+      .argument("<name>", "the name of the Warehouse")
+      .option(
+        "-w, --wait",
+        "wait until the Warehouse has finished and created any new Freight; exit 2 if that fails",
+      )
       .addOption(timeoutOption()),
   ]);
 }
@@ -197,9 +209,11 @@ function refresh(kind: string, description: string): Command {
       `${kind.toLowerCase()}/${name}`,
       session.stages.refresh({ project: session.namespace, kind, name }),
     ),
-  ).argument("<name>");
+  ).argument("<name>", `the name of the ${kind}`);
 }
 
 function limitOption(): Option {
-  return new Option("--limit <number>", "at most this many, up to 1000 (default: 100)").argParser(parseLimit);
+  return new Option("--limit <number>", "the most rows to list, up to 1000 (default: 100)").argParser(
+    parseLimit,
+  );
 }

@@ -8,15 +8,17 @@ type Actions = typeof import("./actions.ts");
 
 export function trafficCommand(): Command {
   const get = new Command("get")
-    .description("show the wanted and the real share of requests, for each release and cluster")
+    .description(
+      "show the weight, and the desired and actual share of requests, of an app's releases in each cluster",
+    )
     .argument("<app>", "the value of the label shipper-app")
     .action((app: string, _options: unknown, command: Command) =>
       run(command, (actions, session) => actions.get(session, app)),
     );
 
   const list = new Command("list")
-    .description("the same for every app")
-    .option("-A, --all-namespaces", "of every namespace")
+    .description("show the weights and shares of requests of every app in the namespace")
+    .option("-A, --all-namespaces", "list the apps in all namespaces")
     .action(({ allNamespaces = false }: { allNamespaces?: boolean }, command: Command) =>
       run(command, (actions, session) => actions.list(session, allNamespaces)),
     );
@@ -25,13 +27,16 @@ export function trafficCommand(): Command {
     .description("change the weights of an app's releases")
     .usage("APP RELEASE=WEIGHT... [options]")
     .argument("<app>", "the value of the label shipper-app")
-    .argument("<weights...>", "relative weights, not percentages; other releases keep theirs")
+    .argument(
+      "<weights...>",
+      "RELEASE=WEIGHT pairs; weights are relative, not percentages, and other releases keep their weights",
+    )
     .option(
       "-c, --cluster <name>",
-      "only in this cluster; may be repeated (default: each that the release is in)",
+      "change only this cluster (repeatable; default: every cluster that the release is in)",
       (name, others: string[] | undefined) => [...(others ?? []), name],
     )
-    .option("--drain", "allow weights that leave a cluster with no release to serve")
+    .option("--drain", "allow a cluster's weights to add up to 0, so that no release serves requests there")
     .addOption(forceOption())
     .action(
       (
@@ -51,11 +56,10 @@ export function trafficCommand(): Command {
       },
     );
 
-  return group(new Command("traffic").description("see and set how TrafficTargets share requests"), [
-    get,
-    list,
-    set,
-  ]);
+  return group(
+    new Command("traffic").description("show and change how TrafficTargets split requests between releases"),
+    [get, list, set],
+  );
 }
 
 async function run(

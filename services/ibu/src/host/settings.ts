@@ -87,7 +87,11 @@ const hostConfigText = z
 
 /** For `readSettings`. There is no default host. */
 export const ostreeHostSettings = {
-  hostConfig: hostConfigText.optional().describe("the ostree host to upgrade, as YAML or JSON text"),
+  hostConfig: hostConfigText
+    .optional()
+    .describe(
+      "the configuration of the ostree host to upgrade, as YAML or JSON text; see docs/reference/upgrades/host.md",
+    ),
 };
 
 /** The environment that gives Prep's Jobs the same host. */

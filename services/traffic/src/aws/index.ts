@@ -7,7 +7,7 @@ import { type ReadingPorts, Readings } from "./readings.ts";
 
 export const albSettings = {
   awsVerifyTargetGroup: switchedOn.describe(
-    "ask AWS whether an ALB has a Rollout's weights and targets, and fill status.alb",
+    "check with the AWS API that an ALB has applied a Rollout's weights and targets, and fill in status.alb; needs AWS_REGION",
   ),
   albSettleSeconds: z
     .string()
@@ -15,7 +15,7 @@ export const albSettings = {
     .default("15")
     .transform(Number)
     .describe(
-      "how long an ALB is given to register targets, and to follow new weights, where AWS is not asked",
+      "how many seconds to wait for an ALB to register targets, and again to apply new weights, when this is not checked with the AWS API",
     ),
 };
 

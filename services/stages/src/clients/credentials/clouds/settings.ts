@@ -30,9 +30,11 @@ const clientIds = list
   .transform((pairs) => new Map(pairs.map(([name = "", id = ""]) => [name, id])));
 
 export const identitySettings = {
-  awsIdentity: switchedOn.describe("log in to ECR as each Project's role, by EKS Pod Identity or IRSA"),
+  awsIdentity: switchedOn.describe(
+    "log in to ECR with each Project's IAM role, using EKS Pod Identity or IRSA",
+  ),
   awsOwnRoleProjects: projects.describe(
-    "the Projects that may use this service's own role if theirs is denied",
+    "the Projects that may fall back to this service's IAM role if their own is denied, separated by commas",
   ),
   gcpIdentity: switchedOn.describe(
     "log in to Google's registries as each Project's service account, from GKE",
@@ -41,12 +43,14 @@ export const identitySettings = {
     .string()
     .regex(/^[a-z][a-z\d-]*$/, "must be the ID of a Google Cloud project")
     .optional()
-    .describe("the Google Cloud project that has those service accounts; by default the cluster's"),
+    .describe(
+      "the Google Cloud project that contains the Projects' service accounts; by default the cluster's project",
+    ),
   gcpOwnAccountProjects: projects.describe(
-    "the Projects that may use this service's own account if theirs is denied",
+    "the Projects that may fall back to this service's Google account if their own is denied, separated by commas",
   ),
   azureClientIds: clientIds.describe(
-    "log in to ACR by Azure Workload Identity: PROJECT=CLIENT-ID, separated by commas",
+    "log in to ACR with Azure Workload Identity, given as PROJECT=CLIENT-ID pairs, separated by commas",
   ),
 };
 
