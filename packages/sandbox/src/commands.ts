@@ -1,4 +1,5 @@
 import { Argument, Command, Option } from "commander";
+import type { UpOptions } from "./cluster/up.ts";
 import type { Scenario } from "./demo/sandbox.ts";
 
 interface DirOption {
@@ -10,7 +11,8 @@ const EXIT_UNAVAILABLE = 69;
 
 const PROCESS_NAMES =
   "gateway, analysis, traffic, stages, ibu, one replica such as analysis-2, nats, prometheus, etcd, " +
-  "kube-apiserver, kube-controller-manager, or node (the simulated node)";
+  "kube-apiserver, kube-controller-manager, node (the simulated node), or, with --pipeline, registry, git " +
+  "or argo-cd (the stand-in)";
 
 const SCENARIOS = {
   canary: () => import("./demo/canary.ts"),
@@ -64,7 +66,8 @@ function sandboxCommand(): Command {
       "run so many replicas of a service; 0 leaves it out; nats=3 makes a cluster (repeatable)",
       collect,
     )
-    .action(async (options: DirOption & { crds?: string[]; replicas?: string[] }, command: Command) => {
+    .option("--pipeline", "also start an image registry, a git server and a stand-in for Argo CD")
+    .action(async (options: UpOptions, command: Command) => {
       const { upAndExplain } = await import("./cluster/up.ts");
       const { ToolUnavailableError } = await import("./tools/ensure.ts");
       await upAndExplain(options).catch((error: unknown) => {
@@ -95,6 +98,25 @@ function sandboxCommand(): Command {
       const { start } = await import("./cluster/control.ts");
       await start(dir, name);
     });
+
+  subcommand("push")
+    .description("push a simulated image to the registry of a sandbox that was started with --pipeline")
+    .argument("<image>", "NAME:TAG, such as checkout:1.0.0")
+    .option("--error-rate <fraction>", "the fraction of requests that its pods fail, from 0 to 1", "0")
+    .action(async (image: string, { dir, errorRate }: DirOption & { errorRate: string }) => {
+      const { push } = await import("./pipeline/push.ts");
+      console.log(`pushed ${await push(dir, image, errorRate)}`);
+    });
+
+  subcommand("serve-git", { hidden: true }).action(async ({ dir }: DirOption) => {
+    const { serveGit } = await import("./pipeline/serve.ts");
+    await serveGit(dir);
+  });
+
+  subcommand("simulate-argo-cd", { hidden: true }).action(async ({ dir }: DirOption) => {
+    const { serveArgoCdStandIn } = await import("./pipeline/serve.ts");
+    await serveArgoCdStandIn(dir);
+  });
 
   subcommand("simulate-node", { hidden: true }).action(async ({ dir }: DirOption) => {
     const { serveNode } = await import("./node/serve.ts");

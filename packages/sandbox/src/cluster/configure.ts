@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SERVICE_NAMES } from "@slipway/resources";
 import { generate } from "selfsigned";
+import { ARGO_CD_USER } from "../pipeline/addresses.ts";
 import { envFile, launcher } from "./env.ts";
 import { writePrivate } from "./files.ts";
 import type { Layout } from "./layout.ts";
@@ -66,6 +67,7 @@ export function configure(layout: Layout, plan: Plan, { cert, key }: Certificate
     "sandbox-installer": makeToken(),
     "kube-controller-manager": makeToken(),
     "simulated-node": makeToken(),
+    ...(plan.pipeline && { [ARGO_CD_USER]: makeToken() }),
   });
   const tokenLines = tokens.map(([user, token]) => `${token},${user},${user},system:masters\n`);
   writePrivate(layout.config("tokens.csv"), tokenLines.join(""));

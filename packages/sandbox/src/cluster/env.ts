@@ -1,4 +1,5 @@
 import { delimiter } from "node:path";
+import { pipelineVariables } from "../pipeline/addresses.ts";
 import { shellWord } from "../shell-word.ts";
 import type { Layout } from "./layout.ts";
 import { address, type Plan } from "./plan.ts";
@@ -14,7 +15,8 @@ export type SandboxEnv = Readonly<
     | "PROMETHEUS_URL"
     | "AUDIT_LOG",
     string
-  >
+  > &
+    Partial<ReturnType<typeof pipelineVariables>>
 >;
 
 /** The environment of a shell whose PATH was `path`, after it has sourced the `env` file. */
@@ -48,5 +50,6 @@ function settingsOf(layout: Layout, plan: Plan): Omit<SandboxEnv, "PATH"> {
     NATS_URL: nats.map((server) => `nats://${address(server.ports.client)}`).join(),
     PROMETHEUS_URL: `http://${address(ports.prometheus.http)}`,
     AUDIT_LOG: layout.auditLog,
+    ...(plan.pipeline && pipelineVariables(plan.pipeline)),
   };
 }

@@ -32,13 +32,15 @@ test("replicas are numbered only where there are several, and a service without 
 });
 
 test("the largest sandbox has distinct ports within one block", () => {
-  const { ports, nats, replicas } = topologyOf(
+  const { ports, nats, replicas, pipeline } = topologyOf(
     parseReplicas([...SERVICE_NAMES.map((name) => `${name}=${MAX_REPLICAS}`), "nats=3"]),
     1,
+    { registryProgram: "docker-registry", login: { username: "user", password: "password" } },
   );
-  const all = [...Object.values(ports), ...[...nats, ...replicas].map((each) => each.ports)].flatMap(
-    Object.values,
-  );
+  const all = [
+    ...Object.values({ ...ports, ...pipeline?.ports }),
+    ...[...nats, ...replicas].map((each) => each.ports),
+  ].flatMap(Object.values);
   expect(new Set(all).size).toBe(all.length);
   expect(Math.max(...all)).toBeLessThan(BLOCK_SIZE);
 });

@@ -1,4 +1,5 @@
 import { SERVICE_NAMES, type ServiceName } from "@slipway/resources";
+import type { Login } from "../servers/registry.ts";
 import { readJson } from "./files.ts";
 import type { Layout } from "./layout.ts";
 
@@ -32,6 +33,18 @@ export interface NatsServer {
   readonly ports: { readonly client: number; readonly monitor: number; readonly routes: number };
 }
 
+/** What `up --pipeline` adds: a registry, a git server and the Argo CD stand-in. */
+export interface PipelinePlan {
+  readonly ports: {
+    readonly registry: { readonly http: number };
+    readonly git: { readonly http: number };
+    readonly "argo-cd": Readonly<Record<string, never>>;
+  };
+  readonly registryProgram: string;
+  /** Of both the registry and the git server. */
+  readonly login: Login;
+}
+
 export interface Topology {
   readonly ports: {
     readonly etcd: { readonly client: number; readonly peer: number };
@@ -44,6 +57,7 @@ export interface Topology {
   readonly replicas: readonly Replica[];
   /** The gRPC target of all a service's replicas. A service that is left out has one too, where nothing listens. */
   readonly addresses: Readonly<Record<ServiceName, string>>;
+  readonly pipeline?: PipelinePlan;
 }
 
 /** Everything that `up` decides. It is saved, so that `start` can run a process exactly as before. */
@@ -73,7 +87,11 @@ export function parseReplicas(settings: readonly string[]): Replicas {
 }
 
 /** Hands out consecutive ports. */
-export function topologyOf(counts: Replicas, firstPort: number): Topology {
+export function topologyOf(
+  counts: Replicas,
+  firstPort: number,
+  pipeline?: Omit<PipelinePlan, "ports">,
+): Topology {
   let nextPort = firstPort;
   const port = (): number => nextPort++;
   const ports = {
@@ -100,11 +118,17 @@ export function topologyOf(counts: Replicas, firstPort: number): Topology {
       .map((each) => address(each.ports.grpc));
     return all.length > 1 ? `ipv4:${all.join(",")}` : (all[0] ?? address(port()));
   });
-  return { ports, nats, replicas, addresses };
+  const topology = { ports, nats, replicas, addresses };
+  if (pipeline === undefined) return topology;
+  const pipelinePorts = { registry: { http: port() }, git: { http: port() }, "argo-cd": {} };
+  return { ...topology, pipeline: { ...pipeline, ports: pipelinePorts } };
 }
 
-export function processNames({ ports, nats, replicas }: Topology): string[] {
-  return [...Object.keys(ports), ...[...nats, ...replicas].map(({ name }) => name)];
+export function processNames({ ports, nats, replicas, pipeline }: Topology): string[] {
+  return [
+    ...Object.keys({ ...ports, ...pipeline?.ports }),
+    ...[...nats, ...replicas].map(({ name }) => name),
+  ];
 }
 
 export function address(port: number): string {

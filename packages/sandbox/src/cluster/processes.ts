@@ -1,4 +1,6 @@
 import { DEFAULT_NAMESPACE } from "@slipway/resources";
+import { ARGO_CD_NAMESPACE } from "../pipeline/addresses.ts";
+import { REGISTRY_ENV, registryConfigIn } from "../servers/registry-config.ts";
 import { envOf } from "./env.ts";
 import type { Layout } from "./layout.ts";
 import { natsProcess, natsUrlFor } from "./nats.ts";
@@ -39,6 +41,7 @@ export function processSpecs(layout: Layout, plan: Plan, slipway: Slipway): Proc
       readyUrls: [`${http(plan.ports.node.metrics)}/readyz`],
     },
     ...plan.replicas.map((replica) => service(layout, plan, slipway, replica)),
+    ...pipelineProcesses(layout, plan, slipway),
   ];
 }
 
@@ -176,6 +179,29 @@ function service(layout: Layout, plan: Plan, [node, bundle]: Slipway, replica: R
     },
     readyUrls: [`${http(replica.ports.metrics)}/readyz`],
   };
+}
+
+function pipelineProcesses(layout: Layout, plan: Plan, slipway: Slipway): ProcessSpec[] {
+  if (plan.pipeline === undefined) return [];
+  const { ports, registryProgram } = plan.pipeline;
+  return [
+    {
+      name: "registry",
+      command: [registryProgram, "serve", registryConfigIn(layout.data("registry"))],
+      env: REGISTRY_ENV,
+      readyUrls: [http(ports.registry.http)],
+    },
+    {
+      name: "git",
+      command: [...slipway, "sandbox", "serve-git", `--dir=${layout.dir}`],
+      readyUrls: [`${http(ports.git.http)}/readyz`],
+    },
+    {
+      name: "argo-cd",
+      command: [...slipway, "sandbox", "simulate-argo-cd", `--dir=${layout.dir}`],
+      readyUrls: [`${apiServerUrl(plan)}/api/v1/namespaces/${ARGO_CD_NAMESPACE}`],
+    },
+  ];
 }
 
 function servingFlags({ certificate, tlsKey }: Layout, port: number): string[] {

@@ -23,7 +23,7 @@ export function readSandbox(dir: string): Sandbox {
   const layout = layoutOf(dir);
   const plan = readPlan(layout);
   const portsByProcess = [
-    ...Object.entries(plan.ports),
+    ...Object.entries({ ...plan.ports, ...plan.pipeline?.ports }),
     ...[...plan.nats, ...plan.replicas].map(({ name, ports }) => [name, { ...ports }] as const),
   ];
   const processes = portsByProcess.map(([name, ports]): [string, ProcessInfo] => [

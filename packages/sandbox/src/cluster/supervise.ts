@@ -27,6 +27,7 @@ export class ProcessError extends Error {
 }
 
 export function titleOf(name: string): string {
+  if (name === "argo-cd") return "argo-cd (stand-in)";
   return name === "node" ? "node (simulated)" : name;
 }
 

@@ -5,6 +5,8 @@ import { SERVICE_NAMES } from "@slipway/resources";
 import { crdManifests, type Manifest } from "@slipway/install";
 import { onExit } from "../on-exit.ts";
 import { type Progress, secondsSince, toStderr } from "../progress.ts";
+import { APPLICATION_CRD } from "../servers/argo-cd/crd.ts";
+import { configureRegistry } from "../servers/registry-config.ts";
 import { shellWord } from "../shell-word.ts";
 import { ensureTools } from "../tools/ensure.ts";
 import { claim } from "./claim.ts";
@@ -13,7 +15,16 @@ import { stopAll } from "./control.ts";
 import { latestByName, readCrds } from "./crds.ts";
 import { installAccess, installCrds } from "./install.ts";
 import { type Layout, layoutOf } from "./layout.ts";
-import { byService, parseReplicas, type Plan, processNames, SANDBOX_TOOLS, topologyOf } from "./plan.ts";
+import {
+  address,
+  byService,
+  parseReplicas,
+  type PipelinePlan,
+  type Plan,
+  processNames,
+  SANDBOX_TOOLS,
+  topologyOf,
+} from "./plan.ts";
 import { reservePorts } from "./ports.ts";
 import { processSpecs, specsNamed, thisSlipway } from "./processes.ts";
 import { launch, ProcessError, runningAs, titleOf } from "./supervise.ts";
@@ -24,12 +35,15 @@ export interface UpOptions {
   readonly crds?: readonly string[];
   /** Each is `SERVICE=N`. */
   readonly replicas?: readonly string[];
+  /** Also starts a registry, a git server and the Argo CD stand-in. */
+  readonly pipeline?: boolean;
 }
 
 export async function upAndExplain(options: UpOptions): Promise<void> {
   await up(options, toStderr);
   const { dir, env } = layoutOf(options.dir);
   console.log("The sandbox is ready. Its control plane is real; its node and pods are simulated.");
+  if (options.pipeline) console.log("Its registry and git server are real; Argo CD is played by a stand-in.");
   console.log(`  use it:   . ${shellWord(env)}`);
   console.log(`  stop it:  slipway sandbox down --dir ${shellWord(dir)}`);
 }
@@ -38,7 +52,11 @@ export async function upAndExplain(options: UpOptions): Promise<void> {
 export async function up(options: UpOptions, progress: Progress): Promise<void> {
   const layout = layoutOf(options.dir);
   const replicas = parseReplicas(options.replicas ?? []);
-  const crds = latestByName([...crdManifests(), ...(options.crds ?? []).flatMap(readCrds)]);
+  const crds = latestByName([
+    ...crdManifests(),
+    ...(options.pipeline ? [APPLICATION_CRD] : []),
+    ...(options.crds ?? []).flatMap(readCrds),
+  ]);
   const [found, certificate] = await Promise.all([ensureTools(SANDBOX_TOOLS, progress), makeCertificate()]);
   // After `. env`, PATH holds a sandbox's links to the tools, which are removed when that sandbox is replaced.
   const tools = {
@@ -47,11 +65,12 @@ export async function up(options: UpOptions, progress: Progress): Promise<void> 
     helm: realpathSync(found.helm),
     kustomize: realpathSync(found.kustomize),
   };
+  const pipeline = options.pipeline ? await preparePipeline(progress) : undefined;
 
   const ports = await reservePorts();
   try {
     const plan = {
-      ...topologyOf(replicas, ports.first),
+      ...topologyOf(replicas, ports.first, pipeline),
       tools,
       adminToken: makeToken(),
       natsPasswords: byService(makeToken),
@@ -64,6 +83,11 @@ export async function up(options: UpOptions, progress: Progress): Promise<void> 
   } finally {
     ports.release();
   }
+}
+
+async function preparePipeline(progress: Progress): Promise<Omit<PipelinePlan, "ports">> {
+  const { "docker-registry": registryProgram } = await ensureTools(["docker-registry", "git"], progress);
+  return { registryProgram, login: { username: "slipway", password: makeToken() } };
 }
 
 async function allOrNothing(
@@ -110,6 +134,10 @@ async function boot(
     await Promise.all(launches);
   };
 
+  const { pipeline } = plan;
+  if (pipeline)
+    await configureRegistry(layout.data("registry"), address(pipeline.ports.registry.http), pipeline.login);
+
   const client = KubeClient.fromKubeconfig(layout.kubeconfig("sandbox-installer"));
   const bus = run("nats");
   const api = run("etcd").then(() => run("kube-apiserver"));
@@ -117,10 +145,10 @@ async function boot(
   const access = api.then(() => installAccess(client, layout, plan, signal));
   try {
     await Promise.all([
-      run("prometheus"),
+      run("prometheus", "registry", "git"),
       api.then(() => run("node")),
       // The garbage collector would take up to 40 s to notice CRDs that are installed after it starts.
-      kinds.then(() => run("kube-controller-manager")),
+      kinds.then(() => run("kube-controller-manager", "argo-cd")),
       Promise.all([bus, kinds, access]).then(() => run(...SERVICE_NAMES)),
     ]);
   } finally {

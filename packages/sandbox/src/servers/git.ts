@@ -13,6 +13,10 @@ import { type CommitOptions, type Files, GitRepository, UNCONFIGURED } from "./g
 export type { Files, GitRepository };
 
 export interface GitServerOptions {
+  /** A free port by default. */
+  readonly port?: number;
+  /** Where the repositories are kept. By default, in a new temporary directory. */
+  readonly dir?: string;
   readonly username?: string;
   /** Random by default. */
   readonly password?: string;
@@ -28,15 +32,18 @@ export interface GitServer {
   readonly password: string;
   /** Served at `<url>/<name>.git`, and without the `.git`. Its first commit holds the files; with none, it is empty. */
   createRepository(name: string, files?: Files, options?: CommitOptions): Promise<GitRepository>;
-  /** Also deletes the repositories. */
+  /** Also deletes the repositories, unless `dir` was given. */
   close(): Promise<void>;
 }
 
-/** Git's own `http-backend` on a free loopback port, behind a password. */
+/** Git's own `http-backend` on loopback, behind a password. */
 export async function startGitServer(options: GitServerOptions = {}): Promise<GitServer> {
   const { username = "slipway", password = randomBytes(12).toString("hex"), anonymous, intercept } = options;
-  const root = await mkdtemp(join(tmpdir(), "slipway-git-"));
-  const release = onExit(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
+  const root = options.dir ?? (await mkdtemp(join(tmpdir(), "slipway-git-")));
+  const remove = (): void => {
+    if (options.dir === undefined) rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  };
+  const release = onExit(remove);
   const expected = `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
   /** By URL. In version 2 of git's protocol the first reply lists no refs, so it never changes. */
   const capabilities = new Map<string, Buffer>();
@@ -58,7 +65,7 @@ export async function startGitServer(options: GitServerOptions = {}): Promise<Gi
   const server = createServer((request, response) => {
     handle(request, response).catch(() => response.destroy());
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(options.port ?? 0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
   return {
@@ -74,7 +81,7 @@ export async function startGitServer(options: GitServerOptions = {}): Promise<Gi
     async close() {
       release();
       server.close().closeAllConnections();
-      await rm(root, { recursive: true, force: true, maxRetries: 3 });
+      if (options.dir === undefined) await rm(root, { recursive: true, force: true, maxRetries: 3 });
     },
   };
 }

@@ -1,13 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { onExit } from "../on-exit.ts";
 import { ensureTools } from "../tools/ensure.ts";
+import { configureRegistry, REGISTRY_ENV, registryConfigIn } from "./registry-config.ts";
 import { type Login, RegistryRepository } from "./registry-repository.ts";
 
 export type { Login, RegistryRepository };
@@ -30,24 +31,11 @@ export interface Registry {
 export async function startRegistry({ login }: RegistryOptions = {}): Promise<Registry> {
   const { "docker-registry": program } = await ensureTools(["docker-registry"]);
   const root = await mkdtemp(join(tmpdir(), "slipway-registry-"));
-  const [configPath, passwordsPath] = [join(root, "config.json"), join(root, "htpasswd")];
-  if (login) {
-    const { hash } = await import("bcryptjs");
-    await writeFile(passwordsPath, `${login.username}:${await hash(login.password, 4)}\n`);
-  }
-  const config = {
-    version: "0.1",
-    log: { accesslog: { disabled: true } },
-    storage: { filesystem: { rootdirectory: join(root, "data") } },
-    http: { addr: "127.0.0.1:0" },
-    ...(login && { auth: { htpasswd: { realm: "registry", path: passwordsPath } } }),
-  };
-  await writeFile(configPath, JSON.stringify(config));
+  await configureRegistry(root, "127.0.0.1:0", login);
 
-  const child = spawn(program, ["serve", configPath], {
+  const child = spawn(program, ["serve", registryConfigIn(root)], {
     stdio: ["ignore", "ignore", "pipe"],
-    // Version 3 would otherwise export traces.
-    env: { OTEL_TRACES_EXPORTER: "none" },
+    env: REGISTRY_ENV,
   });
   const ended = once(child, "close").catch(() => {});
   const release = onExit(() => {

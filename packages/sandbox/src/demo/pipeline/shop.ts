@@ -5,7 +5,7 @@ import { Project } from "@slipway/resources";
 import type { Manifest } from "@slipway/install";
 import { stringify } from "yaml";
 import { applyManifest } from "../../cluster/install.ts";
-import { SIM_ERROR_RATE } from "../../node/behaviour.ts";
+import { simulatedImage } from "../../pipeline/push.ts";
 import { ArgoCdStandIn } from "../../servers/argo-cd.ts";
 import { type GitRepository, type GitServerOptions, startGitServer } from "../../servers/git.ts";
 import { startRegistry } from "../../servers/registry.ts";
@@ -51,7 +51,7 @@ export async function openShop(
     git: { repoURL: repository.url, username: git.username, password: git.password },
   };
   const publish = ({ version, errorRate = 0 }: Release): Promise<unknown> =>
-    images.pushImage(version, { annotations: { [SIM_ERROR_RATE]: String(errorRate) } });
+    images.pushImage(version, simulatedImage(String(errorRate)));
 
   await publish(FIRST);
   const files = { "rollout.yaml": stringify(firstRollout(config)) };
