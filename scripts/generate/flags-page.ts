@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { SettingDescription } from "@slipway/service";
+import type { SettingDescription } from "../../packages/service/src/config.ts";
 import { code, page, prose, sentence, table } from "./markdown.ts";
 import { VARIABLES, type Variable } from "./variables.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { programOf } from "@slipway/cli";
 import { sandboxCommands } from "@slipway/sandbox/commands";
-import { describeSettings } from "@slipway/service";
+import { describeSettings } from "../../packages/service/src/config.ts";
 import { partsOf, SERVICES } from "../../bin/parts.ts";
 import { chartValuesPage } from "./chart-values-page.ts";
 import { chartValues } from "./chart-values.ts";

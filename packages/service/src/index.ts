@@ -3,11 +3,9 @@ export { authorizationOf, FORWARDED_TOKEN } from "./caller-token.ts";
 export {
   addressOf,
   callerSettings,
-  describeSettings,
   hostSettings,
   readSettings,
   scopeSettings,
-  type SettingDescription,
   type Settings,
   switchedOn,
 } from "./config.ts";
