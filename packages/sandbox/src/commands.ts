@@ -28,9 +28,11 @@ export function sandboxCommands(): Command[] {
 function demoCommand(): Command {
   return new Command("demo")
     .description("watch Slipway at work, in a temporary sandbox with simulated pods")
-    .addArgument(new Argument("[scenario]").choices(Object.keys(SCENARIOS)).default("canary"))
-    .option("--once", "clean up afterwards; exit 0 only if all went as told")
-    .option("--context <name>", "play the canary with real pods, on a cluster where Slipway is installed")
+    .addArgument(
+      new Argument("[scenario]", "which demo to run").choices(Object.keys(SCENARIOS)).default("canary"),
+    )
+    .option("--once", "clean up afterwards, and exit 0 only if every step had its expected result")
+    .option("--context <name>", "run the canary demo with real pods, on a cluster where Slipway is installed")
     .action(async (name: keyof typeof SCENARIOS, _options: unknown, command: Command) => {
       const { once = false, context } = command.optsWithGlobals<{ once?: boolean; context?: string }>();
       if (context !== undefined) {
@@ -58,12 +60,12 @@ function sandboxCommand(): Command {
     .description("start a sandbox, and leave it running")
     .option(
       "--crds <dir>",
-      "install the CRDs in this directory, in place of or beside Slipway's (repeatable)",
+      "install the CRDs in this directory, in place of or in addition to Slipway's (repeatable)",
       collect,
     )
     .option(
       "--replicas <service=n>",
-      "run so many replicas of a service; 0 leaves it out; nats=3 makes a cluster (repeatable)",
+      "the number of replicas of a service; 0 leaves the service out, and nats=3 starts a NATS cluster (repeatable)",
       collect,
     )
     .option("--pipeline", "also start an image registry, a git server and a stand-in for Argo CD")
@@ -77,14 +79,14 @@ function sandboxCommand(): Command {
     });
 
   subcommand("down")
-    .description("stop every process of a sandbox; its logs stay")
+    .description("stop every process of a sandbox, and keep its logs")
     .action(async ({ dir }: DirOption) => {
       const { down } = await import("./cluster/control.ts");
       down(dir);
     });
 
   subcommand("kill")
-    .description("send one process SIGKILL")
+    .description("kill one process of a sandbox with SIGKILL")
     .argument("<name>", PROCESS_NAMES)
     .action(async (name: string, { dir }: DirOption) => {
       const { kill } = await import("./cluster/control.ts");
