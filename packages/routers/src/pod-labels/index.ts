@@ -1,24 +1,14 @@
 // Splits the traffic of a plain Service. The Service selects a label, which is moved between running pods.
 import type { Index, Reader } from "@slipway/cluster";
-import {
-  isPodActive,
-  keyOf,
-  type Kind,
-  Pod,
-  RoutedPod,
-  Service,
-  TRAFFIC_LABEL,
-  type TrafficRouting,
-} from "@slipway/resources";
-import { z } from "zod";
+import { isPodActive, keyOf, type Kind, Pod, RoutedPod, Service, TRAFFIC_LABEL } from "@slipway/resources";
 import { Endpoints, slicesOf } from "../pods/endpoints.ts";
 import { rolloutStemOf, stemsOf } from "../pods/rollout-name.ts";
 import { type Router, RouterConfigError, type Split } from "../router.ts";
 import { selectorOf } from "../shared/selectors.ts";
-import { areEnough, planLabels, POD_LABELS_PLUGIN, SERVICE_FIELD } from "./plan.ts";
+import { areEnough, planLabels } from "./plan.ts";
+import { selectorCleanup } from "./selector.ts";
+import { POD_LABELS_PLUGIN, SERVICE_FIELD, settingsIn } from "./settings.ts";
 import { validate } from "./validate.ts";
-
-const settings = z.object({ service: z.string().min(1) });
 
 const byRollout: Index<Pod> = (pod) => {
   const name = rolloutStemOf(pod);
@@ -29,16 +19,17 @@ export const podLabels: Router = {
   name: POD_LABELS_PLUGIN,
   features: ["maxTrafficWeight"],
   kinds: [],
+  cleanup: [selectorCleanup],
   selectsPods: () => true,
   validate,
 
   targets(routing, { namespace }) {
-    const name = serviceNameIn(routing);
+    const name = settingsIn(routing)?.service;
     return name === undefined ? [] : [{ kind: Service, namespace, name }];
   },
 
   async plan(split, reader) {
-    const name = serviceNameIn(split.routing);
+    const name = settingsIn(split.routing)?.service;
     if (name === undefined) throw new RouterConfigError(SERVICE_FIELD, "", "must name a Service");
     const service = await reader.get(Service, { namespace: split.namespace, name });
     if (service === undefined)
@@ -55,10 +46,6 @@ export const podLabels: Router = {
     return { ...plan, selectors: [selectorOf(service)] };
   },
 };
-
-function serviceNameIn({ plugins }: TrafficRouting): string | undefined {
-  return settings.safeParse(plugins?.[POD_LABELS_PLUGIN]).data?.service;
-}
 
 /** The Rollout's active pods that match the Service's selector, ignoring the traffic label. */
 async function podsBehind(

@@ -94,3 +94,27 @@ test("a Service that is pinned to a revision is rejected", () => {
   const backends = { service: service({ [POD_HASH_LABEL]: "s" }), ...fleet({}) };
   expect(() => planLabels(split(0), backends)).toThrow("must not select one revision");
 });
+
+test.each([
+  ["waits while the Deployment's pods do some of the work", 4, { s: "SSSe", old: "N" }, false, false],
+  ["is added once the stable revision is whole", 4, { s: "SSSS", old: "NN" }, true, undefined],
+  ["waits for the endpoints to list the stable pods", 4, { s: "SSSE", old: "N" }, false, false],
+  ["is put back at once if only the Rollout's pods serve", 4, { s: "SSSe", c: "L" }, true, undefined],
+  ["is not added while no stable pod serves", 4, { s: "eeee" }, false, false],
+  ["is not added for a Rollout without replicas, which does not wait for it", 0, { old: "NN" }, false, true],
+])("with manageSelector, the Service's label %s", (_name, replicas, revisions, isAdded, verified) => {
+  const { pods, endpoints } = fleet(revisions);
+  const routing = { plugins: { "slipway/pod-labels": { service: "web", manageSelector: true } } };
+  const plan = planLabels(
+    { ...split(0, replicas), routing, owner: { name: "web" } },
+    {
+      service: service({ app: "web" }),
+      pods: pods.filter(({ metadata }) => !metadata.name.startsWith("old")),
+      endpoints,
+    },
+  );
+  expect(plan.changes.map(({ write }) => write.patch.spec.selector)).toEqual(
+    isAdded ? [{ [TRAFFIC_LABEL]: "enabled" }] : [],
+  );
+  expect(plan.verified).toBe(verified);
+});

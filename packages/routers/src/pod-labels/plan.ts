@@ -3,9 +3,8 @@ import { isPodWarm, Pod, POD_HASH_LABEL, type Service, TRAFFIC_LABEL } from "@sl
 import type { Endpoints } from "../pods/endpoints.ts";
 import { isEnabled, isIdle, type PodTarget, relabel } from "../pods/relabel.ts";
 import { type Change, RouterConfigError, type RouterPlan, type Split } from "../router.ts";
-
-export const POD_LABELS_PLUGIN = "slipway/pod-labels";
-export const SERVICE_FIELD = `plugins[${POD_LABELS_PLUGIN}].service`;
+import { planSelector } from "./selector.ts";
+import { SERVICE_FIELD, settingsIn } from "./settings.ts";
 
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 
@@ -30,8 +29,11 @@ export function planLabels(split: Split, { service, pods, endpoints }: Backends)
 
   if (selector[TRAFFIC_LABEL] !== "enabled") {
     // The stable pods are labelled first, so that adding the label to the selector drops no request.
-    const unlabelled = pods.filter((pod) => hashOf(pod) === split.stable.podTemplateHash && isIdle(pod));
+    const stable = pods.filter((pod) => hashOf(pod) === split.stable.podTemplateHash);
+    const unlabelled = stable.filter(isIdle);
     if (unlabelled.length > 0) return { changes: unlabelled.map((pod) => labelled(pod, "enabled")) };
+    if (settingsIn(split.routing)?.manageSelector === true)
+      return planSelector(split, { service, pods, stable, endpoints });
     const detail = `add "${TRAFFIC_LABEL}: enabled" to its selector; the stable pods have that label by now`;
     throw new RouterConfigError(SERVICE_FIELD, name, detail);
   }

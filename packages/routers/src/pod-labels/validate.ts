@@ -1,11 +1,19 @@
 import { type CanaryStrategy, type Rollout, TRAFFIC_LABEL } from "@slipway/resources";
 import { routersIn } from "../named-routers.ts";
 import { CANARY_FIELD, ROUTING_FIELD, type ValidationError } from "../router.ts";
-import { POD_LABELS_PLUGIN } from "./plan.ts";
+import { POD_LABELS_PLUGIN, settingsIn } from "./settings.ts";
 
 export function* validate({ spec }: Rollout, canary: CanaryStrategy): Generator<ValidationError> {
   const { selector = {}, template } = spec;
   const detail = `cannot be used with ${POD_LABELS_PLUGIN}`;
+
+  const { manageSelector = false } = settingsIn(canary.trafficRouting) ?? {};
+  if (typeof manageSelector !== "boolean")
+    yield {
+      field: `${ROUTING_FIELD}.plugins[${POD_LABELS_PLUGIN}].manageSelector`,
+      value: manageSelector,
+      detail: "must be true or false",
+    };
 
   const other = routersIn(canary.trafficRouting).find(({ name }) => name !== POD_LABELS_PLUGIN);
   if (other)
