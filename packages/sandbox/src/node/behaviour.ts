@@ -5,6 +5,7 @@ const SIM_READY = "slipway/sim-ready";
 const SIM_READY_AFTER = "slipway/sim-ready-after";
 const SIM_EXIT_CODE = "slipway/sim-exit-code";
 export const SIM_ERROR_RATE = "slipway/sim-error-rate";
+const SIM_LATENCY = "slipway/sim-latency";
 const SIM_IDLE_CPU = "slipway/sim-idle-millicores";
 const SIM_WAITING_REASON = "slipway/sim-waiting-reason";
 
@@ -14,6 +15,8 @@ export interface Behaviour {
   readonly readyAfterMs: number;
   readonly exitCode: number | undefined;
   readonly errorRate: number;
+  /** The median response time. Without one, the pod exports no histogram. */
+  readonly latencyMs: number | undefined;
   readonly idleMillicores: number;
   readonly waitingReason: string | undefined;
   /** One for each annotation that was ignored. */
@@ -36,6 +39,7 @@ export function behaviourOf(annotations: StringMap = {}): Behaviour {
     readyAfterMs: read(SIM_READY_AFTER, "a duration such as 5s", parseDelay) ?? 0,
     exitCode: read(SIM_EXIT_CODE, "a whole number from 0 to 255", parseExitCode),
     errorRate: read(SIM_ERROR_RATE, "a number from 0 to 1", parseFraction) ?? 0,
+    latencyMs: read(SIM_LATENCY, "a duration such as 200ms", parseDelay),
     idleMillicores: read(SIM_IDLE_CPU, "a whole number", parseCount) ?? 0,
     waitingReason: read(SIM_WAITING_REASON, "a reason such as ImagePullBackOff", parseReason),
     errors,

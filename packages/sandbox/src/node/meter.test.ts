@@ -35,3 +35,13 @@ test("a counter stands still without traffic, goes on with it, and ends with its
   meter.redirect([], new Map(), 6000);
   expect(totals(meter, 6000)).toEqual([]);
 });
+
+test("a pod with a latency also exports a histogram, with half of its requests under the median", () => {
+  const slow = readyPod("b", { app: "web" }, { annotations: { "slipway/sim-latency": "100ms" } });
+  const meter = new RequestMeter();
+  meter.redirect([{ pod: slow, service: "", perSecond: 100 }], new Map([[slow.metadata.uid, slow]]), 0);
+  const text = meter.read(1000);
+  expect(text).toMatch(/^http_request_duration_seconds_bucket\{.*,le="0.1"\} 50$/m);
+  expect(text).toMatch(/^http_request_duration_seconds_bucket\{.*,le="\+Inf"\} 100$/m);
+  expect(text).toMatch(/^http_request_duration_seconds_count\{.*\} 100$/m);
+});
