@@ -1,6 +1,5 @@
 import { expect } from "@jest/globals";
-import { Deployment, Ingress, Rollout, Service } from "@slipway/resources";
-import { HorizontalPodAutoscaler } from "../../packages/sandbox/src/node/aggregation.ts";
+import { Deployment, HorizontalPodAutoscaler, Ingress, Rollout, Service } from "@slipway/resources";
 import { App, podTemplate, rolloutManifest } from "./app.ts";
 import type { TestSandbox } from "./sandbox.ts";
 import { eventually } from "./wait.ts";

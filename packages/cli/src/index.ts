@@ -1,4 +1,4 @@
-import type { CheckCredentials, Validate } from "@slipway/resources";
+import type { CheckCredentials, ProposeGate, Validate } from "@slipway/resources";
 import { Argument, Command } from "commander";
 import { runnersWith } from "./action.ts";
 import { applyCommand } from "./apply/commands.ts";
@@ -8,6 +8,7 @@ import { createCommand } from "./create/commands.ts";
 import type { LoadDirect } from "./direct.ts";
 import { freezeCommands } from "./freeze/commands.ts";
 import { ibuCommand } from "./ibu/commands.ts";
+import { initCommand } from "./init/commands.ts";
 import { lintCommand } from "./lint/commands.ts";
 import { migrationCommands } from "./migration/commands.ts";
 import type { Checks } from "./migration/preflight.ts";
@@ -24,6 +25,7 @@ export interface ServiceModule {
   /** Checks a manifest, with no cluster. */
   readonly validate?: Validate;
   readonly checkCredentials?: CheckCredentials;
+  readonly proposeGate?: ProposeGate;
 }
 
 /** What the entry point hands to the CLI. A service is loaded only by the command that runs it. */
@@ -56,6 +58,7 @@ export function programOf(parts: Parts): Command {
     .enablePositionalOptions();
   withCommonOptions(program);
   for (const command of [
+    initCommand(async () => (await parts.services["analysis"]?.()) ?? {}),
     ...releaseCommands(),
     lintCommand(async () => (await checksOf(parts)).validators),
     ...rolloutCommands(runners),

@@ -41,6 +41,7 @@ import { exportVersion } from "./service/telemetry.ts";
 import { explainerInScope } from "./service/why.ts";
 import { notInShadow, shadow } from "./shadow/index.ts";
 
+export { proposeGate } from "./gate-proposal/index.ts";
 export { checkCredentials } from "./lint/credentials.ts";
 export { validate } from "./lint/index.ts";
 

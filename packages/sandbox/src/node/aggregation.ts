@@ -5,14 +5,6 @@ import { type Kind, type KubeObject, Service } from "@slipway/resources";
 import { HOST } from "../cluster/plan.ts";
 import { METRICS_GROUPS, METRICS_VERSION } from "./metrics-api.ts";
 
-export const HorizontalPodAutoscaler: Kind = {
-  group: "autoscaling",
-  version: "v2",
-  kind: "HorizontalPodAutoscaler",
-  plural: "horizontalpodautoscalers",
-  namespaced: true,
-};
-
 const APIService: Kind<KubeObject & { readonly spec: object }> = {
   group: "apiregistration.k8s.io",
   version: "v1",

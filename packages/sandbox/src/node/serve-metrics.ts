@@ -3,11 +3,11 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { messageOf, sleep } from "@slipway/async";
 import type { KubeClient } from "@slipway/kube";
-import type { Pod, Service } from "@slipway/resources";
+import { HorizontalPodAutoscaler, type Pod, type Service } from "@slipway/resources";
 import type { Logger } from "pino";
 import type { Layout } from "../cluster/layout.ts";
 import { HOST, readPlan } from "../cluster/plan.ts";
-import { HorizontalPodAutoscaler, registerMetrics, unregisterMetrics } from "./aggregation.ts";
+import { registerMetrics, unregisterMetrics } from "./aggregation.ts";
 import { Informer } from "./informer.ts";
 import { answer } from "./metrics-api.ts";
 

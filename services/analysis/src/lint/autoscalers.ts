@@ -1,37 +1,15 @@
 // Finds an autoscaler that still scales the Deployment whose place a Rollout has taken.
 import {
   apiVersionOf,
-  controllerOf,
+  AUTOSCALER_KINDS,
   Deployment,
   type Finding,
   findRelated,
-  type Kind,
-  type KubeObject,
   type RelatedObjects,
   Rollout,
+  scalesDeployment,
   warningAt,
 } from "@slipway/resources";
-
-interface Autoscaler extends KubeObject {
-  readonly spec?: { readonly scaleTargetRef?: { readonly kind?: string; readonly name?: string } };
-}
-
-const HorizontalPodAutoscaler: Kind<Autoscaler> = {
-  group: "autoscaling",
-  version: "v2",
-  otherVersions: ["v1"],
-  kind: "HorizontalPodAutoscaler",
-  plural: "horizontalpodautoscalers",
-  namespaced: true,
-};
-
-const ScaledObject: Kind<Autoscaler> = {
-  group: "keda.sh",
-  version: "v1alpha1",
-  kind: "ScaledObject",
-  plural: "scaledobjects",
-  namespaced: true,
-};
 
 export async function* autoscalerFindings(
   rollout: Rollout,
@@ -40,22 +18,14 @@ export async function* autoscalerFindings(
   const replaced = replacedBy(rollout, related);
   if (replaced === undefined) return;
   const target = `{ apiVersion: ${apiVersionOf(Rollout)}, kind: ${Rollout.kind}, name: ${rollout.metadata.name} }`;
-  for (const kind of [HorizontalPodAutoscaler, ScaledObject]) {
+  for (const kind of AUTOSCALER_KINDS) {
     const { objects } = await related.read(kind, rollout.metadata.namespace);
-    // KEDA's own HPA follows its ScaledObject.
-    for (const each of objects) {
-      const { kind: scaled = Deployment.kind, name } = each.spec?.scaleTargetRef ?? {};
-      if (
-        scaled === Deployment.kind &&
-        name === replaced.name &&
-        controllerOf(each)?.kind !== ScaledObject.kind
-      )
-        yield warningAt(
-          replaced.field,
-          `${kind.kind} "${each.metadata.name}" scales Deployment "${name}", which this Rollout ${replaced.how}; ` +
-            `set its scaleTargetRef to ${target}`,
-        );
-    }
+    for (const { metadata } of objects.filter((each) => scalesDeployment(each, replaced.name)))
+      yield warningAt(
+        replaced.field,
+        `${kind.kind} "${metadata.name}" scales Deployment "${replaced.name}", which this Rollout ${replaced.how}; ` +
+          `set its scaleTargetRef to ${target}`,
+      );
   }
 }
 

@@ -37,7 +37,11 @@ export function isWorkspace({ origin }: URL, env: ProviderContext["env"]): boole
 }
 
 /** Sends with the signature of this service's own AWS identity, as the SDKs' default chain finds it. */
-export function signed(send: Send, signing: Signing, { env, markSecret }: ProviderContext): Send {
+export function signed(
+  send: Send,
+  signing: Signing,
+  { env, markSecret }: Pick<ProviderContext, "env" | "markSecret">,
+): Send {
   return async (request) => {
     const region = regionOf(signing.region, env);
     const { accessKeyId, secretAccessKey, sessionToken } = await credentialsFor({ ...signing, region });

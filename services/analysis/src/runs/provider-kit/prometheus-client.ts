@@ -20,7 +20,7 @@ const ADDRESS_VARIABLE = "ARGO_ROLLOUTS_PROMETHEUS_ADDRESS";
 export async function queryPrometheus(
   config: ServerSettings,
   { api, parameters }: Query,
-  context: ProviderContext,
+  context: Pick<ProviderContext, "env" | "markSecret">,
   exchange: Exchange,
 ): Promise<HttpReply> {
   const { timeout = 0, insecure = false, authentication = {} } = config;

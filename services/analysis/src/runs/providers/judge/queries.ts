@@ -6,7 +6,7 @@ import type { JudgeSettings } from "./settings.ts";
 
 /** Asks Prometheus what each version did in each block. */
 export async function queryVersions(
-  { canary, baseline, errors, latency }: JudgeSettings,
+  { canary, baseline, errors, latency }: Pick<JudgeSettings, "canary" | "baseline" | "errors" | "latency">,
   { start, step, blocks }: TimeRange,
   ask: (query: Query) => Promise<HttpReply>,
 ): Promise<Replies> {

@@ -2,7 +2,9 @@ import { prometheusServer } from "@slipway/resources/analysis";
 import { z } from "zod";
 import { duration } from "../../provider-kit/parse.ts";
 
-const MAX_BLOCKS = 2000;
+export const MIN_PLANNED_BLOCKS = 4;
+export const MAX_BLOCKS = 2000;
+export const DEFAULT_MIN_REQUESTS = 1000;
 
 const metricName = z.string().regex(/^[a-zA-Z_:][\w:]*$/, "must be a metric's name, without labels");
 /** PromQL label matchers, with or without their braces. */
@@ -30,13 +32,13 @@ export const judgeSettings = z
     minRequests: z
       .union([z.int(), z.string().regex(/^\d+$/).transform(Number)])
       .pipe(z.int().min(1))
-      .default(1000),
+      .default(DEFAULT_MIN_REQUESTS),
   })
   .refine(({ errors, latency }) => errors ?? latency, "give errors, latency or both")
   .refine(({ canary, baseline }) => canary !== baseline, "canary and baseline select the same series")
   .refine(
-    ({ duration: whole, block }) => whole / block >= 4 && whole / block <= MAX_BLOCKS,
-    `duration must be from 4 to ${MAX_BLOCKS} times block`,
+    ({ duration: whole, block }) => whole / block >= MIN_PLANNED_BLOCKS && whole / block <= MAX_BLOCKS,
+    `duration must be from ${MIN_PLANNED_BLOCKS} to ${MAX_BLOCKS} times block`,
   );
 
 export type JudgeSettings = z.infer<typeof judgeSettings>;
