@@ -1,9 +1,8 @@
-import type { GateProposal, KubeObject, Validate } from "@slipway/resources";
+import type { GateProposal, Validate } from "@slipway/resources";
 import { isObjectName } from "@slipway/resources/generated-names";
 import { stringify } from "yaml";
 import { CliError } from "../cli-error.ts";
 import { contextNamespace } from "../kubeconfig.ts";
-import { check } from "../lint/check.ts";
 import { lineOf } from "../lint/report.ts";
 import type { CommonOptions } from "../options.ts";
 import { exitWhenOutputFails, print, serialised } from "../terminal/output.ts";
@@ -11,6 +10,7 @@ import { printable } from "../terminal/text.ts";
 import { type App, findApp } from "./app.ts";
 import type { Analysis } from "./commands.ts";
 import type { Document } from "./document.ts";
+import { findingsIn } from "./lint.ts";
 import { planCanary, WEIGHTS } from "./plan.ts";
 import { readCluster, readFiles } from "./read.ts";
 
@@ -80,12 +80,8 @@ async function requireSound(
   app: App,
   validate: Validate | undefined,
 ): Promise<void> {
-  const entries = documents.map(({ object }) => ({ object: object as KubeObject }));
-  const isReplaced = ({ kind, metadata }: KubeObject): boolean =>
-    entries.some(({ object }) => object.kind === kind && object.metadata.name === metadata.name);
-  const others = app.neighbours.filter((object) => !isReplaced(object)).map((object) => ({ object }));
-  const findings = await check(entries, { others, isComplete: () => false }, validate ? [validate] : []);
-  const faults = findings.flat().filter(({ severity }) => severity === "fault");
+  const findings = await findingsIn(documents, app, validate ? [validate] : []);
+  const faults = findings.filter(({ severity }) => severity === "fault");
   if (faults.length > 0)
     throw new Error(`the Rollout would not work:\n${faults.map((fault) => lineOf(fault)).join("\n")}`);
 }
