@@ -70,15 +70,17 @@ const APPS = {
   ],
 };
 
-function exposition(now: number) {
+/** The samples numbered from `first` to `last`, where sample 0 was taken at `start`. */
+function exposition(start: number, first: number, last: number) {
   const lines = Object.values(APPS).flatMap(([identity, series]) =>
     PODS.flatMap((pod) =>
       (Array.isArray(series) ? series : series(pod)).flatMap(([name, own, perSecond]) => {
         const labels = Object.entries({ ...identity(pod), ...own }).map(
           ([key, value]) => `${key}="${value}"`,
         );
-        return Array.from({ length: SCRAPES + 1 }, (_, index) => {
-          const time = now - (SCRAPES - index) * SCRAPE_SECONDS * 1000;
+        return Array.from({ length: last - first + 1 }, (_, offset) => {
+          const index = first + offset;
+          const time = start + index * SCRAPE_SECONDS * 1000;
           return `${name}{${labels.join(",")}} ${index * SCRAPE_SECONDS * perSecond} ${time}`;
         });
       }),
@@ -92,10 +94,14 @@ describeWithSandbox("slipway init with Prometheus", () => {
 
   beforeAll(async () => {
     const dir = mkdtempSync(join(process.env.TEST_SCRATCH!, "prometheus-"));
-    let body;
-    const { url } = await serveHttp((_request, response) =>
-      response.setHeader("content-type", "text/plain; version=0.0.4").end((body ??= exposition(Date.now()))),
-    );
+    const start = Date.now() - SCRAPES * SCRAPE_SECONDS * 1000;
+    let [isLoaded, sent] = [false, 0];
+    // The whole history is offered until Prometheus has it, and after that each sample as it falls due.
+    const { url } = await serveHttp((_request, response) => {
+      const [first, last] = [isLoaded ? sent : 0, Math.floor((Date.now() - start) / 1000 / SCRAPE_SECONDS)];
+      sent = last;
+      response.setHeader("content-type", "text/plain; version=0.0.4").end(exposition(start, first, last));
+    });
     const job = {
       job_name: "pods",
       scrape_interval: "2s",
@@ -115,6 +121,7 @@ describeWithSandbox("slipway init with Prometheus", () => {
       const reply = await fetch(`${address}/api/v1/query?query=http_requests_total`);
       expect((await reply.json()).data.result).not.toEqual([]);
     });
+    isLoaded = true;
   });
   afterAll(() => void server?.child.kill());
 

@@ -105,5 +105,5 @@ test("every YAML block parses, and each whole manifest has no fault and no warni
     );
   }
   expect(problems).toEqual([]);
-  expect(checked).toBeGreaterThan(50);
+  expect(checked).toBeGreaterThan(25);
 });

@@ -72,6 +72,8 @@ export function aboutBacktest(
 
   const subject = `The backtest judged ${canaryPods} of today's ${pods} pods against the rest over the last ${spelt(seconds)}`;
   const failed = trials.findLast(({ phase }) => phase === "Failed");
+  const undecided = trials.findLast(({ phase }) => phase === "Inconclusive");
+  const reason = undecided ? ` The last Inconclusive one had ${undecided.message}.` : "";
   const tally = (["Successful", "Inconclusive", "Failed"] as const).flatMap((phase) => {
     const { length } = trials.filter((trial) => trial.phase === phase);
     return length > 0 ? [`${length} ${phase}`] : [];
@@ -79,7 +81,7 @@ export function aboutBacktest(
   return [
     seconds < duration
       ? `${subject}, which is less than one run. So far it is ${last.phase}: ${last.message}.`
-      : `${subject}. Its runs ended: ${tally.join(", ")}.`,
+      : `${subject}. Its runs ended: ${tally.join(", ")}.${reason}`,
     ...(failed
       ? [`Those pods run the same code, so the judge may roll back good releases too: ${failed.message}.`]
       : []),
