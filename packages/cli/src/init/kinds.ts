@@ -55,11 +55,17 @@ const selector = z
 const template = z.object({ metadata: some({ labels }) });
 const paths = z.array(z.object({ backend: z.object({}) }));
 const destinations = z.array(z.object({ destination: z.object({ host: z.string() }) }));
-const gatewayRoute = z.object({ rules: listOf({ backendRefs: listOf({}) }).optional() });
+const gatewayRoute = z.object({
+  rules: listOf({ backendRefs: listOf({ port: z.int(), weight: z.int() }) }).optional(),
+});
 
 export const INPUTS: readonly Input[] = [
   { kind: Deployment, spec: z.object({ selector, template }), isNeeded: true },
-  { kind: Service, spec: z.object({ selector: labels, ports: listOf({}) }).partial(), isNeeded: true },
+  {
+    kind: Service,
+    spec: z.object({ selector: labels, ports: listOf({ port: z.int() }) }).partial(),
+    isNeeded: true,
+  },
   ...AUTOSCALER_KINDS.map((kind) => ({ kind, spec: some({}), isNeeded: true })),
   ...[Rollout, ...OTHER_WORKLOADS].map((kind) => ({ kind, spec: some({ template }), isNeeded: true })),
   { kind: AnalysisTemplate, spec: some({}), isNeeded: true },

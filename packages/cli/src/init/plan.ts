@@ -60,8 +60,9 @@ export function planCanary(app: App, gate: GateProposal): { documents: Document[
       ...notesOn(app),
       ...gate.notes,
       ...(gate.spec ? [] : [`No gate was written, so each step waits for \`slipway promote ${name}\`.`]),
-      `Nothing was changed. When you apply this, take \`replicas\` out of the Deployment's manifest. ` +
-        "A change to the Deployment's pod template then starts a canary.",
+      "Nothing was changed. Once you have applied this, a change to the Deployment's pod template starts a canary.",
+      // Any sooner, `kubectl apply` would reset the Deployment to one replica while its pods still serve.
+      "When the Rollout is Healthy, and not before, take `replicas` out of the Deployment's manifest.",
     ],
   };
 }
