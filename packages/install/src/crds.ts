@@ -1,4 +1,4 @@
-import { resourceName } from "@slipway/resources";
+import { apiVersionOf, resourceName } from "@slipway/resources";
 import { definitionsWith } from "@slipway/resources/definitions";
 import { checked, type Definition } from "@slipway/resources/schema";
 import { ROUTER_SCHEMAS } from "@slipway/routers";
@@ -12,15 +12,22 @@ export function crdManifests(): Manifest[] {
 }
 
 function crdOf(definition: Definition): Manifest {
-  const { kind, shortNames, categories, spec, body, rules, status, subresources, columns } = definition;
-  const root = z.object({
-    apiVersion: z.string().optional(),
-    kind: z.string().optional(),
-    metadata: z.object({}).optional(),
-    ...(spec && { spec }),
-    ...body?.shape,
-    ...(status && { status: status.optional() }),
-  });
+  const { kind, description, shortNames, categories, spec, body, rules, status, subresources, columns } =
+    definition;
+  const root = z
+    .object({
+      apiVersion: z
+        .string()
+        .optional()
+        .describe(`The API group and version, which is \`${apiVersionOf(kind)}\`.`),
+      kind: z.string().optional().describe(`The kind of the object, which is \`${kind.kind}\`.`),
+      // The API server refuses a description here, and publishes its own.
+      metadata: z.object({}).optional(),
+      ...(spec && { spec }),
+      ...body?.shape,
+      ...(status && { status: status.optional() }),
+    })
+    .describe(description);
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",

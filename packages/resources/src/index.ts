@@ -1,9 +1,14 @@
+export type * from "./argo/analysis-status.ts";
 export type * from "./argo/analysis.ts";
 export type * from "./argo/experiment.ts";
 export * from "./argo/kinds.ts";
 export * from "./argo/names.ts";
 export * from "./argo/phase.ts";
+export type * from "./argo/providers.ts";
+export type * from "./argo/rollout-analysis.ts";
 export type * from "./argo/rollout-status.ts";
+export type * from "./argo/rollout-steps.ts";
+export type * from "./argo/rollout-strategies.ts";
 export type * from "./argo/rollout.ts";
 export type * from "./argo/traffic-routing.ts";
 export * from "./argo/run-result.ts";

@@ -1,3 +1,5 @@
+// The building blocks of the CRDs' schemas. Every field has a description, for `kubectl explain` and for the field
+// reference. The reference reads a default from a last sentence of the form "Defaults to X."
 import { z } from "zod";
 import type { Kind } from "./kind.ts";
 import type { KubeObject } from "./object.ts";
@@ -21,6 +23,8 @@ export interface CelRule {
 /** What it takes to write the CRD of a kind. */
 export interface Definition {
   readonly kind: Kind;
+  /** What the kind is for, as `kubectl explain` and the field reference show it. */
+  readonly description: string;
   readonly shortNames: readonly string[];
   readonly categories?: readonly string[];
   readonly spec?: z.ZodType;
@@ -69,35 +73,54 @@ export function optionals<Shape extends z.ZodRawShape>(
   return z.object(shape).partial() as ReturnType<typeof optionals<Shape>>;
 }
 
-export const labelsAndAnnotations = optionals({ labels: stringMap, annotations: stringMap });
+export const labelsAndAnnotations = optionals({
+  labels: stringMap.describe("The labels to add."),
+  annotations: stringMap.describe("The annotations to add."),
+});
 
 export const labelSelector = optionals({
-  matchLabels: stringMap,
-  matchExpressions: z.array(
-    z.object({ key: z.string(), operator: z.string(), values: z.array(z.string()).optional() }),
-  ),
+  matchLabels: stringMap.describe("Labels that must all be present with these values."),
+  matchExpressions: z
+    .array(
+      z.object({
+        key: z.string().describe("The label to test."),
+        operator: z.string().describe("The test: `In`, `NotIn`, `Exists` or `DoesNotExist`."),
+        values: z.array(z.string()).optional().describe("The values for `In` and `NotIn`."),
+      }),
+    )
+    .describe("Tests on labels, which must all pass."),
 });
 
+const CONDITION_STATUS = "Whether the condition holds: `True`, `False` or `Unknown`.";
+
+/** The fields that the conditions of every kind have. */
+export const conditionFields = {
+  type: z.string().describe("The aspect of the object that the condition reports on."),
+  status: z.string().describe(CONDITION_STATUS),
+  reason: z.string().describe("The cause of the status, as one word for programs to compare."),
+  message: z.string().describe("The cause of the status, for people to read."),
+};
+export const lastTransitionTime = time.describe("When the condition's `status` last changed.");
+
 export const condition = z.object({
-  type: z.string(),
-  status: z.string(),
-  reason: z.string(),
-  message: z.string(),
-  lastUpdateTime: time,
-  lastTransitionTime: time,
+  ...conditionFields,
+  lastUpdateTime: time.describe("When Slipway last rewrote the condition."),
+  lastTransitionTime,
 });
+
+export const observedGeneration = z
+  .int()
+  .describe("The `metadata.generation` that Slipway had seen when it wrote this status.");
 
 /** Any JSON value. */
 export const anyJson = z.unknown().meta({ "x-kubernetes-preserve-unknown-fields": true });
 
 /** As Kubernetes' own kinds have them. */
 const standardCondition = z.object({
-  type: z.string(),
-  status: z.enum(["True", "False", "Unknown"]),
-  reason: z.string(),
-  message: z.string(),
-  lastTransitionTime: time,
-  observedGeneration: z.int().optional(),
+  ...conditionFields,
+  status: z.enum(["True", "False", "Unknown"]).describe(CONDITION_STATUS),
+  lastTransitionTime,
+  observedGeneration: observedGeneration.optional(),
 });
 export const standardConditions = z.array(standardCondition);
 

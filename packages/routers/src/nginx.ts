@@ -32,12 +32,24 @@ const MAX_NAME_LENGTH = 253;
 const MIN_TOTAL = 100;
 
 const schema = optionals({
-  stableIngress: z.string(),
-  stableIngresses: z.array(z.string()),
-  annotationPrefix: z.string(),
-  additionalIngressAnnotations: stringMap,
-  canaryIngressAnnotations: stringMap,
-});
+  stableIngress: z
+    .string()
+    .describe(
+      "The Ingress that leads to `stableService`, which Slipway copies and never changes. Give exactly one of `stableIngress` and `stableIngresses`.",
+    ),
+  stableIngresses: z.array(z.string()).describe("Several Ingresses, each of which gets a canary Ingress."),
+  annotationPrefix: z
+    .string()
+    .describe(`The prefix of the annotations that ingress-nginx reads. Defaults to \`${DEFAULT_PREFIX}\`.`),
+  additionalIngressAnnotations: stringMap.describe(
+    "Annotations for the canary Ingress, such as `canary-by-header`. Slipway puts `annotationPrefix` before each key.",
+  ),
+  canaryIngressAnnotations: stringMap.describe(
+    "Annotations for the canary Ingress, with their keys written in full. They override `additionalIngressAnnotations`.",
+  ),
+}).describe(
+  "Splits requests with ingress-nginx, through a canary Ingress that Slipway creates beside yours.",
+);
 
 /** A canary Ingress that its Rollout no longer names would keep its last weight for ever. */
 const canaryIngressCleanup: CleanupRule<Ingress> = {

@@ -23,7 +23,10 @@ export const TrafficSplit: Kind<TrafficSplit> = {
   namespaced: true,
 };
 
-const schema = optionals({ rootService: z.string(), trafficSplitName: z.string() });
+const schema = optionals({
+  rootService: z.string().describe("The Service that clients call. Defaults to `stableService`."),
+  trafficSplitName: z.string().describe("The name of the TrafficSplit. Defaults to the name of the Rollout."),
+}).describe("Splits requests in a service mesh, through an SMI TrafficSplit that Slipway creates.");
 
 const cleanup: CleanupRule<TrafficSplit> = {
   kind: TrafficSplit,

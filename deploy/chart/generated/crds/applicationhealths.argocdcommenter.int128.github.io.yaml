@@ -30,12 +30,16 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is
+                `argocdcommenter.int128.github.io/v1`.
               type: string
             kind:
+              description: The kind of the object, which is `ApplicationHealth`.
               type: string
             metadata:
               type: object
             spec:
+              description: An ApplicationHealth has no settings. Slipway ignores this field.
               type: object
               x-kubernetes-preserve-unknown-fields: true
             status:
@@ -43,3 +47,9 @@ spec:
               properties:
                 lastHealthyRevision:
                   type: string
+                  description: The revision of the Application's first source that was last
+                    reported to GitHub as healthy.
+              description: What Slipway has reported so far.
+          description: An ApplicationHealth records what Slipway has reported to GitHub
+            about the Argo CD Application of the same name. Slipway creates it,
+            and you do not need to edit it.

@@ -26,8 +26,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `argoproj.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `ClusterAnalysisTemplate`.
               type: string
             metadata:
               type: object
@@ -41,6 +43,8 @@ spec:
                     properties:
                       value:
                         type: string
+                        description: The value of the arg. In a template, it is a default that the
+                          template's user can override.
                       valueFrom:
                         type: object
                         properties:
@@ -49,22 +53,34 @@ spec:
                             properties:
                               fieldPath:
                                 type: string
+                                description: "Not supported: Slipway does not read this path."
                             required:
                               - fieldPath
+                            description: "Not supported: Slipway resolves a `fieldRef` only in the args of a
+                              Rollout."
                           secretKeyRef:
                             type: object
                             properties:
                               name:
                                 type: string
+                                description: The name of the Secret.
                               key:
                                 type: string
+                                description: The key of the Secret that holds the value.
                             required:
                               - name
                               - key
+                            description: Reads the value from a Secret in the AnalysisRun's namespace.
+                              Slipway masks the value in status, Events and
+                              logs.
+                        description: Reads the value from elsewhere, instead of `value`.
                       name:
                         type: string
+                        description: The name of the arg, which metrics use as `{{args.NAME}}`.
                     required:
                       - name
+                  description: Named values that replace `{{args.NAME}}` in every string of a
+                    metric.
                 dryRun:
                   type: array
                   items:
@@ -72,8 +88,12 @@ spec:
                     properties:
                       metricName:
                         type: string
+                        description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                          a name, unless you anchor it.
                     required:
                       - metricName
+                  description: Chooses metrics that are measured and awaited, but never decide the
+                    AnalysisRun's result.
                 measurementRetention:
                   type: array
                   items:
@@ -81,12 +101,18 @@ spec:
                     properties:
                       metricName:
                         type: string
+                        description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                          a name, unless you anchor it.
                       limit:
                         type: integer
+                        description: How many of each metric's newest measurements to keep.
                         format: int32
                     required:
                       - metricName
                       - limit
+                  description: Changes how many measurements an AnalysisRun's status keeps for a
+                    metric, which is otherwise 10. The last matching rule
+                    applies.
                 metrics:
                   type: array
                   items:
@@ -94,45 +120,86 @@ spec:
                     properties:
                       initialDelay:
                         type: string
+                        description: How long after the AnalysisRun starts to take the first
+                          measurement, such as `1m`.
                       interval:
                         type: string
+                        description: The wait from the end of one measurement to the next, such as
+                          `30s`, and at least 1 second. After an Error, the wait
+                          is always 10 seconds.
                       count:
                         anyOf:
                           - type: integer
                           - type: string
                         x-kubernetes-int-or-string: true
+                        description: How many measurements to take, not counting Errors. 0 means one, or
+                          no end if `interval` is set. Defaults to `0`.
                       successCondition:
                         type: string
+                        description: An expression over `result` that makes a measurement Successful,
+                          such as `result[0] >= 0.99`. If this is the only
+                          condition, a measurement that misses it is Failed.
                       failureCondition:
                         type: string
+                        description: An expression over `result` that makes a measurement Failed. If
+                          both conditions are set, a measurement that meets
+                          neither is Inconclusive.
                       failureLimit:
                         anyOf:
                           - type: integer
                           - type: string
                         x-kubernetes-int-or-string: true
+                        description: How many Failed measurements are tolerated before the metric fails,
+                          or -1 for any number. Defaults to `0`.
                       inconclusiveLimit:
                         anyOf:
                           - type: integer
                           - type: string
                         x-kubernetes-int-or-string: true
+                        description: How many Inconclusive measurements are tolerated before the metric
+                          ends as Inconclusive. Defaults to `0`.
                       consecutiveErrorLimit:
                         anyOf:
                           - type: integer
                           - type: string
                         x-kubernetes-int-or-string: true
+                        description: How many Errors in a row are tolerated before the metric ends in
+                          Error. Defaults to `4`.
                       consecutiveSuccessLimit:
                         anyOf:
                           - type: integer
                           - type: string
                         x-kubernetes-int-or-string: true
+                        description: How many successes in a row end the metric as Successful. A metric
+                          that reaches `count` first is Inconclusive, or Failed
+                          if `failureLimit` is -1.
                       name:
                         type: string
+                        description: The name of the metric, which must be unique in the AnalysisRun.
                       provider:
                         type: object
                         properties:
                           prometheus:
                             type: object
                             properties:
+                              query:
+                                type: string
+                                description: The PromQL query. A vector becomes a list of numbers in `result`.
+                              rangeQuery:
+                                type: object
+                                properties:
+                                  start:
+                                    type: string
+                                    description: An expression for the start of the range, such as `now() -
+                                      duration("5m")`.
+                                  end:
+                                    type: string
+                                    description: An expression for the end of the range, such as `now()`.
+                                  step:
+                                    type: string
+                                    description: The time between the points of the range, such as `1m`.
+                                description: Evaluates the query over a range of time, instead of at the moment
+                                  of the measurement.
                               headers:
                                 type: array
                                 items:
@@ -140,13 +207,18 @@ spec:
                                   properties:
                                     key:
                                       type: string
+                                      description: The name of the header.
                                     value:
                                       type: string
+                                      description: The value of the header.
                                   required:
                                     - key
                                     - value
+                                description: Extra HTTP headers to send with each request.
                               insecure:
                                 type: boolean
+                                description: Skips the check of the server's TLS certificate. Defaults to
+                                  `false`.
                               authentication:
                                 type: object
                                 properties:
@@ -155,46 +227,62 @@ spec:
                                     properties:
                                       username:
                                         type: string
+                                        description: The user name.
                                       password:
                                         type: string
+                                        description: The password. Take it from a Secret through an arg.
+                                    description: Logs in with HTTP basic authentication. Give both fields.
                                   oauth2:
                                     type: object
                                     properties:
                                       tokenUrl:
                                         type: string
+                                        description: The URL from which Slipway requests the token. Without it, OAuth2
+                                          is not used.
                                       clientId:
                                         type: string
+                                        description: The client ID. It is required with `tokenUrl`.
                                       clientSecret:
                                         type: string
+                                        description: The client secret. It is required with `tokenUrl`. Take it from a
+                                          Secret through an arg.
                                       scopes:
                                         type: array
                                         items:
                                           type: string
+                                        description: The scopes to request for the token.
+                                    description: Gets a bearer token with the OAuth2 client credentials grant, and
+                                      sends it with the request.
                                   sigv4:
                                     type: object
                                     properties:
                                       region:
                                         type: string
+                                        description: The AWS region to sign for. Defaults to the `analysis` service's
+                                          `AWS_REGION`.
                                       profile:
                                         type: string
+                                        description: The AWS profile from which the `analysis` service takes its
+                                          credentials.
                                       roleArn:
                                         type: string
+                                        description: The ARN of an IAM role that the `analysis` service assumes before
+                                          it signs.
+                                    description: Signs requests to Amazon Managed Service for Prometheus. It applies
+                                      only if one of its fields is set and the
+                                      address contains `aps-workspaces`.
+                                description: How Slipway logs in to Prometheus.
                               address:
                                 type: string
-                              query:
-                                type: string
+                                description: The URL of the server, starting with `http://` or `https://`.
+                                  Defaults to the `analysis` service's
+                                  `ARGO_ROLLOUTS_PROMETHEUS_ADDRESS`.
                               timeout:
                                 type: integer
+                                description: How many seconds a measurement may take, up to 10 minutes. Defaults
+                                  to `30`.
                                 format: int64
-                              rangeQuery:
-                                type: object
-                                properties:
-                                  start:
-                                    type: string
-                                  end:
-                                    type: string
-                                  step:
-                                    type: string
+                            description: Queries Prometheus, or a server with the same API.
                           web:
                             type: object
                             properties:
@@ -205,13 +293,18 @@ spec:
                                   properties:
                                     key:
                                       type: string
+                                      description: The name of the header.
                                     value:
                                       type: string
+                                      description: The value of the header.
                                   required:
                                     - key
                                     - value
+                                description: Extra HTTP headers to send with each request.
                               insecure:
                                 type: boolean
+                                description: Skips the check of the server's TLS certificate. Defaults to
+                                  `false`.
                               authentication:
                                 type: object
                                 properties:
@@ -220,81 +313,123 @@ spec:
                                     properties:
                                       username:
                                         type: string
+                                        description: The user name.
                                       password:
                                         type: string
+                                        description: The password. Take it from a Secret through an arg.
+                                    description: "Not supported: the `web` provider ignores it. Set an
+                                      `Authorization` header instead."
                                   oauth2:
                                     type: object
                                     properties:
                                       tokenUrl:
                                         type: string
+                                        description: The URL from which Slipway requests the token. Without it, OAuth2
+                                          is not used.
                                       clientId:
                                         type: string
+                                        description: The client ID. It is required with `tokenUrl`.
                                       clientSecret:
                                         type: string
+                                        description: The client secret. It is required with `tokenUrl`. Take it from a
+                                          Secret through an arg.
                                       scopes:
                                         type: array
                                         items:
                                           type: string
+                                        description: The scopes to request for the token.
+                                    description: Gets a bearer token with the OAuth2 client credentials grant, and
+                                      sends it with the request.
                                   sigv4:
                                     type: object
                                     properties:
                                       region:
                                         type: string
+                                        description: The AWS region to sign for. Defaults to the `analysis` service's
+                                          `AWS_REGION`.
                                       profile:
                                         type: string
+                                        description: The AWS profile from which the `analysis` service takes its
+                                          credentials.
                                       roleArn:
                                         type: string
+                                        description: The ARN of an IAM role that the `analysis` service assumes before
+                                          it signs.
+                                    description: "Not supported: the `web` provider ignores it."
+                                description: How Slipway logs in to the server.
                               method:
                                 type: string
+                                description: The HTTP method. Defaults to `GET`.
                               body:
                                 type: string
+                                description: The request body, as text. It needs `POST` or `PUT`, and excludes
+                                  `jsonBody`.
                               jsonBody:
                                 type: object
+                                description: An object to send as a JSON request body. It needs `POST` or `PUT`,
+                                  and excludes `body`.
                                 x-kubernetes-preserve-unknown-fields: true
                               jsonPath:
                                 type: string
+                                description: A JSONPath, such as `{$.data.ok}`, whose one match in the response
+                                  becomes `result`. Without it, `result` is the
+                                  whole body.
                               timeoutSeconds:
                                 type: integer
+                                description: How many seconds a measurement may take, up to 10 minutes. Defaults
+                                  to `10`.
                                 format: int64
                               url:
                                 type: string
+                                description: The URL to request, starting with `http://` or `https://`.
                             required:
                               - url
+                            description: Sends an HTTP request, and judges the response. A status other than
+                              2xx is an Error.
                           job:
                             type: object
                             properties:
                               metadata:
+                                description: Labels and annotations for each Job.
                                 type: object
                                 properties:
                                   labels:
                                     type: object
                                     additionalProperties:
                                       type: string
+                                    description: The labels to add.
                                   annotations:
                                     type: object
                                     additionalProperties:
                                       type: string
+                                    description: The annotations to add.
                               spec:
+                                description: The spec of each Job.
                                 type: object
                                 properties:
                                   parallelism:
+                                    description: How many pods may run at once.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   completions:
+                                    description: How many pods must succeed.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   activeDeadlineSeconds:
+                                    description: Seconds after which the Job is stopped and fails.
                                     nullable: true
                                     type: integer
                                     format: int64
                                   podFailurePolicy:
+                                    description: Treats some pod failures differently from others.
                                     nullable: true
                                     type: object
                                     properties:
                                       rules:
                                         nullable: true
+                                        description: The rules, of which the first match applies.
                                         type: array
                                         items:
                                           nullable: true
@@ -302,17 +437,23 @@ spec:
                                           properties:
                                             action:
                                               type: string
+                                              description: "What to do when the rule matches: FailJob, FailIndex, Ignore or
+                                                Count."
                                             onExitCodes:
+                                              description: Matches a failed pod by a container's exit code.
                                               nullable: true
                                               type: object
                                               properties:
                                                 containerName:
+                                                  description: The container to look at. Defaults to every container.
                                                   nullable: true
                                                   type: string
                                                 operator:
                                                   type: string
+                                                  description: "The test: In or NotIn."
                                                 values:
                                                   nullable: true
+                                                  description: The exit codes to compare with.
                                                   type: array
                                                   items:
                                                     nullable: true
@@ -322,6 +463,7 @@ spec:
                                                 - operator
                                                 - values
                                             onPodConditions:
+                                              description: Matches a failed pod that has one of these conditions.
                                               nullable: true
                                               type: array
                                               items:
@@ -330,7 +472,9 @@ spec:
                                                 properties:
                                                   type:
                                                     type: string
+                                                    description: The type of the condition.
                                                   status:
+                                                    description: The status of the condition. Defaults to `True`.
                                                     nullable: true
                                                     type: string
                                                 required:
@@ -340,48 +484,58 @@ spec:
                                     required:
                                       - rules
                                   successPolicy:
+                                    description: Lets an Indexed Job succeed before all its pods have.
                                     nullable: true
                                     type: object
                                     properties:
                                       rules:
                                         nullable: true
+                                        description: The rules, of which one must be met.
                                         type: array
                                         items:
                                           nullable: true
                                           type: object
                                           properties:
                                             succeededIndexes:
+                                              description: The indexes that must succeed, such as `0,2-4`.
                                               nullable: true
                                               type: string
                                             succeededCount:
+                                              description: How many indexes must succeed.
                                               nullable: true
                                               type: integer
                                               format: int32
                                     required:
                                       - rules
                                   backoffLimit:
+                                    description: How many retries are allowed before the Job fails. Defaults to `6`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   backoffLimitPerIndex:
+                                    description: How many retries each index of an Indexed Job is allowed.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   maxFailedIndexes:
+                                    description: How many indexes may fail before the Job is stopped.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   selector:
+                                    description: Chooses the Job's pods. Kubernetes normally generates it.
                                     nullable: true
                                     type: object
                                     properties:
                                       matchLabels:
+                                        description: Labels that must all be present with these values.
                                         nullable: true
                                         type: object
                                         additionalProperties:
                                           nullable: true
                                           type: string
                                       matchExpressions:
+                                        description: Tests on labels, which must all pass.
                                         nullable: true
                                         type: array
                                         items:
@@ -390,9 +544,12 @@ spec:
                                           properties:
                                             key:
                                               type: string
+                                              description: The label to test.
                                             operator:
                                               type: string
+                                              description: "The test: In, NotIn, Exists or DoesNotExist."
                                             values:
+                                              description: The values for In and NotIn.
                                               nullable: true
                                               type: array
                                               items:
@@ -402,62 +559,77 @@ spec:
                                             - key
                                             - operator
                                   manualSelector:
+                                    description: Set this to true if you write `selector` yourself.
                                     nullable: true
                                     type: boolean
                                   template:
                                     type: object
                                     properties:
                                       metadata:
+                                        description: The labels and annotations of each pod.
                                         nullable: true
                                         type: object
                                         properties:
                                           name:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: string
                                           generateName:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: string
                                           namespace:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: string
                                           selfLink:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: string
                                           uid:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: string
                                           resourceVersion:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: string
                                           generation:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: integer
                                             format: int64
                                           creationTimestamp:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: string
                                             format: date-time
                                           deletionTimestamp:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: string
                                             format: date-time
                                           deletionGracePeriodSeconds:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: integer
                                             format: int64
                                           labels:
+                                            description: The labels that each object created from the template gets.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           annotations:
+                                            description: The annotations that each object created from the template gets.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           ownerReferences:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: array
                                             items:
@@ -465,12 +637,15 @@ spec:
                                               type: object
                                               x-kubernetes-preserve-unknown-fields: true
                                           finalizers:
+                                            description: The finalizers that must be removed before the object can be
+                                              deleted.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                           managedFields:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: array
                                             items:
@@ -478,10 +653,12 @@ spec:
                                               type: object
                                               x-kubernetes-preserve-unknown-fields: true
                                       spec:
+                                        description: The containers, volumes and other settings of each pod.
                                         nullable: true
                                         type: object
                                         properties:
                                           volumes:
+                                            description: The volumes that the containers can mount.
                                             nullable: true
                                             type: array
                                             items:
@@ -490,89 +667,114 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The name by which containers mount the volume.
                                                 hostPath:
+                                                  description: A file or directory of the node.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     path:
                                                       type: string
+                                                      description: The path on the node.
                                                     type:
+                                                      description: What must be at the path, such as Directory or FileOrCreate.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - path
                                                 emptyDir:
+                                                  description: A scratch directory that lasts as long as the pod.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     medium:
+                                                      description: Set this to Memory to use RAM instead of the node's disk.
                                                       nullable: true
                                                       type: string
                                                     sizeLimit:
+                                                      description: The most that the directory may hold.
                                                       nullable: true
                                                       x-kubernetes-preserve-unknown-fields: true
                                                     mode:
+                                                      description: The directory's permission bits.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                 gcePersistentDisk:
+                                                  description: "Deprecated: a Google Compute Engine disk."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     pdName:
                                                       type: string
+                                                      description: The name of the disk.
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     partition:
+                                                      description: The number of the partition to mount, instead of the whole disk.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - pdName
                                                 awsElasticBlockStore:
+                                                  description: "Deprecated: an Amazon EBS volume."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     volumeID:
                                                       type: string
+                                                      description: The ID of the volume.
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     partition:
+                                                      description: The number of the partition to mount, instead of the whole disk.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - volumeID
                                                 gitRepo:
+                                                  description: "Deprecated: a clone of a git repository."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     repository:
                                                       type: string
+                                                      description: The URL of the repository.
                                                     revision:
+                                                      description: The commit to check out.
                                                       nullable: true
                                                       type: string
                                                     directory:
+                                                      description: The directory to clone into.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - repository
                                                 secret:
+                                                  description: Files from the keys of a Secret.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     secretName:
+                                                      description: The name of a Secret in the pod's namespace.
                                                       nullable: true
                                                       type: string
                                                     items:
+                                                      description: The keys to write as files. Defaults to every key.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -581,13 +783,17 @@ spec:
                                                         properties:
                                                           key:
                                                             type: string
+                                                            description: The key to write.
                                                           path:
                                                             type: string
+                                                            description: The file's path in the volume.
                                                           mode:
+                                                            description: The file's permission bits.
                                                             nullable: true
                                                             type: integer
                                                             format: int32
                                                           user:
+                                                            description: The user ID that owns the file.
                                                             nullable: true
                                                             type: integer
                                                             format: int64
@@ -595,158 +801,202 @@ spec:
                                                           - key
                                                           - path
                                                     defaultMode:
+                                                      description: The permission bits of files that set none. Defaults to octal 0644.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     optional:
+                                                      description: Lets the pod start if the object or a key is missing.
                                                       nullable: true
                                                       type: boolean
                                                     defaultUser:
+                                                      description: The user ID that owns files that name no user.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 nfs:
+                                                  description: An NFS export.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     server:
                                                       type: string
+                                                      description: The address of the NFS server.
                                                     path:
                                                       type: string
+                                                      description: The exported path.
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - server
                                                     - path
                                                 iscsi:
+                                                  description: An iSCSI disk.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     targetPortal:
                                                       type: string
+                                                      description: The address of the target, with an optional port.
                                                     iqn:
                                                       type: string
+                                                      description: The qualified name of the target.
                                                     lun:
+                                                      description: The logical unit number of the disk.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     iscsiInterface:
+                                                      description: The iSCSI interface to connect through.
                                                       nullable: true
                                                       type: string
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                     portals:
+                                                      description: More addresses of the same target.
                                                       nullable: true
                                                       type: array
                                                       items:
                                                         nullable: true
                                                         type: string
                                                     chapAuthDiscovery:
+                                                      description: Uses CHAP to discover targets.
                                                       nullable: true
                                                       type: boolean
                                                     chapAuthSession:
+                                                      description: Uses CHAP for the session.
                                                       nullable: true
                                                       type: boolean
                                                     secretRef:
+                                                      description: The Secret with the credentials for the storage.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         name:
+                                                          description: The name of a Secret in the pod's namespace.
                                                           nullable: true
                                                           type: string
                                                     initiatorName:
+                                                      description: The initiator name to connect as.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - targetPortal
                                                     - iqn
                                                 glusterfs:
+                                                  description: "Deprecated: a GlusterFS volume."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     endpoints:
                                                       type: string
+                                                      description: The Endpoints object that lists the servers.
                                                     path:
                                                       type: string
+                                                      description: The volume's path.
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - endpoints
                                                     - path
                                                 persistentVolumeClaim:
+                                                  description: The volume of an existing PersistentVolumeClaim.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     claimName:
                                                       type: string
+                                                      description: The name of the claim, in the pod's namespace.
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - claimName
                                                 rbd:
+                                                  description: "Deprecated: a Ceph block device."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     monitors:
                                                       nullable: true
+                                                      description: The addresses of the Ceph monitors.
                                                       type: array
                                                       items:
                                                         nullable: true
                                                         type: string
                                                     image:
                                                       type: string
+                                                      description: The name of the RBD image.
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     pool:
+                                                      description: The pool that holds the image.
                                                       nullable: true
                                                       type: string
                                                     user:
+                                                      description: The Ceph user to log in as.
                                                       nullable: true
                                                       type: string
                                                     keyring:
+                                                      description: The path of the keyring on the node.
                                                       nullable: true
                                                       type: string
                                                     secretRef:
+                                                      description: The Secret with the credentials for the storage.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         name:
+                                                          description: The name of a Secret in the pod's namespace.
                                                           nullable: true
                                                           type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - monitors
                                                     - image
                                                 flexVolume:
+                                                  description: "Deprecated: a volume from a FlexVolume driver."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     driver:
                                                       type: string
+                                                      description: The name of the driver.
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     secretRef:
+                                                      description: The Secret with the credentials for the storage.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         name:
+                                                          description: The name of a Secret in the pod's namespace.
                                                           nullable: true
                                                           type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                     options:
+                                                      description: Settings that are passed to the driver.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
@@ -755,72 +1005,91 @@ spec:
                                                   required:
                                                     - driver
                                                 cinder:
+                                                  description: "Deprecated: an OpenStack Cinder volume."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     volumeID:
                                                       type: string
+                                                      description: The ID of the volume.
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                     secretRef:
+                                                      description: The Secret with the credentials for the storage.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         name:
+                                                          description: The name of a Secret in the pod's namespace.
                                                           nullable: true
                                                           type: string
                                                   required:
                                                     - volumeID
                                                 cephfs:
+                                                  description: "Deprecated: a Ceph file system."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     monitors:
                                                       nullable: true
+                                                      description: The addresses of the Ceph monitors.
                                                       type: array
                                                       items:
                                                         nullable: true
                                                         type: string
                                                     path:
+                                                      description: The directory to mount.
                                                       nullable: true
                                                       type: string
                                                     user:
+                                                      description: The Ceph user to log in as.
                                                       nullable: true
                                                       type: string
                                                     secretFile:
+                                                      description: The path of the key on the node.
                                                       nullable: true
                                                       type: string
                                                     secretRef:
+                                                      description: The Secret with the credentials for the storage.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         name:
+                                                          description: The name of a Secret in the pod's namespace.
                                                           nullable: true
                                                           type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - monitors
                                                 flocker:
+                                                  description: "Deprecated: a Flocker dataset."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     datasetName:
+                                                      description: The name of the dataset.
                                                       nullable: true
                                                       type: string
                                                     datasetUUID:
+                                                      description: The ID of the dataset.
                                                       nullable: true
                                                       type: string
                                                 downwardAPI:
+                                                  description: Files with facts about the pod.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     items:
+                                                      description: The files to write.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -829,97 +1098,122 @@ spec:
                                                         properties:
                                                           path:
                                                             type: string
+                                                            description: The file's path in the volume.
                                                           fieldRef:
+                                                            description: Takes the value from a field of the pod.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               apiVersion:
+                                                                description: The API version that the path refers to. Defaults to `v1`.
                                                                 nullable: true
                                                                 type: string
                                                               fieldPath:
                                                                 type: string
+                                                                description: The path of the field, such as `metadata.name`.
                                                             required:
                                                               - fieldPath
                                                           resourceFieldRef:
+                                                            description: Takes the value from a container's requests or limits.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               containerName:
+                                                                description: The container to read from.
                                                                 nullable: true
                                                                 type: string
                                                               resource:
                                                                 type: string
+                                                                description: The amount to read, such as `limits.memory`.
                                                               divisor:
+                                                                description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                                 nullable: true
                                                                 x-kubernetes-preserve-unknown-fields: true
                                                             required:
                                                               - resource
                                                           mode:
+                                                            description: The file's permission bits.
                                                             nullable: true
                                                             type: integer
                                                             format: int32
                                                           user:
+                                                            description: The user ID that owns the file.
                                                             nullable: true
                                                             type: integer
                                                             format: int64
                                                         required:
                                                           - path
                                                     defaultMode:
+                                                      description: The permission bits of files that set none. Defaults to octal 0644.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     defaultUser:
+                                                      description: The user ID that owns files that name no user.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 fc:
+                                                  description: A Fibre Channel disk.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     targetWWNs:
+                                                      description: The worldwide names of the targets.
                                                       nullable: true
                                                       type: array
                                                       items:
                                                         nullable: true
                                                         type: string
                                                     lun:
+                                                      description: The logical unit number of the disk.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                     wwids:
+                                                      description: The disk's worldwide IDs, instead of `targetWWNs` and `lun`.
                                                       nullable: true
                                                       type: array
                                                       items:
                                                         nullable: true
                                                         type: string
                                                 azureFile:
+                                                  description: "Deprecated: an Azure Files share."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     secretName:
                                                       type: string
+                                                      description: The Secret with the storage account's key.
                                                     shareName:
                                                       type: string
+                                                      description: The name of the share.
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - secretName
                                                     - shareName
                                                 configMap:
+                                                  description: Files from the keys of a ConfigMap.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     name:
+                                                      description: The name of the object, in the pod's namespace.
                                                       nullable: true
                                                       type: string
                                                     items:
+                                                      description: The keys to write as files. Defaults to every key.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -928,13 +1222,17 @@ spec:
                                                         properties:
                                                           key:
                                                             type: string
+                                                            description: The key to write.
                                                           path:
                                                             type: string
+                                                            description: The file's path in the volume.
                                                           mode:
+                                                            description: The file's permission bits.
                                                             nullable: true
                                                             type: integer
                                                             format: int32
                                                           user:
+                                                            description: The user ID that owns the file.
                                                             nullable: true
                                                             type: integer
                                                             format: int64
@@ -942,95 +1240,122 @@ spec:
                                                           - key
                                                           - path
                                                     defaultMode:
+                                                      description: The permission bits of files that set none. Defaults to octal 0644.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     optional:
+                                                      description: Lets the pod start if the object or a key is missing.
                                                       nullable: true
                                                       type: boolean
                                                     defaultUser:
+                                                      description: The user ID that owns files that name no user.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 vsphereVolume:
+                                                  description: "Deprecated: a vSphere disk."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     volumePath:
                                                       type: string
+                                                      description: The path of the VMDK file.
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     storagePolicyName:
+                                                      description: The name of the storage policy.
                                                       nullable: true
                                                       type: string
                                                     storagePolicyID:
+                                                      description: The ID of the storage policy.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - volumePath
                                                 quobyte:
+                                                  description: "Deprecated: a Quobyte volume."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     registry:
                                                       type: string
+                                                      description: The addresses of the Quobyte registries.
                                                     volume:
                                                       type: string
+                                                      description: The name of the volume.
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                     user:
+                                                      description: The user to access the volume as.
                                                       nullable: true
                                                       type: string
                                                     group:
+                                                      description: The group to access the volume as.
                                                       nullable: true
                                                       type: string
                                                     tenant:
+                                                      description: The tenant that owns the volume.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - registry
                                                     - volume
                                                 azureDisk:
+                                                  description: "Deprecated: an Azure disk."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     diskName:
                                                       type: string
+                                                      description: The name of the disk.
                                                     diskURI:
                                                       type: string
+                                                      description: The URI of the disk.
                                                     cachingMode:
+                                                      description: "How the host caches the disk: None, ReadOnly or ReadWrite."
                                                       nullable: true
                                                       type: string
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                     kind:
+                                                      description: "The kind of disk: Shared, Dedicated or Managed."
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - diskName
                                                     - diskURI
                                                 photonPersistentDisk:
+                                                  description: "Deprecated: a Photon Controller disk."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     pdID:
                                                       type: string
+                                                      description: The ID of the disk.
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - pdID
                                                 projected:
+                                                  description: Files from several sources in one directory.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     sources:
+                                                      description: The sources of the files.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -1038,13 +1363,16 @@ spec:
                                                         type: object
                                                         properties:
                                                           secret:
+                                                            description: Files from the keys of a Secret.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               name:
+                                                                description: The name of the object, in the pod's namespace.
                                                                 nullable: true
                                                                 type: string
                                                               items:
+                                                                description: The keys to write as files. Defaults to every key.
                                                                 nullable: true
                                                                 type: array
                                                                 items:
@@ -1053,13 +1381,17 @@ spec:
                                                                   properties:
                                                                     key:
                                                                       type: string
+                                                                      description: The key to write.
                                                                     path:
                                                                       type: string
+                                                                      description: The file's path in the volume.
                                                                     mode:
+                                                                      description: The file's permission bits.
                                                                       nullable: true
                                                                       type: integer
                                                                       format: int32
                                                                     user:
+                                                                      description: The user ID that owns the file.
                                                                       nullable: true
                                                                       type: integer
                                                                       format: int64
@@ -1067,13 +1399,16 @@ spec:
                                                                     - key
                                                                     - path
                                                               optional:
+                                                                description: Lets the pod start if the object or a key is missing.
                                                                 nullable: true
                                                                 type: boolean
                                                           downwardAPI:
+                                                            description: Files with facts about the pod.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               items:
+                                                                description: The files to write.
                                                                 nullable: true
                                                                 type: array
                                                                 items:
@@ -1082,49 +1417,62 @@ spec:
                                                                   properties:
                                                                     path:
                                                                       type: string
+                                                                      description: The file's path in the volume.
                                                                     fieldRef:
+                                                                      description: Takes the value from a field of the pod.
                                                                       nullable: true
                                                                       type: object
                                                                       properties:
                                                                         apiVersion:
+                                                                          description: The API version that the path refers to. Defaults to `v1`.
                                                                           nullable: true
                                                                           type: string
                                                                         fieldPath:
                                                                           type: string
+                                                                          description: The path of the field, such as `metadata.name`.
                                                                       required:
                                                                         - fieldPath
                                                                     resourceFieldRef:
+                                                                      description: Takes the value from a container's requests or limits.
                                                                       nullable: true
                                                                       type: object
                                                                       properties:
                                                                         containerName:
+                                                                          description: The container to read from.
                                                                           nullable: true
                                                                           type: string
                                                                         resource:
                                                                           type: string
+                                                                          description: The amount to read, such as `limits.memory`.
                                                                         divisor:
+                                                                          description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                                           nullable: true
                                                                           x-kubernetes-preserve-unknown-fields: true
                                                                       required:
                                                                         - resource
                                                                     mode:
+                                                                      description: The file's permission bits.
                                                                       nullable: true
                                                                       type: integer
                                                                       format: int32
                                                                     user:
+                                                                      description: The user ID that owns the file.
                                                                       nullable: true
                                                                       type: integer
                                                                       format: int64
                                                                   required:
                                                                     - path
                                                           configMap:
+                                                            description: Files from the keys of a ConfigMap.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               name:
+                                                                description: The name of the object, in the pod's namespace.
                                                                 nullable: true
                                                                 type: string
                                                               items:
+                                                                description: The keys to write as files. Defaults to every key.
                                                                 nullable: true
                                                                 type: array
                                                                 items:
@@ -1133,13 +1481,17 @@ spec:
                                                                   properties:
                                                                     key:
                                                                       type: string
+                                                                      description: The key to write.
                                                                     path:
                                                                       type: string
+                                                                      description: The file's path in the volume.
                                                                     mode:
+                                                                      description: The file's permission bits.
                                                                       nullable: true
                                                                       type: integer
                                                                       format: int32
                                                                     user:
+                                                                      description: The user ID that owns the file.
                                                                       nullable: true
                                                                       type: integer
                                                                       format: int64
@@ -1147,48 +1499,60 @@ spec:
                                                                     - key
                                                                     - path
                                                               optional:
+                                                                description: Lets the pod start if the object or a key is missing.
                                                                 nullable: true
                                                                 type: boolean
                                                           serviceAccountToken:
+                                                            description: A token of the pod's ServiceAccount, which the kubelet renews.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               audience:
+                                                                description: Who the token is meant for. Defaults to the API server.
                                                                 nullable: true
                                                                 type: string
                                                               expirationSeconds:
+                                                                description: Seconds for which each token is valid. Defaults to `3600`.
                                                                 nullable: true
                                                                 type: integer
                                                                 format: int64
                                                               path:
                                                                 type: string
+                                                                description: The file's path in the volume.
                                                               user:
+                                                                description: The user ID that owns the file.
                                                                 nullable: true
                                                                 type: integer
                                                                 format: int64
                                                             required:
                                                               - path
                                                           clusterTrustBundle:
+                                                            description: A file of CA certificates from ClusterTrustBundles.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               name:
+                                                                description: Chooses one bundle by name.
                                                                 nullable: true
                                                                 type: string
                                                               signerName:
+                                                                description: Chooses the bundles of this signer.
                                                                 nullable: true
                                                                 type: string
                                                               labelSelector:
+                                                                description: Chooses among the signer's bundles by label.
                                                                 nullable: true
                                                                 type: object
                                                                 properties:
                                                                   matchLabels:
+                                                                    description: Labels that must all be present with these values.
                                                                     nullable: true
                                                                     type: object
                                                                     additionalProperties:
                                                                       nullable: true
                                                                       type: string
                                                                   matchExpressions:
+                                                                    description: Tests on labels, which must all pass.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -1197,9 +1561,12 @@ spec:
                                                                       properties:
                                                                         key:
                                                                           type: string
+                                                                          description: The label to test.
                                                                         operator:
                                                                           type: string
+                                                                          description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                         values:
+                                                                          description: The values for In and NotIn.
                                                                           nullable: true
                                                                           type: array
                                                                           items:
@@ -1209,219 +1576,280 @@ spec:
                                                                         - key
                                                                         - operator
                                                               optional:
+                                                                description: Lets the pod start if no bundle is found.
                                                                 nullable: true
                                                                 type: boolean
                                                               path:
                                                                 type: string
+                                                                description: The file's path in the volume.
                                                               user:
+                                                                description: The user ID that owns the file.
                                                                 nullable: true
                                                                 type: integer
                                                                 format: int64
                                                             required:
                                                               - path
                                                           podCertificate:
+                                                            description: A private key and a certificate for the pod, which the kubelet
+                                                              renews.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               signerName:
+                                                                description: The signer that issues the certificate.
                                                                 nullable: true
                                                                 type: string
                                                               keyType:
+                                                                description: The type of key to generate, such as ED25519.
                                                                 nullable: true
                                                                 type: string
                                                               maxExpirationSeconds:
+                                                                description: The longest lifetime of a certificate, in seconds.
                                                                 nullable: true
                                                                 type: integer
                                                                 format: int32
                                                               credentialBundlePath:
+                                                                description: The path of one file with both the key and the certificates.
                                                                 nullable: true
                                                                 type: string
                                                               keyPath:
+                                                                description: The path of a file with only the key.
                                                                 nullable: true
                                                                 type: string
                                                               certificateChainPath:
+                                                                description: The path of a file with only the certificates.
                                                                 nullable: true
                                                                 type: string
                                                               user:
+                                                                description: The user ID that owns the file.
                                                                 nullable: true
                                                                 type: integer
                                                                 format: int64
                                                               userAnnotations:
+                                                                description: Extra data that is passed to the signer.
                                                                 nullable: true
                                                                 type: object
                                                                 additionalProperties:
                                                                   nullable: true
                                                                   type: string
                                                     defaultMode:
+                                                      description: The permission bits of files that set none. Defaults to octal 0644.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     defaultUser:
+                                                      description: The user ID that owns files that name no user.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 portworxVolume:
+                                                  description: "Deprecated: a Portworx volume."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     volumeID:
                                                       type: string
+                                                      description: The ID of the volume.
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - volumeID
                                                 scaleIO:
+                                                  description: "Deprecated: a ScaleIO volume."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     gateway:
                                                       type: string
+                                                      description: The address of the ScaleIO gateway.
                                                     system:
                                                       type: string
+                                                      description: The name of the storage system.
                                                     secretRef:
+                                                      description: The Secret with the credentials for the storage.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         name:
+                                                          description: The name of a Secret in the pod's namespace.
                                                           nullable: true
                                                           type: string
                                                     sslEnabled:
+                                                      description: Connects to the gateway with TLS.
                                                       nullable: true
                                                       type: boolean
                                                     protectionDomain:
+                                                      description: The protection domain of the volume.
                                                       nullable: true
                                                       type: string
                                                     storagePool:
+                                                      description: The pool that holds the volume.
                                                       nullable: true
                                                       type: string
                                                     storageMode:
+                                                      description: Either ThinProvisioned or ThickProvisioned.
                                                       nullable: true
                                                       type: string
                                                     volumeName:
+                                                      description: The name of the volume.
                                                       nullable: true
                                                       type: string
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                   required:
                                                     - gateway
                                                     - system
                                                 storageos:
+                                                  description: "Deprecated: a StorageOS volume."
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     volumeName:
+                                                      description: The name of the volume.
                                                       nullable: true
                                                       type: string
                                                     volumeNamespace:
+                                                      description: The volume's namespace in StorageOS.
                                                       nullable: true
                                                       type: string
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                     secretRef:
+                                                      description: The Secret with the credentials for the storage.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         name:
+                                                          description: The name of a Secret in the pod's namespace.
                                                           nullable: true
                                                           type: string
                                                 csi:
+                                                  description: A volume that a CSI driver provides for the life of the pod.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     driver:
                                                       type: string
+                                                      description: The name of the CSI driver.
                                                     readOnly:
+                                                      description: Mounts the volume read-only.
                                                       nullable: true
                                                       type: boolean
                                                     fsType:
+                                                      description: The type of file system, such as ext4.
                                                       nullable: true
                                                       type: string
                                                     volumeAttributes:
+                                                      description: Settings that are passed to the driver.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         type: string
                                                     nodePublishSecretRef:
+                                                      description: A Secret that is passed to the driver.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         name:
+                                                          description: The name of a Secret in the pod's namespace.
                                                           nullable: true
                                                           type: string
                                                   required:
                                                     - driver
                                                 ephemeral:
+                                                  description: A claim that is created with the pod and deleted with it.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     volumeClaimTemplate:
+                                                      description: The template of the PersistentVolumeClaim.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         metadata:
+                                                          description: The claim's labels and annotations.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             name:
+                                                              description: This field is not used in a template.
                                                               nullable: true
                                                               type: string
                                                             generateName:
+                                                              description: This field is not used in a template.
                                                               nullable: true
                                                               type: string
                                                             namespace:
+                                                              description: This field is not used in a template.
                                                               nullable: true
                                                               type: string
                                                             selfLink:
+                                                              description: This field is not used in a template.
                                                               nullable: true
                                                               type: string
                                                             uid:
+                                                              description: The API server sets this field. Leave it out of a template.
                                                               nullable: true
                                                               type: string
                                                             resourceVersion:
+                                                              description: The API server sets this field. Leave it out of a template.
                                                               nullable: true
                                                               type: string
                                                             generation:
+                                                              description: The API server sets this field. Leave it out of a template.
                                                               nullable: true
                                                               type: integer
                                                               format: int64
                                                             creationTimestamp:
+                                                              description: The API server sets this field. Leave it out of a template.
                                                               nullable: true
                                                               type: string
                                                               format: date-time
                                                             deletionTimestamp:
+                                                              description: The API server sets this field. Leave it out of a template.
                                                               nullable: true
                                                               type: string
                                                               format: date-time
                                                             deletionGracePeriodSeconds:
+                                                              description: The API server sets this field. Leave it out of a template.
                                                               nullable: true
                                                               type: integer
                                                               format: int64
                                                             labels:
+                                                              description: The labels that each object created from the template gets.
                                                               nullable: true
                                                               type: object
                                                               additionalProperties:
                                                                 nullable: true
                                                                 type: string
                                                             annotations:
+                                                              description: The annotations that each object created from the template gets.
                                                               nullable: true
                                                               type: object
                                                               additionalProperties:
                                                                 nullable: true
                                                                 type: string
                                                             ownerReferences:
+                                                              description: This field is not used in a template.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -1429,12 +1857,15 @@ spec:
                                                                 type: object
                                                                 x-kubernetes-preserve-unknown-fields: true
                                                             finalizers:
+                                                              description: The finalizers that must be removed before the object can be
+                                                                deleted.
                                                               nullable: true
                                                               type: array
                                                               items:
                                                                 nullable: true
                                                                 type: string
                                                             managedFields:
+                                                              description: The API server sets this field. Leave it out of a template.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -1442,26 +1873,31 @@ spec:
                                                                 type: object
                                                                 x-kubernetes-preserve-unknown-fields: true
                                                         spec:
+                                                          description: The storage that the claim asks for.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             accessModes:
+                                                              description: How the volume must be mountable, such as ReadWriteOnce.
                                                               nullable: true
                                                               type: array
                                                               items:
                                                                 nullable: true
                                                                 type: string
                                                             selector:
+                                                              description: Limits the claim to PersistentVolumes with these labels.
                                                               nullable: true
                                                               type: object
                                                               properties:
                                                                 matchLabels:
+                                                                  description: Labels that must all be present with these values.
                                                                   nullable: true
                                                                   type: object
                                                                   additionalProperties:
                                                                     nullable: true
                                                                     type: string
                                                                 matchExpressions:
+                                                                  description: Tests on labels, which must all pass.
                                                                   nullable: true
                                                                   type: array
                                                                   items:
@@ -1470,9 +1906,12 @@ spec:
                                                                     properties:
                                                                       key:
                                                                         type: string
+                                                                        description: The label to test.
                                                                       operator:
                                                                         type: string
+                                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                       values:
+                                                                        description: The values for In and NotIn.
                                                                         nullable: true
                                                                         type: array
                                                                         items:
@@ -1482,77 +1921,97 @@ spec:
                                                                       - key
                                                                       - operator
                                                             resources:
+                                                              description: The size of the volume.
                                                               nullable: true
                                                               type: object
                                                               properties:
                                                                 limits:
+                                                                  description: The most storage that the volume may have.
                                                                   nullable: true
                                                                   type: object
                                                                   additionalProperties:
                                                                     nullable: true
                                                                     x-kubernetes-preserve-unknown-fields: true
                                                                 requests:
+                                                                  description: The least storage that is needed.
                                                                   nullable: true
                                                                   type: object
                                                                   additionalProperties:
                                                                     nullable: true
                                                                     x-kubernetes-preserve-unknown-fields: true
                                                             volumeName:
+                                                              description: Binds the claim to this PersistentVolume.
                                                               nullable: true
                                                               type: string
                                                             storageClassName:
+                                                              description: The StorageClass that provides the volume.
                                                               nullable: true
                                                               type: string
                                                             volumeMode:
+                                                              description: Either Filesystem or Block. Defaults to `Filesystem`.
                                                               nullable: true
                                                               type: string
                                                             dataSource:
+                                                              description: A snapshot or claim whose data the volume starts with.
                                                               nullable: true
                                                               type: object
                                                               properties:
                                                                 apiGroup:
+                                                                  description: The API group of the source.
                                                                   nullable: true
                                                                   type: string
                                                                 kind:
                                                                   type: string
+                                                                  description: The kind of the source.
                                                                 name:
                                                                   type: string
+                                                                  description: The name of the source.
                                                               required:
                                                                 - kind
                                                                 - name
                                                             dataSourceRef:
+                                                              description: An object of any supported kind whose data the volume starts with.
                                                               nullable: true
                                                               type: object
                                                               properties:
                                                                 apiGroup:
+                                                                  description: The API group of the source.
                                                                   nullable: true
                                                                   type: string
                                                                 kind:
                                                                   type: string
+                                                                  description: The kind of the source.
                                                                 name:
                                                                   type: string
+                                                                  description: The name of the source.
                                                                 namespace:
+                                                                  description: The namespace of the source.
                                                                   nullable: true
                                                                   type: string
                                                               required:
                                                                 - kind
                                                                 - name
                                                             volumeAttributesClassName:
+                                                              description: The VolumeAttributesClass that tunes the volume.
                                                               nullable: true
                                                               type: string
                                                 image:
+                                                  description: The contents of an OCI image or artifact, read-only.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     reference:
+                                                      description: The image to mount.
                                                       nullable: true
                                                       type: string
                                                     pullPolicy:
+                                                      description: "When the image is pulled: Always, IfNotPresent or Never."
                                                       nullable: true
                                                       type: string
                                               required:
                                                 - name
                                           initContainers:
+                                            description: Containers that start in order, before the main containers.
                                             nullable: true
                                             type: array
                                             items:
@@ -1561,25 +2020,31 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The container's name, which is unique in the pod.
                                                 image:
+                                                  description: The image to run.
                                                   nullable: true
                                                   type: string
                                                 command:
+                                                  description: The program to run, in place of the image's ENTRYPOINT.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                                 args:
+                                                  description: The program's arguments, in place of the image's CMD.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                                 workingDir:
+                                                  description: The directory in which the program starts.
                                                   nullable: true
                                                   type: string
                                                 ports:
+                                                  description: The ports that the container listens on.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1587,24 +2052,30 @@ spec:
                                                     type: object
                                                     properties:
                                                       name:
+                                                        description: A name by which Services and probes can refer to the port.
                                                         nullable: true
                                                         type: string
                                                       hostPort:
+                                                        description: A port of the node that forwards to this port.
                                                         nullable: true
                                                         type: integer
                                                         format: int32
                                                       containerPort:
                                                         type: integer
+                                                        description: The port number that the container listens on.
                                                         format: int32
                                                       protocol:
+                                                        description: "The protocol: TCP, UDP or SCTP. Defaults to `TCP`."
                                                         nullable: true
                                                         type: string
                                                       hostIP:
+                                                        description: The address of the node on which `hostPort` is opened.
                                                         nullable: true
                                                         type: string
                                                     required:
                                                       - containerPort
                                                 envFrom:
+                                                  description: ConfigMaps and Secrets whose keys all become environment variables.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1612,29 +2083,37 @@ spec:
                                                     type: object
                                                     properties:
                                                       prefix:
+                                                        description: Text to put before each variable's name.
                                                         nullable: true
                                                         type: string
                                                       configMapRef:
+                                                        description: The ConfigMap to read.
                                                         nullable: true
                                                         type: object
                                                         properties:
                                                           name:
+                                                            description: The name of the object, in the pod's namespace.
                                                             nullable: true
                                                             type: string
                                                           optional:
+                                                            description: Lets the container start if the object is missing.
                                                             nullable: true
                                                             type: boolean
                                                       secretRef:
+                                                        description: The Secret to read.
                                                         nullable: true
                                                         type: object
                                                         properties:
                                                           name:
+                                                            description: The name of the object, in the pod's namespace.
                                                             nullable: true
                                                             type: string
                                                           optional:
+                                                            description: Lets the container start if the object is missing.
                                                             nullable: true
                                                             type: boolean
                                                 env:
+                                                  description: The container's environment variables.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1643,77 +2122,100 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The name of the variable.
                                                       value:
+                                                        description: The value, in which `$(NAME)` stands for an earlier variable.
                                                         nullable: true
                                                         type: string
                                                       valueFrom:
+                                                        description: Reads the value from elsewhere, instead of `value`.
                                                         nullable: true
                                                         type: object
                                                         properties:
                                                           fieldRef:
+                                                            description: Takes the value from a field of the pod.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               apiVersion:
+                                                                description: The API version that the path refers to. Defaults to `v1`.
                                                                 nullable: true
                                                                 type: string
                                                               fieldPath:
                                                                 type: string
+                                                                description: The path of the field, such as `metadata.name`.
                                                             required:
                                                               - fieldPath
                                                           resourceFieldRef:
+                                                            description: Takes the value from a container's requests or limits.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               containerName:
+                                                                description: The container to read from.
                                                                 nullable: true
                                                                 type: string
                                                               resource:
                                                                 type: string
+                                                                description: The amount to read, such as `limits.memory`.
                                                               divisor:
+                                                                description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                                 nullable: true
                                                                 x-kubernetes-preserve-unknown-fields: true
                                                             required:
                                                               - resource
                                                           configMapKeyRef:
+                                                            description: Takes the value from a ConfigMap.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               name:
+                                                                description: The name of the object, in the pod's namespace.
                                                                 nullable: true
                                                                 type: string
                                                               key:
                                                                 type: string
+                                                                description: The key whose value is read.
                                                               optional:
+                                                                description: Lets the container start if the value is missing.
                                                                 nullable: true
                                                                 type: boolean
                                                             required:
                                                               - key
                                                           secretKeyRef:
+                                                            description: Takes the value from a Secret.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               name:
+                                                                description: The name of the object, in the pod's namespace.
                                                                 nullable: true
                                                                 type: string
                                                               key:
                                                                 type: string
+                                                                description: The key whose value is read.
                                                               optional:
+                                                                description: Lets the container start if the value is missing.
                                                                 nullable: true
                                                                 type: boolean
                                                             required:
                                                               - key
                                                           fileKeyRef:
+                                                            description: Takes the value from an env file in a volume.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               volumeName:
                                                                 type: string
+                                                                description: The volume that holds the file.
                                                               path:
                                                                 type: string
+                                                                description: The file's path in the volume.
                                                               key:
                                                                 type: string
+                                                                description: The key whose value is read.
                                                               optional:
+                                                                description: Lets the container start if the value is missing.
                                                                 nullable: true
                                                                 type: boolean
                                                             required:
@@ -1723,22 +2225,26 @@ spec:
                                                     required:
                                                       - name
                                                 resources:
+                                                  description: The CPU, memory and other resources of the container.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     limits:
+                                                      description: The most that may be used of each resource.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         x-kubernetes-preserve-unknown-fields: true
                                                     requests:
+                                                      description: How much of each resource the scheduler reserves.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         x-kubernetes-preserve-unknown-fields: true
                                                     claims:
+                                                      description: The pod's resource claims that are used here.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -1747,12 +2253,15 @@ spec:
                                                         properties:
                                                           name:
                                                             type: string
+                                                            description: The name of an entry of the pod's `resourceClaims`.
                                                           request:
+                                                            description: Limits the use to one request of the claim.
                                                             nullable: true
                                                             type: string
                                                         required:
                                                           - name
                                                 resizePolicy:
+                                                  description: Whether resizing a resource restarts the container.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1761,15 +2270,20 @@ spec:
                                                     properties:
                                                       resourceName:
                                                         type: string
+                                                        description: Either cpu or memory.
                                                       restartPolicy:
                                                         type: string
+                                                        description: Either NotRequired or RestartContainer.
                                                     required:
                                                       - resourceName
                                                       - restartPolicy
                                                 restartPolicy:
+                                                  description: Overrides the pod's restart policy. Always makes an init container
+                                                    a sidecar.
                                                   nullable: true
                                                   type: string
                                                 restartPolicyRules:
+                                                  description: Exceptions to the restart policy, by exit code.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1777,16 +2291,20 @@ spec:
                                                     type: object
                                                     properties:
                                                       action:
+                                                        description: What to do when the rule matches, such as Restart.
                                                         nullable: true
                                                         type: string
                                                       exitCodes:
+                                                        description: The exit codes that the rule matches.
                                                         nullable: true
                                                         type: object
                                                         properties:
                                                           operator:
+                                                            description: "The test: In or NotIn."
                                                             nullable: true
                                                             type: string
                                                           values:
+                                                            description: The exit codes to compare with.
                                                             nullable: true
                                                             type: array
                                                             items:
@@ -1794,6 +2312,7 @@ spec:
                                                               type: integer
                                                               format: int32
                                                 volumeMounts:
+                                                  description: The volumes that are mounted in the container.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1802,24 +2321,34 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The name of one of the pod's volumes.
                                                       readOnly:
+                                                        description: Mounts the volume read-only.
                                                         nullable: true
                                                         type: boolean
                                                       recursiveReadOnly:
+                                                        description: "Whether nested mounts are read-only too: Disabled, IfPossible or
+                                                          Enabled."
                                                         nullable: true
                                                         type: string
                                                       mountPath:
                                                         type: string
+                                                        description: Where the volume appears in the container.
                                                       subPath:
+                                                        description: Mounts only this path of the volume.
                                                         nullable: true
                                                         type: string
                                                       mountPropagation:
+                                                        description: "How later mounts are shared: None, HostToContainer or
+                                                          Bidirectional."
                                                         nullable: true
                                                         type: string
                                                       subPathExpr:
+                                                        description: Like `subPath`, with `$(NAME)` replaced by environment variables.
                                                         nullable: true
                                                         type: string
                                                       bindMountOptions:
+                                                        description: Extra options for the bind mount.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -1829,6 +2358,7 @@ spec:
                                                       - name
                                                       - mountPath
                                                 volumeDevices:
+                                                  description: The volumes that the container gets as raw block devices.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1837,30 +2367,37 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The name of one of the pod's volumes.
                                                       devicePath:
                                                         type: string
+                                                        description: Where the device appears in the container.
                                                     required:
                                                       - name
                                                       - devicePath
                                                 livenessProbe:
+                                                  description: A health check whose failure restarts the container.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     exec:
+                                                      description: Runs a command in the container.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         command:
+                                                          description: The program and its arguments. No shell is used.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                     httpGet:
+                                                      description: Sends an HTTP GET request.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         path:
+                                                          description: The path of the request. Defaults to `/`.
                                                           nullable: true
                                                           type: string
                                                         port:
@@ -1868,13 +2405,17 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                         scheme:
+                                                          description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                           nullable: true
                                                           type: string
                                                         httpHeaders:
+                                                          description: Extra request headers.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -1883,17 +2424,21 @@ spec:
                                                             properties:
                                                               name:
                                                                 type: string
+                                                                description: The header's name.
                                                               value:
+                                                                description: The header's value.
                                                                 nullable: true
                                                                 type: string
                                                             required:
                                                               - name
                                                         protocol:
+                                                          description: The version of HTTP to use.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     tcpSocket:
+                                                      description: Passes if a TCP connection opens.
                                                       nullable: true
                                                       type: object
                                                       properties:
@@ -1902,69 +2447,87 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     grpc:
+                                                      description: Calls the standard gRPC health service.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         port:
                                                           type: integer
+                                                          description: The number of the port.
                                                           format: int32
                                                         service:
+                                                          description: The service to ask about.
                                                           nullable: true
                                                           type: string
                                                         mode:
+                                                          description: Whether the connection uses TLS.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     initialDelaySeconds:
+                                                      description: Seconds from the container's start to the first check.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     timeoutSeconds:
+                                                      description: Seconds that a check may take. Defaults to `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     periodSeconds:
+                                                      description: Seconds between checks. Defaults to `10`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     successThreshold:
+                                                      description: How many checks in a row must pass after a failure. Defaults to
+                                                        `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     failureThreshold:
+                                                      description: How many failed checks in a row fail the probe. Defaults to `3`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     terminationGracePeriodSeconds:
+                                                      description: Seconds that the container gets to stop when this probe fails.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 readinessProbe:
+                                                  description: A health check that decides whether the pod is ready for requests.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     exec:
+                                                      description: Runs a command in the container.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         command:
+                                                          description: The program and its arguments. No shell is used.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                     httpGet:
+                                                      description: Sends an HTTP GET request.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         path:
+                                                          description: The path of the request. Defaults to `/`.
                                                           nullable: true
                                                           type: string
                                                         port:
@@ -1972,13 +2535,17 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                         scheme:
+                                                          description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                           nullable: true
                                                           type: string
                                                         httpHeaders:
+                                                          description: Extra request headers.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -1987,17 +2554,21 @@ spec:
                                                             properties:
                                                               name:
                                                                 type: string
+                                                                description: The header's name.
                                                               value:
+                                                                description: The header's value.
                                                                 nullable: true
                                                                 type: string
                                                             required:
                                                               - name
                                                         protocol:
+                                                          description: The version of HTTP to use.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     tcpSocket:
+                                                      description: Passes if a TCP connection opens.
                                                       nullable: true
                                                       type: object
                                                       properties:
@@ -2006,69 +2577,87 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     grpc:
+                                                      description: Calls the standard gRPC health service.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         port:
                                                           type: integer
+                                                          description: The number of the port.
                                                           format: int32
                                                         service:
+                                                          description: The service to ask about.
                                                           nullable: true
                                                           type: string
                                                         mode:
+                                                          description: Whether the connection uses TLS.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     initialDelaySeconds:
+                                                      description: Seconds from the container's start to the first check.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     timeoutSeconds:
+                                                      description: Seconds that a check may take. Defaults to `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     periodSeconds:
+                                                      description: Seconds between checks. Defaults to `10`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     successThreshold:
+                                                      description: How many checks in a row must pass after a failure. Defaults to
+                                                        `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     failureThreshold:
+                                                      description: How many failed checks in a row fail the probe. Defaults to `3`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     terminationGracePeriodSeconds:
+                                                      description: Seconds that the container gets to stop when this probe fails.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 startupProbe:
+                                                  description: A health check that must pass before the other probes begin.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     exec:
+                                                      description: Runs a command in the container.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         command:
+                                                          description: The program and its arguments. No shell is used.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                     httpGet:
+                                                      description: Sends an HTTP GET request.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         path:
+                                                          description: The path of the request. Defaults to `/`.
                                                           nullable: true
                                                           type: string
                                                         port:
@@ -2076,13 +2665,17 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                         scheme:
+                                                          description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                           nullable: true
                                                           type: string
                                                         httpHeaders:
+                                                          description: Extra request headers.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -2091,17 +2684,21 @@ spec:
                                                             properties:
                                                               name:
                                                                 type: string
+                                                                description: The header's name.
                                                               value:
+                                                                description: The header's value.
                                                                 nullable: true
                                                                 type: string
                                                             required:
                                                               - name
                                                         protocol:
+                                                          description: The version of HTTP to use.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     tcpSocket:
+                                                      description: Passes if a TCP connection opens.
                                                       nullable: true
                                                       type: object
                                                       properties:
@@ -2110,73 +2707,92 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     grpc:
+                                                      description: Calls the standard gRPC health service.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         port:
                                                           type: integer
+                                                          description: The number of the port.
                                                           format: int32
                                                         service:
+                                                          description: The service to ask about.
                                                           nullable: true
                                                           type: string
                                                         mode:
+                                                          description: Whether the connection uses TLS.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     initialDelaySeconds:
+                                                      description: Seconds from the container's start to the first check.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     timeoutSeconds:
+                                                      description: Seconds that a check may take. Defaults to `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     periodSeconds:
+                                                      description: Seconds between checks. Defaults to `10`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     successThreshold:
+                                                      description: How many checks in a row must pass after a failure. Defaults to
+                                                        `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     failureThreshold:
+                                                      description: How many failed checks in a row fail the probe. Defaults to `3`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     terminationGracePeriodSeconds:
+                                                      description: Seconds that the container gets to stop when this probe fails.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 lifecycle:
+                                                  description: What happens when the container starts and stops.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     postStart:
+                                                      description: A hook that runs when the container has been created.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         exec:
+                                                          description: Runs a command in the container.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             command:
+                                                              description: The program and its arguments. No shell is used.
                                                               nullable: true
                                                               type: array
                                                               items:
                                                                 nullable: true
                                                                 type: string
                                                         httpGet:
+                                                          description: Sends an HTTP GET request.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             path:
+                                                              description: The path of the request. Defaults to `/`.
                                                               nullable: true
                                                               type: string
                                                             port:
@@ -2184,13 +2800,17 @@ spec:
                                                                 - type: integer
                                                                 - type: string
                                                               x-kubernetes-int-or-string: true
+                                                              description: The number or name of the port.
                                                             host:
+                                                              description: The host to connect to. Defaults to the pod's IP address.
                                                               nullable: true
                                                               type: string
                                                             scheme:
+                                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                               nullable: true
                                                               type: string
                                                             httpHeaders:
+                                                              description: Extra request headers.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -2199,17 +2819,21 @@ spec:
                                                                 properties:
                                                                   name:
                                                                     type: string
+                                                                    description: The header's name.
                                                                   value:
+                                                                    description: The header's value.
                                                                     nullable: true
                                                                     type: string
                                                                 required:
                                                                   - name
                                                             protocol:
+                                                              description: The version of HTTP to use.
                                                               nullable: true
                                                               type: string
                                                           required:
                                                             - port
                                                         tcpSocket:
+                                                          description: "Not supported: Kubernetes fails a hook that uses it."
                                                           nullable: true
                                                           type: object
                                                           properties:
@@ -2218,38 +2842,47 @@ spec:
                                                                 - type: integer
                                                                 - type: string
                                                               x-kubernetes-int-or-string: true
+                                                              description: The number or name of the port.
                                                             host:
+                                                              description: The host to connect to. Defaults to the pod's IP address.
                                                               nullable: true
                                                               type: string
                                                           required:
                                                             - port
                                                         sleep:
+                                                          description: Waits, and does nothing else.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             seconds:
+                                                              description: How many seconds to wait.
                                                               nullable: true
                                                               type: integer
                                                               format: int64
                                                     preStop:
+                                                      description: A hook that runs before the container is told to stop.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         exec:
+                                                          description: Runs a command in the container.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             command:
+                                                              description: The program and its arguments. No shell is used.
                                                               nullable: true
                                                               type: array
                                                               items:
                                                                 nullable: true
                                                                 type: string
                                                         httpGet:
+                                                          description: Sends an HTTP GET request.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             path:
+                                                              description: The path of the request. Defaults to `/`.
                                                               nullable: true
                                                               type: string
                                                             port:
@@ -2257,13 +2890,17 @@ spec:
                                                                 - type: integer
                                                                 - type: string
                                                               x-kubernetes-int-or-string: true
+                                                              description: The number or name of the port.
                                                             host:
+                                                              description: The host to connect to. Defaults to the pod's IP address.
                                                               nullable: true
                                                               type: string
                                                             scheme:
+                                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                               nullable: true
                                                               type: string
                                                             httpHeaders:
+                                                              description: Extra request headers.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -2272,17 +2909,21 @@ spec:
                                                                 properties:
                                                                   name:
                                                                     type: string
+                                                                    description: The header's name.
                                                                   value:
+                                                                    description: The header's value.
                                                                     nullable: true
                                                                     type: string
                                                                 required:
                                                                   - name
                                                             protocol:
+                                                              description: The version of HTTP to use.
                                                               nullable: true
                                                               type: string
                                                           required:
                                                             - port
                                                         tcpSocket:
+                                                          description: "Not supported: Kubernetes fails a hook that uses it."
                                                           nullable: true
                                                           type: object
                                                           properties:
@@ -2291,141 +2932,182 @@ spec:
                                                                 - type: integer
                                                                 - type: string
                                                               x-kubernetes-int-or-string: true
+                                                              description: The number or name of the port.
                                                             host:
+                                                              description: The host to connect to. Defaults to the pod's IP address.
                                                               nullable: true
                                                               type: string
                                                           required:
                                                             - port
                                                         sleep:
+                                                          description: Waits, and does nothing else.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             seconds:
+                                                              description: How many seconds to wait.
                                                               nullable: true
                                                               type: integer
                                                               format: int64
                                                     stopSignal:
+                                                      description: The signal that tells the container to stop.
                                                       nullable: true
                                                       type: string
                                                 terminationMessagePath:
+                                                  description: The file in which the container can say why it ended.
                                                   nullable: true
                                                   type: string
                                                 terminationMessagePolicy:
+                                                  description: "Where that message is read from: File or FallbackToLogsOnError."
                                                   nullable: true
                                                   type: string
                                                 imagePullPolicy:
+                                                  description: "When the image is pulled: Always, IfNotPresent or Never."
                                                   nullable: true
                                                   type: string
                                                 securityContext:
+                                                  description: The container's security settings, which override the pod's.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     capabilities:
+                                                      description: Changes to the container's Linux capabilities.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         add:
+                                                          description: The capabilities to grant.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                         drop:
+                                                          description: The capabilities to take away.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                     privileged:
+                                                      description: Gives the container nearly all the powers of root on the node.
                                                       nullable: true
                                                       type: boolean
                                                     seLinuxOptions:
+                                                      description: The SELinux label of the processes.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         user:
+                                                          description: The user part of the label.
                                                           nullable: true
                                                           type: string
                                                         role:
+                                                          description: The role part of the label.
                                                           nullable: true
                                                           type: string
                                                         type:
+                                                          description: The type part of the label.
                                                           nullable: true
                                                           type: string
                                                         level:
+                                                          description: The level part of the label.
                                                           nullable: true
                                                           type: string
                                                     windowsOptions:
+                                                      description: Settings for Windows containers.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         gmsaCredentialSpecName:
+                                                          description: The name of the GMSA credential spec to run with.
                                                           nullable: true
                                                           type: string
                                                         gmsaCredentialSpec:
+                                                          description: The contents of the GMSA credential spec.
                                                           nullable: true
                                                           type: string
                                                         runAsUserName:
+                                                          description: The Windows user that the processes run as.
                                                           nullable: true
                                                           type: string
                                                         hostProcess:
+                                                          description: Runs the processes directly on the Windows host.
                                                           nullable: true
                                                           type: boolean
                                                     runAsUser:
+                                                      description: The user ID that the processes run as.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                     runAsGroup:
+                                                      description: The primary group ID of the processes.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                     runAsNonRoot:
+                                                      description: Refuses to start a container that would run as root.
                                                       nullable: true
                                                       type: boolean
                                                     readOnlyRootFilesystem:
+                                                      description: Mounts the image's file system read-only.
                                                       nullable: true
                                                       type: boolean
                                                     allowPrivilegeEscalation:
+                                                      description: Lets a process gain privileges, as through a setuid program.
                                                       nullable: true
                                                       type: boolean
                                                     procMount:
+                                                      description: Whether parts of /proc are hidden (Default) or not (Unmasked).
                                                       nullable: true
                                                       type: string
                                                     seccompProfile:
+                                                      description: The seccomp profile that filters system calls.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         type:
                                                           type: string
+                                                          description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                            Unconfined."
                                                         localhostProfile:
+                                                          description: The profile on the node, for the type Localhost.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - type
                                                     appArmorProfile:
+                                                      description: The AppArmor profile that confines the processes.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         type:
                                                           type: string
+                                                          description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                            Unconfined."
                                                         localhostProfile:
+                                                          description: The profile on the node, for the type Localhost.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - type
                                                 stdin:
+                                                  description: Keeps standard input open, so that a client can attach.
                                                   nullable: true
                                                   type: boolean
                                                 stdinOnce:
+                                                  description: Closes standard input when the first client detaches.
                                                   nullable: true
                                                   type: boolean
                                                 tty:
+                                                  description: Gives the container a terminal.
                                                   nullable: true
                                                   type: boolean
                                               required:
                                                 - name
                                           containers:
                                             nullable: true
+                                            description: The pod's main containers. There must be at least one.
                                             type: array
                                             items:
                                               nullable: true
@@ -2433,25 +3115,31 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The container's name, which is unique in the pod.
                                                 image:
+                                                  description: The image to run.
                                                   nullable: true
                                                   type: string
                                                 command:
+                                                  description: The program to run, in place of the image's ENTRYPOINT.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                                 args:
+                                                  description: The program's arguments, in place of the image's CMD.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                                 workingDir:
+                                                  description: The directory in which the program starts.
                                                   nullable: true
                                                   type: string
                                                 ports:
+                                                  description: The ports that the container listens on.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2459,24 +3147,30 @@ spec:
                                                     type: object
                                                     properties:
                                                       name:
+                                                        description: A name by which Services and probes can refer to the port.
                                                         nullable: true
                                                         type: string
                                                       hostPort:
+                                                        description: A port of the node that forwards to this port.
                                                         nullable: true
                                                         type: integer
                                                         format: int32
                                                       containerPort:
                                                         type: integer
+                                                        description: The port number that the container listens on.
                                                         format: int32
                                                       protocol:
+                                                        description: "The protocol: TCP, UDP or SCTP. Defaults to `TCP`."
                                                         nullable: true
                                                         type: string
                                                       hostIP:
+                                                        description: The address of the node on which `hostPort` is opened.
                                                         nullable: true
                                                         type: string
                                                     required:
                                                       - containerPort
                                                 envFrom:
+                                                  description: ConfigMaps and Secrets whose keys all become environment variables.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2484,29 +3178,37 @@ spec:
                                                     type: object
                                                     properties:
                                                       prefix:
+                                                        description: Text to put before each variable's name.
                                                         nullable: true
                                                         type: string
                                                       configMapRef:
+                                                        description: The ConfigMap to read.
                                                         nullable: true
                                                         type: object
                                                         properties:
                                                           name:
+                                                            description: The name of the object, in the pod's namespace.
                                                             nullable: true
                                                             type: string
                                                           optional:
+                                                            description: Lets the container start if the object is missing.
                                                             nullable: true
                                                             type: boolean
                                                       secretRef:
+                                                        description: The Secret to read.
                                                         nullable: true
                                                         type: object
                                                         properties:
                                                           name:
+                                                            description: The name of the object, in the pod's namespace.
                                                             nullable: true
                                                             type: string
                                                           optional:
+                                                            description: Lets the container start if the object is missing.
                                                             nullable: true
                                                             type: boolean
                                                 env:
+                                                  description: The container's environment variables.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2515,77 +3217,100 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The name of the variable.
                                                       value:
+                                                        description: The value, in which `$(NAME)` stands for an earlier variable.
                                                         nullable: true
                                                         type: string
                                                       valueFrom:
+                                                        description: Reads the value from elsewhere, instead of `value`.
                                                         nullable: true
                                                         type: object
                                                         properties:
                                                           fieldRef:
+                                                            description: Takes the value from a field of the pod.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               apiVersion:
+                                                                description: The API version that the path refers to. Defaults to `v1`.
                                                                 nullable: true
                                                                 type: string
                                                               fieldPath:
                                                                 type: string
+                                                                description: The path of the field, such as `metadata.name`.
                                                             required:
                                                               - fieldPath
                                                           resourceFieldRef:
+                                                            description: Takes the value from a container's requests or limits.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               containerName:
+                                                                description: The container to read from.
                                                                 nullable: true
                                                                 type: string
                                                               resource:
                                                                 type: string
+                                                                description: The amount to read, such as `limits.memory`.
                                                               divisor:
+                                                                description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                                 nullable: true
                                                                 x-kubernetes-preserve-unknown-fields: true
                                                             required:
                                                               - resource
                                                           configMapKeyRef:
+                                                            description: Takes the value from a ConfigMap.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               name:
+                                                                description: The name of the object, in the pod's namespace.
                                                                 nullable: true
                                                                 type: string
                                                               key:
                                                                 type: string
+                                                                description: The key whose value is read.
                                                               optional:
+                                                                description: Lets the container start if the value is missing.
                                                                 nullable: true
                                                                 type: boolean
                                                             required:
                                                               - key
                                                           secretKeyRef:
+                                                            description: Takes the value from a Secret.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               name:
+                                                                description: The name of the object, in the pod's namespace.
                                                                 nullable: true
                                                                 type: string
                                                               key:
                                                                 type: string
+                                                                description: The key whose value is read.
                                                               optional:
+                                                                description: Lets the container start if the value is missing.
                                                                 nullable: true
                                                                 type: boolean
                                                             required:
                                                               - key
                                                           fileKeyRef:
+                                                            description: Takes the value from an env file in a volume.
                                                             nullable: true
                                                             type: object
                                                             properties:
                                                               volumeName:
                                                                 type: string
+                                                                description: The volume that holds the file.
                                                               path:
                                                                 type: string
+                                                                description: The file's path in the volume.
                                                               key:
                                                                 type: string
+                                                                description: The key whose value is read.
                                                               optional:
+                                                                description: Lets the container start if the value is missing.
                                                                 nullable: true
                                                                 type: boolean
                                                             required:
@@ -2595,22 +3320,26 @@ spec:
                                                     required:
                                                       - name
                                                 resources:
+                                                  description: The CPU, memory and other resources of the container.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     limits:
+                                                      description: The most that may be used of each resource.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         x-kubernetes-preserve-unknown-fields: true
                                                     requests:
+                                                      description: How much of each resource the scheduler reserves.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         x-kubernetes-preserve-unknown-fields: true
                                                     claims:
+                                                      description: The pod's resource claims that are used here.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -2619,12 +3348,15 @@ spec:
                                                         properties:
                                                           name:
                                                             type: string
+                                                            description: The name of an entry of the pod's `resourceClaims`.
                                                           request:
+                                                            description: Limits the use to one request of the claim.
                                                             nullable: true
                                                             type: string
                                                         required:
                                                           - name
                                                 resizePolicy:
+                                                  description: Whether resizing a resource restarts the container.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2633,15 +3365,20 @@ spec:
                                                     properties:
                                                       resourceName:
                                                         type: string
+                                                        description: Either cpu or memory.
                                                       restartPolicy:
                                                         type: string
+                                                        description: Either NotRequired or RestartContainer.
                                                     required:
                                                       - resourceName
                                                       - restartPolicy
                                                 restartPolicy:
+                                                  description: Overrides the pod's restart policy. Always makes an init container
+                                                    a sidecar.
                                                   nullable: true
                                                   type: string
                                                 restartPolicyRules:
+                                                  description: Exceptions to the restart policy, by exit code.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2649,16 +3386,20 @@ spec:
                                                     type: object
                                                     properties:
                                                       action:
+                                                        description: What to do when the rule matches, such as Restart.
                                                         nullable: true
                                                         type: string
                                                       exitCodes:
+                                                        description: The exit codes that the rule matches.
                                                         nullable: true
                                                         type: object
                                                         properties:
                                                           operator:
+                                                            description: "The test: In or NotIn."
                                                             nullable: true
                                                             type: string
                                                           values:
+                                                            description: The exit codes to compare with.
                                                             nullable: true
                                                             type: array
                                                             items:
@@ -2666,6 +3407,7 @@ spec:
                                                               type: integer
                                                               format: int32
                                                 volumeMounts:
+                                                  description: The volumes that are mounted in the container.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2674,24 +3416,34 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The name of one of the pod's volumes.
                                                       readOnly:
+                                                        description: Mounts the volume read-only.
                                                         nullable: true
                                                         type: boolean
                                                       recursiveReadOnly:
+                                                        description: "Whether nested mounts are read-only too: Disabled, IfPossible or
+                                                          Enabled."
                                                         nullable: true
                                                         type: string
                                                       mountPath:
                                                         type: string
+                                                        description: Where the volume appears in the container.
                                                       subPath:
+                                                        description: Mounts only this path of the volume.
                                                         nullable: true
                                                         type: string
                                                       mountPropagation:
+                                                        description: "How later mounts are shared: None, HostToContainer or
+                                                          Bidirectional."
                                                         nullable: true
                                                         type: string
                                                       subPathExpr:
+                                                        description: Like `subPath`, with `$(NAME)` replaced by environment variables.
                                                         nullable: true
                                                         type: string
                                                       bindMountOptions:
+                                                        description: Extra options for the bind mount.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -2701,6 +3453,7 @@ spec:
                                                       - name
                                                       - mountPath
                                                 volumeDevices:
+                                                  description: The volumes that the container gets as raw block devices.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2709,30 +3462,37 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The name of one of the pod's volumes.
                                                       devicePath:
                                                         type: string
+                                                        description: Where the device appears in the container.
                                                     required:
                                                       - name
                                                       - devicePath
                                                 livenessProbe:
+                                                  description: A health check whose failure restarts the container.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     exec:
+                                                      description: Runs a command in the container.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         command:
+                                                          description: The program and its arguments. No shell is used.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                     httpGet:
+                                                      description: Sends an HTTP GET request.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         path:
+                                                          description: The path of the request. Defaults to `/`.
                                                           nullable: true
                                                           type: string
                                                         port:
@@ -2740,13 +3500,17 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                         scheme:
+                                                          description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                           nullable: true
                                                           type: string
                                                         httpHeaders:
+                                                          description: Extra request headers.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -2755,17 +3519,21 @@ spec:
                                                             properties:
                                                               name:
                                                                 type: string
+                                                                description: The header's name.
                                                               value:
+                                                                description: The header's value.
                                                                 nullable: true
                                                                 type: string
                                                             required:
                                                               - name
                                                         protocol:
+                                                          description: The version of HTTP to use.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     tcpSocket:
+                                                      description: Passes if a TCP connection opens.
                                                       nullable: true
                                                       type: object
                                                       properties:
@@ -2774,69 +3542,87 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     grpc:
+                                                      description: Calls the standard gRPC health service.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         port:
                                                           type: integer
+                                                          description: The number of the port.
                                                           format: int32
                                                         service:
+                                                          description: The service to ask about.
                                                           nullable: true
                                                           type: string
                                                         mode:
+                                                          description: Whether the connection uses TLS.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     initialDelaySeconds:
+                                                      description: Seconds from the container's start to the first check.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     timeoutSeconds:
+                                                      description: Seconds that a check may take. Defaults to `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     periodSeconds:
+                                                      description: Seconds between checks. Defaults to `10`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     successThreshold:
+                                                      description: How many checks in a row must pass after a failure. Defaults to
+                                                        `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     failureThreshold:
+                                                      description: How many failed checks in a row fail the probe. Defaults to `3`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     terminationGracePeriodSeconds:
+                                                      description: Seconds that the container gets to stop when this probe fails.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 readinessProbe:
+                                                  description: A health check that decides whether the pod is ready for requests.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     exec:
+                                                      description: Runs a command in the container.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         command:
+                                                          description: The program and its arguments. No shell is used.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                     httpGet:
+                                                      description: Sends an HTTP GET request.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         path:
+                                                          description: The path of the request. Defaults to `/`.
                                                           nullable: true
                                                           type: string
                                                         port:
@@ -2844,13 +3630,17 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                         scheme:
+                                                          description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                           nullable: true
                                                           type: string
                                                         httpHeaders:
+                                                          description: Extra request headers.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -2859,17 +3649,21 @@ spec:
                                                             properties:
                                                               name:
                                                                 type: string
+                                                                description: The header's name.
                                                               value:
+                                                                description: The header's value.
                                                                 nullable: true
                                                                 type: string
                                                             required:
                                                               - name
                                                         protocol:
+                                                          description: The version of HTTP to use.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     tcpSocket:
+                                                      description: Passes if a TCP connection opens.
                                                       nullable: true
                                                       type: object
                                                       properties:
@@ -2878,69 +3672,87 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     grpc:
+                                                      description: Calls the standard gRPC health service.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         port:
                                                           type: integer
+                                                          description: The number of the port.
                                                           format: int32
                                                         service:
+                                                          description: The service to ask about.
                                                           nullable: true
                                                           type: string
                                                         mode:
+                                                          description: Whether the connection uses TLS.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     initialDelaySeconds:
+                                                      description: Seconds from the container's start to the first check.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     timeoutSeconds:
+                                                      description: Seconds that a check may take. Defaults to `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     periodSeconds:
+                                                      description: Seconds between checks. Defaults to `10`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     successThreshold:
+                                                      description: How many checks in a row must pass after a failure. Defaults to
+                                                        `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     failureThreshold:
+                                                      description: How many failed checks in a row fail the probe. Defaults to `3`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     terminationGracePeriodSeconds:
+                                                      description: Seconds that the container gets to stop when this probe fails.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 startupProbe:
+                                                  description: A health check that must pass before the other probes begin.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     exec:
+                                                      description: Runs a command in the container.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         command:
+                                                          description: The program and its arguments. No shell is used.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                     httpGet:
+                                                      description: Sends an HTTP GET request.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         path:
+                                                          description: The path of the request. Defaults to `/`.
                                                           nullable: true
                                                           type: string
                                                         port:
@@ -2948,13 +3760,17 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                         scheme:
+                                                          description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                           nullable: true
                                                           type: string
                                                         httpHeaders:
+                                                          description: Extra request headers.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -2963,17 +3779,21 @@ spec:
                                                             properties:
                                                               name:
                                                                 type: string
+                                                                description: The header's name.
                                                               value:
+                                                                description: The header's value.
                                                                 nullable: true
                                                                 type: string
                                                             required:
                                                               - name
                                                         protocol:
+                                                          description: The version of HTTP to use.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     tcpSocket:
+                                                      description: Passes if a TCP connection opens.
                                                       nullable: true
                                                       type: object
                                                       properties:
@@ -2982,73 +3802,92 @@ spec:
                                                             - type: integer
                                                             - type: string
                                                           x-kubernetes-int-or-string: true
+                                                          description: The number or name of the port.
                                                         host:
+                                                          description: The host to connect to. Defaults to the pod's IP address.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     grpc:
+                                                      description: Calls the standard gRPC health service.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         port:
                                                           type: integer
+                                                          description: The number of the port.
                                                           format: int32
                                                         service:
+                                                          description: The service to ask about.
                                                           nullable: true
                                                           type: string
                                                         mode:
+                                                          description: Whether the connection uses TLS.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - port
                                                     initialDelaySeconds:
+                                                      description: Seconds from the container's start to the first check.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     timeoutSeconds:
+                                                      description: Seconds that a check may take. Defaults to `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     periodSeconds:
+                                                      description: Seconds between checks. Defaults to `10`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     successThreshold:
+                                                      description: How many checks in a row must pass after a failure. Defaults to
+                                                        `1`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     failureThreshold:
+                                                      description: How many failed checks in a row fail the probe. Defaults to `3`.
                                                       nullable: true
                                                       type: integer
                                                       format: int32
                                                     terminationGracePeriodSeconds:
+                                                      description: Seconds that the container gets to stop when this probe fails.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                 lifecycle:
+                                                  description: What happens when the container starts and stops.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     postStart:
+                                                      description: A hook that runs when the container has been created.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         exec:
+                                                          description: Runs a command in the container.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             command:
+                                                              description: The program and its arguments. No shell is used.
                                                               nullable: true
                                                               type: array
                                                               items:
                                                                 nullable: true
                                                                 type: string
                                                         httpGet:
+                                                          description: Sends an HTTP GET request.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             path:
+                                                              description: The path of the request. Defaults to `/`.
                                                               nullable: true
                                                               type: string
                                                             port:
@@ -3056,13 +3895,17 @@ spec:
                                                                 - type: integer
                                                                 - type: string
                                                               x-kubernetes-int-or-string: true
+                                                              description: The number or name of the port.
                                                             host:
+                                                              description: The host to connect to. Defaults to the pod's IP address.
                                                               nullable: true
                                                               type: string
                                                             scheme:
+                                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                               nullable: true
                                                               type: string
                                                             httpHeaders:
+                                                              description: Extra request headers.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3071,17 +3914,21 @@ spec:
                                                                 properties:
                                                                   name:
                                                                     type: string
+                                                                    description: The header's name.
                                                                   value:
+                                                                    description: The header's value.
                                                                     nullable: true
                                                                     type: string
                                                                 required:
                                                                   - name
                                                             protocol:
+                                                              description: The version of HTTP to use.
                                                               nullable: true
                                                               type: string
                                                           required:
                                                             - port
                                                         tcpSocket:
+                                                          description: "Not supported: Kubernetes fails a hook that uses it."
                                                           nullable: true
                                                           type: object
                                                           properties:
@@ -3090,38 +3937,47 @@ spec:
                                                                 - type: integer
                                                                 - type: string
                                                               x-kubernetes-int-or-string: true
+                                                              description: The number or name of the port.
                                                             host:
+                                                              description: The host to connect to. Defaults to the pod's IP address.
                                                               nullable: true
                                                               type: string
                                                           required:
                                                             - port
                                                         sleep:
+                                                          description: Waits, and does nothing else.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             seconds:
+                                                              description: How many seconds to wait.
                                                               nullable: true
                                                               type: integer
                                                               format: int64
                                                     preStop:
+                                                      description: A hook that runs before the container is told to stop.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         exec:
+                                                          description: Runs a command in the container.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             command:
+                                                              description: The program and its arguments. No shell is used.
                                                               nullable: true
                                                               type: array
                                                               items:
                                                                 nullable: true
                                                                 type: string
                                                         httpGet:
+                                                          description: Sends an HTTP GET request.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             path:
+                                                              description: The path of the request. Defaults to `/`.
                                                               nullable: true
                                                               type: string
                                                             port:
@@ -3129,13 +3985,17 @@ spec:
                                                                 - type: integer
                                                                 - type: string
                                                               x-kubernetes-int-or-string: true
+                                                              description: The number or name of the port.
                                                             host:
+                                                              description: The host to connect to. Defaults to the pod's IP address.
                                                               nullable: true
                                                               type: string
                                                             scheme:
+                                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                               nullable: true
                                                               type: string
                                                             httpHeaders:
+                                                              description: Extra request headers.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3144,17 +4004,21 @@ spec:
                                                                 properties:
                                                                   name:
                                                                     type: string
+                                                                    description: The header's name.
                                                                   value:
+                                                                    description: The header's value.
                                                                     nullable: true
                                                                     type: string
                                                                 required:
                                                                   - name
                                                             protocol:
+                                                              description: The version of HTTP to use.
                                                               nullable: true
                                                               type: string
                                                           required:
                                                             - port
                                                         tcpSocket:
+                                                          description: "Not supported: Kubernetes fails a hook that uses it."
                                                           nullable: true
                                                           type: object
                                                           properties:
@@ -3163,140 +4027,182 @@ spec:
                                                                 - type: integer
                                                                 - type: string
                                                               x-kubernetes-int-or-string: true
+                                                              description: The number or name of the port.
                                                             host:
+                                                              description: The host to connect to. Defaults to the pod's IP address.
                                                               nullable: true
                                                               type: string
                                                           required:
                                                             - port
                                                         sleep:
+                                                          description: Waits, and does nothing else.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             seconds:
+                                                              description: How many seconds to wait.
                                                               nullable: true
                                                               type: integer
                                                               format: int64
                                                     stopSignal:
+                                                      description: The signal that tells the container to stop.
                                                       nullable: true
                                                       type: string
                                                 terminationMessagePath:
+                                                  description: The file in which the container can say why it ended.
                                                   nullable: true
                                                   type: string
                                                 terminationMessagePolicy:
+                                                  description: "Where that message is read from: File or FallbackToLogsOnError."
                                                   nullable: true
                                                   type: string
                                                 imagePullPolicy:
+                                                  description: "When the image is pulled: Always, IfNotPresent or Never."
                                                   nullable: true
                                                   type: string
                                                 securityContext:
+                                                  description: The container's security settings, which override the pod's.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     capabilities:
+                                                      description: Changes to the container's Linux capabilities.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         add:
+                                                          description: The capabilities to grant.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                         drop:
+                                                          description: The capabilities to take away.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                     privileged:
+                                                      description: Gives the container nearly all the powers of root on the node.
                                                       nullable: true
                                                       type: boolean
                                                     seLinuxOptions:
+                                                      description: The SELinux label of the processes.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         user:
+                                                          description: The user part of the label.
                                                           nullable: true
                                                           type: string
                                                         role:
+                                                          description: The role part of the label.
                                                           nullable: true
                                                           type: string
                                                         type:
+                                                          description: The type part of the label.
                                                           nullable: true
                                                           type: string
                                                         level:
+                                                          description: The level part of the label.
                                                           nullable: true
                                                           type: string
                                                     windowsOptions:
+                                                      description: Settings for Windows containers.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         gmsaCredentialSpecName:
+                                                          description: The name of the GMSA credential spec to run with.
                                                           nullable: true
                                                           type: string
                                                         gmsaCredentialSpec:
+                                                          description: The contents of the GMSA credential spec.
                                                           nullable: true
                                                           type: string
                                                         runAsUserName:
+                                                          description: The Windows user that the processes run as.
                                                           nullable: true
                                                           type: string
                                                         hostProcess:
+                                                          description: Runs the processes directly on the Windows host.
                                                           nullable: true
                                                           type: boolean
                                                     runAsUser:
+                                                      description: The user ID that the processes run as.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                     runAsGroup:
+                                                      description: The primary group ID of the processes.
                                                       nullable: true
                                                       type: integer
                                                       format: int64
                                                     runAsNonRoot:
+                                                      description: Refuses to start a container that would run as root.
                                                       nullable: true
                                                       type: boolean
                                                     readOnlyRootFilesystem:
+                                                      description: Mounts the image's file system read-only.
                                                       nullable: true
                                                       type: boolean
                                                     allowPrivilegeEscalation:
+                                                      description: Lets a process gain privileges, as through a setuid program.
                                                       nullable: true
                                                       type: boolean
                                                     procMount:
+                                                      description: Whether parts of /proc are hidden (Default) or not (Unmasked).
                                                       nullable: true
                                                       type: string
                                                     seccompProfile:
+                                                      description: The seccomp profile that filters system calls.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         type:
                                                           type: string
+                                                          description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                            Unconfined."
                                                         localhostProfile:
+                                                          description: The profile on the node, for the type Localhost.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - type
                                                     appArmorProfile:
+                                                      description: The AppArmor profile that confines the processes.
                                                       nullable: true
                                                       type: object
                                                       properties:
                                                         type:
                                                           type: string
+                                                          description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                            Unconfined."
                                                         localhostProfile:
+                                                          description: The profile on the node, for the type Localhost.
                                                           nullable: true
                                                           type: string
                                                       required:
                                                         - type
                                                 stdin:
+                                                  description: Keeps standard input open, so that a client can attach.
                                                   nullable: true
                                                   type: boolean
                                                 stdinOnce:
+                                                  description: Closes standard input when the first client detaches.
                                                   nullable: true
                                                   type: boolean
                                                 tty:
+                                                  description: Gives the container a terminal.
                                                   nullable: true
                                                   type: boolean
                                               required:
                                                 - name
                                           ephemeralContainers:
+                                            description: "Not supported: Kubernetes allows debugging containers only in a
+                                              running pod."
                                             nullable: true
                                             type: array
                                             items:
@@ -3304,97 +4210,128 @@ spec:
                                               type: object
                                               x-kubernetes-preserve-unknown-fields: true
                                           restartPolicy:
+                                            description: When containers restart. A ReplicaSet needs Always, and a Job needs
+                                              Never or OnFailure.
                                             nullable: true
                                             type: string
                                           terminationGracePeriodSeconds:
+                                            description: Seconds that the pod gets to stop before it is killed. Defaults to
+                                              `30`.
                                             nullable: true
                                             type: integer
                                             format: int64
                                           activeDeadlineSeconds:
+                                            description: Seconds after which the pod is failed. A ReplicaSet's pods cannot
+                                              have this.
                                             nullable: true
                                             type: integer
                                             format: int64
                                           dnsPolicy:
+                                            description: Where the pod's DNS settings come from. Defaults to `ClusterFirst`.
                                             nullable: true
                                             type: string
                                           nodeSelector:
+                                            description: Labels that the pod's node must have.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           serviceAccountName:
+                                            description: The ServiceAccount that the pod runs as.
                                             nullable: true
                                             type: string
                                           serviceAccount:
+                                            description: "Deprecated: use `serviceAccountName`."
                                             nullable: true
                                             type: string
                                           automountServiceAccountToken:
+                                            description: Whether the containers get the ServiceAccount's token.
                                             nullable: true
                                             type: boolean
                                           nodeName:
+                                            description: Puts the pod on this node, without asking the scheduler.
                                             nullable: true
                                             type: string
                                           hostNetwork:
+                                            description: Uses the node's network namespace.
                                             nullable: true
                                             type: boolean
                                           hostPID:
+                                            description: Uses the node's process namespace.
                                             nullable: true
                                             type: boolean
                                           hostIPC:
+                                            description: Uses the node's IPC namespace.
                                             nullable: true
                                             type: boolean
                                           shareProcessNamespace:
+                                            description: Lets the containers see each other's processes.
                                             nullable: true
                                             type: boolean
                                           securityContext:
+                                            description: Security settings for all the pod's containers.
                                             nullable: true
                                             type: object
                                             properties:
                                               seLinuxOptions:
+                                                description: The SELinux label of the processes.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   user:
+                                                    description: The user part of the label.
                                                     nullable: true
                                                     type: string
                                                   role:
+                                                    description: The role part of the label.
                                                     nullable: true
                                                     type: string
                                                   type:
+                                                    description: The type part of the label.
                                                     nullable: true
                                                     type: string
                                                   level:
+                                                    description: The level part of the label.
                                                     nullable: true
                                                     type: string
                                               windowsOptions:
+                                                description: Settings for Windows containers.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   gmsaCredentialSpecName:
+                                                    description: The name of the GMSA credential spec to run with.
                                                     nullable: true
                                                     type: string
                                                   gmsaCredentialSpec:
+                                                    description: The contents of the GMSA credential spec.
                                                     nullable: true
                                                     type: string
                                                   runAsUserName:
+                                                    description: The Windows user that the processes run as.
                                                     nullable: true
                                                     type: string
                                                   hostProcess:
+                                                    description: Runs the processes directly on the Windows host.
                                                     nullable: true
                                                     type: boolean
                                               runAsUser:
+                                                description: The user ID that the processes run as.
                                                 nullable: true
                                                 type: integer
                                                 format: int64
                                               runAsGroup:
+                                                description: The primary group ID of the processes.
                                                 nullable: true
                                                 type: integer
                                                 format: int64
                                               runAsNonRoot:
+                                                description: Refuses to start a container that would run as root.
                                                 nullable: true
                                                 type: boolean
                                               supplementalGroups:
+                                                description: Extra group IDs for the processes.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -3402,13 +4339,16 @@ spec:
                                                   type: integer
                                                   format: int64
                                               supplementalGroupsPolicy:
+                                                description: Whether the image's own groups apply too (Merge) or not (Strict).
                                                 nullable: true
                                                 type: string
                                               fsGroup:
+                                                description: The group ID that is given ownership of the pod's volumes.
                                                 nullable: true
                                                 type: integer
                                                 format: int64
                                               sysctls:
+                                                description: Kernel parameters to set for the pod.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -3417,40 +4357,53 @@ spec:
                                                   properties:
                                                     name:
                                                       type: string
+                                                      description: The name of the parameter.
                                                     value:
+                                                      description: The value of the parameter.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - name
                                               fsGroupChangePolicy:
+                                                description: "When a volume's ownership is changed: Always or OnRootMismatch."
                                                 nullable: true
                                                 type: string
                                               seccompProfile:
+                                                description: The seccomp profile that filters system calls.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   type:
                                                     type: string
+                                                    description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                      Unconfined."
                                                   localhostProfile:
+                                                    description: The profile on the node, for the type Localhost.
                                                     nullable: true
                                                     type: string
                                                 required:
                                                   - type
                                               appArmorProfile:
+                                                description: The AppArmor profile that confines the processes.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   type:
                                                     type: string
+                                                    description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                      Unconfined."
                                                   localhostProfile:
+                                                    description: The profile on the node, for the type Localhost.
                                                     nullable: true
                                                     type: string
                                                 required:
                                                   - type
                                               seLinuxChangePolicy:
+                                                description: "How volumes get their SELinux label: MountOption or Recursive."
                                                 nullable: true
                                                 type: string
                                           imagePullSecrets:
+                                            description: The Secrets with the credentials for pulling images.
                                             nullable: true
                                             type: array
                                             items:
@@ -3458,34 +4411,42 @@ spec:
                                               type: object
                                               properties:
                                                 name:
+                                                  description: The name of a Secret in the pod's namespace.
                                                   nullable: true
                                                   type: string
                                           hostname:
+                                            description: The pod's host name. Defaults to the pod's name.
                                             nullable: true
                                             type: string
                                           subdomain:
+                                            description: The headless Service under whose DNS name the pod appears.
                                             nullable: true
                                             type: string
                                           affinity:
+                                            description: Rules for choosing the pod's node.
                                             nullable: true
                                             type: object
                                             properties:
                                               nodeAffinity:
+                                                description: Chooses nodes by their own labels and fields.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   requiredDuringSchedulingIgnoredDuringExecution:
+                                                    description: Rules that a node must meet for the pod to be placed on it.
                                                     nullable: true
                                                     type: object
                                                     properties:
                                                       nodeSelectorTerms:
                                                         nullable: true
+                                                        description: Alternatives, of which a node must match one.
                                                         type: array
                                                         items:
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             matchExpressions:
+                                                              description: Tests on the node's labels, which must all pass.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3494,9 +4455,12 @@ spec:
                                                                 properties:
                                                                   key:
                                                                     type: string
+                                                                    description: The label or field to test.
                                                                   operator:
                                                                     type: string
+                                                                    description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                                   values:
+                                                                    description: The values to compare with.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -3506,6 +4470,7 @@ spec:
                                                                   - key
                                                                   - operator
                                                             matchFields:
+                                                              description: Tests on the node's fields, which must all pass.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3514,9 +4479,12 @@ spec:
                                                                 properties:
                                                                   key:
                                                                     type: string
+                                                                    description: The label or field to test.
                                                                   operator:
                                                                     type: string
+                                                                    description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                                   values:
+                                                                    description: The values to compare with.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -3528,6 +4496,7 @@ spec:
                                                     required:
                                                       - nodeSelectorTerms
                                                   preferredDuringSchedulingIgnoredDuringExecution:
+                                                    description: Rules that make a node a better choice for the pod.
                                                     nullable: true
                                                     type: array
                                                     items:
@@ -3536,12 +4505,15 @@ spec:
                                                       properties:
                                                         weight:
                                                           type: integer
+                                                          description: How much the rule counts, from 1 to 100.
                                                           format: int32
                                                         preference:
+                                                          description: The nodes to prefer.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             matchExpressions:
+                                                              description: Tests on the node's labels, which must all pass.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3550,9 +4522,12 @@ spec:
                                                                 properties:
                                                                   key:
                                                                     type: string
+                                                                    description: The label or field to test.
                                                                   operator:
                                                                     type: string
+                                                                    description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                                   values:
+                                                                    description: The values to compare with.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -3562,6 +4537,7 @@ spec:
                                                                   - key
                                                                   - operator
                                                             matchFields:
+                                                              description: Tests on the node's fields, which must all pass.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3570,9 +4546,12 @@ spec:
                                                                 properties:
                                                                   key:
                                                                     type: string
+                                                                    description: The label or field to test.
                                                                   operator:
                                                                     type: string
+                                                                    description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                                   values:
+                                                                    description: The values to compare with.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -3584,10 +4563,12 @@ spec:
                                                       required:
                                                         - weight
                                               podAffinity:
+                                                description: Places the pod near certain other pods.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   requiredDuringSchedulingIgnoredDuringExecution:
+                                                    description: Rules that a node must meet for the pod to be placed on it.
                                                     nullable: true
                                                     type: array
                                                     items:
@@ -3595,16 +4576,19 @@ spec:
                                                       type: object
                                                       properties:
                                                         labelSelector:
+                                                          description: Chooses the pods that the rule is about.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             matchLabels:
+                                                              description: Labels that must all be present with these values.
                                                               nullable: true
                                                               type: object
                                                               additionalProperties:
                                                                 nullable: true
                                                                 type: string
                                                             matchExpressions:
+                                                              description: Tests on labels, which must all pass.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3613,9 +4597,12 @@ spec:
                                                                 properties:
                                                                   key:
                                                                     type: string
+                                                                    description: The label to test.
                                                                   operator:
                                                                     type: string
+                                                                    description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                   values:
+                                                                    description: The values for In and NotIn.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -3625,6 +4612,7 @@ spec:
                                                                   - key
                                                                   - operator
                                                         namespaces:
+                                                          description: The namespaces in which to look for those pods.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -3632,17 +4620,21 @@ spec:
                                                             type: string
                                                         topologyKey:
                                                           type: string
+                                                          description: The node label that groups nodes into domains, such as zones.
                                                         namespaceSelector:
+                                                          description: Chooses more namespaces by label.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             matchLabels:
+                                                              description: Labels that must all be present with these values.
                                                               nullable: true
                                                               type: object
                                                               additionalProperties:
                                                                 nullable: true
                                                                 type: string
                                                             matchExpressions:
+                                                              description: Tests on labels, which must all pass.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3651,9 +4643,12 @@ spec:
                                                                 properties:
                                                                   key:
                                                                     type: string
+                                                                    description: The label to test.
                                                                   operator:
                                                                     type: string
+                                                                    description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                   values:
+                                                                    description: The values for In and NotIn.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -3663,12 +4658,14 @@ spec:
                                                                   - key
                                                                   - operator
                                                         matchLabelKeys:
+                                                          description: Labels whose values those pods must share with this pod.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                         mismatchLabelKeys:
+                                                          description: Labels whose values those pods must not share with this pod.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -3677,6 +4674,7 @@ spec:
                                                       required:
                                                         - topologyKey
                                                   preferredDuringSchedulingIgnoredDuringExecution:
+                                                    description: Rules that make a node a better choice for the pod.
                                                     nullable: true
                                                     type: array
                                                     items:
@@ -3685,22 +4683,27 @@ spec:
                                                       properties:
                                                         weight:
                                                           type: integer
+                                                          description: How much the rule counts, from 1 to 100.
                                                           format: int32
                                                         podAffinityTerm:
+                                                          description: The pods and the domain that the rule is about.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             labelSelector:
+                                                              description: Chooses the pods that the rule is about.
                                                               nullable: true
                                                               type: object
                                                               properties:
                                                                 matchLabels:
+                                                                  description: Labels that must all be present with these values.
                                                                   nullable: true
                                                                   type: object
                                                                   additionalProperties:
                                                                     nullable: true
                                                                     type: string
                                                                 matchExpressions:
+                                                                  description: Tests on labels, which must all pass.
                                                                   nullable: true
                                                                   type: array
                                                                   items:
@@ -3709,9 +4712,12 @@ spec:
                                                                     properties:
                                                                       key:
                                                                         type: string
+                                                                        description: The label to test.
                                                                       operator:
                                                                         type: string
+                                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                       values:
+                                                                        description: The values for In and NotIn.
                                                                         nullable: true
                                                                         type: array
                                                                         items:
@@ -3721,6 +4727,7 @@ spec:
                                                                       - key
                                                                       - operator
                                                             namespaces:
+                                                              description: The namespaces in which to look for those pods.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3728,17 +4735,21 @@ spec:
                                                                 type: string
                                                             topologyKey:
                                                               type: string
+                                                              description: The node label that groups nodes into domains, such as zones.
                                                             namespaceSelector:
+                                                              description: Chooses more namespaces by label.
                                                               nullable: true
                                                               type: object
                                                               properties:
                                                                 matchLabels:
+                                                                  description: Labels that must all be present with these values.
                                                                   nullable: true
                                                                   type: object
                                                                   additionalProperties:
                                                                     nullable: true
                                                                     type: string
                                                                 matchExpressions:
+                                                                  description: Tests on labels, which must all pass.
                                                                   nullable: true
                                                                   type: array
                                                                   items:
@@ -3747,9 +4758,12 @@ spec:
                                                                     properties:
                                                                       key:
                                                                         type: string
+                                                                        description: The label to test.
                                                                       operator:
                                                                         type: string
+                                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                       values:
+                                                                        description: The values for In and NotIn.
                                                                         nullable: true
                                                                         type: array
                                                                         items:
@@ -3759,12 +4773,14 @@ spec:
                                                                       - key
                                                                       - operator
                                                             matchLabelKeys:
+                                                              description: Labels whose values those pods must share with this pod.
                                                               nullable: true
                                                               type: array
                                                               items:
                                                                 nullable: true
                                                                 type: string
                                                             mismatchLabelKeys:
+                                                              description: Labels whose values those pods must not share with this pod.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3775,10 +4791,12 @@ spec:
                                                       required:
                                                         - weight
                                               podAntiAffinity:
+                                                description: Keeps the pod away from certain other pods.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   requiredDuringSchedulingIgnoredDuringExecution:
+                                                    description: Rules that a node must meet for the pod to be placed on it.
                                                     nullable: true
                                                     type: array
                                                     items:
@@ -3786,16 +4804,19 @@ spec:
                                                       type: object
                                                       properties:
                                                         labelSelector:
+                                                          description: Chooses the pods that the rule is about.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             matchLabels:
+                                                              description: Labels that must all be present with these values.
                                                               nullable: true
                                                               type: object
                                                               additionalProperties:
                                                                 nullable: true
                                                                 type: string
                                                             matchExpressions:
+                                                              description: Tests on labels, which must all pass.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3804,9 +4825,12 @@ spec:
                                                                 properties:
                                                                   key:
                                                                     type: string
+                                                                    description: The label to test.
                                                                   operator:
                                                                     type: string
+                                                                    description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                   values:
+                                                                    description: The values for In and NotIn.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -3816,6 +4840,7 @@ spec:
                                                                   - key
                                                                   - operator
                                                         namespaces:
+                                                          description: The namespaces in which to look for those pods.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -3823,17 +4848,21 @@ spec:
                                                             type: string
                                                         topologyKey:
                                                           type: string
+                                                          description: The node label that groups nodes into domains, such as zones.
                                                         namespaceSelector:
+                                                          description: Chooses more namespaces by label.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             matchLabels:
+                                                              description: Labels that must all be present with these values.
                                                               nullable: true
                                                               type: object
                                                               additionalProperties:
                                                                 nullable: true
                                                                 type: string
                                                             matchExpressions:
+                                                              description: Tests on labels, which must all pass.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3842,9 +4871,12 @@ spec:
                                                                 properties:
                                                                   key:
                                                                     type: string
+                                                                    description: The label to test.
                                                                   operator:
                                                                     type: string
+                                                                    description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                   values:
+                                                                    description: The values for In and NotIn.
                                                                     nullable: true
                                                                     type: array
                                                                     items:
@@ -3854,12 +4886,14 @@ spec:
                                                                   - key
                                                                   - operator
                                                         matchLabelKeys:
+                                                          description: Labels whose values those pods must share with this pod.
                                                           nullable: true
                                                           type: array
                                                           items:
                                                             nullable: true
                                                             type: string
                                                         mismatchLabelKeys:
+                                                          description: Labels whose values those pods must not share with this pod.
                                                           nullable: true
                                                           type: array
                                                           items:
@@ -3868,6 +4902,7 @@ spec:
                                                       required:
                                                         - topologyKey
                                                   preferredDuringSchedulingIgnoredDuringExecution:
+                                                    description: Rules that make a node a better choice for the pod.
                                                     nullable: true
                                                     type: array
                                                     items:
@@ -3876,22 +4911,27 @@ spec:
                                                       properties:
                                                         weight:
                                                           type: integer
+                                                          description: How much the rule counts, from 1 to 100.
                                                           format: int32
                                                         podAffinityTerm:
+                                                          description: The pods and the domain that the rule is about.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             labelSelector:
+                                                              description: Chooses the pods that the rule is about.
                                                               nullable: true
                                                               type: object
                                                               properties:
                                                                 matchLabels:
+                                                                  description: Labels that must all be present with these values.
                                                                   nullable: true
                                                                   type: object
                                                                   additionalProperties:
                                                                     nullable: true
                                                                     type: string
                                                                 matchExpressions:
+                                                                  description: Tests on labels, which must all pass.
                                                                   nullable: true
                                                                   type: array
                                                                   items:
@@ -3900,9 +4940,12 @@ spec:
                                                                     properties:
                                                                       key:
                                                                         type: string
+                                                                        description: The label to test.
                                                                       operator:
                                                                         type: string
+                                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                       values:
+                                                                        description: The values for In and NotIn.
                                                                         nullable: true
                                                                         type: array
                                                                         items:
@@ -3912,6 +4955,7 @@ spec:
                                                                       - key
                                                                       - operator
                                                             namespaces:
+                                                              description: The namespaces in which to look for those pods.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3919,17 +4963,21 @@ spec:
                                                                 type: string
                                                             topologyKey:
                                                               type: string
+                                                              description: The node label that groups nodes into domains, such as zones.
                                                             namespaceSelector:
+                                                              description: Chooses more namespaces by label.
                                                               nullable: true
                                                               type: object
                                                               properties:
                                                                 matchLabels:
+                                                                  description: Labels that must all be present with these values.
                                                                   nullable: true
                                                                   type: object
                                                                   additionalProperties:
                                                                     nullable: true
                                                                     type: string
                                                                 matchExpressions:
+                                                                  description: Tests on labels, which must all pass.
                                                                   nullable: true
                                                                   type: array
                                                                   items:
@@ -3938,9 +4986,12 @@ spec:
                                                                     properties:
                                                                       key:
                                                                         type: string
+                                                                        description: The label to test.
                                                                       operator:
                                                                         type: string
+                                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                                       values:
+                                                                        description: The values for In and NotIn.
                                                                         nullable: true
                                                                         type: array
                                                                         items:
@@ -3950,12 +5001,14 @@ spec:
                                                                       - key
                                                                       - operator
                                                             matchLabelKeys:
+                                                              description: Labels whose values those pods must share with this pod.
                                                               nullable: true
                                                               type: array
                                                               items:
                                                                 nullable: true
                                                                 type: string
                                                             mismatchLabelKeys:
+                                                              description: Labels whose values those pods must not share with this pod.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -3966,9 +5019,11 @@ spec:
                                                       required:
                                                         - weight
                                           schedulerName:
+                                            description: The scheduler that places the pod. Defaults to `default-scheduler`.
                                             nullable: true
                                             type: string
                                           tolerations:
+                                            description: The node taints that do not keep the pod away.
                                             nullable: true
                                             type: array
                                             items:
@@ -3976,22 +5031,30 @@ spec:
                                               type: object
                                               properties:
                                                 key:
+                                                  description: The key of the taint.
                                                   nullable: true
                                                   type: string
                                                 operator:
+                                                  description: How the taint's value is tested, such as Equal or Exists. Defaults
+                                                    to `Equal`.
                                                   nullable: true
                                                   type: string
                                                 value:
+                                                  description: The value of the taint.
                                                   nullable: true
                                                   type: string
                                                 effect:
+                                                  description: "The effect of the taint: NoSchedule, PreferNoSchedule or
+                                                    NoExecute."
                                                   nullable: true
                                                   type: string
                                                 tolerationSeconds:
+                                                  description: Seconds that the pod may stay after a NoExecute taint appears.
                                                   nullable: true
                                                   type: integer
                                                   format: int64
                                           hostAliases:
+                                            description: Extra lines for the pod's /etc/hosts.
                                             nullable: true
                                             type: array
                                             items:
@@ -4000,7 +5063,9 @@ spec:
                                               properties:
                                                 ip:
                                                   type: string
+                                                  description: The IP address.
                                                 hostnames:
+                                                  description: The names that resolve to the address.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -4009,29 +5074,36 @@ spec:
                                               required:
                                                 - ip
                                           priorityClassName:
+                                            description: The PriorityClass that gives the pod its priority.
                                             nullable: true
                                             type: string
                                           priority:
+                                            description: The pod's priority, which Kubernetes fills in from the
+                                              PriorityClass.
                                             nullable: true
                                             type: integer
                                             format: int32
                                           dnsConfig:
+                                            description: DNS settings that are added to those from `dnsPolicy`.
                                             nullable: true
                                             type: object
                                             properties:
                                               nameservers:
+                                                description: The IP addresses of DNS servers.
                                                 nullable: true
                                                 type: array
                                                 items:
                                                   nullable: true
                                                   type: string
                                               searches:
+                                                description: The domains in which short names are looked up.
                                                 nullable: true
                                                 type: array
                                                 items:
                                                   nullable: true
                                                   type: string
                                               options:
+                                                description: Options for the resolver.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -4039,12 +5111,15 @@ spec:
                                                   type: object
                                                   properties:
                                                     name:
+                                                      description: The option's name.
                                                       nullable: true
                                                       type: string
                                                     value:
+                                                      description: The option's value.
                                                       nullable: true
                                                       type: string
                                           readinessGates:
+                                            description: Extra conditions that must be True for the pod to be ready.
                                             nullable: true
                                             type: array
                                             items:
@@ -4053,24 +5128,33 @@ spec:
                                               properties:
                                                 conditionType:
                                                   type: string
+                                                  description: The type of the pod condition.
                                               required:
                                                 - conditionType
                                           runtimeClassName:
+                                            description: The RuntimeClass that chooses the container runtime.
                                             nullable: true
                                             type: string
                                           enableServiceLinks:
+                                            description: Whether environment variables list the namespace's Services.
+                                              Defaults to `true`.
                                             nullable: true
                                             type: boolean
                                           preemptionPolicy:
+                                            description: "Whether the pod may displace others: PreemptLowerPriority or
+                                              Never."
                                             nullable: true
                                             type: string
                                           overhead:
+                                            description: The resources that the runtime itself uses, which Kubernetes fills
+                                              in.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               x-kubernetes-preserve-unknown-fields: true
                                           topologySpreadConstraints:
+                                            description: Rules that spread pods over zones, nodes or other domains.
                                             nullable: true
                                             type: array
                                             items:
@@ -4079,22 +5163,28 @@ spec:
                                               properties:
                                                 maxSkew:
                                                   type: integer
+                                                  description: How far the number of pods may differ between domains.
                                                   format: int32
                                                 topologyKey:
                                                   type: string
+                                                  description: The node label that groups nodes into domains, such as zones.
                                                 whenUnsatisfiable:
                                                   type: string
+                                                  description: "What to do if no node fits: DoNotSchedule or ScheduleAnyway."
                                                 labelSelector:
+                                                  description: Chooses the pods that the rule is about.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     matchLabels:
+                                                      description: Labels that must all be present with these values.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         type: string
                                                     matchExpressions:
+                                                      description: Tests on labels, which must all pass.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -4103,9 +5193,12 @@ spec:
                                                         properties:
                                                           key:
                                                             type: string
+                                                            description: The label to test.
                                                           operator:
                                                             type: string
+                                                            description: "The test: In, NotIn, Exists or DoesNotExist."
                                                           values:
+                                                            description: The values for In and NotIn.
                                                             nullable: true
                                                             type: array
                                                             items:
@@ -4115,16 +5208,22 @@ spec:
                                                           - key
                                                           - operator
                                                 minDomains:
+                                                  description: The fewest domains to spread the pods over.
                                                   nullable: true
                                                   type: integer
                                                   format: int32
                                                 nodeAffinityPolicy:
+                                                  description: Whether only nodes that the pod selects count (Honor) or all do
+                                                    (Ignore).
                                                   nullable: true
                                                   type: string
                                                 nodeTaintsPolicy:
+                                                  description: Whether only nodes that the pod tolerates count (Honor) or all do
+                                                    (Ignore).
                                                   nullable: true
                                                   type: string
                                                 matchLabelKeys:
+                                                  description: Labels whose values those pods must share with this pod.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -4135,20 +5234,25 @@ spec:
                                                 - topologyKey
                                                 - whenUnsatisfiable
                                           setHostnameAsFQDN:
+                                            description: Uses the pod's full DNS name as its host name.
                                             nullable: true
                                             type: boolean
                                           os:
+                                            description: The operating system that the containers need.
                                             nullable: true
                                             type: object
                                             properties:
                                               name:
                                                 type: string
+                                                description: Either linux or windows.
                                             required:
                                               - name
                                           hostUsers:
+                                            description: Set this to false to give the pod its own user namespace.
                                             nullable: true
                                             type: boolean
                                           schedulingGates:
+                                            description: Gates that must all be removed before the pod is scheduled.
                                             nullable: true
                                             type: array
                                             items:
@@ -4157,9 +5261,11 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The name of the gate.
                                               required:
                                                 - name
                                           resourceClaims:
+                                            description: Devices and other resources to allocate before the pod starts.
                                             nullable: true
                                             type: array
                                             items:
@@ -4168,31 +5274,38 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The name by which containers refer to the claim.
                                                 resourceClaimName:
+                                                  description: An existing ResourceClaim to use.
                                                   nullable: true
                                                   type: string
                                                 resourceClaimTemplateName:
+                                                  description: A template from which each pod gets its own ResourceClaim.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - name
                                           resources:
+                                            description: Requests and limits for the pod as a whole.
                                             nullable: true
                                             type: object
                                             properties:
                                               limits:
+                                                description: The most that may be used of each resource.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   x-kubernetes-preserve-unknown-fields: true
                                               requests:
+                                                description: How much of each resource the scheduler reserves.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   x-kubernetes-preserve-unknown-fields: true
                                               claims:
+                                                description: The pod's resource claims that are used here.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -4201,36 +5314,46 @@ spec:
                                                   properties:
                                                     name:
                                                       type: string
+                                                      description: The name of an entry of the pod's `resourceClaims`.
                                                     request:
+                                                      description: Limits the use to one request of the claim.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - name
                                           hostnameOverride:
+                                            description: The host name that the pod sees, with no effect on DNS records.
                                             nullable: true
                                             type: string
                                           workloadRef:
+                                            description: The Kubernetes Workload that the pod is scheduled with.
                                             nullable: true
                                             type: object
                                             properties:
                                               name:
                                                 type: string
+                                                description: The name of the Workload.
                                               podGroup:
                                                 type: string
+                                                description: The pod's group in the Workload.
                                               podGroupReplicaKey:
+                                                description: Tells apart several copies of the group.
                                                 nullable: true
                                                 type: string
                                             required:
                                               - name
                                               - podGroup
                                           schedulingGroup:
+                                            description: The group of pods that the pod is scheduled with.
                                             nullable: true
                                             type: object
                                             properties:
                                               podGroupName:
+                                                description: The name of the PodGroup.
                                                 nullable: true
                                                 type: string
                                           evictionResponders:
+                                            description: The controllers that respond to a request to evict the pod.
                                             nullable: true
                                             type: array
                                             items:
@@ -4239,7 +5362,9 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The name of the responder.
                                                 priority:
+                                                  description: Sets the order of the responders.
                                                   nullable: true
                                                   type: integer
                                                   format: int32
@@ -4247,23 +5372,31 @@ spec:
                                                 - name
                                         required:
                                           - containers
+                                    description: The template of the Job's pods.
                                   ttlSecondsAfterFinished:
+                                    description: Seconds after which Kubernetes deletes the finished Job.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   completionMode:
+                                    description: Whether each pod gets an index (Indexed) or not (NonIndexed).
                                     nullable: true
                                     type: string
                                   suspend:
+                                    description: Keeps the Job from running pods.
                                     nullable: true
                                     type: boolean
                                   podReplacementPolicy:
+                                    description: "When a pod is replaced: TerminatingOrFailed, or only when it has
+                                      Failed."
                                     nullable: true
                                     type: string
                                   managedBy:
+                                    description: The controller that runs the Job, if it is not Kubernetes' own.
                                     nullable: true
                                     type: string
                                   scheduling:
+                                    description: Settings for scheduling the Job's pods as a group.
                                     nullable: true
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
@@ -4271,11 +5404,16 @@ spec:
                                   - template
                             required:
                               - spec
+                            description: Runs a Kubernetes Job for each measurement, which succeeds or fails
+                              as the Job does. The metric's conditions are
+                              ignored.
                           cloudWatch:
                             type: object
                             properties:
                               interval:
                                 type: string
+                                description: How far back from the measurement the queries look. Defaults to
+                                  `5m`.
                               metricDataQueries:
                                 type: array
                                 items:
@@ -4283,17 +5421,22 @@ spec:
                                   properties:
                                     id:
                                       type: string
+                                      description: The name by which expressions refer to this query.
                                     expression:
                                       type: string
+                                      description: A CloudWatch expression to evaluate, instead of `metricStat`.
                                     label:
                                       type: string
+                                      description: The label that CloudWatch gives to this query's result.
                                     period:
                                       anyOf:
                                         - type: integer
                                         - type: string
                                       x-kubernetes-int-or-string: true
+                                      description: How many seconds each data point covers.
                                     returnData:
                                       type: boolean
+                                      description: Set this to false for a query that only feeds an expression.
                                     metricStat:
                                       type: object
                                       properties:
@@ -4302,8 +5445,10 @@ spec:
                                           properties:
                                             namespace:
                                               type: string
+                                              description: The metric's CloudWatch namespace, such as `AWS/ApplicationELB`.
                                             metricName:
                                               type: string
+                                              description: The name of the metric in CloudWatch.
                                             dimensions:
                                               type: array
                                               items:
@@ -4311,82 +5456,141 @@ spec:
                                                 properties:
                                                   name:
                                                     type: string
+                                                    description: The name of the dimension.
                                                   value:
                                                     type: string
+                                                    description: The value of the dimension.
+                                              description: The dimensions that identify the series.
+                                          description: The metric to read.
                                         period:
                                           anyOf:
                                             - type: integer
                                             - type: string
                                           x-kubernetes-int-or-string: true
+                                          description: How many seconds each data point covers.
                                         stat:
                                           type: string
+                                          description: The statistic to compute for each period, such as `Sum` or `p99`.
                                         unit:
                                           type: string
+                                          description: Reads only the data that was recorded in this unit.
+                                      description: A statistic of one metric to read, instead of `expression`.
+                                description: The queries to send to GetMetricData, at least one.
+                                  `result[0].Values` has the first result's
+                                  points.
+                            description: Queries Amazon CloudWatch with the `analysis` service's AWS
+                              credentials.
                           datadog:
                             type: object
                             properties:
                               apiVersion:
                                 type: string
+                                description: "The version of Datadog's query API: `v1` or `v2`. Defaults to
+                                  `v1`."
                               interval:
                                 type: string
+                                description: How far back from the measurement the query looks. Defaults to
+                                  `5m`.
                               requestTimeout:
                                 type: string
+                                description: How long a measurement may take. Defaults to `10s`.
                               query:
                                 type: string
+                                description: The Datadog query. Give exactly one of `query` and `queries`.
                               queries:
                                 type: object
                                 additionalProperties:
                                   type: string
+                                description: "Queries by the names that `formula` uses for them. This needs
+                                  `apiVersion: v2`."
                               formula:
                                 type: string
+                                description: A formula that combines `queries`. It is required if there are
+                                  several.
                               aggregator:
                                 type: string
+                                description: "How Datadog reduces each query's points to one number. This needs
+                                  `apiVersion: v2`. Defaults to `last`."
                               secretRef:
                                 type: object
                                 properties:
                                   name:
                                     type: string
+                                    description: The name of the Secret. It is required with `namespaced`. Defaults
+                                      to `datadog`.
                                   namespaced:
                                     type: boolean
+                                    description: Reads the Secret from the AnalysisRun's namespace instead of
+                                      Slipway's. Defaults to `false`.
+                                description: The Secret with the keys `api-key`, `app-key` and, optionally,
+                                  `address`.
+                            description: Queries Datadog.
                           graphite:
                             type: object
                             properties:
                               address:
                                 type: string
+                                description: The URL of the Graphite server. It must be set.
                               query:
                                 type: string
+                                description: The query string for Graphite's `/render`, such as
+                                  `target=web.errors&from=-5min`. It must not
+                                  give several series.
+                            description: Queries Graphite. `result` lists the points of the series.
                           influxdb:
                             type: object
                             properties:
                               profile:
                                 type: string
+                                description: The Secret in Slipway's namespace with the keys `address`,
+                                  `authToken` and `org`. Defaults to `influxdb`.
                               query:
                                 type: string
+                                description: The Flux query. `result` lists the `_value` column of every table.
+                            description: Queries InfluxDB.
                           newRelic:
                             type: object
                             properties:
                               profile:
                                 type: string
+                                description: The Secret in Slipway's namespace with the keys `personal-api-key`
+                                  and `account-id`. Defaults to `newrelic`.
                               query:
                                 type: string
+                                description: The NRQL query. `result` is the row, or a list if there are several
+                                  rows or none.
                               timeout:
                                 type: integer
+                                description: How many seconds the query may take. Defaults to `5`.
                                 format: int64
+                            description: Queries New Relic.
                           plugin:
                             type: object
+                            description: Settings under the key `slipway/judge`, which compares a canary
+                              with its baseline, or `slipway/grpc`, which calls
+                              your own provider. Other plugins are not
+                              supported.
                             x-kubernetes-preserve-unknown-fields: true
                           kayenta:
                             type: object
+                            description: "Not supported: each measurement is an Error that names the
+                              provider."
                             x-kubernetes-preserve-unknown-fields: true
                           skywalking:
                             type: object
+                            description: "Not supported: each measurement is an Error that names the
+                              provider."
                             x-kubernetes-preserve-unknown-fields: true
                           wavefront:
                             type: object
+                            description: "Not supported: each measurement is an Error that names the
+                              provider."
                             x-kubernetes-preserve-unknown-fields: true
+                        description: Where the measurements come from. Set exactly one provider.
                     required:
                       - name
                       - provider
+                  description: What to measure, how often, and which values pass.
                 templates:
                   type: array
                   items:
@@ -4394,7 +5598,16 @@ spec:
                     properties:
                       templateName:
                         type: string
+                        description: The name of the AnalysisTemplate or ClusterAnalysisTemplate.
                       clusterScope:
                         type: boolean
+                        description: Set this to true if `templateName` names a ClusterAnalysisTemplate.
+                          Defaults to `false`.
+                  description: Other templates whose metrics, args and rules this template
+                    includes.
+              description: The metrics and args that an AnalysisRun gets from this template.
           required:
             - spec
+          description: A ClusterAnalysisTemplate is an AnalysisTemplate that every
+            namespace can use. It says which metrics to measure and which values
+            pass.

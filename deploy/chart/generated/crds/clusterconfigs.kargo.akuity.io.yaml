@@ -33,8 +33,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `kargo.akuity.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `ClusterConfig`.
               type: string
             metadata:
               type: object
@@ -48,9 +50,15 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: A unique name for the receiver, under which the status lists its
+                          URL.
                     required:
                       - name
                     x-kubernetes-preserve-unknown-fields: true
+                  description: Endpoints at which git hosts and registries tell Slipway about a
+                    push, so that Warehouses need not wait for their next poll.
+                    Beside `name`, each has one key for its sender, such as
+                    `github` or `generic`, with a `secretRef`.
                 freightLinks:
                   type: array
                   items:
@@ -58,15 +66,21 @@ spec:
                     properties:
                       title:
                         type: string
+                        description: "Not supported: the text of the link."
                       url:
                         type: string
+                        description: "Not supported: the address of the link."
                       description:
+                        description: "Not supported: a longer text about the link."
                         type: string
                       if:
+                        description: "Not supported: the condition for showing the link."
                         type: string
                     required:
                       - title
                       - url
+                  description: "Not supported: Slipway stores these links, but does not show
+                    them."
                 stageLinks:
                   type: array
                   items:
@@ -74,28 +88,43 @@ spec:
                     properties:
                       title:
                         type: string
+                        description: "Not supported: the text of the link."
                       url:
                         type: string
+                        description: "Not supported: the address of the link."
                       description:
+                        description: "Not supported: a longer text about the link."
                         type: string
                       if:
+                        description: "Not supported: the condition for showing the link."
                         type: string
                     required:
                       - title
                       - url
+                  description: "Not supported: Slipway stores these links, but does not show
+                    them."
                 gitClient:
                   type: object
                   properties:
                     name:
                       type: string
+                      description: The name of the committer.
                     email:
                       type: string
+                      description: The email address of the committer.
                     signingKeySecret:
+                      description: Signs commits with the key `signingKey` of a Secret in the `stages`
+                        service's `--system-namespace`. Give the Secret's
+                        `name`.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                     - name
                     - email
+                  description: Who promotion steps commit as, unless a step names an author.
+                    Without it, they commit as Slipway.
+              description: The settings for all Projects. These webhook receivers reach every
+                Project.
             status:
               type: object
               properties:
@@ -106,21 +135,28 @@ spec:
                     properties:
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                       observedGeneration:
                         type: integer
+                        description: The `metadata.generation` that Slipway had seen when it wrote this
+                          status.
                         format: int64
                     required:
                       - type
@@ -128,11 +164,16 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                  description: The condition `Ready`, which says whether the settings are valid.
                 observedGeneration:
                   type: integer
+                  description: The `metadata.generation` that Slipway had seen when it wrote this
+                    status.
                   format: int64
                 lastHandledRefresh:
                   type: string
+                  description: The last value of the annotation `kargo.akuity.io/refresh` that
+                    Slipway has acted on.
                 webhookReceivers:
                   type: array
                   items:
@@ -140,7 +181,15 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: The name of the receiver in the spec.
                       path:
                         type: string
+                        description: The path part of `url`.
                       url:
                         type: string
+                        description: The URL to enter at the sender. It contains a hash of the
+                          receiver's Secret, so treat it as a password.
+                  description: The address of each webhook receiver.
+              description: Whether the settings are in effect. Slipway writes this.
+          description: The ClusterConfig holds the pipeline settings that apply to every
+            Project. It must be named `cluster`.

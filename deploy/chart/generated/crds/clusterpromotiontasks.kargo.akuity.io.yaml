@@ -27,8 +27,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `kargo.akuity.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `ClusterPromotionTask`.
               type: string
             metadata:
               type: object
@@ -36,13 +38,18 @@ spec:
               type: object
               properties:
                 vars:
+                  description: The task's variables. A value is a default, which the Stage or the
+                    calling step can override.
                   type: array
                   items:
                     type: object
                     properties:
                       name:
                         type: string
+                        description: The name of the variable, which expressions use as `vars.NAME`.
                       value:
+                        description: The value of the variable. It may contain expressions, which can
+                          use earlier variables.
                         type: string
                     required:
                       - name
@@ -55,33 +62,54 @@ spec:
                     properties:
                       uses:
                         type: string
+                        description: The built-in step to run, such as `git-clone` or `argocd-update`.
+                          Give exactly one of `uses` and `task`.
                       task:
                         type: object
                         properties:
                           name:
                             type: string
+                            description: The name of the task.
                           kind:
+                            description: The kind of the task. Defaults to `PromotionTask`.
                             type: string
                             enum:
                               - PromotionTask
                               - ClusterPromotionTask
                         required:
                           - name
+                        description: A task whose steps run in place of this step. It excludes `if`,
+                          `continueOnError` and `retry`, and a task cannot call
+                          another task.
                       as:
+                        description: A unique name for the step, by which later steps read its output as
+                          `outputs.NAME`. Without it, Slipway generates a name
+                          such as `step-1`.
                         type: string
                         maxLength: 253
                       if:
                         type: string
+                        description: An expression that alone decides whether the step runs. Without it,
+                          the step is skipped after an earlier step has failed.
                       continueOnError:
                         type: boolean
+                        description: Keeps a failure of this step from failing the Promotion or skipping
+                          later steps. Defaults to `false`.
                       retry:
                         type: object
                         properties:
                           timeout:
                             type: string
+                            description: How long the step may take, such as `10m`. Without it, the Argo CD
+                              steps have 5 minutes, and other steps have no
+                              limit.
                           errorThreshold:
                             type: integer
+                            description: How many errors in a row end the step. The wait between attempts
+                              doubles from 1 second to 1 minute. Defaults to
+                              `1`.
                             format: int64
+                        description: How long and how often Slipway tries the step.
                       vars:
                         type: array
                         items:
@@ -89,12 +117,19 @@ spec:
                           properties:
                             name:
                               type: string
+                              description: The name of the variable, which expressions use as `vars.NAME`.
                             value:
+                              description: The value of the variable. It may contain expressions, which can
+                                use earlier variables.
                               type: string
                           required:
                             - name
+                        description: Variables for this step or for the task that it calls. They
+                          override variables of the same name.
                       config:
                         type: object
+                        description: The settings of the step that `uses` names. Values may contain
+                          expressions, and an unknown key fails the step.
                         x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
                       - rule: has(self.uses) && !has(self.task)
@@ -105,7 +140,13 @@ spec:
                     - rule: "[self.map(s, has(s.__as__) && s.__as__ != '', s.__as__)].all(l, l.all(a,
                         l.indexOf(a) == l.lastIndexOf(a)))"
                       message: two steps have the same alias
+                  description: The steps to run, in order, from 1 to 200. They read each other's
+                    outputs as `task.outputs.NAME`.
               required:
                 - steps
+              description: The steps of the task, and the variables that they use.
           required:
             - spec
+          description: A ClusterPromotionTask is a list of promotion steps that the Stages
+            of every Project can share. A Stage calls it from a step with
+            `task`.

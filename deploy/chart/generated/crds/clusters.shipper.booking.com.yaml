@@ -34,8 +34,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `shipper.booking.com/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `Cluster`.
               type: string
             metadata:
               type: object
@@ -46,27 +48,48 @@ spec:
                   type: array
                   items:
                     type: string
+                  description: "Not supported: Slipway does not schedule releases, so it ignores
+                    this field."
                 scheduler:
                   type: object
                   properties:
                     unschedulable:
                       type: boolean
+                      description: "Not supported: Slipway does not schedule releases, so it ignores
+                        this field."
                     weight:
                       type: integer
+                      description: "Not supported: Slipway does not schedule releases, so it ignores
+                        this field."
                       format: int32
                     identity:
                       type: string
+                      description: "Not supported: Slipway does not schedule releases, so it ignores
+                        this field."
+                  description: "Not supported: Slipway does not schedule releases, so it ignores
+                    this field."
                 apiMaster:
                   type: string
+                  description: The HTTPS URL of the cluster's API server. Slipway sends the
+                    Cluster's credentials to this address.
                 region:
                   type: string
+                  description: The cluster's region. `kubectl get` shows it, and it has no other
+                    effect.
               required:
                 - apiMaster
                 - region
+              description: Where the cluster is.
             status:
               type: object
               properties:
                 inService:
                   type: boolean
+                  description: "Not supported: Slipway neither reads nor writes this field."
+              description: Slipway writes no status for a Cluster. Each TrafficTarget's status
+                says whether its clusters can be reached.
           required:
             - spec
+          description: A Cluster tells Slipway how to reach a Kubernetes cluster that
+            TrafficTargets name. Its credentials are in a Secret of the same
+            name, by default in the namespace `shipper-system`.

@@ -29,8 +29,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `argoproj.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `Experiment`.
               type: string
             metadata:
               type: object
@@ -39,14 +41,50 @@ spec:
               properties:
                 duration:
                   type: string
-                progressDeadlineSeconds:
-                  type: integer
-                  format: int32
+                  description: How long the Experiment runs once all its pods are available, such
+                    as `10m`. With no duration and no required analysis, it runs
+                    until it fails or is terminated.
                 scaleDownDelaySeconds:
                   type: integer
+                  description: How many seconds the pods stay after the Experiment ends. Defaults
+                    to `30`.
+                  format: int32
+                analysisRunMetadata:
+                  type: object
+                  properties:
+                    labels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                      description: The labels to add.
+                    annotations:
+                      type: object
+                      additionalProperties:
+                        type: string
+                      description: The annotations to add.
+                  description: Labels and annotations for the Experiment's AnalysisRuns.
+                dryRun:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      metricName:
+                        type: string
+                        description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                          a name, unless you anchor it.
+                    required:
+                      - metricName
+                  description: Chooses metrics that are measured and awaited, but never decide the
+                    AnalysisRun's result.
+                progressDeadlineSeconds:
+                  type: integer
+                  description: How many seconds a template may be short of pods without making
+                    progress, before the Experiment fails. Defaults to `600`.
                   format: int32
                 terminate:
                   type: boolean
+                  description: Ends the Experiment now, and terminates its AnalysisRuns. Defaults
+                    to `false`.
                 analyses:
                   type: array
                   items:
@@ -59,6 +97,8 @@ spec:
                           properties:
                             value:
                               type: string
+                              description: The value of the arg. In a template, it is a default that the
+                                template's user can override.
                             valueFrom:
                               type: object
                               properties:
@@ -67,53 +107,54 @@ spec:
                                   properties:
                                     fieldPath:
                                       type: string
+                                      description: "Not supported: Slipway does not read this path."
                                   required:
                                     - fieldPath
+                                  description: "Not supported: Slipway resolves a `fieldRef` only in the args of a
+                                    Rollout."
                                 secretKeyRef:
                                   type: object
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of the Secret.
                                     key:
                                       type: string
+                                      description: The key of the Secret that holds the value.
                                   required:
                                     - name
                                     - key
+                                  description: Reads the value from a Secret in the AnalysisRun's namespace.
+                                    Slipway masks the value in status, Events
+                                    and logs.
+                              description: Reads the value from elsewhere, instead of `value`.
                             name:
                               type: string
+                              description: The name of the arg, which metrics use as `{{args.NAME}}`.
                           required:
                             - name
+                        description: Values for the template's args. A value may contain placeholders
+                          such as `{{templates.NAME.podTemplateHash}}`.
                       clusterScope:
                         type: boolean
+                        description: Set this to true if `templateName` names a ClusterAnalysisTemplate.
+                          Defaults to `false`.
                       requiredForCompletion:
                         type: boolean
+                        description: Makes the Experiment last until this AnalysisRun ends, whatever its
+                          `duration`. Defaults to `false`.
                       name:
                         type: string
+                        description: A name that is unique in the Experiment. It is part of the
+                          AnalysisRun's name.
                       templateName:
                         type: string
+                        description: The name of the AnalysisTemplate or ClusterAnalysisTemplate.
                     required:
                       - name
                       - templateName
-                analysisRunMetadata:
-                  type: object
-                  properties:
-                    labels:
-                      type: object
-                      additionalProperties:
-                        type: string
-                    annotations:
-                      type: object
-                      additionalProperties:
-                        type: string
-                dryRun:
-                  type: array
-                  items:
-                    type: object
-                    properties:
-                      metricName:
-                        type: string
-                    required:
-                      - metricName
+                  description: The AnalysisRuns to start once the pods of every template are
+                    available.
                 measurementRetention:
                   type: array
                   items:
@@ -121,12 +162,18 @@ spec:
                     properties:
                       metricName:
                         type: string
+                        description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                          a name, unless you anchor it.
                       limit:
                         type: integer
+                        description: How many of each metric's newest measurements to keep.
                         format: int32
                     required:
                       - metricName
                       - limit
+                  description: Changes how many measurements an AnalysisRun's status keeps for a
+                    metric, which is otherwise 10. The last matching rule
+                    applies.
                 templates:
                   type: array
                   items:
@@ -134,17 +181,25 @@ spec:
                     properties:
                       replicas:
                         type: integer
-                        format: int32
-                      minReadySeconds:
-                        type: integer
+                        description: How many pods to run. Defaults to `1`.
                         format: int32
                       service:
                         type: object
                         properties:
                           name:
                             type: string
+                            description: The name of the Service. Defaults to the name of the ReplicaSet.
+                        description: Creates a Service for these pods, with the ports that their
+                          containers declare. `{}` is enough.
                       name:
                         type: string
+                        description: A name that is unique in the Experiment. It is part of the
+                          ReplicaSet's name.
+                      minReadySeconds:
+                        description: How many seconds a pod must be ready before it counts as available.
+                          Defaults to `0`.
+                        type: integer
+                        format: int32
                       selector:
                         type: object
                         properties:
@@ -152,6 +207,7 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                            description: Labels that must all be present with these values.
                           matchExpressions:
                             type: array
                             items:
@@ -159,69 +215,91 @@ spec:
                               properties:
                                 key:
                                   type: string
+                                  description: The label to test.
                                 operator:
                                   type: string
+                                  description: "The test: `In`, `NotIn`, `Exists` or `DoesNotExist`."
                                 values:
+                                  description: The values for `In` and `NotIn`.
                                   type: array
                                   items:
                                     type: string
                               required:
                                 - key
                                 - operator
+                            description: Tests on labels, which must all pass.
+                        description: The selector of the ReplicaSet. It must match the labels of
+                          `template`.
                       template:
+                        description: The pods to run. Changes do not reach a ReplicaSet that already
+                          exists.
                         type: object
                         properties:
                           metadata:
+                            description: The labels and annotations of each pod.
                             nullable: true
                             type: object
                             properties:
                               name:
+                                description: This field is not used in a template.
                                 nullable: true
                                 type: string
                               generateName:
+                                description: This field is not used in a template.
                                 nullable: true
                                 type: string
                               namespace:
+                                description: This field is not used in a template.
                                 nullable: true
                                 type: string
                               selfLink:
+                                description: This field is not used in a template.
                                 nullable: true
                                 type: string
                               uid:
+                                description: The API server sets this field. Leave it out of a template.
                                 nullable: true
                                 type: string
                               resourceVersion:
+                                description: The API server sets this field. Leave it out of a template.
                                 nullable: true
                                 type: string
                               generation:
+                                description: The API server sets this field. Leave it out of a template.
                                 nullable: true
                                 type: integer
                                 format: int64
                               creationTimestamp:
+                                description: The API server sets this field. Leave it out of a template.
                                 nullable: true
                                 type: string
                                 format: date-time
                               deletionTimestamp:
+                                description: The API server sets this field. Leave it out of a template.
                                 nullable: true
                                 type: string
                                 format: date-time
                               deletionGracePeriodSeconds:
+                                description: The API server sets this field. Leave it out of a template.
                                 nullable: true
                                 type: integer
                                 format: int64
                               labels:
+                                description: The labels that each object created from the template gets.
                                 nullable: true
                                 type: object
                                 additionalProperties:
                                   nullable: true
                                   type: string
                               annotations:
+                                description: The annotations that each object created from the template gets.
                                 nullable: true
                                 type: object
                                 additionalProperties:
                                   nullable: true
                                   type: string
                               ownerReferences:
+                                description: This field is not used in a template.
                                 nullable: true
                                 type: array
                                 items:
@@ -229,12 +307,15 @@ spec:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
                               finalizers:
+                                description: The finalizers that must be removed before the object can be
+                                  deleted.
                                 nullable: true
                                 type: array
                                 items:
                                   nullable: true
                                   type: string
                               managedFields:
+                                description: The API server sets this field. Leave it out of a template.
                                 nullable: true
                                 type: array
                                 items:
@@ -242,10 +323,12 @@ spec:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
                           spec:
+                            description: The containers, volumes and other settings of each pod.
                             nullable: true
                             type: object
                             properties:
                               volumes:
+                                description: The volumes that the containers can mount.
                                 nullable: true
                                 type: array
                                 items:
@@ -254,89 +337,114 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name by which containers mount the volume.
                                     hostPath:
+                                      description: A file or directory of the node.
                                       nullable: true
                                       type: object
                                       properties:
                                         path:
                                           type: string
+                                          description: The path on the node.
                                         type:
+                                          description: What must be at the path, such as Directory or FileOrCreate.
                                           nullable: true
                                           type: string
                                       required:
                                         - path
                                     emptyDir:
+                                      description: A scratch directory that lasts as long as the pod.
                                       nullable: true
                                       type: object
                                       properties:
                                         medium:
+                                          description: Set this to Memory to use RAM instead of the node's disk.
                                           nullable: true
                                           type: string
                                         sizeLimit:
+                                          description: The most that the directory may hold.
                                           nullable: true
                                           x-kubernetes-preserve-unknown-fields: true
                                         mode:
+                                          description: The directory's permission bits.
                                           nullable: true
                                           type: integer
                                           format: int32
                                     gcePersistentDisk:
+                                      description: "Deprecated: a Google Compute Engine disk."
                                       nullable: true
                                       type: object
                                       properties:
                                         pdName:
                                           type: string
+                                          description: The name of the disk.
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         partition:
+                                          description: The number of the partition to mount, instead of the whole disk.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - pdName
                                     awsElasticBlockStore:
+                                      description: "Deprecated: an Amazon EBS volume."
                                       nullable: true
                                       type: object
                                       properties:
                                         volumeID:
                                           type: string
+                                          description: The ID of the volume.
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         partition:
+                                          description: The number of the partition to mount, instead of the whole disk.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - volumeID
                                     gitRepo:
+                                      description: "Deprecated: a clone of a git repository."
                                       nullable: true
                                       type: object
                                       properties:
                                         repository:
                                           type: string
+                                          description: The URL of the repository.
                                         revision:
+                                          description: The commit to check out.
                                           nullable: true
                                           type: string
                                         directory:
+                                          description: The directory to clone into.
                                           nullable: true
                                           type: string
                                       required:
                                         - repository
                                     secret:
+                                      description: Files from the keys of a Secret.
                                       nullable: true
                                       type: object
                                       properties:
                                         secretName:
+                                          description: The name of a Secret in the pod's namespace.
                                           nullable: true
                                           type: string
                                         items:
+                                          description: The keys to write as files. Defaults to every key.
                                           nullable: true
                                           type: array
                                           items:
@@ -345,13 +453,17 @@ spec:
                                             properties:
                                               key:
                                                 type: string
+                                                description: The key to write.
                                               path:
                                                 type: string
+                                                description: The file's path in the volume.
                                               mode:
+                                                description: The file's permission bits.
                                                 nullable: true
                                                 type: integer
                                                 format: int32
                                               user:
+                                                description: The user ID that owns the file.
                                                 nullable: true
                                                 type: integer
                                                 format: int64
@@ -359,158 +471,202 @@ spec:
                                               - key
                                               - path
                                         defaultMode:
+                                          description: The permission bits of files that set none. Defaults to octal 0644.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         optional:
+                                          description: Lets the pod start if the object or a key is missing.
                                           nullable: true
                                           type: boolean
                                         defaultUser:
+                                          description: The user ID that owns files that name no user.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     nfs:
+                                      description: An NFS export.
                                       nullable: true
                                       type: object
                                       properties:
                                         server:
                                           type: string
+                                          description: The address of the NFS server.
                                         path:
                                           type: string
+                                          description: The exported path.
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - server
                                         - path
                                     iscsi:
+                                      description: An iSCSI disk.
                                       nullable: true
                                       type: object
                                       properties:
                                         targetPortal:
                                           type: string
+                                          description: The address of the target, with an optional port.
                                         iqn:
                                           type: string
+                                          description: The qualified name of the target.
                                         lun:
+                                          description: The logical unit number of the disk.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         iscsiInterface:
+                                          description: The iSCSI interface to connect through.
                                           nullable: true
                                           type: string
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                         portals:
+                                          description: More addresses of the same target.
                                           nullable: true
                                           type: array
                                           items:
                                             nullable: true
                                             type: string
                                         chapAuthDiscovery:
+                                          description: Uses CHAP to discover targets.
                                           nullable: true
                                           type: boolean
                                         chapAuthSession:
+                                          description: Uses CHAP for the session.
                                           nullable: true
                                           type: boolean
                                         secretRef:
+                                          description: The Secret with the credentials for the storage.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of a Secret in the pod's namespace.
                                               nullable: true
                                               type: string
                                         initiatorName:
+                                          description: The initiator name to connect as.
                                           nullable: true
                                           type: string
                                       required:
                                         - targetPortal
                                         - iqn
                                     glusterfs:
+                                      description: "Deprecated: a GlusterFS volume."
                                       nullable: true
                                       type: object
                                       properties:
                                         endpoints:
                                           type: string
+                                          description: The Endpoints object that lists the servers.
                                         path:
                                           type: string
+                                          description: The volume's path.
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - endpoints
                                         - path
                                     persistentVolumeClaim:
+                                      description: The volume of an existing PersistentVolumeClaim.
                                       nullable: true
                                       type: object
                                       properties:
                                         claimName:
                                           type: string
+                                          description: The name of the claim, in the pod's namespace.
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - claimName
                                     rbd:
+                                      description: "Deprecated: a Ceph block device."
                                       nullable: true
                                       type: object
                                       properties:
                                         monitors:
                                           nullable: true
+                                          description: The addresses of the Ceph monitors.
                                           type: array
                                           items:
                                             nullable: true
                                             type: string
                                         image:
                                           type: string
+                                          description: The name of the RBD image.
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         pool:
+                                          description: The pool that holds the image.
                                           nullable: true
                                           type: string
                                         user:
+                                          description: The Ceph user to log in as.
                                           nullable: true
                                           type: string
                                         keyring:
+                                          description: The path of the keyring on the node.
                                           nullable: true
                                           type: string
                                         secretRef:
+                                          description: The Secret with the credentials for the storage.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of a Secret in the pod's namespace.
                                               nullable: true
                                               type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - monitors
                                         - image
                                     flexVolume:
+                                      description: "Deprecated: a volume from a FlexVolume driver."
                                       nullable: true
                                       type: object
                                       properties:
                                         driver:
                                           type: string
+                                          description: The name of the driver.
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         secretRef:
+                                          description: The Secret with the credentials for the storage.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of a Secret in the pod's namespace.
                                               nullable: true
                                               type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                         options:
+                                          description: Settings that are passed to the driver.
                                           nullable: true
                                           type: object
                                           additionalProperties:
@@ -519,72 +675,91 @@ spec:
                                       required:
                                         - driver
                                     cinder:
+                                      description: "Deprecated: an OpenStack Cinder volume."
                                       nullable: true
                                       type: object
                                       properties:
                                         volumeID:
                                           type: string
+                                          description: The ID of the volume.
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                         secretRef:
+                                          description: The Secret with the credentials for the storage.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of a Secret in the pod's namespace.
                                               nullable: true
                                               type: string
                                       required:
                                         - volumeID
                                     cephfs:
+                                      description: "Deprecated: a Ceph file system."
                                       nullable: true
                                       type: object
                                       properties:
                                         monitors:
                                           nullable: true
+                                          description: The addresses of the Ceph monitors.
                                           type: array
                                           items:
                                             nullable: true
                                             type: string
                                         path:
+                                          description: The directory to mount.
                                           nullable: true
                                           type: string
                                         user:
+                                          description: The Ceph user to log in as.
                                           nullable: true
                                           type: string
                                         secretFile:
+                                          description: The path of the key on the node.
                                           nullable: true
                                           type: string
                                         secretRef:
+                                          description: The Secret with the credentials for the storage.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of a Secret in the pod's namespace.
                                               nullable: true
                                               type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - monitors
                                     flocker:
+                                      description: "Deprecated: a Flocker dataset."
                                       nullable: true
                                       type: object
                                       properties:
                                         datasetName:
+                                          description: The name of the dataset.
                                           nullable: true
                                           type: string
                                         datasetUUID:
+                                          description: The ID of the dataset.
                                           nullable: true
                                           type: string
                                     downwardAPI:
+                                      description: Files with facts about the pod.
                                       nullable: true
                                       type: object
                                       properties:
                                         items:
+                                          description: The files to write.
                                           nullable: true
                                           type: array
                                           items:
@@ -593,97 +768,122 @@ spec:
                                             properties:
                                               path:
                                                 type: string
+                                                description: The file's path in the volume.
                                               fieldRef:
+                                                description: Takes the value from a field of the pod.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   apiVersion:
+                                                    description: The API version that the path refers to. Defaults to `v1`.
                                                     nullable: true
                                                     type: string
                                                   fieldPath:
                                                     type: string
+                                                    description: The path of the field, such as `metadata.name`.
                                                 required:
                                                   - fieldPath
                                               resourceFieldRef:
+                                                description: Takes the value from a container's requests or limits.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   containerName:
+                                                    description: The container to read from.
                                                     nullable: true
                                                     type: string
                                                   resource:
                                                     type: string
+                                                    description: The amount to read, such as `limits.memory`.
                                                   divisor:
+                                                    description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                     nullable: true
                                                     x-kubernetes-preserve-unknown-fields: true
                                                 required:
                                                   - resource
                                               mode:
+                                                description: The file's permission bits.
                                                 nullable: true
                                                 type: integer
                                                 format: int32
                                               user:
+                                                description: The user ID that owns the file.
                                                 nullable: true
                                                 type: integer
                                                 format: int64
                                             required:
                                               - path
                                         defaultMode:
+                                          description: The permission bits of files that set none. Defaults to octal 0644.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         defaultUser:
+                                          description: The user ID that owns files that name no user.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     fc:
+                                      description: A Fibre Channel disk.
                                       nullable: true
                                       type: object
                                       properties:
                                         targetWWNs:
+                                          description: The worldwide names of the targets.
                                           nullable: true
                                           type: array
                                           items:
                                             nullable: true
                                             type: string
                                         lun:
+                                          description: The logical unit number of the disk.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                         wwids:
+                                          description: The disk's worldwide IDs, instead of `targetWWNs` and `lun`.
                                           nullable: true
                                           type: array
                                           items:
                                             nullable: true
                                             type: string
                                     azureFile:
+                                      description: "Deprecated: an Azure Files share."
                                       nullable: true
                                       type: object
                                       properties:
                                         secretName:
                                           type: string
+                                          description: The Secret with the storage account's key.
                                         shareName:
                                           type: string
+                                          description: The name of the share.
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - secretName
                                         - shareName
                                     configMap:
+                                      description: Files from the keys of a ConfigMap.
                                       nullable: true
                                       type: object
                                       properties:
                                         name:
+                                          description: The name of the object, in the pod's namespace.
                                           nullable: true
                                           type: string
                                         items:
+                                          description: The keys to write as files. Defaults to every key.
                                           nullable: true
                                           type: array
                                           items:
@@ -692,13 +892,17 @@ spec:
                                             properties:
                                               key:
                                                 type: string
+                                                description: The key to write.
                                               path:
                                                 type: string
+                                                description: The file's path in the volume.
                                               mode:
+                                                description: The file's permission bits.
                                                 nullable: true
                                                 type: integer
                                                 format: int32
                                               user:
+                                                description: The user ID that owns the file.
                                                 nullable: true
                                                 type: integer
                                                 format: int64
@@ -706,95 +910,122 @@ spec:
                                               - key
                                               - path
                                         defaultMode:
+                                          description: The permission bits of files that set none. Defaults to octal 0644.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         optional:
+                                          description: Lets the pod start if the object or a key is missing.
                                           nullable: true
                                           type: boolean
                                         defaultUser:
+                                          description: The user ID that owns files that name no user.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     vsphereVolume:
+                                      description: "Deprecated: a vSphere disk."
                                       nullable: true
                                       type: object
                                       properties:
                                         volumePath:
                                           type: string
+                                          description: The path of the VMDK file.
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         storagePolicyName:
+                                          description: The name of the storage policy.
                                           nullable: true
                                           type: string
                                         storagePolicyID:
+                                          description: The ID of the storage policy.
                                           nullable: true
                                           type: string
                                       required:
                                         - volumePath
                                     quobyte:
+                                      description: "Deprecated: a Quobyte volume."
                                       nullable: true
                                       type: object
                                       properties:
                                         registry:
                                           type: string
+                                          description: The addresses of the Quobyte registries.
                                         volume:
                                           type: string
+                                          description: The name of the volume.
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                         user:
+                                          description: The user to access the volume as.
                                           nullable: true
                                           type: string
                                         group:
+                                          description: The group to access the volume as.
                                           nullable: true
                                           type: string
                                         tenant:
+                                          description: The tenant that owns the volume.
                                           nullable: true
                                           type: string
                                       required:
                                         - registry
                                         - volume
                                     azureDisk:
+                                      description: "Deprecated: an Azure disk."
                                       nullable: true
                                       type: object
                                       properties:
                                         diskName:
                                           type: string
+                                          description: The name of the disk.
                                         diskURI:
                                           type: string
+                                          description: The URI of the disk.
                                         cachingMode:
+                                          description: "How the host caches the disk: None, ReadOnly or ReadWrite."
                                           nullable: true
                                           type: string
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                         kind:
+                                          description: "The kind of disk: Shared, Dedicated or Managed."
                                           nullable: true
                                           type: string
                                       required:
                                         - diskName
                                         - diskURI
                                     photonPersistentDisk:
+                                      description: "Deprecated: a Photon Controller disk."
                                       nullable: true
                                       type: object
                                       properties:
                                         pdID:
                                           type: string
+                                          description: The ID of the disk.
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                       required:
                                         - pdID
                                     projected:
+                                      description: Files from several sources in one directory.
                                       nullable: true
                                       type: object
                                       properties:
                                         sources:
+                                          description: The sources of the files.
                                           nullable: true
                                           type: array
                                           items:
@@ -802,13 +1033,16 @@ spec:
                                             type: object
                                             properties:
                                               secret:
+                                                description: Files from the keys of a Secret.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   name:
+                                                    description: The name of the object, in the pod's namespace.
                                                     nullable: true
                                                     type: string
                                                   items:
+                                                    description: The keys to write as files. Defaults to every key.
                                                     nullable: true
                                                     type: array
                                                     items:
@@ -817,13 +1051,17 @@ spec:
                                                       properties:
                                                         key:
                                                           type: string
+                                                          description: The key to write.
                                                         path:
                                                           type: string
+                                                          description: The file's path in the volume.
                                                         mode:
+                                                          description: The file's permission bits.
                                                           nullable: true
                                                           type: integer
                                                           format: int32
                                                         user:
+                                                          description: The user ID that owns the file.
                                                           nullable: true
                                                           type: integer
                                                           format: int64
@@ -831,13 +1069,16 @@ spec:
                                                         - key
                                                         - path
                                                   optional:
+                                                    description: Lets the pod start if the object or a key is missing.
                                                     nullable: true
                                                     type: boolean
                                               downwardAPI:
+                                                description: Files with facts about the pod.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   items:
+                                                    description: The files to write.
                                                     nullable: true
                                                     type: array
                                                     items:
@@ -846,49 +1087,62 @@ spec:
                                                       properties:
                                                         path:
                                                           type: string
+                                                          description: The file's path in the volume.
                                                         fieldRef:
+                                                          description: Takes the value from a field of the pod.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             apiVersion:
+                                                              description: The API version that the path refers to. Defaults to `v1`.
                                                               nullable: true
                                                               type: string
                                                             fieldPath:
                                                               type: string
+                                                              description: The path of the field, such as `metadata.name`.
                                                           required:
                                                             - fieldPath
                                                         resourceFieldRef:
+                                                          description: Takes the value from a container's requests or limits.
                                                           nullable: true
                                                           type: object
                                                           properties:
                                                             containerName:
+                                                              description: The container to read from.
                                                               nullable: true
                                                               type: string
                                                             resource:
                                                               type: string
+                                                              description: The amount to read, such as `limits.memory`.
                                                             divisor:
+                                                              description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                               nullable: true
                                                               x-kubernetes-preserve-unknown-fields: true
                                                           required:
                                                             - resource
                                                         mode:
+                                                          description: The file's permission bits.
                                                           nullable: true
                                                           type: integer
                                                           format: int32
                                                         user:
+                                                          description: The user ID that owns the file.
                                                           nullable: true
                                                           type: integer
                                                           format: int64
                                                       required:
                                                         - path
                                               configMap:
+                                                description: Files from the keys of a ConfigMap.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   name:
+                                                    description: The name of the object, in the pod's namespace.
                                                     nullable: true
                                                     type: string
                                                   items:
+                                                    description: The keys to write as files. Defaults to every key.
                                                     nullable: true
                                                     type: array
                                                     items:
@@ -897,13 +1151,17 @@ spec:
                                                       properties:
                                                         key:
                                                           type: string
+                                                          description: The key to write.
                                                         path:
                                                           type: string
+                                                          description: The file's path in the volume.
                                                         mode:
+                                                          description: The file's permission bits.
                                                           nullable: true
                                                           type: integer
                                                           format: int32
                                                         user:
+                                                          description: The user ID that owns the file.
                                                           nullable: true
                                                           type: integer
                                                           format: int64
@@ -911,48 +1169,60 @@ spec:
                                                         - key
                                                         - path
                                                   optional:
+                                                    description: Lets the pod start if the object or a key is missing.
                                                     nullable: true
                                                     type: boolean
                                               serviceAccountToken:
+                                                description: A token of the pod's ServiceAccount, which the kubelet renews.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   audience:
+                                                    description: Who the token is meant for. Defaults to the API server.
                                                     nullable: true
                                                     type: string
                                                   expirationSeconds:
+                                                    description: Seconds for which each token is valid. Defaults to `3600`.
                                                     nullable: true
                                                     type: integer
                                                     format: int64
                                                   path:
                                                     type: string
+                                                    description: The file's path in the volume.
                                                   user:
+                                                    description: The user ID that owns the file.
                                                     nullable: true
                                                     type: integer
                                                     format: int64
                                                 required:
                                                   - path
                                               clusterTrustBundle:
+                                                description: A file of CA certificates from ClusterTrustBundles.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   name:
+                                                    description: Chooses one bundle by name.
                                                     nullable: true
                                                     type: string
                                                   signerName:
+                                                    description: Chooses the bundles of this signer.
                                                     nullable: true
                                                     type: string
                                                   labelSelector:
+                                                    description: Chooses among the signer's bundles by label.
                                                     nullable: true
                                                     type: object
                                                     properties:
                                                       matchLabels:
+                                                        description: Labels that must all be present with these values.
                                                         nullable: true
                                                         type: object
                                                         additionalProperties:
                                                           nullable: true
                                                           type: string
                                                       matchExpressions:
+                                                        description: Tests on labels, which must all pass.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -961,9 +1231,12 @@ spec:
                                                           properties:
                                                             key:
                                                               type: string
+                                                              description: The label to test.
                                                             operator:
                                                               type: string
+                                                              description: "The test: In, NotIn, Exists or DoesNotExist."
                                                             values:
+                                                              description: The values for In and NotIn.
                                                               nullable: true
                                                               type: array
                                                               items:
@@ -973,219 +1246,280 @@ spec:
                                                             - key
                                                             - operator
                                                   optional:
+                                                    description: Lets the pod start if no bundle is found.
                                                     nullable: true
                                                     type: boolean
                                                   path:
                                                     type: string
+                                                    description: The file's path in the volume.
                                                   user:
+                                                    description: The user ID that owns the file.
                                                     nullable: true
                                                     type: integer
                                                     format: int64
                                                 required:
                                                   - path
                                               podCertificate:
+                                                description: A private key and a certificate for the pod, which the kubelet
+                                                  renews.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   signerName:
+                                                    description: The signer that issues the certificate.
                                                     nullable: true
                                                     type: string
                                                   keyType:
+                                                    description: The type of key to generate, such as ED25519.
                                                     nullable: true
                                                     type: string
                                                   maxExpirationSeconds:
+                                                    description: The longest lifetime of a certificate, in seconds.
                                                     nullable: true
                                                     type: integer
                                                     format: int32
                                                   credentialBundlePath:
+                                                    description: The path of one file with both the key and the certificates.
                                                     nullable: true
                                                     type: string
                                                   keyPath:
+                                                    description: The path of a file with only the key.
                                                     nullable: true
                                                     type: string
                                                   certificateChainPath:
+                                                    description: The path of a file with only the certificates.
                                                     nullable: true
                                                     type: string
                                                   user:
+                                                    description: The user ID that owns the file.
                                                     nullable: true
                                                     type: integer
                                                     format: int64
                                                   userAnnotations:
+                                                    description: Extra data that is passed to the signer.
                                                     nullable: true
                                                     type: object
                                                     additionalProperties:
                                                       nullable: true
                                                       type: string
                                         defaultMode:
+                                          description: The permission bits of files that set none. Defaults to octal 0644.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         defaultUser:
+                                          description: The user ID that owns files that name no user.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     portworxVolume:
+                                      description: "Deprecated: a Portworx volume."
                                       nullable: true
                                       type: object
                                       properties:
                                         volumeID:
                                           type: string
+                                          description: The ID of the volume.
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - volumeID
                                     scaleIO:
+                                      description: "Deprecated: a ScaleIO volume."
                                       nullable: true
                                       type: object
                                       properties:
                                         gateway:
                                           type: string
+                                          description: The address of the ScaleIO gateway.
                                         system:
                                           type: string
+                                          description: The name of the storage system.
                                         secretRef:
+                                          description: The Secret with the credentials for the storage.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of a Secret in the pod's namespace.
                                               nullable: true
                                               type: string
                                         sslEnabled:
+                                          description: Connects to the gateway with TLS.
                                           nullable: true
                                           type: boolean
                                         protectionDomain:
+                                          description: The protection domain of the volume.
                                           nullable: true
                                           type: string
                                         storagePool:
+                                          description: The pool that holds the volume.
                                           nullable: true
                                           type: string
                                         storageMode:
+                                          description: Either ThinProvisioned or ThickProvisioned.
                                           nullable: true
                                           type: string
                                         volumeName:
+                                          description: The name of the volume.
                                           nullable: true
                                           type: string
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                       required:
                                         - gateway
                                         - system
                                     storageos:
+                                      description: "Deprecated: a StorageOS volume."
                                       nullable: true
                                       type: object
                                       properties:
                                         volumeName:
+                                          description: The name of the volume.
                                           nullable: true
                                           type: string
                                         volumeNamespace:
+                                          description: The volume's namespace in StorageOS.
                                           nullable: true
                                           type: string
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                         secretRef:
+                                          description: The Secret with the credentials for the storage.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of a Secret in the pod's namespace.
                                               nullable: true
                                               type: string
                                     csi:
+                                      description: A volume that a CSI driver provides for the life of the pod.
                                       nullable: true
                                       type: object
                                       properties:
                                         driver:
                                           type: string
+                                          description: The name of the CSI driver.
                                         readOnly:
+                                          description: Mounts the volume read-only.
                                           nullable: true
                                           type: boolean
                                         fsType:
+                                          description: The type of file system, such as ext4.
                                           nullable: true
                                           type: string
                                         volumeAttributes:
+                                          description: Settings that are passed to the driver.
                                           nullable: true
                                           type: object
                                           additionalProperties:
                                             nullable: true
                                             type: string
                                         nodePublishSecretRef:
+                                          description: A Secret that is passed to the driver.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of a Secret in the pod's namespace.
                                               nullable: true
                                               type: string
                                       required:
                                         - driver
                                     ephemeral:
+                                      description: A claim that is created with the pod and deleted with it.
                                       nullable: true
                                       type: object
                                       properties:
                                         volumeClaimTemplate:
+                                          description: The template of the PersistentVolumeClaim.
                                           nullable: true
                                           type: object
                                           properties:
                                             metadata:
+                                              description: The claim's labels and annotations.
                                               nullable: true
                                               type: object
                                               properties:
                                                 name:
+                                                  description: This field is not used in a template.
                                                   nullable: true
                                                   type: string
                                                 generateName:
+                                                  description: This field is not used in a template.
                                                   nullable: true
                                                   type: string
                                                 namespace:
+                                                  description: This field is not used in a template.
                                                   nullable: true
                                                   type: string
                                                 selfLink:
+                                                  description: This field is not used in a template.
                                                   nullable: true
                                                   type: string
                                                 uid:
+                                                  description: The API server sets this field. Leave it out of a template.
                                                   nullable: true
                                                   type: string
                                                 resourceVersion:
+                                                  description: The API server sets this field. Leave it out of a template.
                                                   nullable: true
                                                   type: string
                                                 generation:
+                                                  description: The API server sets this field. Leave it out of a template.
                                                   nullable: true
                                                   type: integer
                                                   format: int64
                                                 creationTimestamp:
+                                                  description: The API server sets this field. Leave it out of a template.
                                                   nullable: true
                                                   type: string
                                                   format: date-time
                                                 deletionTimestamp:
+                                                  description: The API server sets this field. Leave it out of a template.
                                                   nullable: true
                                                   type: string
                                                   format: date-time
                                                 deletionGracePeriodSeconds:
+                                                  description: The API server sets this field. Leave it out of a template.
                                                   nullable: true
                                                   type: integer
                                                   format: int64
                                                 labels:
+                                                  description: The labels that each object created from the template gets.
                                                   nullable: true
                                                   type: object
                                                   additionalProperties:
                                                     nullable: true
                                                     type: string
                                                 annotations:
+                                                  description: The annotations that each object created from the template gets.
                                                   nullable: true
                                                   type: object
                                                   additionalProperties:
                                                     nullable: true
                                                     type: string
                                                 ownerReferences:
+                                                  description: This field is not used in a template.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1193,12 +1527,15 @@ spec:
                                                     type: object
                                                     x-kubernetes-preserve-unknown-fields: true
                                                 finalizers:
+                                                  description: The finalizers that must be removed before the object can be
+                                                    deleted.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                                 managedFields:
+                                                  description: The API server sets this field. Leave it out of a template.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1206,26 +1543,31 @@ spec:
                                                     type: object
                                                     x-kubernetes-preserve-unknown-fields: true
                                             spec:
+                                              description: The storage that the claim asks for.
                                               nullable: true
                                               type: object
                                               properties:
                                                 accessModes:
+                                                  description: How the volume must be mountable, such as ReadWriteOnce.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                                 selector:
+                                                  description: Limits the claim to PersistentVolumes with these labels.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     matchLabels:
+                                                      description: Labels that must all be present with these values.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         type: string
                                                     matchExpressions:
+                                                      description: Tests on labels, which must all pass.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -1234,9 +1576,12 @@ spec:
                                                         properties:
                                                           key:
                                                             type: string
+                                                            description: The label to test.
                                                           operator:
                                                             type: string
+                                                            description: "The test: In, NotIn, Exists or DoesNotExist."
                                                           values:
+                                                            description: The values for In and NotIn.
                                                             nullable: true
                                                             type: array
                                                             items:
@@ -1246,77 +1591,97 @@ spec:
                                                           - key
                                                           - operator
                                                 resources:
+                                                  description: The size of the volume.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     limits:
+                                                      description: The most storage that the volume may have.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         x-kubernetes-preserve-unknown-fields: true
                                                     requests:
+                                                      description: The least storage that is needed.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         x-kubernetes-preserve-unknown-fields: true
                                                 volumeName:
+                                                  description: Binds the claim to this PersistentVolume.
                                                   nullable: true
                                                   type: string
                                                 storageClassName:
+                                                  description: The StorageClass that provides the volume.
                                                   nullable: true
                                                   type: string
                                                 volumeMode:
+                                                  description: Either Filesystem or Block. Defaults to `Filesystem`.
                                                   nullable: true
                                                   type: string
                                                 dataSource:
+                                                  description: A snapshot or claim whose data the volume starts with.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     apiGroup:
+                                                      description: The API group of the source.
                                                       nullable: true
                                                       type: string
                                                     kind:
                                                       type: string
+                                                      description: The kind of the source.
                                                     name:
                                                       type: string
+                                                      description: The name of the source.
                                                   required:
                                                     - kind
                                                     - name
                                                 dataSourceRef:
+                                                  description: An object of any supported kind whose data the volume starts with.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     apiGroup:
+                                                      description: The API group of the source.
                                                       nullable: true
                                                       type: string
                                                     kind:
                                                       type: string
+                                                      description: The kind of the source.
                                                     name:
                                                       type: string
+                                                      description: The name of the source.
                                                     namespace:
+                                                      description: The namespace of the source.
                                                       nullable: true
                                                       type: string
                                                   required:
                                                     - kind
                                                     - name
                                                 volumeAttributesClassName:
+                                                  description: The VolumeAttributesClass that tunes the volume.
                                                   nullable: true
                                                   type: string
                                     image:
+                                      description: The contents of an OCI image or artifact, read-only.
                                       nullable: true
                                       type: object
                                       properties:
                                         reference:
+                                          description: The image to mount.
                                           nullable: true
                                           type: string
                                         pullPolicy:
+                                          description: "When the image is pulled: Always, IfNotPresent or Never."
                                           nullable: true
                                           type: string
                                   required:
                                     - name
                               initContainers:
+                                description: Containers that start in order, before the main containers.
                                 nullable: true
                                 type: array
                                 items:
@@ -1325,25 +1690,31 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The container's name, which is unique in the pod.
                                     image:
+                                      description: The image to run.
                                       nullable: true
                                       type: string
                                     command:
+                                      description: The program to run, in place of the image's ENTRYPOINT.
                                       nullable: true
                                       type: array
                                       items:
                                         nullable: true
                                         type: string
                                     args:
+                                      description: The program's arguments, in place of the image's CMD.
                                       nullable: true
                                       type: array
                                       items:
                                         nullable: true
                                         type: string
                                     workingDir:
+                                      description: The directory in which the program starts.
                                       nullable: true
                                       type: string
                                     ports:
+                                      description: The ports that the container listens on.
                                       nullable: true
                                       type: array
                                       items:
@@ -1351,24 +1722,30 @@ spec:
                                         type: object
                                         properties:
                                           name:
+                                            description: A name by which Services and probes can refer to the port.
                                             nullable: true
                                             type: string
                                           hostPort:
+                                            description: A port of the node that forwards to this port.
                                             nullable: true
                                             type: integer
                                             format: int32
                                           containerPort:
                                             type: integer
+                                            description: The port number that the container listens on.
                                             format: int32
                                           protocol:
+                                            description: "The protocol: TCP, UDP or SCTP. Defaults to `TCP`."
                                             nullable: true
                                             type: string
                                           hostIP:
+                                            description: The address of the node on which `hostPort` is opened.
                                             nullable: true
                                             type: string
                                         required:
                                           - containerPort
                                     envFrom:
+                                      description: ConfigMaps and Secrets whose keys all become environment variables.
                                       nullable: true
                                       type: array
                                       items:
@@ -1376,29 +1753,37 @@ spec:
                                         type: object
                                         properties:
                                           prefix:
+                                            description: Text to put before each variable's name.
                                             nullable: true
                                             type: string
                                           configMapRef:
+                                            description: The ConfigMap to read.
                                             nullable: true
                                             type: object
                                             properties:
                                               name:
+                                                description: The name of the object, in the pod's namespace.
                                                 nullable: true
                                                 type: string
                                               optional:
+                                                description: Lets the container start if the object is missing.
                                                 nullable: true
                                                 type: boolean
                                           secretRef:
+                                            description: The Secret to read.
                                             nullable: true
                                             type: object
                                             properties:
                                               name:
+                                                description: The name of the object, in the pod's namespace.
                                                 nullable: true
                                                 type: string
                                               optional:
+                                                description: Lets the container start if the object is missing.
                                                 nullable: true
                                                 type: boolean
                                     env:
+                                      description: The container's environment variables.
                                       nullable: true
                                       type: array
                                       items:
@@ -1407,77 +1792,100 @@ spec:
                                         properties:
                                           name:
                                             type: string
+                                            description: The name of the variable.
                                           value:
+                                            description: The value, in which `$(NAME)` stands for an earlier variable.
                                             nullable: true
                                             type: string
                                           valueFrom:
+                                            description: Reads the value from elsewhere, instead of `value`.
                                             nullable: true
                                             type: object
                                             properties:
                                               fieldRef:
+                                                description: Takes the value from a field of the pod.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   apiVersion:
+                                                    description: The API version that the path refers to. Defaults to `v1`.
                                                     nullable: true
                                                     type: string
                                                   fieldPath:
                                                     type: string
+                                                    description: The path of the field, such as `metadata.name`.
                                                 required:
                                                   - fieldPath
                                               resourceFieldRef:
+                                                description: Takes the value from a container's requests or limits.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   containerName:
+                                                    description: The container to read from.
                                                     nullable: true
                                                     type: string
                                                   resource:
                                                     type: string
+                                                    description: The amount to read, such as `limits.memory`.
                                                   divisor:
+                                                    description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                     nullable: true
                                                     x-kubernetes-preserve-unknown-fields: true
                                                 required:
                                                   - resource
                                               configMapKeyRef:
+                                                description: Takes the value from a ConfigMap.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   name:
+                                                    description: The name of the object, in the pod's namespace.
                                                     nullable: true
                                                     type: string
                                                   key:
                                                     type: string
+                                                    description: The key whose value is read.
                                                   optional:
+                                                    description: Lets the container start if the value is missing.
                                                     nullable: true
                                                     type: boolean
                                                 required:
                                                   - key
                                               secretKeyRef:
+                                                description: Takes the value from a Secret.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   name:
+                                                    description: The name of the object, in the pod's namespace.
                                                     nullable: true
                                                     type: string
                                                   key:
                                                     type: string
+                                                    description: The key whose value is read.
                                                   optional:
+                                                    description: Lets the container start if the value is missing.
                                                     nullable: true
                                                     type: boolean
                                                 required:
                                                   - key
                                               fileKeyRef:
+                                                description: Takes the value from an env file in a volume.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   volumeName:
                                                     type: string
+                                                    description: The volume that holds the file.
                                                   path:
                                                     type: string
+                                                    description: The file's path in the volume.
                                                   key:
                                                     type: string
+                                                    description: The key whose value is read.
                                                   optional:
+                                                    description: Lets the container start if the value is missing.
                                                     nullable: true
                                                     type: boolean
                                                 required:
@@ -1487,22 +1895,26 @@ spec:
                                         required:
                                           - name
                                     resources:
+                                      description: The CPU, memory and other resources of the container.
                                       nullable: true
                                       type: object
                                       properties:
                                         limits:
+                                          description: The most that may be used of each resource.
                                           nullable: true
                                           type: object
                                           additionalProperties:
                                             nullable: true
                                             x-kubernetes-preserve-unknown-fields: true
                                         requests:
+                                          description: How much of each resource the scheduler reserves.
                                           nullable: true
                                           type: object
                                           additionalProperties:
                                             nullable: true
                                             x-kubernetes-preserve-unknown-fields: true
                                         claims:
+                                          description: The pod's resource claims that are used here.
                                           nullable: true
                                           type: array
                                           items:
@@ -1511,12 +1923,15 @@ spec:
                                             properties:
                                               name:
                                                 type: string
+                                                description: The name of an entry of the pod's `resourceClaims`.
                                               request:
+                                                description: Limits the use to one request of the claim.
                                                 nullable: true
                                                 type: string
                                             required:
                                               - name
                                     resizePolicy:
+                                      description: Whether resizing a resource restarts the container.
                                       nullable: true
                                       type: array
                                       items:
@@ -1525,15 +1940,20 @@ spec:
                                         properties:
                                           resourceName:
                                             type: string
+                                            description: Either cpu or memory.
                                           restartPolicy:
                                             type: string
+                                            description: Either NotRequired or RestartContainer.
                                         required:
                                           - resourceName
                                           - restartPolicy
                                     restartPolicy:
+                                      description: Overrides the pod's restart policy. Always makes an init container
+                                        a sidecar.
                                       nullable: true
                                       type: string
                                     restartPolicyRules:
+                                      description: Exceptions to the restart policy, by exit code.
                                       nullable: true
                                       type: array
                                       items:
@@ -1541,16 +1961,20 @@ spec:
                                         type: object
                                         properties:
                                           action:
+                                            description: What to do when the rule matches, such as Restart.
                                             nullable: true
                                             type: string
                                           exitCodes:
+                                            description: The exit codes that the rule matches.
                                             nullable: true
                                             type: object
                                             properties:
                                               operator:
+                                                description: "The test: In or NotIn."
                                                 nullable: true
                                                 type: string
                                               values:
+                                                description: The exit codes to compare with.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -1558,6 +1982,7 @@ spec:
                                                   type: integer
                                                   format: int32
                                     volumeMounts:
+                                      description: The volumes that are mounted in the container.
                                       nullable: true
                                       type: array
                                       items:
@@ -1566,24 +1991,34 @@ spec:
                                         properties:
                                           name:
                                             type: string
+                                            description: The name of one of the pod's volumes.
                                           readOnly:
+                                            description: Mounts the volume read-only.
                                             nullable: true
                                             type: boolean
                                           recursiveReadOnly:
+                                            description: "Whether nested mounts are read-only too: Disabled, IfPossible or
+                                              Enabled."
                                             nullable: true
                                             type: string
                                           mountPath:
                                             type: string
+                                            description: Where the volume appears in the container.
                                           subPath:
+                                            description: Mounts only this path of the volume.
                                             nullable: true
                                             type: string
                                           mountPropagation:
+                                            description: "How later mounts are shared: None, HostToContainer or
+                                              Bidirectional."
                                             nullable: true
                                             type: string
                                           subPathExpr:
+                                            description: Like `subPath`, with `$(NAME)` replaced by environment variables.
                                             nullable: true
                                             type: string
                                           bindMountOptions:
+                                            description: Extra options for the bind mount.
                                             nullable: true
                                             type: array
                                             items:
@@ -1593,6 +2028,7 @@ spec:
                                           - name
                                           - mountPath
                                     volumeDevices:
+                                      description: The volumes that the container gets as raw block devices.
                                       nullable: true
                                       type: array
                                       items:
@@ -1601,30 +2037,37 @@ spec:
                                         properties:
                                           name:
                                             type: string
+                                            description: The name of one of the pod's volumes.
                                           devicePath:
                                             type: string
+                                            description: Where the device appears in the container.
                                         required:
                                           - name
                                           - devicePath
                                     livenessProbe:
+                                      description: A health check whose failure restarts the container.
                                       nullable: true
                                       type: object
                                       properties:
                                         exec:
+                                          description: Runs a command in the container.
                                           nullable: true
                                           type: object
                                           properties:
                                             command:
+                                              description: The program and its arguments. No shell is used.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                         httpGet:
+                                          description: Sends an HTTP GET request.
                                           nullable: true
                                           type: object
                                           properties:
                                             path:
+                                              description: The path of the request. Defaults to `/`.
                                               nullable: true
                                               type: string
                                             port:
@@ -1632,13 +2075,17 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                             scheme:
+                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                               nullable: true
                                               type: string
                                             httpHeaders:
+                                              description: Extra request headers.
                                               nullable: true
                                               type: array
                                               items:
@@ -1647,17 +2094,21 @@ spec:
                                                 properties:
                                                   name:
                                                     type: string
+                                                    description: The header's name.
                                                   value:
+                                                    description: The header's value.
                                                     nullable: true
                                                     type: string
                                                 required:
                                                   - name
                                             protocol:
+                                              description: The version of HTTP to use.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         tcpSocket:
+                                          description: Passes if a TCP connection opens.
                                           nullable: true
                                           type: object
                                           properties:
@@ -1666,69 +2117,87 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         grpc:
+                                          description: Calls the standard gRPC health service.
                                           nullable: true
                                           type: object
                                           properties:
                                             port:
                                               type: integer
+                                              description: The number of the port.
                                               format: int32
                                             service:
+                                              description: The service to ask about.
                                               nullable: true
                                               type: string
                                             mode:
+                                              description: Whether the connection uses TLS.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         initialDelaySeconds:
+                                          description: Seconds from the container's start to the first check.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         timeoutSeconds:
+                                          description: Seconds that a check may take. Defaults to `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         periodSeconds:
+                                          description: Seconds between checks. Defaults to `10`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         successThreshold:
+                                          description: How many checks in a row must pass after a failure. Defaults to
+                                            `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         failureThreshold:
+                                          description: How many failed checks in a row fail the probe. Defaults to `3`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         terminationGracePeriodSeconds:
+                                          description: Seconds that the container gets to stop when this probe fails.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     readinessProbe:
+                                      description: A health check that decides whether the pod is ready for requests.
                                       nullable: true
                                       type: object
                                       properties:
                                         exec:
+                                          description: Runs a command in the container.
                                           nullable: true
                                           type: object
                                           properties:
                                             command:
+                                              description: The program and its arguments. No shell is used.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                         httpGet:
+                                          description: Sends an HTTP GET request.
                                           nullable: true
                                           type: object
                                           properties:
                                             path:
+                                              description: The path of the request. Defaults to `/`.
                                               nullable: true
                                               type: string
                                             port:
@@ -1736,13 +2205,17 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                             scheme:
+                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                               nullable: true
                                               type: string
                                             httpHeaders:
+                                              description: Extra request headers.
                                               nullable: true
                                               type: array
                                               items:
@@ -1751,17 +2224,21 @@ spec:
                                                 properties:
                                                   name:
                                                     type: string
+                                                    description: The header's name.
                                                   value:
+                                                    description: The header's value.
                                                     nullable: true
                                                     type: string
                                                 required:
                                                   - name
                                             protocol:
+                                              description: The version of HTTP to use.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         tcpSocket:
+                                          description: Passes if a TCP connection opens.
                                           nullable: true
                                           type: object
                                           properties:
@@ -1770,69 +2247,87 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         grpc:
+                                          description: Calls the standard gRPC health service.
                                           nullable: true
                                           type: object
                                           properties:
                                             port:
                                               type: integer
+                                              description: The number of the port.
                                               format: int32
                                             service:
+                                              description: The service to ask about.
                                               nullable: true
                                               type: string
                                             mode:
+                                              description: Whether the connection uses TLS.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         initialDelaySeconds:
+                                          description: Seconds from the container's start to the first check.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         timeoutSeconds:
+                                          description: Seconds that a check may take. Defaults to `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         periodSeconds:
+                                          description: Seconds between checks. Defaults to `10`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         successThreshold:
+                                          description: How many checks in a row must pass after a failure. Defaults to
+                                            `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         failureThreshold:
+                                          description: How many failed checks in a row fail the probe. Defaults to `3`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         terminationGracePeriodSeconds:
+                                          description: Seconds that the container gets to stop when this probe fails.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     startupProbe:
+                                      description: A health check that must pass before the other probes begin.
                                       nullable: true
                                       type: object
                                       properties:
                                         exec:
+                                          description: Runs a command in the container.
                                           nullable: true
                                           type: object
                                           properties:
                                             command:
+                                              description: The program and its arguments. No shell is used.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                         httpGet:
+                                          description: Sends an HTTP GET request.
                                           nullable: true
                                           type: object
                                           properties:
                                             path:
+                                              description: The path of the request. Defaults to `/`.
                                               nullable: true
                                               type: string
                                             port:
@@ -1840,13 +2335,17 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                             scheme:
+                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                               nullable: true
                                               type: string
                                             httpHeaders:
+                                              description: Extra request headers.
                                               nullable: true
                                               type: array
                                               items:
@@ -1855,17 +2354,21 @@ spec:
                                                 properties:
                                                   name:
                                                     type: string
+                                                    description: The header's name.
                                                   value:
+                                                    description: The header's value.
                                                     nullable: true
                                                     type: string
                                                 required:
                                                   - name
                                             protocol:
+                                              description: The version of HTTP to use.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         tcpSocket:
+                                          description: Passes if a TCP connection opens.
                                           nullable: true
                                           type: object
                                           properties:
@@ -1874,73 +2377,92 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         grpc:
+                                          description: Calls the standard gRPC health service.
                                           nullable: true
                                           type: object
                                           properties:
                                             port:
                                               type: integer
+                                              description: The number of the port.
                                               format: int32
                                             service:
+                                              description: The service to ask about.
                                               nullable: true
                                               type: string
                                             mode:
+                                              description: Whether the connection uses TLS.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         initialDelaySeconds:
+                                          description: Seconds from the container's start to the first check.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         timeoutSeconds:
+                                          description: Seconds that a check may take. Defaults to `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         periodSeconds:
+                                          description: Seconds between checks. Defaults to `10`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         successThreshold:
+                                          description: How many checks in a row must pass after a failure. Defaults to
+                                            `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         failureThreshold:
+                                          description: How many failed checks in a row fail the probe. Defaults to `3`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         terminationGracePeriodSeconds:
+                                          description: Seconds that the container gets to stop when this probe fails.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     lifecycle:
+                                      description: What happens when the container starts and stops.
                                       nullable: true
                                       type: object
                                       properties:
                                         postStart:
+                                          description: A hook that runs when the container has been created.
                                           nullable: true
                                           type: object
                                           properties:
                                             exec:
+                                              description: Runs a command in the container.
                                               nullable: true
                                               type: object
                                               properties:
                                                 command:
+                                                  description: The program and its arguments. No shell is used.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                             httpGet:
+                                              description: Sends an HTTP GET request.
                                               nullable: true
                                               type: object
                                               properties:
                                                 path:
+                                                  description: The path of the request. Defaults to `/`.
                                                   nullable: true
                                                   type: string
                                                 port:
@@ -1948,13 +2470,17 @@ spec:
                                                     - type: integer
                                                     - type: string
                                                   x-kubernetes-int-or-string: true
+                                                  description: The number or name of the port.
                                                 host:
+                                                  description: The host to connect to. Defaults to the pod's IP address.
                                                   nullable: true
                                                   type: string
                                                 scheme:
+                                                  description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                   nullable: true
                                                   type: string
                                                 httpHeaders:
+                                                  description: Extra request headers.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -1963,17 +2489,21 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The header's name.
                                                       value:
+                                                        description: The header's value.
                                                         nullable: true
                                                         type: string
                                                     required:
                                                       - name
                                                 protocol:
+                                                  description: The version of HTTP to use.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - port
                                             tcpSocket:
+                                              description: "Not supported: Kubernetes fails a hook that uses it."
                                               nullable: true
                                               type: object
                                               properties:
@@ -1982,38 +2512,47 @@ spec:
                                                     - type: integer
                                                     - type: string
                                                   x-kubernetes-int-or-string: true
+                                                  description: The number or name of the port.
                                                 host:
+                                                  description: The host to connect to. Defaults to the pod's IP address.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - port
                                             sleep:
+                                              description: Waits, and does nothing else.
                                               nullable: true
                                               type: object
                                               properties:
                                                 seconds:
+                                                  description: How many seconds to wait.
                                                   nullable: true
                                                   type: integer
                                                   format: int64
                                         preStop:
+                                          description: A hook that runs before the container is told to stop.
                                           nullable: true
                                           type: object
                                           properties:
                                             exec:
+                                              description: Runs a command in the container.
                                               nullable: true
                                               type: object
                                               properties:
                                                 command:
+                                                  description: The program and its arguments. No shell is used.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                             httpGet:
+                                              description: Sends an HTTP GET request.
                                               nullable: true
                                               type: object
                                               properties:
                                                 path:
+                                                  description: The path of the request. Defaults to `/`.
                                                   nullable: true
                                                   type: string
                                                 port:
@@ -2021,13 +2560,17 @@ spec:
                                                     - type: integer
                                                     - type: string
                                                   x-kubernetes-int-or-string: true
+                                                  description: The number or name of the port.
                                                 host:
+                                                  description: The host to connect to. Defaults to the pod's IP address.
                                                   nullable: true
                                                   type: string
                                                 scheme:
+                                                  description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                   nullable: true
                                                   type: string
                                                 httpHeaders:
+                                                  description: Extra request headers.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2036,17 +2579,21 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The header's name.
                                                       value:
+                                                        description: The header's value.
                                                         nullable: true
                                                         type: string
                                                     required:
                                                       - name
                                                 protocol:
+                                                  description: The version of HTTP to use.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - port
                                             tcpSocket:
+                                              description: "Not supported: Kubernetes fails a hook that uses it."
                                               nullable: true
                                               type: object
                                               properties:
@@ -2055,141 +2602,182 @@ spec:
                                                     - type: integer
                                                     - type: string
                                                   x-kubernetes-int-or-string: true
+                                                  description: The number or name of the port.
                                                 host:
+                                                  description: The host to connect to. Defaults to the pod's IP address.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - port
                                             sleep:
+                                              description: Waits, and does nothing else.
                                               nullable: true
                                               type: object
                                               properties:
                                                 seconds:
+                                                  description: How many seconds to wait.
                                                   nullable: true
                                                   type: integer
                                                   format: int64
                                         stopSignal:
+                                          description: The signal that tells the container to stop.
                                           nullable: true
                                           type: string
                                     terminationMessagePath:
+                                      description: The file in which the container can say why it ended.
                                       nullable: true
                                       type: string
                                     terminationMessagePolicy:
+                                      description: "Where that message is read from: File or FallbackToLogsOnError."
                                       nullable: true
                                       type: string
                                     imagePullPolicy:
+                                      description: "When the image is pulled: Always, IfNotPresent or Never."
                                       nullable: true
                                       type: string
                                     securityContext:
+                                      description: The container's security settings, which override the pod's.
                                       nullable: true
                                       type: object
                                       properties:
                                         capabilities:
+                                          description: Changes to the container's Linux capabilities.
                                           nullable: true
                                           type: object
                                           properties:
                                             add:
+                                              description: The capabilities to grant.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                             drop:
+                                              description: The capabilities to take away.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                         privileged:
+                                          description: Gives the container nearly all the powers of root on the node.
                                           nullable: true
                                           type: boolean
                                         seLinuxOptions:
+                                          description: The SELinux label of the processes.
                                           nullable: true
                                           type: object
                                           properties:
                                             user:
+                                              description: The user part of the label.
                                               nullable: true
                                               type: string
                                             role:
+                                              description: The role part of the label.
                                               nullable: true
                                               type: string
                                             type:
+                                              description: The type part of the label.
                                               nullable: true
                                               type: string
                                             level:
+                                              description: The level part of the label.
                                               nullable: true
                                               type: string
                                         windowsOptions:
+                                          description: Settings for Windows containers.
                                           nullable: true
                                           type: object
                                           properties:
                                             gmsaCredentialSpecName:
+                                              description: The name of the GMSA credential spec to run with.
                                               nullable: true
                                               type: string
                                             gmsaCredentialSpec:
+                                              description: The contents of the GMSA credential spec.
                                               nullable: true
                                               type: string
                                             runAsUserName:
+                                              description: The Windows user that the processes run as.
                                               nullable: true
                                               type: string
                                             hostProcess:
+                                              description: Runs the processes directly on the Windows host.
                                               nullable: true
                                               type: boolean
                                         runAsUser:
+                                          description: The user ID that the processes run as.
                                           nullable: true
                                           type: integer
                                           format: int64
                                         runAsGroup:
+                                          description: The primary group ID of the processes.
                                           nullable: true
                                           type: integer
                                           format: int64
                                         runAsNonRoot:
+                                          description: Refuses to start a container that would run as root.
                                           nullable: true
                                           type: boolean
                                         readOnlyRootFilesystem:
+                                          description: Mounts the image's file system read-only.
                                           nullable: true
                                           type: boolean
                                         allowPrivilegeEscalation:
+                                          description: Lets a process gain privileges, as through a setuid program.
                                           nullable: true
                                           type: boolean
                                         procMount:
+                                          description: Whether parts of /proc are hidden (Default) or not (Unmasked).
                                           nullable: true
                                           type: string
                                         seccompProfile:
+                                          description: The seccomp profile that filters system calls.
                                           nullable: true
                                           type: object
                                           properties:
                                             type:
                                               type: string
+                                              description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                Unconfined."
                                             localhostProfile:
+                                              description: The profile on the node, for the type Localhost.
                                               nullable: true
                                               type: string
                                           required:
                                             - type
                                         appArmorProfile:
+                                          description: The AppArmor profile that confines the processes.
                                           nullable: true
                                           type: object
                                           properties:
                                             type:
                                               type: string
+                                              description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                Unconfined."
                                             localhostProfile:
+                                              description: The profile on the node, for the type Localhost.
                                               nullable: true
                                               type: string
                                           required:
                                             - type
                                     stdin:
+                                      description: Keeps standard input open, so that a client can attach.
                                       nullable: true
                                       type: boolean
                                     stdinOnce:
+                                      description: Closes standard input when the first client detaches.
                                       nullable: true
                                       type: boolean
                                     tty:
+                                      description: Gives the container a terminal.
                                       nullable: true
                                       type: boolean
                                   required:
                                     - name
                               containers:
                                 nullable: true
+                                description: The pod's main containers. There must be at least one.
                                 type: array
                                 items:
                                   nullable: true
@@ -2197,25 +2785,31 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The container's name, which is unique in the pod.
                                     image:
+                                      description: The image to run.
                                       nullable: true
                                       type: string
                                     command:
+                                      description: The program to run, in place of the image's ENTRYPOINT.
                                       nullable: true
                                       type: array
                                       items:
                                         nullable: true
                                         type: string
                                     args:
+                                      description: The program's arguments, in place of the image's CMD.
                                       nullable: true
                                       type: array
                                       items:
                                         nullable: true
                                         type: string
                                     workingDir:
+                                      description: The directory in which the program starts.
                                       nullable: true
                                       type: string
                                     ports:
+                                      description: The ports that the container listens on.
                                       nullable: true
                                       type: array
                                       items:
@@ -2223,24 +2817,30 @@ spec:
                                         type: object
                                         properties:
                                           name:
+                                            description: A name by which Services and probes can refer to the port.
                                             nullable: true
                                             type: string
                                           hostPort:
+                                            description: A port of the node that forwards to this port.
                                             nullable: true
                                             type: integer
                                             format: int32
                                           containerPort:
                                             type: integer
+                                            description: The port number that the container listens on.
                                             format: int32
                                           protocol:
+                                            description: "The protocol: TCP, UDP or SCTP. Defaults to `TCP`."
                                             nullable: true
                                             type: string
                                           hostIP:
+                                            description: The address of the node on which `hostPort` is opened.
                                             nullable: true
                                             type: string
                                         required:
                                           - containerPort
                                     envFrom:
+                                      description: ConfigMaps and Secrets whose keys all become environment variables.
                                       nullable: true
                                       type: array
                                       items:
@@ -2248,29 +2848,37 @@ spec:
                                         type: object
                                         properties:
                                           prefix:
+                                            description: Text to put before each variable's name.
                                             nullable: true
                                             type: string
                                           configMapRef:
+                                            description: The ConfigMap to read.
                                             nullable: true
                                             type: object
                                             properties:
                                               name:
+                                                description: The name of the object, in the pod's namespace.
                                                 nullable: true
                                                 type: string
                                               optional:
+                                                description: Lets the container start if the object is missing.
                                                 nullable: true
                                                 type: boolean
                                           secretRef:
+                                            description: The Secret to read.
                                             nullable: true
                                             type: object
                                             properties:
                                               name:
+                                                description: The name of the object, in the pod's namespace.
                                                 nullable: true
                                                 type: string
                                               optional:
+                                                description: Lets the container start if the object is missing.
                                                 nullable: true
                                                 type: boolean
                                     env:
+                                      description: The container's environment variables.
                                       nullable: true
                                       type: array
                                       items:
@@ -2279,77 +2887,100 @@ spec:
                                         properties:
                                           name:
                                             type: string
+                                            description: The name of the variable.
                                           value:
+                                            description: The value, in which `$(NAME)` stands for an earlier variable.
                                             nullable: true
                                             type: string
                                           valueFrom:
+                                            description: Reads the value from elsewhere, instead of `value`.
                                             nullable: true
                                             type: object
                                             properties:
                                               fieldRef:
+                                                description: Takes the value from a field of the pod.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   apiVersion:
+                                                    description: The API version that the path refers to. Defaults to `v1`.
                                                     nullable: true
                                                     type: string
                                                   fieldPath:
                                                     type: string
+                                                    description: The path of the field, such as `metadata.name`.
                                                 required:
                                                   - fieldPath
                                               resourceFieldRef:
+                                                description: Takes the value from a container's requests or limits.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   containerName:
+                                                    description: The container to read from.
                                                     nullable: true
                                                     type: string
                                                   resource:
                                                     type: string
+                                                    description: The amount to read, such as `limits.memory`.
                                                   divisor:
+                                                    description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                     nullable: true
                                                     x-kubernetes-preserve-unknown-fields: true
                                                 required:
                                                   - resource
                                               configMapKeyRef:
+                                                description: Takes the value from a ConfigMap.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   name:
+                                                    description: The name of the object, in the pod's namespace.
                                                     nullable: true
                                                     type: string
                                                   key:
                                                     type: string
+                                                    description: The key whose value is read.
                                                   optional:
+                                                    description: Lets the container start if the value is missing.
                                                     nullable: true
                                                     type: boolean
                                                 required:
                                                   - key
                                               secretKeyRef:
+                                                description: Takes the value from a Secret.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   name:
+                                                    description: The name of the object, in the pod's namespace.
                                                     nullable: true
                                                     type: string
                                                   key:
                                                     type: string
+                                                    description: The key whose value is read.
                                                   optional:
+                                                    description: Lets the container start if the value is missing.
                                                     nullable: true
                                                     type: boolean
                                                 required:
                                                   - key
                                               fileKeyRef:
+                                                description: Takes the value from an env file in a volume.
                                                 nullable: true
                                                 type: object
                                                 properties:
                                                   volumeName:
                                                     type: string
+                                                    description: The volume that holds the file.
                                                   path:
                                                     type: string
+                                                    description: The file's path in the volume.
                                                   key:
                                                     type: string
+                                                    description: The key whose value is read.
                                                   optional:
+                                                    description: Lets the container start if the value is missing.
                                                     nullable: true
                                                     type: boolean
                                                 required:
@@ -2359,22 +2990,26 @@ spec:
                                         required:
                                           - name
                                     resources:
+                                      description: The CPU, memory and other resources of the container.
                                       nullable: true
                                       type: object
                                       properties:
                                         limits:
+                                          description: The most that may be used of each resource.
                                           nullable: true
                                           type: object
                                           additionalProperties:
                                             nullable: true
                                             x-kubernetes-preserve-unknown-fields: true
                                         requests:
+                                          description: How much of each resource the scheduler reserves.
                                           nullable: true
                                           type: object
                                           additionalProperties:
                                             nullable: true
                                             x-kubernetes-preserve-unknown-fields: true
                                         claims:
+                                          description: The pod's resource claims that are used here.
                                           nullable: true
                                           type: array
                                           items:
@@ -2383,12 +3018,15 @@ spec:
                                             properties:
                                               name:
                                                 type: string
+                                                description: The name of an entry of the pod's `resourceClaims`.
                                               request:
+                                                description: Limits the use to one request of the claim.
                                                 nullable: true
                                                 type: string
                                             required:
                                               - name
                                     resizePolicy:
+                                      description: Whether resizing a resource restarts the container.
                                       nullable: true
                                       type: array
                                       items:
@@ -2397,15 +3035,20 @@ spec:
                                         properties:
                                           resourceName:
                                             type: string
+                                            description: Either cpu or memory.
                                           restartPolicy:
                                             type: string
+                                            description: Either NotRequired or RestartContainer.
                                         required:
                                           - resourceName
                                           - restartPolicy
                                     restartPolicy:
+                                      description: Overrides the pod's restart policy. Always makes an init container
+                                        a sidecar.
                                       nullable: true
                                       type: string
                                     restartPolicyRules:
+                                      description: Exceptions to the restart policy, by exit code.
                                       nullable: true
                                       type: array
                                       items:
@@ -2413,16 +3056,20 @@ spec:
                                         type: object
                                         properties:
                                           action:
+                                            description: What to do when the rule matches, such as Restart.
                                             nullable: true
                                             type: string
                                           exitCodes:
+                                            description: The exit codes that the rule matches.
                                             nullable: true
                                             type: object
                                             properties:
                                               operator:
+                                                description: "The test: In or NotIn."
                                                 nullable: true
                                                 type: string
                                               values:
+                                                description: The exit codes to compare with.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -2430,6 +3077,7 @@ spec:
                                                   type: integer
                                                   format: int32
                                     volumeMounts:
+                                      description: The volumes that are mounted in the container.
                                       nullable: true
                                       type: array
                                       items:
@@ -2438,24 +3086,34 @@ spec:
                                         properties:
                                           name:
                                             type: string
+                                            description: The name of one of the pod's volumes.
                                           readOnly:
+                                            description: Mounts the volume read-only.
                                             nullable: true
                                             type: boolean
                                           recursiveReadOnly:
+                                            description: "Whether nested mounts are read-only too: Disabled, IfPossible or
+                                              Enabled."
                                             nullable: true
                                             type: string
                                           mountPath:
                                             type: string
+                                            description: Where the volume appears in the container.
                                           subPath:
+                                            description: Mounts only this path of the volume.
                                             nullable: true
                                             type: string
                                           mountPropagation:
+                                            description: "How later mounts are shared: None, HostToContainer or
+                                              Bidirectional."
                                             nullable: true
                                             type: string
                                           subPathExpr:
+                                            description: Like `subPath`, with `$(NAME)` replaced by environment variables.
                                             nullable: true
                                             type: string
                                           bindMountOptions:
+                                            description: Extra options for the bind mount.
                                             nullable: true
                                             type: array
                                             items:
@@ -2465,6 +3123,7 @@ spec:
                                           - name
                                           - mountPath
                                     volumeDevices:
+                                      description: The volumes that the container gets as raw block devices.
                                       nullable: true
                                       type: array
                                       items:
@@ -2473,30 +3132,37 @@ spec:
                                         properties:
                                           name:
                                             type: string
+                                            description: The name of one of the pod's volumes.
                                           devicePath:
                                             type: string
+                                            description: Where the device appears in the container.
                                         required:
                                           - name
                                           - devicePath
                                     livenessProbe:
+                                      description: A health check whose failure restarts the container.
                                       nullable: true
                                       type: object
                                       properties:
                                         exec:
+                                          description: Runs a command in the container.
                                           nullable: true
                                           type: object
                                           properties:
                                             command:
+                                              description: The program and its arguments. No shell is used.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                         httpGet:
+                                          description: Sends an HTTP GET request.
                                           nullable: true
                                           type: object
                                           properties:
                                             path:
+                                              description: The path of the request. Defaults to `/`.
                                               nullable: true
                                               type: string
                                             port:
@@ -2504,13 +3170,17 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                             scheme:
+                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                               nullable: true
                                               type: string
                                             httpHeaders:
+                                              description: Extra request headers.
                                               nullable: true
                                               type: array
                                               items:
@@ -2519,17 +3189,21 @@ spec:
                                                 properties:
                                                   name:
                                                     type: string
+                                                    description: The header's name.
                                                   value:
+                                                    description: The header's value.
                                                     nullable: true
                                                     type: string
                                                 required:
                                                   - name
                                             protocol:
+                                              description: The version of HTTP to use.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         tcpSocket:
+                                          description: Passes if a TCP connection opens.
                                           nullable: true
                                           type: object
                                           properties:
@@ -2538,69 +3212,87 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         grpc:
+                                          description: Calls the standard gRPC health service.
                                           nullable: true
                                           type: object
                                           properties:
                                             port:
                                               type: integer
+                                              description: The number of the port.
                                               format: int32
                                             service:
+                                              description: The service to ask about.
                                               nullable: true
                                               type: string
                                             mode:
+                                              description: Whether the connection uses TLS.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         initialDelaySeconds:
+                                          description: Seconds from the container's start to the first check.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         timeoutSeconds:
+                                          description: Seconds that a check may take. Defaults to `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         periodSeconds:
+                                          description: Seconds between checks. Defaults to `10`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         successThreshold:
+                                          description: How many checks in a row must pass after a failure. Defaults to
+                                            `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         failureThreshold:
+                                          description: How many failed checks in a row fail the probe. Defaults to `3`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         terminationGracePeriodSeconds:
+                                          description: Seconds that the container gets to stop when this probe fails.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     readinessProbe:
+                                      description: A health check that decides whether the pod is ready for requests.
                                       nullable: true
                                       type: object
                                       properties:
                                         exec:
+                                          description: Runs a command in the container.
                                           nullable: true
                                           type: object
                                           properties:
                                             command:
+                                              description: The program and its arguments. No shell is used.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                         httpGet:
+                                          description: Sends an HTTP GET request.
                                           nullable: true
                                           type: object
                                           properties:
                                             path:
+                                              description: The path of the request. Defaults to `/`.
                                               nullable: true
                                               type: string
                                             port:
@@ -2608,13 +3300,17 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                             scheme:
+                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                               nullable: true
                                               type: string
                                             httpHeaders:
+                                              description: Extra request headers.
                                               nullable: true
                                               type: array
                                               items:
@@ -2623,17 +3319,21 @@ spec:
                                                 properties:
                                                   name:
                                                     type: string
+                                                    description: The header's name.
                                                   value:
+                                                    description: The header's value.
                                                     nullable: true
                                                     type: string
                                                 required:
                                                   - name
                                             protocol:
+                                              description: The version of HTTP to use.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         tcpSocket:
+                                          description: Passes if a TCP connection opens.
                                           nullable: true
                                           type: object
                                           properties:
@@ -2642,69 +3342,87 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         grpc:
+                                          description: Calls the standard gRPC health service.
                                           nullable: true
                                           type: object
                                           properties:
                                             port:
                                               type: integer
+                                              description: The number of the port.
                                               format: int32
                                             service:
+                                              description: The service to ask about.
                                               nullable: true
                                               type: string
                                             mode:
+                                              description: Whether the connection uses TLS.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         initialDelaySeconds:
+                                          description: Seconds from the container's start to the first check.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         timeoutSeconds:
+                                          description: Seconds that a check may take. Defaults to `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         periodSeconds:
+                                          description: Seconds between checks. Defaults to `10`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         successThreshold:
+                                          description: How many checks in a row must pass after a failure. Defaults to
+                                            `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         failureThreshold:
+                                          description: How many failed checks in a row fail the probe. Defaults to `3`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         terminationGracePeriodSeconds:
+                                          description: Seconds that the container gets to stop when this probe fails.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     startupProbe:
+                                      description: A health check that must pass before the other probes begin.
                                       nullable: true
                                       type: object
                                       properties:
                                         exec:
+                                          description: Runs a command in the container.
                                           nullable: true
                                           type: object
                                           properties:
                                             command:
+                                              description: The program and its arguments. No shell is used.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                         httpGet:
+                                          description: Sends an HTTP GET request.
                                           nullable: true
                                           type: object
                                           properties:
                                             path:
+                                              description: The path of the request. Defaults to `/`.
                                               nullable: true
                                               type: string
                                             port:
@@ -2712,13 +3430,17 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                             scheme:
+                                              description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                               nullable: true
                                               type: string
                                             httpHeaders:
+                                              description: Extra request headers.
                                               nullable: true
                                               type: array
                                               items:
@@ -2727,17 +3449,21 @@ spec:
                                                 properties:
                                                   name:
                                                     type: string
+                                                    description: The header's name.
                                                   value:
+                                                    description: The header's value.
                                                     nullable: true
                                                     type: string
                                                 required:
                                                   - name
                                             protocol:
+                                              description: The version of HTTP to use.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         tcpSocket:
+                                          description: Passes if a TCP connection opens.
                                           nullable: true
                                           type: object
                                           properties:
@@ -2746,73 +3472,92 @@ spec:
                                                 - type: integer
                                                 - type: string
                                               x-kubernetes-int-or-string: true
+                                              description: The number or name of the port.
                                             host:
+                                              description: The host to connect to. Defaults to the pod's IP address.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         grpc:
+                                          description: Calls the standard gRPC health service.
                                           nullable: true
                                           type: object
                                           properties:
                                             port:
                                               type: integer
+                                              description: The number of the port.
                                               format: int32
                                             service:
+                                              description: The service to ask about.
                                               nullable: true
                                               type: string
                                             mode:
+                                              description: Whether the connection uses TLS.
                                               nullable: true
                                               type: string
                                           required:
                                             - port
                                         initialDelaySeconds:
+                                          description: Seconds from the container's start to the first check.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         timeoutSeconds:
+                                          description: Seconds that a check may take. Defaults to `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         periodSeconds:
+                                          description: Seconds between checks. Defaults to `10`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         successThreshold:
+                                          description: How many checks in a row must pass after a failure. Defaults to
+                                            `1`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         failureThreshold:
+                                          description: How many failed checks in a row fail the probe. Defaults to `3`.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         terminationGracePeriodSeconds:
+                                          description: Seconds that the container gets to stop when this probe fails.
                                           nullable: true
                                           type: integer
                                           format: int64
                                     lifecycle:
+                                      description: What happens when the container starts and stops.
                                       nullable: true
                                       type: object
                                       properties:
                                         postStart:
+                                          description: A hook that runs when the container has been created.
                                           nullable: true
                                           type: object
                                           properties:
                                             exec:
+                                              description: Runs a command in the container.
                                               nullable: true
                                               type: object
                                               properties:
                                                 command:
+                                                  description: The program and its arguments. No shell is used.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                             httpGet:
+                                              description: Sends an HTTP GET request.
                                               nullable: true
                                               type: object
                                               properties:
                                                 path:
+                                                  description: The path of the request. Defaults to `/`.
                                                   nullable: true
                                                   type: string
                                                 port:
@@ -2820,13 +3565,17 @@ spec:
                                                     - type: integer
                                                     - type: string
                                                   x-kubernetes-int-or-string: true
+                                                  description: The number or name of the port.
                                                 host:
+                                                  description: The host to connect to. Defaults to the pod's IP address.
                                                   nullable: true
                                                   type: string
                                                 scheme:
+                                                  description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                   nullable: true
                                                   type: string
                                                 httpHeaders:
+                                                  description: Extra request headers.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2835,17 +3584,21 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The header's name.
                                                       value:
+                                                        description: The header's value.
                                                         nullable: true
                                                         type: string
                                                     required:
                                                       - name
                                                 protocol:
+                                                  description: The version of HTTP to use.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - port
                                             tcpSocket:
+                                              description: "Not supported: Kubernetes fails a hook that uses it."
                                               nullable: true
                                               type: object
                                               properties:
@@ -2854,38 +3607,47 @@ spec:
                                                     - type: integer
                                                     - type: string
                                                   x-kubernetes-int-or-string: true
+                                                  description: The number or name of the port.
                                                 host:
+                                                  description: The host to connect to. Defaults to the pod's IP address.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - port
                                             sleep:
+                                              description: Waits, and does nothing else.
                                               nullable: true
                                               type: object
                                               properties:
                                                 seconds:
+                                                  description: How many seconds to wait.
                                                   nullable: true
                                                   type: integer
                                                   format: int64
                                         preStop:
+                                          description: A hook that runs before the container is told to stop.
                                           nullable: true
                                           type: object
                                           properties:
                                             exec:
+                                              description: Runs a command in the container.
                                               nullable: true
                                               type: object
                                               properties:
                                                 command:
+                                                  description: The program and its arguments. No shell is used.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                             httpGet:
+                                              description: Sends an HTTP GET request.
                                               nullable: true
                                               type: object
                                               properties:
                                                 path:
+                                                  description: The path of the request. Defaults to `/`.
                                                   nullable: true
                                                   type: string
                                                 port:
@@ -2893,13 +3655,17 @@ spec:
                                                     - type: integer
                                                     - type: string
                                                   x-kubernetes-int-or-string: true
+                                                  description: The number or name of the port.
                                                 host:
+                                                  description: The host to connect to. Defaults to the pod's IP address.
                                                   nullable: true
                                                   type: string
                                                 scheme:
+                                                  description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                                   nullable: true
                                                   type: string
                                                 httpHeaders:
+                                                  description: Extra request headers.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -2908,17 +3674,21 @@ spec:
                                                     properties:
                                                       name:
                                                         type: string
+                                                        description: The header's name.
                                                       value:
+                                                        description: The header's value.
                                                         nullable: true
                                                         type: string
                                                     required:
                                                       - name
                                                 protocol:
+                                                  description: The version of HTTP to use.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - port
                                             tcpSocket:
+                                              description: "Not supported: Kubernetes fails a hook that uses it."
                                               nullable: true
                                               type: object
                                               properties:
@@ -2927,140 +3697,182 @@ spec:
                                                     - type: integer
                                                     - type: string
                                                   x-kubernetes-int-or-string: true
+                                                  description: The number or name of the port.
                                                 host:
+                                                  description: The host to connect to. Defaults to the pod's IP address.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - port
                                             sleep:
+                                              description: Waits, and does nothing else.
                                               nullable: true
                                               type: object
                                               properties:
                                                 seconds:
+                                                  description: How many seconds to wait.
                                                   nullable: true
                                                   type: integer
                                                   format: int64
                                         stopSignal:
+                                          description: The signal that tells the container to stop.
                                           nullable: true
                                           type: string
                                     terminationMessagePath:
+                                      description: The file in which the container can say why it ended.
                                       nullable: true
                                       type: string
                                     terminationMessagePolicy:
+                                      description: "Where that message is read from: File or FallbackToLogsOnError."
                                       nullable: true
                                       type: string
                                     imagePullPolicy:
+                                      description: "When the image is pulled: Always, IfNotPresent or Never."
                                       nullable: true
                                       type: string
                                     securityContext:
+                                      description: The container's security settings, which override the pod's.
                                       nullable: true
                                       type: object
                                       properties:
                                         capabilities:
+                                          description: Changes to the container's Linux capabilities.
                                           nullable: true
                                           type: object
                                           properties:
                                             add:
+                                              description: The capabilities to grant.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                             drop:
+                                              description: The capabilities to take away.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                         privileged:
+                                          description: Gives the container nearly all the powers of root on the node.
                                           nullable: true
                                           type: boolean
                                         seLinuxOptions:
+                                          description: The SELinux label of the processes.
                                           nullable: true
                                           type: object
                                           properties:
                                             user:
+                                              description: The user part of the label.
                                               nullable: true
                                               type: string
                                             role:
+                                              description: The role part of the label.
                                               nullable: true
                                               type: string
                                             type:
+                                              description: The type part of the label.
                                               nullable: true
                                               type: string
                                             level:
+                                              description: The level part of the label.
                                               nullable: true
                                               type: string
                                         windowsOptions:
+                                          description: Settings for Windows containers.
                                           nullable: true
                                           type: object
                                           properties:
                                             gmsaCredentialSpecName:
+                                              description: The name of the GMSA credential spec to run with.
                                               nullable: true
                                               type: string
                                             gmsaCredentialSpec:
+                                              description: The contents of the GMSA credential spec.
                                               nullable: true
                                               type: string
                                             runAsUserName:
+                                              description: The Windows user that the processes run as.
                                               nullable: true
                                               type: string
                                             hostProcess:
+                                              description: Runs the processes directly on the Windows host.
                                               nullable: true
                                               type: boolean
                                         runAsUser:
+                                          description: The user ID that the processes run as.
                                           nullable: true
                                           type: integer
                                           format: int64
                                         runAsGroup:
+                                          description: The primary group ID of the processes.
                                           nullable: true
                                           type: integer
                                           format: int64
                                         runAsNonRoot:
+                                          description: Refuses to start a container that would run as root.
                                           nullable: true
                                           type: boolean
                                         readOnlyRootFilesystem:
+                                          description: Mounts the image's file system read-only.
                                           nullable: true
                                           type: boolean
                                         allowPrivilegeEscalation:
+                                          description: Lets a process gain privileges, as through a setuid program.
                                           nullable: true
                                           type: boolean
                                         procMount:
+                                          description: Whether parts of /proc are hidden (Default) or not (Unmasked).
                                           nullable: true
                                           type: string
                                         seccompProfile:
+                                          description: The seccomp profile that filters system calls.
                                           nullable: true
                                           type: object
                                           properties:
                                             type:
                                               type: string
+                                              description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                Unconfined."
                                             localhostProfile:
+                                              description: The profile on the node, for the type Localhost.
                                               nullable: true
                                               type: string
                                           required:
                                             - type
                                         appArmorProfile:
+                                          description: The AppArmor profile that confines the processes.
                                           nullable: true
                                           type: object
                                           properties:
                                             type:
                                               type: string
+                                              description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                                Unconfined."
                                             localhostProfile:
+                                              description: The profile on the node, for the type Localhost.
                                               nullable: true
                                               type: string
                                           required:
                                             - type
                                     stdin:
+                                      description: Keeps standard input open, so that a client can attach.
                                       nullable: true
                                       type: boolean
                                     stdinOnce:
+                                      description: Closes standard input when the first client detaches.
                                       nullable: true
                                       type: boolean
                                     tty:
+                                      description: Gives the container a terminal.
                                       nullable: true
                                       type: boolean
                                   required:
                                     - name
                               ephemeralContainers:
+                                description: "Not supported: Kubernetes allows debugging containers only in a
+                                  running pod."
                                 nullable: true
                                 type: array
                                 items:
@@ -3068,97 +3880,128 @@ spec:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
                               restartPolicy:
+                                description: When containers restart. A ReplicaSet needs Always, and a Job needs
+                                  Never or OnFailure.
                                 nullable: true
                                 type: string
                               terminationGracePeriodSeconds:
+                                description: Seconds that the pod gets to stop before it is killed. Defaults to
+                                  `30`.
                                 nullable: true
                                 type: integer
                                 format: int64
                               activeDeadlineSeconds:
+                                description: Seconds after which the pod is failed. A ReplicaSet's pods cannot
+                                  have this.
                                 nullable: true
                                 type: integer
                                 format: int64
                               dnsPolicy:
+                                description: Where the pod's DNS settings come from. Defaults to `ClusterFirst`.
                                 nullable: true
                                 type: string
                               nodeSelector:
+                                description: Labels that the pod's node must have.
                                 nullable: true
                                 type: object
                                 additionalProperties:
                                   nullable: true
                                   type: string
                               serviceAccountName:
+                                description: The ServiceAccount that the pod runs as.
                                 nullable: true
                                 type: string
                               serviceAccount:
+                                description: "Deprecated: use `serviceAccountName`."
                                 nullable: true
                                 type: string
                               automountServiceAccountToken:
+                                description: Whether the containers get the ServiceAccount's token.
                                 nullable: true
                                 type: boolean
                               nodeName:
+                                description: Puts the pod on this node, without asking the scheduler.
                                 nullable: true
                                 type: string
                               hostNetwork:
+                                description: Uses the node's network namespace.
                                 nullable: true
                                 type: boolean
                               hostPID:
+                                description: Uses the node's process namespace.
                                 nullable: true
                                 type: boolean
                               hostIPC:
+                                description: Uses the node's IPC namespace.
                                 nullable: true
                                 type: boolean
                               shareProcessNamespace:
+                                description: Lets the containers see each other's processes.
                                 nullable: true
                                 type: boolean
                               securityContext:
+                                description: Security settings for all the pod's containers.
                                 nullable: true
                                 type: object
                                 properties:
                                   seLinuxOptions:
+                                    description: The SELinux label of the processes.
                                     nullable: true
                                     type: object
                                     properties:
                                       user:
+                                        description: The user part of the label.
                                         nullable: true
                                         type: string
                                       role:
+                                        description: The role part of the label.
                                         nullable: true
                                         type: string
                                       type:
+                                        description: The type part of the label.
                                         nullable: true
                                         type: string
                                       level:
+                                        description: The level part of the label.
                                         nullable: true
                                         type: string
                                   windowsOptions:
+                                    description: Settings for Windows containers.
                                     nullable: true
                                     type: object
                                     properties:
                                       gmsaCredentialSpecName:
+                                        description: The name of the GMSA credential spec to run with.
                                         nullable: true
                                         type: string
                                       gmsaCredentialSpec:
+                                        description: The contents of the GMSA credential spec.
                                         nullable: true
                                         type: string
                                       runAsUserName:
+                                        description: The Windows user that the processes run as.
                                         nullable: true
                                         type: string
                                       hostProcess:
+                                        description: Runs the processes directly on the Windows host.
                                         nullable: true
                                         type: boolean
                                   runAsUser:
+                                    description: The user ID that the processes run as.
                                     nullable: true
                                     type: integer
                                     format: int64
                                   runAsGroup:
+                                    description: The primary group ID of the processes.
                                     nullable: true
                                     type: integer
                                     format: int64
                                   runAsNonRoot:
+                                    description: Refuses to start a container that would run as root.
                                     nullable: true
                                     type: boolean
                                   supplementalGroups:
+                                    description: Extra group IDs for the processes.
                                     nullable: true
                                     type: array
                                     items:
@@ -3166,13 +4009,16 @@ spec:
                                       type: integer
                                       format: int64
                                   supplementalGroupsPolicy:
+                                    description: Whether the image's own groups apply too (Merge) or not (Strict).
                                     nullable: true
                                     type: string
                                   fsGroup:
+                                    description: The group ID that is given ownership of the pod's volumes.
                                     nullable: true
                                     type: integer
                                     format: int64
                                   sysctls:
+                                    description: Kernel parameters to set for the pod.
                                     nullable: true
                                     type: array
                                     items:
@@ -3181,40 +4027,53 @@ spec:
                                       properties:
                                         name:
                                           type: string
+                                          description: The name of the parameter.
                                         value:
+                                          description: The value of the parameter.
                                           nullable: true
                                           type: string
                                       required:
                                         - name
                                   fsGroupChangePolicy:
+                                    description: "When a volume's ownership is changed: Always or OnRootMismatch."
                                     nullable: true
                                     type: string
                                   seccompProfile:
+                                    description: The seccomp profile that filters system calls.
                                     nullable: true
                                     type: object
                                     properties:
                                       type:
                                         type: string
+                                        description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                          Unconfined."
                                       localhostProfile:
+                                        description: The profile on the node, for the type Localhost.
                                         nullable: true
                                         type: string
                                     required:
                                       - type
                                   appArmorProfile:
+                                    description: The AppArmor profile that confines the processes.
                                     nullable: true
                                     type: object
                                     properties:
                                       type:
                                         type: string
+                                        description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                          Unconfined."
                                       localhostProfile:
+                                        description: The profile on the node, for the type Localhost.
                                         nullable: true
                                         type: string
                                     required:
                                       - type
                                   seLinuxChangePolicy:
+                                    description: "How volumes get their SELinux label: MountOption or Recursive."
                                     nullable: true
                                     type: string
                               imagePullSecrets:
+                                description: The Secrets with the credentials for pulling images.
                                 nullable: true
                                 type: array
                                 items:
@@ -3222,34 +4081,42 @@ spec:
                                   type: object
                                   properties:
                                     name:
+                                      description: The name of a Secret in the pod's namespace.
                                       nullable: true
                                       type: string
                               hostname:
+                                description: The pod's host name. Defaults to the pod's name.
                                 nullable: true
                                 type: string
                               subdomain:
+                                description: The headless Service under whose DNS name the pod appears.
                                 nullable: true
                                 type: string
                               affinity:
+                                description: Rules for choosing the pod's node.
                                 nullable: true
                                 type: object
                                 properties:
                                   nodeAffinity:
+                                    description: Chooses nodes by their own labels and fields.
                                     nullable: true
                                     type: object
                                     properties:
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: Rules that a node must meet for the pod to be placed on it.
                                         nullable: true
                                         type: object
                                         properties:
                                           nodeSelectorTerms:
                                             nullable: true
+                                            description: Alternatives, of which a node must match one.
                                             type: array
                                             items:
                                               nullable: true
                                               type: object
                                               properties:
                                                 matchExpressions:
+                                                  description: Tests on the node's labels, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3258,9 +4125,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label or field to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                       values:
+                                                        description: The values to compare with.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -3270,6 +4140,7 @@ spec:
                                                       - key
                                                       - operator
                                                 matchFields:
+                                                  description: Tests on the node's fields, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3278,9 +4149,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label or field to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                       values:
+                                                        description: The values to compare with.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -3292,6 +4166,7 @@ spec:
                                         required:
                                           - nodeSelectorTerms
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: Rules that make a node a better choice for the pod.
                                         nullable: true
                                         type: array
                                         items:
@@ -3300,12 +4175,15 @@ spec:
                                           properties:
                                             weight:
                                               type: integer
+                                              description: How much the rule counts, from 1 to 100.
                                               format: int32
                                             preference:
+                                              description: The nodes to prefer.
                                               nullable: true
                                               type: object
                                               properties:
                                                 matchExpressions:
+                                                  description: Tests on the node's labels, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3314,9 +4192,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label or field to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                       values:
+                                                        description: The values to compare with.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -3326,6 +4207,7 @@ spec:
                                                       - key
                                                       - operator
                                                 matchFields:
+                                                  description: Tests on the node's fields, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3334,9 +4216,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label or field to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                       values:
+                                                        description: The values to compare with.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -3348,10 +4233,12 @@ spec:
                                           required:
                                             - weight
                                   podAffinity:
+                                    description: Places the pod near certain other pods.
                                     nullable: true
                                     type: object
                                     properties:
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: Rules that a node must meet for the pod to be placed on it.
                                         nullable: true
                                         type: array
                                         items:
@@ -3359,16 +4246,19 @@ spec:
                                           type: object
                                           properties:
                                             labelSelector:
+                                              description: Chooses the pods that the rule is about.
                                               nullable: true
                                               type: object
                                               properties:
                                                 matchLabels:
+                                                  description: Labels that must all be present with these values.
                                                   nullable: true
                                                   type: object
                                                   additionalProperties:
                                                     nullable: true
                                                     type: string
                                                 matchExpressions:
+                                                  description: Tests on labels, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3377,9 +4267,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                       values:
+                                                        description: The values for In and NotIn.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -3389,6 +4282,7 @@ spec:
                                                       - key
                                                       - operator
                                             namespaces:
+                                              description: The namespaces in which to look for those pods.
                                               nullable: true
                                               type: array
                                               items:
@@ -3396,17 +4290,21 @@ spec:
                                                 type: string
                                             topologyKey:
                                               type: string
+                                              description: The node label that groups nodes into domains, such as zones.
                                             namespaceSelector:
+                                              description: Chooses more namespaces by label.
                                               nullable: true
                                               type: object
                                               properties:
                                                 matchLabels:
+                                                  description: Labels that must all be present with these values.
                                                   nullable: true
                                                   type: object
                                                   additionalProperties:
                                                     nullable: true
                                                     type: string
                                                 matchExpressions:
+                                                  description: Tests on labels, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3415,9 +4313,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                       values:
+                                                        description: The values for In and NotIn.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -3427,12 +4328,14 @@ spec:
                                                       - key
                                                       - operator
                                             matchLabelKeys:
+                                              description: Labels whose values those pods must share with this pod.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                             mismatchLabelKeys:
+                                              description: Labels whose values those pods must not share with this pod.
                                               nullable: true
                                               type: array
                                               items:
@@ -3441,6 +4344,7 @@ spec:
                                           required:
                                             - topologyKey
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: Rules that make a node a better choice for the pod.
                                         nullable: true
                                         type: array
                                         items:
@@ -3449,22 +4353,27 @@ spec:
                                           properties:
                                             weight:
                                               type: integer
+                                              description: How much the rule counts, from 1 to 100.
                                               format: int32
                                             podAffinityTerm:
+                                              description: The pods and the domain that the rule is about.
                                               nullable: true
                                               type: object
                                               properties:
                                                 labelSelector:
+                                                  description: Chooses the pods that the rule is about.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     matchLabels:
+                                                      description: Labels that must all be present with these values.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         type: string
                                                     matchExpressions:
+                                                      description: Tests on labels, which must all pass.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -3473,9 +4382,12 @@ spec:
                                                         properties:
                                                           key:
                                                             type: string
+                                                            description: The label to test.
                                                           operator:
                                                             type: string
+                                                            description: "The test: In, NotIn, Exists or DoesNotExist."
                                                           values:
+                                                            description: The values for In and NotIn.
                                                             nullable: true
                                                             type: array
                                                             items:
@@ -3485,6 +4397,7 @@ spec:
                                                           - key
                                                           - operator
                                                 namespaces:
+                                                  description: The namespaces in which to look for those pods.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3492,17 +4405,21 @@ spec:
                                                     type: string
                                                 topologyKey:
                                                   type: string
+                                                  description: The node label that groups nodes into domains, such as zones.
                                                 namespaceSelector:
+                                                  description: Chooses more namespaces by label.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     matchLabels:
+                                                      description: Labels that must all be present with these values.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         type: string
                                                     matchExpressions:
+                                                      description: Tests on labels, which must all pass.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -3511,9 +4428,12 @@ spec:
                                                         properties:
                                                           key:
                                                             type: string
+                                                            description: The label to test.
                                                           operator:
                                                             type: string
+                                                            description: "The test: In, NotIn, Exists or DoesNotExist."
                                                           values:
+                                                            description: The values for In and NotIn.
                                                             nullable: true
                                                             type: array
                                                             items:
@@ -3523,12 +4443,14 @@ spec:
                                                           - key
                                                           - operator
                                                 matchLabelKeys:
+                                                  description: Labels whose values those pods must share with this pod.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                                 mismatchLabelKeys:
+                                                  description: Labels whose values those pods must not share with this pod.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3539,10 +4461,12 @@ spec:
                                           required:
                                             - weight
                                   podAntiAffinity:
+                                    description: Keeps the pod away from certain other pods.
                                     nullable: true
                                     type: object
                                     properties:
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: Rules that a node must meet for the pod to be placed on it.
                                         nullable: true
                                         type: array
                                         items:
@@ -3550,16 +4474,19 @@ spec:
                                           type: object
                                           properties:
                                             labelSelector:
+                                              description: Chooses the pods that the rule is about.
                                               nullable: true
                                               type: object
                                               properties:
                                                 matchLabels:
+                                                  description: Labels that must all be present with these values.
                                                   nullable: true
                                                   type: object
                                                   additionalProperties:
                                                     nullable: true
                                                     type: string
                                                 matchExpressions:
+                                                  description: Tests on labels, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3568,9 +4495,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                       values:
+                                                        description: The values for In and NotIn.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -3580,6 +4510,7 @@ spec:
                                                       - key
                                                       - operator
                                             namespaces:
+                                              description: The namespaces in which to look for those pods.
                                               nullable: true
                                               type: array
                                               items:
@@ -3587,17 +4518,21 @@ spec:
                                                 type: string
                                             topologyKey:
                                               type: string
+                                              description: The node label that groups nodes into domains, such as zones.
                                             namespaceSelector:
+                                              description: Chooses more namespaces by label.
                                               nullable: true
                                               type: object
                                               properties:
                                                 matchLabels:
+                                                  description: Labels that must all be present with these values.
                                                   nullable: true
                                                   type: object
                                                   additionalProperties:
                                                     nullable: true
                                                     type: string
                                                 matchExpressions:
+                                                  description: Tests on labels, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3606,9 +4541,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                       values:
+                                                        description: The values for In and NotIn.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -3618,12 +4556,14 @@ spec:
                                                       - key
                                                       - operator
                                             matchLabelKeys:
+                                              description: Labels whose values those pods must share with this pod.
                                               nullable: true
                                               type: array
                                               items:
                                                 nullable: true
                                                 type: string
                                             mismatchLabelKeys:
+                                              description: Labels whose values those pods must not share with this pod.
                                               nullable: true
                                               type: array
                                               items:
@@ -3632,6 +4572,7 @@ spec:
                                           required:
                                             - topologyKey
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: Rules that make a node a better choice for the pod.
                                         nullable: true
                                         type: array
                                         items:
@@ -3640,22 +4581,27 @@ spec:
                                           properties:
                                             weight:
                                               type: integer
+                                              description: How much the rule counts, from 1 to 100.
                                               format: int32
                                             podAffinityTerm:
+                                              description: The pods and the domain that the rule is about.
                                               nullable: true
                                               type: object
                                               properties:
                                                 labelSelector:
+                                                  description: Chooses the pods that the rule is about.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     matchLabels:
+                                                      description: Labels that must all be present with these values.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         type: string
                                                     matchExpressions:
+                                                      description: Tests on labels, which must all pass.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -3664,9 +4610,12 @@ spec:
                                                         properties:
                                                           key:
                                                             type: string
+                                                            description: The label to test.
                                                           operator:
                                                             type: string
+                                                            description: "The test: In, NotIn, Exists or DoesNotExist."
                                                           values:
+                                                            description: The values for In and NotIn.
                                                             nullable: true
                                                             type: array
                                                             items:
@@ -3676,6 +4625,7 @@ spec:
                                                           - key
                                                           - operator
                                                 namespaces:
+                                                  description: The namespaces in which to look for those pods.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3683,17 +4633,21 @@ spec:
                                                     type: string
                                                 topologyKey:
                                                   type: string
+                                                  description: The node label that groups nodes into domains, such as zones.
                                                 namespaceSelector:
+                                                  description: Chooses more namespaces by label.
                                                   nullable: true
                                                   type: object
                                                   properties:
                                                     matchLabels:
+                                                      description: Labels that must all be present with these values.
                                                       nullable: true
                                                       type: object
                                                       additionalProperties:
                                                         nullable: true
                                                         type: string
                                                     matchExpressions:
+                                                      description: Tests on labels, which must all pass.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -3702,9 +4656,12 @@ spec:
                                                         properties:
                                                           key:
                                                             type: string
+                                                            description: The label to test.
                                                           operator:
                                                             type: string
+                                                            description: "The test: In, NotIn, Exists or DoesNotExist."
                                                           values:
+                                                            description: The values for In and NotIn.
                                                             nullable: true
                                                             type: array
                                                             items:
@@ -3714,12 +4671,14 @@ spec:
                                                           - key
                                                           - operator
                                                 matchLabelKeys:
+                                                  description: Labels whose values those pods must share with this pod.
                                                   nullable: true
                                                   type: array
                                                   items:
                                                     nullable: true
                                                     type: string
                                                 mismatchLabelKeys:
+                                                  description: Labels whose values those pods must not share with this pod.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3730,9 +4689,11 @@ spec:
                                           required:
                                             - weight
                               schedulerName:
+                                description: The scheduler that places the pod. Defaults to `default-scheduler`.
                                 nullable: true
                                 type: string
                               tolerations:
+                                description: The node taints that do not keep the pod away.
                                 nullable: true
                                 type: array
                                 items:
@@ -3740,22 +4701,30 @@ spec:
                                   type: object
                                   properties:
                                     key:
+                                      description: The key of the taint.
                                       nullable: true
                                       type: string
                                     operator:
+                                      description: How the taint's value is tested, such as Equal or Exists. Defaults
+                                        to `Equal`.
                                       nullable: true
                                       type: string
                                     value:
+                                      description: The value of the taint.
                                       nullable: true
                                       type: string
                                     effect:
+                                      description: "The effect of the taint: NoSchedule, PreferNoSchedule or
+                                        NoExecute."
                                       nullable: true
                                       type: string
                                     tolerationSeconds:
+                                      description: Seconds that the pod may stay after a NoExecute taint appears.
                                       nullable: true
                                       type: integer
                                       format: int64
                               hostAliases:
+                                description: Extra lines for the pod's /etc/hosts.
                                 nullable: true
                                 type: array
                                 items:
@@ -3764,7 +4733,9 @@ spec:
                                   properties:
                                     ip:
                                       type: string
+                                      description: The IP address.
                                     hostnames:
+                                      description: The names that resolve to the address.
                                       nullable: true
                                       type: array
                                       items:
@@ -3773,29 +4744,36 @@ spec:
                                   required:
                                     - ip
                               priorityClassName:
+                                description: The PriorityClass that gives the pod its priority.
                                 nullable: true
                                 type: string
                               priority:
+                                description: The pod's priority, which Kubernetes fills in from the
+                                  PriorityClass.
                                 nullable: true
                                 type: integer
                                 format: int32
                               dnsConfig:
+                                description: DNS settings that are added to those from `dnsPolicy`.
                                 nullable: true
                                 type: object
                                 properties:
                                   nameservers:
+                                    description: The IP addresses of DNS servers.
                                     nullable: true
                                     type: array
                                     items:
                                       nullable: true
                                       type: string
                                   searches:
+                                    description: The domains in which short names are looked up.
                                     nullable: true
                                     type: array
                                     items:
                                       nullable: true
                                       type: string
                                   options:
+                                    description: Options for the resolver.
                                     nullable: true
                                     type: array
                                     items:
@@ -3803,12 +4781,15 @@ spec:
                                       type: object
                                       properties:
                                         name:
+                                          description: The option's name.
                                           nullable: true
                                           type: string
                                         value:
+                                          description: The option's value.
                                           nullable: true
                                           type: string
                               readinessGates:
+                                description: Extra conditions that must be True for the pod to be ready.
                                 nullable: true
                                 type: array
                                 items:
@@ -3817,24 +4798,33 @@ spec:
                                   properties:
                                     conditionType:
                                       type: string
+                                      description: The type of the pod condition.
                                   required:
                                     - conditionType
                               runtimeClassName:
+                                description: The RuntimeClass that chooses the container runtime.
                                 nullable: true
                                 type: string
                               enableServiceLinks:
+                                description: Whether environment variables list the namespace's Services.
+                                  Defaults to `true`.
                                 nullable: true
                                 type: boolean
                               preemptionPolicy:
+                                description: "Whether the pod may displace others: PreemptLowerPriority or
+                                  Never."
                                 nullable: true
                                 type: string
                               overhead:
+                                description: The resources that the runtime itself uses, which Kubernetes fills
+                                  in.
                                 nullable: true
                                 type: object
                                 additionalProperties:
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                               topologySpreadConstraints:
+                                description: Rules that spread pods over zones, nodes or other domains.
                                 nullable: true
                                 type: array
                                 items:
@@ -3843,22 +4833,28 @@ spec:
                                   properties:
                                     maxSkew:
                                       type: integer
+                                      description: How far the number of pods may differ between domains.
                                       format: int32
                                     topologyKey:
                                       type: string
+                                      description: The node label that groups nodes into domains, such as zones.
                                     whenUnsatisfiable:
                                       type: string
+                                      description: "What to do if no node fits: DoNotSchedule or ScheduleAnyway."
                                     labelSelector:
+                                      description: Chooses the pods that the rule is about.
                                       nullable: true
                                       type: object
                                       properties:
                                         matchLabels:
+                                          description: Labels that must all be present with these values.
                                           nullable: true
                                           type: object
                                           additionalProperties:
                                             nullable: true
                                             type: string
                                         matchExpressions:
+                                          description: Tests on labels, which must all pass.
                                           nullable: true
                                           type: array
                                           items:
@@ -3867,9 +4863,12 @@ spec:
                                             properties:
                                               key:
                                                 type: string
+                                                description: The label to test.
                                               operator:
                                                 type: string
+                                                description: "The test: In, NotIn, Exists or DoesNotExist."
                                               values:
+                                                description: The values for In and NotIn.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -3879,16 +4878,22 @@ spec:
                                               - key
                                               - operator
                                     minDomains:
+                                      description: The fewest domains to spread the pods over.
                                       nullable: true
                                       type: integer
                                       format: int32
                                     nodeAffinityPolicy:
+                                      description: Whether only nodes that the pod selects count (Honor) or all do
+                                        (Ignore).
                                       nullable: true
                                       type: string
                                     nodeTaintsPolicy:
+                                      description: Whether only nodes that the pod tolerates count (Honor) or all do
+                                        (Ignore).
                                       nullable: true
                                       type: string
                                     matchLabelKeys:
+                                      description: Labels whose values those pods must share with this pod.
                                       nullable: true
                                       type: array
                                       items:
@@ -3899,20 +4904,25 @@ spec:
                                     - topologyKey
                                     - whenUnsatisfiable
                               setHostnameAsFQDN:
+                                description: Uses the pod's full DNS name as its host name.
                                 nullable: true
                                 type: boolean
                               os:
+                                description: The operating system that the containers need.
                                 nullable: true
                                 type: object
                                 properties:
                                   name:
                                     type: string
+                                    description: Either linux or windows.
                                 required:
                                   - name
                               hostUsers:
+                                description: Set this to false to give the pod its own user namespace.
                                 nullable: true
                                 type: boolean
                               schedulingGates:
+                                description: Gates that must all be removed before the pod is scheduled.
                                 nullable: true
                                 type: array
                                 items:
@@ -3921,9 +4931,11 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of the gate.
                                   required:
                                     - name
                               resourceClaims:
+                                description: Devices and other resources to allocate before the pod starts.
                                 nullable: true
                                 type: array
                                 items:
@@ -3932,31 +4944,38 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name by which containers refer to the claim.
                                     resourceClaimName:
+                                      description: An existing ResourceClaim to use.
                                       nullable: true
                                       type: string
                                     resourceClaimTemplateName:
+                                      description: A template from which each pod gets its own ResourceClaim.
                                       nullable: true
                                       type: string
                                   required:
                                     - name
                               resources:
+                                description: Requests and limits for the pod as a whole.
                                 nullable: true
                                 type: object
                                 properties:
                                   limits:
+                                    description: The most that may be used of each resource.
                                     nullable: true
                                     type: object
                                     additionalProperties:
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                   requests:
+                                    description: How much of each resource the scheduler reserves.
                                     nullable: true
                                     type: object
                                     additionalProperties:
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                   claims:
+                                    description: The pod's resource claims that are used here.
                                     nullable: true
                                     type: array
                                     items:
@@ -3965,36 +4984,46 @@ spec:
                                       properties:
                                         name:
                                           type: string
+                                          description: The name of an entry of the pod's `resourceClaims`.
                                         request:
+                                          description: Limits the use to one request of the claim.
                                           nullable: true
                                           type: string
                                       required:
                                         - name
                               hostnameOverride:
+                                description: The host name that the pod sees, with no effect on DNS records.
                                 nullable: true
                                 type: string
                               workloadRef:
+                                description: The Kubernetes Workload that the pod is scheduled with.
                                 nullable: true
                                 type: object
                                 properties:
                                   name:
                                     type: string
+                                    description: The name of the Workload.
                                   podGroup:
                                     type: string
+                                    description: The pod's group in the Workload.
                                   podGroupReplicaKey:
+                                    description: Tells apart several copies of the group.
                                     nullable: true
                                     type: string
                                 required:
                                   - name
                                   - podGroup
                               schedulingGroup:
+                                description: The group of pods that the pod is scheduled with.
                                 nullable: true
                                 type: object
                                 properties:
                                   podGroupName:
+                                    description: The name of the PodGroup.
                                     nullable: true
                                     type: string
                               evictionResponders:
+                                description: The controllers that respond to a request to evict the pod.
                                 nullable: true
                                 type: array
                                 items:
@@ -4003,7 +5032,9 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of the responder.
                                     priority:
+                                      description: Sets the order of the responders.
                                       nullable: true
                                       type: integer
                                       format: int32
@@ -4015,18 +5046,26 @@ spec:
                       - name
                       - selector
                       - template
+                  description: The versions to run, each in its own ReplicaSet. There must be at
+                    least one.
               required:
                 - templates
+              description: The pods to run, for how long, and how to analyse them.
             status:
               type: object
               properties:
                 phase:
                   type: string
+                  description: "The phase of the Experiment: `Pending`, `Running`, `Successful`,
+                    `Inconclusive`, `Error` or `Failed`."
                 message:
                   type: string
+                  description: Why the Experiment is in that phase.
                 availableAt:
                   type: string
                   format: date-time
+                  description: When the pods of every template were first available.
+                    `spec.duration` counts from here.
                 conditions:
                   type: array
                   items:
@@ -4034,18 +5073,24 @@ spec:
                     properties:
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       lastUpdateTime:
                         type: string
                         format: date-time
+                        description: When Slipway last rewrote the condition.
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                     required:
                       - type
                       - status
@@ -4053,6 +5098,7 @@ spec:
                       - message
                       - lastUpdateTime
                       - lastTransitionTime
+                  description: The conditions `Progressing`, `BestProgress` and `InvalidSpec`.
                 templateStatuses:
                   type: array
                   items:
@@ -4060,31 +5106,47 @@ spec:
                     properties:
                       status:
                         type: string
+                        description: "The state of the template: `Progressing`, `Running`, `Successful`,
+                          `Failed` or `Error`."
                       message:
                         type: string
+                        description: Why the template is in that state.
                       collisionCount:
                         type: integer
+                        description: How often the ReplicaSet's name was already taken. Slipway adds the
+                          number to the name.
                         format: int32
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the template last changed its state or made progress.
                       podTemplateHash:
                         type: string
+                        description: The value of the label `rollouts-pod-template-hash` on the
+                          template's pods.
                       serviceName:
                         type: string
+                        description: The name of the Service that Slipway created for the template, if
+                          any.
                       name:
                         type: string
+                        description: The name of the template in `spec.templates`.
                       replicas:
                         type: integer
+                        description: How many pods the template's ReplicaSet has.
                         format: int32
                       updatedReplicas:
                         type: integer
+                        description: The same number as `replicas`, because a template has only one
+                          ReplicaSet.
                         format: int32
                       readyReplicas:
                         type: integer
+                        description: How many of the pods are ready.
                         format: int32
                       availableReplicas:
                         type: integer
+                        description: How many of the pods have been ready for `minReadySeconds`.
                         format: int32
                     required:
                       - name
@@ -4092,6 +5154,7 @@ spec:
                       - updatedReplicas
                       - readyReplicas
                       - availableReplicas
+                  description: The state of each template's pods.
                 analysisRuns:
                   type: array
                   items:
@@ -4099,15 +5162,26 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: The name of the entry in `spec.analyses`.
                       analysisRun:
                         type: string
+                        description: The name of the AnalysisRun that Slipway created for the entry.
                       phase:
                         type: string
+                        description: "The phase of the AnalysisRun: `Pending`, `Running`, `Successful`,
+                          `Inconclusive`, `Error` or `Failed`."
                       message:
+                        description: The AnalysisRun's message, or why it could not start.
                         type: string
                     required:
                       - name
                       - analysisRun
                       - phase
+                  description: The state of each entry of `spec.analyses`.
+              description: How far the Experiment has come, and its result. Slipway writes
+                this.
           required:
             - spec
+          description: An Experiment runs short-lived copies of one or more pod templates,
+            and analyses them while they run. It is usually a step of a Rollout
+            that compares a canary with a fresh baseline.

@@ -36,8 +36,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `kargo.akuity.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `Freight`.
               type: string
             metadata:
               type: object
@@ -48,20 +50,31 @@ spec:
                 properties:
                   repoURL:
                     type: string
+                    description: The URL of the git repository.
                   id:
                     type: string
+                    description: The hash of the commit.
                   branch:
                     type: string
+                    description: The branch on which the commit was found, if the subscription names
+                      one.
                   tag:
                     type: string
-                  message:
-                    type: string
+                    description: The tag by which the commit was found, if the subscription selects
+                      tags.
                   author:
                     type: string
+                    description: The name and email address of the commit's author.
                   committer:
                     type: string
+                    description: The name and email address of the committer.
+                  message:
+                    type: string
+                    description: The first line of the commit message.
                   subscriptionName:
                     type: string
+                    description: The name of the Warehouse's subscription, if it has one.
+              description: The git commits in the Freight.
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot be changed
@@ -72,16 +85,22 @@ spec:
                 properties:
                   repoURL:
                     type: string
+                    description: The image's repository, without a tag.
                   tag:
                     type: string
+                    description: The tag of the image.
                   digest:
                     type: string
+                    description: The digest that the tag pointed at when the image was found.
                   annotations:
+                    description: The OCI annotations of the image.
                     type: object
                     additionalProperties:
                       type: string
                   subscriptionName:
                     type: string
+                    description: The name of the Warehouse's subscription, if it has one.
+              description: The container images in the Freight.
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot be changed
@@ -92,12 +111,18 @@ spec:
                 properties:
                   repoURL:
                     type: string
+                    description: The URL of the chart repository, or of the chart itself in an OCI
+                      registry.
                   name:
                     type: string
+                    description: The name of the chart. A chart in an OCI registry has none.
                   version:
                     type: string
+                    description: The version of the chart.
                   subscriptionName:
                     type: string
+                    description: The name of the Warehouse's subscription, if it has one.
+              description: The Helm charts in the Freight.
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot be changed
@@ -107,24 +132,35 @@ spec:
                 type: object
                 properties:
                   artifactType:
+                    description: The type of the artifact.
                     type: string
                   subscriptionName:
                     type: string
+                    description: The name of the subscription that the artifact belongs to.
                   version:
                     type: string
+                    description: The version of the artifact.
                   metadata:
+                    description: Any further data about the artifact.
                     x-kubernetes-preserve-unknown-fields: true
                 required:
                   - subscriptionName
                   - version
+              description: Artifacts of other types. Slipway stores and shows them, but its
+                Warehouses do not discover any.
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot be changed
             alias:
               type: string
+              description: A readable name that is unique in the Project. You can change it,
+                and the label `kargo.akuity.io/alias` follows. Defaults to a
+                generated name, such as `calm-otter`.
             discoveredAt:
               type: string
               format: date-time
+              description: When the Freight was discovered, which decides which Freight is the
+                newest. Defaults to the time of its creation.
             origin:
               type: object
               properties:
@@ -132,12 +168,15 @@ spec:
                   type: string
                   enum:
                     - Warehouse
+                  description: The kind of the origin, which is always `Warehouse`.
                 name:
                   type: string
                   maxLength: 253
+                  description: The name of a Warehouse in the same Project.
               required:
                 - kind
                 - name
+              description: The Warehouse that the Freight comes from.
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot be changed
@@ -152,6 +191,9 @@ spec:
                       since:
                         type: string
                         format: date-time
+                        description: When the Freight arrived in the Stage. Its soak time counts from
+                          here.
+                  description: The Stages that have this Freight now, by name.
                 verifiedIn:
                   type: object
                   additionalProperties:
@@ -160,8 +202,13 @@ spec:
                       verifiedAt:
                         type: string
                         format: date-time
+                        description: When the Freight was verified in the Stage.
                       longestSoak:
                         type: string
+                        description: The Freight's longest finished stay in the Stage, as a duration.
+                          Slipway compares it with `requiredSoakTime`.
+                  description: The Stages in which this Freight has been verified, by name. A
+                    later failure does not remove an entry.
                 approvedFor:
                   type: object
                   additionalProperties:
@@ -170,12 +217,21 @@ spec:
                       approvedAt:
                         type: string
                         format: date-time
+                        description: When the approval was given.
+                  description: The Stages for which somebody has approved this Freight, by name.
+                    Those Stages may take it without upstream verification or a
+                    soak.
                 metadata:
                   type: object
                   additionalProperties:
                     x-kubernetes-preserve-unknown-fields: true
+                  description: Values that `set-metadata` steps have stored on the Freight.
+              description: Where the Freight is, and where it has been verified or approved.
           required:
             - origin
+          description: A piece of Freight is a fixed set of image, chart and commit
+            versions that move through a pipeline's Stages together. A Warehouse
+            usually creates it, and its contents cannot be changed.
           x-kubernetes-validations:
             - rule: (has(self.commits) && size(self.commits) > 0) || (has(self.images) &&
                 size(self.images) > 0) || (has(self.charts) && size(self.charts)

@@ -45,8 +45,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `lca.openshift.io/v1`.
               type: string
             kind:
+              description: The kind of the object, which is `ImageBasedUpgrade`.
               type: string
             metadata:
               type: object
@@ -60,22 +62,36 @@ spec:
                     - Prep
                     - Upgrade
                     - Rollback
+                  description: "The stage to go to: `Prep` installs the new image beside the
+                    running one, `Upgrade` reboots into it, `Rollback` reboots
+                    into the old one, and `Idle` finalizes or aborts. It must be
+                    in `status.validNextStages`. Defaults to `Idle`."
                 seedImageRef:
                   type: object
                   properties:
                     version:
                       type: string
+                      description: The version that the seed image holds. It must equal the seed's own
+                        version, and be higher than the version that the node
+                        runs.
                     image:
                       type: string
                       minLength: 1
                       pattern: ^([a-z0-9]+:\/\/)?[\S]+$
+                      description: The reference of the seed image, by tag or digest. Slipway resolves
+                        a tag once, and then pulls by digest.
                     pullSecretRef:
                       type: object
                       properties:
                         name:
                           type: string
+                          description: The name of a Secret in Slipway's namespace, with the key
+                            `.dockerconfigjson`.
                       required:
                         - name
+                      description: The credentials for pulling the seed image. Defaults to the
+                        kubelet's credentials.
+                  description: The seed image, which holds the node's next OS version.
                 extraManifests:
                   type: array
                   items:
@@ -83,11 +99,15 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: The name of the ConfigMap.
                       namespace:
                         type: string
+                        description: The namespace of the ConfigMap.
                     required:
                       - name
                       - namespace
+                  description: ConfigMaps whose values are manifests that Slipway applies after
+                    the reboot into the new version.
                 oadpContent:
                   type: array
                   items:
@@ -95,11 +115,16 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: The name of the ConfigMap.
                       namespace:
                         type: string
+                        description: The namespace of the ConfigMap.
                     required:
                       - name
                       - namespace
+                  description: ConfigMaps that Slipway passes to the host's backup hook before the
+                    reboot. Prep fails if you set this and the host has no
+                    backup hook.
                 autoRollbackOnFailure:
                   type: object
                   properties:
@@ -107,12 +132,21 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 9007199254740991
+                      description: How many seconds after booting the upgrade has to complete, before
+                        the node rolls back. 0 means the default. Defaults to
+                        `1800`.
                       format: int64
+                  description: Settings for the automatic rollback of an upgrade that does not
+                    complete.
+              description: The image to upgrade to, and the stage to go to. Only `stage` can
+                be changed while an upgrade is in progress.
             status:
               type: object
               properties:
                 observedGeneration:
                   type: integer
+                  description: The `metadata.generation` that Slipway had seen when it wrote this
+                    status.
                   format: int64
                 conditions:
                   type: array
@@ -121,21 +155,28 @@ spec:
                     properties:
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                       observedGeneration:
                         type: integer
+                        description: The `metadata.generation` that Slipway had seen when it wrote this
+                          status.
                         format: int64
                     required:
                       - type
@@ -143,6 +184,8 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                  description: The condition `Idle`, and a pair such as `PrepInProgress` and
+                    `PrepCompleted` for each stage that has started.
                 validNextStages:
                   type: array
                   items:
@@ -152,9 +195,14 @@ spec:
                       - Prep
                       - Upgrade
                       - Rollback
+                  description: The values that `spec.stage` may be changed to now. The API server
+                    rejects any other.
                 rollbackAvailabilityExpiration:
                   type: string
                   format: date-time
+                  description: 30 minutes before the old version's kubelet certificates expire. A
+                    later rollback may return to expired certificates, but
+                    Slipway does not refuse it.
                 history:
                   type: array
                   items:
@@ -167,12 +215,15 @@ spec:
                           - Prep
                           - Upgrade
                           - Rollback
+                        description: The stage that this entry times.
                       startTime:
                         type: string
                         format: date-time
+                        description: When the work started.
                       completionTime:
                         type: string
                         format: date-time
+                        description: When the work completed successfully.
                       phases:
                         type: array
                         items:
@@ -180,20 +231,35 @@ spec:
                           properties:
                             phase:
                               type: string
+                              description: "The name of the phase: `Stateroot` or `Precache` in Prep, and
+                                `PrePivot` or `PostPivot` in Upgrade."
                             startTime:
                               type: string
                               format: date-time
+                              description: When the work started.
                             completionTime:
                               type: string
                               format: date-time
+                              description: When the work completed successfully.
+                        description: The timing of each part of the stage.
+                  description: The timing of each stage of the current upgrade. Slipway clears it
+                    on the return to Idle.
                 startedAt:
                   type: string
                   format: date-time
+                  description: "Not supported: Slipway does not write this field. The times are in
+                    `history`."
                 completedAt:
                   type: string
                   format: date-time
+                  description: "Not supported: Slipway does not write this field. The times are in
+                    `history`."
+              description: How far the upgrade has come. Slipway writes this.
           required:
             - spec
+          description: An ImageBasedUpgrade moves the node of a single-node cluster to a
+            new OS image, and rolls it back if the new image fails. The `ibu`
+            service creates the only one, which is named `upgrade`.
           x-kubernetes-validations:
             - rule: self.metadata.name == 'upgrade'
               message: ibu is a singleton, metadata.name must be 'upgrade'

@@ -33,8 +33,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `kargo.akuity.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `ProjectConfig`.
               type: string
             metadata:
               type: object
@@ -48,6 +50,8 @@ spec:
                     properties:
                       stage:
                         type: string
+                        description: The exact name of the Stage that the policy applies to. This is the
+                          older form of `stageSelector.name`.
                       stageSelector:
                         type: object
                         properties:
@@ -55,6 +59,7 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                            description: Labels that must all be present with these values.
                           matchExpressions:
                             type: array
                             items:
@@ -62,19 +67,29 @@ spec:
                               properties:
                                 key:
                                   type: string
+                                  description: The label to test.
                                 operator:
                                   type: string
+                                  description: "The test: `In`, `NotIn`, `Exists` or `DoesNotExist`."
                                 values:
+                                  description: The values for `In` and `NotIn`.
                                   type: array
                                   items:
                                     type: string
                               required:
                                 - key
                                 - operator
+                            description: Tests on labels, which must all pass.
                           name:
+                            description: The name of a Stage, or a pattern after `glob:`, `regex:` or
+                              `regexp:`.
                             type: string
+                        description: Chooses the Stages that the policy applies to. If you give both a
+                          name and labels, both must match.
                       autoPromotionEnabled:
                         type: boolean
+                        description: Promotes Freight to these Stages as soon as it is available to
+                          them. Defaults to `false`.
                       autoRollback:
                         type: object
                         properties:
@@ -82,10 +97,18 @@ spec:
                             type: array
                             items:
                               type: string
+                            description: "The Promotion results that cause a rollback: `Failed`, `Errored`
+                              or both. Defaults to none."
                           onVerification:
                             type: array
                             items:
                               type: string
+                            description: "The verification results that cause a rollback: `Failed`, `Error`
+                              or both. Defaults to `[Failed]`."
+                        description: After a failure, promotes the Freight that last passed verification
+                          in the Stage. `{}` turns it on.
+                  description: Which Stages are promoted or rolled back automatically. The first
+                    policy that matches a Stage applies.
                 webhookReceivers:
                   type: array
                   items:
@@ -93,9 +116,15 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: A unique name for the receiver, under which the status lists its
+                          URL.
                     required:
                       - name
                     x-kubernetes-preserve-unknown-fields: true
+                  description: Endpoints at which git hosts and registries tell Slipway about a
+                    push, so that Warehouses need not wait for their next poll.
+                    Beside `name`, each has one key for its sender, such as
+                    `github` or `generic`, with a `secretRef`.
                 freightLinks:
                   type: array
                   items:
@@ -103,15 +132,21 @@ spec:
                     properties:
                       title:
                         type: string
+                        description: "Not supported: the text of the link."
                       url:
                         type: string
+                        description: "Not supported: the address of the link."
                       description:
+                        description: "Not supported: a longer text about the link."
                         type: string
                       if:
+                        description: "Not supported: the condition for showing the link."
                         type: string
                     required:
                       - title
                       - url
+                  description: "Not supported: Slipway stores these links, but does not show
+                    them."
                 stageLinks:
                   type: array
                   items:
@@ -119,15 +154,23 @@ spec:
                     properties:
                       title:
                         type: string
+                        description: "Not supported: the text of the link."
                       url:
                         type: string
+                        description: "Not supported: the address of the link."
                       description:
+                        description: "Not supported: a longer text about the link."
                         type: string
                       if:
+                        description: "Not supported: the condition for showing the link."
                         type: string
                     required:
                       - title
                       - url
+                  description: "Not supported: Slipway stores these links, but does not show
+                    them."
+              description: The settings of the Project. Its webhook receivers reach only this
+                Project.
             status:
               type: object
               properties:
@@ -138,21 +181,28 @@ spec:
                     properties:
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                       observedGeneration:
                         type: integer
+                        description: The `metadata.generation` that Slipway had seen when it wrote this
+                          status.
                         format: int64
                     required:
                       - type
@@ -160,11 +210,16 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                  description: The condition `Ready`, which says whether the settings are valid.
                 observedGeneration:
                   type: integer
+                  description: The `metadata.generation` that Slipway had seen when it wrote this
+                    status.
                   format: int64
                 lastHandledRefresh:
                   type: string
+                  description: The last value of the annotation `kargo.akuity.io/refresh` that
+                    Slipway has acted on.
                 webhookReceivers:
                   type: array
                   items:
@@ -172,7 +227,16 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: The name of the receiver in the spec.
                       path:
                         type: string
+                        description: The path part of `url`.
                       url:
                         type: string
+                        description: The URL to enter at the sender. It contains a hash of the
+                          receiver's Secret, so treat it as a password.
+                  description: The address of each webhook receiver.
+              description: Whether the settings are in effect. Slipway writes this.
+          description: A ProjectConfig holds a Project's promotion policies and webhook
+            receivers. It must be in the Project's namespace, and have the
+            Project's name.

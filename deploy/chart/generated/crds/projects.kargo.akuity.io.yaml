@@ -33,8 +33,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `kargo.akuity.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `Project`.
               type: string
             metadata:
               type: object
@@ -48,6 +50,8 @@ spec:
                     properties:
                       stage:
                         type: string
+                        description: The exact name of the Stage that the policy applies to. This is the
+                          older form of `stageSelector.name`.
                       stageSelector:
                         type: object
                         properties:
@@ -55,6 +59,7 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                            description: Labels that must all be present with these values.
                           matchExpressions:
                             type: array
                             items:
@@ -62,19 +67,29 @@ spec:
                               properties:
                                 key:
                                   type: string
+                                  description: The label to test.
                                 operator:
                                   type: string
+                                  description: "The test: `In`, `NotIn`, `Exists` or `DoesNotExist`."
                                 values:
+                                  description: The values for `In` and `NotIn`.
                                   type: array
                                   items:
                                     type: string
                               required:
                                 - key
                                 - operator
+                            description: Tests on labels, which must all pass.
                           name:
+                            description: The name of a Stage, or a pattern after `glob:`, `regex:` or
+                              `regexp:`.
                             type: string
+                        description: Chooses the Stages that the policy applies to. If you give both a
+                          name and labels, both must match.
                       autoPromotionEnabled:
                         type: boolean
+                        description: Promotes Freight to these Stages as soon as it is available to
+                          them. Defaults to `false`.
                       autoRollback:
                         type: object
                         properties:
@@ -82,10 +97,20 @@ spec:
                             type: array
                             items:
                               type: string
+                            description: "The Promotion results that cause a rollback: `Failed`, `Errored`
+                              or both. Defaults to none."
                           onVerification:
                             type: array
                             items:
                               type: string
+                            description: "The verification results that cause a rollback: `Failed`, `Error`
+                              or both. Defaults to `[Failed]`."
+                        description: After a failure, promotes the Freight that last passed verification
+                          in the Stage. `{}` turns it on.
+                  description: Which Stages are promoted or rolled back automatically. The first
+                    policy that matches a Stage applies.
+              description: The older place for promotion policies. It applies only while the
+                Project has no ProjectConfig.
             status:
               type: object
               properties:
@@ -96,21 +121,28 @@ spec:
                     properties:
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                       observedGeneration:
                         type: integer
+                        description: The `metadata.generation` that Slipway had seen when it wrote this
+                          status.
                         format: int64
                     required:
                       - type
@@ -118,6 +150,8 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                  description: The condition `Ready`, which says whether the Project is valid and
+                    has its namespace.
                 stats:
                   type: object
                   properties:
@@ -126,22 +160,36 @@ spec:
                       properties:
                         count:
                           type: integer
+                          description: How many there are in the Project.
                           format: int64
                         health:
                           type: object
                           properties:
                             healthy:
                               type: integer
+                              description: How many have the condition `Healthy` set to True.
                               format: int64
+                          description: A summary of their health.
+                      description: Counts the Warehouses.
                     stages:
                       type: object
                       properties:
                         count:
                           type: integer
+                          description: How many there are in the Project.
                           format: int64
                         health:
                           type: object
                           properties:
                             healthy:
                               type: integer
+                              description: How many have the condition `Healthy` set to True.
                               format: int64
+                          description: A summary of their health.
+                      description: Counts the Stages.
+                  description: Counts what the Project holds.
+              description: The state of the Project. Slipway writes this.
+          description: "A Project owns the namespace of the same name, which holds a
+            pipeline's Warehouses, Freight, Stages and Promotions. Deleting the
+            Project deletes that namespace, unless either has the annotation
+            `kargo.akuity.io/keep-namespace: true`."

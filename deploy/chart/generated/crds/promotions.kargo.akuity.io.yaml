@@ -41,8 +41,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `kargo.akuity.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `Promotion`.
               type: string
             metadata:
               type: object
@@ -56,7 +58,10 @@ spec:
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: cannot be changed
+                  description: The name of the Stage to promote to. It cannot be changed.
                 freight:
+                  description: The name of the Freight to promote, which must be available to the
+                    Stage. Give exactly one of `freight` and `origin`.
                   type: string
                   minLength: 1
                   maxLength: 253
@@ -64,15 +69,19 @@ spec:
                     - rule: self == oldSelf
                       message: cannot be changed
                 origin:
+                  description: Promotes the newest available Freight of this Warehouse. Slipway
+                    replaces this field with `freight` once it has chosen.
                   type: object
                   properties:
                     kind:
                       type: string
                       enum:
                         - Warehouse
+                      description: The kind of the origin, which is always `Warehouse`.
                     name:
                       type: string
                       maxLength: 253
+                      description: The name of a Warehouse in the same Project.
                   required:
                     - kind
                     - name
@@ -80,49 +89,77 @@ spec:
                     - rule: self == oldSelf
                       message: cannot be changed
                 vars:
+                  description: The variables of the steps. Slipway copies them from the Stage, and
+                    overwrites any that you give.
                   type: array
                   items:
                     type: object
                     properties:
                       name:
                         type: string
+                        description: The name of the variable, which expressions use as `vars.NAME`.
                       value:
+                        description: The value of the variable. It may contain expressions, which can
+                          use earlier variables.
                         type: string
                     required:
                       - name
                 steps:
+                  description: The steps to run. Slipway copies them from the Stage, with tasks
+                    expanded, and overwrites any that you give.
                   type: array
                   items:
                     type: object
                     properties:
                       uses:
                         type: string
+                        description: The built-in step to run, such as `git-clone` or `argocd-update`.
+                          Give exactly one of `uses` and `task`.
                       task:
                         type: object
                         properties:
                           name:
                             type: string
+                            description: The name of the task.
                           kind:
+                            description: The kind of the task. Defaults to `PromotionTask`.
                             type: string
                             enum:
                               - PromotionTask
                               - ClusterPromotionTask
                         required:
                           - name
+                        description: A task whose steps run in place of this step. It excludes `if`,
+                          `continueOnError` and `retry`, and a task cannot call
+                          another task.
                       as:
                         type: string
+                        description: A unique name for the step, by which later steps read its output as
+                          `outputs.NAME`. Without it, Slipway generates a name
+                          such as `step-1`.
                       if:
                         type: string
+                        description: An expression that alone decides whether the step runs. Without it,
+                          the step is skipped after an earlier step has failed.
                       continueOnError:
                         type: boolean
+                        description: Keeps a failure of this step from failing the Promotion or skipping
+                          later steps. Defaults to `false`.
                       retry:
                         type: object
                         properties:
                           timeout:
                             type: string
+                            description: How long the step may take, such as `10m`. Without it, the Argo CD
+                              steps have 5 minutes, and other steps have no
+                              limit.
                           errorThreshold:
                             type: integer
+                            description: How many errors in a row end the step. The wait between attempts
+                              doubles from 1 second to 1 minute. Defaults to
+                              `1`.
                             format: int64
+                        description: How long and how often Slipway tries the step.
                       vars:
                         type: array
                         items:
@@ -130,12 +167,19 @@ spec:
                           properties:
                             name:
                               type: string
+                              description: The name of the variable, which expressions use as `vars.NAME`.
                             value:
+                              description: The value of the variable. It may contain expressions, which can
+                                use earlier variables.
                               type: string
                           required:
                             - name
+                        description: Variables for this step or for the task that it calls. They
+                          override variables of the same name.
                       config:
                         type: object
+                        description: The settings of the step that `uses` names. Values may contain
+                          expressions, and an unknown key fails the step.
                         x-kubernetes-preserve-unknown-fields: true
               required:
                 - stage
@@ -144,15 +188,21 @@ spec:
                   message: give exactly one of freight and origin
                 - rule: has(self.freight) || !has(oldSelf.freight)
                   message: freight cannot be changed
+              description: Which Freight to promote to which Stage.
             status:
               type: object
               properties:
                 phase:
                   type: string
+                  description: "The phase of the Promotion: `Pending`, `Running`, `Succeeded`,
+                    `Failed`, `Errored` or `Aborted`."
                 message:
                   type: string
+                  description: Why the Promotion is in that phase.
                 lastHandledRefresh:
                   type: string
+                  description: The last value of the annotation `kargo.akuity.io/refresh` that
+                    Slipway has acted on.
                 freight:
                   type: object
                   properties:
@@ -163,20 +213,31 @@ spec:
                         properties:
                           repoURL:
                             type: string
+                            description: The URL of the git repository.
                           id:
                             type: string
+                            description: The hash of the commit.
                           branch:
                             type: string
+                            description: The branch on which the commit was found, if the subscription names
+                              one.
                           tag:
                             type: string
-                          message:
-                            type: string
+                            description: The tag by which the commit was found, if the subscription selects
+                              tags.
                           author:
                             type: string
+                            description: The name and email address of the commit's author.
                           committer:
                             type: string
+                            description: The name and email address of the committer.
+                          message:
+                            type: string
+                            description: The first line of the commit message.
                           subscriptionName:
                             type: string
+                            description: The name of the Warehouse's subscription, if it has one.
+                      description: The git commits in the Freight.
                     images:
                       type: array
                       items:
@@ -184,16 +245,22 @@ spec:
                         properties:
                           repoURL:
                             type: string
+                            description: The image's repository, without a tag.
                           tag:
                             type: string
+                            description: The tag of the image.
                           digest:
                             type: string
+                            description: The digest that the tag pointed at when the image was found.
                           annotations:
+                            description: The OCI annotations of the image.
                             type: object
                             additionalProperties:
                               type: string
                           subscriptionName:
                             type: string
+                            description: The name of the Warehouse's subscription, if it has one.
+                      description: The container images in the Freight.
                     charts:
                       type: array
                       items:
@@ -201,29 +268,42 @@ spec:
                         properties:
                           repoURL:
                             type: string
+                            description: The URL of the chart repository, or of the chart itself in an OCI
+                              registry.
                           name:
                             type: string
+                            description: The name of the chart. A chart in an OCI registry has none.
                           version:
                             type: string
+                            description: The version of the chart.
                           subscriptionName:
                             type: string
+                            description: The name of the Warehouse's subscription, if it has one.
+                      description: The Helm charts in the Freight.
                     artifacts:
                       type: array
                       items:
                         type: object
                         properties:
                           artifactType:
+                            description: The type of the artifact.
                             type: string
                           subscriptionName:
                             type: string
+                            description: The name of the subscription that the artifact belongs to.
                           version:
                             type: string
+                            description: The version of the artifact.
                           metadata:
+                            description: Any further data about the artifact.
                             x-kubernetes-preserve-unknown-fields: true
                         required:
                           - subscriptionName
                           - version
+                      description: Artifacts of other types. Slipway stores and shows them, but its
+                        Warehouses do not discover any.
                     name:
+                      description: The name of the Freight.
                       type: string
                     origin:
                       type: object
@@ -232,18 +312,25 @@ spec:
                           type: string
                           enum:
                             - Warehouse
+                          description: The kind of the origin, which is always `Warehouse`.
                         name:
                           type: string
                           maxLength: 253
+                          description: The name of a Warehouse in the same Project.
                       required:
                         - kind
                         - name
+                      description: The Warehouse that the Freight comes from.
+                  description: A copy of the contents of the Freight that is promoted.
                 freightCollection:
                   type: object
                   properties:
                     id:
                       type: string
+                      description: An ID that is computed from the names of the Freight in `items`.
                     items:
+                      description: One piece of Freight for each origin, under the key
+                        `Warehouse/NAME`.
                       type: object
                       additionalProperties:
                         type: object
@@ -255,20 +342,31 @@ spec:
                               properties:
                                 repoURL:
                                   type: string
+                                  description: The URL of the git repository.
                                 id:
                                   type: string
+                                  description: The hash of the commit.
                                 branch:
                                   type: string
+                                  description: The branch on which the commit was found, if the subscription names
+                                    one.
                                 tag:
                                   type: string
-                                message:
-                                  type: string
+                                  description: The tag by which the commit was found, if the subscription selects
+                                    tags.
                                 author:
                                   type: string
+                                  description: The name and email address of the commit's author.
                                 committer:
                                   type: string
+                                  description: The name and email address of the committer.
+                                message:
+                                  type: string
+                                  description: The first line of the commit message.
                                 subscriptionName:
                                   type: string
+                                  description: The name of the Warehouse's subscription, if it has one.
+                            description: The git commits in the Freight.
                           images:
                             type: array
                             items:
@@ -276,16 +374,22 @@ spec:
                               properties:
                                 repoURL:
                                   type: string
+                                  description: The image's repository, without a tag.
                                 tag:
                                   type: string
+                                  description: The tag of the image.
                                 digest:
                                   type: string
+                                  description: The digest that the tag pointed at when the image was found.
                                 annotations:
+                                  description: The OCI annotations of the image.
                                   type: object
                                   additionalProperties:
                                     type: string
                                 subscriptionName:
                                   type: string
+                                  description: The name of the Warehouse's subscription, if it has one.
+                            description: The container images in the Freight.
                           charts:
                             type: array
                             items:
@@ -293,29 +397,42 @@ spec:
                               properties:
                                 repoURL:
                                   type: string
+                                  description: The URL of the chart repository, or of the chart itself in an OCI
+                                    registry.
                                 name:
                                   type: string
+                                  description: The name of the chart. A chart in an OCI registry has none.
                                 version:
                                   type: string
+                                  description: The version of the chart.
                                 subscriptionName:
                                   type: string
+                                  description: The name of the Warehouse's subscription, if it has one.
+                            description: The Helm charts in the Freight.
                           artifacts:
                             type: array
                             items:
                               type: object
                               properties:
                                 artifactType:
+                                  description: The type of the artifact.
                                   type: string
                                 subscriptionName:
                                   type: string
+                                  description: The name of the subscription that the artifact belongs to.
                                 version:
                                   type: string
+                                  description: The version of the artifact.
                                 metadata:
+                                  description: Any further data about the artifact.
                                   x-kubernetes-preserve-unknown-fields: true
                               required:
                                 - subscriptionName
                                 - version
+                            description: Artifacts of other types. Slipway stores and shows them, but its
+                              Warehouses do not discover any.
                           name:
+                            description: The name of the Freight.
                             type: string
                           origin:
                             type: object
@@ -324,54 +441,79 @@ spec:
                                 type: string
                                 enum:
                                   - Warehouse
+                                description: The kind of the origin, which is always `Warehouse`.
                               name:
                                 type: string
                                 maxLength: 253
+                                description: The name of a Warehouse in the same Project.
                             required:
                               - kind
                               - name
+                            description: The Warehouse that the Freight comes from.
                     verificationHistory:
+                      description: The last 10 verifications of this combination of Freight, newest
+                        first.
                       type: array
                       items:
                         type: object
                         properties:
                           id:
                             type: string
+                            description: The ID of the verification. The annotations
+                              `kargo.akuity.io/reverify` and
+                              `kargo.akuity.io/abort` refer to it.
                           actor:
                             type: string
+                            description: Who asked for the verification, if a person did.
                           startTime:
                             type: string
                             format: date-time
+                            description: When the verification started.
                           finishTime:
                             type: string
                             format: date-time
+                            description: When the verification ended.
                           phase:
                             type: string
+                            description: "The phase of the verification: `Pending`, `Running`, `Successful`,
+                              `Inconclusive`, `Error` or `Failed`."
                           message:
                             type: string
+                            description: Why the verification ended as it did.
                           analysisRun:
                             type: object
                             properties:
                               namespace:
                                 type: string
+                                description: The namespace of the AnalysisRun.
                               name:
                                 type: string
+                                description: The name of the AnalysisRun.
                               phase:
                                 type: string
+                                description: The phase in which Slipway last saw the AnalysisRun.
                             required:
                               - namespace
                               - name
                               - phase
+                            description: The AnalysisRun that decides the verification, if the Stage has
+                              analysis templates.
                   required:
                     - id
+                  description: All the Freight that the Stage has if the Promotion succeeds,
+                    including that of its other origins.
                 startedAt:
                   type: string
                   format: date-time
+                  description: When the Promotion started to run.
                 finishedAt:
                   type: string
                   format: date-time
+                  description: When the Promotion ended.
                 currentStep:
                   type: integer
+                  description: The index of the step that the Promotion has reached, counted from
+                    0.
                   format: int64
                 stepExecutionMetadata:
                   type: array
@@ -380,23 +522,36 @@ spec:
                     properties:
                       alias:
                         type: string
+                        description: The name of the step, from its `as`.
                       status:
                         type: string
+                        description: "The state of the step: `Running`, `Succeeded`, `Skipped`,
+                          `Failed`, `Errored` or `Aborted`."
                       message:
                         type: string
+                        description: What the step is waiting for, or why it ended as it did.
                       startedAt:
                         type: string
                         format: date-time
+                        description: When the step started.
                       finishedAt:
                         type: string
                         format: date-time
+                        description: When the step ended.
                       errorCount:
                         type: integer
+                        description: How many attempts in a row have ended in an error.
                         format: int64
                       continueOnError:
                         type: boolean
+                        description: True if a failure of this step does not count against the
+                          Promotion.
+                  description: The state of each step that the Promotion has reached, in order.
                 state:
                   type: object
+                  description: The outputs of the steps, by step name, with secrets masked.
+                    Slipway keeps its own record of restarts under
+                    `slipway/ledger`.
                   x-kubernetes-preserve-unknown-fields: true
                 healthChecks:
                   type: array
@@ -405,9 +560,19 @@ spec:
                     properties:
                       uses:
                         type: string
+                        description: The kind of check, named after the step that asked for it.
                       config:
+                        description: What to check, such as the Argo CD Applications and their expected
+                          revisions.
                         x-kubernetes-preserve-unknown-fields: true
                     required:
                       - uses
+                  description: The checks that decide the Stage's health after this Promotion.
+                    Steps such as `argocd-update` add them.
+              description: How far the Promotion has come, and its result. Slipway writes
+                this.
           required:
             - spec
+          description: A Promotion moves one piece of Freight into one Stage, by running
+            the Stage's steps. A Stage runs one Promotion at a time, the oldest
+            first.

@@ -44,8 +44,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `argoproj.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `Rollout`.
               type: string
             metadata:
               type: object
@@ -54,6 +56,8 @@ spec:
               properties:
                 replicas:
                   type: integer
+                  description: How many pods to run. Leave it out if an autoscaler sets it.
+                    Defaults to `1`.
                   format: int32
                 selector:
                   type: object
@@ -62,6 +66,7 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                      description: Labels that must all be present with these values.
                     matchExpressions:
                       type: array
                       items:
@@ -69,72 +74,95 @@ spec:
                         properties:
                           key:
                             type: string
+                            description: The label to test.
                           operator:
                             type: string
+                            description: "The test: `In`, `NotIn`, `Exists` or `DoesNotExist`."
                           values:
+                            description: The values for `In` and `NotIn`.
                             type: array
                             items:
                               type: string
                         required:
                           - key
                           - operator
+                      description: Tests on labels, which must all pass.
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: .spec.selector is immutable
+                  description: Chooses the Rollout's pods. It must match the pod template's
+                    labels, and cannot be changed. With `workloadRef`, it can
+                    come from the workload.
                 template:
+                  description: The pods to run. Each change creates a revision and starts an
+                    update. Leave it out if you use `workloadRef`.
                   type: object
                   properties:
                     metadata:
+                      description: The labels and annotations of each pod.
                       nullable: true
                       type: object
                       properties:
                         name:
+                          description: This field is not used in a template.
                           nullable: true
                           type: string
                         generateName:
+                          description: This field is not used in a template.
                           nullable: true
                           type: string
                         namespace:
+                          description: This field is not used in a template.
                           nullable: true
                           type: string
                         selfLink:
+                          description: This field is not used in a template.
                           nullable: true
                           type: string
                         uid:
+                          description: The API server sets this field. Leave it out of a template.
                           nullable: true
                           type: string
                         resourceVersion:
+                          description: The API server sets this field. Leave it out of a template.
                           nullable: true
                           type: string
                         generation:
+                          description: The API server sets this field. Leave it out of a template.
                           nullable: true
                           type: integer
                           format: int64
                         creationTimestamp:
+                          description: The API server sets this field. Leave it out of a template.
                           nullable: true
                           type: string
                           format: date-time
                         deletionTimestamp:
+                          description: The API server sets this field. Leave it out of a template.
                           nullable: true
                           type: string
                           format: date-time
                         deletionGracePeriodSeconds:
+                          description: The API server sets this field. Leave it out of a template.
                           nullable: true
                           type: integer
                           format: int64
                         labels:
+                          description: The labels that each object created from the template gets.
                           nullable: true
                           type: object
                           additionalProperties:
                             nullable: true
                             type: string
                         annotations:
+                          description: The annotations that each object created from the template gets.
                           nullable: true
                           type: object
                           additionalProperties:
                             nullable: true
                             type: string
                         ownerReferences:
+                          description: This field is not used in a template.
                           nullable: true
                           type: array
                           items:
@@ -142,12 +170,15 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         finalizers:
+                          description: The finalizers that must be removed before the object can be
+                            deleted.
                           nullable: true
                           type: array
                           items:
                             nullable: true
                             type: string
                         managedFields:
+                          description: The API server sets this field. Leave it out of a template.
                           nullable: true
                           type: array
                           items:
@@ -155,10 +186,12 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                     spec:
+                      description: The containers, volumes and other settings of each pod.
                       nullable: true
                       type: object
                       properties:
                         volumes:
+                          description: The volumes that the containers can mount.
                           nullable: true
                           type: array
                           items:
@@ -167,89 +200,114 @@ spec:
                             properties:
                               name:
                                 type: string
+                                description: The name by which containers mount the volume.
                               hostPath:
+                                description: A file or directory of the node.
                                 nullable: true
                                 type: object
                                 properties:
                                   path:
                                     type: string
+                                    description: The path on the node.
                                   type:
+                                    description: What must be at the path, such as Directory or FileOrCreate.
                                     nullable: true
                                     type: string
                                 required:
                                   - path
                               emptyDir:
+                                description: A scratch directory that lasts as long as the pod.
                                 nullable: true
                                 type: object
                                 properties:
                                   medium:
+                                    description: Set this to Memory to use RAM instead of the node's disk.
                                     nullable: true
                                     type: string
                                   sizeLimit:
+                                    description: The most that the directory may hold.
                                     nullable: true
                                     x-kubernetes-preserve-unknown-fields: true
                                   mode:
+                                    description: The directory's permission bits.
                                     nullable: true
                                     type: integer
                                     format: int32
                               gcePersistentDisk:
+                                description: "Deprecated: a Google Compute Engine disk."
                                 nullable: true
                                 type: object
                                 properties:
                                   pdName:
                                     type: string
+                                    description: The name of the disk.
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   partition:
+                                    description: The number of the partition to mount, instead of the whole disk.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - pdName
                               awsElasticBlockStore:
+                                description: "Deprecated: an Amazon EBS volume."
                                 nullable: true
                                 type: object
                                 properties:
                                   volumeID:
                                     type: string
+                                    description: The ID of the volume.
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   partition:
+                                    description: The number of the partition to mount, instead of the whole disk.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - volumeID
                               gitRepo:
+                                description: "Deprecated: a clone of a git repository."
                                 nullable: true
                                 type: object
                                 properties:
                                   repository:
                                     type: string
+                                    description: The URL of the repository.
                                   revision:
+                                    description: The commit to check out.
                                     nullable: true
                                     type: string
                                   directory:
+                                    description: The directory to clone into.
                                     nullable: true
                                     type: string
                                 required:
                                   - repository
                               secret:
+                                description: Files from the keys of a Secret.
                                 nullable: true
                                 type: object
                                 properties:
                                   secretName:
+                                    description: The name of a Secret in the pod's namespace.
                                     nullable: true
                                     type: string
                                   items:
+                                    description: The keys to write as files. Defaults to every key.
                                     nullable: true
                                     type: array
                                     items:
@@ -258,13 +316,17 @@ spec:
                                       properties:
                                         key:
                                           type: string
+                                          description: The key to write.
                                         path:
                                           type: string
+                                          description: The file's path in the volume.
                                         mode:
+                                          description: The file's permission bits.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         user:
+                                          description: The user ID that owns the file.
                                           nullable: true
                                           type: integer
                                           format: int64
@@ -272,158 +334,202 @@ spec:
                                         - key
                                         - path
                                   defaultMode:
+                                    description: The permission bits of files that set none. Defaults to octal 0644.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   optional:
+                                    description: Lets the pod start if the object or a key is missing.
                                     nullable: true
                                     type: boolean
                                   defaultUser:
+                                    description: The user ID that owns files that name no user.
                                     nullable: true
                                     type: integer
                                     format: int64
                               nfs:
+                                description: An NFS export.
                                 nullable: true
                                 type: object
                                 properties:
                                   server:
                                     type: string
+                                    description: The address of the NFS server.
                                   path:
                                     type: string
+                                    description: The exported path.
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - server
                                   - path
                               iscsi:
+                                description: An iSCSI disk.
                                 nullable: true
                                 type: object
                                 properties:
                                   targetPortal:
                                     type: string
+                                    description: The address of the target, with an optional port.
                                   iqn:
                                     type: string
+                                    description: The qualified name of the target.
                                   lun:
+                                    description: The logical unit number of the disk.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   iscsiInterface:
+                                    description: The iSCSI interface to connect through.
                                     nullable: true
                                     type: string
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                   portals:
+                                    description: More addresses of the same target.
                                     nullable: true
                                     type: array
                                     items:
                                       nullable: true
                                       type: string
                                   chapAuthDiscovery:
+                                    description: Uses CHAP to discover targets.
                                     nullable: true
                                     type: boolean
                                   chapAuthSession:
+                                    description: Uses CHAP for the session.
                                     nullable: true
                                     type: boolean
                                   secretRef:
+                                    description: The Secret with the credentials for the storage.
                                     nullable: true
                                     type: object
                                     properties:
                                       name:
+                                        description: The name of a Secret in the pod's namespace.
                                         nullable: true
                                         type: string
                                   initiatorName:
+                                    description: The initiator name to connect as.
                                     nullable: true
                                     type: string
                                 required:
                                   - targetPortal
                                   - iqn
                               glusterfs:
+                                description: "Deprecated: a GlusterFS volume."
                                 nullable: true
                                 type: object
                                 properties:
                                   endpoints:
                                     type: string
+                                    description: The Endpoints object that lists the servers.
                                   path:
                                     type: string
+                                    description: The volume's path.
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - endpoints
                                   - path
                               persistentVolumeClaim:
+                                description: The volume of an existing PersistentVolumeClaim.
                                 nullable: true
                                 type: object
                                 properties:
                                   claimName:
                                     type: string
+                                    description: The name of the claim, in the pod's namespace.
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - claimName
                               rbd:
+                                description: "Deprecated: a Ceph block device."
                                 nullable: true
                                 type: object
                                 properties:
                                   monitors:
                                     nullable: true
+                                    description: The addresses of the Ceph monitors.
                                     type: array
                                     items:
                                       nullable: true
                                       type: string
                                   image:
                                     type: string
+                                    description: The name of the RBD image.
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   pool:
+                                    description: The pool that holds the image.
                                     nullable: true
                                     type: string
                                   user:
+                                    description: The Ceph user to log in as.
                                     nullable: true
                                     type: string
                                   keyring:
+                                    description: The path of the keyring on the node.
                                     nullable: true
                                     type: string
                                   secretRef:
+                                    description: The Secret with the credentials for the storage.
                                     nullable: true
                                     type: object
                                     properties:
                                       name:
+                                        description: The name of a Secret in the pod's namespace.
                                         nullable: true
                                         type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - monitors
                                   - image
                               flexVolume:
+                                description: "Deprecated: a volume from a FlexVolume driver."
                                 nullable: true
                                 type: object
                                 properties:
                                   driver:
                                     type: string
+                                    description: The name of the driver.
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   secretRef:
+                                    description: The Secret with the credentials for the storage.
                                     nullable: true
                                     type: object
                                     properties:
                                       name:
+                                        description: The name of a Secret in the pod's namespace.
                                         nullable: true
                                         type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                   options:
+                                    description: Settings that are passed to the driver.
                                     nullable: true
                                     type: object
                                     additionalProperties:
@@ -432,72 +538,91 @@ spec:
                                 required:
                                   - driver
                               cinder:
+                                description: "Deprecated: an OpenStack Cinder volume."
                                 nullable: true
                                 type: object
                                 properties:
                                   volumeID:
                                     type: string
+                                    description: The ID of the volume.
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                   secretRef:
+                                    description: The Secret with the credentials for the storage.
                                     nullable: true
                                     type: object
                                     properties:
                                       name:
+                                        description: The name of a Secret in the pod's namespace.
                                         nullable: true
                                         type: string
                                 required:
                                   - volumeID
                               cephfs:
+                                description: "Deprecated: a Ceph file system."
                                 nullable: true
                                 type: object
                                 properties:
                                   monitors:
                                     nullable: true
+                                    description: The addresses of the Ceph monitors.
                                     type: array
                                     items:
                                       nullable: true
                                       type: string
                                   path:
+                                    description: The directory to mount.
                                     nullable: true
                                     type: string
                                   user:
+                                    description: The Ceph user to log in as.
                                     nullable: true
                                     type: string
                                   secretFile:
+                                    description: The path of the key on the node.
                                     nullable: true
                                     type: string
                                   secretRef:
+                                    description: The Secret with the credentials for the storage.
                                     nullable: true
                                     type: object
                                     properties:
                                       name:
+                                        description: The name of a Secret in the pod's namespace.
                                         nullable: true
                                         type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - monitors
                               flocker:
+                                description: "Deprecated: a Flocker dataset."
                                 nullable: true
                                 type: object
                                 properties:
                                   datasetName:
+                                    description: The name of the dataset.
                                     nullable: true
                                     type: string
                                   datasetUUID:
+                                    description: The ID of the dataset.
                                     nullable: true
                                     type: string
                               downwardAPI:
+                                description: Files with facts about the pod.
                                 nullable: true
                                 type: object
                                 properties:
                                   items:
+                                    description: The files to write.
                                     nullable: true
                                     type: array
                                     items:
@@ -506,97 +631,122 @@ spec:
                                       properties:
                                         path:
                                           type: string
+                                          description: The file's path in the volume.
                                         fieldRef:
+                                          description: Takes the value from a field of the pod.
                                           nullable: true
                                           type: object
                                           properties:
                                             apiVersion:
+                                              description: The API version that the path refers to. Defaults to `v1`.
                                               nullable: true
                                               type: string
                                             fieldPath:
                                               type: string
+                                              description: The path of the field, such as `metadata.name`.
                                           required:
                                             - fieldPath
                                         resourceFieldRef:
+                                          description: Takes the value from a container's requests or limits.
                                           nullable: true
                                           type: object
                                           properties:
                                             containerName:
+                                              description: The container to read from.
                                               nullable: true
                                               type: string
                                             resource:
                                               type: string
+                                              description: The amount to read, such as `limits.memory`.
                                             divisor:
+                                              description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                               nullable: true
                                               x-kubernetes-preserve-unknown-fields: true
                                           required:
                                             - resource
                                         mode:
+                                          description: The file's permission bits.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         user:
+                                          description: The user ID that owns the file.
                                           nullable: true
                                           type: integer
                                           format: int64
                                       required:
                                         - path
                                   defaultMode:
+                                    description: The permission bits of files that set none. Defaults to octal 0644.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   defaultUser:
+                                    description: The user ID that owns files that name no user.
                                     nullable: true
                                     type: integer
                                     format: int64
                               fc:
+                                description: A Fibre Channel disk.
                                 nullable: true
                                 type: object
                                 properties:
                                   targetWWNs:
+                                    description: The worldwide names of the targets.
                                     nullable: true
                                     type: array
                                     items:
                                       nullable: true
                                       type: string
                                   lun:
+                                    description: The logical unit number of the disk.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                   wwids:
+                                    description: The disk's worldwide IDs, instead of `targetWWNs` and `lun`.
                                     nullable: true
                                     type: array
                                     items:
                                       nullable: true
                                       type: string
                               azureFile:
+                                description: "Deprecated: an Azure Files share."
                                 nullable: true
                                 type: object
                                 properties:
                                   secretName:
                                     type: string
+                                    description: The Secret with the storage account's key.
                                   shareName:
                                     type: string
+                                    description: The name of the share.
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - secretName
                                   - shareName
                               configMap:
+                                description: Files from the keys of a ConfigMap.
                                 nullable: true
                                 type: object
                                 properties:
                                   name:
+                                    description: The name of the object, in the pod's namespace.
                                     nullable: true
                                     type: string
                                   items:
+                                    description: The keys to write as files. Defaults to every key.
                                     nullable: true
                                     type: array
                                     items:
@@ -605,13 +755,17 @@ spec:
                                       properties:
                                         key:
                                           type: string
+                                          description: The key to write.
                                         path:
                                           type: string
+                                          description: The file's path in the volume.
                                         mode:
+                                          description: The file's permission bits.
                                           nullable: true
                                           type: integer
                                           format: int32
                                         user:
+                                          description: The user ID that owns the file.
                                           nullable: true
                                           type: integer
                                           format: int64
@@ -619,95 +773,122 @@ spec:
                                         - key
                                         - path
                                   defaultMode:
+                                    description: The permission bits of files that set none. Defaults to octal 0644.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   optional:
+                                    description: Lets the pod start if the object or a key is missing.
                                     nullable: true
                                     type: boolean
                                   defaultUser:
+                                    description: The user ID that owns files that name no user.
                                     nullable: true
                                     type: integer
                                     format: int64
                               vsphereVolume:
+                                description: "Deprecated: a vSphere disk."
                                 nullable: true
                                 type: object
                                 properties:
                                   volumePath:
                                     type: string
+                                    description: The path of the VMDK file.
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   storagePolicyName:
+                                    description: The name of the storage policy.
                                     nullable: true
                                     type: string
                                   storagePolicyID:
+                                    description: The ID of the storage policy.
                                     nullable: true
                                     type: string
                                 required:
                                   - volumePath
                               quobyte:
+                                description: "Deprecated: a Quobyte volume."
                                 nullable: true
                                 type: object
                                 properties:
                                   registry:
                                     type: string
+                                    description: The addresses of the Quobyte registries.
                                   volume:
                                     type: string
+                                    description: The name of the volume.
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                   user:
+                                    description: The user to access the volume as.
                                     nullable: true
                                     type: string
                                   group:
+                                    description: The group to access the volume as.
                                     nullable: true
                                     type: string
                                   tenant:
+                                    description: The tenant that owns the volume.
                                     nullable: true
                                     type: string
                                 required:
                                   - registry
                                   - volume
                               azureDisk:
+                                description: "Deprecated: an Azure disk."
                                 nullable: true
                                 type: object
                                 properties:
                                   diskName:
                                     type: string
+                                    description: The name of the disk.
                                   diskURI:
                                     type: string
+                                    description: The URI of the disk.
                                   cachingMode:
+                                    description: "How the host caches the disk: None, ReadOnly or ReadWrite."
                                     nullable: true
                                     type: string
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                   kind:
+                                    description: "The kind of disk: Shared, Dedicated or Managed."
                                     nullable: true
                                     type: string
                                 required:
                                   - diskName
                                   - diskURI
                               photonPersistentDisk:
+                                description: "Deprecated: a Photon Controller disk."
                                 nullable: true
                                 type: object
                                 properties:
                                   pdID:
                                     type: string
+                                    description: The ID of the disk.
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                 required:
                                   - pdID
                               projected:
+                                description: Files from several sources in one directory.
                                 nullable: true
                                 type: object
                                 properties:
                                   sources:
+                                    description: The sources of the files.
                                     nullable: true
                                     type: array
                                     items:
@@ -715,13 +896,16 @@ spec:
                                       type: object
                                       properties:
                                         secret:
+                                          description: Files from the keys of a Secret.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of the object, in the pod's namespace.
                                               nullable: true
                                               type: string
                                             items:
+                                              description: The keys to write as files. Defaults to every key.
                                               nullable: true
                                               type: array
                                               items:
@@ -730,13 +914,17 @@ spec:
                                                 properties:
                                                   key:
                                                     type: string
+                                                    description: The key to write.
                                                   path:
                                                     type: string
+                                                    description: The file's path in the volume.
                                                   mode:
+                                                    description: The file's permission bits.
                                                     nullable: true
                                                     type: integer
                                                     format: int32
                                                   user:
+                                                    description: The user ID that owns the file.
                                                     nullable: true
                                                     type: integer
                                                     format: int64
@@ -744,13 +932,16 @@ spec:
                                                   - key
                                                   - path
                                             optional:
+                                              description: Lets the pod start if the object or a key is missing.
                                               nullable: true
                                               type: boolean
                                         downwardAPI:
+                                          description: Files with facts about the pod.
                                           nullable: true
                                           type: object
                                           properties:
                                             items:
+                                              description: The files to write.
                                               nullable: true
                                               type: array
                                               items:
@@ -759,49 +950,62 @@ spec:
                                                 properties:
                                                   path:
                                                     type: string
+                                                    description: The file's path in the volume.
                                                   fieldRef:
+                                                    description: Takes the value from a field of the pod.
                                                     nullable: true
                                                     type: object
                                                     properties:
                                                       apiVersion:
+                                                        description: The API version that the path refers to. Defaults to `v1`.
                                                         nullable: true
                                                         type: string
                                                       fieldPath:
                                                         type: string
+                                                        description: The path of the field, such as `metadata.name`.
                                                     required:
                                                       - fieldPath
                                                   resourceFieldRef:
+                                                    description: Takes the value from a container's requests or limits.
                                                     nullable: true
                                                     type: object
                                                     properties:
                                                       containerName:
+                                                        description: The container to read from.
                                                         nullable: true
                                                         type: string
                                                       resource:
                                                         type: string
+                                                        description: The amount to read, such as `limits.memory`.
                                                       divisor:
+                                                        description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                                         nullable: true
                                                         x-kubernetes-preserve-unknown-fields: true
                                                     required:
                                                       - resource
                                                   mode:
+                                                    description: The file's permission bits.
                                                     nullable: true
                                                     type: integer
                                                     format: int32
                                                   user:
+                                                    description: The user ID that owns the file.
                                                     nullable: true
                                                     type: integer
                                                     format: int64
                                                 required:
                                                   - path
                                         configMap:
+                                          description: Files from the keys of a ConfigMap.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of the object, in the pod's namespace.
                                               nullable: true
                                               type: string
                                             items:
+                                              description: The keys to write as files. Defaults to every key.
                                               nullable: true
                                               type: array
                                               items:
@@ -810,13 +1014,17 @@ spec:
                                                 properties:
                                                   key:
                                                     type: string
+                                                    description: The key to write.
                                                   path:
                                                     type: string
+                                                    description: The file's path in the volume.
                                                   mode:
+                                                    description: The file's permission bits.
                                                     nullable: true
                                                     type: integer
                                                     format: int32
                                                   user:
+                                                    description: The user ID that owns the file.
                                                     nullable: true
                                                     type: integer
                                                     format: int64
@@ -824,48 +1032,60 @@ spec:
                                                   - key
                                                   - path
                                             optional:
+                                              description: Lets the pod start if the object or a key is missing.
                                               nullable: true
                                               type: boolean
                                         serviceAccountToken:
+                                          description: A token of the pod's ServiceAccount, which the kubelet renews.
                                           nullable: true
                                           type: object
                                           properties:
                                             audience:
+                                              description: Who the token is meant for. Defaults to the API server.
                                               nullable: true
                                               type: string
                                             expirationSeconds:
+                                              description: Seconds for which each token is valid. Defaults to `3600`.
                                               nullable: true
                                               type: integer
                                               format: int64
                                             path:
                                               type: string
+                                              description: The file's path in the volume.
                                             user:
+                                              description: The user ID that owns the file.
                                               nullable: true
                                               type: integer
                                               format: int64
                                           required:
                                             - path
                                         clusterTrustBundle:
+                                          description: A file of CA certificates from ClusterTrustBundles.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: Chooses one bundle by name.
                                               nullable: true
                                               type: string
                                             signerName:
+                                              description: Chooses the bundles of this signer.
                                               nullable: true
                                               type: string
                                             labelSelector:
+                                              description: Chooses among the signer's bundles by label.
                                               nullable: true
                                               type: object
                                               properties:
                                                 matchLabels:
+                                                  description: Labels that must all be present with these values.
                                                   nullable: true
                                                   type: object
                                                   additionalProperties:
                                                     nullable: true
                                                     type: string
                                                 matchExpressions:
+                                                  description: Tests on labels, which must all pass.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -874,9 +1094,12 @@ spec:
                                                     properties:
                                                       key:
                                                         type: string
+                                                        description: The label to test.
                                                       operator:
                                                         type: string
+                                                        description: "The test: In, NotIn, Exists or DoesNotExist."
                                                       values:
+                                                        description: The values for In and NotIn.
                                                         nullable: true
                                                         type: array
                                                         items:
@@ -886,219 +1109,280 @@ spec:
                                                       - key
                                                       - operator
                                             optional:
+                                              description: Lets the pod start if no bundle is found.
                                               nullable: true
                                               type: boolean
                                             path:
                                               type: string
+                                              description: The file's path in the volume.
                                             user:
+                                              description: The user ID that owns the file.
                                               nullable: true
                                               type: integer
                                               format: int64
                                           required:
                                             - path
                                         podCertificate:
+                                          description: A private key and a certificate for the pod, which the kubelet
+                                            renews.
                                           nullable: true
                                           type: object
                                           properties:
                                             signerName:
+                                              description: The signer that issues the certificate.
                                               nullable: true
                                               type: string
                                             keyType:
+                                              description: The type of key to generate, such as ED25519.
                                               nullable: true
                                               type: string
                                             maxExpirationSeconds:
+                                              description: The longest lifetime of a certificate, in seconds.
                                               nullable: true
                                               type: integer
                                               format: int32
                                             credentialBundlePath:
+                                              description: The path of one file with both the key and the certificates.
                                               nullable: true
                                               type: string
                                             keyPath:
+                                              description: The path of a file with only the key.
                                               nullable: true
                                               type: string
                                             certificateChainPath:
+                                              description: The path of a file with only the certificates.
                                               nullable: true
                                               type: string
                                             user:
+                                              description: The user ID that owns the file.
                                               nullable: true
                                               type: integer
                                               format: int64
                                             userAnnotations:
+                                              description: Extra data that is passed to the signer.
                                               nullable: true
                                               type: object
                                               additionalProperties:
                                                 nullable: true
                                                 type: string
                                   defaultMode:
+                                    description: The permission bits of files that set none. Defaults to octal 0644.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   defaultUser:
+                                    description: The user ID that owns files that name no user.
                                     nullable: true
                                     type: integer
                                     format: int64
                               portworxVolume:
+                                description: "Deprecated: a Portworx volume."
                                 nullable: true
                                 type: object
                                 properties:
                                   volumeID:
                                     type: string
+                                    description: The ID of the volume.
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - volumeID
                               scaleIO:
+                                description: "Deprecated: a ScaleIO volume."
                                 nullable: true
                                 type: object
                                 properties:
                                   gateway:
                                     type: string
+                                    description: The address of the ScaleIO gateway.
                                   system:
                                     type: string
+                                    description: The name of the storage system.
                                   secretRef:
+                                    description: The Secret with the credentials for the storage.
                                     nullable: true
                                     type: object
                                     properties:
                                       name:
+                                        description: The name of a Secret in the pod's namespace.
                                         nullable: true
                                         type: string
                                   sslEnabled:
+                                    description: Connects to the gateway with TLS.
                                     nullable: true
                                     type: boolean
                                   protectionDomain:
+                                    description: The protection domain of the volume.
                                     nullable: true
                                     type: string
                                   storagePool:
+                                    description: The pool that holds the volume.
                                     nullable: true
                                     type: string
                                   storageMode:
+                                    description: Either ThinProvisioned or ThickProvisioned.
                                     nullable: true
                                     type: string
                                   volumeName:
+                                    description: The name of the volume.
                                     nullable: true
                                     type: string
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                 required:
                                   - gateway
                                   - system
                               storageos:
+                                description: "Deprecated: a StorageOS volume."
                                 nullable: true
                                 type: object
                                 properties:
                                   volumeName:
+                                    description: The name of the volume.
                                     nullable: true
                                     type: string
                                   volumeNamespace:
+                                    description: The volume's namespace in StorageOS.
                                     nullable: true
                                     type: string
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                   secretRef:
+                                    description: The Secret with the credentials for the storage.
                                     nullable: true
                                     type: object
                                     properties:
                                       name:
+                                        description: The name of a Secret in the pod's namespace.
                                         nullable: true
                                         type: string
                               csi:
+                                description: A volume that a CSI driver provides for the life of the pod.
                                 nullable: true
                                 type: object
                                 properties:
                                   driver:
                                     type: string
+                                    description: The name of the CSI driver.
                                   readOnly:
+                                    description: Mounts the volume read-only.
                                     nullable: true
                                     type: boolean
                                   fsType:
+                                    description: The type of file system, such as ext4.
                                     nullable: true
                                     type: string
                                   volumeAttributes:
+                                    description: Settings that are passed to the driver.
                                     nullable: true
                                     type: object
                                     additionalProperties:
                                       nullable: true
                                       type: string
                                   nodePublishSecretRef:
+                                    description: A Secret that is passed to the driver.
                                     nullable: true
                                     type: object
                                     properties:
                                       name:
+                                        description: The name of a Secret in the pod's namespace.
                                         nullable: true
                                         type: string
                                 required:
                                   - driver
                               ephemeral:
+                                description: A claim that is created with the pod and deleted with it.
                                 nullable: true
                                 type: object
                                 properties:
                                   volumeClaimTemplate:
+                                    description: The template of the PersistentVolumeClaim.
                                     nullable: true
                                     type: object
                                     properties:
                                       metadata:
+                                        description: The claim's labels and annotations.
                                         nullable: true
                                         type: object
                                         properties:
                                           name:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: string
                                           generateName:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: string
                                           namespace:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: string
                                           selfLink:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: string
                                           uid:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: string
                                           resourceVersion:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: string
                                           generation:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: integer
                                             format: int64
                                           creationTimestamp:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: string
                                             format: date-time
                                           deletionTimestamp:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: string
                                             format: date-time
                                           deletionGracePeriodSeconds:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: integer
                                             format: int64
                                           labels:
+                                            description: The labels that each object created from the template gets.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           annotations:
+                                            description: The annotations that each object created from the template gets.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           ownerReferences:
+                                            description: This field is not used in a template.
                                             nullable: true
                                             type: array
                                             items:
@@ -1106,12 +1390,15 @@ spec:
                                               type: object
                                               x-kubernetes-preserve-unknown-fields: true
                                           finalizers:
+                                            description: The finalizers that must be removed before the object can be
+                                              deleted.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                           managedFields:
+                                            description: The API server sets this field. Leave it out of a template.
                                             nullable: true
                                             type: array
                                             items:
@@ -1119,26 +1406,31 @@ spec:
                                               type: object
                                               x-kubernetes-preserve-unknown-fields: true
                                       spec:
+                                        description: The storage that the claim asks for.
                                         nullable: true
                                         type: object
                                         properties:
                                           accessModes:
+                                            description: How the volume must be mountable, such as ReadWriteOnce.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                           selector:
+                                            description: Limits the claim to PersistentVolumes with these labels.
                                             nullable: true
                                             type: object
                                             properties:
                                               matchLabels:
+                                                description: Labels that must all be present with these values.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   type: string
                                               matchExpressions:
+                                                description: Tests on labels, which must all pass.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -1147,9 +1439,12 @@ spec:
                                                   properties:
                                                     key:
                                                       type: string
+                                                      description: The label to test.
                                                     operator:
                                                       type: string
+                                                      description: "The test: In, NotIn, Exists or DoesNotExist."
                                                     values:
+                                                      description: The values for In and NotIn.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -1159,77 +1454,97 @@ spec:
                                                     - key
                                                     - operator
                                           resources:
+                                            description: The size of the volume.
                                             nullable: true
                                             type: object
                                             properties:
                                               limits:
+                                                description: The most storage that the volume may have.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   x-kubernetes-preserve-unknown-fields: true
                                               requests:
+                                                description: The least storage that is needed.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   x-kubernetes-preserve-unknown-fields: true
                                           volumeName:
+                                            description: Binds the claim to this PersistentVolume.
                                             nullable: true
                                             type: string
                                           storageClassName:
+                                            description: The StorageClass that provides the volume.
                                             nullable: true
                                             type: string
                                           volumeMode:
+                                            description: Either Filesystem or Block. Defaults to `Filesystem`.
                                             nullable: true
                                             type: string
                                           dataSource:
+                                            description: A snapshot or claim whose data the volume starts with.
                                             nullable: true
                                             type: object
                                             properties:
                                               apiGroup:
+                                                description: The API group of the source.
                                                 nullable: true
                                                 type: string
                                               kind:
                                                 type: string
+                                                description: The kind of the source.
                                               name:
                                                 type: string
+                                                description: The name of the source.
                                             required:
                                               - kind
                                               - name
                                           dataSourceRef:
+                                            description: An object of any supported kind whose data the volume starts with.
                                             nullable: true
                                             type: object
                                             properties:
                                               apiGroup:
+                                                description: The API group of the source.
                                                 nullable: true
                                                 type: string
                                               kind:
                                                 type: string
+                                                description: The kind of the source.
                                               name:
                                                 type: string
+                                                description: The name of the source.
                                               namespace:
+                                                description: The namespace of the source.
                                                 nullable: true
                                                 type: string
                                             required:
                                               - kind
                                               - name
                                           volumeAttributesClassName:
+                                            description: The VolumeAttributesClass that tunes the volume.
                                             nullable: true
                                             type: string
                               image:
+                                description: The contents of an OCI image or artifact, read-only.
                                 nullable: true
                                 type: object
                                 properties:
                                   reference:
+                                    description: The image to mount.
                                     nullable: true
                                     type: string
                                   pullPolicy:
+                                    description: "When the image is pulled: Always, IfNotPresent or Never."
                                     nullable: true
                                     type: string
                             required:
                               - name
                         initContainers:
+                          description: Containers that start in order, before the main containers.
                           nullable: true
                           type: array
                           items:
@@ -1238,25 +1553,31 @@ spec:
                             properties:
                               name:
                                 type: string
+                                description: The container's name, which is unique in the pod.
                               image:
+                                description: The image to run.
                                 nullable: true
                                 type: string
                               command:
+                                description: The program to run, in place of the image's ENTRYPOINT.
                                 nullable: true
                                 type: array
                                 items:
                                   nullable: true
                                   type: string
                               args:
+                                description: The program's arguments, in place of the image's CMD.
                                 nullable: true
                                 type: array
                                 items:
                                   nullable: true
                                   type: string
                               workingDir:
+                                description: The directory in which the program starts.
                                 nullable: true
                                 type: string
                               ports:
+                                description: The ports that the container listens on.
                                 nullable: true
                                 type: array
                                 items:
@@ -1264,24 +1585,30 @@ spec:
                                   type: object
                                   properties:
                                     name:
+                                      description: A name by which Services and probes can refer to the port.
                                       nullable: true
                                       type: string
                                     hostPort:
+                                      description: A port of the node that forwards to this port.
                                       nullable: true
                                       type: integer
                                       format: int32
                                     containerPort:
                                       type: integer
+                                      description: The port number that the container listens on.
                                       format: int32
                                     protocol:
+                                      description: "The protocol: TCP, UDP or SCTP. Defaults to `TCP`."
                                       nullable: true
                                       type: string
                                     hostIP:
+                                      description: The address of the node on which `hostPort` is opened.
                                       nullable: true
                                       type: string
                                   required:
                                     - containerPort
                               envFrom:
+                                description: ConfigMaps and Secrets whose keys all become environment variables.
                                 nullable: true
                                 type: array
                                 items:
@@ -1289,29 +1616,37 @@ spec:
                                   type: object
                                   properties:
                                     prefix:
+                                      description: Text to put before each variable's name.
                                       nullable: true
                                       type: string
                                     configMapRef:
+                                      description: The ConfigMap to read.
                                       nullable: true
                                       type: object
                                       properties:
                                         name:
+                                          description: The name of the object, in the pod's namespace.
                                           nullable: true
                                           type: string
                                         optional:
+                                          description: Lets the container start if the object is missing.
                                           nullable: true
                                           type: boolean
                                     secretRef:
+                                      description: The Secret to read.
                                       nullable: true
                                       type: object
                                       properties:
                                         name:
+                                          description: The name of the object, in the pod's namespace.
                                           nullable: true
                                           type: string
                                         optional:
+                                          description: Lets the container start if the object is missing.
                                           nullable: true
                                           type: boolean
                               env:
+                                description: The container's environment variables.
                                 nullable: true
                                 type: array
                                 items:
@@ -1320,77 +1655,100 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of the variable.
                                     value:
+                                      description: The value, in which `$(NAME)` stands for an earlier variable.
                                       nullable: true
                                       type: string
                                     valueFrom:
+                                      description: Reads the value from elsewhere, instead of `value`.
                                       nullable: true
                                       type: object
                                       properties:
                                         fieldRef:
+                                          description: Takes the value from a field of the pod.
                                           nullable: true
                                           type: object
                                           properties:
                                             apiVersion:
+                                              description: The API version that the path refers to. Defaults to `v1`.
                                               nullable: true
                                               type: string
                                             fieldPath:
                                               type: string
+                                              description: The path of the field, such as `metadata.name`.
                                           required:
                                             - fieldPath
                                         resourceFieldRef:
+                                          description: Takes the value from a container's requests or limits.
                                           nullable: true
                                           type: object
                                           properties:
                                             containerName:
+                                              description: The container to read from.
                                               nullable: true
                                               type: string
                                             resource:
                                               type: string
+                                              description: The amount to read, such as `limits.memory`.
                                             divisor:
+                                              description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                               nullable: true
                                               x-kubernetes-preserve-unknown-fields: true
                                           required:
                                             - resource
                                         configMapKeyRef:
+                                          description: Takes the value from a ConfigMap.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of the object, in the pod's namespace.
                                               nullable: true
                                               type: string
                                             key:
                                               type: string
+                                              description: The key whose value is read.
                                             optional:
+                                              description: Lets the container start if the value is missing.
                                               nullable: true
                                               type: boolean
                                           required:
                                             - key
                                         secretKeyRef:
+                                          description: Takes the value from a Secret.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of the object, in the pod's namespace.
                                               nullable: true
                                               type: string
                                             key:
                                               type: string
+                                              description: The key whose value is read.
                                             optional:
+                                              description: Lets the container start if the value is missing.
                                               nullable: true
                                               type: boolean
                                           required:
                                             - key
                                         fileKeyRef:
+                                          description: Takes the value from an env file in a volume.
                                           nullable: true
                                           type: object
                                           properties:
                                             volumeName:
                                               type: string
+                                              description: The volume that holds the file.
                                             path:
                                               type: string
+                                              description: The file's path in the volume.
                                             key:
                                               type: string
+                                              description: The key whose value is read.
                                             optional:
+                                              description: Lets the container start if the value is missing.
                                               nullable: true
                                               type: boolean
                                           required:
@@ -1400,22 +1758,26 @@ spec:
                                   required:
                                     - name
                               resources:
+                                description: The CPU, memory and other resources of the container.
                                 nullable: true
                                 type: object
                                 properties:
                                   limits:
+                                    description: The most that may be used of each resource.
                                     nullable: true
                                     type: object
                                     additionalProperties:
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                   requests:
+                                    description: How much of each resource the scheduler reserves.
                                     nullable: true
                                     type: object
                                     additionalProperties:
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                   claims:
+                                    description: The pod's resource claims that are used here.
                                     nullable: true
                                     type: array
                                     items:
@@ -1424,12 +1786,15 @@ spec:
                                       properties:
                                         name:
                                           type: string
+                                          description: The name of an entry of the pod's `resourceClaims`.
                                         request:
+                                          description: Limits the use to one request of the claim.
                                           nullable: true
                                           type: string
                                       required:
                                         - name
                               resizePolicy:
+                                description: Whether resizing a resource restarts the container.
                                 nullable: true
                                 type: array
                                 items:
@@ -1438,15 +1803,20 @@ spec:
                                   properties:
                                     resourceName:
                                       type: string
+                                      description: Either cpu or memory.
                                     restartPolicy:
                                       type: string
+                                      description: Either NotRequired or RestartContainer.
                                   required:
                                     - resourceName
                                     - restartPolicy
                               restartPolicy:
+                                description: Overrides the pod's restart policy. Always makes an init container
+                                  a sidecar.
                                 nullable: true
                                 type: string
                               restartPolicyRules:
+                                description: Exceptions to the restart policy, by exit code.
                                 nullable: true
                                 type: array
                                 items:
@@ -1454,16 +1824,20 @@ spec:
                                   type: object
                                   properties:
                                     action:
+                                      description: What to do when the rule matches, such as Restart.
                                       nullable: true
                                       type: string
                                     exitCodes:
+                                      description: The exit codes that the rule matches.
                                       nullable: true
                                       type: object
                                       properties:
                                         operator:
+                                          description: "The test: In or NotIn."
                                           nullable: true
                                           type: string
                                         values:
+                                          description: The exit codes to compare with.
                                           nullable: true
                                           type: array
                                           items:
@@ -1471,6 +1845,7 @@ spec:
                                             type: integer
                                             format: int32
                               volumeMounts:
+                                description: The volumes that are mounted in the container.
                                 nullable: true
                                 type: array
                                 items:
@@ -1479,24 +1854,34 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of one of the pod's volumes.
                                     readOnly:
+                                      description: Mounts the volume read-only.
                                       nullable: true
                                       type: boolean
                                     recursiveReadOnly:
+                                      description: "Whether nested mounts are read-only too: Disabled, IfPossible or
+                                        Enabled."
                                       nullable: true
                                       type: string
                                     mountPath:
                                       type: string
+                                      description: Where the volume appears in the container.
                                     subPath:
+                                      description: Mounts only this path of the volume.
                                       nullable: true
                                       type: string
                                     mountPropagation:
+                                      description: "How later mounts are shared: None, HostToContainer or
+                                        Bidirectional."
                                       nullable: true
                                       type: string
                                     subPathExpr:
+                                      description: Like `subPath`, with `$(NAME)` replaced by environment variables.
                                       nullable: true
                                       type: string
                                     bindMountOptions:
+                                      description: Extra options for the bind mount.
                                       nullable: true
                                       type: array
                                       items:
@@ -1506,6 +1891,7 @@ spec:
                                     - name
                                     - mountPath
                               volumeDevices:
+                                description: The volumes that the container gets as raw block devices.
                                 nullable: true
                                 type: array
                                 items:
@@ -1514,30 +1900,37 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of one of the pod's volumes.
                                     devicePath:
                                       type: string
+                                      description: Where the device appears in the container.
                                   required:
                                     - name
                                     - devicePath
                               livenessProbe:
+                                description: A health check whose failure restarts the container.
                                 nullable: true
                                 type: object
                                 properties:
                                   exec:
+                                    description: Runs a command in the container.
                                     nullable: true
                                     type: object
                                     properties:
                                       command:
+                                        description: The program and its arguments. No shell is used.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                   httpGet:
+                                    description: Sends an HTTP GET request.
                                     nullable: true
                                     type: object
                                     properties:
                                       path:
+                                        description: The path of the request. Defaults to `/`.
                                         nullable: true
                                         type: string
                                       port:
@@ -1545,13 +1938,17 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                       scheme:
+                                        description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                         nullable: true
                                         type: string
                                       httpHeaders:
+                                        description: Extra request headers.
                                         nullable: true
                                         type: array
                                         items:
@@ -1560,17 +1957,21 @@ spec:
                                           properties:
                                             name:
                                               type: string
+                                              description: The header's name.
                                             value:
+                                              description: The header's value.
                                               nullable: true
                                               type: string
                                           required:
                                             - name
                                       protocol:
+                                        description: The version of HTTP to use.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   tcpSocket:
+                                    description: Passes if a TCP connection opens.
                                     nullable: true
                                     type: object
                                     properties:
@@ -1579,69 +1980,87 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   grpc:
+                                    description: Calls the standard gRPC health service.
                                     nullable: true
                                     type: object
                                     properties:
                                       port:
                                         type: integer
+                                        description: The number of the port.
                                         format: int32
                                       service:
+                                        description: The service to ask about.
                                         nullable: true
                                         type: string
                                       mode:
+                                        description: Whether the connection uses TLS.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   initialDelaySeconds:
+                                    description: Seconds from the container's start to the first check.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   timeoutSeconds:
+                                    description: Seconds that a check may take. Defaults to `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   periodSeconds:
+                                    description: Seconds between checks. Defaults to `10`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   successThreshold:
+                                    description: How many checks in a row must pass after a failure. Defaults to
+                                      `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   failureThreshold:
+                                    description: How many failed checks in a row fail the probe. Defaults to `3`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   terminationGracePeriodSeconds:
+                                    description: Seconds that the container gets to stop when this probe fails.
                                     nullable: true
                                     type: integer
                                     format: int64
                               readinessProbe:
+                                description: A health check that decides whether the pod is ready for requests.
                                 nullable: true
                                 type: object
                                 properties:
                                   exec:
+                                    description: Runs a command in the container.
                                     nullable: true
                                     type: object
                                     properties:
                                       command:
+                                        description: The program and its arguments. No shell is used.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                   httpGet:
+                                    description: Sends an HTTP GET request.
                                     nullable: true
                                     type: object
                                     properties:
                                       path:
+                                        description: The path of the request. Defaults to `/`.
                                         nullable: true
                                         type: string
                                       port:
@@ -1649,13 +2068,17 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                       scheme:
+                                        description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                         nullable: true
                                         type: string
                                       httpHeaders:
+                                        description: Extra request headers.
                                         nullable: true
                                         type: array
                                         items:
@@ -1664,17 +2087,21 @@ spec:
                                           properties:
                                             name:
                                               type: string
+                                              description: The header's name.
                                             value:
+                                              description: The header's value.
                                               nullable: true
                                               type: string
                                           required:
                                             - name
                                       protocol:
+                                        description: The version of HTTP to use.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   tcpSocket:
+                                    description: Passes if a TCP connection opens.
                                     nullable: true
                                     type: object
                                     properties:
@@ -1683,69 +2110,87 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   grpc:
+                                    description: Calls the standard gRPC health service.
                                     nullable: true
                                     type: object
                                     properties:
                                       port:
                                         type: integer
+                                        description: The number of the port.
                                         format: int32
                                       service:
+                                        description: The service to ask about.
                                         nullable: true
                                         type: string
                                       mode:
+                                        description: Whether the connection uses TLS.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   initialDelaySeconds:
+                                    description: Seconds from the container's start to the first check.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   timeoutSeconds:
+                                    description: Seconds that a check may take. Defaults to `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   periodSeconds:
+                                    description: Seconds between checks. Defaults to `10`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   successThreshold:
+                                    description: How many checks in a row must pass after a failure. Defaults to
+                                      `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   failureThreshold:
+                                    description: How many failed checks in a row fail the probe. Defaults to `3`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   terminationGracePeriodSeconds:
+                                    description: Seconds that the container gets to stop when this probe fails.
                                     nullable: true
                                     type: integer
                                     format: int64
                               startupProbe:
+                                description: A health check that must pass before the other probes begin.
                                 nullable: true
                                 type: object
                                 properties:
                                   exec:
+                                    description: Runs a command in the container.
                                     nullable: true
                                     type: object
                                     properties:
                                       command:
+                                        description: The program and its arguments. No shell is used.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                   httpGet:
+                                    description: Sends an HTTP GET request.
                                     nullable: true
                                     type: object
                                     properties:
                                       path:
+                                        description: The path of the request. Defaults to `/`.
                                         nullable: true
                                         type: string
                                       port:
@@ -1753,13 +2198,17 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                       scheme:
+                                        description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                         nullable: true
                                         type: string
                                       httpHeaders:
+                                        description: Extra request headers.
                                         nullable: true
                                         type: array
                                         items:
@@ -1768,17 +2217,21 @@ spec:
                                           properties:
                                             name:
                                               type: string
+                                              description: The header's name.
                                             value:
+                                              description: The header's value.
                                               nullable: true
                                               type: string
                                           required:
                                             - name
                                       protocol:
+                                        description: The version of HTTP to use.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   tcpSocket:
+                                    description: Passes if a TCP connection opens.
                                     nullable: true
                                     type: object
                                     properties:
@@ -1787,73 +2240,92 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   grpc:
+                                    description: Calls the standard gRPC health service.
                                     nullable: true
                                     type: object
                                     properties:
                                       port:
                                         type: integer
+                                        description: The number of the port.
                                         format: int32
                                       service:
+                                        description: The service to ask about.
                                         nullable: true
                                         type: string
                                       mode:
+                                        description: Whether the connection uses TLS.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   initialDelaySeconds:
+                                    description: Seconds from the container's start to the first check.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   timeoutSeconds:
+                                    description: Seconds that a check may take. Defaults to `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   periodSeconds:
+                                    description: Seconds between checks. Defaults to `10`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   successThreshold:
+                                    description: How many checks in a row must pass after a failure. Defaults to
+                                      `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   failureThreshold:
+                                    description: How many failed checks in a row fail the probe. Defaults to `3`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   terminationGracePeriodSeconds:
+                                    description: Seconds that the container gets to stop when this probe fails.
                                     nullable: true
                                     type: integer
                                     format: int64
                               lifecycle:
+                                description: What happens when the container starts and stops.
                                 nullable: true
                                 type: object
                                 properties:
                                   postStart:
+                                    description: A hook that runs when the container has been created.
                                     nullable: true
                                     type: object
                                     properties:
                                       exec:
+                                        description: Runs a command in the container.
                                         nullable: true
                                         type: object
                                         properties:
                                           command:
+                                            description: The program and its arguments. No shell is used.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                       httpGet:
+                                        description: Sends an HTTP GET request.
                                         nullable: true
                                         type: object
                                         properties:
                                           path:
+                                            description: The path of the request. Defaults to `/`.
                                             nullable: true
                                             type: string
                                           port:
@@ -1861,13 +2333,17 @@ spec:
                                               - type: integer
                                               - type: string
                                             x-kubernetes-int-or-string: true
+                                            description: The number or name of the port.
                                           host:
+                                            description: The host to connect to. Defaults to the pod's IP address.
                                             nullable: true
                                             type: string
                                           scheme:
+                                            description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                             nullable: true
                                             type: string
                                           httpHeaders:
+                                            description: Extra request headers.
                                             nullable: true
                                             type: array
                                             items:
@@ -1876,17 +2352,21 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The header's name.
                                                 value:
+                                                  description: The header's value.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - name
                                           protocol:
+                                            description: The version of HTTP to use.
                                             nullable: true
                                             type: string
                                         required:
                                           - port
                                       tcpSocket:
+                                        description: "Not supported: Kubernetes fails a hook that uses it."
                                         nullable: true
                                         type: object
                                         properties:
@@ -1895,38 +2375,47 @@ spec:
                                               - type: integer
                                               - type: string
                                             x-kubernetes-int-or-string: true
+                                            description: The number or name of the port.
                                           host:
+                                            description: The host to connect to. Defaults to the pod's IP address.
                                             nullable: true
                                             type: string
                                         required:
                                           - port
                                       sleep:
+                                        description: Waits, and does nothing else.
                                         nullable: true
                                         type: object
                                         properties:
                                           seconds:
+                                            description: How many seconds to wait.
                                             nullable: true
                                             type: integer
                                             format: int64
                                   preStop:
+                                    description: A hook that runs before the container is told to stop.
                                     nullable: true
                                     type: object
                                     properties:
                                       exec:
+                                        description: Runs a command in the container.
                                         nullable: true
                                         type: object
                                         properties:
                                           command:
+                                            description: The program and its arguments. No shell is used.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                       httpGet:
+                                        description: Sends an HTTP GET request.
                                         nullable: true
                                         type: object
                                         properties:
                                           path:
+                                            description: The path of the request. Defaults to `/`.
                                             nullable: true
                                             type: string
                                           port:
@@ -1934,13 +2423,17 @@ spec:
                                               - type: integer
                                               - type: string
                                             x-kubernetes-int-or-string: true
+                                            description: The number or name of the port.
                                           host:
+                                            description: The host to connect to. Defaults to the pod's IP address.
                                             nullable: true
                                             type: string
                                           scheme:
+                                            description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                             nullable: true
                                             type: string
                                           httpHeaders:
+                                            description: Extra request headers.
                                             nullable: true
                                             type: array
                                             items:
@@ -1949,17 +2442,21 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The header's name.
                                                 value:
+                                                  description: The header's value.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - name
                                           protocol:
+                                            description: The version of HTTP to use.
                                             nullable: true
                                             type: string
                                         required:
                                           - port
                                       tcpSocket:
+                                        description: "Not supported: Kubernetes fails a hook that uses it."
                                         nullable: true
                                         type: object
                                         properties:
@@ -1968,141 +2465,182 @@ spec:
                                               - type: integer
                                               - type: string
                                             x-kubernetes-int-or-string: true
+                                            description: The number or name of the port.
                                           host:
+                                            description: The host to connect to. Defaults to the pod's IP address.
                                             nullable: true
                                             type: string
                                         required:
                                           - port
                                       sleep:
+                                        description: Waits, and does nothing else.
                                         nullable: true
                                         type: object
                                         properties:
                                           seconds:
+                                            description: How many seconds to wait.
                                             nullable: true
                                             type: integer
                                             format: int64
                                   stopSignal:
+                                    description: The signal that tells the container to stop.
                                     nullable: true
                                     type: string
                               terminationMessagePath:
+                                description: The file in which the container can say why it ended.
                                 nullable: true
                                 type: string
                               terminationMessagePolicy:
+                                description: "Where that message is read from: File or FallbackToLogsOnError."
                                 nullable: true
                                 type: string
                               imagePullPolicy:
+                                description: "When the image is pulled: Always, IfNotPresent or Never."
                                 nullable: true
                                 type: string
                               securityContext:
+                                description: The container's security settings, which override the pod's.
                                 nullable: true
                                 type: object
                                 properties:
                                   capabilities:
+                                    description: Changes to the container's Linux capabilities.
                                     nullable: true
                                     type: object
                                     properties:
                                       add:
+                                        description: The capabilities to grant.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                       drop:
+                                        description: The capabilities to take away.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                   privileged:
+                                    description: Gives the container nearly all the powers of root on the node.
                                     nullable: true
                                     type: boolean
                                   seLinuxOptions:
+                                    description: The SELinux label of the processes.
                                     nullable: true
                                     type: object
                                     properties:
                                       user:
+                                        description: The user part of the label.
                                         nullable: true
                                         type: string
                                       role:
+                                        description: The role part of the label.
                                         nullable: true
                                         type: string
                                       type:
+                                        description: The type part of the label.
                                         nullable: true
                                         type: string
                                       level:
+                                        description: The level part of the label.
                                         nullable: true
                                         type: string
                                   windowsOptions:
+                                    description: Settings for Windows containers.
                                     nullable: true
                                     type: object
                                     properties:
                                       gmsaCredentialSpecName:
+                                        description: The name of the GMSA credential spec to run with.
                                         nullable: true
                                         type: string
                                       gmsaCredentialSpec:
+                                        description: The contents of the GMSA credential spec.
                                         nullable: true
                                         type: string
                                       runAsUserName:
+                                        description: The Windows user that the processes run as.
                                         nullable: true
                                         type: string
                                       hostProcess:
+                                        description: Runs the processes directly on the Windows host.
                                         nullable: true
                                         type: boolean
                                   runAsUser:
+                                    description: The user ID that the processes run as.
                                     nullable: true
                                     type: integer
                                     format: int64
                                   runAsGroup:
+                                    description: The primary group ID of the processes.
                                     nullable: true
                                     type: integer
                                     format: int64
                                   runAsNonRoot:
+                                    description: Refuses to start a container that would run as root.
                                     nullable: true
                                     type: boolean
                                   readOnlyRootFilesystem:
+                                    description: Mounts the image's file system read-only.
                                     nullable: true
                                     type: boolean
                                   allowPrivilegeEscalation:
+                                    description: Lets a process gain privileges, as through a setuid program.
                                     nullable: true
                                     type: boolean
                                   procMount:
+                                    description: Whether parts of /proc are hidden (Default) or not (Unmasked).
                                     nullable: true
                                     type: string
                                   seccompProfile:
+                                    description: The seccomp profile that filters system calls.
                                     nullable: true
                                     type: object
                                     properties:
                                       type:
                                         type: string
+                                        description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                          Unconfined."
                                       localhostProfile:
+                                        description: The profile on the node, for the type Localhost.
                                         nullable: true
                                         type: string
                                     required:
                                       - type
                                   appArmorProfile:
+                                    description: The AppArmor profile that confines the processes.
                                     nullable: true
                                     type: object
                                     properties:
                                       type:
                                         type: string
+                                        description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                          Unconfined."
                                       localhostProfile:
+                                        description: The profile on the node, for the type Localhost.
                                         nullable: true
                                         type: string
                                     required:
                                       - type
                               stdin:
+                                description: Keeps standard input open, so that a client can attach.
                                 nullable: true
                                 type: boolean
                               stdinOnce:
+                                description: Closes standard input when the first client detaches.
                                 nullable: true
                                 type: boolean
                               tty:
+                                description: Gives the container a terminal.
                                 nullable: true
                                 type: boolean
                             required:
                               - name
                         containers:
                           nullable: true
+                          description: The pod's main containers. There must be at least one.
                           type: array
                           items:
                             nullable: true
@@ -2110,25 +2648,31 @@ spec:
                             properties:
                               name:
                                 type: string
+                                description: The container's name, which is unique in the pod.
                               image:
+                                description: The image to run.
                                 nullable: true
                                 type: string
                               command:
+                                description: The program to run, in place of the image's ENTRYPOINT.
                                 nullable: true
                                 type: array
                                 items:
                                   nullable: true
                                   type: string
                               args:
+                                description: The program's arguments, in place of the image's CMD.
                                 nullable: true
                                 type: array
                                 items:
                                   nullable: true
                                   type: string
                               workingDir:
+                                description: The directory in which the program starts.
                                 nullable: true
                                 type: string
                               ports:
+                                description: The ports that the container listens on.
                                 nullable: true
                                 type: array
                                 items:
@@ -2136,24 +2680,30 @@ spec:
                                   type: object
                                   properties:
                                     name:
+                                      description: A name by which Services and probes can refer to the port.
                                       nullable: true
                                       type: string
                                     hostPort:
+                                      description: A port of the node that forwards to this port.
                                       nullable: true
                                       type: integer
                                       format: int32
                                     containerPort:
                                       type: integer
+                                      description: The port number that the container listens on.
                                       format: int32
                                     protocol:
+                                      description: "The protocol: TCP, UDP or SCTP. Defaults to `TCP`."
                                       nullable: true
                                       type: string
                                     hostIP:
+                                      description: The address of the node on which `hostPort` is opened.
                                       nullable: true
                                       type: string
                                   required:
                                     - containerPort
                               envFrom:
+                                description: ConfigMaps and Secrets whose keys all become environment variables.
                                 nullable: true
                                 type: array
                                 items:
@@ -2161,29 +2711,37 @@ spec:
                                   type: object
                                   properties:
                                     prefix:
+                                      description: Text to put before each variable's name.
                                       nullable: true
                                       type: string
                                     configMapRef:
+                                      description: The ConfigMap to read.
                                       nullable: true
                                       type: object
                                       properties:
                                         name:
+                                          description: The name of the object, in the pod's namespace.
                                           nullable: true
                                           type: string
                                         optional:
+                                          description: Lets the container start if the object is missing.
                                           nullable: true
                                           type: boolean
                                     secretRef:
+                                      description: The Secret to read.
                                       nullable: true
                                       type: object
                                       properties:
                                         name:
+                                          description: The name of the object, in the pod's namespace.
                                           nullable: true
                                           type: string
                                         optional:
+                                          description: Lets the container start if the object is missing.
                                           nullable: true
                                           type: boolean
                               env:
+                                description: The container's environment variables.
                                 nullable: true
                                 type: array
                                 items:
@@ -2192,77 +2750,100 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of the variable.
                                     value:
+                                      description: The value, in which `$(NAME)` stands for an earlier variable.
                                       nullable: true
                                       type: string
                                     valueFrom:
+                                      description: Reads the value from elsewhere, instead of `value`.
                                       nullable: true
                                       type: object
                                       properties:
                                         fieldRef:
+                                          description: Takes the value from a field of the pod.
                                           nullable: true
                                           type: object
                                           properties:
                                             apiVersion:
+                                              description: The API version that the path refers to. Defaults to `v1`.
                                               nullable: true
                                               type: string
                                             fieldPath:
                                               type: string
+                                              description: The path of the field, such as `metadata.name`.
                                           required:
                                             - fieldPath
                                         resourceFieldRef:
+                                          description: Takes the value from a container's requests or limits.
                                           nullable: true
                                           type: object
                                           properties:
                                             containerName:
+                                              description: The container to read from.
                                               nullable: true
                                               type: string
                                             resource:
                                               type: string
+                                              description: The amount to read, such as `limits.memory`.
                                             divisor:
+                                              description: The unit of the result, such as `1Mi`. Defaults to `1`.
                                               nullable: true
                                               x-kubernetes-preserve-unknown-fields: true
                                           required:
                                             - resource
                                         configMapKeyRef:
+                                          description: Takes the value from a ConfigMap.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of the object, in the pod's namespace.
                                               nullable: true
                                               type: string
                                             key:
                                               type: string
+                                              description: The key whose value is read.
                                             optional:
+                                              description: Lets the container start if the value is missing.
                                               nullable: true
                                               type: boolean
                                           required:
                                             - key
                                         secretKeyRef:
+                                          description: Takes the value from a Secret.
                                           nullable: true
                                           type: object
                                           properties:
                                             name:
+                                              description: The name of the object, in the pod's namespace.
                                               nullable: true
                                               type: string
                                             key:
                                               type: string
+                                              description: The key whose value is read.
                                             optional:
+                                              description: Lets the container start if the value is missing.
                                               nullable: true
                                               type: boolean
                                           required:
                                             - key
                                         fileKeyRef:
+                                          description: Takes the value from an env file in a volume.
                                           nullable: true
                                           type: object
                                           properties:
                                             volumeName:
                                               type: string
+                                              description: The volume that holds the file.
                                             path:
                                               type: string
+                                              description: The file's path in the volume.
                                             key:
                                               type: string
+                                              description: The key whose value is read.
                                             optional:
+                                              description: Lets the container start if the value is missing.
                                               nullable: true
                                               type: boolean
                                           required:
@@ -2272,22 +2853,26 @@ spec:
                                   required:
                                     - name
                               resources:
+                                description: The CPU, memory and other resources of the container.
                                 nullable: true
                                 type: object
                                 properties:
                                   limits:
+                                    description: The most that may be used of each resource.
                                     nullable: true
                                     type: object
                                     additionalProperties:
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                   requests:
+                                    description: How much of each resource the scheduler reserves.
                                     nullable: true
                                     type: object
                                     additionalProperties:
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                   claims:
+                                    description: The pod's resource claims that are used here.
                                     nullable: true
                                     type: array
                                     items:
@@ -2296,12 +2881,15 @@ spec:
                                       properties:
                                         name:
                                           type: string
+                                          description: The name of an entry of the pod's `resourceClaims`.
                                         request:
+                                          description: Limits the use to one request of the claim.
                                           nullable: true
                                           type: string
                                       required:
                                         - name
                               resizePolicy:
+                                description: Whether resizing a resource restarts the container.
                                 nullable: true
                                 type: array
                                 items:
@@ -2310,15 +2898,20 @@ spec:
                                   properties:
                                     resourceName:
                                       type: string
+                                      description: Either cpu or memory.
                                     restartPolicy:
                                       type: string
+                                      description: Either NotRequired or RestartContainer.
                                   required:
                                     - resourceName
                                     - restartPolicy
                               restartPolicy:
+                                description: Overrides the pod's restart policy. Always makes an init container
+                                  a sidecar.
                                 nullable: true
                                 type: string
                               restartPolicyRules:
+                                description: Exceptions to the restart policy, by exit code.
                                 nullable: true
                                 type: array
                                 items:
@@ -2326,16 +2919,20 @@ spec:
                                   type: object
                                   properties:
                                     action:
+                                      description: What to do when the rule matches, such as Restart.
                                       nullable: true
                                       type: string
                                     exitCodes:
+                                      description: The exit codes that the rule matches.
                                       nullable: true
                                       type: object
                                       properties:
                                         operator:
+                                          description: "The test: In or NotIn."
                                           nullable: true
                                           type: string
                                         values:
+                                          description: The exit codes to compare with.
                                           nullable: true
                                           type: array
                                           items:
@@ -2343,6 +2940,7 @@ spec:
                                             type: integer
                                             format: int32
                               volumeMounts:
+                                description: The volumes that are mounted in the container.
                                 nullable: true
                                 type: array
                                 items:
@@ -2351,24 +2949,34 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of one of the pod's volumes.
                                     readOnly:
+                                      description: Mounts the volume read-only.
                                       nullable: true
                                       type: boolean
                                     recursiveReadOnly:
+                                      description: "Whether nested mounts are read-only too: Disabled, IfPossible or
+                                        Enabled."
                                       nullable: true
                                       type: string
                                     mountPath:
                                       type: string
+                                      description: Where the volume appears in the container.
                                     subPath:
+                                      description: Mounts only this path of the volume.
                                       nullable: true
                                       type: string
                                     mountPropagation:
+                                      description: "How later mounts are shared: None, HostToContainer or
+                                        Bidirectional."
                                       nullable: true
                                       type: string
                                     subPathExpr:
+                                      description: Like `subPath`, with `$(NAME)` replaced by environment variables.
                                       nullable: true
                                       type: string
                                     bindMountOptions:
+                                      description: Extra options for the bind mount.
                                       nullable: true
                                       type: array
                                       items:
@@ -2378,6 +2986,7 @@ spec:
                                     - name
                                     - mountPath
                               volumeDevices:
+                                description: The volumes that the container gets as raw block devices.
                                 nullable: true
                                 type: array
                                 items:
@@ -2386,30 +2995,37 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of one of the pod's volumes.
                                     devicePath:
                                       type: string
+                                      description: Where the device appears in the container.
                                   required:
                                     - name
                                     - devicePath
                               livenessProbe:
+                                description: A health check whose failure restarts the container.
                                 nullable: true
                                 type: object
                                 properties:
                                   exec:
+                                    description: Runs a command in the container.
                                     nullable: true
                                     type: object
                                     properties:
                                       command:
+                                        description: The program and its arguments. No shell is used.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                   httpGet:
+                                    description: Sends an HTTP GET request.
                                     nullable: true
                                     type: object
                                     properties:
                                       path:
+                                        description: The path of the request. Defaults to `/`.
                                         nullable: true
                                         type: string
                                       port:
@@ -2417,13 +3033,17 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                       scheme:
+                                        description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                         nullable: true
                                         type: string
                                       httpHeaders:
+                                        description: Extra request headers.
                                         nullable: true
                                         type: array
                                         items:
@@ -2432,17 +3052,21 @@ spec:
                                           properties:
                                             name:
                                               type: string
+                                              description: The header's name.
                                             value:
+                                              description: The header's value.
                                               nullable: true
                                               type: string
                                           required:
                                             - name
                                       protocol:
+                                        description: The version of HTTP to use.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   tcpSocket:
+                                    description: Passes if a TCP connection opens.
                                     nullable: true
                                     type: object
                                     properties:
@@ -2451,69 +3075,87 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   grpc:
+                                    description: Calls the standard gRPC health service.
                                     nullable: true
                                     type: object
                                     properties:
                                       port:
                                         type: integer
+                                        description: The number of the port.
                                         format: int32
                                       service:
+                                        description: The service to ask about.
                                         nullable: true
                                         type: string
                                       mode:
+                                        description: Whether the connection uses TLS.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   initialDelaySeconds:
+                                    description: Seconds from the container's start to the first check.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   timeoutSeconds:
+                                    description: Seconds that a check may take. Defaults to `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   periodSeconds:
+                                    description: Seconds between checks. Defaults to `10`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   successThreshold:
+                                    description: How many checks in a row must pass after a failure. Defaults to
+                                      `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   failureThreshold:
+                                    description: How many failed checks in a row fail the probe. Defaults to `3`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   terminationGracePeriodSeconds:
+                                    description: Seconds that the container gets to stop when this probe fails.
                                     nullable: true
                                     type: integer
                                     format: int64
                               readinessProbe:
+                                description: A health check that decides whether the pod is ready for requests.
                                 nullable: true
                                 type: object
                                 properties:
                                   exec:
+                                    description: Runs a command in the container.
                                     nullable: true
                                     type: object
                                     properties:
                                       command:
+                                        description: The program and its arguments. No shell is used.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                   httpGet:
+                                    description: Sends an HTTP GET request.
                                     nullable: true
                                     type: object
                                     properties:
                                       path:
+                                        description: The path of the request. Defaults to `/`.
                                         nullable: true
                                         type: string
                                       port:
@@ -2521,13 +3163,17 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                       scheme:
+                                        description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                         nullable: true
                                         type: string
                                       httpHeaders:
+                                        description: Extra request headers.
                                         nullable: true
                                         type: array
                                         items:
@@ -2536,17 +3182,21 @@ spec:
                                           properties:
                                             name:
                                               type: string
+                                              description: The header's name.
                                             value:
+                                              description: The header's value.
                                               nullable: true
                                               type: string
                                           required:
                                             - name
                                       protocol:
+                                        description: The version of HTTP to use.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   tcpSocket:
+                                    description: Passes if a TCP connection opens.
                                     nullable: true
                                     type: object
                                     properties:
@@ -2555,69 +3205,87 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   grpc:
+                                    description: Calls the standard gRPC health service.
                                     nullable: true
                                     type: object
                                     properties:
                                       port:
                                         type: integer
+                                        description: The number of the port.
                                         format: int32
                                       service:
+                                        description: The service to ask about.
                                         nullable: true
                                         type: string
                                       mode:
+                                        description: Whether the connection uses TLS.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   initialDelaySeconds:
+                                    description: Seconds from the container's start to the first check.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   timeoutSeconds:
+                                    description: Seconds that a check may take. Defaults to `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   periodSeconds:
+                                    description: Seconds between checks. Defaults to `10`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   successThreshold:
+                                    description: How many checks in a row must pass after a failure. Defaults to
+                                      `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   failureThreshold:
+                                    description: How many failed checks in a row fail the probe. Defaults to `3`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   terminationGracePeriodSeconds:
+                                    description: Seconds that the container gets to stop when this probe fails.
                                     nullable: true
                                     type: integer
                                     format: int64
                               startupProbe:
+                                description: A health check that must pass before the other probes begin.
                                 nullable: true
                                 type: object
                                 properties:
                                   exec:
+                                    description: Runs a command in the container.
                                     nullable: true
                                     type: object
                                     properties:
                                       command:
+                                        description: The program and its arguments. No shell is used.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                   httpGet:
+                                    description: Sends an HTTP GET request.
                                     nullable: true
                                     type: object
                                     properties:
                                       path:
+                                        description: The path of the request. Defaults to `/`.
                                         nullable: true
                                         type: string
                                       port:
@@ -2625,13 +3293,17 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                       scheme:
+                                        description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                         nullable: true
                                         type: string
                                       httpHeaders:
+                                        description: Extra request headers.
                                         nullable: true
                                         type: array
                                         items:
@@ -2640,17 +3312,21 @@ spec:
                                           properties:
                                             name:
                                               type: string
+                                              description: The header's name.
                                             value:
+                                              description: The header's value.
                                               nullable: true
                                               type: string
                                           required:
                                             - name
                                       protocol:
+                                        description: The version of HTTP to use.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   tcpSocket:
+                                    description: Passes if a TCP connection opens.
                                     nullable: true
                                     type: object
                                     properties:
@@ -2659,73 +3335,92 @@ spec:
                                           - type: integer
                                           - type: string
                                         x-kubernetes-int-or-string: true
+                                        description: The number or name of the port.
                                       host:
+                                        description: The host to connect to. Defaults to the pod's IP address.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   grpc:
+                                    description: Calls the standard gRPC health service.
                                     nullable: true
                                     type: object
                                     properties:
                                       port:
                                         type: integer
+                                        description: The number of the port.
                                         format: int32
                                       service:
+                                        description: The service to ask about.
                                         nullable: true
                                         type: string
                                       mode:
+                                        description: Whether the connection uses TLS.
                                         nullable: true
                                         type: string
                                     required:
                                       - port
                                   initialDelaySeconds:
+                                    description: Seconds from the container's start to the first check.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   timeoutSeconds:
+                                    description: Seconds that a check may take. Defaults to `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   periodSeconds:
+                                    description: Seconds between checks. Defaults to `10`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   successThreshold:
+                                    description: How many checks in a row must pass after a failure. Defaults to
+                                      `1`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   failureThreshold:
+                                    description: How many failed checks in a row fail the probe. Defaults to `3`.
                                     nullable: true
                                     type: integer
                                     format: int32
                                   terminationGracePeriodSeconds:
+                                    description: Seconds that the container gets to stop when this probe fails.
                                     nullable: true
                                     type: integer
                                     format: int64
                               lifecycle:
+                                description: What happens when the container starts and stops.
                                 nullable: true
                                 type: object
                                 properties:
                                   postStart:
+                                    description: A hook that runs when the container has been created.
                                     nullable: true
                                     type: object
                                     properties:
                                       exec:
+                                        description: Runs a command in the container.
                                         nullable: true
                                         type: object
                                         properties:
                                           command:
+                                            description: The program and its arguments. No shell is used.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                       httpGet:
+                                        description: Sends an HTTP GET request.
                                         nullable: true
                                         type: object
                                         properties:
                                           path:
+                                            description: The path of the request. Defaults to `/`.
                                             nullable: true
                                             type: string
                                           port:
@@ -2733,13 +3428,17 @@ spec:
                                               - type: integer
                                               - type: string
                                             x-kubernetes-int-or-string: true
+                                            description: The number or name of the port.
                                           host:
+                                            description: The host to connect to. Defaults to the pod's IP address.
                                             nullable: true
                                             type: string
                                           scheme:
+                                            description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                             nullable: true
                                             type: string
                                           httpHeaders:
+                                            description: Extra request headers.
                                             nullable: true
                                             type: array
                                             items:
@@ -2748,17 +3447,21 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The header's name.
                                                 value:
+                                                  description: The header's value.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - name
                                           protocol:
+                                            description: The version of HTTP to use.
                                             nullable: true
                                             type: string
                                         required:
                                           - port
                                       tcpSocket:
+                                        description: "Not supported: Kubernetes fails a hook that uses it."
                                         nullable: true
                                         type: object
                                         properties:
@@ -2767,38 +3470,47 @@ spec:
                                               - type: integer
                                               - type: string
                                             x-kubernetes-int-or-string: true
+                                            description: The number or name of the port.
                                           host:
+                                            description: The host to connect to. Defaults to the pod's IP address.
                                             nullable: true
                                             type: string
                                         required:
                                           - port
                                       sleep:
+                                        description: Waits, and does nothing else.
                                         nullable: true
                                         type: object
                                         properties:
                                           seconds:
+                                            description: How many seconds to wait.
                                             nullable: true
                                             type: integer
                                             format: int64
                                   preStop:
+                                    description: A hook that runs before the container is told to stop.
                                     nullable: true
                                     type: object
                                     properties:
                                       exec:
+                                        description: Runs a command in the container.
                                         nullable: true
                                         type: object
                                         properties:
                                           command:
+                                            description: The program and its arguments. No shell is used.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                       httpGet:
+                                        description: Sends an HTTP GET request.
                                         nullable: true
                                         type: object
                                         properties:
                                           path:
+                                            description: The path of the request. Defaults to `/`.
                                             nullable: true
                                             type: string
                                           port:
@@ -2806,13 +3518,17 @@ spec:
                                               - type: integer
                                               - type: string
                                             x-kubernetes-int-or-string: true
+                                            description: The number or name of the port.
                                           host:
+                                            description: The host to connect to. Defaults to the pod's IP address.
                                             nullable: true
                                             type: string
                                           scheme:
+                                            description: Either HTTP or HTTPS. Defaults to `HTTP`.
                                             nullable: true
                                             type: string
                                           httpHeaders:
+                                            description: Extra request headers.
                                             nullable: true
                                             type: array
                                             items:
@@ -2821,17 +3537,21 @@ spec:
                                               properties:
                                                 name:
                                                   type: string
+                                                  description: The header's name.
                                                 value:
+                                                  description: The header's value.
                                                   nullable: true
                                                   type: string
                                               required:
                                                 - name
                                           protocol:
+                                            description: The version of HTTP to use.
                                             nullable: true
                                             type: string
                                         required:
                                           - port
                                       tcpSocket:
+                                        description: "Not supported: Kubernetes fails a hook that uses it."
                                         nullable: true
                                         type: object
                                         properties:
@@ -2840,140 +3560,182 @@ spec:
                                               - type: integer
                                               - type: string
                                             x-kubernetes-int-or-string: true
+                                            description: The number or name of the port.
                                           host:
+                                            description: The host to connect to. Defaults to the pod's IP address.
                                             nullable: true
                                             type: string
                                         required:
                                           - port
                                       sleep:
+                                        description: Waits, and does nothing else.
                                         nullable: true
                                         type: object
                                         properties:
                                           seconds:
+                                            description: How many seconds to wait.
                                             nullable: true
                                             type: integer
                                             format: int64
                                   stopSignal:
+                                    description: The signal that tells the container to stop.
                                     nullable: true
                                     type: string
                               terminationMessagePath:
+                                description: The file in which the container can say why it ended.
                                 nullable: true
                                 type: string
                               terminationMessagePolicy:
+                                description: "Where that message is read from: File or FallbackToLogsOnError."
                                 nullable: true
                                 type: string
                               imagePullPolicy:
+                                description: "When the image is pulled: Always, IfNotPresent or Never."
                                 nullable: true
                                 type: string
                               securityContext:
+                                description: The container's security settings, which override the pod's.
                                 nullable: true
                                 type: object
                                 properties:
                                   capabilities:
+                                    description: Changes to the container's Linux capabilities.
                                     nullable: true
                                     type: object
                                     properties:
                                       add:
+                                        description: The capabilities to grant.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                       drop:
+                                        description: The capabilities to take away.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                   privileged:
+                                    description: Gives the container nearly all the powers of root on the node.
                                     nullable: true
                                     type: boolean
                                   seLinuxOptions:
+                                    description: The SELinux label of the processes.
                                     nullable: true
                                     type: object
                                     properties:
                                       user:
+                                        description: The user part of the label.
                                         nullable: true
                                         type: string
                                       role:
+                                        description: The role part of the label.
                                         nullable: true
                                         type: string
                                       type:
+                                        description: The type part of the label.
                                         nullable: true
                                         type: string
                                       level:
+                                        description: The level part of the label.
                                         nullable: true
                                         type: string
                                   windowsOptions:
+                                    description: Settings for Windows containers.
                                     nullable: true
                                     type: object
                                     properties:
                                       gmsaCredentialSpecName:
+                                        description: The name of the GMSA credential spec to run with.
                                         nullable: true
                                         type: string
                                       gmsaCredentialSpec:
+                                        description: The contents of the GMSA credential spec.
                                         nullable: true
                                         type: string
                                       runAsUserName:
+                                        description: The Windows user that the processes run as.
                                         nullable: true
                                         type: string
                                       hostProcess:
+                                        description: Runs the processes directly on the Windows host.
                                         nullable: true
                                         type: boolean
                                   runAsUser:
+                                    description: The user ID that the processes run as.
                                     nullable: true
                                     type: integer
                                     format: int64
                                   runAsGroup:
+                                    description: The primary group ID of the processes.
                                     nullable: true
                                     type: integer
                                     format: int64
                                   runAsNonRoot:
+                                    description: Refuses to start a container that would run as root.
                                     nullable: true
                                     type: boolean
                                   readOnlyRootFilesystem:
+                                    description: Mounts the image's file system read-only.
                                     nullable: true
                                     type: boolean
                                   allowPrivilegeEscalation:
+                                    description: Lets a process gain privileges, as through a setuid program.
                                     nullable: true
                                     type: boolean
                                   procMount:
+                                    description: Whether parts of /proc are hidden (Default) or not (Unmasked).
                                     nullable: true
                                     type: string
                                   seccompProfile:
+                                    description: The seccomp profile that filters system calls.
                                     nullable: true
                                     type: object
                                     properties:
                                       type:
                                         type: string
+                                        description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                          Unconfined."
                                       localhostProfile:
+                                        description: The profile on the node, for the type Localhost.
                                         nullable: true
                                         type: string
                                     required:
                                       - type
                                   appArmorProfile:
+                                    description: The AppArmor profile that confines the processes.
                                     nullable: true
                                     type: object
                                     properties:
                                       type:
                                         type: string
+                                        description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                          Unconfined."
                                       localhostProfile:
+                                        description: The profile on the node, for the type Localhost.
                                         nullable: true
                                         type: string
                                     required:
                                       - type
                               stdin:
+                                description: Keeps standard input open, so that a client can attach.
                                 nullable: true
                                 type: boolean
                               stdinOnce:
+                                description: Closes standard input when the first client detaches.
                                 nullable: true
                                 type: boolean
                               tty:
+                                description: Gives the container a terminal.
                                 nullable: true
                                 type: boolean
                             required:
                               - name
                         ephemeralContainers:
+                          description: "Not supported: Kubernetes allows debugging containers only in a
+                            running pod."
                           nullable: true
                           type: array
                           items:
@@ -2981,97 +3743,128 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         restartPolicy:
+                          description: When containers restart. A ReplicaSet needs Always, and a Job needs
+                            Never or OnFailure.
                           nullable: true
                           type: string
                         terminationGracePeriodSeconds:
+                          description: Seconds that the pod gets to stop before it is killed. Defaults to
+                            `30`.
                           nullable: true
                           type: integer
                           format: int64
                         activeDeadlineSeconds:
+                          description: Seconds after which the pod is failed. A ReplicaSet's pods cannot
+                            have this.
                           nullable: true
                           type: integer
                           format: int64
                         dnsPolicy:
+                          description: Where the pod's DNS settings come from. Defaults to `ClusterFirst`.
                           nullable: true
                           type: string
                         nodeSelector:
+                          description: Labels that the pod's node must have.
                           nullable: true
                           type: object
                           additionalProperties:
                             nullable: true
                             type: string
                         serviceAccountName:
+                          description: The ServiceAccount that the pod runs as.
                           nullable: true
                           type: string
                         serviceAccount:
+                          description: "Deprecated: use `serviceAccountName`."
                           nullable: true
                           type: string
                         automountServiceAccountToken:
+                          description: Whether the containers get the ServiceAccount's token.
                           nullable: true
                           type: boolean
                         nodeName:
+                          description: Puts the pod on this node, without asking the scheduler.
                           nullable: true
                           type: string
                         hostNetwork:
+                          description: Uses the node's network namespace.
                           nullable: true
                           type: boolean
                         hostPID:
+                          description: Uses the node's process namespace.
                           nullable: true
                           type: boolean
                         hostIPC:
+                          description: Uses the node's IPC namespace.
                           nullable: true
                           type: boolean
                         shareProcessNamespace:
+                          description: Lets the containers see each other's processes.
                           nullable: true
                           type: boolean
                         securityContext:
+                          description: Security settings for all the pod's containers.
                           nullable: true
                           type: object
                           properties:
                             seLinuxOptions:
+                              description: The SELinux label of the processes.
                               nullable: true
                               type: object
                               properties:
                                 user:
+                                  description: The user part of the label.
                                   nullable: true
                                   type: string
                                 role:
+                                  description: The role part of the label.
                                   nullable: true
                                   type: string
                                 type:
+                                  description: The type part of the label.
                                   nullable: true
                                   type: string
                                 level:
+                                  description: The level part of the label.
                                   nullable: true
                                   type: string
                             windowsOptions:
+                              description: Settings for Windows containers.
                               nullable: true
                               type: object
                               properties:
                                 gmsaCredentialSpecName:
+                                  description: The name of the GMSA credential spec to run with.
                                   nullable: true
                                   type: string
                                 gmsaCredentialSpec:
+                                  description: The contents of the GMSA credential spec.
                                   nullable: true
                                   type: string
                                 runAsUserName:
+                                  description: The Windows user that the processes run as.
                                   nullable: true
                                   type: string
                                 hostProcess:
+                                  description: Runs the processes directly on the Windows host.
                                   nullable: true
                                   type: boolean
                             runAsUser:
+                              description: The user ID that the processes run as.
                               nullable: true
                               type: integer
                               format: int64
                             runAsGroup:
+                              description: The primary group ID of the processes.
                               nullable: true
                               type: integer
                               format: int64
                             runAsNonRoot:
+                              description: Refuses to start a container that would run as root.
                               nullable: true
                               type: boolean
                             supplementalGroups:
+                              description: Extra group IDs for the processes.
                               nullable: true
                               type: array
                               items:
@@ -3079,13 +3872,16 @@ spec:
                                 type: integer
                                 format: int64
                             supplementalGroupsPolicy:
+                              description: Whether the image's own groups apply too (Merge) or not (Strict).
                               nullable: true
                               type: string
                             fsGroup:
+                              description: The group ID that is given ownership of the pod's volumes.
                               nullable: true
                               type: integer
                               format: int64
                             sysctls:
+                              description: Kernel parameters to set for the pod.
                               nullable: true
                               type: array
                               items:
@@ -3094,40 +3890,53 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                    description: The name of the parameter.
                                   value:
+                                    description: The value of the parameter.
                                     nullable: true
                                     type: string
                                 required:
                                   - name
                             fsGroupChangePolicy:
+                              description: "When a volume's ownership is changed: Always or OnRootMismatch."
                               nullable: true
                               type: string
                             seccompProfile:
+                              description: The seccomp profile that filters system calls.
                               nullable: true
                               type: object
                               properties:
                                 type:
                                   type: string
+                                  description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                    Unconfined."
                                 localhostProfile:
+                                  description: The profile on the node, for the type Localhost.
                                   nullable: true
                                   type: string
                               required:
                                 - type
                             appArmorProfile:
+                              description: The AppArmor profile that confines the processes.
                               nullable: true
                               type: object
                               properties:
                                 type:
                                   type: string
+                                  description: "Where the profile comes from: RuntimeDefault, Localhost or
+                                    Unconfined."
                                 localhostProfile:
+                                  description: The profile on the node, for the type Localhost.
                                   nullable: true
                                   type: string
                               required:
                                 - type
                             seLinuxChangePolicy:
+                              description: "How volumes get their SELinux label: MountOption or Recursive."
                               nullable: true
                               type: string
                         imagePullSecrets:
+                          description: The Secrets with the credentials for pulling images.
                           nullable: true
                           type: array
                           items:
@@ -3135,34 +3944,42 @@ spec:
                             type: object
                             properties:
                               name:
+                                description: The name of a Secret in the pod's namespace.
                                 nullable: true
                                 type: string
                         hostname:
+                          description: The pod's host name. Defaults to the pod's name.
                           nullable: true
                           type: string
                         subdomain:
+                          description: The headless Service under whose DNS name the pod appears.
                           nullable: true
                           type: string
                         affinity:
+                          description: Rules for choosing the pod's node.
                           nullable: true
                           type: object
                           properties:
                             nodeAffinity:
+                              description: Chooses nodes by their own labels and fields.
                               nullable: true
                               type: object
                               properties:
                                 requiredDuringSchedulingIgnoredDuringExecution:
+                                  description: Rules that a node must meet for the pod to be placed on it.
                                   nullable: true
                                   type: object
                                   properties:
                                     nodeSelectorTerms:
                                       nullable: true
+                                      description: Alternatives, of which a node must match one.
                                       type: array
                                       items:
                                         nullable: true
                                         type: object
                                         properties:
                                           matchExpressions:
+                                            description: Tests on the node's labels, which must all pass.
                                             nullable: true
                                             type: array
                                             items:
@@ -3171,9 +3988,12 @@ spec:
                                               properties:
                                                 key:
                                                   type: string
+                                                  description: The label or field to test.
                                                 operator:
                                                   type: string
+                                                  description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                 values:
+                                                  description: The values to compare with.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3183,6 +4003,7 @@ spec:
                                                 - key
                                                 - operator
                                           matchFields:
+                                            description: Tests on the node's fields, which must all pass.
                                             nullable: true
                                             type: array
                                             items:
@@ -3191,9 +4012,12 @@ spec:
                                               properties:
                                                 key:
                                                   type: string
+                                                  description: The label or field to test.
                                                 operator:
                                                   type: string
+                                                  description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                 values:
+                                                  description: The values to compare with.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3205,6 +4029,7 @@ spec:
                                   required:
                                     - nodeSelectorTerms
                                 preferredDuringSchedulingIgnoredDuringExecution:
+                                  description: Rules that make a node a better choice for the pod.
                                   nullable: true
                                   type: array
                                   items:
@@ -3213,12 +4038,15 @@ spec:
                                     properties:
                                       weight:
                                         type: integer
+                                        description: How much the rule counts, from 1 to 100.
                                         format: int32
                                       preference:
+                                        description: The nodes to prefer.
                                         nullable: true
                                         type: object
                                         properties:
                                           matchExpressions:
+                                            description: Tests on the node's labels, which must all pass.
                                             nullable: true
                                             type: array
                                             items:
@@ -3227,9 +4055,12 @@ spec:
                                               properties:
                                                 key:
                                                   type: string
+                                                  description: The label or field to test.
                                                 operator:
                                                   type: string
+                                                  description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                 values:
+                                                  description: The values to compare with.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3239,6 +4070,7 @@ spec:
                                                 - key
                                                 - operator
                                           matchFields:
+                                            description: Tests on the node's fields, which must all pass.
                                             nullable: true
                                             type: array
                                             items:
@@ -3247,9 +4079,12 @@ spec:
                                               properties:
                                                 key:
                                                   type: string
+                                                  description: The label or field to test.
                                                 operator:
                                                   type: string
+                                                  description: "The test: In, NotIn, Exists, DoesNotExist, Gt or Lt."
                                                 values:
+                                                  description: The values to compare with.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3261,10 +4096,12 @@ spec:
                                     required:
                                       - weight
                             podAffinity:
+                              description: Places the pod near certain other pods.
                               nullable: true
                               type: object
                               properties:
                                 requiredDuringSchedulingIgnoredDuringExecution:
+                                  description: Rules that a node must meet for the pod to be placed on it.
                                   nullable: true
                                   type: array
                                   items:
@@ -3272,16 +4109,19 @@ spec:
                                     type: object
                                     properties:
                                       labelSelector:
+                                        description: Chooses the pods that the rule is about.
                                         nullable: true
                                         type: object
                                         properties:
                                           matchLabels:
+                                            description: Labels that must all be present with these values.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           matchExpressions:
+                                            description: Tests on labels, which must all pass.
                                             nullable: true
                                             type: array
                                             items:
@@ -3290,9 +4130,12 @@ spec:
                                               properties:
                                                 key:
                                                   type: string
+                                                  description: The label to test.
                                                 operator:
                                                   type: string
+                                                  description: "The test: In, NotIn, Exists or DoesNotExist."
                                                 values:
+                                                  description: The values for In and NotIn.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3302,6 +4145,7 @@ spec:
                                                 - key
                                                 - operator
                                       namespaces:
+                                        description: The namespaces in which to look for those pods.
                                         nullable: true
                                         type: array
                                         items:
@@ -3309,17 +4153,21 @@ spec:
                                           type: string
                                       topologyKey:
                                         type: string
+                                        description: The node label that groups nodes into domains, such as zones.
                                       namespaceSelector:
+                                        description: Chooses more namespaces by label.
                                         nullable: true
                                         type: object
                                         properties:
                                           matchLabels:
+                                            description: Labels that must all be present with these values.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           matchExpressions:
+                                            description: Tests on labels, which must all pass.
                                             nullable: true
                                             type: array
                                             items:
@@ -3328,9 +4176,12 @@ spec:
                                               properties:
                                                 key:
                                                   type: string
+                                                  description: The label to test.
                                                 operator:
                                                   type: string
+                                                  description: "The test: In, NotIn, Exists or DoesNotExist."
                                                 values:
+                                                  description: The values for In and NotIn.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3340,12 +4191,14 @@ spec:
                                                 - key
                                                 - operator
                                       matchLabelKeys:
+                                        description: Labels whose values those pods must share with this pod.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                       mismatchLabelKeys:
+                                        description: Labels whose values those pods must not share with this pod.
                                         nullable: true
                                         type: array
                                         items:
@@ -3354,6 +4207,7 @@ spec:
                                     required:
                                       - topologyKey
                                 preferredDuringSchedulingIgnoredDuringExecution:
+                                  description: Rules that make a node a better choice for the pod.
                                   nullable: true
                                   type: array
                                   items:
@@ -3362,22 +4216,27 @@ spec:
                                     properties:
                                       weight:
                                         type: integer
+                                        description: How much the rule counts, from 1 to 100.
                                         format: int32
                                       podAffinityTerm:
+                                        description: The pods and the domain that the rule is about.
                                         nullable: true
                                         type: object
                                         properties:
                                           labelSelector:
+                                            description: Chooses the pods that the rule is about.
                                             nullable: true
                                             type: object
                                             properties:
                                               matchLabels:
+                                                description: Labels that must all be present with these values.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   type: string
                                               matchExpressions:
+                                                description: Tests on labels, which must all pass.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -3386,9 +4245,12 @@ spec:
                                                   properties:
                                                     key:
                                                       type: string
+                                                      description: The label to test.
                                                     operator:
                                                       type: string
+                                                      description: "The test: In, NotIn, Exists or DoesNotExist."
                                                     values:
+                                                      description: The values for In and NotIn.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -3398,6 +4260,7 @@ spec:
                                                     - key
                                                     - operator
                                           namespaces:
+                                            description: The namespaces in which to look for those pods.
                                             nullable: true
                                             type: array
                                             items:
@@ -3405,17 +4268,21 @@ spec:
                                               type: string
                                           topologyKey:
                                             type: string
+                                            description: The node label that groups nodes into domains, such as zones.
                                           namespaceSelector:
+                                            description: Chooses more namespaces by label.
                                             nullable: true
                                             type: object
                                             properties:
                                               matchLabels:
+                                                description: Labels that must all be present with these values.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   type: string
                                               matchExpressions:
+                                                description: Tests on labels, which must all pass.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -3424,9 +4291,12 @@ spec:
                                                   properties:
                                                     key:
                                                       type: string
+                                                      description: The label to test.
                                                     operator:
                                                       type: string
+                                                      description: "The test: In, NotIn, Exists or DoesNotExist."
                                                     values:
+                                                      description: The values for In and NotIn.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -3436,12 +4306,14 @@ spec:
                                                     - key
                                                     - operator
                                           matchLabelKeys:
+                                            description: Labels whose values those pods must share with this pod.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                           mismatchLabelKeys:
+                                            description: Labels whose values those pods must not share with this pod.
                                             nullable: true
                                             type: array
                                             items:
@@ -3452,10 +4324,12 @@ spec:
                                     required:
                                       - weight
                             podAntiAffinity:
+                              description: Keeps the pod away from certain other pods.
                               nullable: true
                               type: object
                               properties:
                                 requiredDuringSchedulingIgnoredDuringExecution:
+                                  description: Rules that a node must meet for the pod to be placed on it.
                                   nullable: true
                                   type: array
                                   items:
@@ -3463,16 +4337,19 @@ spec:
                                     type: object
                                     properties:
                                       labelSelector:
+                                        description: Chooses the pods that the rule is about.
                                         nullable: true
                                         type: object
                                         properties:
                                           matchLabels:
+                                            description: Labels that must all be present with these values.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           matchExpressions:
+                                            description: Tests on labels, which must all pass.
                                             nullable: true
                                             type: array
                                             items:
@@ -3481,9 +4358,12 @@ spec:
                                               properties:
                                                 key:
                                                   type: string
+                                                  description: The label to test.
                                                 operator:
                                                   type: string
+                                                  description: "The test: In, NotIn, Exists or DoesNotExist."
                                                 values:
+                                                  description: The values for In and NotIn.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3493,6 +4373,7 @@ spec:
                                                 - key
                                                 - operator
                                       namespaces:
+                                        description: The namespaces in which to look for those pods.
                                         nullable: true
                                         type: array
                                         items:
@@ -3500,17 +4381,21 @@ spec:
                                           type: string
                                       topologyKey:
                                         type: string
+                                        description: The node label that groups nodes into domains, such as zones.
                                       namespaceSelector:
+                                        description: Chooses more namespaces by label.
                                         nullable: true
                                         type: object
                                         properties:
                                           matchLabels:
+                                            description: Labels that must all be present with these values.
                                             nullable: true
                                             type: object
                                             additionalProperties:
                                               nullable: true
                                               type: string
                                           matchExpressions:
+                                            description: Tests on labels, which must all pass.
                                             nullable: true
                                             type: array
                                             items:
@@ -3519,9 +4404,12 @@ spec:
                                               properties:
                                                 key:
                                                   type: string
+                                                  description: The label to test.
                                                 operator:
                                                   type: string
+                                                  description: "The test: In, NotIn, Exists or DoesNotExist."
                                                 values:
+                                                  description: The values for In and NotIn.
                                                   nullable: true
                                                   type: array
                                                   items:
@@ -3531,12 +4419,14 @@ spec:
                                                 - key
                                                 - operator
                                       matchLabelKeys:
+                                        description: Labels whose values those pods must share with this pod.
                                         nullable: true
                                         type: array
                                         items:
                                           nullable: true
                                           type: string
                                       mismatchLabelKeys:
+                                        description: Labels whose values those pods must not share with this pod.
                                         nullable: true
                                         type: array
                                         items:
@@ -3545,6 +4435,7 @@ spec:
                                     required:
                                       - topologyKey
                                 preferredDuringSchedulingIgnoredDuringExecution:
+                                  description: Rules that make a node a better choice for the pod.
                                   nullable: true
                                   type: array
                                   items:
@@ -3553,22 +4444,27 @@ spec:
                                     properties:
                                       weight:
                                         type: integer
+                                        description: How much the rule counts, from 1 to 100.
                                         format: int32
                                       podAffinityTerm:
+                                        description: The pods and the domain that the rule is about.
                                         nullable: true
                                         type: object
                                         properties:
                                           labelSelector:
+                                            description: Chooses the pods that the rule is about.
                                             nullable: true
                                             type: object
                                             properties:
                                               matchLabels:
+                                                description: Labels that must all be present with these values.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   type: string
                                               matchExpressions:
+                                                description: Tests on labels, which must all pass.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -3577,9 +4473,12 @@ spec:
                                                   properties:
                                                     key:
                                                       type: string
+                                                      description: The label to test.
                                                     operator:
                                                       type: string
+                                                      description: "The test: In, NotIn, Exists or DoesNotExist."
                                                     values:
+                                                      description: The values for In and NotIn.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -3589,6 +4488,7 @@ spec:
                                                     - key
                                                     - operator
                                           namespaces:
+                                            description: The namespaces in which to look for those pods.
                                             nullable: true
                                             type: array
                                             items:
@@ -3596,17 +4496,21 @@ spec:
                                               type: string
                                           topologyKey:
                                             type: string
+                                            description: The node label that groups nodes into domains, such as zones.
                                           namespaceSelector:
+                                            description: Chooses more namespaces by label.
                                             nullable: true
                                             type: object
                                             properties:
                                               matchLabels:
+                                                description: Labels that must all be present with these values.
                                                 nullable: true
                                                 type: object
                                                 additionalProperties:
                                                   nullable: true
                                                   type: string
                                               matchExpressions:
+                                                description: Tests on labels, which must all pass.
                                                 nullable: true
                                                 type: array
                                                 items:
@@ -3615,9 +4519,12 @@ spec:
                                                   properties:
                                                     key:
                                                       type: string
+                                                      description: The label to test.
                                                     operator:
                                                       type: string
+                                                      description: "The test: In, NotIn, Exists or DoesNotExist."
                                                     values:
+                                                      description: The values for In and NotIn.
                                                       nullable: true
                                                       type: array
                                                       items:
@@ -3627,12 +4534,14 @@ spec:
                                                     - key
                                                     - operator
                                           matchLabelKeys:
+                                            description: Labels whose values those pods must share with this pod.
                                             nullable: true
                                             type: array
                                             items:
                                               nullable: true
                                               type: string
                                           mismatchLabelKeys:
+                                            description: Labels whose values those pods must not share with this pod.
                                             nullable: true
                                             type: array
                                             items:
@@ -3643,9 +4552,11 @@ spec:
                                     required:
                                       - weight
                         schedulerName:
+                          description: The scheduler that places the pod. Defaults to `default-scheduler`.
                           nullable: true
                           type: string
                         tolerations:
+                          description: The node taints that do not keep the pod away.
                           nullable: true
                           type: array
                           items:
@@ -3653,22 +4564,30 @@ spec:
                             type: object
                             properties:
                               key:
+                                description: The key of the taint.
                                 nullable: true
                                 type: string
                               operator:
+                                description: How the taint's value is tested, such as Equal or Exists. Defaults
+                                  to `Equal`.
                                 nullable: true
                                 type: string
                               value:
+                                description: The value of the taint.
                                 nullable: true
                                 type: string
                               effect:
+                                description: "The effect of the taint: NoSchedule, PreferNoSchedule or
+                                  NoExecute."
                                 nullable: true
                                 type: string
                               tolerationSeconds:
+                                description: Seconds that the pod may stay after a NoExecute taint appears.
                                 nullable: true
                                 type: integer
                                 format: int64
                         hostAliases:
+                          description: Extra lines for the pod's /etc/hosts.
                           nullable: true
                           type: array
                           items:
@@ -3677,7 +4596,9 @@ spec:
                             properties:
                               ip:
                                 type: string
+                                description: The IP address.
                               hostnames:
+                                description: The names that resolve to the address.
                                 nullable: true
                                 type: array
                                 items:
@@ -3686,29 +4607,36 @@ spec:
                             required:
                               - ip
                         priorityClassName:
+                          description: The PriorityClass that gives the pod its priority.
                           nullable: true
                           type: string
                         priority:
+                          description: The pod's priority, which Kubernetes fills in from the
+                            PriorityClass.
                           nullable: true
                           type: integer
                           format: int32
                         dnsConfig:
+                          description: DNS settings that are added to those from `dnsPolicy`.
                           nullable: true
                           type: object
                           properties:
                             nameservers:
+                              description: The IP addresses of DNS servers.
                               nullable: true
                               type: array
                               items:
                                 nullable: true
                                 type: string
                             searches:
+                              description: The domains in which short names are looked up.
                               nullable: true
                               type: array
                               items:
                                 nullable: true
                                 type: string
                             options:
+                              description: Options for the resolver.
                               nullable: true
                               type: array
                               items:
@@ -3716,12 +4644,15 @@ spec:
                                 type: object
                                 properties:
                                   name:
+                                    description: The option's name.
                                     nullable: true
                                     type: string
                                   value:
+                                    description: The option's value.
                                     nullable: true
                                     type: string
                         readinessGates:
+                          description: Extra conditions that must be True for the pod to be ready.
                           nullable: true
                           type: array
                           items:
@@ -3730,24 +4661,33 @@ spec:
                             properties:
                               conditionType:
                                 type: string
+                                description: The type of the pod condition.
                             required:
                               - conditionType
                         runtimeClassName:
+                          description: The RuntimeClass that chooses the container runtime.
                           nullable: true
                           type: string
                         enableServiceLinks:
+                          description: Whether environment variables list the namespace's Services.
+                            Defaults to `true`.
                           nullable: true
                           type: boolean
                         preemptionPolicy:
+                          description: "Whether the pod may displace others: PreemptLowerPriority or
+                            Never."
                           nullable: true
                           type: string
                         overhead:
+                          description: The resources that the runtime itself uses, which Kubernetes fills
+                            in.
                           nullable: true
                           type: object
                           additionalProperties:
                             nullable: true
                             x-kubernetes-preserve-unknown-fields: true
                         topologySpreadConstraints:
+                          description: Rules that spread pods over zones, nodes or other domains.
                           nullable: true
                           type: array
                           items:
@@ -3756,22 +4696,28 @@ spec:
                             properties:
                               maxSkew:
                                 type: integer
+                                description: How far the number of pods may differ between domains.
                                 format: int32
                               topologyKey:
                                 type: string
+                                description: The node label that groups nodes into domains, such as zones.
                               whenUnsatisfiable:
                                 type: string
+                                description: "What to do if no node fits: DoNotSchedule or ScheduleAnyway."
                               labelSelector:
+                                description: Chooses the pods that the rule is about.
                                 nullable: true
                                 type: object
                                 properties:
                                   matchLabels:
+                                    description: Labels that must all be present with these values.
                                     nullable: true
                                     type: object
                                     additionalProperties:
                                       nullable: true
                                       type: string
                                   matchExpressions:
+                                    description: Tests on labels, which must all pass.
                                     nullable: true
                                     type: array
                                     items:
@@ -3780,9 +4726,12 @@ spec:
                                       properties:
                                         key:
                                           type: string
+                                          description: The label to test.
                                         operator:
                                           type: string
+                                          description: "The test: In, NotIn, Exists or DoesNotExist."
                                         values:
+                                          description: The values for In and NotIn.
                                           nullable: true
                                           type: array
                                           items:
@@ -3792,16 +4741,22 @@ spec:
                                         - key
                                         - operator
                               minDomains:
+                                description: The fewest domains to spread the pods over.
                                 nullable: true
                                 type: integer
                                 format: int32
                               nodeAffinityPolicy:
+                                description: Whether only nodes that the pod selects count (Honor) or all do
+                                  (Ignore).
                                 nullable: true
                                 type: string
                               nodeTaintsPolicy:
+                                description: Whether only nodes that the pod tolerates count (Honor) or all do
+                                  (Ignore).
                                 nullable: true
                                 type: string
                               matchLabelKeys:
+                                description: Labels whose values those pods must share with this pod.
                                 nullable: true
                                 type: array
                                 items:
@@ -3812,20 +4767,25 @@ spec:
                               - topologyKey
                               - whenUnsatisfiable
                         setHostnameAsFQDN:
+                          description: Uses the pod's full DNS name as its host name.
                           nullable: true
                           type: boolean
                         os:
+                          description: The operating system that the containers need.
                           nullable: true
                           type: object
                           properties:
                             name:
                               type: string
+                              description: Either linux or windows.
                           required:
                             - name
                         hostUsers:
+                          description: Set this to false to give the pod its own user namespace.
                           nullable: true
                           type: boolean
                         schedulingGates:
+                          description: Gates that must all be removed before the pod is scheduled.
                           nullable: true
                           type: array
                           items:
@@ -3834,9 +4794,11 @@ spec:
                             properties:
                               name:
                                 type: string
+                                description: The name of the gate.
                             required:
                               - name
                         resourceClaims:
+                          description: Devices and other resources to allocate before the pod starts.
                           nullable: true
                           type: array
                           items:
@@ -3845,31 +4807,38 @@ spec:
                             properties:
                               name:
                                 type: string
+                                description: The name by which containers refer to the claim.
                               resourceClaimName:
+                                description: An existing ResourceClaim to use.
                                 nullable: true
                                 type: string
                               resourceClaimTemplateName:
+                                description: A template from which each pod gets its own ResourceClaim.
                                 nullable: true
                                 type: string
                             required:
                               - name
                         resources:
+                          description: Requests and limits for the pod as a whole.
                           nullable: true
                           type: object
                           properties:
                             limits:
+                              description: The most that may be used of each resource.
                               nullable: true
                               type: object
                               additionalProperties:
                                 nullable: true
                                 x-kubernetes-preserve-unknown-fields: true
                             requests:
+                              description: How much of each resource the scheduler reserves.
                               nullable: true
                               type: object
                               additionalProperties:
                                 nullable: true
                                 x-kubernetes-preserve-unknown-fields: true
                             claims:
+                              description: The pod's resource claims that are used here.
                               nullable: true
                               type: array
                               items:
@@ -3878,36 +4847,46 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                    description: The name of an entry of the pod's `resourceClaims`.
                                   request:
+                                    description: Limits the use to one request of the claim.
                                     nullable: true
                                     type: string
                                 required:
                                   - name
                         hostnameOverride:
+                          description: The host name that the pod sees, with no effect on DNS records.
                           nullable: true
                           type: string
                         workloadRef:
+                          description: The Kubernetes Workload that the pod is scheduled with.
                           nullable: true
                           type: object
                           properties:
                             name:
                               type: string
+                              description: The name of the Workload.
                             podGroup:
                               type: string
+                              description: The pod's group in the Workload.
                             podGroupReplicaKey:
+                              description: Tells apart several copies of the group.
                               nullable: true
                               type: string
                           required:
                             - name
                             - podGroup
                         schedulingGroup:
+                          description: The group of pods that the pod is scheduled with.
                           nullable: true
                           type: object
                           properties:
                             podGroupName:
+                              description: The name of the PodGroup.
                               nullable: true
                               type: string
                         evictionResponders:
+                          description: The controllers that respond to a request to evict the pod.
                           nullable: true
                           type: array
                           items:
@@ -3916,7 +4895,9 @@ spec:
                             properties:
                               name:
                                 type: string
+                                description: The name of the responder.
                               priority:
+                                description: Sets the order of the responders.
                                 nullable: true
                                 type: integer
                                 format: int32
@@ -3929,31 +4910,34 @@ spec:
                   properties:
                     apiVersion:
                       type: string
+                      description: The API version of the workload, such as `apps/v1`.
                     kind:
                       type: string
+                      description: "The kind of the workload: `Deployment`, `ReplicaSet` or
+                        `PodTemplate`."
                     name:
                       type: string
+                      description: The name of the workload, in the Rollout's namespace.
                     scaleDown:
                       type: string
+                      description: "When Slipway scales the Deployment down: `never`, `onsuccess`
+                        (once the Rollout is Healthy) or `progressively` (as the
+                        Rollout's pods become available). Defaults to `never`."
+                  description: Takes the pod template from another object, usually a Deployment. A
+                    change to that object's template starts an update.
                 strategy:
                   type: object
                   properties:
                     canary:
+                      description: Moves requests to the new revision in steps. With no steps and no
+                        `trafficRouting`, this is a rolling update.
                       type: object
                       properties:
-                        maxUnavailable:
-                          anyOf:
-                            - type: integer
-                            - type: string
-                          x-kubernetes-int-or-string: true
-                        scaleDownDelaySeconds:
-                          type: integer
-                          format: int32
                         scaleDownDelayRevisionLimit:
                           type: integer
-                          format: int32
-                        abortScaleDownDelaySeconds:
-                          type: integer
+                          description: How many old ReplicaSets may wait out `scaleDownDelaySeconds` at
+                            once. Slipway scales down older ones immediately.
+                            Defaults to no limit.
                           format: int32
                         antiAffinity:
                           type: object
@@ -3963,11 +4947,17 @@ spec:
                               properties:
                                 weight:
                                   type: integer
+                                  description: How much the preference counts for the scheduler, from 1 to 100.
                                   format: int32
                               required:
                                 - weight
+                              description: Asks the scheduler to avoid nodes that have stable pods, where it
+                                can.
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: object
+                              description: Forbids nodes that have stable pods. Write it as `{}`.
+                          description: Keeps the new revision's pods off the nodes of the stable pods. Set
+                            exactly one of the two fields.
                         steps:
                           type: array
                           items:
@@ -3975,6 +4965,10 @@ spec:
                             properties:
                               setWeight:
                                 type: integer
+                                description: Sends this percentage of requests to the canary, or this share of
+                                  `maxTrafficWeight` if that is set. Without
+                                  `trafficRouting`, Slipway approximates it with
+                                  pod counts.
                                 format: int32
                               pause:
                                 type: object
@@ -3984,11 +4978,51 @@ spec:
                                       - type: integer
                                       - type: string
                                     x-kubernetes-int-or-string: true
+                                    description: How long to wait, in seconds or as a duration such as `1h30m`.
+                                      Without it, the update waits until
+                                      somebody promotes it.
+                                description: Holds the update for a time, or until somebody promotes it.
                               experiment:
                                 type: object
                                 properties:
                                   duration:
                                     type: string
+                                    description: How long the Experiment runs once all its pods are available, such
+                                      as `10m`. With no duration and no required
+                                      analysis, it runs until it fails or is
+                                      terminated.
+                                  scaleDownDelaySeconds:
+                                    type: integer
+                                    description: How many seconds the pods stay after the Experiment ends. Defaults
+                                      to `30`.
+                                    format: int32
+                                  analysisRunMetadata:
+                                    type: object
+                                    properties:
+                                      labels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                        description: The labels to add.
+                                      annotations:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                        description: The annotations to add.
+                                    description: Labels and annotations for the Experiment's AnalysisRuns.
+                                  dryRun:
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        metricName:
+                                          type: string
+                                          description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                            a name, unless you anchor it.
+                                      required:
+                                        - metricName
+                                    description: Chooses metrics that are measured and awaited, but never decide the
+                                      AnalysisRun's result.
                                   analyses:
                                     type: array
                                     items:
@@ -4001,56 +5035,52 @@ spec:
                                             properties:
                                               value:
                                                 type: string
+                                                description: The value of the arg.
                                               valueFrom:
                                                 type: object
                                                 properties:
                                                   podTemplateHashValue:
                                                     type: string
+                                                    description: Uses the `rollouts-pod-template-hash` label of the stable revision
+                                                      (`Stable`) or of the new
+                                                      revision (`Latest`).
                                                   fieldRef:
                                                     type: object
                                                     properties:
                                                       fieldPath:
                                                         type: string
+                                                        description: The path of the field, such as `metadata.name` or
+                                                          `metadata.labels['app']`.
                                                     required:
                                                       - fieldPath
+                                                    description: Uses the value of a field of the Rollout.
+                                                description: Takes the value from the Rollout, instead of `value`.
                                               name:
                                                 type: string
+                                                description: The name of the arg, which metrics use as `{{args.NAME}}`.
                                             required:
                                               - name
+                                          description: Values for the args that the analysis templates declare.
                                         clusterScope:
                                           type: boolean
+                                          description: Set this to true if `templateName` names a ClusterAnalysisTemplate.
+                                            Defaults to `false`.
                                         requiredForCompletion:
                                           type: boolean
+                                          description: Makes the Experiment last until this AnalysisRun ends, whatever its
+                                            `duration`. Defaults to `false`.
                                         name:
                                           type: string
+                                          description: A name that is unique in the Experiment. It is part of the
+                                            AnalysisRun's name.
                                         templateName:
                                           type: string
+                                          description: The name of the AnalysisTemplate or ClusterAnalysisTemplate.
                                       required:
                                         - name
                                         - templateName
-                                  dryRun:
-                                    type: array
-                                    items:
-                                      type: object
-                                      properties:
-                                        metricName:
-                                          type: string
-                                      required:
-                                        - metricName
-                                  analysisRunMetadata:
-                                    type: object
-                                    properties:
-                                      labels:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
-                                      annotations:
-                                        type: object
-                                        additionalProperties:
-                                          type: string
-                                  scaleDownDelaySeconds:
-                                    type: integer
-                                    format: int32
+                                    description: The AnalysisRuns to start once the pods of every template are
+                                      available.
                                   templates:
                                     type: array
                                     items:
@@ -4058,25 +5088,47 @@ spec:
                                       properties:
                                         replicas:
                                           type: integer
+                                          description: How many pods to run. Defaults to `1`.
                                           format: int32
+                                        service:
+                                          type: object
+                                          properties:
+                                            name:
+                                              type: string
+                                              description: The name of the Service. Defaults to the name of the ReplicaSet.
+                                          description: Creates a Service for these pods, with the ports that their
+                                            containers declare. `{}` is enough.
+                                        name:
+                                          type: string
+                                          description: A name that is unique in the Experiment. It is part of the
+                                            ReplicaSet's name.
+                                        specRef:
+                                          type: string
+                                          description: "The revision whose pod template to run: `stable` or `canary`."
                                         metadata:
+                                          description: Extra labels and annotations for these pods.
                                           type: object
                                           properties:
                                             labels:
                                               type: object
                                               additionalProperties:
                                                 type: string
+                                              description: The labels to add.
                                             annotations:
                                               type: object
                                               additionalProperties:
                                                 type: string
+                                              description: The annotations to add.
                                         selector:
+                                          description: The selector of the template's ReplicaSet. Defaults to the selector
+                                            of the revision's ReplicaSet.
                                           type: object
                                           properties:
                                             matchLabels:
                                               type: object
                                               additionalProperties:
                                                 type: string
+                                              description: Labels that must all be present with these values.
                                             matchExpressions:
                                               type: array
                                               items:
@@ -4084,32 +5136,35 @@ spec:
                                                 properties:
                                                   key:
                                                     type: string
+                                                    description: The label to test.
                                                   operator:
                                                     type: string
+                                                    description: "The test: `In`, `NotIn`, `Exists` or `DoesNotExist`."
                                                   values:
+                                                    description: The values for `In` and `NotIn`.
                                                     type: array
                                                     items:
                                                       type: string
                                                 required:
                                                   - key
                                                   - operator
+                                              description: Tests on labels, which must all pass.
                                         weight:
+                                          description: The share of requests that these pods take from the stable revision
+                                            while the Experiment runs. It needs
+                                            a router that supports experiment
+                                            weights, and a container port.
                                           type: integer
                                           format: int32
-                                        service:
-                                          type: object
-                                          properties:
-                                            name:
-                                              type: string
-                                        name:
-                                          type: string
-                                        specRef:
-                                          type: string
                                       required:
                                         - name
                                         - specRef
+                                    description: The copies of the stable or new revision to run. There must be at
+                                      least one.
                                 required:
                                   - templates
+                                description: Runs an Experiment and waits for it. Failed or Error aborts the
+                                  update, and Inconclusive pauses it.
                               analysis:
                                 type: object
                                 properties:
@@ -4120,8 +5175,13 @@ spec:
                                       properties:
                                         templateName:
                                           type: string
+                                          description: The name of the AnalysisTemplate or ClusterAnalysisTemplate.
                                         clusterScope:
                                           type: boolean
+                                          description: Set this to true if `templateName` names a ClusterAnalysisTemplate.
+                                            Defaults to `false`.
+                                    description: The analysis templates whose metrics Slipway merges into one
+                                      AnalysisRun.
                                   args:
                                     type: array
                                     items:
@@ -4129,22 +5189,32 @@ spec:
                                       properties:
                                         value:
                                           type: string
+                                          description: The value of the arg.
                                         valueFrom:
                                           type: object
                                           properties:
                                             podTemplateHashValue:
                                               type: string
+                                              description: Uses the `rollouts-pod-template-hash` label of the stable revision
+                                                (`Stable`) or of the new
+                                                revision (`Latest`).
                                             fieldRef:
                                               type: object
                                               properties:
                                                 fieldPath:
                                                   type: string
+                                                  description: The path of the field, such as `metadata.name` or
+                                                    `metadata.labels['app']`.
                                               required:
                                                 - fieldPath
+                                              description: Uses the value of a field of the Rollout.
+                                          description: Takes the value from the Rollout, instead of `value`.
                                         name:
                                           type: string
+                                          description: The name of the arg, which metrics use as `{{args.NAME}}`.
                                       required:
                                         - name
+                                    description: Values for the args that the analysis templates declare.
                                   dryRun:
                                     type: array
                                     items:
@@ -4152,8 +5222,12 @@ spec:
                                       properties:
                                         metricName:
                                           type: string
+                                          description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                            a name, unless you anchor it.
                                       required:
                                         - metricName
+                                    description: Chooses metrics that are measured and awaited, but never decide the
+                                      AnalysisRun's result.
                                   measurementRetention:
                                     type: array
                                     items:
@@ -4161,12 +5235,18 @@ spec:
                                       properties:
                                         metricName:
                                           type: string
+                                          description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                            a name, unless you anchor it.
                                         limit:
                                           type: integer
+                                          description: How many of each metric's newest measurements to keep.
                                           format: int32
                                       required:
                                         - metricName
                                         - limit
+                                    description: Changes how many measurements an AnalysisRun's status keeps for a
+                                      metric, which is otherwise 10. The last
+                                      matching rule applies.
                                   analysisRunMetadata:
                                     type: object
                                     properties:
@@ -4174,26 +5254,40 @@ spec:
                                         type: object
                                         additionalProperties:
                                           type: string
+                                        description: The labels to add.
                                       annotations:
                                         type: object
                                         additionalProperties:
                                           type: string
+                                        description: The annotations to add.
+                                    description: Labels and annotations for the AnalysisRun.
+                                description: Starts an AnalysisRun and waits for it. Failed or Error aborts the
+                                  update, and Inconclusive pauses it.
                               setCanaryScale:
                                 type: object
                                 properties:
                                   weight:
                                     type: integer
+                                    description: Sizes the canary as if it had this weight, without changing its
+                                      share of requests.
                                     format: int32
                                   replicas:
                                     type: integer
+                                    description: Gives the canary exactly this many pods. It takes precedence over
+                                      `weight`.
                                     format: int32
                                   matchTrafficWeight:
                                     type: boolean
+                                    description: Makes the canary's size follow `setWeight` again.
+                                description: Sets the canary's size apart from its weight, from this step on. It
+                                  needs `trafficRouting`.
                               setHeaderRoute:
                                 type: object
                                 properties:
                                   name:
                                     type: string
+                                    description: The name of the route. It must be listed in
+                                      `trafficRouting.managedRoutes`.
                                   match:
                                     type: array
                                     items:
@@ -4201,18 +5295,30 @@ spec:
                                       properties:
                                         headerName:
                                           type: string
+                                          description: The name of the request header.
                                         headerValue:
                                           type: object
                                           properties:
                                             exact:
                                               type: string
+                                              description: Matches exactly this text.
                                             prefix:
                                               type: string
+                                              description: Matches any text that starts with this.
                                             regex:
                                               type: string
+                                              description: Matches text by this RE2 pattern.
+                                          description: The test for the header's value. Set exactly one of `exact`,
+                                            `prefix` and `regex`. ALB supports
+                                            only `exact`.
                                       required:
                                         - headerName
                                         - headerValue
+                                    description: The headers that send a request to the canary. Leave this out to
+                                      remove the route.
+                                description: Sends requests with certain headers to the canary, whatever its
+                                  weight. It needs the Gateway API, Istio or ALB
+                                  router.
                               setMirrorRoute:
                                 type: object
                                 properties:
@@ -4226,19 +5332,29 @@ spec:
                                           properties:
                                             exact:
                                               type: string
+                                              description: Matches exactly this text.
                                             prefix:
                                               type: string
+                                              description: Matches any text that starts with this.
                                             regex:
                                               type: string
+                                              description: Matches text by this RE2 pattern.
+                                          description: The test for the request's HTTP method. Set exactly one of `exact`,
+                                            `prefix` and `regex`.
                                         path:
                                           type: object
                                           properties:
                                             exact:
                                               type: string
+                                              description: Matches exactly this text.
                                             prefix:
                                               type: string
+                                              description: Matches any text that starts with this.
                                             regex:
                                               type: string
+                                              description: Matches text by this RE2 pattern.
+                                          description: The test for the request's path. Set exactly one of `exact`,
+                                            `prefix` and `regex`.
                                         headers:
                                           type: object
                                           additionalProperties:
@@ -4246,51 +5362,95 @@ spec:
                                             properties:
                                               exact:
                                                 type: string
+                                                description: Matches exactly this text.
                                               prefix:
                                                 type: string
+                                                description: Matches any text that starts with this.
                                               regex:
                                                 type: string
+                                                description: Matches text by this RE2 pattern.
+                                          description: The test for each header, by its name. Set exactly one of `exact`,
+                                            `prefix` and `regex`.
+                                    description: The requests to copy. A request must pass all the tests of any one
+                                      entry. Leave this out to remove the route.
                                   percentage:
                                     type: integer
+                                    description: The percentage of the matching requests to copy, from 0 to 100.
+                                      Defaults to `100`.
                                     format: int32
                                   name:
                                     type: string
+                                    description: The name of the route. It must be listed in
+                                      `trafficRouting.managedRoutes`.
                                 required:
                                   - name
+                                description: Sends the canary a copy of certain requests, whose responses are
+                                  discarded. It needs the Gateway API or Istio
+                                  router.
                               plugin:
                                 type: object
                                 properties:
                                   name:
                                     type: string
+                                    description: "Not supported: the name of a step plugin."
                                   config:
+                                    description: "Not supported: the settings of a step plugin."
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
                                 required:
                                   - name
+                                description: "Not supported: a step plugin makes the Rollout invalid."
+                          description: The steps of each update, in order, up to 1,000. Each step sets
+                            exactly one field. After the last step, Slipway
+                            promotes the new revision to stable.
                         maxSurge:
                           anyOf:
                             - type: integer
                             - type: string
                           x-kubernetes-int-or-string: true
+                          description: How many pods there may be above `replicas` in a restart, or in an
+                            update without `trafficRouting`. A percentage is
+                            rounded up. Defaults to `25%`.
+                        maxUnavailable:
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          description: How many pods may be unavailable in a restart, or in an update
+                            without `trafficRouting`. A percentage is rounded
+                            down. Defaults to `25%`.
                         canaryService:
                           type: string
+                          description: A Service that Slipway points at the new revision's pods, by adding
+                            their hash to its selector. Most routers need it.
                         stableService:
                           type: string
+                          description: A Service that Slipway points at the stable revision's pods, by
+                            adding their hash to its selector. Most routers need
+                            it.
                         pingPong:
                           type: object
                           properties:
                             pingService:
                               type: string
+                              description: The name of the first Service.
                             pongService:
                               type: string
+                              description: The name of the second Service.
                           required:
                             - pingService
                             - pongService
+                          description: Two Services that swap the stable and canary roles at each
+                            promotion, so that the Service with the requests
+                            keeps its pods. It needs `trafficRouting`.
                         trafficRouting:
                           type: object
                           properties:
                             maxTrafficWeight:
                               type: integer
+                              description: The weight that stands for all requests, such as 1000 for steps of
+                                0.1%. Only the Gateway API, NGINX and pod-label
+                                routers allow another value. Defaults to `100`.
                               format: int32
                             managedRoutes:
                               type: array
@@ -4299,37 +5459,55 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                    description: The name that a step gives to the route.
                                 required:
                                   - name
+                              description: The routes that `setHeaderRoute` and `setMirrorRoute` steps may
+                                create, in order of precedence.
                             alb:
                               type: object
                               properties:
                                 ingress:
                                   type: string
+                                  description: The Ingress whose weights Slipway sets. Give exactly one of
+                                    `ingress` and `ingresses`.
                                 ingresses:
                                   type: array
                                   items:
                                     type: string
+                                  description: Several Ingresses that all get the same weights.
                                 rootService:
                                   type: string
+                                  description: The backend Service in the Ingress that has the port name
+                                    `use-annotation`. It is required with
+                                    `pingPong`. Defaults to `stableService`.
                                 annotationPrefix:
                                   type: string
+                                  description: The prefix of the annotations that the load balancer controller
+                                    reads. Defaults to
+                                    `alb.ingress.kubernetes.io`.
                                 stickinessConfig:
                                   type: object
                                   properties:
                                     enabled:
                                       type: boolean
+                                      description: Turns on stickiness between the target groups.
                                     durationSeconds:
                                       type: integer
+                                      description: How many seconds a client stays with its target group.
                                       format: int64
                                   required:
                                     - enabled
                                     - durationSeconds
+                                  description: Keeps each client with the revision that it reached first.
                                 servicePort:
                                   type: integer
+                                  description: The port of the Services to which the load balancer sends requests.
                                   format: int32
                               required:
                                 - servicePort
+                              description: Splits requests at an AWS Application Load Balancer, through the
+                                annotations of an Ingress.
                             istio:
                               type: object
                               properties:
@@ -4340,6 +5518,8 @@ spec:
                                       type: array
                                       items:
                                         type: string
+                                      description: The names of the HTTP routes to weight. You can leave this out if
+                                        there is only one HTTP route.
                                     tlsRoutes:
                                       type: array
                                       items:
@@ -4347,11 +5527,15 @@ spec:
                                         properties:
                                           port:
                                             type: integer
+                                            description: Chooses the routes that match this port.
                                             format: int64
                                           sniHosts:
                                             type: array
                                             items:
                                               type: string
+                                            description: Chooses the routes that match these SNI hosts.
+                                      description: The TLS routes to weight. You can leave this out if there is only
+                                        one TLS route.
                                     tcpRoutes:
                                       type: array
                                       items:
@@ -4359,11 +5543,18 @@ spec:
                                         properties:
                                           port:
                                             type: integer
+                                            description: Chooses the routes that match this port.
                                             format: int64
+                                      description: The TCP routes to weight. You can leave this out if there is only
+                                        one TCP route.
                                     name:
                                       type: string
+                                      description: The name of the VirtualService, or `NAME.NAMESPACE` for one in
+                                        another namespace.
                                   required:
                                     - name
+                                  description: The VirtualService whose weights Slipway sets. Give exactly one of
+                                    `virtualService` and `virtualServices`.
                                 virtualServices:
                                   type: array
                                   items:
@@ -4373,6 +5564,8 @@ spec:
                                         type: array
                                         items:
                                           type: string
+                                        description: The names of the HTTP routes to weight. You can leave this out if
+                                          there is only one HTTP route.
                                       tlsRoutes:
                                         type: array
                                         items:
@@ -4380,11 +5573,15 @@ spec:
                                           properties:
                                             port:
                                               type: integer
+                                              description: Chooses the routes that match this port.
                                               format: int64
                                             sniHosts:
                                               type: array
                                               items:
                                                 type: string
+                                              description: Chooses the routes that match these SNI hosts.
+                                        description: The TLS routes to weight. You can leave this out if there is only
+                                          one TLS route.
                                       tcpRoutes:
                                         type: array
                                         items:
@@ -4392,21 +5589,32 @@ spec:
                                           properties:
                                             port:
                                               type: integer
+                                              description: Chooses the routes that match this port.
                                               format: int64
+                                        description: The TCP routes to weight. You can leave this out if there is only
+                                          one TCP route.
                                       name:
                                         type: string
+                                        description: The name of the VirtualService, or `NAME.NAMESPACE` for one in
+                                          another namespace.
                                     required:
                                       - name
+                                  description: Several VirtualServices that all get the same weights.
                                 destinationRule:
                                   type: object
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of the DestinationRule. Only one Rollout may use it.
                                     canarySubsetName:
                                       type: string
+                                      description: The subset that Slipway points at the new revision's pods.
                                     stableSubsetName:
                                       type: string
+                                      description: The subset that Slipway points at the stable revision's pods.
                                     additionalSubsetNames:
+                                      description: Slipway ignores this field, because other subsets keep their
+                                        weights without being listed.
                                       type: array
                                       items:
                                         type: string
@@ -4414,51 +5622,87 @@ spec:
                                     - name
                                     - canarySubsetName
                                     - stableSubsetName
+                                  description: Splits requests between two subsets of one Service, instead of
+                                    between `stableService` and `canaryService`.
+                              description: Splits requests with Istio, through the weights of a
+                                VirtualService's routes.
                             nginx:
                               type: object
                               properties:
                                 stableIngress:
                                   type: string
+                                  description: The Ingress that leads to `stableService`, which Slipway copies and
+                                    never changes. Give exactly one of
+                                    `stableIngress` and `stableIngresses`.
                                 stableIngresses:
                                   type: array
                                   items:
                                     type: string
+                                  description: Several Ingresses, each of which gets a canary Ingress.
                                 annotationPrefix:
                                   type: string
+                                  description: The prefix of the annotations that ingress-nginx reads. Defaults to
+                                    `nginx.ingress.kubernetes.io`.
                                 additionalIngressAnnotations:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                  description: Annotations for the canary Ingress, such as `canary-by-header`.
+                                    Slipway puts `annotationPrefix` before each
+                                    key.
                                 canaryIngressAnnotations:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                  description: Annotations for the canary Ingress, with their keys written in
+                                    full. They override
+                                    `additionalIngressAnnotations`.
+                              description: Splits requests with ingress-nginx, through a canary Ingress that
+                                Slipway creates beside yours.
                             smi:
                               type: object
                               properties:
                                 rootService:
                                   type: string
+                                  description: The Service that clients call. Defaults to `stableService`.
                                 trafficSplitName:
                                   type: string
+                                  description: The name of the TrafficSplit. Defaults to the name of the Rollout.
+                              description: Splits requests in a service mesh, through an SMI TrafficSplit that
+                                Slipway creates.
                             traefik:
                               type: object
                               properties:
                                 weightedTraefikServiceName:
                                   type: string
+                                  description: The name of the TraefikService. Its `weighted.services` must list
+                                    both `stableService` and `canaryService`.
                               required:
                                 - weightedTraefikServiceName
+                              description: Splits requests with Traefik, through the weights of a
+                                TraefikService.
                             plugins:
                               type: object
+                              description: Settings under the key `argoproj-labs/gatewayAPI` for Gateway API
+                                routes, or `slipway/pod-labels` for a plain
+                                Service. Both routers are built in, and other
+                                plugins are not supported.
                               x-kubernetes-preserve-unknown-fields: true
                             ambassador:
                               type: object
+                              description: "Not supported: this router makes the Rollout invalid."
                               x-kubernetes-preserve-unknown-fields: true
                             apisix:
                               type: object
+                              description: "Not supported: this router makes the Rollout invalid."
                               x-kubernetes-preserve-unknown-fields: true
                             appMesh:
                               type: object
+                              description: "Not supported: this router makes the Rollout invalid."
                               x-kubernetes-preserve-unknown-fields: true
+                          description: The routers that split requests by weight, so that the canary's
+                            share does not depend on its number of pods. If you
+                            name several, all get the same weights.
                         analysis:
                           type: object
                           properties:
@@ -4469,8 +5713,13 @@ spec:
                                 properties:
                                   templateName:
                                     type: string
+                                    description: The name of the AnalysisTemplate or ClusterAnalysisTemplate.
                                   clusterScope:
                                     type: boolean
+                                    description: Set this to true if `templateName` names a ClusterAnalysisTemplate.
+                                      Defaults to `false`.
+                              description: The analysis templates whose metrics Slipway merges into one
+                                AnalysisRun.
                             args:
                               type: array
                               items:
@@ -4478,22 +5727,32 @@ spec:
                                 properties:
                                   value:
                                     type: string
+                                    description: The value of the arg.
                                   valueFrom:
                                     type: object
                                     properties:
                                       podTemplateHashValue:
                                         type: string
+                                        description: Uses the `rollouts-pod-template-hash` label of the stable revision
+                                          (`Stable`) or of the new revision
+                                          (`Latest`).
                                       fieldRef:
                                         type: object
                                         properties:
                                           fieldPath:
                                             type: string
+                                            description: The path of the field, such as `metadata.name` or
+                                              `metadata.labels['app']`.
                                         required:
                                           - fieldPath
+                                        description: Uses the value of a field of the Rollout.
+                                    description: Takes the value from the Rollout, instead of `value`.
                                   name:
                                     type: string
+                                    description: The name of the arg, which metrics use as `{{args.NAME}}`.
                                 required:
                                   - name
+                              description: Values for the args that the analysis templates declare.
                             dryRun:
                               type: array
                               items:
@@ -4501,8 +5760,12 @@ spec:
                                 properties:
                                   metricName:
                                     type: string
+                                    description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                      a name, unless you anchor it.
                                 required:
                                   - metricName
+                              description: Chooses metrics that are measured and awaited, but never decide the
+                                AnalysisRun's result.
                             measurementRetention:
                               type: array
                               items:
@@ -4510,12 +5773,18 @@ spec:
                                 properties:
                                   metricName:
                                     type: string
+                                    description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                      a name, unless you anchor it.
                                   limit:
                                     type: integer
+                                    description: How many of each metric's newest measurements to keep.
                                     format: int32
                                 required:
                                   - metricName
                                   - limit
+                              description: Changes how many measurements an AnalysisRun's status keeps for a
+                                metric, which is otherwise 10. The last matching
+                                rule applies.
                             analysisRunMetadata:
                               type: object
                               properties:
@@ -4523,13 +5792,21 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                  description: The labels to add.
                                 annotations:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                  description: The annotations to add.
+                              description: Labels and annotations for the AnalysisRun.
                             startingStep:
+                              description: The index of the step at which the AnalysisRun starts, counted from
+                                0. Defaults to `0`.
                               type: integer
                               format: int32
+                          description: An AnalysisRun that runs in the background until the promotion.
+                            Failed or Error aborts the update, and Inconclusive
+                            pauses it.
                         canaryMetadata:
                           type: object
                           properties:
@@ -4537,10 +5814,14 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                              description: The labels to add.
                             annotations:
                               type: object
                               additionalProperties:
                                 type: string
+                              description: The annotations to add.
+                          description: Labels and annotations that pods have while their revision is the
+                            canary. Slipway changes running pods in place.
                         stableMetadata:
                           type: object
                           properties:
@@ -4548,42 +5829,61 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                              description: The labels to add.
                             annotations:
                               type: object
                               additionalProperties:
                                 type: string
+                              description: The annotations to add.
+                          description: Labels and annotations that pods have while their revision is
+                            stable. Slipway changes running pods in place.
+                        scaleDownDelaySeconds:
+                          type: integer
+                          description: How many seconds the old stable pods stay after a promotion. It
+                            needs `trafficRouting`, and excludes
+                            `dynamicStableScale`. Defaults to `30`.
+                          format: int32
+                        abortScaleDownDelaySeconds:
+                          type: integer
+                          description: With `trafficRouting`, how many seconds the canary's pods stay
+                            after an abort has taken their requests away. 0
+                            keeps the pods. Defaults to `30`.
+                          format: int32
                         dynamicStableScale:
                           type: boolean
+                          description: Scales the stable revision down as its weight falls, instead of
+                            keeping it at full size. It needs `trafficRouting`.
+                            Defaults to `false`.
                         minPodsPerReplicaSet:
                           type: integer
+                          description: With `trafficRouting`, the fewest pods that a revision gets when
+                            its weight gives it any, up to `replicas`.
                           format: int32
                         replicaProgressThreshold:
                           type: object
                           properties:
                             type:
                               type: string
+                              description: "The unit of `value`: `Percent` of the pods that the step needs, or
+                                `Pods`."
                             value:
                               type: integer
+                              description: How many of the canary's pods must be available, in the unit that
+                                `type` names.
                               format: int32
                           required:
                             - type
                             - value
+                          description: Lets a step finish before all the canary pods that it needs are
+                            available.
                     blueGreen:
                       type: object
                       properties:
-                        maxUnavailable:
-                          anyOf:
-                            - type: integer
-                            - type: string
-                          x-kubernetes-int-or-string: true
-                        scaleDownDelaySeconds:
-                          type: integer
-                          format: int32
                         scaleDownDelayRevisionLimit:
                           type: integer
-                          format: int32
-                        abortScaleDownDelaySeconds:
-                          type: integer
+                          description: How many old ReplicaSets may wait out `scaleDownDelaySeconds` at
+                            once. Slipway scales down older ones immediately.
+                            Defaults to no limit.
                           format: int32
                         antiAffinity:
                           type: object
@@ -4593,20 +5893,34 @@ spec:
                               properties:
                                 weight:
                                   type: integer
+                                  description: How much the preference counts for the scheduler, from 1 to 100.
                                   format: int32
                               required:
                                 - weight
+                              description: Asks the scheduler to avoid nodes that have stable pods, where it
+                                can.
                             requiredDuringSchedulingIgnoredDuringExecution:
                               type: object
+                              description: Forbids nodes that have stable pods. Write it as `{}`.
+                          description: Keeps the new revision's pods off the nodes of the stable pods. Set
+                            exactly one of the two fields.
                         previewService:
                           type: string
+                          description: A Service that Slipway points at the new revision from the start of
+                            an update, so that you can test it.
                         previewReplicaCount:
                           type: integer
+                          description: How many pods the new revision has until it is cleared for the
+                            switch. Defaults to `spec.replicas`.
                           format: int32
                         autoPromotionEnabled:
                           type: boolean
+                          description: Set this to false to pause before the switch until somebody
+                            promotes the update. Defaults to `true`.
                         autoPromotionSeconds:
                           type: integer
+                          description: How many seconds to pause before the switch. It is ignored if
+                            `autoPromotionEnabled` is false. Defaults to `0`.
                           format: int32
                         prePromotionAnalysis:
                           type: object
@@ -4618,8 +5932,13 @@ spec:
                                 properties:
                                   templateName:
                                     type: string
+                                    description: The name of the AnalysisTemplate or ClusterAnalysisTemplate.
                                   clusterScope:
                                     type: boolean
+                                    description: Set this to true if `templateName` names a ClusterAnalysisTemplate.
+                                      Defaults to `false`.
+                              description: The analysis templates whose metrics Slipway merges into one
+                                AnalysisRun.
                             args:
                               type: array
                               items:
@@ -4627,22 +5946,32 @@ spec:
                                 properties:
                                   value:
                                     type: string
+                                    description: The value of the arg.
                                   valueFrom:
                                     type: object
                                     properties:
                                       podTemplateHashValue:
                                         type: string
+                                        description: Uses the `rollouts-pod-template-hash` label of the stable revision
+                                          (`Stable`) or of the new revision
+                                          (`Latest`).
                                       fieldRef:
                                         type: object
                                         properties:
                                           fieldPath:
                                             type: string
+                                            description: The path of the field, such as `metadata.name` or
+                                              `metadata.labels['app']`.
                                         required:
                                           - fieldPath
+                                        description: Uses the value of a field of the Rollout.
+                                    description: Takes the value from the Rollout, instead of `value`.
                                   name:
                                     type: string
+                                    description: The name of the arg, which metrics use as `{{args.NAME}}`.
                                 required:
                                   - name
+                              description: Values for the args that the analysis templates declare.
                             dryRun:
                               type: array
                               items:
@@ -4650,8 +5979,12 @@ spec:
                                 properties:
                                   metricName:
                                     type: string
+                                    description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                      a name, unless you anchor it.
                                 required:
                                   - metricName
+                              description: Chooses metrics that are measured and awaited, but never decide the
+                                AnalysisRun's result.
                             measurementRetention:
                               type: array
                               items:
@@ -4659,12 +5992,18 @@ spec:
                                 properties:
                                   metricName:
                                     type: string
+                                    description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                      a name, unless you anchor it.
                                   limit:
                                     type: integer
+                                    description: How many of each metric's newest measurements to keep.
                                     format: int32
                                 required:
                                   - metricName
                                   - limit
+                              description: Changes how many measurements an AnalysisRun's status keeps for a
+                                metric, which is otherwise 10. The last matching
+                                rule applies.
                             analysisRunMetadata:
                               type: object
                               properties:
@@ -4672,10 +6011,15 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                  description: The labels to add.
                                 annotations:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                  description: The annotations to add.
+                              description: Labels and annotations for the AnalysisRun.
+                          description: An AnalysisRun that must succeed before `activeService` switches to
+                            the new revision.
                         postPromotionAnalysis:
                           type: object
                           properties:
@@ -4686,8 +6030,13 @@ spec:
                                 properties:
                                   templateName:
                                     type: string
+                                    description: The name of the AnalysisTemplate or ClusterAnalysisTemplate.
                                   clusterScope:
                                     type: boolean
+                                    description: Set this to true if `templateName` names a ClusterAnalysisTemplate.
+                                      Defaults to `false`.
+                              description: The analysis templates whose metrics Slipway merges into one
+                                AnalysisRun.
                             args:
                               type: array
                               items:
@@ -4695,22 +6044,32 @@ spec:
                                 properties:
                                   value:
                                     type: string
+                                    description: The value of the arg.
                                   valueFrom:
                                     type: object
                                     properties:
                                       podTemplateHashValue:
                                         type: string
+                                        description: Uses the `rollouts-pod-template-hash` label of the stable revision
+                                          (`Stable`) or of the new revision
+                                          (`Latest`).
                                       fieldRef:
                                         type: object
                                         properties:
                                           fieldPath:
                                             type: string
+                                            description: The path of the field, such as `metadata.name` or
+                                              `metadata.labels['app']`.
                                         required:
                                           - fieldPath
+                                        description: Uses the value of a field of the Rollout.
+                                    description: Takes the value from the Rollout, instead of `value`.
                                   name:
                                     type: string
+                                    description: The name of the arg, which metrics use as `{{args.NAME}}`.
                                 required:
                                   - name
+                              description: Values for the args that the analysis templates declare.
                             dryRun:
                               type: array
                               items:
@@ -4718,8 +6077,12 @@ spec:
                                 properties:
                                   metricName:
                                     type: string
+                                    description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                      a name, unless you anchor it.
                                 required:
                                   - metricName
+                              description: Chooses metrics that are measured and awaited, but never decide the
+                                AnalysisRun's result.
                             measurementRetention:
                               type: array
                               items:
@@ -4727,12 +6090,18 @@ spec:
                                 properties:
                                   metricName:
                                     type: string
+                                    description: An RE2 pattern for the names of the metrics. It matches anywhere in
+                                      a name, unless you anchor it.
                                   limit:
                                     type: integer
+                                    description: How many of each metric's newest measurements to keep.
                                     format: int32
                                 required:
                                   - metricName
                                   - limit
+                              description: Changes how many measurements an AnalysisRun's status keeps for a
+                                metric, which is otherwise 10. The last matching
+                                rule applies.
                             analysisRunMetadata:
                               type: object
                               properties:
@@ -4740,10 +6109,15 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                  description: The labels to add.
                                 annotations:
                                   type: object
                                   additionalProperties:
                                     type: string
+                                  description: The annotations to add.
+                              description: Labels and annotations for the AnalysisRun.
+                          description: An AnalysisRun that starts after the switch. If it fails, Slipway
+                            aborts the update and switches back.
                         previewMetadata:
                           type: object
                           properties:
@@ -4751,10 +6125,14 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                              description: The labels to add.
                             annotations:
                               type: object
                               additionalProperties:
                                 type: string
+                              description: The annotations to add.
+                          description: Labels and annotations that pods have while their revision is the
+                            preview. Slipway changes running pods in place.
                         activeMetadata:
                           type: object
                           properties:
@@ -4762,52 +6140,105 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                              description: The labels to add.
                             annotations:
                               type: object
                               additionalProperties:
                                 type: string
+                              description: The annotations to add.
+                          description: Labels and annotations that pods have while their revision is
+                            active. Slipway changes running pods in place.
+                        maxUnavailable:
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          description: How many pods may be unavailable in a restart. A percentage is
+                            rounded down. Defaults to `25%`.
+                        scaleDownDelaySeconds:
+                          type: integer
+                          description: How many seconds the old revision's pods stay after it has been
+                            replaced. Defaults to `30`.
+                          format: int32
+                        abortScaleDownDelaySeconds:
+                          type: integer
+                          description: How many seconds the new revision's pods stay after an abort. 0
+                            keeps the pods. Defaults to `30`.
+                          format: int32
                         activeService:
                           type: string
+                          description: The Service that takes production requests. Slipway switches its
+                            selector from the old revision to the new one.
                       required:
                         - activeService
+                      description: Starts the new revision beside the old one, and then switches all
+                        requests to it at once.
+                  description: How a new revision replaces the stable one. Set exactly one of
+                    `canary` and `blueGreen`.
                 minReadySeconds:
                   type: integer
+                  description: How many seconds a pod must be ready before it counts as available.
+                    Defaults to `0`.
                   format: int32
                 revisionHistoryLimit:
                   type: integer
+                  description: How many old ReplicaSets to keep, with their AnalysisRuns. Defaults
+                    to `10`.
                   format: int32
                 paused:
                   type: boolean
+                  description: Holds the update where it is. The Rollout still follows `replicas`,
+                    and can still be aborted. Defaults to `false`.
                 progressDeadlineSeconds:
                   type: integer
+                  description: How many seconds an update may make no progress before the Rollout
+                    is Degraded. Pauses and waits for analysis do not count.
+                    Defaults to `600`.
                   format: int32
                 progressDeadlineAbort:
                   type: boolean
+                  description: Also aborts an update that passes `progressDeadlineSeconds`.
+                    Defaults to `false`.
                 restartAt:
                   type: string
                   format: date-time
+                  description: From this time on, Slipway evicts the pods that were created before
+                    it, a few at a time. `slipway restart` sets this field.
                 rollbackWindow:
                   type: object
                   properties:
                     revisions:
                       type: integer
+                      description: How many of the latest revisions you can return to in this way.
                       format: int32
+                  description: Lets a return to a recent revision that has been stable skip the
+                    steps, pauses and analysis.
                 analysis:
                   type: object
                   properties:
                     successfulRunHistoryLimit:
                       type: integer
+                      description: How many to keep of those that ended as Successful. Defaults to
+                        `5`.
                       format: int32
                     unsuccessfulRunHistoryLimit:
                       type: integer
+                      description: How many to keep of those that ended as Failed, Error or
+                        Inconclusive. Defaults to `5`.
                       format: int32
+                  description: How many finished AnalysisRuns and Experiments Slipway keeps for
+                    the Rollout.
+              description: The pods to run, and how to release each new version of them.
             status:
               type: object
               properties:
                 phase:
                   type: string
+                  description: "The state of the Rollout: `Healthy`, `Progressing`, `Paused` or
+                    `Degraded`."
                 message:
                   type: string
+                  description: Why the Rollout is in that phase.
                 conditions:
                   type: array
                   items:
@@ -4815,18 +6246,24 @@ spec:
                     properties:
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       lastUpdateTime:
                         type: string
                         format: date-time
+                        description: When Slipway last rewrote the condition.
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                     required:
                       - type
                       - status
@@ -4834,39 +6271,65 @@ spec:
                       - message
                       - lastUpdateTime
                       - lastTransitionTime
+                  description: Conditions such as `Available`, `Progressing`, `Completed`,
+                    `Paused` and `InvalidSpec`, and a record of each waived
+                    step.
                 observedGeneration:
                   type: string
+                  description: The `metadata.generation` that this status describes, as a string.
                 workloadObservedGeneration:
                   type: string
+                  description: The generation of the `workloadRef` object that this status
+                    describes, as a string.
                 currentPodHash:
                   type: string
+                  description: The hash of the newest revision, which its pods have in the label
+                    `rollouts-pod-template-hash`.
                 stableRS:
                   type: string
+                  description: The hash of the stable revision, to which an abort returns. It
+                    equals `currentPodHash` after the promotion.
                 collisionCount:
                   type: integer
+                  description: How often a new ReplicaSet's name was already taken. Slipway mixes
+                    the number into the next hash.
                   format: int32
                 currentStepHash:
                   type: string
+                  description: A hash of the canary's steps, by which Slipway notices that they
+                    have changed.
                 currentStepIndex:
                   type: integer
+                  description: The index of the current canary step, counted from 0. It equals the
+                    number of steps once all are done.
                   format: int32
                 replicas:
                   type: integer
+                  description: How many pods the Rollout has, in all its revisions.
                   format: int32
                 updatedReplicas:
                   type: integer
+                  description: How many pods belong to the newest revision.
                   format: int32
                 readyReplicas:
                   type: integer
+                  description: How many pods are ready. With `blueGreen`, only the active revision
+                    counts.
                   format: int32
                 availableReplicas:
                   type: integer
+                  description: How many pods have been ready for `minReadySeconds`. With
+                    `blueGreen`, only the active revision counts.
                   format: int32
                 HPAReplicas:
                   type: integer
+                  description: The number of pods that the `/scale` subresource reports to
+                    autoscalers. It leaves out an update's extra pods.
                   format: int32
                 selector:
                   type: string
+                  description: The label selector that the `/scale` subresource reports. It covers
+                    the revisions that have a share of the requests.
                 pauseConditions:
                   type: array
                   items:
@@ -4874,41 +6337,64 @@ spec:
                     properties:
                       reason:
                         type: string
+                        description: "The cause of the pause: `CanaryPauseStep`, `BlueGreenPause`,
+                          `InconclusiveAnalysisRun` or
+                          `InconclusiveExperiment`."
                       startTime:
                         type: string
                         format: date-time
+                        description: When the pause began. A timed pause counts from here.
                     required:
                       - reason
                       - startTime
+                  description: The reasons for which Slipway has paused the update. Clearing the
+                    list ends the pause.
                 controllerPause:
                   type: boolean
+                  description: True if Slipway paused the update. With no `pauseConditions` left,
+                    it means that somebody has resumed it.
                 abort:
                   type: boolean
+                  description: True while the update is aborted. Setting it returns to the stable
+                    revision, and clearing it retries.
                 abortedAt:
                   type: string
                   format: date-time
+                  description: When Slipway acted on the abort.
                 promoteFull:
                   type: boolean
+                  description: Setting this skips the update's remaining steps, pauses and
+                    analysis. `slipway promote --full` sets it.
                 restartedAt:
                   type: string
                   format: date-time
+                  description: The latest `spec.restartAt` that Slipway has finished carrying out.
                 duration:
                   type: object
                   properties:
                     rolloutStartedAt:
                       type: string
                       format: date-time
+                      description: When the update started, or was last retried.
                     finishedAt:
                       type: string
                       format: date-time
+                      description: When the update was aborted, or was promoted with all its pods
+                        available.
                     manualPauseStartedAt:
                       type: string
                       format: date-time
+                      description: When the update began to wait for a person, if it is waiting now.
                     totalManualPauseDurationSeconds:
                       type: integer
+                      description: How many seconds the update has waited for people, not counting the
+                        current wait.
                       format: int64
                     completionStatus:
                       type: string
+                      description: "How the update ended: `Promoted`, `FastPromoted`, `RolledBack`,
+                        `FastRolledBack` or `Aborted`."
+                  description: The timing and the outcome of the latest update.
                 canary:
                   type: object
                   properties:
@@ -4917,34 +6403,48 @@ spec:
                       properties:
                         name:
                           type: string
+                          description: The name of the AnalysisRun.
                         status:
                           type: string
+                          description: "The phase of the AnalysisRun: `Pending`, `Running`, `Successful`,
+                            `Inconclusive`, `Error` or `Failed`."
                         message:
+                          description: The AnalysisRun's message.
                           type: string
                       required:
                         - name
                         - status
+                      description: The AnalysisRun of the current `analysis` step.
                     currentBackgroundAnalysisRunStatus:
                       type: object
                       properties:
                         name:
                           type: string
+                          description: The name of the AnalysisRun.
                         status:
                           type: string
+                          description: "The phase of the AnalysisRun: `Pending`, `Running`, `Successful`,
+                            `Inconclusive`, `Error` or `Failed`."
                         message:
+                          description: The AnalysisRun's message.
                           type: string
                       required:
                         - name
                         - status
+                      description: The background AnalysisRun of this update.
                     currentExperiment:
                       type: string
+                      description: The name of the Experiment of the current `experiment` step.
                     stablePingPong:
                       type: string
+                      description: "Which Service of `pingPong` is the stable one: `ping` or `pong`.
+                        No value means `pong`."
                     stepPluginStatuses:
                       type: array
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      description: "Not supported: Slipway runs no step plugins, and adds no entries."
                     weights:
                       type: object
                       properties:
@@ -4955,107 +6455,158 @@ spec:
                             properties:
                               serviceName:
                                 type: string
+                                description: The Service that leads to these pods.
                               podTemplateHash:
                                 type: string
+                                description: The value of the label `rollouts-pod-template-hash` on these pods.
                               weight:
                                 type: integer
+                                description: The share of requests, out of `maxTrafficWeight`, which is usually
+                                  100.
                                 format: int32
                             required:
                               - weight
+                          description: The share of each weighted template of the running Experiment.
                         verified:
                           type: boolean
+                          description: Whether the router has confirmed these weights. While it is false,
+                            the current step does not end.
                         canary:
                           type: object
                           properties:
                             serviceName:
                               type: string
+                              description: The Service that leads to these pods.
                             podTemplateHash:
                               type: string
+                              description: The value of the label `rollouts-pod-template-hash` on these pods.
                             weight:
                               type: integer
+                              description: The share of requests, out of `maxTrafficWeight`, which is usually
+                                100.
                               format: int32
                           required:
                             - weight
+                          description: The share of the new revision.
                         stable:
                           type: object
                           properties:
                             serviceName:
                               type: string
+                              description: The Service that leads to these pods.
                             podTemplateHash:
                               type: string
+                              description: The value of the label `rollouts-pod-template-hash` on these pods.
                             weight:
                               type: integer
+                              description: The share of requests, out of `maxTrafficWeight`, which is usually
+                                100.
                               format: int32
                           required:
                             - weight
+                          description: The share of the stable revision.
                       required:
                         - canary
                         - stable
+                      description: The weights that Slipway has given to the routers.
+                  description: The state of a canary update.
                 blueGreen:
                   type: object
                   properties:
                     activeSelector:
                       type: string
+                      description: The hash of the revision that `activeService` selects.
                     previewSelector:
                       type: string
+                      description: The hash of the revision that `previewService` selects.
                     scaleUpPreviewCheckPoint:
                       type: boolean
+                      description: True once the new revision may grow from `previewReplicaCount` to
+                        full size, ahead of the switch.
                     prePromotionAnalysisRunStatus:
                       type: object
                       properties:
                         name:
                           type: string
+                          description: The name of the AnalysisRun.
                         status:
                           type: string
+                          description: "The phase of the AnalysisRun: `Pending`, `Running`, `Successful`,
+                            `Inconclusive`, `Error` or `Failed`."
                         message:
+                          description: The AnalysisRun's message.
                           type: string
                       required:
                         - name
                         - status
+                      description: The AnalysisRun of `prePromotionAnalysis`.
                     postPromotionAnalysisRunStatus:
                       type: object
                       properties:
                         name:
                           type: string
+                          description: The name of the AnalysisRun.
                         status:
                           type: string
+                          description: "The phase of the AnalysisRun: `Pending`, `Running`, `Successful`,
+                            `Inconclusive`, `Error` or `Failed`."
                         message:
+                          description: The AnalysisRun's message.
                           type: string
                       required:
                         - name
                         - status
+                      description: The AnalysisRun of `postPromotionAnalysis`.
+                  description: The state of a blue-green update.
                 alb:
                   type: object
                   properties:
                     ingress:
                       type: string
+                      description: The name of the Ingress.
                     loadBalancer:
                       type: object
                       properties:
                         name:
                           type: string
+                          description: The resource's name in AWS.
                         arn:
                           type: string
+                          description: The resource's ARN.
                         fullName:
                           type: string
+                          description: The end of the ARN, by which CloudWatch's dimensions identify the
+                            resource.
+                      description: The load balancer that serves the Ingress.
                     canaryTargetGroup:
                       type: object
                       properties:
                         name:
                           type: string
+                          description: The resource's name in AWS.
                         arn:
                           type: string
+                          description: The resource's ARN.
                         fullName:
                           type: string
+                          description: The end of the ARN, by which CloudWatch's dimensions identify the
+                            resource.
+                      description: The target group of the canary Service.
                     stableTargetGroup:
                       type: object
                       properties:
                         name:
                           type: string
+                          description: The resource's name in AWS.
                         arn:
                           type: string
+                          description: The resource's ARN.
                         fullName:
                           type: string
+                          description: The end of the ARN, by which CloudWatch's dimensions identify the
+                            resource.
+                      description: The target group of the stable Service.
+                  description: A copy of the last entry of `albs`.
                 albs:
                   type: array
                   items:
@@ -5063,32 +6614,55 @@ spec:
                     properties:
                       ingress:
                         type: string
+                        description: The name of the Ingress.
                       loadBalancer:
                         type: object
                         properties:
                           name:
                             type: string
+                            description: The resource's name in AWS.
                           arn:
                             type: string
+                            description: The resource's ARN.
                           fullName:
                             type: string
+                            description: The end of the ARN, by which CloudWatch's dimensions identify the
+                              resource.
+                        description: The load balancer that serves the Ingress.
                       canaryTargetGroup:
                         type: object
                         properties:
                           name:
                             type: string
+                            description: The resource's name in AWS.
                           arn:
                             type: string
+                            description: The resource's ARN.
                           fullName:
                             type: string
+                            description: The end of the ARN, by which CloudWatch's dimensions identify the
+                              resource.
+                        description: The target group of the canary Service.
                       stableTargetGroup:
                         type: object
                         properties:
                           name:
                             type: string
+                            description: The resource's name in AWS.
                           arn:
                             type: string
+                            description: The resource's ARN.
                           fullName:
                             type: string
+                            description: The end of the ARN, by which CloudWatch's dimensions identify the
+                              resource.
+                        description: The target group of the stable Service.
+                  description: The AWS resources of each ALB Ingress. Slipway fills this only if
+                    the `traffic` service runs with `--aws-verify-target-group`.
+              description: The state of the Rollout and of its latest update. Slipway writes
+                this, and commands such as promote and abort patch it.
           required:
             - spec
+          description: A Rollout runs pods as a Deployment does, but releases each new
+            version as a canary or blue-green update. It can check metrics on
+            the way, and returns to the stable version if they fail.

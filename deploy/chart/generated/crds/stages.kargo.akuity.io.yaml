@@ -42,8 +42,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `kargo.akuity.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `Stage`.
               type: string
             metadata:
               type: object
@@ -51,6 +53,9 @@ spec:
               type: object
               properties:
                 shard:
+                  description: The Slipway instance that handles this Stage, which must equal that
+                    instance's `--instance-id`. It takes precedence over the
+                    label `kargo.akuity.io/shard`.
                   type: string
                 requestedFreight:
                   minItems: 1
@@ -66,29 +71,40 @@ spec:
                             type: string
                             enum:
                               - Warehouse
+                            description: The kind of the origin, which is always `Warehouse`.
                           name:
                             type: string
                             maxLength: 253
+                            description: The name of a Warehouse in the same Project.
                         required:
                           - kind
                           - name
+                        description: The Warehouse whose Freight the Stage takes.
                       sources:
                         type: object
                         properties:
                           direct:
                             type: boolean
+                            description: Makes Freight available as soon as the Warehouse creates it.
+                              Defaults to `false`.
                           stages:
                             type: array
                             items:
                               type: string
+                            description: The upstream Stages. Freight is available once it has been verified
+                              and has soaked in them.
                           availabilityStrategy:
                             type: string
                             enum:
                               - All
                               - OneOf
                               - ""
+                            description: Whether Freight must pass in all the upstream Stages (`All`) or in
+                              any one of them (`OneOf`). Defaults to `OneOf`.
                           requiredSoakTime:
                             type: string
+                            description: How long Freight must have stayed in an upstream Stage, such as
+                              `30m`. Separate stays do not add up.
                           autoPromotionOptions:
                             type: object
                             properties:
@@ -97,6 +113,12 @@ spec:
                                 enum:
                                   - NewestFreight
                                   - MatchUpstream
+                                description: "`NewestFreight` takes the newest available Freight.
+                                  `MatchUpstream` takes what the upstream Stage
+                                  has now, and needs exactly one upstream Stage
+                                  and no `direct`. Defaults to `NewestFreight`."
+                            description: How Freight is chosen when the Project's policy promotes to this
+                              Stage automatically.
                         x-kubernetes-validations:
                           - rule: "!has(self.autoPromotionOptions) ||
                               !has(self.autoPromotionOptions.selectionPolicy) ||
@@ -105,6 +127,8 @@ spec:
                               size(self.stages) == 1 && !(has(self.direct) &&
                               self.direct))"
                             message: MatchUpstream needs exactly one upstream Stage, and no direct
+                        description: What makes the Warehouse's Freight available to this Stage. Freight
+                          that is approved for the Stage is always available.
                     required:
                       - origin
                       - sources
@@ -112,18 +136,27 @@ spec:
                     - rule: "[self.map(r, r.origin.name)].all(l, l.all(a, l.indexOf(a) ==
                         l.lastIndexOf(a)))"
                       message: an origin is requested twice
+                  description: The Freight that the Stage takes, with one entry for each
+                    Warehouse, from 1 to 64. The Stage holds one piece of
+                    Freight from each.
                 vars:
+                  description: Variables for the expressions in the promotion steps and in the
+                    verification's args.
                   type: array
                   items:
                     type: object
                     properties:
                       name:
                         type: string
+                        description: The name of the variable, which expressions use as `vars.NAME`.
                       value:
+                        description: The value of the variable. It may contain expressions, which can
+                          use earlier variables.
                         type: string
                     required:
                       - name
                 promotionTemplate:
+                  description: How Freight is deployed to this Stage.
                   type: object
                   properties:
                     spec:
@@ -136,10 +169,15 @@ spec:
                             properties:
                               name:
                                 type: string
+                                description: The name of the variable, which expressions use as `vars.NAME`.
                               value:
+                                description: The value of the variable. It may contain expressions, which can
+                                  use earlier variables.
                                 type: string
                             required:
                               - name
+                          description: Variables for the steps. They override the Stage's variables of the
+                            same name.
                         steps:
                           maxItems: 200
                           type: array
@@ -148,33 +186,55 @@ spec:
                             properties:
                               uses:
                                 type: string
+                                description: The built-in step to run, such as `git-clone` or `argocd-update`.
+                                  Give exactly one of `uses` and `task`.
                               task:
                                 type: object
                                 properties:
                                   name:
                                     type: string
+                                    description: The name of the task.
                                   kind:
+                                    description: The kind of the task. Defaults to `PromotionTask`.
                                     type: string
                                     enum:
                                       - PromotionTask
                                       - ClusterPromotionTask
                                 required:
                                   - name
+                                description: A task whose steps run in place of this step. It excludes `if`,
+                                  `continueOnError` and `retry`, and a task
+                                  cannot call another task.
                               as:
+                                description: A unique name for the step, by which later steps read its output as
+                                  `outputs.NAME`. Without it, Slipway generates
+                                  a name such as `step-1`.
                                 type: string
                                 maxLength: 253
                               if:
                                 type: string
+                                description: An expression that alone decides whether the step runs. Without it,
+                                  the step is skipped after an earlier step has
+                                  failed.
                               continueOnError:
                                 type: boolean
+                                description: Keeps a failure of this step from failing the Promotion or skipping
+                                  later steps. Defaults to `false`.
                               retry:
                                 type: object
                                 properties:
                                   timeout:
                                     type: string
+                                    description: How long the step may take, such as `10m`. Without it, the Argo CD
+                                      steps have 5 minutes, and other steps have
+                                      no limit.
                                   errorThreshold:
                                     type: integer
+                                    description: How many errors in a row end the step. The wait between attempts
+                                      doubles from 1 second to 1 minute.
+                                      Defaults to `1`.
                                     format: int64
+                                description: How long and how often Slipway tries the step.
                               vars:
                                 type: array
                                 items:
@@ -182,12 +242,20 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of the variable, which expressions use as `vars.NAME`.
                                     value:
+                                      description: The value of the variable. It may contain expressions, which can
+                                        use earlier variables.
                                       type: string
                                   required:
                                     - name
+                                description: Variables for this step or for the task that it calls. They
+                                  override variables of the same name.
                               config:
                                 type: object
+                                description: The settings of the step that `uses` names. Values may contain
+                                  expressions, and an unknown key fails the
+                                  step.
                                 x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
                               - rule: has(self.uses) != has(self.task)
@@ -201,9 +269,16 @@ spec:
                             - rule: "[self.map(s, has(s.__as__) && s.__as__ != '', s.__as__)].all(l, l.all(a,
                                 l.indexOf(a) == l.lastIndexOf(a)))"
                               message: two steps have the same alias
+                          description: The steps that each Promotion runs, in order, up to 200. A Stage
+                            with no steps only passes Freight on to later
+                            Stages.
+                      description: The steps and variables that Slipway copies into each Promotion.
                   required:
                     - spec
                 verification:
+                  description: The analysis that must pass after each Promotion, once the Stage is
+                    healthy, before later Stages may take the Freight. Without
+                    it, being healthy is enough.
                   type: object
                   properties:
                     analysisTemplates:
@@ -213,13 +288,17 @@ spec:
                         properties:
                           name:
                             type: string
+                            description: The name of the template.
                           kind:
+                            description: The kind of the template. Defaults to `AnalysisTemplate`.
                             type: string
                             enum:
                               - AnalysisTemplate
                               - ClusterAnalysisTemplate
                         required:
                           - name
+                      description: The analysis templates whose metrics Slipway merges into one
+                        AnalysisRun.
                     analysisRunMetadata:
                       type: object
                       properties:
@@ -227,10 +306,13 @@ spec:
                           type: object
                           additionalProperties:
                             type: string
+                          description: The labels to add.
                         annotations:
                           type: object
                           additionalProperties:
                             type: string
+                          description: The annotations to add.
+                      description: Labels and annotations for the AnalysisRun.
                     args:
                       type: array
                       items:
@@ -238,13 +320,19 @@ spec:
                         properties:
                           name:
                             type: string
+                            description: The name of an arg that the templates declare.
                           value:
                             type: string
+                            description: The value of the arg. It may contain expressions, but they cannot
+                              call `secret()`.
                         required:
                           - name
                           - value
+                      description: Values for the args that the analysis templates declare.
               required:
                 - requestedFreight
+              description: Which Freight the Stage takes, how it is deployed, and how it is
+                verified.
             status:
               type: object
               properties:
@@ -255,21 +343,28 @@ spec:
                     properties:
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                       observedGeneration:
                         type: integer
+                        description: The `metadata.generation` that Slipway had seen when it wrote this
+                          status.
                         format: int64
                     required:
                       - type
@@ -277,11 +372,17 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                  description: The conditions `Ready`, `Healthy` and `Verified`, and, while they
+                    apply, `Promoting`, `Held` and `Reconciling`.
                 observedGeneration:
                   type: integer
+                  description: The `metadata.generation` that Slipway had seen when it wrote this
+                    status.
                   format: int64
                 lastHandledRefresh:
                   type: string
+                  description: The last value of the annotation `kargo.akuity.io/refresh` that
+                    Slipway has acted on.
                 freightHistory:
                   type: array
                   items:
@@ -289,7 +390,10 @@ spec:
                     properties:
                       id:
                         type: string
+                        description: An ID that is computed from the names of the Freight in `items`.
                       items:
+                        description: One piece of Freight for each origin, under the key
+                          `Warehouse/NAME`.
                         type: object
                         additionalProperties:
                           type: object
@@ -301,20 +405,31 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The URL of the git repository.
                                   id:
                                     type: string
+                                    description: The hash of the commit.
                                   branch:
                                     type: string
+                                    description: The branch on which the commit was found, if the subscription names
+                                      one.
                                   tag:
                                     type: string
-                                  message:
-                                    type: string
+                                    description: The tag by which the commit was found, if the subscription selects
+                                      tags.
                                   author:
                                     type: string
+                                    description: The name and email address of the commit's author.
                                   committer:
                                     type: string
+                                    description: The name and email address of the committer.
+                                  message:
+                                    type: string
+                                    description: The first line of the commit message.
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The git commits in the Freight.
                             images:
                               type: array
                               items:
@@ -322,16 +437,22 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The image's repository, without a tag.
                                   tag:
                                     type: string
+                                    description: The tag of the image.
                                   digest:
                                     type: string
+                                    description: The digest that the tag pointed at when the image was found.
                                   annotations:
+                                    description: The OCI annotations of the image.
                                     type: object
                                     additionalProperties:
                                       type: string
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The container images in the Freight.
                             charts:
                               type: array
                               items:
@@ -339,29 +460,42 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The URL of the chart repository, or of the chart itself in an OCI
+                                      registry.
                                   name:
                                     type: string
+                                    description: The name of the chart. A chart in an OCI registry has none.
                                   version:
                                     type: string
+                                    description: The version of the chart.
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The Helm charts in the Freight.
                             artifacts:
                               type: array
                               items:
                                 type: object
                                 properties:
                                   artifactType:
+                                    description: The type of the artifact.
                                     type: string
                                   subscriptionName:
                                     type: string
+                                    description: The name of the subscription that the artifact belongs to.
                                   version:
                                     type: string
+                                    description: The version of the artifact.
                                   metadata:
+                                    description: Any further data about the artifact.
                                     x-kubernetes-preserve-unknown-fields: true
                                 required:
                                   - subscriptionName
                                   - version
+                              description: Artifacts of other types. Slipway stores and shows them, but its
+                                Warehouses do not discover any.
                             name:
+                              description: The name of the Freight.
                               type: string
                             origin:
                               type: object
@@ -370,67 +504,101 @@ spec:
                                   type: string
                                   enum:
                                     - Warehouse
+                                  description: The kind of the origin, which is always `Warehouse`.
                                 name:
                                   type: string
                                   maxLength: 253
+                                  description: The name of a Warehouse in the same Project.
                               required:
                                 - kind
                                 - name
+                              description: The Warehouse that the Freight comes from.
                       verificationHistory:
+                        description: The last 10 verifications of this combination of Freight, newest
+                          first.
                         type: array
                         items:
                           type: object
                           properties:
                             id:
                               type: string
+                              description: The ID of the verification. The annotations
+                                `kargo.akuity.io/reverify` and
+                                `kargo.akuity.io/abort` refer to it.
                             actor:
                               type: string
+                              description: Who asked for the verification, if a person did.
                             startTime:
                               type: string
                               format: date-time
+                              description: When the verification started.
                             finishTime:
                               type: string
                               format: date-time
+                              description: When the verification ended.
                             phase:
                               type: string
+                              description: "The phase of the verification: `Pending`, `Running`, `Successful`,
+                                `Inconclusive`, `Error` or `Failed`."
                             message:
                               type: string
+                              description: Why the verification ended as it did.
                             analysisRun:
                               type: object
                               properties:
                                 namespace:
                                   type: string
+                                  description: The namespace of the AnalysisRun.
                                 name:
                                   type: string
+                                  description: The name of the AnalysisRun.
                                 phase:
                                   type: string
+                                  description: The phase in which Slipway last saw the AnalysisRun.
                               required:
                                 - namespace
                                 - name
                                 - phase
+                              description: The AnalysisRun that decides the verification, if the Stage has
+                                analysis templates.
                     required:
                       - id
+                  description: The last 10 combinations of Freight that the Stage has had, newest
+                    first. The first entry is what it has now.
                 freightSummary:
                   type: string
+                  description: The name of the Stage's Freight, for `kubectl get`. With several
+                    origins or no Freight, it is a count such as `1/2
+                    Fulfilled`.
                 health:
                   type: object
                   properties:
                     status:
                       type: string
+                      description: "The health of the Stage: `Healthy`, `Progressing`, `Unhealthy` or
+                        `Unknown`."
                     issues:
                       type: array
                       items:
                         type: string
+                      description: The reasons why the Stage is not healthy.
                     config:
                       x-kubernetes-preserve-unknown-fields: true
+                      description: "Not supported: Slipway does not write this field."
                     output:
                       x-kubernetes-preserve-unknown-fields: true
+                      description: What the health checks saw, such as the state of each Argo CD
+                        Application.
+                  description: The health of the Argo CD Applications that the last Promotion
+                    synced.
                 currentPromotion:
                   type: object
                   properties:
                     name:
                       type: string
+                      description: The name of the Promotion.
                     freight:
+                      description: The Freight that the Promotion brings.
                       type: object
                       properties:
                         commits:
@@ -440,20 +608,31 @@ spec:
                             properties:
                               repoURL:
                                 type: string
+                                description: The URL of the git repository.
                               id:
                                 type: string
+                                description: The hash of the commit.
                               branch:
                                 type: string
+                                description: The branch on which the commit was found, if the subscription names
+                                  one.
                               tag:
                                 type: string
-                              message:
-                                type: string
+                                description: The tag by which the commit was found, if the subscription selects
+                                  tags.
                               author:
                                 type: string
+                                description: The name and email address of the commit's author.
                               committer:
                                 type: string
+                                description: The name and email address of the committer.
+                              message:
+                                type: string
+                                description: The first line of the commit message.
                               subscriptionName:
                                 type: string
+                                description: The name of the Warehouse's subscription, if it has one.
+                          description: The git commits in the Freight.
                         images:
                           type: array
                           items:
@@ -461,16 +640,22 @@ spec:
                             properties:
                               repoURL:
                                 type: string
+                                description: The image's repository, without a tag.
                               tag:
                                 type: string
+                                description: The tag of the image.
                               digest:
                                 type: string
+                                description: The digest that the tag pointed at when the image was found.
                               annotations:
+                                description: The OCI annotations of the image.
                                 type: object
                                 additionalProperties:
                                   type: string
                               subscriptionName:
                                 type: string
+                                description: The name of the Warehouse's subscription, if it has one.
+                          description: The container images in the Freight.
                         charts:
                           type: array
                           items:
@@ -478,29 +663,42 @@ spec:
                             properties:
                               repoURL:
                                 type: string
+                                description: The URL of the chart repository, or of the chart itself in an OCI
+                                  registry.
                               name:
                                 type: string
+                                description: The name of the chart. A chart in an OCI registry has none.
                               version:
                                 type: string
+                                description: The version of the chart.
                               subscriptionName:
                                 type: string
+                                description: The name of the Warehouse's subscription, if it has one.
+                          description: The Helm charts in the Freight.
                         artifacts:
                           type: array
                           items:
                             type: object
                             properties:
                               artifactType:
+                                description: The type of the artifact.
                                 type: string
                               subscriptionName:
                                 type: string
+                                description: The name of the subscription that the artifact belongs to.
                               version:
                                 type: string
+                                description: The version of the artifact.
                               metadata:
+                                description: Any further data about the artifact.
                                 x-kubernetes-preserve-unknown-fields: true
                             required:
                               - subscriptionName
                               - version
+                          description: Artifacts of other types. Slipway stores and shows them, but its
+                            Warehouses do not discover any.
                         name:
+                          description: The name of the Freight.
                           type: string
                         origin:
                           type: object
@@ -509,21 +707,30 @@ spec:
                               type: string
                               enum:
                                 - Warehouse
+                              description: The kind of the origin, which is always `Warehouse`.
                             name:
                               type: string
                               maxLength: 253
+                              description: The name of a Warehouse in the same Project.
                           required:
                             - kind
                             - name
+                          description: The Warehouse that the Freight comes from.
                     status:
+                      description: A copy of the Promotion's status.
                       type: object
                       properties:
                         phase:
                           type: string
+                          description: "The phase of the Promotion: `Pending`, `Running`, `Succeeded`,
+                            `Failed`, `Errored` or `Aborted`."
                         message:
                           type: string
+                          description: Why the Promotion is in that phase.
                         lastHandledRefresh:
                           type: string
+                          description: The last value of the annotation `kargo.akuity.io/refresh` that
+                            Slipway has acted on.
                         freight:
                           type: object
                           properties:
@@ -534,20 +741,31 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The URL of the git repository.
                                   id:
                                     type: string
+                                    description: The hash of the commit.
                                   branch:
                                     type: string
+                                    description: The branch on which the commit was found, if the subscription names
+                                      one.
                                   tag:
                                     type: string
-                                  message:
-                                    type: string
+                                    description: The tag by which the commit was found, if the subscription selects
+                                      tags.
                                   author:
                                     type: string
+                                    description: The name and email address of the commit's author.
                                   committer:
                                     type: string
+                                    description: The name and email address of the committer.
+                                  message:
+                                    type: string
+                                    description: The first line of the commit message.
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The git commits in the Freight.
                             images:
                               type: array
                               items:
@@ -555,16 +773,22 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The image's repository, without a tag.
                                   tag:
                                     type: string
+                                    description: The tag of the image.
                                   digest:
                                     type: string
+                                    description: The digest that the tag pointed at when the image was found.
                                   annotations:
+                                    description: The OCI annotations of the image.
                                     type: object
                                     additionalProperties:
                                       type: string
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The container images in the Freight.
                             charts:
                               type: array
                               items:
@@ -572,29 +796,42 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The URL of the chart repository, or of the chart itself in an OCI
+                                      registry.
                                   name:
                                     type: string
+                                    description: The name of the chart. A chart in an OCI registry has none.
                                   version:
                                     type: string
+                                    description: The version of the chart.
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The Helm charts in the Freight.
                             artifacts:
                               type: array
                               items:
                                 type: object
                                 properties:
                                   artifactType:
+                                    description: The type of the artifact.
                                     type: string
                                   subscriptionName:
                                     type: string
+                                    description: The name of the subscription that the artifact belongs to.
                                   version:
                                     type: string
+                                    description: The version of the artifact.
                                   metadata:
+                                    description: Any further data about the artifact.
                                     x-kubernetes-preserve-unknown-fields: true
                                 required:
                                   - subscriptionName
                                   - version
+                              description: Artifacts of other types. Slipway stores and shows them, but its
+                                Warehouses do not discover any.
                             name:
+                              description: The name of the Freight.
                               type: string
                             origin:
                               type: object
@@ -603,18 +840,25 @@ spec:
                                   type: string
                                   enum:
                                     - Warehouse
+                                  description: The kind of the origin, which is always `Warehouse`.
                                 name:
                                   type: string
                                   maxLength: 253
+                                  description: The name of a Warehouse in the same Project.
                               required:
                                 - kind
                                 - name
+                              description: The Warehouse that the Freight comes from.
+                          description: A copy of the contents of the Freight that is promoted.
                         freightCollection:
                           type: object
                           properties:
                             id:
                               type: string
+                              description: An ID that is computed from the names of the Freight in `items`.
                             items:
+                              description: One piece of Freight for each origin, under the key
+                                `Warehouse/NAME`.
                               type: object
                               additionalProperties:
                                 type: object
@@ -626,20 +870,31 @@ spec:
                                       properties:
                                         repoURL:
                                           type: string
+                                          description: The URL of the git repository.
                                         id:
                                           type: string
+                                          description: The hash of the commit.
                                         branch:
                                           type: string
+                                          description: The branch on which the commit was found, if the subscription names
+                                            one.
                                         tag:
                                           type: string
-                                        message:
-                                          type: string
+                                          description: The tag by which the commit was found, if the subscription selects
+                                            tags.
                                         author:
                                           type: string
+                                          description: The name and email address of the commit's author.
                                         committer:
                                           type: string
+                                          description: The name and email address of the committer.
+                                        message:
+                                          type: string
+                                          description: The first line of the commit message.
                                         subscriptionName:
                                           type: string
+                                          description: The name of the Warehouse's subscription, if it has one.
+                                    description: The git commits in the Freight.
                                   images:
                                     type: array
                                     items:
@@ -647,16 +902,22 @@ spec:
                                       properties:
                                         repoURL:
                                           type: string
+                                          description: The image's repository, without a tag.
                                         tag:
                                           type: string
+                                          description: The tag of the image.
                                         digest:
                                           type: string
+                                          description: The digest that the tag pointed at when the image was found.
                                         annotations:
+                                          description: The OCI annotations of the image.
                                           type: object
                                           additionalProperties:
                                             type: string
                                         subscriptionName:
                                           type: string
+                                          description: The name of the Warehouse's subscription, if it has one.
+                                    description: The container images in the Freight.
                                   charts:
                                     type: array
                                     items:
@@ -664,29 +925,42 @@ spec:
                                       properties:
                                         repoURL:
                                           type: string
+                                          description: The URL of the chart repository, or of the chart itself in an OCI
+                                            registry.
                                         name:
                                           type: string
+                                          description: The name of the chart. A chart in an OCI registry has none.
                                         version:
                                           type: string
+                                          description: The version of the chart.
                                         subscriptionName:
                                           type: string
+                                          description: The name of the Warehouse's subscription, if it has one.
+                                    description: The Helm charts in the Freight.
                                   artifacts:
                                     type: array
                                     items:
                                       type: object
                                       properties:
                                         artifactType:
+                                          description: The type of the artifact.
                                           type: string
                                         subscriptionName:
                                           type: string
+                                          description: The name of the subscription that the artifact belongs to.
                                         version:
                                           type: string
+                                          description: The version of the artifact.
                                         metadata:
+                                          description: Any further data about the artifact.
                                           x-kubernetes-preserve-unknown-fields: true
                                       required:
                                         - subscriptionName
                                         - version
+                                    description: Artifacts of other types. Slipway stores and shows them, but its
+                                      Warehouses do not discover any.
                                   name:
+                                    description: The name of the Freight.
                                     type: string
                                   origin:
                                     type: object
@@ -695,54 +969,79 @@ spec:
                                         type: string
                                         enum:
                                           - Warehouse
+                                        description: The kind of the origin, which is always `Warehouse`.
                                       name:
                                         type: string
                                         maxLength: 253
+                                        description: The name of a Warehouse in the same Project.
                                     required:
                                       - kind
                                       - name
+                                    description: The Warehouse that the Freight comes from.
                             verificationHistory:
+                              description: The last 10 verifications of this combination of Freight, newest
+                                first.
                               type: array
                               items:
                                 type: object
                                 properties:
                                   id:
                                     type: string
+                                    description: The ID of the verification. The annotations
+                                      `kargo.akuity.io/reverify` and
+                                      `kargo.akuity.io/abort` refer to it.
                                   actor:
                                     type: string
+                                    description: Who asked for the verification, if a person did.
                                   startTime:
                                     type: string
                                     format: date-time
+                                    description: When the verification started.
                                   finishTime:
                                     type: string
                                     format: date-time
+                                    description: When the verification ended.
                                   phase:
                                     type: string
+                                    description: "The phase of the verification: `Pending`, `Running`, `Successful`,
+                                      `Inconclusive`, `Error` or `Failed`."
                                   message:
                                     type: string
+                                    description: Why the verification ended as it did.
                                   analysisRun:
                                     type: object
                                     properties:
                                       namespace:
                                         type: string
+                                        description: The namespace of the AnalysisRun.
                                       name:
                                         type: string
+                                        description: The name of the AnalysisRun.
                                       phase:
                                         type: string
+                                        description: The phase in which Slipway last saw the AnalysisRun.
                                     required:
                                       - namespace
                                       - name
                                       - phase
+                                    description: The AnalysisRun that decides the verification, if the Stage has
+                                      analysis templates.
                           required:
                             - id
+                          description: All the Freight that the Stage has if the Promotion succeeds,
+                            including that of its other origins.
                         startedAt:
                           type: string
                           format: date-time
+                          description: When the Promotion started to run.
                         finishedAt:
                           type: string
                           format: date-time
+                          description: When the Promotion ended.
                         currentStep:
                           type: integer
+                          description: The index of the step that the Promotion has reached, counted from
+                            0.
                           format: int64
                         stepExecutionMetadata:
                           type: array
@@ -751,23 +1050,36 @@ spec:
                             properties:
                               alias:
                                 type: string
+                                description: The name of the step, from its `as`.
                               status:
                                 type: string
+                                description: "The state of the step: `Running`, `Succeeded`, `Skipped`,
+                                  `Failed`, `Errored` or `Aborted`."
                               message:
                                 type: string
+                                description: What the step is waiting for, or why it ended as it did.
                               startedAt:
                                 type: string
                                 format: date-time
+                                description: When the step started.
                               finishedAt:
                                 type: string
                                 format: date-time
+                                description: When the step ended.
                               errorCount:
                                 type: integer
+                                description: How many attempts in a row have ended in an error.
                                 format: int64
                               continueOnError:
                                 type: boolean
+                                description: True if a failure of this step does not count against the
+                                  Promotion.
+                          description: The state of each step that the Promotion has reached, in order.
                         state:
                           type: object
+                          description: The outputs of the steps, by step name, with secrets masked.
+                            Slipway keeps its own record of restarts under
+                            `slipway/ledger`.
                           x-kubernetes-preserve-unknown-fields: true
                         healthChecks:
                           type: array
@@ -776,21 +1088,30 @@ spec:
                             properties:
                               uses:
                                 type: string
+                                description: The kind of check, named after the step that asked for it.
                               config:
+                                description: What to check, such as the Argo CD Applications and their expected
+                                  revisions.
                                 x-kubernetes-preserve-unknown-fields: true
                             required:
                               - uses
+                          description: The checks that decide the Stage's health after this Promotion.
+                            Steps such as `argocd-update` add them.
                     finishedAt:
+                      description: When the Promotion ended.
                       type: string
                       format: date-time
                   required:
                     - name
+                  description: The Promotion whose turn it is, if there is one.
                 lastPromotion:
                   type: object
                   properties:
                     name:
                       type: string
+                      description: The name of the Promotion.
                     freight:
+                      description: The Freight that the Promotion brings.
                       type: object
                       properties:
                         commits:
@@ -800,20 +1121,31 @@ spec:
                             properties:
                               repoURL:
                                 type: string
+                                description: The URL of the git repository.
                               id:
                                 type: string
+                                description: The hash of the commit.
                               branch:
                                 type: string
+                                description: The branch on which the commit was found, if the subscription names
+                                  one.
                               tag:
                                 type: string
-                              message:
-                                type: string
+                                description: The tag by which the commit was found, if the subscription selects
+                                  tags.
                               author:
                                 type: string
+                                description: The name and email address of the commit's author.
                               committer:
                                 type: string
+                                description: The name and email address of the committer.
+                              message:
+                                type: string
+                                description: The first line of the commit message.
                               subscriptionName:
                                 type: string
+                                description: The name of the Warehouse's subscription, if it has one.
+                          description: The git commits in the Freight.
                         images:
                           type: array
                           items:
@@ -821,16 +1153,22 @@ spec:
                             properties:
                               repoURL:
                                 type: string
+                                description: The image's repository, without a tag.
                               tag:
                                 type: string
+                                description: The tag of the image.
                               digest:
                                 type: string
+                                description: The digest that the tag pointed at when the image was found.
                               annotations:
+                                description: The OCI annotations of the image.
                                 type: object
                                 additionalProperties:
                                   type: string
                               subscriptionName:
                                 type: string
+                                description: The name of the Warehouse's subscription, if it has one.
+                          description: The container images in the Freight.
                         charts:
                           type: array
                           items:
@@ -838,29 +1176,42 @@ spec:
                             properties:
                               repoURL:
                                 type: string
+                                description: The URL of the chart repository, or of the chart itself in an OCI
+                                  registry.
                               name:
                                 type: string
+                                description: The name of the chart. A chart in an OCI registry has none.
                               version:
                                 type: string
+                                description: The version of the chart.
                               subscriptionName:
                                 type: string
+                                description: The name of the Warehouse's subscription, if it has one.
+                          description: The Helm charts in the Freight.
                         artifacts:
                           type: array
                           items:
                             type: object
                             properties:
                               artifactType:
+                                description: The type of the artifact.
                                 type: string
                               subscriptionName:
                                 type: string
+                                description: The name of the subscription that the artifact belongs to.
                               version:
                                 type: string
+                                description: The version of the artifact.
                               metadata:
+                                description: Any further data about the artifact.
                                 x-kubernetes-preserve-unknown-fields: true
                             required:
                               - subscriptionName
                               - version
+                          description: Artifacts of other types. Slipway stores and shows them, but its
+                            Warehouses do not discover any.
                         name:
+                          description: The name of the Freight.
                           type: string
                         origin:
                           type: object
@@ -869,21 +1220,30 @@ spec:
                               type: string
                               enum:
                                 - Warehouse
+                              description: The kind of the origin, which is always `Warehouse`.
                             name:
                               type: string
                               maxLength: 253
+                              description: The name of a Warehouse in the same Project.
                           required:
                             - kind
                             - name
+                          description: The Warehouse that the Freight comes from.
                     status:
+                      description: A copy of the Promotion's status.
                       type: object
                       properties:
                         phase:
                           type: string
+                          description: "The phase of the Promotion: `Pending`, `Running`, `Succeeded`,
+                            `Failed`, `Errored` or `Aborted`."
                         message:
                           type: string
+                          description: Why the Promotion is in that phase.
                         lastHandledRefresh:
                           type: string
+                          description: The last value of the annotation `kargo.akuity.io/refresh` that
+                            Slipway has acted on.
                         freight:
                           type: object
                           properties:
@@ -894,20 +1254,31 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The URL of the git repository.
                                   id:
                                     type: string
+                                    description: The hash of the commit.
                                   branch:
                                     type: string
+                                    description: The branch on which the commit was found, if the subscription names
+                                      one.
                                   tag:
                                     type: string
-                                  message:
-                                    type: string
+                                    description: The tag by which the commit was found, if the subscription selects
+                                      tags.
                                   author:
                                     type: string
+                                    description: The name and email address of the commit's author.
                                   committer:
                                     type: string
+                                    description: The name and email address of the committer.
+                                  message:
+                                    type: string
+                                    description: The first line of the commit message.
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The git commits in the Freight.
                             images:
                               type: array
                               items:
@@ -915,16 +1286,22 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The image's repository, without a tag.
                                   tag:
                                     type: string
+                                    description: The tag of the image.
                                   digest:
                                     type: string
+                                    description: The digest that the tag pointed at when the image was found.
                                   annotations:
+                                    description: The OCI annotations of the image.
                                     type: object
                                     additionalProperties:
                                       type: string
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The container images in the Freight.
                             charts:
                               type: array
                               items:
@@ -932,29 +1309,42 @@ spec:
                                 properties:
                                   repoURL:
                                     type: string
+                                    description: The URL of the chart repository, or of the chart itself in an OCI
+                                      registry.
                                   name:
                                     type: string
+                                    description: The name of the chart. A chart in an OCI registry has none.
                                   version:
                                     type: string
+                                    description: The version of the chart.
                                   subscriptionName:
                                     type: string
+                                    description: The name of the Warehouse's subscription, if it has one.
+                              description: The Helm charts in the Freight.
                             artifacts:
                               type: array
                               items:
                                 type: object
                                 properties:
                                   artifactType:
+                                    description: The type of the artifact.
                                     type: string
                                   subscriptionName:
                                     type: string
+                                    description: The name of the subscription that the artifact belongs to.
                                   version:
                                     type: string
+                                    description: The version of the artifact.
                                   metadata:
+                                    description: Any further data about the artifact.
                                     x-kubernetes-preserve-unknown-fields: true
                                 required:
                                   - subscriptionName
                                   - version
+                              description: Artifacts of other types. Slipway stores and shows them, but its
+                                Warehouses do not discover any.
                             name:
+                              description: The name of the Freight.
                               type: string
                             origin:
                               type: object
@@ -963,18 +1353,25 @@ spec:
                                   type: string
                                   enum:
                                     - Warehouse
+                                  description: The kind of the origin, which is always `Warehouse`.
                                 name:
                                   type: string
                                   maxLength: 253
+                                  description: The name of a Warehouse in the same Project.
                               required:
                                 - kind
                                 - name
+                              description: The Warehouse that the Freight comes from.
+                          description: A copy of the contents of the Freight that is promoted.
                         freightCollection:
                           type: object
                           properties:
                             id:
                               type: string
+                              description: An ID that is computed from the names of the Freight in `items`.
                             items:
+                              description: One piece of Freight for each origin, under the key
+                                `Warehouse/NAME`.
                               type: object
                               additionalProperties:
                                 type: object
@@ -986,20 +1383,31 @@ spec:
                                       properties:
                                         repoURL:
                                           type: string
+                                          description: The URL of the git repository.
                                         id:
                                           type: string
+                                          description: The hash of the commit.
                                         branch:
                                           type: string
+                                          description: The branch on which the commit was found, if the subscription names
+                                            one.
                                         tag:
                                           type: string
-                                        message:
-                                          type: string
+                                          description: The tag by which the commit was found, if the subscription selects
+                                            tags.
                                         author:
                                           type: string
+                                          description: The name and email address of the commit's author.
                                         committer:
                                           type: string
+                                          description: The name and email address of the committer.
+                                        message:
+                                          type: string
+                                          description: The first line of the commit message.
                                         subscriptionName:
                                           type: string
+                                          description: The name of the Warehouse's subscription, if it has one.
+                                    description: The git commits in the Freight.
                                   images:
                                     type: array
                                     items:
@@ -1007,16 +1415,22 @@ spec:
                                       properties:
                                         repoURL:
                                           type: string
+                                          description: The image's repository, without a tag.
                                         tag:
                                           type: string
+                                          description: The tag of the image.
                                         digest:
                                           type: string
+                                          description: The digest that the tag pointed at when the image was found.
                                         annotations:
+                                          description: The OCI annotations of the image.
                                           type: object
                                           additionalProperties:
                                             type: string
                                         subscriptionName:
                                           type: string
+                                          description: The name of the Warehouse's subscription, if it has one.
+                                    description: The container images in the Freight.
                                   charts:
                                     type: array
                                     items:
@@ -1024,29 +1438,42 @@ spec:
                                       properties:
                                         repoURL:
                                           type: string
+                                          description: The URL of the chart repository, or of the chart itself in an OCI
+                                            registry.
                                         name:
                                           type: string
+                                          description: The name of the chart. A chart in an OCI registry has none.
                                         version:
                                           type: string
+                                          description: The version of the chart.
                                         subscriptionName:
                                           type: string
+                                          description: The name of the Warehouse's subscription, if it has one.
+                                    description: The Helm charts in the Freight.
                                   artifacts:
                                     type: array
                                     items:
                                       type: object
                                       properties:
                                         artifactType:
+                                          description: The type of the artifact.
                                           type: string
                                         subscriptionName:
                                           type: string
+                                          description: The name of the subscription that the artifact belongs to.
                                         version:
                                           type: string
+                                          description: The version of the artifact.
                                         metadata:
+                                          description: Any further data about the artifact.
                                           x-kubernetes-preserve-unknown-fields: true
                                       required:
                                         - subscriptionName
                                         - version
+                                    description: Artifacts of other types. Slipway stores and shows them, but its
+                                      Warehouses do not discover any.
                                   name:
+                                    description: The name of the Freight.
                                     type: string
                                   origin:
                                     type: object
@@ -1055,54 +1482,79 @@ spec:
                                         type: string
                                         enum:
                                           - Warehouse
+                                        description: The kind of the origin, which is always `Warehouse`.
                                       name:
                                         type: string
                                         maxLength: 253
+                                        description: The name of a Warehouse in the same Project.
                                     required:
                                       - kind
                                       - name
+                                    description: The Warehouse that the Freight comes from.
                             verificationHistory:
+                              description: The last 10 verifications of this combination of Freight, newest
+                                first.
                               type: array
                               items:
                                 type: object
                                 properties:
                                   id:
                                     type: string
+                                    description: The ID of the verification. The annotations
+                                      `kargo.akuity.io/reverify` and
+                                      `kargo.akuity.io/abort` refer to it.
                                   actor:
                                     type: string
+                                    description: Who asked for the verification, if a person did.
                                   startTime:
                                     type: string
                                     format: date-time
+                                    description: When the verification started.
                                   finishTime:
                                     type: string
                                     format: date-time
+                                    description: When the verification ended.
                                   phase:
                                     type: string
+                                    description: "The phase of the verification: `Pending`, `Running`, `Successful`,
+                                      `Inconclusive`, `Error` or `Failed`."
                                   message:
                                     type: string
+                                    description: Why the verification ended as it did.
                                   analysisRun:
                                     type: object
                                     properties:
                                       namespace:
                                         type: string
+                                        description: The namespace of the AnalysisRun.
                                       name:
                                         type: string
+                                        description: The name of the AnalysisRun.
                                       phase:
                                         type: string
+                                        description: The phase in which Slipway last saw the AnalysisRun.
                                     required:
                                       - namespace
                                       - name
                                       - phase
+                                    description: The AnalysisRun that decides the verification, if the Stage has
+                                      analysis templates.
                           required:
                             - id
+                          description: All the Freight that the Stage has if the Promotion succeeds,
+                            including that of its other origins.
                         startedAt:
                           type: string
                           format: date-time
+                          description: When the Promotion started to run.
                         finishedAt:
                           type: string
                           format: date-time
+                          description: When the Promotion ended.
                         currentStep:
                           type: integer
+                          description: The index of the step that the Promotion has reached, counted from
+                            0.
                           format: int64
                         stepExecutionMetadata:
                           type: array
@@ -1111,23 +1563,36 @@ spec:
                             properties:
                               alias:
                                 type: string
+                                description: The name of the step, from its `as`.
                               status:
                                 type: string
+                                description: "The state of the step: `Running`, `Succeeded`, `Skipped`,
+                                  `Failed`, `Errored` or `Aborted`."
                               message:
                                 type: string
+                                description: What the step is waiting for, or why it ended as it did.
                               startedAt:
                                 type: string
                                 format: date-time
+                                description: When the step started.
                               finishedAt:
                                 type: string
                                 format: date-time
+                                description: When the step ended.
                               errorCount:
                                 type: integer
+                                description: How many attempts in a row have ended in an error.
                                 format: int64
                               continueOnError:
                                 type: boolean
+                                description: True if a failure of this step does not count against the
+                                  Promotion.
+                          description: The state of each step that the Promotion has reached, in order.
                         state:
                           type: object
+                          description: The outputs of the steps, by step name, with secrets masked.
+                            Slipway keeps its own record of restarts under
+                            `slipway/ledger`.
                           x-kubernetes-preserve-unknown-fields: true
                         healthChecks:
                           type: array
@@ -1136,17 +1601,25 @@ spec:
                             properties:
                               uses:
                                 type: string
+                                description: The kind of check, named after the step that asked for it.
                               config:
+                                description: What to check, such as the Argo CD Applications and their expected
+                                  revisions.
                                 x-kubernetes-preserve-unknown-fields: true
                             required:
                               - uses
+                          description: The checks that decide the Stage's health after this Promotion.
+                            Steps such as `argocd-update` add them.
                     finishedAt:
+                      description: When the Promotion ended.
                       type: string
                       format: date-time
                   required:
                     - name
+                  description: The last Promotion that ran and ended, whether or not it succeeded.
                 autoPromotionEnabled:
                   type: boolean
+                  description: True if the Project's policy promotes to this Stage automatically.
                 autoPromotionHolds:
                   type: object
                   additionalProperties:
@@ -1154,6 +1627,7 @@ spec:
                     properties:
                       freightName:
                         type: string
+                        description: The name of the Freight whose Promotion caused the hold.
                       origin:
                         type: object
                         properties:
@@ -1161,22 +1635,31 @@ spec:
                             type: string
                             enum:
                               - Warehouse
+                            description: The kind of the origin, which is always `Warehouse`.
                           name:
                             type: string
                             maxLength: 253
+                            description: The name of a Warehouse in the same Project.
                         required:
                           - kind
                           - name
+                        description: The Warehouse whose Freight is not promoted automatically.
                       promotionName:
+                        description: The name of the Promotion that caused the hold.
                         type: string
                       actor:
+                        description: Who asked for that Promotion.
                         type: string
                       createdAt:
+                        description: When that Promotion was created.
                         type: string
                         format: date-time
                     required:
                       - freightName
                       - origin
+                  description: The origins whose automatic promotion is suspended because older
+                    Freight was promoted, under the key `Warehouse/NAME`.
+                    Promoting the newest Freight ends a hold.
                 effectiveAutoPromotionHolds:
                   type: object
                   additionalProperties:
@@ -1184,6 +1667,7 @@ spec:
                     properties:
                       freightName:
                         type: string
+                        description: The name of the Freight whose Promotion caused the hold.
                       origin:
                         type: object
                         properties:
@@ -1191,25 +1675,39 @@ spec:
                             type: string
                             enum:
                               - Warehouse
+                            description: The kind of the origin, which is always `Warehouse`.
                           name:
                             type: string
                             maxLength: 253
+                            description: The name of a Warehouse in the same Project.
                         required:
                           - kind
                           - name
+                        description: The Warehouse whose Freight is not promoted automatically.
                       promotionName:
+                        description: The name of the Promotion that caused the hold.
                         type: string
                       actor:
+                        description: Who asked for that Promotion.
                         type: string
                       createdAt:
+                        description: When that Promotion was created.
                         type: string
                         format: date-time
                     required:
                       - freightName
                       - origin
+                  description: "The holds that apply now: `autoPromotionHolds`, with the changes
+                    that unfinished Promotions will make."
                 metadata:
                   type: object
                   additionalProperties:
                     x-kubernetes-preserve-unknown-fields: true
+                  description: Values that `set-metadata` steps have stored on the Stage.
+              description: The Stage's Freight, health, verifications and Promotions. Slipway
+                writes this.
           required:
             - spec
+          description: A Stage is an environment that Freight is promoted to, such as test
+            or production. It says which Freight it accepts, which steps deploy
+            that Freight, and how the result is verified.

@@ -39,8 +39,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `shipper.booking.com/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `TrafficTarget`.
               type: string
             metadata:
               type: object
@@ -54,21 +56,30 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: The name of a Cluster object.
                       weight:
                         type: integer
                         minimum: 0
                         maximum: 4294967295
+                        description: The release's weight, relative to the weights of the app's other
+                          releases in this cluster. Any weight above 0 gets at
+                          least one pod.
                         format: int64
                     required:
                       - name
                       - weight
+                  description: The release's weight in each cluster. Removing an entry leaves its
+                    pods' labels as they are, so set the weight to 0 first.
               required:
                 - clusters
+              description: The share of the app's requests that this release should get.
             status:
               type: object
               properties:
                 observedGeneration:
                   type: integer
+                  description: The `metadata.generation` that Slipway had seen when it wrote this
+                    status.
                   format: int64
                 conditions:
                   type: array
@@ -78,17 +89,24 @@ spec:
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                     required:
                       - type
                       - status
+                  description: "`Operational` says whether the app's TrafficTargets are valid.
+                    `Ready` says whether every cluster is ready."
                 clusters:
                   type: array
                   items:
@@ -96,10 +114,17 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: The name of a Cluster object.
                       achievedTraffic:
                         type: integer
+                        description: "The weight that the release has reached: its ready, enabled pods
+                          as a share of all the app's pods, multiplied by the
+                          total weight."
                         format: int64
                       conditions:
+                        description: "`Operational` says whether Slipway can work in this cluster.
+                          `Ready` says whether the release has its target number
+                          of ready endpoints there."
                         type: array
                         items:
                           type: object
@@ -107,19 +132,30 @@ spec:
                             lastTransitionTime:
                               type: string
                               format: date-time
+                              description: When the condition's `status` last changed.
                             reason:
                               type: string
+                              description: The cause of the status, as one word for programs to compare.
                             message:
                               type: string
+                              description: The cause of the status, for people to read.
                             type:
                               type: string
+                              description: The aspect of the object that the condition reports on.
                             status:
                               type: string
+                              description: "Whether the condition holds: `True`, `False` or `Unknown`."
                           required:
                             - type
                             - status
                     required:
                       - name
                       - achievedTraffic
+                  description: The state of the release in each cluster.
+              description: How far the weights have been met. Slipway writes this.
           required:
             - spec
+          description: A TrafficTarget gives one release of an app a weight in each of
+            several clusters. Slipway meets the weights by labelling pods in and
+            out of a plain Service. The labels `shipper-app` and
+            `shipper-release` name the app and the release.

@@ -36,8 +36,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: The API group and version, which is `kargo.akuity.io/v1alpha1`.
               type: string
             kind:
+              description: The kind of the object, which is `Warehouse`.
               type: string
             metadata:
               type: object
@@ -45,26 +47,42 @@ spec:
               type: object
               properties:
                 shard:
+                  description: The Slipway instance that handles this Warehouse, which must equal
+                    that instance's `--instance-id`. It takes precedence over
+                    the label `kargo.akuity.io/shard`.
                   type: string
                 interval:
+                  description: The time between two checks of the repositories, at least 1 second.
+                    Defaults to `5m`.
                   type: string
                 freightCreationPolicy:
+                  description: "`Automatic` creates Freight from the newest artifacts. `Manual`
+                    only lists them in `status.discoveredArtifacts`. Defaults to
+                    `Automatic`."
                   type: string
                   enum:
                     - Automatic
                     - Manual
                 freightCreationCriteria:
+                  description: A condition for creating Freight automatically, such as that two
+                    images have the same tag.
                   type: object
                   properties:
                     expression:
                       type: string
+                      description: An expression that must be true of the newest artifacts. It can
+                        call `commitFrom`, `imageFrom` and `chartFrom`.
                 subscriptions:
                   type: array
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  description: The repositories to watch. Each entry has one of the keys `image`,
+                    `git` and `chart`, which holds a `repoURL` and the rules for
+                    choosing versions, and may have a `name`.
               required:
                 - subscriptions
+              description: The repositories to watch, and when to create Freight.
             status:
               type: object
               properties:
@@ -75,21 +93,28 @@ spec:
                     properties:
                       type:
                         type: string
+                        description: The aspect of the object that the condition reports on.
                       status:
                         type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
+                        description: "Whether the condition holds: `True`, `False` or `Unknown`."
                       reason:
                         type: string
+                        description: The cause of the status, as one word for programs to compare.
                       message:
                         type: string
+                        description: The cause of the status, for people to read.
                       lastTransitionTime:
                         type: string
                         format: date-time
+                        description: When the condition's `status` last changed.
                       observedGeneration:
                         type: integer
+                        description: The `metadata.generation` that Slipway had seen when it wrote this
+                          status.
                         format: int64
                     required:
                       - type
@@ -97,19 +122,28 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                  description: Conditions such as `Ready`, `Healthy` and `FreightCreated`, which
+                    say how the last check went.
                 observedGeneration:
                   type: integer
+                  description: The `metadata.generation` that Slipway had seen when it wrote this
+                    status.
                   format: int64
                 lastHandledRefresh:
                   type: string
+                  description: The last value of the annotation `kargo.akuity.io/refresh` that
+                    Slipway has acted on.
                 lastFreightID:
                   type: string
+                  description: The name of the Freight that the Warehouse last created from its
+                    newest artifacts.
                 discoveredArtifacts:
                   type: object
                   properties:
                     discoveredAt:
                       type: string
                       format: date-time
+                      description: When Slipway found these artifacts.
                     git:
                       type: array
                       items:
@@ -117,33 +151,48 @@ spec:
                         properties:
                           repoURL:
                             type: string
+                            description: The URL of the git repository.
                           subscriptionName:
                             type: string
+                            description: The name of the Warehouse's subscription, if it has one.
                           commits:
+                            description: The commits that were found, best match first.
                             type: array
                             items:
                               type: object
                               properties:
                                 id:
                                   type: string
+                                  description: The hash of the commit.
                                 branch:
                                   type: string
+                                  description: The branch on which the commit was found, if the subscription names
+                                    one.
                                 tag:
                                   type: string
-                                subject:
-                                  type: string
+                                  description: The tag by which the commit was found, if the subscription selects
+                                    tags.
                                 author:
                                   type: string
+                                  description: The name and email address of the commit's author.
                                 committer:
                                   type: string
+                                  description: The name and email address of the committer.
+                                subject:
+                                  type: string
+                                  description: The first line of the commit message.
                                 creatorDate:
                                   type: string
                                   format: date-time
+                                  description: When the commit, or the tag by which it was found, was created.
                           observedRefs:
+                            description: The repository's refs at the last check. Slipway fetches nothing
+                              while they stay the same.
                             type: object
                             properties:
                               branchHead:
                                 type: string
+                                description: The commit that the branch pointed at.
                               tags:
                                 type: array
                                 items:
@@ -151,13 +200,17 @@ spec:
                                   properties:
                                     name:
                                       type: string
+                                      description: The name of the tag.
                                     id:
                                       type: string
+                                      description: The hash that the tag pointed at.
                                   required:
                                     - name
                                     - id
+                                description: The tags that passed the subscription's filters.
                         required:
                           - repoURL
+                      description: What each `git` subscription found.
                     images:
                       type: array
                       items:
@@ -165,24 +218,32 @@ spec:
                         properties:
                           repoURL:
                             type: string
+                            description: The image's repository, without a tag.
                           subscriptionName:
                             type: string
+                            description: The name of the Warehouse's subscription, if it has one.
                           platform:
+                            description: The platform that the subscription asks for, such as `linux/arm64`.
                             type: string
                           references:
+                            description: The images that were found, best match first.
                             type: array
                             items:
                               type: object
                               properties:
                                 tag:
                                   type: string
+                                  description: The tag of the image.
                                 digest:
                                   type: string
+                                  description: The digest that the tag pointed at when the image was found.
                                 annotations:
+                                  description: The OCI annotations of the image.
                                   type: object
                                   additionalProperties:
                                     type: string
                                 createdAt:
+                                  description: When the image was built. It can be missing for older tags.
                                   type: string
                                   format: date-time
                               required:
@@ -190,6 +251,7 @@ spec:
                                 - digest
                         required:
                           - repoURL
+                      description: What each `image` subscription found.
                     charts:
                       type: array
                       items:
@@ -197,18 +259,25 @@ spec:
                         properties:
                           repoURL:
                             type: string
+                            description: The URL of the chart repository, or of the chart itself in an OCI
+                              registry.
                           subscriptionName:
                             type: string
+                            description: The name of the Warehouse's subscription, if it has one.
                           name:
                             type: string
+                            description: The name of the chart. A chart in an OCI registry has none.
                           semverConstraint:
+                            description: The version constraint of the subscription.
                             type: string
                           versions:
+                            description: The versions that were found, highest first.
                             type: array
                             items:
                               type: string
                         required:
                           - repoURL
+                      description: What each `chart` subscription found.
                     results:
                       type: array
                       items:
@@ -216,23 +285,36 @@ spec:
                         properties:
                           name:
                             type: string
+                            description: "Not supported: the name of the subscription."
                           artifactReferences:
+                            description: "Not supported: the artifacts that the subscription found."
                             type: array
                             items:
                               type: object
                               properties:
                                 artifactType:
+                                  description: The type of the artifact.
                                   type: string
                                 subscriptionName:
                                   type: string
+                                  description: The name of the subscription that the artifact belongs to.
                                 version:
                                   type: string
+                                  description: The version of the artifact.
                                 metadata:
+                                  description: Any further data about the artifact.
                                   x-kubernetes-preserve-unknown-fields: true
                               required:
                                 - subscriptionName
                                 - version
                         required:
                           - name
+                      description: "Not supported: Slipway has no other kinds of subscription, and
+                        does not write this field."
+                  description: The artifacts that the last successful check found, up to each
+                    subscription's `discoveryLimit`.
+              description: What the Warehouse has found. Slipway writes this.
           required:
             - spec
+          description: A Warehouse watches repositories of images, charts and commits. It
+            creates Freight from the newest artifact of each.

@@ -1,186 +1,126 @@
 import { z } from "zod";
-import { jobSpecSchema } from "../layouts/schemas.ts";
-import {
-  type Described,
-  int32,
-  intOrString,
-  labelsAndAnnotations,
-  optionals,
-  schemaless,
-  stringMap,
-  time,
-} from "../schema.ts";
-import type { Phase } from "./phase.ts";
+import { type Described, int32, intOrString, optionals } from "../schema.ts";
+import { provider } from "./providers.ts";
 
 const string = z.string();
 
-/** Not an enum in the CRD: Argo Rollouts stores an empty phase in a new run. */
-export const phase = string as z.ZodType<Phase | "">;
+const metricName = string.describe(
+  "An RE2 pattern for the names of the metrics. It matches anywhere in a name, unless you anchor it.",
+);
+const dryRunRule = z.object({ metricName });
+const retentionRule = z.object({
+  metricName,
+  limit: int32.describe("How many of each metric's newest measurements to keep."),
+});
 
-export const fieldRef = z.object({ fieldPath: string });
-export const dryRunRule = z.object({ metricName: string });
-export const retentionRule = z.object({ metricName: string, limit: int32 });
-export const templateRef = optionals({ templateName: string, clusterScope: z.boolean() });
+export const dryRun = z
+  .array(dryRunRule)
+  .describe("Chooses metrics that are measured and awaited, but never decide the AnalysisRun's result.");
+export const measurementRetention = z
+  .array(retentionRule)
+  .describe(
+    "Changes how many measurements an AnalysisRun's status keeps for a metric, which is otherwise 10. The last matching rule applies.",
+  );
+
+export const templateRef = optionals({
+  templateName: string.describe("The name of the AnalysisTemplate or ClusterAnalysisTemplate."),
+  clusterScope: z
+    .boolean()
+    .describe("Set this to true if `templateName` names a ClusterAnalysisTemplate. Defaults to `false`."),
+});
+
+export const argumentName = string.describe("The name of the arg, which metrics use as `{{args.NAME}}`.");
 
 export const argument = optionals({
-  value: string,
-  valueFrom: optionals({ fieldRef, secretKeyRef: z.object({ name: string, key: string }) }),
-}).extend({ name: string });
-
-const httpOptions = {
-  headers: z.array(z.object({ key: string, value: string })),
-  insecure: z.boolean(),
-  authentication: optionals({
-    basicAuth: optionals({ username: string, password: string }),
-    oauth2: optionals({ tokenUrl: string, clientId: string, clientSecret: string, scopes: z.array(string) }),
-    sigv4: optionals({ region: string, profile: string, roleArn: string }),
-  }),
-};
-
-/** How to reach a Prometheus, for its provider and for the judge. */
-export const prometheusServer = optionals({ ...httpOptions, address: string, timeout: z.int() });
-
-const prometheus = optionals({
-  ...httpOptions,
-  address: string,
-  query: string,
-  timeout: z.int(),
-  rangeQuery: optionals({ start: string, end: string, step: string }),
-});
-
-const web = optionals({
-  ...httpOptions,
-  method: string,
-  body: string,
-  jsonBody: schemaless(),
-  jsonPath: string,
-  timeoutSeconds: z.int(),
-}).extend({ url: string });
-
-const job = z.object({ metadata: labelsAndAnnotations.optional(), spec: jobSpecSchema });
-
-const cloudWatchQuery = optionals({
-  id: string,
-  expression: string,
-  label: string,
-  period: intOrString,
-  returnData: z.boolean(),
-  metricStat: optionals({
-    metric: optionals({
-      namespace: string,
-      metricName: string,
-      dimensions: z.array(optionals({ name: string, value: string })),
-    }),
-    period: intOrString,
-    stat: string,
-    unit: string,
-  }),
-});
-
-const datadog = optionals({
-  apiVersion: string,
-  interval: string,
-  requestTimeout: string,
-  query: string,
-  queries: stringMap,
-  formula: string,
-  aggregator: string,
-  secretRef: optionals({ name: string, namespaced: z.boolean() }),
-});
-
-const provider = optionals({
-  prometheus,
-  web,
-  job,
-  cloudWatch: optionals({ interval: string, metricDataQueries: z.array(cloudWatchQuery) }),
-  datadog,
-  graphite: optionals({ address: string, query: string }),
-  influxdb: optionals({ profile: string, query: string }),
-  newRelic: optionals({ profile: string, query: string, timeout: z.int() }),
-  plugin: schemaless(),
-  // Slipway refuses these by name, whatever they hold.
-  kayenta: schemaless(),
-  skywalking: schemaless(),
-  wavefront: schemaless(),
-});
+  value: string.describe(
+    "The value of the arg. In a template, it is a default that the template's user can override.",
+  ),
+  valueFrom: optionals({
+    fieldRef: z
+      .object({ fieldPath: string.describe("Not supported: Slipway does not read this path.") })
+      .describe("Not supported: Slipway resolves a `fieldRef` only in the args of a Rollout."),
+    secretKeyRef: z
+      .object({
+        name: string.describe("The name of the Secret."),
+        key: string.describe("The key of the Secret that holds the value."),
+      })
+      .describe(
+        "Reads the value from a Secret in the AnalysisRun's namespace. Slipway masks the value in status, Events and logs.",
+      ),
+  }).describe("Reads the value from elsewhere, instead of `value`."),
+}).extend({ name: argumentName });
 
 const metric = optionals({
-  initialDelay: string,
-  interval: string,
-  count: intOrString,
-  successCondition: string,
-  failureCondition: string,
-  failureLimit: intOrString,
-  inconclusiveLimit: intOrString,
-  consecutiveErrorLimit: intOrString,
-  consecutiveSuccessLimit: intOrString,
-}).extend({ name: string, provider });
+  initialDelay: string.describe(
+    "How long after the AnalysisRun starts to take the first measurement, such as `1m`.",
+  ),
+  interval: string.describe(
+    "The wait from the end of one measurement to the next, such as `30s`, and at least 1 second. After an Error, the wait is always 10 seconds.",
+  ),
+  count: intOrString.describe(
+    "How many measurements to take, not counting Errors. 0 means one, or no end if `interval` is set. Defaults to `0`.",
+  ),
+  successCondition: string.describe(
+    "An expression over `result` that makes a measurement Successful, such as `result[0] >= 0.99`. If this is the only condition, a measurement that misses it is Failed.",
+  ),
+  failureCondition: string.describe(
+    "An expression over `result` that makes a measurement Failed. If both conditions are set, a measurement that meets neither is Inconclusive.",
+  ),
+  failureLimit: intOrString.describe(
+    "How many Failed measurements are tolerated before the metric fails, or -1 for any number. Defaults to `0`.",
+  ),
+  inconclusiveLimit: intOrString.describe(
+    "How many Inconclusive measurements are tolerated before the metric ends as Inconclusive. Defaults to `0`.",
+  ),
+  consecutiveErrorLimit: intOrString.describe(
+    "How many Errors in a row are tolerated before the metric ends in Error. Defaults to `4`.",
+  ),
+  consecutiveSuccessLimit: intOrString.describe(
+    "How many successes in a row end the metric as Successful. A metric that reaches `count` first is Inconclusive, or Failed if `failureLimit` is -1.",
+  ),
+}).extend({
+  name: string.describe("The name of the metric, which must be unique in the AnalysisRun."),
+  provider: provider.describe("Where the measurements come from. Set exactly one provider."),
+});
+
+const metrics = z.array(metric).describe("What to measure, how often, and which values pass.");
 
 const inputs = {
-  args: z.array(argument),
-  dryRun: z.array(dryRunRule),
-  measurementRetention: z.array(retentionRule),
+  args: z.array(argument).describe("Named values that replace `{{args.NAME}}` in every string of a metric."),
+  dryRun,
+  measurementRetention,
 };
 
 export const analysisTemplateSpec = optionals({
   ...inputs,
-  metrics: z.array(metric),
-  templates: z.array(templateRef),
-});
+  metrics,
+  templates: z
+    .array(templateRef)
+    .describe("Other templates whose metrics, args and rules this template includes."),
+}).describe("The metrics and args that an AnalysisRun gets from this template.");
 
 export const analysisRunSpec = optionals({
   ...inputs,
-  terminate: z.boolean(),
+  terminate: z
+    .boolean()
+    .describe(
+      "Stops the AnalysisRun early. A Rollout or Stage that waits for it does not count it as a pass. Defaults to `false`.",
+    ),
   ttlStrategy: optionals({
-    secondsAfterCompletion: int32,
-    secondsAfterFailure: int32,
-    secondsAfterSuccess: int32,
-  }),
-}).extend({ metrics: z.array(metric) });
-
-const measurement = optionals({
-  message: string,
-  value: string,
-  metadata: stringMap,
-  startedAt: time,
-  finishedAt: time,
-  resumeAt: time,
-}).extend({ phase });
-
-const tallies = { count: int32, successful: int32, failed: int32, inconclusive: int32, error: int32 };
-
-const metricResult = optionals({
-  ...tallies,
-  consecutiveError: int32,
-  consecutiveSuccess: int32,
-  message: string,
-  dryRun: z.boolean(),
-  metadata: stringMap,
-  measurements: z.array(measurement),
-}).extend({ name: string, phase });
-
-const runSummary = optionals(tallies);
-
-export const analysisRunStatus = optionals({
-  message: string,
-  startedAt: time,
-  completedAt: time,
-  metricResults: z.array(metricResult),
-  runSummary,
-  dryRunSummary: runSummary,
-}).extend({ phase });
+    secondsAfterCompletion: int32.describe(
+      "How many seconds to keep an AnalysisRun that has ended, if neither of the other two fields applies.",
+    ),
+    secondsAfterFailure: int32.describe("How many seconds to keep an AnalysisRun that ended as Failed."),
+    secondsAfterSuccess: int32.describe("How many seconds to keep an AnalysisRun that ended as Successful."),
+  }).describe("Has Slipway delete the AnalysisRun some time after it ends."),
+})
+  .extend({ metrics })
+  .describe("The metrics to measure, and the args that they use.");
 
 export type Argument = Described<typeof argument>;
 export type DryRunRule = Described<typeof dryRunRule>;
 export type RetentionRule = Described<typeof retentionRule>;
 export type TemplateRef = Described<typeof templateRef>;
-export type PrometheusMetric = Described<typeof prometheus>;
-export type WebMetric = Described<typeof web>;
-export type JobMetric = Described<typeof job>;
 export type Metric = Described<typeof metric>;
-export type Measurement = Described<typeof measurement>;
-export type MetricResult = Described<typeof metricResult>;
-export type RunSummary = Described<typeof runSummary>;
 export type AnalysisTemplateSpec = Described<typeof analysisTemplateSpec>;
 export type AnalysisRunSpec = Described<typeof analysisRunSpec>;
-export type AnalysisRunStatus = Described<typeof analysisRunStatus>;

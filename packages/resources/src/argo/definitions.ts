@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { ageColumn, type Column, type Definition } from "../schema.ts";
-import { analysisRunSpec, analysisRunStatus, analysisTemplateSpec } from "./analysis.ts";
+import { analysisRunStatus } from "./analysis-status.ts";
+import { analysisRunSpec, analysisTemplateSpec } from "./analysis.ts";
 import { experimentSpec, experimentStatus } from "./experiment.ts";
 import { AnalysisRun, AnalysisTemplate, ClusterAnalysisTemplate, Experiment, Rollout } from "./kinds.ts";
 import { rolloutStatus } from "./rollout-status.ts";
@@ -12,6 +13,8 @@ export function argoDefinitions(routers: z.ZodRawShape): Definition[] {
   return [
     {
       kind: Rollout,
+      description:
+        "A Rollout runs pods as a Deployment does, but releases each new version as a canary or blue-green update. It can check metrics on the way, and returns to the stable version if they fail.",
       shortNames: ["ro"],
       spec: rolloutSpecWith(routers),
       status: rolloutStatus,
@@ -33,6 +36,8 @@ export function argoDefinitions(routers: z.ZodRawShape): Definition[] {
     },
     {
       kind: Experiment,
+      description:
+        "An Experiment runs short-lived copies of one or more pod templates, and analyses them while they run. It is usually a step of a Rollout that compares a canary with a fresh baseline.",
       shortNames: ["exp"],
       spec: experimentSpec,
       status: experimentStatus,
@@ -40,12 +45,28 @@ export function argoDefinitions(routers: z.ZodRawShape): Definition[] {
     },
     {
       kind: AnalysisRun,
+      description:
+        "An AnalysisRun measures metrics until each has a result, and ends with the worst of those results. Rollouts, Experiments and Stages create AnalysisRuns from templates, and you can also create one yourself.",
       shortNames: ["ar"],
       spec: analysisRunSpec,
       status: analysisRunStatus,
       columns: [status, ageColumn],
     },
-    { kind: AnalysisTemplate, shortNames: ["at"], spec: analysisTemplateSpec, columns: [ageColumn] },
-    { kind: ClusterAnalysisTemplate, shortNames: ["cat"], spec: analysisTemplateSpec, columns: [ageColumn] },
+    {
+      kind: AnalysisTemplate,
+      description:
+        "An AnalysisTemplate says which metrics to measure and which values pass. Rollouts, Experiments and Stages in its namespace create AnalysisRuns from it.",
+      shortNames: ["at"],
+      spec: analysisTemplateSpec,
+      columns: [ageColumn],
+    },
+    {
+      kind: ClusterAnalysisTemplate,
+      description:
+        "A ClusterAnalysisTemplate is an AnalysisTemplate that every namespace can use. It says which metrics to measure and which values pass.",
+      shortNames: ["cat"],
+      spec: analysisTemplateSpec,
+      columns: [ageColumn],
+    },
   ];
 }

@@ -1,7 +1,8 @@
 // Types only from the schema files: a program that needs just the kinds does not pay for loading zod.
 import type { Kind } from "../kind.ts";
 import type { CustomObject } from "../schema.ts";
-import type { AnalysisRunSpec, AnalysisRunStatus, AnalysisTemplateSpec } from "./analysis.ts";
+import type { AnalysisRunStatus } from "./analysis-status.ts";
+import type { AnalysisRunSpec, AnalysisTemplateSpec } from "./analysis.ts";
 import type { ExperimentSpec, ExperimentStatus } from "./experiment.ts";
 import type { RolloutStatus } from "./rollout-status.ts";
 import type { RolloutSpec } from "./rollout.ts";

@@ -30,6 +30,8 @@ const subresources = { status: {} };
 export const kargoDefinitions: readonly Definition[] = [
   {
     kind: Project,
+    description:
+      "A Project owns the namespace of the same name, which holds a pipeline's Warehouses, Freight, Stages and Promotions. Deleting the Project deletes that namespace, unless either has the annotation `kargo.akuity.io/keep-namespace: true`.",
     shortNames: [],
     spec: projectSpec.optional(),
     status: projectStatus,
@@ -38,6 +40,8 @@ export const kargoDefinitions: readonly Definition[] = [
   },
   {
     kind: ProjectConfig,
+    description:
+      "A ProjectConfig holds a Project's promotion policies and webhook receivers. It must be in the Project's namespace, and have the Project's name.",
     shortNames: [],
     spec: projectConfigSpec.optional(),
     status: configStatus,
@@ -46,6 +50,8 @@ export const kargoDefinitions: readonly Definition[] = [
   },
   {
     kind: ClusterConfig,
+    description:
+      "The ClusterConfig holds the pipeline settings that apply to every Project. It must be named `cluster`.",
     shortNames: [],
     spec: clusterConfigSpec.optional(),
     status: configStatus,
@@ -54,6 +60,8 @@ export const kargoDefinitions: readonly Definition[] = [
   },
   {
     kind: Warehouse,
+    description:
+      "A Warehouse watches repositories of images, charts and commits. It creates Freight from the newest artifact of each.",
     shortNames: [],
     spec: warehouseSpec,
     status: warehouseStatus,
@@ -62,6 +70,8 @@ export const kargoDefinitions: readonly Definition[] = [
   },
   {
     kind: Freight,
+    description:
+      "A piece of Freight is a fixed set of image, chart and commit versions that move through a pipeline's Stages together. A Warehouse usually creates it, and its contents cannot be changed.",
     shortNames: [],
     body: freightBody,
     rules: freightRules,
@@ -76,6 +86,8 @@ export const kargoDefinitions: readonly Definition[] = [
   },
   {
     kind: Stage,
+    description:
+      "A Stage is an environment that Freight is promoted to, such as test or production. It says which Freight it accepts, which steps deploy that Freight, and how the result is verified.",
     shortNames: [],
     spec: stageSpec,
     status: stageStatus,
@@ -89,6 +101,8 @@ export const kargoDefinitions: readonly Definition[] = [
   },
   {
     kind: Promotion,
+    description:
+      "A Promotion moves one piece of Freight into one Stage, by running the Stage's steps. A Stage runs one Promotion at a time, the oldest first.",
     shortNames: ["promo", "promos"],
     spec: promotionSpec,
     status: promotionStatus,
@@ -103,12 +117,16 @@ export const kargoDefinitions: readonly Definition[] = [
   },
   {
     kind: PromotionTask,
+    description:
+      "A PromotionTask is a list of promotion steps that the Stages of one Project can share. A Stage calls it from a step with `task`.",
     shortNames: ["promotask", "promotasks"],
     spec: promotionTaskSpec,
     columns: [ageColumn],
   },
   {
     kind: ClusterPromotionTask,
+    description:
+      "A ClusterPromotionTask is a list of promotion steps that the Stages of every Project can share. A Stage calls it from a step with `task`.",
     shortNames: ["clusterpromotask", "clusterpromotasks"],
     spec: promotionTaskSpec,
     columns: [ageColumn],

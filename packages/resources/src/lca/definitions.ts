@@ -23,6 +23,8 @@ function wideColumn(name: string, annotation: string): Column {
 export const lcaDefinitions: readonly Definition[] = [
   {
     kind: ImageBasedUpgrade,
+    description:
+      "An ImageBasedUpgrade moves the node of a single-node cluster to a new OS image, and rolls it back if the new image fails. The `ibu` service creates the only one, which is named `upgrade`.",
     shortNames: ["ibu"],
     spec: ibuSpec,
     status: ibuStatus,

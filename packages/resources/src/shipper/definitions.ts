@@ -7,6 +7,8 @@ const categories = ["shipper"];
 export const shipperDefinitions: readonly Definition[] = [
   {
     kind: TrafficTarget,
+    description:
+      "A TrafficTarget gives one release of an app a weight in each of several clusters. Slipway meets the weights by labelling pods in and out of a plain Service. The labels `shipper-app` and `shipper-release` name the app and the release.",
     shortNames: ["tt"],
     categories,
     spec: trafficTargetSpec,
@@ -25,6 +27,8 @@ export const shipperDefinitions: readonly Definition[] = [
   },
   {
     kind: Cluster,
+    description:
+      "A Cluster tells Slipway how to reach a Kubernetes cluster that TrafficTargets name. Its credentials are in a Secret of the same name, by default in the namespace `shipper-system`.",
     shortNames: ["cl"],
     categories,
     spec: clusterSpec,

@@ -1,4 +1,4 @@
-import { prometheusServer } from "@slipway/resources/analysis";
+import { prometheusServer } from "@slipway/resources/http-options";
 import { z } from "zod";
 import { duration } from "../../provider-kit/parse.ts";
 
