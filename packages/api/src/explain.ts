@@ -101,7 +101,7 @@ function explainSetAside(object: KubeObject): Explanation | undefined {
   return {
     state: "Stuck",
     message: `is set aside: ${reason}`,
-    remedies: [commandRemedy(object, edit, "mend it")],
+    remedies: [commandRemedy(object, edit, "fix it")],
   };
 }
 

@@ -35,6 +35,6 @@ test("in a pod without a kubeconfig, the namespace is the pod's", () => {
 
 test("a broken file is an error that does not quote it", () => {
   expect(() => namespaceWith("token: [hunter2")).toThrow(
-    /^cannot read the kubeconfig \S+; mend it, or give --namespace$/,
+    /^cannot read the kubeconfig \S+; fix it, or give --namespace$/,
   );
 });

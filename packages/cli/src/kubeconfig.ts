@@ -40,6 +40,6 @@ function read(path: string): Kubeconfig {
     return (readValues(readFileSync(path))[0] as Kubeconfig | undefined) ?? {};
   } catch (cause) {
     // Guessing could act on the wrong namespace.
-    throw new Error(`cannot read the kubeconfig ${path}; mend it, or give --namespace`, { cause });
+    throw new Error(`cannot read the kubeconfig ${path}; fix it, or give --namespace`, { cause });
   }
 }

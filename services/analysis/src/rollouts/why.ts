@@ -138,7 +138,7 @@ function explainError(tree: RolloutTree, now: number): Explanation | undefined {
   const fix = commandRemedy(
     rollout,
     ["kubectl", "edit", "rollout", metadata.name],
-    "mend it, or create what it names",
+    "fix it, or create what it names",
   );
 
   if (invalid) return { state: "Stuck", message: `is invalid: ${invalid.message}`, remedies: [fix] };

@@ -49,12 +49,12 @@ function explainError(observed: Observed): Explanation | undefined {
     ({ type, status }) => type === "Reconciling" && status === "True",
   );
   const error = blockingErrorOf(observed) ?? retrying;
-  const mend = commandRemedy(stage, ["kubectl", "edit", "stage", stage.metadata.name], "mend it");
+  const fix = commandRemedy(stage, ["kubectl", "edit", "stage", stage.metadata.name], "fix it");
   return (
     error && {
       state: "Stuck",
       message: `cannot work: ${error.message}`,
-      remedies: error.reason === "InvalidSpec" ? [mend] : [],
+      remedies: error.reason === "InvalidSpec" ? [fix] : [],
     }
   );
 }
