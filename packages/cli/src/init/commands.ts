@@ -1,12 +1,6 @@
-import type { ProposeGate, Validate } from "@slipway/resources";
 import { Command, Option } from "commander";
 import { collect, commonOptionsOf, parseDuration, withCommonOptions } from "../options.ts";
-import type { InitOptions } from "./init.ts";
-
-export interface Analysis {
-  readonly validate?: Validate;
-  readonly proposeGate?: ProposeGate;
-}
+import type { Analysis, InitOptions } from "./init.ts";
 
 export function initCommand(loadAnalysis: () => Promise<Analysis>): Command {
   const command = new Command("init")

@@ -1,4 +1,4 @@
-import type { GateProposal, Validate } from "@slipway/resources";
+import type { GateProposal, ProposeGate, Validate } from "@slipway/resources";
 import { isObjectName } from "@slipway/resources/generated-names";
 import { stringify } from "yaml";
 import { CliError } from "../cli-error.ts";
@@ -8,7 +8,6 @@ import type { CommonOptions } from "../options.ts";
 import { exitWhenOutputFails, print, serialised } from "../terminal/output.ts";
 import { printable } from "../terminal/text.ts";
 import { type App, findApp } from "./app.ts";
-import type { Analysis } from "./commands.ts";
 import type { Document } from "./document.ts";
 import { findingsIn } from "./lint.ts";
 import { planCanary, WEIGHTS } from "./plan.ts";
@@ -21,6 +20,12 @@ export interface InitOptions extends CommonOptions {
   readonly prometheus?: string;
   readonly prometheusInCluster?: string;
   readonly duration?: number;
+}
+
+/** What `init` uses of the analysis service's code. */
+export interface Analysis {
+  readonly validate?: Validate;
+  readonly proposeGate?: ProposeGate;
 }
 
 const WITHOUT_PROMETHEUS = "Give --prometheus URL to have the pods' metrics judge each step.";

@@ -109,7 +109,7 @@ function canaryService({ stable: { spec } }: Split, metadata: Document["object"]
       spec: {
         ...(clusterIP === "None" && { clusterIP }),
         selector,
-        ports: ports?.map(({ nodePort: _, ...port }) => port),
+        ports: ports?.map((port) => ({ ...port, nodePort: undefined })),
         ...(sessionAffinity !== "None" && { sessionAffinity, sessionAffinityConfig }),
       },
     },
