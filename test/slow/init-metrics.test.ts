@@ -42,6 +42,7 @@ const APPS = {
         direction: "inbound",
         status_code: "200",
       }),
+      ["response_total", { direction: "inbound", classification: "success", target_port: "4191" }, 1],
       ...buckets("response_latency_ms", 20, { direction: "inbound" }),
     ],
   ],
@@ -60,6 +61,18 @@ const APPS = {
       instance: pod,
     }),
     usual,
+  ],
+  // Its only HTTP requests are health checks, and two jobs scrape it.
+  grpc: [
+    byName("grpc"),
+    ["a", "b"].flatMap((job) => [
+      [
+        "http_server_request_duration_seconds_count",
+        { job, http_response_status_code: "200", http_route: "/healthz" },
+        100,
+      ],
+      ...counter("grpc_server_handled_total", "grpc_code", ["OK", "NotFound"], 20, { job }),
+    ]),
   ],
   unlabelled: [(pod) => ({ namespace: "unlabelled", app: "web", instance: pod }), usual],
   quiet: [byName("quiet"), counter("http_requests_total", "code", HTTP, 0.1)],
@@ -139,13 +152,13 @@ describeWithSandbox("slipway init with Prometheus", () => {
   test.each([
     [
       "istio",
-      'namespace="{{args.namespace}}",pod=~"web-{{args.canary}}-.+",reporter="destination"',
+      'namespace="{{args.namespace}}",pod=~"web-{{args.canary}}-.+",reporter="destination",request_protocol!="grpc"',
       { counter: "istio_requests_total", failed: 'response_code=~"5.."' },
       "istio_request_duration_milliseconds",
     ],
     [
       "linkerd",
-      'namespace="{{args.namespace}}",pod=~"web-{{args.canary}}-.+",direction="inbound"',
+      'namespace="{{args.namespace}}",pod=~"web-{{args.canary}}-.+",direction="inbound",target_port!~"4191"',
       { counter: "response_total", failed: 'classification=~"failure"' },
       "response_latency_ms",
     ],
@@ -159,6 +172,12 @@ describeWithSandbox("slipway init with Prometheus", () => {
       "labelled",
       'kubernetes_namespace="{{args.namespace}}",app="web",rollouts_pod_template_hash="{{args.canary}}"',
       { counter: "http_requests_total", failed: 'code=~"5.."' },
+      undefined,
+    ],
+    [
+      "grpc",
+      'namespace="{{args.namespace}}",pod=~"web-{{args.canary}}-.+"',
+      { counter: "grpc_server_handled_total", failed: expect.stringMatching(/^grpc_code=~.*unavailable/) },
       undefined,
     ],
   ])("writes and backtests a gate for the series in %s", async (namespace, canary, errors, histogram) => {
@@ -219,6 +238,8 @@ describeWithSandbox("slipway init with Prometheus", () => {
       "http://prometheus.monitoring:9090",
     );
     expect(judge).toMatchObject({ duration: "5m", address: "http://prometheus.monitoring:9090" });
+    const withToken = await init("istio", "--prometheus-in-cluster", "http://prometheus:9090/?token=hunter2");
+    expect(withToken).toMatchObject({ code: 1, stdout: "", stderr: expect.not.stringContaining("hunter2") });
     expect(await init("istio", "--duration", "1m")).toMatchObject({
       code: 1,
       stdout: "",

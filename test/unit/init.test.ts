@@ -99,16 +99,10 @@ test.each([
     POD_LABELS,
   ],
   ["a route that gives the Service no requests", [httpRoute([[{ ...web, weight: 0 }]])], POD_LABELS],
-  ["a route to another namespace's Service", [httpRoute([[{ ...web, namespace: "other" }]])], POD_LABELS],
   [
     "a VirtualService",
     [virtualService()],
     { istio: { virtualService: { name: "web", routes: ["web-route-1"] } } },
-  ],
-  [
-    "a VirtualService to another namespace",
-    [virtualService([{ route: [to("web.other.svc.cluster.local")] }])],
-    POD_LABELS,
   ],
   [
     "an Ingress and an HTTPRoute",
@@ -118,6 +112,40 @@ test.each([
 ])("the router for %s", async (_name, objects, trafficRouting) => {
   const { canary } = await planned([deployment(), service(), ...objects]);
   expect(canary.trafficRouting).toEqual(trafficRouting);
+});
+
+test.each([
+  httpRoute([[{ ...web, namespace: "shop" }]]),
+  virtualService([{ route: [to("web.shop.svc.cluster.local")] }]),
+])("a $kind that names a namespace counts only there, so the files need one too", async (route) => {
+  const objects = [deployment(), service(), route];
+  const routingIn = async (namespace) =>
+    (await planned(objects.map((each) => ({ ...each, metadata: { ...each.metadata, namespace } })))).canary
+      .trafficRouting;
+  expect(await routingIn("shop")).not.toEqual(POD_LABELS);
+  expect(await routingIn("other")).toEqual(POD_LABELS);
+  await expect(planned(objects)).rejects.toThrow("give --namespace");
+});
+
+test.each([
+  [{}, "NodePort"],
+  [{ "alb.ingress.kubernetes.io/target-type": "ip" }, undefined],
+])("behind an ALB with the annotations %j, the canary Service has the type %s", async (annotations, type) => {
+  const own = { annotations: { "alb.ingress.kubernetes.io/healthcheck-path": "/up" } };
+  const { one } = await planned([
+    deployment(),
+    service("web", { type: "NodePort" }, own),
+    ingress("alb", { annotations }),
+  ]);
+  expect([one("Service").spec.type, one("Service").metadata.annotations]).toEqual([type, own.annotations]);
+});
+
+test("a BackendTLSPolicy is extended to the canary Service", async () => {
+  const target = { group: "", kind: "Service", name: "web", sectionName: "http" };
+  const spec = { targetRefs: [target], validation: { hostname: "web.example" } };
+  const policy = { ...httpRoute(), kind: "BackendTLSPolicy", spec };
+  const { one } = await planned([deployment(), service(), httpRoute(), policy]);
+  expect(one(policy.kind).spec).toEqual({ ...spec, targetRefs: [target, { ...target, name: "web-canary" }] });
 });
 
 test("a route's other rules stay as they were, and the one that already splits is named", async () => {
@@ -234,7 +262,7 @@ test("KEDA's ScaledObject is retargeted, and the HPA that it owns is not", async
     apiVersion: "keda.sh/v1alpha1",
     kind: "ScaledObject",
     metadata: { name: "web" },
-    spec: { scaleTargetRef: { name: "web" } },
+    spec: { scaleTargetRef: { name: "web", envSourceContainerName: "app" } },
   };
   const owned = {
     ...hpa,
@@ -242,6 +270,10 @@ test("KEDA's ScaledObject is retargeted, and the HPA that it owns is not", async
   };
   const { printed } = await planned([deployment(), scaled, owned]);
   expect(printed.map(({ kind }) => kind)).toEqual(["Rollout", "ScaledObject"]);
+  expect(printed[1].spec.scaleTargetRef).toMatchObject({ kind: "Rollout", envSourceContainerName: "app" });
+
+  const fromEnv = { ...scaled, spec: { ...scaled.spec, triggers: [{ metadata: { hostFromEnv: "HOST" } }] } };
+  await expect(planned([deployment(), fromEnv])).rejects.toThrow('the ScaledObject "web" has hostFromEnv');
 });
 
 test("the Rollout keeps the Deployment's size and timing", async () => {

@@ -3,7 +3,11 @@ import { controllerOf, type KubeObject } from "./object.ts";
 import { Deployment } from "./workloads.ts";
 
 export interface Autoscaler extends KubeObject {
-  readonly spec?: { readonly scaleTargetRef?: { readonly kind?: string; readonly name?: string } };
+  readonly spec?: {
+    readonly scaleTargetRef?: { readonly kind?: string; readonly name?: string };
+    /** KEDA's. */
+    readonly triggers?: readonly { readonly metadata?: object }[];
+  };
 }
 
 export const HorizontalPodAutoscaler: Kind<Autoscaler> = {

@@ -60,9 +60,7 @@ export function findApp(name: string, found: Found, wantedService: string | unde
     neighbours,
     services: own.map(({ service }) => service).toSorted((a, b) => rank(a) - rank(b)),
     otherServices: selecting.filter((each) => !own.includes(each)),
-    autoscalers: AUTOSCALER_KINDS.flatMap((kind) => allOf(kind, neighbours)).filter((each) =>
-      scalesDeployment(each, name),
-    ),
+    autoscalers: autoscalersOf(name, neighbours),
     budgets: allOf(PodDisruptionBudget, neighbours).filter(
       ({ spec }) => spec?.selector && selects(spec.selector, labels),
     ),
@@ -92,6 +90,21 @@ function requireReplaceable(
       throw new CliError(`the Rollout "${metadata.name}" already runs the Deployment "${name}"`);
     if (metadata.name === name) throw new CliError(`there is already a Rollout "${name}"`);
   }
+}
+
+function autoscalersOf(name: string, neighbours: readonly KubeObject[]): Autoscaler[] {
+  const all = AUTOSCALER_KINDS.flatMap((kind) => allOf(kind, neighbours));
+  const autoscalers = all.filter((each) => scalesDeployment(each, name));
+  for (const { kind, metadata, spec } of autoscalers) {
+    const keys = (spec?.triggers ?? []).flatMap((trigger) => Object.keys(trigger.metadata ?? {}));
+    const fromEnv = keys.find((key) => key.endsWith("FromEnv"));
+    if (fromEnv !== undefined)
+      throw new CliError(
+        `the ${kind} "${metadata.name}" has ${fromEnv}, which KEDA reads from its target's pod template, and a Rollout ` +
+          "with workloadRef has none; give that value in the trigger, or in a TriggerAuthentication with a Secret",
+      );
+  }
+  return autoscalers;
 }
 
 function selectsPods({ spec }: Service, labels: Readonly<Record<string, string>> | undefined): boolean {

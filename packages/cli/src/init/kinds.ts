@@ -10,7 +10,7 @@ import {
   Rollout,
   Service,
 } from "@slipway/resources";
-import { DestinationRule, GRPCRoute, HTTPRoute, VirtualService } from "@slipway/routers";
+import { type BackendRef, DestinationRule, GRPCRoute, HTTPRoute, VirtualService } from "@slipway/routers";
 import { z } from "zod";
 import { groupOf } from "../lint/api-versions.ts";
 
@@ -24,6 +24,17 @@ export const IngressClass: Kind<KubeObject & { readonly spec?: { readonly contro
   kind: "IngressClass",
   plural: "ingressclasses",
   namespaced: false,
+};
+
+export const BackendTLSPolicy: Kind<
+  KubeObject & { readonly spec: { readonly targetRefs?: readonly BackendRef[] } }
+> = {
+  group: HTTPRoute.group,
+  version: "v1",
+  otherVersions: ["v1alpha3"],
+  kind: "BackendTLSPolicy",
+  plural: "backendtlspolicies",
+  namespaced: true,
 };
 
 const workloadKind = (kind: string, plural: string): Kind<Workload> => ({
@@ -66,7 +77,11 @@ export const INPUTS: readonly Input[] = [
     spec: z.object({ selector: labels, ports: listOf({ port: z.int() }) }).partial(),
     isNeeded: true,
   },
-  ...AUTOSCALER_KINDS.map((kind) => ({ kind, spec: some({}), isNeeded: true })),
+  ...AUTOSCALER_KINDS.map((kind) => ({
+    kind,
+    spec: some({ triggers: listOf({ metadata: z.looseObject({}) }) }),
+    isNeeded: true,
+  })),
   ...[Rollout, ...OTHER_WORKLOADS].map((kind) => ({ kind, spec: some({ template }), isNeeded: true })),
   { kind: AnalysisTemplate, spec: some({}), isNeeded: true },
   { kind: PodDisruptionBudget, spec: some({ selector }) },
@@ -74,6 +89,7 @@ export const INPUTS: readonly Input[] = [
   { kind: IngressClass, spec: some({}) },
   { kind: HTTPRoute, spec: gatewayRoute },
   { kind: GRPCRoute, spec: gatewayRoute },
+  { kind: BackendTLSPolicy, spec: z.object({ targetRefs: listOf({}).optional() }) },
   { kind: VirtualService, spec: some({ http: listOf({ route: destinations }) }) },
   { kind: DestinationRule, spec: some({ host: z.string() }) },
 ];

@@ -52,7 +52,11 @@ export function planCanary(app: App, gate: GateProposal): { documents: Document[
       ...traffic.documents,
       rolloutOf(app, { ...traffic.strategy, steps }),
       ...autoscalers.map((each) =>
-        changed(each, { ...each.spec, scaleTargetRef }, "scales the Rollout, in place of the Deployment."),
+        changed(
+          each,
+          { ...each.spec, scaleTargetRef: { ...each.spec?.scaleTargetRef, ...scaleTargetRef } },
+          "scales the Rollout, in place of the Deployment.",
+        ),
       ),
     ],
     notes: [

@@ -19,6 +19,9 @@ export interface Traffic {
 const ROUTERS = [ingressRouting, gatewayRouting, istioRouting];
 /** These say which tool deploys an object, which is not known for a new one. */
 const OF_THE_DEPLOYER = /^(app\.kubernetes\.io\/managed-by|helm\.sh\/.*|.*\.fluxcd\.io\/.*)$/;
+/** These tell a scraper or a load balancer how to talk to the pods. */
+const ABOUT_THE_BACKEND =
+  /^(prometheus\.io\/|(alb|traefik)\.ingress\.kubernetes\.io\/|cloud\.google\.com\/app-protocols$)/;
 
 export function planTraffic({ services, otherServices, neighbours }: App): Traffic {
   const options = services.map((stable) => {
@@ -53,7 +56,7 @@ function byRouters(split: Split): Traffic | undefined {
     split.stable,
     split.canary,
     keysOf(labels, (key) => !OF_THE_DEPLOYER.test(key)),
-    keysOf(annotations, (key) => key.startsWith("prometheus.io/")),
+    keysOf(annotations, (key) => ABOUT_THE_BACKEND.test(key)),
   );
   return {
     strategy: {
@@ -61,10 +64,17 @@ function byRouters(split: Split): Traffic | undefined {
       canaryService: split.canary,
       trafficRouting: Object.assign({}, ...settings) as CanaryStrategy["trafficRouting"],
     },
-    documents: [canaryService(split, metadata), ...routings.flatMap(({ documents }) => documents)],
+    documents: [
+      canaryService(
+        split,
+        metadata,
+        routings.some(({ needsNodePort }) => needsNodePort),
+      ),
+      ...routings.flatMap(({ documents }) => documents),
+    ],
     notes: [
       `Requests to Service ${name} are split by ${routings.flatMap(({ carriers }) => carriers).join(" and ")}. ` +
-        "Requests that reach it in any other way go to the stable revision.",
+        "Requests that reach it in any other way go to the stable revision, so the canary may get less than its weight.",
       ...routings.flatMap(({ unweighted }) => unweighted).map((what) => `Slipway sets no weight on ${what}.`),
     ],
   };
@@ -97,8 +107,12 @@ function byPodCounts(): Traffic {
   };
 }
 
-/** It is always internal, so that a copy of a LoadBalancer or a NodePort exposes nothing. */
-function canaryService({ stable: { spec } }: Split, metadata: Document["object"]["metadata"]): Document {
+/** It is internal unless a router needs otherwise, so that a copy of a LoadBalancer or a NodePort exposes nothing. */
+function canaryService(
+  { stable: { spec } }: Split,
+  metadata: Document["object"]["metadata"],
+  needsNodePort = false,
+): Document {
   const { selector, ports, sessionAffinity = "None", sessionAffinityConfig, clusterIP } = spec;
   return {
     comment: "New: reaches the canary's pods. Slipway adds their revision to its selector.",
@@ -107,6 +121,7 @@ function canaryService({ stable: { spec } }: Split, metadata: Document["object"]
       kind: Service.kind,
       metadata,
       spec: {
+        ...(needsNodePort && { type: "NodePort", externalTrafficPolicy: spec.externalTrafficPolicy }),
         ...(clusterIP === "None" && { clusterIP }),
         selector,
         ports: ports?.map((port) => ({ ...port, nodePort: undefined })),

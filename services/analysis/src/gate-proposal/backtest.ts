@@ -2,7 +2,7 @@
 import { compareVersions } from "../runs/providers/judge/blocks.ts";
 import { queryVersions } from "../runs/providers/judge/queries.ts";
 import { DEFAULT_MIN_REQUESTS } from "../runs/providers/judge/settings.ts";
-import { oneOf } from "./matchers.ts";
+import { identityLabelOf, oneOf } from "./matchers.ts";
 import type { Prometheus } from "./prometheus.ts";
 import type { Sizing } from "./sizing.ts";
 import { type Found, ratesOf } from "./survey.ts";
@@ -28,7 +28,7 @@ export async function backtest(
   share: number,
   prometheus: Prometheus,
 ): Promise<Backtest> {
-  const label = scope.podLabel ?? "instance";
+  const label = identityLabelOf(scope);
   const current = await prometheus.series(`count by (${label}) (${metrics.requests}{${matchers}})`);
   const pods = current.flatMap(({ metric }) => metric[label] ?? []).toSorted();
   const chosen = pods.slice(0, Math.max(Math.round(pods.length * share), 1));
@@ -39,13 +39,9 @@ export async function backtest(
     canary: `${matchers},${label}=~${oneOf(chosen)}`,
     baseline: `${matchers},${label}!~${oneOf(chosen)}`,
   };
-  const [rates] = await ratesOf(
-    `${metrics.requests}{${sides.canary}}`,
-    block / 2,
-    MAX_TRIALS * duration,
-    prometheus,
-  );
-  const history = prometheus.now - (rates?.values[0]?.[0] ?? prometheus.now);
+  const span = { scrapeSeconds: block / 2, seconds: MAX_TRIALS * duration };
+  const [first] = await ratesOf(`${metrics.requests}{${sides.canary}}`, scope, span, prometheus);
+  const history = prometheus.now - (first?.[0] ?? prometheus.now);
   const plannedBlocks = duration / block;
   const blocks = Math.min(Math.floor(history / block), plannedBlocks);
   const count = blocks === 0 ? 0 : Math.floor(history / (blocks * block));

@@ -35,18 +35,13 @@ test.each([
   ],
   [
     "gRPC through Istio",
-    [istio({ grpc_response_status: "0" })],
+    [istio({ request_protocol: "grpc", grpc_response_status: "0" })],
     'istio_requests_total{grpc_response_status=~"2|4|12|13|14|15"}',
   ],
   [
-    "mostly HTTP through Istio",
-    [istio({}), istio({}), istio({ grpc_response_status: "0" })],
+    "HTTP beside gRPC through Istio",
+    [istio({}), istio({ request_protocol: "grpc", grpc_response_status: "0" })],
     'istio_requests_total{response_code=~"5.."}',
-  ],
-  [
-    "errors before latency alone",
-    [series("rpc_server_duration_milliseconds_bucket"), series("http_requests_total", { code: "200" })],
-    'http_requests_total{code=~"5.."}',
   ],
 ])("finds the errors of %s", (_name, all, expected) => {
   const [{ errors }] = metricsAmong(all);

@@ -1,6 +1,7 @@
 // For `slipway init`: finds the metrics by which a Deployment's releases can be judged, and writes the template.
 import type { GateProposal, GateRequest } from "@slipway/resources";
 import { backtest } from "./backtest.ts";
+import { choose } from "./choice.ts";
 import {
   aboutBacktest,
   aboutMetrics,
@@ -8,6 +9,7 @@ import {
   NO_ADDRESS,
   noRevisionLabel,
   nothingFound,
+  notJudged,
 } from "./notes.ts";
 import { Prometheus } from "./prometheus.ts";
 import { sizingFor } from "./sizing.ts";
@@ -17,7 +19,7 @@ import { addressInCluster, templateSpec } from "./template.ts";
 export async function proposeGate(request: GateRequest): Promise<GateProposal> {
   const prometheus = new Prometheus(request.prometheus);
   const address = addressInCluster(request);
-  const found = await survey(request, prometheus);
+  const { chosen: found, unjudged } = choose(await survey(request, prometheus)) ?? {};
   if (found === undefined) return { notes: nothingFound(request) };
   if (found.revision === undefined) return { notes: [noRevisionLabel(found)] };
 
@@ -26,6 +28,7 @@ export async function proposeGate(request: GateRequest): Promise<GateProposal> {
     spec: templateSpec(found, found.revision, sizing, address),
     notes: [
       ...aboutMetrics(found, found.revision),
+      ...(unjudged ? [notJudged(unjudged)] : []),
       aboutTraffic(found, sizing, request.share),
       ...aboutBacktest(await backtest(found, sizing, request.share, prometheus), sizing),
       ...(address === undefined ? [NO_ADDRESS] : []),

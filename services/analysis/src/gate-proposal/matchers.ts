@@ -74,8 +74,13 @@ export function revisionLabelOf(
   };
 }
 
-export function equalities(labels: StringMap): string[] {
-  return Object.entries(labels).map(([label, value]) => `${label}=${JSON.stringify(value)}`);
+/** The label that tells one pod from another. */
+export function identityLabelOf({ podLabel }: PodScope): string {
+  return podLabel ?? "instance";
+}
+
+export function equalities(labels: StringMap, operator: "=" | "!=" = "="): string[] {
+  return Object.entries(labels).map(([label, value]) => label + operator + JSON.stringify(value));
 }
 
 export function oneOf(values: readonly string[]): string {

@@ -50,6 +50,13 @@ export function aboutMetrics(
   ];
 }
 
+export function notJudged({ metrics, traffic }: Found): string {
+  return (
+    `The pods also get ${figure(Number(traffic.perSecond.toPrecision(3)))} ${metrics.protocol} requests a second, ` +
+    `which are not judged. To judge them, add a second metric for ${metrics.requests} to the template.`
+  );
+}
+
 export function aboutTraffic({ traffic }: Found, sizing: Sizing, share: number): string {
   const rate = Number(traffic.perSecond.toPrecision(3));
   const outcome = sizing.isEnough

@@ -2,22 +2,20 @@ import { isLoopbackUrl } from "@slipway/http";
 import type { AnalysisTemplate, GateRequest } from "@slipway/resources";
 import { checkedAddress } from "../runs/provider-kit/address.ts";
 import { judge } from "../runs/providers/judge/index.ts";
-import { equalities, type RevisionLabel } from "./matchers.ts";
+import type { RevisionLabel } from "./matchers.ts";
 import { type Sizing, spelt } from "./sizing.ts";
 import type { Found } from "./survey.ts";
 
 export function templateSpec(
-  { scope, metrics: { inbound, errors, latency } }: Found,
+  { scope, metrics: { matchers, errors, latency } }: Found,
   revision: RevisionLabel,
   { block, duration }: Sizing,
   address: string | undefined,
 ): AnalysisTemplate["spec"] {
   const side = (arg: string): string =>
-    [
-      `${scope.namespaceLabel}="{{args.namespace}}"`,
-      revision.matching(`{{args.${arg}}}`),
-      ...equalities(inbound),
-    ].join(",");
+    [`${scope.namespaceLabel}="{{args.namespace}}"`, revision.matching(`{{args.${arg}}}`), ...matchers].join(
+      ",",
+    );
   const settings = {
     ...(address !== undefined && { address }),
     canary: side("canary"),
@@ -37,12 +35,15 @@ export function templateSpec(
 export function addressInCluster({ prometheus, prometheusInCluster }: GateRequest): string | undefined {
   if (prometheusInCluster === undefined) {
     const url = new URL(prometheus);
-    return isLoopbackUrl(url) || url.username || url.password || url.search ? undefined : prometheus.trim();
+    return isLoopbackUrl(url) || mayHoldSecret(url) ? undefined : prometheus.trim();
   }
-  const { username, password } = new URL(checkedAddress("--prometheus-in-cluster", prometheusInCluster));
-  if (username || password)
+  if (mayHoldSecret(new URL(checkedAddress("--prometheus-in-cluster", prometheusInCluster))))
     throw new Error(
-      "--prometheus-in-cluster must hold no credentials, because it is written into the template",
+      "--prometheus-in-cluster is written into the template, so it must have no credentials and no query",
     );
   return prometheusInCluster.trim();
+}
+
+function mayHoldSecret({ username, password, search }: URL): boolean {
+  return [username, password, search].some(Boolean);
 }

@@ -6,8 +6,8 @@ import {
   HTTPRoute,
 } from "@slipway/routers";
 import { changed, type Document } from "../document.ts";
-import { allOf } from "../kinds.ts";
-import { type Routing, type Split, titleOf } from "./routing.ts";
+import { allOf, BackendTLSPolicy } from "../kinds.ts";
+import { isOwnNamespace, type Routing, type Split, titleOf } from "./routing.ts";
 
 const KINDS = [
   { kind: HTTPRoute, setting: "httpRoute" },
@@ -30,7 +30,10 @@ export function gatewayRouting(split: Split): Routing {
   return {
     settings:
       carriers.length > 0 ? { plugins: { [GATEWAY_API_PLUGIN]: Object.fromEntries(settings) } } : undefined,
-    documents: carriers.map((route) => withCanary(route, split)),
+    documents:
+      carriers.length > 0
+        ? [...tlsPolicies(split), ...carriers.map((route) => withCanary(route, split))]
+        : [],
     carriers: carriers.map(titleOf),
     unweighted: routes
       .filter((route) => !rulesOf(route).every(isAlone))
@@ -38,16 +41,25 @@ export function gatewayRouting(split: Split): Routing {
   };
 }
 
-function isStable(
-  { group = "", kind = "Service", namespace, name }: BackendRef,
-  { stable: { metadata } }: Split,
-): boolean {
+function isStable({ group = "", kind = "Service", namespace, name }: BackendRef, split: Split): boolean {
   return (
     group === "" &&
     kind === "Service" &&
-    name === metadata.name &&
-    (namespace ?? metadata.namespace) === metadata.namespace
+    name === split.stable.metadata.name &&
+    isOwnNamespace(namespace, split)
   );
+}
+
+/** Without this, a gateway would send the canary's requests as plain text to a port that expects TLS. */
+function tlsPolicies(split: Split): Document[] {
+  return allOf(BackendTLSPolicy, split.neighbours).flatMap((policy) => {
+    const { targetRefs = [] } = policy.spec;
+    const added = targetRefs
+      .filter((ref) => isStable(ref, split))
+      .map((ref) => ({ ...ref, name: split.canary }));
+    const spec = { ...policy.spec, targetRefs: [...targetRefs, ...added] };
+    return added.length > 0 ? [changed(policy, spec, "covers the canary Service too.")] : [];
+  });
 }
 
 /** Slipway's weights add up to 100, which would change the share of any other backend, or end a weight of 0. */

@@ -10,6 +10,7 @@ const CONTROLLERS: Readonly<Record<string, Controller>> = {
   "k8s.io/ingress-nginx": "nginx",
   "ingress.k8s.aws/alb": "alb",
 };
+const TARGET_TYPE = "alb.ingress.kubernetes.io/target-type";
 const DEFAULT_CLASS = "ingressclass.kubernetes.io/is-default-class";
 
 export function ingressRouting(split: Split): Routing {
@@ -36,6 +37,7 @@ export function ingressRouting(split: Split): Routing {
   return {
     settings: carriers.length > 0 ? settings : undefined,
     documents: alb.map((each) => withAction(each, name, servicePort ?? 0)),
+    needsNodePort: alb.some((each) => hasInstanceTargets(each, split)),
     carriers: carriers.map(titleOf),
     unweighted: leading
       .filter((each) => !carriers.includes(each))
@@ -76,6 +78,12 @@ function controllerOf(
 function portOf({ backend }: IngressPath, { stable }: Split): number | undefined {
   const { number, name } = backend.service?.port ?? {};
   return number ?? stable.spec.ports?.find((port) => port.name === name)?.port;
+}
+
+/** Instances are the controller's default, unless it was started with another, which a ClusterIP Service shows. */
+function hasInstanceTargets({ metadata }: Ingress, { stable }: Split): boolean {
+  const { [TARGET_TYPE]: targetType } = { ...metadata.annotations, ...stable.metadata.annotations };
+  return targetType !== "ip" && ["NodePort", "LoadBalancer"].includes(stable.spec.type ?? "");
 }
 
 function named(ingresses: readonly Ingress[], one: string, many: string): object {

@@ -8,7 +8,7 @@ import {
 } from "@slipway/routers";
 import { changed, type Document, freeName, metadataBeside } from "../document.ts";
 import { allOf } from "../kinds.ts";
-import { type Routing, type Split, titleOf } from "./routing.ts";
+import { isOwnNamespace, type Routing, type Split, titleOf } from "./routing.ts";
 
 export function istioRouting(split: Split): Routing {
   const all = allOf(VirtualService, split.neighbours);
@@ -34,10 +34,9 @@ export function istioRouting(split: Split): Routing {
   };
 }
 
-function isStable(host: string, { stable: { metadata } }: Split): boolean {
-  const { namespace = "default", name } = metadata;
-  const target = serviceAt(host, namespace);
-  return target?.name === name && target.namespace === namespace;
+function isStable(host: string, split: Split): boolean {
+  const target = serviceAt(host, "");
+  return target?.name === split.stable.metadata.name && isOwnNamespace(target.namespace || undefined, split);
 }
 
 function isAlone({ route = [] }: IstioHttpRoute): boolean {
