@@ -21,11 +21,13 @@ const SUBJECTS = "analysis,cli,platform,rollouts,security,stages,traffic,upgrade
 
 /** Sandbox tests that do not fit in `npm test`: they boot a control plane, kill processes, or take long. */
 const EXTENDED = [
+  "analysis/experiments",
   "cli/cli",
   "platform/{chart,demo,gateway}",
   "rollouts/{argo-crds,gates,outages}",
   "security/identities",
-  "stages/{argo-cd,pipeline,promotions,pull-requests,stage-outages}",
+  "stages/{argo-cd,pipeline,promotion-requests,promotions,pull-requests,stage-outages}",
+  "traffic/pod-labels",
   "upgrades/ibu-upgrade",
 ];
 
