@@ -2,6 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { expect, test } from "@jest/globals";
 import { PUBLISHED_KINDS } from "@slipway/install/kinds";
+import { Service } from "@slipway/resources";
 import { App, describeWithSandbox, eventually, serveHttp } from "../support/index.ts";
 import { restartWith } from "../support/service-processes.ts";
 import { pooledSandbox } from "../support/pool.ts";
@@ -47,13 +48,19 @@ describeWithSandbox("with a stand-in for a trace collector", () => {
       expect(await sandbox.metric("gateway", "slipway_kind_published")).toBe(PUBLISHED_KINDS.length);
     });
 
-    await App.deploy(sandbox, { canary: { stableService: "stable" } }, { replicas: 1 });
+    const app = await App.deploy(sandbox, { canary: { stableService: "stable" } }, { replicas: 1 });
+    // While pods start, a timer or a hint may begin the pass that writes. In a settled Rollout, only this change can.
+    await app.ns.create(Service, {
+      metadata: { name: "canary" },
+      spec: { selector: { app: "web" }, ports: [{ port: 80 }] },
+    });
+    await app.edit({ strategy: { canary: { canaryService: "canary" } } });
     const lineage = (span) =>
       span ? [...lineage(spans.find(({ id }) => id === span.parent)), span.title] : [];
     await eventually(() => {
-      const titles = lineage(spans.find(({ title }) => title === "traffic: PATCH Service"));
-      expect([...new Set(titles)]).toEqual([
-        expect.stringMatching(/^gateway: publish (Rollout|ReplicaSet|Pod)$/),
+      const writes = spans.filter(({ title }) => title === "traffic: PATCH Service");
+      expect(writes.map((span) => [...new Set(lineage(span))])).toContainEqual([
+        expect.stringMatching(/^gateway: publish (Rollout|ReplicaSet|Service)$/),
         "analysis: reconcile Rollout",
         "analysis: slipway.traffic.v1.RouteService/Route",
         "traffic: slipway.traffic.v1.RouteService/Route",
