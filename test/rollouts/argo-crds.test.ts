@@ -173,6 +173,6 @@ describeWithSandbox("the CRDs of Argo Rollouts' kinds", () => {
     const args = ["install", "slipway", "deploy/chart", "--dry-run=client", "--output=json", `-n${ns.name}`];
     const release = await succeeded(launch("helm", args, { env: shared.env }).finished);
     expect(release).toContain("readinessProbe");
-    expect(gzipSync(release).toString("base64").length).toBeLessThan(768 * 1024);
+    expect(gzipSync(release).toString("base64").length).toBeLessThan(640 * 1024);
   });
 });

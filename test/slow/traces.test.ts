@@ -59,7 +59,8 @@ describeWithSandbox("with a stand-in for a trace collector", () => {
       span ? [...lineage(spans.find(({ id }) => id === span.parent)), span.title] : [];
     await eventually(() => {
       const writes = spans.filter(({ title }) => title === "traffic: PATCH Service");
-      expect(writes.map((span) => [...new Set(lineage(span))])).toContainEqual([
+      expect(writes).toHaveLength(2);
+      expect([...new Set(lineage(writes[1]))]).toEqual([
         expect.stringMatching(/^gateway: publish (Rollout|ReplicaSet|Service)$/),
         "analysis: reconcile Rollout",
         "analysis: slipway.traffic.v1.RouteService/Route",

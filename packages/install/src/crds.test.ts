@@ -26,5 +26,5 @@ test.each(CRDS)("every field of %s has a description", (_name, { spec }) => {
 // A client-side `kubectl apply` copies the CRD into an annotation, and all annotations share 256 KiB. The rest is for
 // the annotation in which `slipway crds adopt` saves the CRD that it replaced.
 test.each(CRDS)("%s leaves room in kubectl's last-applied annotation", (_name, crd) => {
-  expect(Buffer.byteLength(JSON.stringify(crd))).toBeLessThan(192 * 1024);
+  expect(Buffer.byteLength(JSON.stringify(crd))).toBeLessThan(168 * 1024);
 });
